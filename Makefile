@@ -1,0 +1,40 @@
+# A thin front to CMake. Each target first installs the packages that it needs and lacks.
+.PHONY: all demo test lint bench install clean
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+
+# $(call cmake,FOLDER,OPTIONS) configures and builds build/FOLDER.
+cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
+CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
+
+all:
+	@scripts/install-packages build
+	@$(call cmake,release,)
+
+demo: all
+	build/release/bin/weft record -o build/demo.weft -- build/release/examples/particles
+	build/release/bin/weft report build/demo.weft
+	build/release/bin/weft report frames build/demo.weft --top 3
+
+test:
+	@scripts/install-packages build test
+	@$(call cmake,release,-DWEFT_TESTS=ON)
+	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
+	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
+
+lint:
+	@scripts/install-packages build lint
+	@$(call cmake,lint-gcc,$(CHECKED) -DCMAKE_C_COMPILER=gcc)
+	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
+	@scripts/lint build/lint-clang
+
+# make bench ONLY="zones sampling" runs some of the groups.
+bench: all
+	@scripts/install-packages bench
+	@$(PYTHON) bench/run.py build/release $(ONLY)
+
+install: all
+	cmake --install build/release --prefix $(PREFIX)
+
+clean:
+	rm -rf build

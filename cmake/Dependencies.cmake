@@ -1,0 +1,16 @@
+# The tool's libraries. scripts/packages.txt names their Debian packages.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+
+find_library(WEFT_IBERTY_LIBRARY iberty)
+find_path(WEFT_IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty)
+if(NOT WEFT_IBERTY_LIBRARY OR NOT WEFT_IBERTY_INCLUDE)
+    message(FATAL_ERROR "libiberty is missing: install libiberty-dev")
+endif()
+add_library(weft_iberty INTERFACE)
+target_include_directories(weft_iberty SYSTEM INTERFACE ${WEFT_IBERTY_INCLUDE})
+target_link_libraries(weft_iberty INTERFACE ${WEFT_IBERTY_LIBRARY})

@@ -1,0 +1,30 @@
+// Gives each distinct byte string a dense id, from 1, and keeps one copy of it.
+// Zero-initialised it is empty. The copies are NUL-terminated and never move.
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+
+#include <stdint.h>
+
+struct interned {
+    const char *bytes;
+    size_t length;
+};
+
+struct interner {
+    ARRAY(struct interned) strings; // by id - 1
+    struct map ids_by_hash;
+    ARRAY(char *) pages;
+    size_t page_room;
+    size_t total_bytes; // roughly the memory held
+};
+
+uint32_t interner_add(struct interner *interner, const void *bytes, size_t length);
+// The lasting copy of `text`: equal texts give the same pointer.
+const char *interner_keep(struct interner *interner, const char *text);
+void interner_free(struct interner *interner);
+
+static inline const char *interner_text(const struct interner *interner, uint32_t id) {
+    return interner->strings.items[id - 1].bytes;
+}

@@ -1,0 +1,6 @@
+// Each takes the arguments from its own name on, and returns the exit status.
+#pragma once
+
+int command_record(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_query(int argc, char **argv);

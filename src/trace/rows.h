@@ -1,0 +1,169 @@
+// The tables of a trace and their rows. Zones have a codec of their own: see zones.h.
+//
+// Glossary
+//   process   one program image: an exec ends one and starts another with the same pid
+//   site      a name that the program gave, with its place in the source
+//   module    one build of an executable or library
+//   location  an instruction of a module
+//   stack     a location and the stack of its caller
+//
+// Times are nanoseconds from the start of the recording. Ids are dense, start at 1, and 0 means
+// none. Strings are never NULL when read; they hold any byte but NUL and need not be UTF-8.
+//
+// To add a column, append it to its table in schema.c: older traces read it as 0 or "". Table
+// numbers, column order and the values of the enums here are part of the file format.
+#pragma once
+
+#include <stdint.h>
+
+enum trace_table {
+    // Definitions, which the reader keeps in memory. A later row replaces one with the same id.
+    TRACE_INFO = 1,
+    TRACE_PROCESSES = 2,
+    TRACE_THREADS = 3,
+    TRACE_SITES = 4,
+    TRACE_MODULES = 5,
+    TRACE_LOCATIONS = 6,
+    TRACE_STACKS = 7,
+    TRACE_SYMBOLS = 8,
+    // Events, which the reader streams.
+    TRACE_FIRST_EVENT_TABLE = 32,
+    TRACE_SAMPLES = 32,
+    TRACE_UNSAMPLED_TIME = 33,
+    TRACE_FRAME_MARKS = 34,
+    TRACE_COUNTERS = 35,
+    TRACE_MESSAGES = 36,
+    TRACE_STALLS = 37,
+    TRACE_LOSSES = 38,
+    TRACE_TABLE_LIMIT = 128,
+};
+
+// Facts about the recording. Keys: "command", "started" (ISO 8601), "version", "system", "cpus",
+// "sample_hz", and "note", the one that may repeat: a line that the user should see.
+struct trace_info {
+    const char *key, *value;
+};
+
+enum trace_ending {
+    TRACE_STILL_RUNNING = 0, // when the recording ended
+    TRACE_EXITED = 1,        // `status` is the exit code
+    TRACE_KILLED = 2,        // `status` is the signal
+    TRACE_REPLACED = 3,      // by exec
+    TRACE_ENDED_UNSEEN = 4,  // it is gone, and nobody told us how
+};
+
+struct trace_process {
+    uint32_t id;
+    uint32_t pid;
+    uint32_t parent; // the process that forked it, or the image that it replaced
+    uint32_t ending; // enum trace_ending
+    uint32_t status;
+    int64_t start_ns, end_ns; // the reader sets the end of the trace for one still running
+    const char *command;
+    const char *untraced; // why the runtime could not be loaded into it, or ""
+};
+
+struct trace_thread {
+    uint32_t id;
+    uint32_t process;
+    uint32_t tid;
+    uint32_t ended;           // 0 if it outlived the recording
+    int64_t start_ns, end_ns; // the reader sets the end of the trace unless `ended`
+    const char *name;
+};
+
+// Several sites may share a name. Reports group by name.
+struct trace_site {
+    uint32_t id;
+    uint32_t line;
+    uint32_t color; // 0xRRGGBB, or 0 for none
+    const char *name, *file, *function;
+};
+
+struct trace_module {
+    uint32_t id;
+    const char *path;     // or "[vdso]", "[kernel]" and the like
+    const char *build_id; // in hexadecimal, or ""
+};
+
+struct trace_location {
+    uint32_t id;
+    uint32_t module;
+    uint64_t offset; // as the module's own symbols count it; in a caller, inside the call
+};
+
+struct trace_stack {
+    uint32_t id;
+    uint32_t caller; // a smaller id, or 0 at the outermost frame
+    uint32_t location;
+};
+
+// One source-level frame of a location. A location's rows are adjacent, innermost first, and a
+// row of depth 0 replaces all that earlier rows said of it.
+struct trace_symbol {
+    uint32_t location;
+    uint32_t depth;
+    uint32_t inlined; // 1 in all but the location's last row
+    uint32_t line;
+    const char *function; // demangled; "module+0xoffset" of its start where it has no name
+    const char *file;
+};
+
+// Every event row starts with these two fields, which filters rely on.
+struct trace_event {
+    int64_t time_ns;
+    uint32_t thread;
+};
+
+// The thread was on a CPU.
+struct trace_sample {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t complete;  // 1 if unwinding reached the thread's entry
+    uint32_t in_kernel; // 1 if the thread was in the kernel
+    int64_t weight_ns;  // the CPU time that the sample stands for
+};
+
+// CPU time in the kernel that the user may not sample, since the thread's previous such row.
+struct trace_unsampled_time {
+    int64_t time_ns;
+    uint32_t thread;
+    int64_t kernel_ns;
+};
+
+// Ends one frame of the site's name in the thread's process, and starts the next.
+struct trace_frame_mark {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t site;
+};
+
+struct trace_counter {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t site;
+    double value;
+};
+
+struct trace_message {
+    int64_t time_ns;
+    uint32_t thread;
+    const char *text;
+};
+
+// The thread waited for the recorder to make room: weft's time, not the program's.
+struct trace_stall {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t site; // of the innermost open zone, or 0
+    int64_t dur_ns;
+};
+
+// Something that was dropped or had to be mended. docs/guarantees.md lists the kinds.
+struct trace_loss {
+    int64_t time_ns;
+    uint32_t thread; // 0 if unknown
+    uint64_t count;
+    const char *kind;
+};

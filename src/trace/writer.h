@@ -1,0 +1,29 @@
+// Appends blocks to a trace file. Safe to call from any thread, except open and close.
+//
+// Rows are buffered by table. Pending definitions are written before any block of events, so a
+// file that is cut anywhere names all that it holds. After a failed write the writer discards
+// what it is given, and trace_writer_failed() says why.
+#pragma once
+
+#include "base/error.h"
+#include "trace/rows.h"
+
+#include <stdio.h>
+
+struct trace_writer;
+
+// Takes over `file`, which must be empty. `path` is for messages.
+struct trace_writer *trace_writer_open(FILE *file, const char *path);
+// `row` is the table's struct from rows.h. It is copied, with its strings; NULL counts as "".
+void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row);
+// Adds a line that the summary shows to the user.
+void trace_writer_note(struct trace_writer *writer, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// Writes all buffered rows.
+void trace_writer_flush(struct trace_writer *writer);
+bool trace_writer_failed(struct trace_writer *writer, struct error *error);
+uint64_t trace_writer_size(struct trace_writer *writer);
+// How many rows the table has been given.
+uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table table);
+// Marks the trace as whole and frees the writer. False if any write failed.
+bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct error *error);

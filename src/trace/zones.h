@@ -1,0 +1,75 @@
+// Reading zones: one by one, or through the summaries that spare decoding them.
+//
+// A track is a stack of zones over time. Today each track is a thread and has that thread's id.
+#pragma once
+
+#include "trace/reader.h"
+
+// Deeper zones are counted as lost.
+enum { TRACE_MAX_ZONE_DEPTH = 1 << 16 };
+
+struct trace_zone {
+    int64_t start_ns, dur_ns;
+    int64_t self_ns; // dur_ns less that of its children
+    uint32_t thread;
+    uint32_t site;
+    uint32_t depth; // 0 is outermost
+    uint32_t color; // set while the zone ran; 0 leaves the site's
+    bool ended;     // false if it was still open when its thread, or the trace, ended
+    bool has_value;
+    int64_t value;
+    const char *text; // NULL if it has none
+};
+
+// Streams the zones that start in the filter's range. A thread's zones come in the order in which
+// they ended, so children precede their parent; threads interleave freely.
+struct trace_zones;
+struct trace_zones *trace_zones_open(struct trace *trace, const struct trace_filter *filter);
+// The same for zones that overlap the range: start_ns < to_ns and start_ns + dur_ns >= from_ns.
+struct trace_zones *trace_zones_open_overlapping(struct trace *trace,
+                                                 const struct trace_filter *filter);
+// Only zones that never ended. Reads just the blocks that have some.
+struct trace_zones *trace_zones_open_unended(struct trace *trace,
+                                             const struct trace_filter *filter);
+// Valid until the next call; NULL at the end.
+const struct trace_zone *trace_zones_next(struct trace_zones *zones);
+void trace_zones_close(struct trace_zones *zones);
+
+struct trace_bucket {
+    uint32_t bucket; // of base/histogram.h
+    uint32_t count;
+};
+
+// Some zones of one site on one thread. All figures are exact.
+struct trace_site_summary {
+    uint32_t thread, site;
+    uint64_t count;
+    int64_t total_ns, self_ns, min_ns, max_ns;
+    int64_t longest_start_ns;
+    const struct trace_bucket *buckets; // of the durations, ascending
+    size_t bucket_count;
+};
+
+// Covers each zone that starts in the filter's range exactly once: with a stored summary where a
+// block lies wholly inside the range, and else with a summary of that zone alone.
+void trace_summarize_zones(struct trace *trace, const struct trace_filter *filter,
+                           void (*visit)(void *context, const struct trace_site_summary *summary),
+                           void *context);
+
+// Part of what a track did at one depth during a slice of time. Cells of the same place add up.
+struct trace_cell {
+    uint32_t thread, depth;
+    int64_t start_ns, width_ns;
+    uint64_t count;  // zones that start in the cell
+    int64_t busy_ns; // time of the cell that zones cover
+    int64_t longest_ns;
+    uint32_t longest_site; // of the longest zone that touches the cell
+};
+
+// Covers the zones that overlap the filter's range at a given detail, for drawing: with cells of
+// the pyramid no wider than `resolution_ns`, and where there are none with one cell per zone, as
+// wide as that zone. Cells just outside the range may come too.
+void trace_outline_zones(struct trace *trace, const struct trace_filter *filter,
+                         int64_t resolution_ns,
+                         void (*visit)(void *context, const struct trace_cell *cell),
+                         void *context);

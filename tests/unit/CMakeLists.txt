@@ -1,0 +1,15 @@
+# Each test_NAME.c is one cmocka program. tests/e2e/test_unit.py runs them.
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+set(layers weft_sql weft_analysis weft_record weft_symbols weft_unwind weft_trace weft_base)
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    weft_tool_settings(${name})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+    target_link_libraries(${name} PRIVATE PkgConfig::cmocka)
+    foreach(layer IN LISTS layers)
+        target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:${layer}>)
+    endforeach()
+endforeach()
