@@ -1,0 +1,122 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <wchar.h>
+
+size_t text_decode(const char *text, uint32_t *character) {
+    static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *character = bytes[0] < 0x80 ? bytes[0] : TEXT_INVALID;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 1;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t value = bytes[0] & (0x7fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 1;
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
+    if (value < least_of_length[length] || value >= TEXT_INVALID || is_surrogate)
+        return 1;
+    *character = value;
+    return length;
+}
+
+bool text_is_control(uint32_t character) {
+    if (character < 0xa0)
+        return character < 0x20 || character >= 0x7f;
+    return character == 0x61c || character == 0x200e || character == 0x200f ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static void put_escape(struct bytes *out, uint32_t character, uint8_t first_byte) {
+    char escape[16];
+    if (character == '\n' || character == '\r' || character == '\t')
+        sprintf(escape, "\\%c", character == '\n' ? 'n' : character == '\r' ? 'r' : 't');
+    else if (character < 0x80 || character == TEXT_INVALID)
+        sprintf(escape, "\\x%02x", first_byte);
+    else
+        sprintf(escape, "\\u%04x", character);
+    bytes_put(out, escape, strlen(escape));
+}
+
+void text_put_printable(struct bytes *out, const char *text) {
+    const char *pending = text;
+    while (*text) {
+        uint32_t character;
+        size_t length = text_decode(text, &character);
+        if (character == TEXT_INVALID || text_is_control(character)) {
+            bytes_put(out, pending, (size_t)(text - pending));
+            put_escape(out, character, (uint8_t)*text);
+            pending = text + length;
+        }
+        text += length;
+    }
+    bytes_put(out, pending, (size_t)(text - pending));
+}
+
+char *text_printable(const char *text) {
+    struct bytes printable = {0};
+    text_put_printable(&printable, text);
+    ARRAY_PUSH(&printable, '\0');
+    return (char *)printable.items;
+}
+
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void) {
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+// The output is UTF-8 whatever the user's locale, so the widths must not depend on that either.
+static size_t character_width(uint32_t character) {
+    if (character < 0x80)
+        return 1;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8_locale);
+    locale_t previous = uselocale(utf8_locale);
+    int width = wcwidth((wchar_t)character);
+    uselocale(previous);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+size_t text_width(const char *printable) {
+    size_t width = 0;
+    while (*printable) {
+        uint32_t character;
+        printable += text_decode(printable, &character);
+        width += character_width(character);
+    }
+    return width;
+}
+
+size_t text_fitting_length(const char *printable, size_t columns) {
+    size_t length = 0, width = 0;
+    while (printable[length]) {
+        uint32_t character;
+        size_t next = length + text_decode(printable + length, &character);
+        width += character_width(character);
+        if (width > columns)
+            break;
+        length = next;
+    }
+    return length;
+}
+
+void text_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *message = string_vformat(format, arguments);
+    va_end(arguments);
+    struct bytes line = {0};
+    text_put_printable(&line, "weft: ");
+    text_put_printable(&line, message);
+    ARRAY_PUSH(&line, '\n');
+    fwrite(line.items, 1, line.count, stderr);
+    ARRAY_FREE(&line);
+    free(message);
+}

@@ -1,0 +1,28 @@
+// Text from a trace or a command line is any bytes. These functions keep it from being more than
+// text: what they return is valid UTF-8 that cannot move the cursor, recolour or reorder a line.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/memory.h"
+
+// What text_decode() gives for a byte that is not part of valid UTF-8.
+enum { TEXT_INVALID = 0x110000 };
+
+// Reads one character of a string and returns its length, which is 1 for an invalid byte.
+size_t text_decode(const char *text, uint32_t *character);
+// True for control characters, line separators and the marks that change the writing direction.
+bool text_is_control(uint32_t character);
+
+// A copy of `text` with controls and invalid bytes spelled out: \n, \x1b, \u202e. Release with
+// free().
+MEMORY_NEW_BLOCK char *text_printable(const char *text);
+// Appends the same, with no NUL.
+void text_put_printable(struct bytes *out, const char *text);
+
+// The columns that printable text takes on a terminal.
+size_t text_width(const char *printable);
+// The length in bytes of the longest start of the text that fits in `columns`.
+size_t text_fitting_length(const char *printable, size_t columns);
+
+// Writes "weft: ", the printable form of the message and a newline to standard error, in one write.
+void text_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

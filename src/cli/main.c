@@ -1,0 +1,76 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *purpose;
+};
+
+static const struct command commands[] = {
+#ifdef WEFT_HAS_RECORD
+    {"record", command_record, "run a program and write a trace of it"},
+#endif
+};
+
+static void print_help(FILE *out) {
+    fputs("weft, a tracing profiler for native programs\n\n"
+          "Usage: weft COMMAND [ARGUMENTS]\n\nCommands:\n",
+          out);
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        fprintf(out, "  %-10s %s\n", command->name, command->purpose);
+    fputs("  help       show the options of a command\n\n"
+          "To begin:\n"
+          "  weft record -- ./program\n"
+          "  weft report trace.weft\n\n"
+          "'weft --version' prints the version.\n",
+          out);
+}
+
+static int run_command(int argc, char **argv) {
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (strcmp(command->name, argv[0]) == 0)
+            return command->run(argc, argv);
+    text_say("unknown %s '%s' (see 'weft help')", argv[0][0] == '-' ? "option" : "command",
+             argv[0]);
+    return EXIT_USAGE;
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("weft " WEFT_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (!asks_for_help(argv[1]))
+        return run_command(argc - 1, argv + 1);
+    if (argc > 2 && !asks_for_help(argv[2]))
+        return run_command(2, (char *[]){argv[2], "--help", NULL});
+    print_help(stdout);
+    return EXIT_SUCCESS;
+}
+
+// A report that a full disk cut short must not pass for a whole one.
+static int check_output(int status) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    text_say("cannot write the output: %s", strerror(errno));
+    return status ? status : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv) {
+    return check_output(dispatch(argc, argv));
+}

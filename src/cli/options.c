@@ -1,0 +1,134 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <stdio.h>
+
+bool option_flag(const char *value, void *target, struct error *error) {
+    (void)value, (void)error;
+    *(bool *)target = true;
+    return true;
+}
+
+bool option_text(const char *value, void *target, struct error *error) {
+    *(const char **)target = value;
+    return *value || error_set(error, "the value is empty");
+}
+
+bool option_duration(const char *value, void *target, struct error *error) {
+    return parse_duration(value, target, error);
+}
+
+bool option_size(const char *value, void *target, struct error *error) {
+    return parse_size(value, target, error);
+}
+
+bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error) {
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    error_set(error, "'%.200s' is not %s", value, choices[0]);
+    for (int i = 1; choices[i]; i++) {
+        size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length, "%s%s",
+                 choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    return false;
+}
+
+static void print_option_help(const struct cli_option *option) {
+    char letter[] = {'-', option->letter, ',', '\0'};
+    char *form =
+        string_format("--%s %s", option->name, option->value_name ? option->value_name : "");
+    printf("  %-3s %-20s %s\n", option->letter ? letter : "", form, option->help);
+    free(form);
+}
+
+static void print_help(const struct syntax *syntax) {
+    printf("Usage: weft %s %s\n\n%s\n\nOptions:\n", syntax->command, syntax->usage,
+           syntax->description);
+    for (size_t i = 0; i < syntax->option_count; i++)
+        print_option_help(&syntax->options[i]);
+    print_option_help(
+        &(struct cli_option){.name = "help", .letter = 'h', .help = "show this help"});
+    if (syntax->print_more_help)
+        syntax->print_more_help();
+}
+
+int usage_error(const struct syntax *syntax, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = string_vformat(format, arguments);
+    va_end(arguments);
+    text_say("%s (see 'weft help %s')", cause, syntax->command);
+    free(cause);
+    return syntax->usage_status ? syntax->usage_status : EXIT_USAGE;
+}
+
+// `*value` becomes the value that is attached to the word, or NULL.
+static const struct cli_option *find_option(const struct syntax *syntax, const char *word,
+                                            const char **value) {
+    bool is_long = word[1] == '-';
+    const char *name = word + 2;
+    size_t length = strcspn(name, "=");
+    *value = is_long ? (name[length] ? name + length + 1 : NULL) : (*name ? name : NULL);
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        const struct cli_option *option = &syntax->options[i];
+        if (is_long ? strncmp(option->name, name, length) == 0 && !option->name[length]
+                    : option->letter == word[1])
+            return option;
+    }
+    return NULL;
+}
+
+// Consumes the option at `**words` and leaves `*words` at the last word that it used.
+static bool take_option(const struct syntax *syntax, char ***words, struct error *error) {
+    const char *word = **words, *value;
+    const struct cli_option *option = find_option(syntax, word, &value);
+    if (!option)
+        return error_set(error, "unknown option '%s'", word);
+    int name_length = word[1] == '-' ? (int)strcspn(word, "=") : 2;
+    if (value && !option->value_name)
+        return error_set(error, "%.*s takes no value", name_length, word);
+    if (!value && option->value_name) {
+        value = *++*words;
+        if (!value)
+            return error_set(error, "%s needs a value: %s", word, option->value_name);
+    }
+    struct error cause;
+    return option->parse(value, option->target, &cause) ||
+           error_set(error, "%.*s: %.900s", name_length, word, cause.message);
+}
+
+// SQL may start with a "-- comment".
+static bool is_option(const char *word) {
+    return word[0] == '-' && word[1] && strncmp(word, "-- ", 3) != 0;
+}
+
+bool options_parse(const struct syntax *syntax, int argc, char **argv, struct operands *operands,
+                   int *status) {
+    *operands = (struct operands){argv + 1, 0};
+    bool options_ended = false;
+    struct error error;
+    for (char **word = argv + 1; word < argv + argc; word++) {
+        if (options_ended || !is_option(*word)) {
+            operands->words[operands->count++] = *word;
+            options_ended |= syntax->options_come_first;
+        } else if (strcmp(*word, "--") == 0) {
+            options_ended = true;
+        } else if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
+            print_help(syntax);
+            *status = 0;
+            return false;
+        } else if (!take_option(syntax, &word, &error)) {
+            *status = usage_error(syntax, "%s", error.message);
+            return false;
+        }
+    }
+    operands->words[operands->count] = NULL;
+    return true;
+}

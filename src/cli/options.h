@@ -1,0 +1,53 @@
+// The command line of one command: its options, its help, and the errors of its usage.
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { EXIT_USAGE = 2 };
+
+struct cli_option {
+    const char *name;       // without the dashes
+    char letter;            // or 0
+    const char *value_name; // as the help shows it; NULL if the option takes no value
+    const char *help;
+    // Stores the value, which is NULL if there is none. The option's name is added to the error.
+    bool (*parse)(const char *value, void *target, struct error *error);
+    void *target;
+};
+
+// Parsers, with the type of their target.
+bool option_flag(const char *value, void *target, struct error *error);     // bool
+bool option_text(const char *value, void *target, struct error *error);     // const char *
+bool option_duration(const char *value, void *target, struct error *error); // int64_t
+bool option_size(const char *value, void *target, struct error *error);     // uint64_t
+
+// For a parser of one of several words: `choices` ends with NULL.
+bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error);
+
+struct syntax {
+    const char *command;     // "report"
+    const char *usage;       // what follows the command's name
+    const char *description; // a paragraph for the help
+    const struct cli_option *options;
+    size_t option_count;
+    void (*print_more_help)(void); // or NULL
+    bool options_come_first;       // all from the first operand on is an operand
+    int usage_status;              // the exit status of wrong usage; 0 means EXIT_USAGE
+};
+
+// Points into `argv`, and ends with NULL like it.
+struct operands {
+    char **words;
+    int count;
+};
+
+// Takes `--name value`, `--name=value`, `-n value` and `-nvalue`; `--` ends the options. Reorders
+// `argv`. False means exit with `*status`: the help, or one line on what is wrong, was printed.
+bool options_parse(const struct syntax *syntax, int argc, char **argv, struct operands *operands,
+                   int *status);
+
+// Prints one line and returns the exit status of wrong usage.
+int usage_error(const struct syntax *syntax, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
