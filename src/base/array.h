@@ -31,7 +31,7 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the macro declares
 #define ARRAY_EACH(item, array)                                                                    \
-    for (__typeof__((array)->items) item = (array)->items;                                         \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
          item && item < (array)->items + (array)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,0 +1,6 @@
+weft_tool_library(weft_trace
+    block.c columns.c row_codec.c schema.c pyramid.c site_summary.c zone_codec.c
+    writer.c zone_blocks.c zone_writer.c
+    block_reader.c definitions.c reader.c row_reader.c
+    zone_outline.c zone_reader.c zone_stream.c zone_totals.c)
+target_link_libraries(weft_trace PUBLIC weft_base PkgConfig::zstd Threads::Threads m)

@@ -1,0 +1,219 @@
+// Loads the tables of definitions, and makes them safe to follow whatever the file held.
+#include "trace/reader_internal.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <inttypes.h>
+
+// Ids skip ahead where a block was lost. Beyond this the block is taken for damaged, so that a
+// small file cannot claim a huge table.
+enum { LARGEST_ID_GAP = 1 << 20 };
+
+static bool has_ids(unsigned table) {
+    return table < TRACE_FIRST_EVENT_TABLE && table != TRACE_INFO && table != TRACE_SYMBOLS &&
+           schema_of(table);
+}
+
+static void *row_at(const struct definitions *definitions, unsigned table, uint32_t id) {
+    if (id > definitions->last_ids[table])
+        id = 0;
+    return definitions->rows[table].items + id * schema_of(table)->row_size;
+}
+
+static void keep_strings(struct definitions *definitions, const struct schema *schema, void *row) {
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        if (field->coding != FIELD_TEXT)
+            continue;
+        const char *text;
+        memcpy(&text, (char *)row + field->offset, sizeof text);
+        text = interner_keep(&definitions->strings, text ? text : "");
+        memcpy((char *)row + field->offset, &text, sizeof text);
+    }
+}
+
+static void add_blank_row(struct definitions *definitions, unsigned table) {
+    union any_row blank = {.bytes = {0}};
+    keep_strings(definitions, schema_of(table), &blank);
+    bytes_put(&definitions->rows[table], &blank, schema_of(table)->row_size);
+}
+
+static bool store_by_id(struct definitions *definitions, unsigned table, const union any_row *row) {
+    uint32_t *last_id = &definitions->last_ids[table];
+    if (!row->id || row->id > (uint64_t)*last_id + LARGEST_ID_GAP)
+        return false;
+    for (; *last_id < row->id; ++*last_id)
+        add_blank_row(definitions, table);
+    memcpy(row_at(definitions, table, row->id), row, schema_of(table)->row_size);
+    return true;
+}
+
+static bool store(struct definitions *definitions, unsigned table, const union any_row *row) {
+    struct trace_info info;
+    struct trace_symbol symbol;
+    if (table == TRACE_INFO) {
+        memcpy(&info, row, sizeof info);
+        ARRAY_PUSH(&definitions->info, info);
+    } else if (table == TRACE_SYMBOLS) {
+        memcpy(&symbol, row, sizeof symbol);
+        ARRAY_PUSH(&definitions->symbols, symbol);
+    }
+    return !has_ids(table) || store_by_id(definitions, table, row);
+}
+
+static void load_block(struct trace *trace, struct block *block, struct block_loader *loader) {
+    const struct schema *schema = schema_of(block->header.type);
+    if (!schema || !block_load(trace, block, loader))
+        return;
+    struct row_history history = {{0}};
+    union any_row row = {.bytes = {0}};
+    for (uint64_t i = 0; i < block->header.count && !block->damaged; i++) {
+        bool decoded = row_decode(schema, &loader->unpacker, &history, &row);
+        if (decoded)
+            keep_strings(&trace->definitions, schema, &row);
+        if (!decoded || !store(&trace->definitions, block->header.type, &row))
+            block_mark_damaged(trace, block);
+    }
+}
+
+void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row) {
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        if (!field->refers_to)
+            continue;
+        uint32_t id;
+        memcpy(&id, (char *)row + field->offset, sizeof id);
+        id = checked_id(trace, field->refers_to, id);
+        memcpy((char *)row + field->offset, &id, sizeof id);
+    }
+}
+
+static void check_references(struct trace *trace) {
+    struct definitions *definitions = &trace->definitions;
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        for (uint32_t id = 1; id <= definitions->last_ids[table]; id++)
+            definitions_check_ids(trace, schema_of(table), row_at(definitions, table, id));
+    for (uint32_t id = 1; id <= definitions->last_ids[TRACE_STACKS]; id++) {
+        struct trace_stack *stack = row_at(definitions, TRACE_STACKS, id);
+        if (stack->caller >= id)
+            stack->caller = 0;
+    }
+}
+
+static struct trace_symbol unnamed_symbol(struct trace *trace, uint32_t id) {
+    const struct trace_location *location = trace_location(trace, id);
+    const char *path = trace_module(trace, location->module)->path, *slash = strrchr(path, '/');
+    char *name = *path ? string_format("%s+0x%" PRIx64, slash ? slash + 1 : path, location->offset)
+                       : string_copy("[unknown]");
+    struct trace_symbol symbol = {.location = id, .function = name};
+    keep_strings(&trace->definitions, schema_of(TRACE_SYMBOLS), &symbol);
+    free(name);
+    return symbol;
+}
+
+static void index_symbols(struct trace *trace) {
+    struct definitions *definitions = &trace->definitions;
+    uint32_t last_location = definitions->last_ids[TRACE_LOCATIONS];
+    ARRAY_EXTEND(&definitions->symbols_by_location, (size_t)last_location + 1);
+    struct symbol_range *ranges = definitions->symbols_by_location.items;
+    for (size_t i = 0; i < definitions->symbols.count; i++) {
+        const struct trace_symbol *symbol = &definitions->symbols.items[i];
+        if (!checked_id(trace, TRACE_LOCATIONS, symbol->location))
+            continue;
+        struct symbol_range *range = &ranges[symbol->location];
+        if (symbol->depth == 0)
+            *range = (struct symbol_range){i, 1};
+        else if (range->count && range->first + range->count == i)
+            range->count++;
+    }
+    for (uint32_t id = 0; id <= last_location; id++)
+        if (!ranges[id].count) {
+            ranges[id] = (struct symbol_range){definitions->symbols.count, 1};
+            ARRAY_PUSH(&definitions->symbols, unnamed_symbol(trace, id));
+        }
+}
+
+static void settle_lifetime(int64_t *start_ns, int64_t *end_ns, bool ended, int64_t trace_end_ns) {
+    *start_ns %= TRACE_TIME_LIMIT;
+    *end_ns = max_i64(*start_ns, ended ? *end_ns % TRACE_TIME_LIMIT : trace_end_ns);
+}
+
+static void settle_lifetimes(struct trace *trace) {
+    struct definitions *definitions = &trace->definitions;
+    for (uint32_t id = 1; id <= definitions->last_ids[TRACE_PROCESSES]; id++) {
+        struct trace_process *process = row_at(definitions, TRACE_PROCESSES, id);
+        settle_lifetime(&process->start_ns, &process->end_ns,
+                        process->ending != TRACE_STILL_RUNNING, trace->end_ns);
+    }
+    for (uint32_t id = 1; id <= definitions->last_ids[TRACE_THREADS]; id++) {
+        struct trace_thread *thread = row_at(definitions, TRACE_THREADS, id);
+        settle_lifetime(&thread->start_ns, &thread->end_ns, thread->ended, trace->end_ns);
+    }
+}
+
+void definitions_load(struct trace *trace) {
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        if (has_ids(table))
+            add_blank_row(&trace->definitions, table);
+    struct block_loader loader = {0};
+    ARRAY_EACH (block, &trace->blocks)
+        if (block->header.type < TRACE_FIRST_EVENT_TABLE)
+            load_block(trace, block, &loader);
+    block_loader_free(&loader);
+    check_references(trace);
+    index_symbols(trace);
+    settle_lifetimes(trace);
+}
+
+void definitions_free(struct definitions *definitions) {
+    columns_free(definitions->rows, TRACE_FIRST_EVENT_TABLE);
+    ARRAY_FREE(&definitions->info);
+    ARRAY_FREE(&definitions->symbols);
+    ARRAY_FREE(&definitions->symbols_by_location);
+    interner_free(&definitions->strings);
+}
+
+const char *trace_info(const struct trace *trace, const char *key, size_t index) {
+    ARRAY_EACH (info, &trace->definitions.info)
+        if (strcmp(info->key, key) == 0 && index-- == 0)
+            return info->value;
+    return NULL;
+}
+
+uint32_t trace_last_id(const struct trace *trace, enum trace_table table) {
+    return trace->definitions.last_ids[table];
+}
+
+const struct trace_process *trace_process(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_PROCESSES, id);
+}
+
+const struct trace_thread *trace_thread(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_THREADS, id);
+}
+
+const struct trace_site *trace_site(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_SITES, id);
+}
+
+const struct trace_module *trace_module(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_MODULES, id);
+}
+
+const struct trace_location *trace_location(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_LOCATIONS, id);
+}
+
+const struct trace_stack *trace_stack(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_STACKS, id);
+}
+
+const struct trace_symbol *trace_symbols(const struct trace *trace, uint32_t location,
+                                         size_t *count) {
+    const struct definitions *definitions = &trace->definitions;
+    struct symbol_range range =
+        definitions->symbols_by_location.items[checked_id(trace, TRACE_LOCATIONS, location)];
+    *count = range.count;
+    return &definitions->symbols.items[range.first];
+}

@@ -1,0 +1,70 @@
+#include "trace/reader_internal.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+static bool check_header(struct trace *trace, const char *path, struct error *error) {
+    uint8_t header[FILE_HEADER_BYTES];
+    size_t size = fread(header, 1, sizeof header, trace->file);
+    if (ferror(trace->file))
+        return error_set_errno(error, "cannot read %s", path);
+    if (size == 0)
+        return error_set(error, "%s is not a weft trace: it is empty", path);
+    if (memcmp(header, FILE_MAGIC, min_u64(size, FILE_MAGIC_BYTES)) != 0)
+        return error_set(error, "%s is not a weft trace", path);
+    if (size == sizeof header && file_header_version(header) > TRACE_FORMAT_VERSION)
+        return error_set(error,
+                         "%s is from a newer weft: its format is version %u, and this weft reads "
+                         "up to version %d",
+                         path, file_header_version(header), TRACE_FORMAT_VERSION);
+    if (fseeko(trace->file, 0, SEEK_END) != 0)
+        return error_set(error, "cannot read %s: a trace must be a file, not a pipe", path);
+    trace->file_size = (uint64_t)ftello(trace->file);
+    return true;
+}
+
+struct trace *trace_open(const char *path, struct error *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        error_set_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    struct trace *trace = memory_zeroed(1, sizeof *trace);
+    trace->file = file;
+    if (!check_header(trace, path, error)) {
+        trace_close(trace);
+        return NULL;
+    }
+    blocks_scan(trace);
+    definitions_load(trace);
+    if (!trace->finished)
+        zones_find_left_open(trace);
+    return trace;
+}
+
+void trace_close(struct trace *trace) {
+    fclose(trace->file);
+    ARRAY_EACH (warning, &trace->warnings)
+        free(*warning);
+    ARRAY_FREE(&trace->warnings);
+    ARRAY_FREE(&trace->blocks);
+    ARRAY_FREE(&trace->left_open);
+    definitions_free(&trace->definitions);
+    free(trace);
+}
+
+int64_t trace_end_ns(const struct trace *trace) {
+    return trace->end_ns;
+}
+
+uint64_t trace_file_size(const struct trace *trace) {
+    return trace->file_size;
+}
+
+bool trace_is_finished(const struct trace *trace) {
+    return trace->finished;
+}
+
+const char *trace_warning(const struct trace *trace, size_t index) {
+    return index < trace->warnings.count ? trace->warnings.items[index] : NULL;
+}

@@ -1,0 +1,66 @@
+// What the parts of the reader share.
+#pragma once
+
+#include "base/interner.h"
+#include "trace/row_codec.h"
+#include "trace/zones.h"
+
+#include <stdio.h>
+
+struct block {
+    struct block_header header;
+    uint64_t offset; // of its header in the file
+    bool damaged;    // found so, and warned of
+};
+
+struct symbol_range {
+    size_t first, count;
+};
+
+struct definitions {
+    struct bytes rows[TRACE_FIRST_EVENT_TABLE]; // by id, with the blank row at 0
+    uint32_t last_ids[TRACE_FIRST_EVENT_TABLE];
+    ARRAY(struct trace_info) info;
+    ARRAY(struct trace_symbol) symbols;
+    ARRAY(struct symbol_range) symbols_by_location;
+    struct interner strings;
+};
+
+struct trace {
+    FILE *file;
+    uint64_t file_size;
+    ARRAY(struct block) blocks;
+    bool finished;
+    int64_t end_ns;
+    ARRAY(char *) warnings;
+    struct definitions definitions;
+    ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
+};
+
+// Loads one block after another into the same memory. Zero-initialised it is ready.
+struct block_loader {
+    struct bytes payload;
+    struct column_unpacker unpacker;
+};
+
+// False if the block is damaged, of which it warns once.
+bool block_load(struct trace *trace, struct block *block, struct block_loader *loader);
+void block_loader_free(struct block_loader *loader);
+void block_mark_damaged(struct trace *trace, struct block *block);
+// Whether the block may hold something that the filter selects.
+bool block_is_selected(const struct trace *trace, const struct block *block,
+                       const struct trace_filter *filter);
+
+// Fills `blocks` and `finished` from the file, and warns of what is amiss.
+void blocks_scan(struct trace *trace);
+
+void definitions_load(struct trace *trace);
+void definitions_free(struct definitions *definitions);
+// Turns each id in the row that has no definition into 0.
+void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row);
+
+static inline uint32_t checked_id(const struct trace *trace, enum trace_table table, uint32_t id) {
+    return id <= trace->definitions.last_ids[table] ? id : 0;
+}
+
+void zones_find_left_open(struct trace *trace);

@@ -1,0 +1,72 @@
+// Streams the tables of events.
+#include "trace/reader_internal.h"
+
+#include "base/memory.h"
+
+struct trace_rows {
+    struct trace *trace;
+    enum trace_table table;
+    struct trace_filter filter;
+    size_t next_block;
+    struct block *block;
+    uint64_t rows_left; // in that block
+    struct block_loader loader;
+    struct row_history history;
+    union any_row row;
+};
+
+struct trace_rows *trace_rows_open(struct trace *trace, enum trace_table table,
+                                   const struct trace_filter *filter) {
+    struct trace_rows *rows = memory_zeroed(1, sizeof *rows);
+    rows->trace = trace;
+    rows->table = table;
+    rows->filter = *filter;
+    return rows;
+}
+
+static bool load_next_block(struct trace_rows *rows) {
+    while (rows->next_block < rows->trace->blocks.count) {
+        struct block *block = &rows->trace->blocks.items[rows->next_block++];
+        if (block->header.type == rows->table && block->header.count &&
+            block_is_selected(rows->trace, block, &rows->filter) &&
+            block_load(rows->trace, block, &rows->loader)) {
+            rows->block = block;
+            rows->rows_left = block->header.count;
+            rows->history = (struct row_history){{0}};
+            return true;
+        }
+    }
+    return false;
+}
+
+const void *trace_rows_next(struct trace_rows *rows) {
+    const struct schema *schema = schema_of(rows->table);
+    const struct trace_event *event = &rows->row.event;
+    while (rows->rows_left || load_next_block(rows)) {
+        rows->rows_left--;
+        if (!row_decode(schema, &rows->loader.unpacker, &rows->history, &rows->row) ||
+            event->time_ns < rows->block->header.first_ns ||
+            event->time_ns > rows->block->header.last_ns) {
+            block_mark_damaged(rows->trace, rows->block);
+            rows->rows_left = 0;
+        } else if (event->time_ns >= rows->filter.from_ns && event->time_ns < rows->filter.to_ns) {
+            definitions_check_ids(rows->trace, schema, &rows->row);
+            if (trace_filter_has_thread(&rows->filter, event->thread))
+                return &rows->row;
+        }
+    }
+    return NULL;
+}
+
+void trace_rows_close(struct trace_rows *rows) {
+    block_loader_free(&rows->loader);
+    free(rows);
+}
+
+uint64_t trace_row_count(const struct trace *trace, enum trace_table table) {
+    uint64_t count = 0;
+    ARRAY_EACH (block, &trace->blocks)
+        if (block->header.type == table && !block->damaged)
+            count += block->header.count;
+    return count;
+}

@@ -1,0 +1,103 @@
+#include "trace/schema.h"
+
+#include "base/array.h"
+
+// Each list below defines ROW for these.
+#define FIELD(coding, name, table)                                                                 \
+    { coding, offsetof(ROW, name), sizeof(((ROW *)0)->name), table }
+#define NUMBER(name) FIELD(FIELD_NUMBER, name, 0)
+#define DELTA(name) FIELD(FIELD_DELTA, name, 0)
+#define REAL(name) FIELD(FIELD_REAL, name, 0)
+#define TEXT(name) FIELD(FIELD_TEXT, name, 0)
+#define ID_OF(table, name) FIELD(FIELD_NUMBER, name, table)
+#define NEARBY_ID_OF(table, name) FIELD(FIELD_DELTA, name, table)
+#define EVENT DELTA(time_ns), NEARBY_ID_OF(TRACE_THREADS, thread)
+#define SCHEMA(name, ...)                                                                          \
+    static const struct field name##_fields[] = {__VA_ARGS__};                                     \
+    static const struct schema name = {name##_fields, COUNT_OF(name##_fields), sizeof(ROW)}
+
+#define ROW struct trace_info
+SCHEMA(info, TEXT(key), TEXT(value));
+#undef ROW
+
+#define ROW struct trace_process
+SCHEMA(processes, DELTA(id), DELTA(pid), NEARBY_ID_OF(TRACE_PROCESSES, parent), NUMBER(ending),
+       NUMBER(status), DELTA(start_ns), DELTA(end_ns), TEXT(command), TEXT(untraced));
+#undef ROW
+
+#define ROW struct trace_thread
+SCHEMA(threads, DELTA(id), NEARBY_ID_OF(TRACE_PROCESSES, process), DELTA(tid), NUMBER(ended),
+       DELTA(start_ns), DELTA(end_ns), TEXT(name));
+#undef ROW
+
+#define ROW struct trace_site
+SCHEMA(sites, DELTA(id), NUMBER(line), NUMBER(color), TEXT(name), TEXT(file), TEXT(function));
+#undef ROW
+
+#define ROW struct trace_module
+SCHEMA(modules, DELTA(id), TEXT(path), TEXT(build_id));
+#undef ROW
+
+#define ROW struct trace_location
+SCHEMA(locations, DELTA(id), ID_OF(TRACE_MODULES, module), NUMBER(offset));
+#undef ROW
+
+#define ROW struct trace_stack
+SCHEMA(stacks, DELTA(id), NEARBY_ID_OF(TRACE_STACKS, caller), ID_OF(TRACE_LOCATIONS, location));
+#undef ROW
+
+#define ROW struct trace_symbol
+SCHEMA(symbols, NEARBY_ID_OF(TRACE_LOCATIONS, location), NUMBER(depth), NUMBER(inlined),
+       NUMBER(line), TEXT(function), TEXT(file));
+#undef ROW
+
+#define ROW struct trace_sample
+SCHEMA(samples, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(complete), NUMBER(in_kernel),
+       DELTA(weight_ns));
+#undef ROW
+
+#define ROW struct trace_unsampled_time
+SCHEMA(unsampled_time, EVENT, NUMBER(kernel_ns));
+#undef ROW
+
+#define ROW struct trace_frame_mark
+SCHEMA(frame_marks, EVENT, ID_OF(TRACE_SITES, site));
+#undef ROW
+
+#define ROW struct trace_counter
+SCHEMA(counters, EVENT, ID_OF(TRACE_SITES, site), REAL(value));
+#undef ROW
+
+#define ROW struct trace_message
+SCHEMA(messages, EVENT, TEXT(text));
+#undef ROW
+
+#define ROW struct trace_stall
+SCHEMA(stalls, EVENT, ID_OF(TRACE_SITES, site), NUMBER(dur_ns));
+#undef ROW
+
+#define ROW struct trace_loss
+SCHEMA(losses, EVENT, NUMBER(count), TEXT(kind));
+#undef ROW
+
+static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
+    [TRACE_INFO] = &info,
+    [TRACE_PROCESSES] = &processes,
+    [TRACE_THREADS] = &threads,
+    [TRACE_SITES] = &sites,
+    [TRACE_MODULES] = &modules,
+    [TRACE_LOCATIONS] = &locations,
+    [TRACE_STACKS] = &stacks,
+    [TRACE_SYMBOLS] = &symbols,
+    [TRACE_SAMPLES] = &samples,
+    [TRACE_UNSAMPLED_TIME] = &unsampled_time,
+    [TRACE_FRAME_MARKS] = &frame_marks,
+    [TRACE_COUNTERS] = &counters,
+    [TRACE_MESSAGES] = &messages,
+    [TRACE_STALLS] = &stalls,
+    [TRACE_LOSSES] = &losses,
+};
+
+const struct schema *schema_of(unsigned table) {
+    return table < TRACE_TABLE_LIMIT ? schemas[table] : NULL;
+}

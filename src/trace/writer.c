@@ -1,0 +1,231 @@
+#include "trace/writer_internal.h"
+
+#include "base/memory.h"
+
+enum { ROW_BLOCK_BYTES = 256 << 10 };
+
+// The caller holds `lock`, or is alone.
+static void note_write_failure(struct trace_writer *writer) {
+    if (!writer->failed)
+        error_set_errno(&writer->error, "cannot write %s", writer->path);
+    writer->failed = true;
+}
+
+static void write_bytes(struct trace_writer *writer, const void *data, size_t size) {
+    if (writer->failed)
+        return;
+    if (fwrite(data, 1, size, writer->file) == size)
+        writer->size += size;
+    else
+        note_write_failure(writer);
+}
+
+struct trace_writer *trace_writer_open(FILE *file, const char *path) {
+    struct trace_writer *writer = memory_zeroed(1, sizeof *writer);
+    for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
+        pthread_mutex_init(&writer->tables[table].lock, NULL);
+    pthread_mutex_init(&writer->shared_zones.lock, NULL);
+    pthread_mutex_init(&writer->definitions_lock, NULL);
+    pthread_mutex_init(&writer->lock, NULL);
+    writer->file = file;
+    writer->path = string_copy(path);
+    // A block that has been written must survive the recorder's death.
+    setvbuf(file, NULL, _IONBF, 0);
+    uint8_t header[FILE_HEADER_BYTES];
+    file_header_encode(header);
+    write_bytes(writer, header, sizeof header);
+    return writer;
+}
+
+struct workbench *workbench_take(struct trace_writer *writer) {
+    pthread_mutex_lock(&writer->lock);
+    struct workbench *bench = writer->idle_benches.count
+                                  ? writer->idle_benches.items[--writer->idle_benches.count]
+                                  : NULL;
+    pthread_mutex_unlock(&writer->lock);
+    return bench ? bench : memory_zeroed(1, sizeof *bench);
+}
+
+void workbench_add_block(struct workbench *bench, struct block_header header,
+                         const struct bytes *columns, size_t count, uint32_t noisy) {
+    columns_pack(&bench->packer, columns, count, noisy, &bench->payload);
+    header.size = (uint32_t)bench->payload.count;
+    header.checksum = block_checksum(bench->payload.items, bench->payload.count);
+    uint8_t encoded[BLOCK_HEADER_BYTES];
+    block_header_encode(&header, encoded);
+    bytes_put(&bench->blocks, encoded, sizeof encoded);
+    bytes_put(&bench->blocks, bench->payload.items, bench->payload.count);
+}
+
+static void workbench_write(struct trace_writer *writer, struct workbench *bench) {
+    pthread_mutex_lock(&writer->lock);
+    if (bench->blocks.count)
+        write_bytes(writer, bench->blocks.items, bench->blocks.count);
+    bench->blocks.count = 0;
+    ARRAY_PUSH(&writer->idle_benches, bench);
+    pthread_mutex_unlock(&writer->lock);
+}
+
+static void workbench_free(struct workbench *bench) {
+    column_packer_free(&bench->packer);
+    zone_decoder_free(&bench->decoder);
+    site_summary_builder_free(&bench->summary);
+    ARRAY_FREE(&bench->payload);
+    ARRAY_FREE(&bench->blocks);
+    free(bench);
+}
+
+static void pack_rows(struct workbench *bench, struct row_buffer *rows) {
+    size_t count = schema_of(rows->header.type)->field_count;
+    workbench_add_block(bench, rows->header, rows->columns, count, 0);
+    columns_clear(rows->columns, count);
+    rows->header.count = 0;
+}
+
+// The caller holds `definitions_lock`.
+static void write_definitions(struct trace_writer *writer) {
+    struct workbench *bench = workbench_take(writer);
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        if (writer->tables[table].header.count)
+            pack_rows(bench, &writer->tables[table]);
+    workbench_write(writer, bench);
+}
+
+static void flush_definitions(struct trace_writer *writer) {
+    pthread_mutex_lock(&writer->definitions_lock);
+    write_definitions(writer);
+    pthread_mutex_unlock(&writer->definitions_lock);
+}
+
+void workbench_write_events(struct trace_writer *writer, struct workbench *bench) {
+    flush_definitions(writer);
+    workbench_write(writer, bench);
+}
+
+// The caller holds the table's lock.
+static void write_events(struct trace_writer *writer, struct row_buffer *rows) {
+    if (!rows->header.count)
+        return;
+    struct workbench *bench = workbench_take(writer);
+    pack_rows(bench, rows);
+    workbench_write_events(writer, bench);
+}
+
+void shared_zones_write(struct trace_writer *writer) {
+    struct shared_zones *shared = &writer->shared_zones;
+    if (!shared->columns[ZONE_RUNS].count)
+        return;
+    struct workbench *bench = workbench_take(writer);
+    workbench_add_block(bench, shared->header, shared->columns, ZONE_COLUMNS, ZONE_NOISY_COLUMNS);
+    workbench_write_events(writer, bench);
+    columns_clear(shared->columns, ZONE_COLUMNS);
+    shared->blocks_written++;
+}
+
+// Returns whether the buffer is now full.
+static bool buffer_row(struct row_buffer *rows, enum trace_table table, const void *row) {
+    const struct schema *schema = schema_of(table);
+    if (!rows->header.count++) {
+        rows->header = (struct block_header){.type = table, .count = 1};
+        rows->history = (struct row_history){{0}};
+    }
+    rows->total_rows++;
+    row_encode(schema, row, &rows->history, rows->columns);
+    return columns_size(rows->columns, schema->field_count) >= ROW_BLOCK_BYTES;
+}
+
+static void cover_event(struct block_header *header, const void *row) {
+    struct trace_event event;
+    memcpy(&event, row, sizeof event);
+    if (header->count == 1) {
+        header->first_ns = header->last_ns = event.time_ns;
+        header->track = event.thread;
+    }
+    if (header->track != event.thread)
+        header->track = 0;
+    block_cover(header, event.time_ns, event.time_ns);
+}
+
+static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table table) {
+    return table < TRACE_FIRST_EVENT_TABLE ? &writer->definitions_lock
+                                           : &writer->tables[table].lock;
+}
+
+void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
+    struct row_buffer *rows = &writer->tables[table];
+    pthread_mutex_lock(lock_of(writer, table));
+    bool full = buffer_row(rows, table, row);
+    if (table >= TRACE_FIRST_EVENT_TABLE) {
+        cover_event(&rows->header, row);
+        if (full)
+            write_events(writer, rows);
+    } else if (full) {
+        write_definitions(writer);
+    }
+    pthread_mutex_unlock(lock_of(writer, table));
+}
+
+void trace_writer_note(struct trace_writer *writer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = string_vformat(format, arguments);
+    va_end(arguments);
+    trace_writer_add(writer, TRACE_INFO, &(struct trace_info){"note", text});
+    free(text);
+}
+
+void trace_writer_flush(struct trace_writer *writer) {
+    flush_definitions(writer);
+    pthread_mutex_lock(&writer->shared_zones.lock);
+    shared_zones_write(writer);
+    pthread_mutex_unlock(&writer->shared_zones.lock);
+    for (unsigned table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++) {
+        pthread_mutex_lock(lock_of(writer, table));
+        write_events(writer, &writer->tables[table]);
+        pthread_mutex_unlock(lock_of(writer, table));
+    }
+}
+
+bool trace_writer_failed(struct trace_writer *writer, struct error *error) {
+    pthread_mutex_lock(&writer->lock);
+    bool failed = writer->failed;
+    if (failed)
+        *error = writer->error;
+    pthread_mutex_unlock(&writer->lock);
+    return failed;
+}
+
+uint64_t trace_writer_size(struct trace_writer *writer) {
+    pthread_mutex_lock(&writer->lock);
+    uint64_t size = writer->size;
+    pthread_mutex_unlock(&writer->lock);
+    return size;
+}
+
+uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table table) {
+    pthread_mutex_lock(lock_of(writer, table));
+    uint64_t count = writer->tables[table].total_rows;
+    pthread_mutex_unlock(lock_of(writer, table));
+    return count;
+}
+
+bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct error *error) {
+    trace_writer_flush(writer);
+    struct workbench *last = workbench_take(writer);
+    workbench_add_block(last, (struct block_header){.type = BLOCK_END, .last_ns = end_ns}, NULL, 0,
+                        0);
+    workbench_write(writer, last);
+    if (fclose(writer->file) != 0)
+        note_write_failure(writer);
+    bool failed = trace_writer_failed(writer, error);
+
+    for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
+        columns_free(writer->tables[table].columns, BLOCK_MAX_COLUMNS);
+    columns_free(writer->shared_zones.columns, ZONE_COLUMNS);
+    ARRAY_EACH (bench, &writer->idle_benches)
+        workbench_free(*bench);
+    ARRAY_FREE(&writer->idle_benches);
+    free(writer->path);
+    free(writer);
+    return !failed;
+}

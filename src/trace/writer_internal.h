@@ -1,0 +1,59 @@
+// What the writers of rows and of zones share.
+//
+// Locks are taken in this order: a table of events or `shared_zones`, `definitions_lock`, `lock`.
+#pragma once
+
+#include "trace/row_codec.h"
+#include "trace/site_summary.h"
+#include "trace/writer.h"
+#include "trace/zone_codec.h"
+
+#include <pthread.h>
+
+struct row_buffer {
+    pthread_mutex_t lock; // tables of definitions use `definitions_lock` instead
+    struct block_header header;
+    struct bytes columns[BLOCK_MAX_COLUMNS];
+    struct row_history history;
+    uint64_t total_rows;
+};
+
+// The block that quiet tracks share.
+struct shared_zones {
+    pthread_mutex_t lock;
+    struct block_header header;
+    struct bytes columns[ZONE_COLUMNS];
+    uint64_t blocks_written;
+};
+
+// Scratch memory for making blocks; there are as many as threads that do so at once.
+struct workbench {
+    struct column_packer packer;
+    struct zone_decoder decoder;
+    struct site_summary_builder summary;
+    struct bytes payload;
+    struct bytes blocks; // made, and not yet written
+};
+
+struct trace_writer {
+    struct row_buffer tables[TRACE_TABLE_LIMIT];
+    struct shared_zones shared_zones;
+    pthread_mutex_t definitions_lock;
+
+    pthread_mutex_t lock; // of all below
+    ARRAY(struct workbench *) idle_benches;
+    FILE *file;
+    char *path;
+    uint64_t size;
+    bool failed;
+    struct error error;
+};
+
+struct workbench *workbench_take(struct trace_writer *writer);
+void workbench_add_block(struct workbench *bench, struct block_header header,
+                         const struct bytes *columns, size_t count, uint32_t noisy);
+// Writes the pending definitions, then the bench's blocks in one piece, and takes the bench back.
+void workbench_write_events(struct trace_writer *writer, struct workbench *bench);
+
+// The caller holds the lock of `shared_zones`.
+void shared_zones_write(struct trace_writer *writer);

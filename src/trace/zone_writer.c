@@ -1,0 +1,274 @@
+#include "trace/zone_writer.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "trace/zone_blocks.h"
+
+enum {
+    RUN_ZONES = 64 << 10,
+    RUN_TEXT_BYTES = 1 << 20,
+    ZONE_TEXT_BYTES = 64 << 10,
+    SLICE_EVENTS = 512, // how many events the columns make room for at a time
+};
+
+struct zone_note {
+    size_t depth;
+    unsigned flags; // enum zone_note_flag
+    uint32_t color;
+    int64_t value;
+    struct bytes text; // without a NUL
+};
+
+struct zone_track {
+    struct trace_writer *writer;
+    uint32_t thread;
+    int64_t time_ns;
+    ARRAY(struct open_zone) open;
+    ARRAY(struct zone_note) notes; // of those open zones that have one, outermost first
+    uint64_t hidden_depth;         // open zones past the deepest that is kept
+    struct zone_track_counts counts;
+
+    bool in_run;
+    struct zone_run run;
+    struct bytes opening; // the run's open zones, encoded
+    uint64_t ends_since_begin, note_count, ends_at_last_note;
+    struct zone_blocks blocks;
+};
+
+struct zone_track *zone_track_open(struct trace_writer *writer, uint32_t thread) {
+    struct zone_track *track = memory_zeroed(1, sizeof *track);
+    track->writer = writer;
+    track->thread = thread;
+    return track;
+}
+
+// Where zones are open, a run starts as the previous one ended, so that runs cover all their time.
+static void start_run(struct zone_track *track, int64_t first_event_ns) {
+    if (!track->open.count)
+        track->time_ns = first_event_ns;
+    track->in_run = true;
+    track->run.start_ns = track->time_ns;
+    track->run.header = (struct block_header){
+        .type = BLOCK_ZONES, .track = track->thread, .first_ns = track->time_ns};
+    track->note_count = track->ends_at_last_note = track->opening.count = 0;
+    bytes_put_varint(&track->opening, track->open.count);
+    ARRAY_EACH (zone, &track->open) {
+        bytes_put_varint(&track->opening, zone->site);
+        bytes_put_varint(&track->opening, (uint64_t)(track->time_ns - zone->start_ns));
+        bytes_put_varint(&track->opening, (uint64_t)zone->child_ns);
+    }
+}
+
+static inline uint8_t *write_step(uint8_t *out, uint32_t site, uint64_t ends) {
+    out = varint_write(out, (uint64_t)site << STEP_END_BITS | min_u64(ends, STEP_MANY_ENDS));
+    return ends < STEP_MANY_ENDS ? out : varint_write(out, ends - STEP_MANY_ENDS);
+}
+
+static uint8_t *make_room(struct bytes *column, size_t varints) {
+    ARRAY_RESERVE(column, column->count + varints * VARINT_MAX_BYTES);
+    return column->items + column->count;
+}
+
+static void keep_up_to(struct bytes *column, const uint8_t *end) {
+    column->count = (size_t)(end - column->items);
+}
+
+static void finish_run(struct zone_track *track) {
+    if (!track->in_run)
+        return;
+    struct bytes *runs = &track->run.columns[ZONE_RUNS], *steps = &track->run.columns[ZONE_STEPS];
+    keep_up_to(steps, write_step(make_room(steps, 2), 0, track->ends_since_begin));
+    bytes_put_varint(runs, track->thread);
+    bytes_put_varint(runs, zigzag_encode(track->run.start_ns));
+    bytes_put_varint(runs, track->note_count);
+    bytes_put(runs, track->opening.items, track->opening.count);
+    track->run.header.last_ns = track->time_ns;
+    zone_blocks_write(&track->blocks, track->writer, &track->run);
+    columns_clear(track->run.columns, ZONE_COLUMNS);
+    track->ends_since_begin = 0;
+    track->in_run = false;
+}
+
+// For the zone that ends now, after `ends` others of the run.
+static void encode_note(struct zone_track *track, uint64_t ends) {
+    struct zone_note *note = &track->notes.items[--track->notes.count];
+    struct bytes *columns = track->run.columns;
+    bytes_put_varint(&columns[ZONE_NOTES], ends - track->ends_at_last_note);
+    bytes_put_varint(&columns[ZONE_NOTES], note->flags);
+    if (note->flags & NOTE_COLOR)
+        bytes_put_varint(&columns[ZONE_NOTES], note->color);
+    if (note->flags & NOTE_VALUE)
+        bytes_put_varint(&columns[ZONE_VALUES], zigzag_encode(note->value));
+    if (note->flags & NOTE_TEXT) {
+        bytes_put(&columns[ZONE_TEXTS], note->text.items, note->text.count);
+        bytes_put_string(&columns[ZONE_TEXTS], "");
+    }
+    if (note->flags & NOTE_UNENDED)
+        track->run.header.flags |= BLOCK_HAS_UNENDED_ZONES;
+    ARRAY_FREE(&note->text);
+    track->ends_at_last_note = ends + 1;
+    track->note_count++;
+}
+
+static size_t noted_depth(const struct zone_track *track) {
+    return track->notes.count ? ARRAY_LAST(&track->notes)->depth : SIZE_MAX;
+}
+
+// The recorder's hot loop. Its state is in locals, since a store of a byte may alias anything.
+// The events must all nest: none ends a zone that is not open, and none goes too deep.
+static void encode_events(struct zone_track *track, const struct zone_event *events, size_t count) {
+    struct bytes *columns = track->run.columns;
+    uint8_t *steps = make_room(&columns[ZONE_STEPS], count + 1);
+    uint8_t *begins = make_room(&columns[ZONE_BEGIN_DELTAS], count);
+    uint8_t *ends = make_room(&columns[ZONE_END_DELTAS], count);
+    struct open_zone *open = track->open.items;
+    size_t depth = track->open.count, noted = noted_depth(track);
+    int64_t time_ns = track->time_ns, first_ns = track->run.header.first_ns;
+    uint64_t ended = track->run.header.count, ends_since_begin = track->ends_since_begin;
+    for (size_t i = 0; i < count; i++) {
+        struct zone_event event = events[i];
+        uint64_t delta = (uint64_t)(event.time_ns - time_ns);
+        time_ns = event.time_ns;
+        if (event.site) {
+            steps = write_step(steps, event.site, ends_since_begin);
+            begins = varint_write(begins, delta);
+            open[depth++] = (struct open_zone){time_ns, 0, event.site};
+            ends_since_begin = 0;
+            continue;
+        }
+        ends = varint_write(ends, delta);
+        int64_t start_ns = open[--depth].start_ns;
+        first_ns = min_i64(first_ns, start_ns);
+        if (depth)
+            open[depth - 1].child_ns += time_ns - start_ns;
+        if (depth == noted) {
+            encode_note(track, ended);
+            noted = noted_depth(track);
+        }
+        ended++;
+        ends_since_begin++;
+    }
+    keep_up_to(&columns[ZONE_STEPS], steps);
+    keep_up_to(&columns[ZONE_BEGIN_DELTAS], begins);
+    keep_up_to(&columns[ZONE_END_DELTAS], ends);
+    track->open.count = depth;
+    track->time_ns = time_ns;
+    track->run.header.first_ns = first_ns;
+    track->run.header.count = ended;
+    track->ends_since_begin = ends_since_begin;
+}
+
+// How many of the events nest, from the first on. Makes room for the zones that they open.
+static size_t take_nesting(struct zone_track *track, const struct zone_event *events,
+                           size_t count) {
+    size_t depth = track->open.count, deepest = depth, taken = 0;
+    for (; taken < count; taken++) {
+        size_t next = depth + (size_t)(events[taken].site != 0) * 2 - 1;
+        if (next > TRACE_MAX_ZONE_DEPTH) // also by wrapping below zero
+            break;
+        depth = next;
+        deepest = max_u64(deepest, depth);
+    }
+    track->counts.zones += (taken + depth - track->open.count) / 2;
+    ARRAY_RESERVE(&track->open, deepest);
+    return taken;
+}
+
+static void leave_out(struct zone_track *track, const struct zone_event *event) {
+    if (event->site) {
+        track->hidden_depth++;
+        track->counts.too_deep++;
+    } else if (track->hidden_depth) {
+        track->hidden_depth--;
+    } else {
+        track->counts.unmatched_ends++;
+    }
+}
+
+void zone_track_append(struct zone_track *track, const struct zone_event *events, size_t count) {
+    for (const struct zone_event *end = events + count; events < end;) {
+        size_t slice = min_u64((size_t)(end - events), SLICE_EVENTS);
+        size_t taken = track->hidden_depth ? 0 : take_nesting(track, events, slice);
+        if (!taken) {
+            leave_out(track, events++);
+            continue;
+        }
+        if (!track->in_run)
+            start_run(track, events->time_ns);
+        encode_events(track, events, taken);
+        events += taken;
+        if (track->run.header.count >= RUN_ZONES ||
+            track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
+            finish_run(track);
+    }
+}
+
+// NULL if the innermost zone is not kept.
+static struct zone_note *innermost_note(struct zone_track *track, enum zone_note_flag flag) {
+    if (!track->open.count || track->hidden_depth)
+        return NULL;
+    if (noted_depth(track) != track->open.count - 1)
+        ARRAY_PUSH(&track->notes, (struct zone_note){.depth = track->open.count - 1});
+    ARRAY_LAST(&track->notes)->flags |= flag;
+    return ARRAY_LAST(&track->notes);
+}
+
+bool zone_track_add_text(struct zone_track *track, const char *text) {
+    struct zone_note *note = innermost_note(track, NOTE_TEXT);
+    if (!note)
+        return false;
+    if (note->text.count && note->text.count < ZONE_TEXT_BYTES)
+        bytes_put(&note->text, "\n", 1);
+    size_t length = strlen(text), room = ZONE_TEXT_BYTES - note->text.count;
+    bytes_put(&note->text, text, min_u64(length, room));
+    track->counts.cut_texts += length > room;
+    return true;
+}
+
+bool zone_track_set_value(struct zone_track *track, int64_t value) {
+    struct zone_note *note = innermost_note(track, NOTE_VALUE);
+    if (note)
+        note->value = value;
+    return note;
+}
+
+bool zone_track_set_color(struct zone_track *track, uint32_t color) {
+    struct zone_note *note = innermost_note(track, NOTE_COLOR);
+    if (note)
+        note->color = color;
+    return note;
+}
+
+uint32_t zone_track_innermost_site(const struct zone_track *track) {
+    return track->open.count ? ARRAY_LAST(&track->open)->site : 0;
+}
+
+struct zone_track_counts zone_track_take_counts(struct zone_track *track) {
+    struct zone_track_counts counts = track->counts;
+    track->counts = (struct zone_track_counts){0};
+    return counts;
+}
+
+size_t zone_track_buffered_bytes(const struct zone_track *track) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < ZONE_COLUMNS; i++)
+        bytes += track->run.columns[i].capacity;
+    return bytes;
+}
+
+void zone_track_flush(struct zone_track *track) {
+    finish_run(track);
+    columns_free(track->run.columns, ZONE_COLUMNS);
+    ARRAY_FREE(&track->opening);
+}
+
+void zone_track_close(struct zone_track *track, int64_t end_ns) {
+    track->hidden_depth = 0;
+    while (innermost_note(track, NOTE_UNENDED))
+        zone_track_append(track, &(struct zone_event){max_i64(end_ns, track->time_ns), 0}, 1);
+    zone_track_flush(track);
+    zone_blocks_finish(&track->blocks, track->writer, track->thread);
+    ARRAY_FREE(&track->open);
+    ARRAY_FREE(&track->notes);
+    free(track);
+}
