@@ -90,3 +90,11 @@ void trace_zones_close(struct trace_zones *zones) {
     zone_reader_free(&zones->reader);
     free(zones);
 }
+
+uint64_t trace_zone_count(const struct trace *trace) {
+    uint64_t count = trace->left_open.count;
+    ARRAY_EACH (block, &trace->blocks)
+        if (block->header.type == BLOCK_ZONES && !block->damaged)
+            count += block->header.count;
+    return count;
+}

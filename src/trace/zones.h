@@ -35,6 +35,9 @@ struct trace_zones *trace_zones_open_unended(struct trace *trace,
 const struct trace_zone *trace_zones_next(struct trace_zones *zones);
 void trace_zones_close(struct trace_zones *zones);
 
+// The zones in the whole trace, without reading them.
+uint64_t trace_zone_count(const struct trace *trace);
+
 struct trace_bucket {
     uint32_t bucket; // of base/histogram.h
     uint32_t count;

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+weft_tool_library(weft_analysis ${sources})
+target_link_libraries(weft_analysis PUBLIC weft_trace weft_base)

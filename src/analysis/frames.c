@@ -1,0 +1,143 @@
+#include "analysis/frames.h"
+
+#include "analysis/numbering.h"
+#include "analysis/selection.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+static int compare_marks(const void *first, const void *second) {
+    const struct trace_event *a = first, *b = second;
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+                                    : COMPARE(a->thread, b->thread);
+}
+
+static int compare_series(const void *first, const void *second) {
+    const struct frame_series *a = first, *b = second;
+    int by_start = compare_marks(a->marks.items, b->marks.items);
+    return by_start ? by_start : strcmp(a->name, b->name);
+}
+
+static void gather_marks(struct frames *frames, struct trace *trace) {
+    struct map names = {0}, numbers = {0};
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_FRAME_MARKS, &TRACE_EVERYTHING);
+    for (const struct trace_frame_mark *mark; (mark = trace_rows_next(rows));) {
+        const char *name = trace_site(trace, mark->site)->name;
+        uint32_t process = trace_thread(trace, mark->thread)->process;
+        size_t number = number_key(&numbers, map_pair_key(process, number_name(&names, name)));
+        ARRAY_EXTEND(&frames->series, number + 1);
+        struct frame_series *series = &frames->series.items[number];
+        series->name = name;
+        series->process = process;
+        ARRAY_PUSH(&series->marks, (struct trace_event){max_i64(0, mark->time_ns), mark->thread});
+    }
+    trace_rows_close(rows);
+    map_free(&names);
+    map_free(&numbers);
+}
+
+struct frames *frames_load(struct trace *trace) {
+    struct frames *frames = memory_zeroed(1, sizeof *frames);
+    gather_marks(frames, trace);
+    ARRAY_EACH (series, &frames->series)
+        ARRAY_SORT(&series->marks, compare_marks);
+    ARRAY_SORT(&frames->series, compare_series);
+    return frames;
+}
+
+void frames_free(struct frames *frames) {
+    ARRAY_EACH (series, &frames->series)
+        ARRAY_FREE(&series->marks);
+    ARRAY_FREE(&frames->series);
+    free(frames);
+}
+
+static size_t count_starting_before(const struct frame_series *series, int64_t time_ns) {
+    size_t low = 0, high = series->marks.count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (series->marks.items[middle].time_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct frame_span frames_starting_in(const struct frame_series *series,
+                                     const struct trace_filter *filter) {
+    size_t first = count_starting_before(series, filter->from_ns);
+    return (struct frame_span){first, max_u64(first, count_starting_before(series, filter->to_ns))};
+}
+
+struct frame frame_at(const struct frame_series *series, size_t index) {
+    const struct trace_event *start = &series->marks.items[index], *end = start + 1;
+    return (struct frame){.name = series->name,
+                          .process = series->process,
+                          .thread = end->thread,
+                          .number = index + 1,
+                          .start_ns = start->time_ns,
+                          .dur_ns = end->time_ns - start->time_ns};
+}
+
+static struct frame_stat measure(const struct frame_series *series, struct frame_span span) {
+    size_t count = span.end - span.first;
+    int64_t *durations = memory_resize(NULL, count, sizeof *durations);
+    for (size_t i = 0; i < count; i++)
+        durations[i] = frame_at(series, span.first + i).dur_ns;
+    struct frame_stat stat = {series, span, duration_stats_of(durations, count)};
+    free(durations);
+    return stat;
+}
+
+static int compare_stats(const void *first, const void *second) {
+    const struct frame_stat *a = first, *b = second;
+    int by_count = COMPARE(b->durations.count, a->durations.count);
+    return by_count ? by_count : COMPARE(a->series, b->series);
+}
+
+struct frame_stats frame_stats_compute(const struct trace *trace, const struct frames *frames,
+                                       const struct trace_filter *filter) {
+    struct frame_stats stats = {0};
+    bool *processes = select_processes(trace, filter);
+    ARRAY_EACH (series, &frames->series) {
+        struct frame_span span = frames_starting_in(series, filter);
+        if (span.first == span.end || !processes[series->process])
+            continue;
+        ARRAY_PUSH(&stats.series, measure(series, span));
+        stats.count += span.end - span.first;
+    }
+    free(processes);
+    ARRAY_SORT(&stats.series, compare_stats);
+    return stats;
+}
+
+void frame_stats_free(struct frame_stats *stats) {
+    ARRAY_FREE(&stats->series);
+}
+
+static int compare_slowness(const void *first, const void *second) {
+    const struct frame *a = first, *b = second;
+    return a->dur_ns != b->dur_ns ? COMPARE(b->dur_ns, a->dur_ns) : COMPARE(a->number, b->number);
+}
+
+// Candidates pile up to twice the wanted number, and then the faster half goes.
+struct frame *frames_slowest(const struct frame_stat *stat, size_t *count) {
+    size_t wanted = *count = min_u64(*count, stat->durations.count);
+    ARRAY(struct frame) slowest = {0};
+    int64_t bar_ns = -1;
+    for (size_t i = stat->span.first; wanted && i < stat->span.end; i++) {
+        struct frame frame = frame_at(stat->series, i);
+        if (frame.dur_ns <= bar_ns)
+            continue;
+        ARRAY_PUSH(&slowest, frame);
+        if (slowest.count == 2 * wanted) {
+            ARRAY_SORT(&slowest, compare_slowness);
+            slowest.count = wanted;
+            bar_ns = ARRAY_LAST(&slowest)->dur_ns;
+        }
+    }
+    ARRAY_SORT(&slowest, compare_slowness);
+    return slowest.items;
+}

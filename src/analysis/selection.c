@@ -1,0 +1,44 @@
+#include "analysis/selection.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool *select_no_threads(const struct trace *trace) {
+    return memory_zeroed((size_t)trace_last_id(trace, TRACE_THREADS) + 1, sizeof(bool));
+}
+
+bool select_threads_named(const struct trace *trace, const char *pattern, bool *threads) {
+    int64_t tid;
+    struct error ignored;
+    bool is_tid = parse_integer(pattern, 1, UINT32_MAX, &tid, &ignored), found = false;
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
+        const struct trace_thread *thread = trace_thread(trace, id);
+        if ((is_tid && thread->tid == tid) || strcmp(pattern, thread->name) == 0 ||
+            fnmatch(pattern, thread->name, 0) == 0)
+            threads[id] = found = true;
+    }
+    return found;
+}
+
+bool *select_threads_of_process(const struct trace *trace, const struct trace_filter *filter,
+                                uint32_t process) {
+    bool *threads = select_no_threads(trace);
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--)
+        threads[id] =
+            trace_thread(trace, id)->process == process && trace_filter_has_thread(filter, id);
+    return threads;
+}
+
+bool *select_processes(const struct trace *trace, const struct trace_filter *filter) {
+    size_t count = (size_t)trace_last_id(trace, TRACE_PROCESSES) + 1;
+    bool *processes = memory_zeroed(count, sizeof *processes);
+    if (!filter->thread && !filter->threads)
+        return memset(processes, true, count);
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--)
+        if (trace_filter_has_thread(filter, id))
+            processes[trace_thread(trace, id)->process] = true;
+    return processes;
+}

@@ -1,0 +1,15 @@
+// Sets of threads and processes, as arrays of flags by id. Release them with free().
+#pragma once
+
+#include "trace/reader.h"
+
+// An empty set, for the `threads` of a filter.
+bool *select_no_threads(const struct trace *trace);
+// Adds the threads with that name or tid, or whose names match it as a shell pattern. False if
+// there are none.
+bool select_threads_named(const struct trace *trace, const char *pattern, bool *threads);
+// The filter's threads that belong to `process`.
+bool *select_threads_of_process(const struct trace *trace, const struct trace_filter *filter,
+                                uint32_t process);
+// The processes of the filter's threads; all if it has every thread.
+bool *select_processes(const struct trace *trace, const struct trace_filter *filter);
