@@ -15,15 +15,15 @@ static const struct command commands[] = {
 #ifdef WEFT_HAS_RECORD
     {"record", command_record, "run a program and write a trace of it"},
 #endif
+    {"query", command_query, "run SQL on a trace"},
 };
 
 static void print_help(FILE *out) {
     fputs("weft, a tracing profiler for native programs\n\n"
           "Usage: weft COMMAND [ARGUMENTS]\n\nCommands:\n",
           out);
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
-         command++)
-        fprintf(out, "  %-10s %s\n", command->name, command->purpose);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
     fputs("  help       show the options of a command\n\n"
           "To begin:\n"
           "  weft record -- ./program\n"
@@ -33,10 +33,9 @@ static void print_help(FILE *out) {
 }
 
 static int run_command(int argc, char **argv) {
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
-         command++)
-        if (strcmp(command->name, argv[0]) == 0)
-            return command->run(argc, argv);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].name, argv[0]) == 0)
+            return commands[i].run(argc, argv);
     text_say("unknown %s '%s' (see 'weft help')", argv[0][0] == '-' ? "option" : "command",
              argv[0]);
     return EXIT_USAGE;

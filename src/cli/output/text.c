@@ -1,0 +1,98 @@
+// Text for people: headings, with wrapped lines and aligned tables below them.
+#include "base/text.h"
+#include "cli/output/renderer.h"
+#include "cli/output/text_table.h"
+
+#include <stdio.h>
+
+enum { INDENT = 2 };
+
+struct text {
+    struct document document;
+    struct terminal terminal;
+    struct text_table *table;
+    size_t indent;
+};
+
+// Breaks after a word, unless that would leave most of the line empty.
+static size_t wrapped_length(const char *printable, size_t columns) {
+    size_t length = text_fitting_length(printable, columns);
+    if (!printable[length])
+        return length;
+    for (size_t end = length; end > length / 3; end--)
+        if (printable[end] == ' ')
+            return end;
+    return length;
+}
+
+// The cursor is at `column`. Further lines start at `indent`.
+static void put_wrapped(const struct terminal *terminal, enum tone tone, const char *printable,
+                        size_t column, size_t indent) {
+    for (;; column = indent) {
+        size_t room = terminal->width > column ? terminal->width - column : 0;
+        size_t length = terminal->width ? wrapped_length(printable, room) : strlen(printable);
+        terminal_put(terminal, color_of_tone(tone), printable, length);
+        putchar('\n');
+        printable += length + strspn(printable + length, " ");
+        if (!*printable)
+            return;
+        terminal_put_blanks(indent);
+    }
+}
+
+static void heading(struct document *document, enum tone tone, const char *title,
+                    const char *remark) {
+    struct text *text = (struct text *)document;
+    const struct terminal *terminal = &text->terminal;
+    if (text->indent)
+        putchar('\n');
+    text->indent = INDENT;
+    char *shown_title = text_printable(title), *shown_remark = text_printable(remark ? remark : "");
+    size_t column = text_width(shown_title) + 2;
+    if (remark && (!terminal->width || column < terminal->width * 2 / 3)) {
+        terminal_put(terminal, color_of_tone(tone), shown_title, strlen(shown_title));
+        terminal_put_blanks(2);
+        put_wrapped(terminal, TONE_FAINT, shown_remark, column, INDENT);
+    } else {
+        put_wrapped(terminal, tone, shown_title, 0, INDENT);
+        if (remark)
+            document_line(document, TONE_FAINT, "%s", remark);
+    }
+    free(shown_title);
+    free(shown_remark);
+}
+
+static void line(struct document *document, enum tone tone, const char *content) {
+    struct text *text = (struct text *)document;
+    char *printable = text_printable(content);
+    terminal_put_blanks(text->indent);
+    put_wrapped(&text->terminal, tone, printable, text->indent, text->indent + INDENT);
+    free(printable);
+}
+
+static void begin_table(struct document *document, const char *key) {
+    (void)key;
+    struct text *text = (struct text *)document;
+    text->table =
+        text_table_open(&text->terminal, text->indent, document->columns, document->column_count);
+}
+
+static void row(struct document *document, const struct value *values) {
+    text_table_add(((struct text *)document)->table, values);
+}
+
+static void end_table(struct document *document) {
+    text_table_close(((struct text *)document)->table);
+}
+
+struct document *text_document_open(void) {
+    static const struct renderer renderer = {.begin_table = begin_table,
+                                             .row = row,
+                                             .end_table = end_table,
+                                             .heading = heading,
+                                             .line = line};
+    struct text *text = memory_zeroed(1, sizeof *text);
+    text->document.renderer = &renderer;
+    text->terminal = terminal_detect();
+    return &text->document;
+}

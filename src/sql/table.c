@@ -1,0 +1,66 @@
+#include "sql/table.h"
+
+#include "analysis/frames.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#define TABLE_ADDRESS(name) &sql_##name,
+const struct sql_table *const sql_tables[] = {SQL_TABLES(TABLE_ADDRESS) NULL};
+
+void sql_source_release(struct sql_source *source) {
+    if (source->frames)
+        frames_free(source->frames);
+}
+
+static struct value stored_value(enum sql_storage storage, const void *member) {
+    switch (storage) {
+    case STORED_BOOL:
+        return value_integer(*(const bool *)member);
+    case STORED_U32:
+        return value_integer(*(const uint32_t *)member);
+    case STORED_I64:
+        return value_integer(*(const int64_t *)member);
+    case STORED_U64:
+        return value_count(*(const uint64_t *)member);
+    case STORED_DOUBLE:
+        return value_real(*(const double *)member);
+    default:
+        return value_text(*(const char *const *)member);
+    }
+}
+
+struct value sql_table_value(const struct sql_table *table, const struct trace *trace,
+                             const void *row, size_t column) {
+    const struct sql_column *about = &table->columns[column];
+    struct value value = about->compute
+                             ? about->compute(trace, row)
+                             : stored_value(about->storage, (const char *)row + about->offset);
+    if (!about->is_optional || value.type == VALUE_NULL)
+        return value;
+    return value.type == VALUE_TEXT ? value_unless_empty(value.text)
+                                    : value_unless_zero(value.integer);
+}
+
+static uint64_t hash_value(struct value value, uint64_t seed) {
+    if (value.type == VALUE_TEXT)
+        return XXH3_64bits_withSeed(value.text, strlen(value.text), seed);
+    return XXH3_64bits_withSeed(&value.integer, value.type == VALUE_NULL ? 0 : 8, seed);
+}
+
+int64_t sql_table_row_id(const struct sql_table *table, const struct trace *trace,
+                         const void *row) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        hash = hash_value(sql_table_value(table, trace, row, i), hash);
+    return (int64_t)hash;
+}
+
+struct trace_filter sql_bounds_filter(const struct sql_bounds *bounds) {
+    int64_t last_ns = bounds->of[ROLE_TIME].most, thread = bounds->of[ROLE_THREAD].least;
+    bool is_one_thread =
+        thread == bounds->of[ROLE_THREAD].most && thread > 0 && thread <= UINT32_MAX;
+    return (struct trace_filter){.from_ns = bounds->of[ROLE_TIME].least,
+                                 .to_ns = last_ns == INT64_MAX ? last_ns : last_ns + 1,
+                                 .thread = is_one_thread ? (uint32_t)thread : 0};
+}

@@ -1,0 +1,88 @@
+// The tables that show the rows of one table of events as they are stored.
+#include "sql/table.h"
+
+static uint64_t count_events(const struct sql_table *table, struct trace *trace) {
+    return trace_row_count(trace, table->stored_in);
+}
+
+static void *open_events(const struct sql_table *table, struct sql_source *source,
+                         const struct sql_bounds *bounds) {
+    struct trace_filter filter = sql_bounds_filter(bounds);
+    return trace_rows_open(source->trace, table->stored_in, &filter);
+}
+
+static const void *next_event(void *scan) {
+    return trace_rows_next(scan);
+}
+
+static void close_events(void *scan) {
+    trace_rows_close(scan);
+}
+
+static const struct sql_scanner scanner = {count_events, open_events, next_event, close_events};
+
+#define THREAD_COLUMN                                                                              \
+    { "thread", SQL_MEMBER(struct trace_event, thread), .role = ROLE_THREAD, .is_optional = true }
+#define TIME_COLUMN(name)                                                                          \
+    { name, SQL_MEMBER(struct trace_event, time_ns), .role = ROLE_TIME }
+#define EVENT_TABLE(name, purpose, stored_in)                                                      \
+    const struct sql_table sql_##name = {                                                          \
+        #name, purpose, name##_columns, COUNT_OF(name##_columns), &scanner, stored_in}
+
+static struct value counter_name(const struct trace *trace, const void *row) {
+    return value_text(trace_site(trace, ((const struct trace_counter *)row)->site)->name);
+}
+
+static const struct sql_column counters_columns[] = {
+    {"name", VALUE_TEXT, .compute = counter_name},
+    TIME_COLUMN("time_ns"),
+    {"value", SQL_MEMBER(struct trace_counter, value)},
+    THREAD_COLUMN,
+};
+EVENT_TABLE(counters, "each value that a counter was given", TRACE_COUNTERS);
+
+static const struct sql_column messages_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+    {"text", SQL_MEMBER(struct trace_message, text)},
+};
+EVENT_TABLE(messages, "what the program logged", TRACE_MESSAGES);
+
+static const struct sql_column samples_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+    {"stack", SQL_MEMBER(struct trace_sample, stack), .is_optional = true},
+    {"complete", SQL_MEMBER(struct trace_sample, complete)},
+    {"in_kernel", SQL_MEMBER(struct trace_sample, in_kernel)},
+    {"weight_ns", SQL_MEMBER(struct trace_sample, weight_ns)},
+};
+EVENT_TABLE(samples, "where threads were while on a CPU", TRACE_SAMPLES);
+
+static const struct sql_column unsampled_time_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+    {"kernel_ns", SQL_MEMBER(struct trace_unsampled_time, kernel_ns)},
+};
+EVENT_TABLE(unsampled_time, "CPU time in the kernel that could not be sampled",
+            TRACE_UNSAMPLED_TIME);
+
+static struct value stalled_zone(const struct trace *trace, const void *row) {
+    uint32_t site = ((const struct trace_stall *)row)->site;
+    return site ? value_text(trace_site(trace, site)->name) : value_null();
+}
+
+static const struct sql_column stalls_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_stall, dur_ns)},
+    {"zone", VALUE_TEXT, .compute = stalled_zone},
+};
+EVENT_TABLE(stalls, "when a thread had to wait for the recorder", TRACE_STALLS);
+
+static const struct sql_column losses_columns[] = {
+    {"kind", SQL_MEMBER(struct trace_loss, kind)},
+    {"count", SQL_MEMBER(struct trace_loss, count)},
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+};
+EVENT_TABLE(losses, "everything that was dropped; empty if nothing was", TRACE_LOSSES);

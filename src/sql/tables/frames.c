@@ -1,0 +1,54 @@
+#include "analysis/frames.h"
+#include "base/memory.h"
+#include "sql/table.h"
+
+struct scan {
+    const struct frames *frames;
+    struct trace_filter filter;
+    size_t next_series;
+    const struct frame_series *series;
+    struct frame_span rest; // of `series`
+    struct frame row;
+};
+
+static uint64_t count_marks(const struct sql_table *table, struct trace *trace) {
+    return trace_row_count(trace, table->stored_in);
+}
+
+static void *open_frames(const struct sql_table *table, struct sql_source *source,
+                         const struct sql_bounds *bounds) {
+    (void)table;
+    if (!source->frames)
+        source->frames = frames_load(source->trace);
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->frames = source->frames;
+    scan->filter = sql_bounds_filter(bounds);
+    return scan;
+}
+
+static const void *next_frame(void *state) {
+    struct scan *scan = state;
+    while (scan->rest.first >= scan->rest.end) {
+        if (scan->next_series == scan->frames->series.count)
+            return NULL;
+        scan->series = &scan->frames->series.items[scan->next_series++];
+        scan->rest = frames_starting_in(scan->series, &scan->filter);
+    }
+    scan->row = frame_at(scan->series, scan->rest.first++);
+    return &scan->row;
+}
+
+static const struct sql_scanner scanner = {count_marks, open_frames, next_frame, free};
+
+static const struct sql_column columns[] = {
+    {"name", SQL_MEMBER(struct frame, name)},
+    {"number", SQL_MEMBER(struct frame, number)},
+    {"start_ns", SQL_MEMBER(struct frame, start_ns), .role = ROLE_TIME},
+    {"dur_ns", SQL_MEMBER(struct frame, dur_ns)},
+    {"process", SQL_MEMBER(struct frame, process), .is_optional = true},
+    {"thread", SQL_MEMBER(struct frame, thread), .is_optional = true},
+};
+
+const struct sql_table sql_frames = {"frames", "the time between two marks of one name",
+                                     columns,  COUNT_OF(columns),
+                                     &scanner, TRACE_FRAME_MARKS};

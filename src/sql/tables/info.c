@@ -1,0 +1,47 @@
+// Facts about the recording.
+#include "base/memory.h"
+#include "sql/table.h"
+
+static const char *const keys[] = {"command", "started",   "version", "system",
+                                   "cpus",    "sample_hz", "note"};
+
+struct scan {
+    const struct trace *trace;
+    size_t key, index;
+    struct trace_info row;
+};
+
+static uint64_t estimate_rows(const struct sql_table *table, struct trace *trace) {
+    (void)table, (void)trace;
+    return COUNT_OF(keys);
+}
+
+static void *open_scan(const struct sql_table *table, struct sql_source *source,
+                       const struct sql_bounds *bounds) {
+    (void)table, (void)bounds;
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->trace = source->trace;
+    return scan;
+}
+
+static const void *next_row(void *state) {
+    struct scan *scan = state;
+    for (; scan->key < COUNT_OF(keys); scan->key++, scan->index = 0) {
+        scan->row.key = keys[scan->key];
+        scan->row.value = trace_info(scan->trace, scan->row.key, scan->index++);
+        if (scan->row.value)
+            return &scan->row;
+    }
+    return NULL;
+}
+
+static const struct sql_scanner scanner = {estimate_rows, open_scan, next_row, free};
+
+static const struct sql_column columns[] = {
+    {"key", SQL_MEMBER(struct trace_info, key)},
+    {"value", SQL_MEMBER(struct trace_info, value)},
+};
+
+const struct sql_table sql_info = {"info",   "facts and notes about the recording",
+                                   columns,  COUNT_OF(columns),
+                                   &scanner, TRACE_INFO};

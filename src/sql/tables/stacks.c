@@ -1,0 +1,94 @@
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "sql/table.h"
+
+enum { USUAL_DEPTH = 16 };
+
+struct stack_row {
+    uint32_t stack;
+    int64_t depth;
+    struct trace_symbol symbol;
+    uint32_t location;
+};
+
+struct scan {
+    const struct trace *trace;
+    int64_t next_stack, last_stack, last_depth;
+    uint32_t caller;                    // the part of the stack that is still to come
+    const struct trace_symbol *symbols; // what is left of the current location
+    size_t symbol_count;
+    struct stack_row row;
+};
+
+static uint64_t estimate_rows(const struct sql_table *table, struct trace *trace) {
+    return (uint64_t)trace_last_id(trace, table->stored_in) * USUAL_DEPTH;
+}
+
+static void *open_stacks(const struct sql_table *table, struct sql_source *source,
+                         const struct sql_bounds *bounds) {
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->trace = source->trace;
+    scan->next_stack = max_i64(1, bounds->of[ROLE_ID].least);
+    scan->last_stack =
+        min_i64(trace_last_id(source->trace, table->stored_in), bounds->of[ROLE_ID].most);
+    scan->last_depth = bounds->of[ROLE_DEPTH].most;
+    return scan;
+}
+
+static bool start_next_stack(struct scan *scan) {
+    if (scan->next_stack > scan->last_stack)
+        return false;
+    scan->row.stack = scan->caller = (uint32_t)scan->next_stack++;
+    scan->row.depth = -1;
+    scan->symbol_count = 0;
+    return true;
+}
+
+static void step_to_caller(struct scan *scan) {
+    const struct trace_stack *stack = trace_stack(scan->trace, scan->caller);
+    scan->caller = stack->caller;
+    scan->row.location = stack->location;
+    scan->symbols = trace_symbols(scan->trace, stack->location, &scan->symbol_count);
+}
+
+static const void *next_frame(void *state) {
+    struct scan *scan = state;
+    bool is_exhausted = !scan->symbol_count && !scan->caller;
+    if ((is_exhausted || scan->row.depth >= scan->last_depth) && !start_next_stack(scan))
+        return NULL;
+    if (!scan->symbol_count)
+        step_to_caller(scan);
+    scan->symbol_count--;
+    scan->row.symbol = *scan->symbols++;
+    scan->row.depth++;
+    return &scan->row;
+}
+
+static const struct sql_scanner scanner = {estimate_rows, open_stacks, next_frame, free};
+
+static const struct trace_location *location_of(const struct trace *trace, const void *row) {
+    return trace_location(trace, ((const struct stack_row *)row)->location);
+}
+
+static struct value module(const struct trace *trace, const void *row) {
+    return value_unless_empty(trace_module(trace, location_of(trace, row)->module)->path);
+}
+
+static struct value module_offset(const struct trace *trace, const void *row) {
+    return value_integer((int64_t)location_of(trace, row)->offset);
+}
+
+static const struct sql_column columns[] = {
+    {"stack", SQL_MEMBER(struct stack_row, stack), .role = ROLE_ID},
+    {"depth", SQL_MEMBER(struct stack_row, depth), .role = ROLE_DEPTH},
+    {"function", SQL_MEMBER(struct stack_row, symbol.function)},
+    {"file", SQL_MEMBER(struct stack_row, symbol.file), .is_optional = true},
+    {"line", SQL_MEMBER(struct stack_row, symbol.line), .is_optional = true},
+    {"inlined", SQL_MEMBER(struct stack_row, symbol.inlined)},
+    {"module", VALUE_TEXT, .compute = module},
+    {"module_offset", VALUE_INTEGER, .compute = module_offset},
+};
+
+const struct sql_table sql_stacks = {"stacks", "the frames of each stack; depth 0 is innermost",
+                                     columns,  COUNT_OF(columns),
+                                     &scanner, TRACE_STACKS};

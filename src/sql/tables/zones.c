@@ -1,0 +1,85 @@
+#include "trace/zones.h"
+#include "sql/table.h"
+
+static uint64_t count_zones(const struct sql_table *table, struct trace *trace) {
+    (void)table;
+    return trace_zone_count(trace);
+}
+
+static void *open_zones(const struct sql_table *table, struct sql_source *source,
+                        const struct sql_bounds *bounds) {
+    (void)table;
+    struct trace_filter filter = sql_bounds_filter(bounds);
+    // No zone starts after its end.
+    if (bounds->of[ROLE_END].most < filter.to_ns)
+        filter.to_ns = bounds->of[ROLE_END].most + 1;
+    if (bounds->of[ROLE_END].least <= filter.from_ns)
+        return trace_zones_open(source->trace, &filter);
+    filter.from_ns = bounds->of[ROLE_END].least;
+    return trace_zones_open_overlapping(source->trace, &filter);
+}
+
+static const void *next_zone(void *scan) {
+    return trace_zones_next(scan);
+}
+
+static void close_zones(void *scan) {
+    trace_zones_close(scan);
+}
+
+static const struct sql_scanner scanner = {count_zones, open_zones, next_zone, close_zones};
+
+static const struct trace_site *site_of(const struct trace *trace, const struct trace_zone *zone) {
+    return trace_site(trace, zone->site);
+}
+
+static struct value name(const struct trace *trace, const void *row) {
+    return value_text(site_of(trace, row)->name);
+}
+
+static struct value file(const struct trace *trace, const void *row) {
+    return value_unless_empty(site_of(trace, row)->file);
+}
+
+static struct value line(const struct trace *trace, const void *row) {
+    return value_unless_zero(site_of(trace, row)->line);
+}
+
+static struct value annotated_value(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_zone *zone = row;
+    return zone->has_value ? value_integer(zone->value) : value_null();
+}
+
+static struct value end_ns(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_zone *zone = row;
+    return value_integer(zone->start_ns + zone->dur_ns);
+}
+
+static struct value color(const struct trace *trace, const void *row) {
+    const struct trace_zone *zone = row;
+    return value_unless_zero(zone->color ? zone->color : site_of(trace, zone)->color);
+}
+
+static const struct sql_column columns[] = {
+    {"thread", SQL_MEMBER(struct trace_zone, thread), .role = ROLE_THREAD},
+    {"name", VALUE_TEXT, .compute = name},
+    {"start_ns", SQL_MEMBER(struct trace_zone, start_ns), .role = ROLE_TIME},
+    {"dur_ns", SQL_MEMBER(struct trace_zone, dur_ns)},
+    {"self_ns", SQL_MEMBER(struct trace_zone, self_ns)},
+    {"depth", SQL_MEMBER(struct trace_zone, depth)},
+    {"ended", SQL_MEMBER(struct trace_zone, ended)},
+    {"text", SQL_MEMBER(struct trace_zone, text)},
+    {"value", VALUE_INTEGER, .compute = annotated_value},
+    {"file", VALUE_TEXT, .compute = file},
+    {"line", VALUE_INTEGER, .compute = line},
+    {"end_ns", VALUE_INTEGER, .compute = end_ns, .role = ROLE_END},
+    {"color", VALUE_INTEGER, .compute = color},
+};
+
+const struct sql_table sql_zones = {.name = "zones",
+                                    .purpose = "each run of a marked scope; depth 0 is outermost",
+                                    .columns = columns,
+                                    .column_count = COUNT_OF(columns),
+                                    .scanner = &scanner};
