@@ -1,0 +1,97 @@
+#include "symbols/debug_file.h"
+
+#include "base/memory.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+#include <unistd.h>
+
+struct search {
+    const struct build_id *build_id;
+    uint32_t checksum; // of the whole file; decides where there is no build id
+    uint64_t inode;    // of the module, which a debug link may name as well
+    struct elf_file *found;
+    char *found_path;
+};
+
+static uint32_t crc32_of(const struct elf_file *file) {
+    uint32_t table[256], crc = UINT32_MAX;
+    for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; bit++)
+            table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
+    }
+    uint8_t buffer[16 << 10];
+    ssize_t length;
+    for (off_t at = 0; (length = pread(file->fd, buffer, sizeof buffer, at)) > 0; at += length)
+        for (ssize_t i = 0; i < length; i++)
+            crc = crc >> 8 ^ table[(crc ^ buffer[i]) & 0xff];
+    return ~crc;
+}
+
+static bool is_wanted(const struct search *search, const struct elf_file *file) {
+    if (file->inode == search->inode)
+        return false;
+    return search->build_id->text[0] ? strcmp(file->build_id.text, search->build_id->text) == 0
+                                     : crc32_of(file) == search->checksum;
+}
+
+// Takes over `path`.
+static void try_path(struct search *search, char *path) {
+    struct elf_file *file = search->found ? NULL : elf_file_open(path);
+    if (file && is_wanted(search, file)) {
+        search->found = file;
+        search->found_path = path;
+        return;
+    }
+    elf_file_close(file);
+    free(path);
+}
+
+// Takes over `relative`.
+static void try_in_debug_folders(struct search *search, char *relative) {
+    for (const char *next = getenv("WEFT_DEBUG_PATH"); next && *next;) {
+        int length = (int)strcspn(next, ":");
+        if (length)
+            try_path(search, string_format("%.*s/%s", length, next, relative));
+        next += length + (next[length] == ':');
+    }
+    try_path(search, string_format("/usr/lib/debug/%s", relative));
+    free(relative);
+}
+
+static void try_build_id(struct search *search) {
+    const char *id = search->build_id->text;
+    if (id[0])
+        try_in_debug_folders(search, string_format(".build-id/%.2s/%s.debug", id, id + 2));
+}
+
+// With its last slash.
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+struct elf_file *debug_file_find(const struct elf_file *module, Elf *elf, const char *path,
+                                 char **found_path) {
+    struct search search = {.build_id = &module->build_id, .inode = module->inode};
+    try_build_id(&search);
+    const char *link = dwelf_elf_gnu_debuglink(elf, &search.checksum);
+    if (link) {
+        int folder = folder_length(path);
+        try_path(&search, string_format("%.*s%s", folder, path, link));
+        try_path(&search, string_format("%.*s.debug/%s", folder, path, link));
+        try_in_debug_folders(&search, string_format("%.*s%s", folder, path, link));
+    }
+    *found_path = search.found_path;
+    return search.found;
+}
+
+struct elf_file *debug_file_find_shared(const char *path, const char *name,
+                                        const struct build_id *build_id) {
+    struct search search = {.build_id = build_id};
+    try_build_id(&search);
+    try_path(&search, string_format("%.*s%s", *name == '/' ? 0 : folder_length(path), path, name));
+    free(search.found_path);
+    return search.found;
+}

@@ -1,0 +1,32 @@
+// What DWARF says of an address: its function, the calls inlined there, and their lines.
+#pragma once
+
+#include "base/array.h"
+
+#include <libelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// The strings live as long as the debug information. Any of them may be NULL.
+struct debug_frame {
+    const char *name;
+    bool is_linkage_name; // and so mangled, in a language that mangles
+    const char *file;
+    const char *folder; // of the compilation, to which `file` may be relative
+    uint32_t line;
+};
+
+struct debug_frames {
+    struct debug_frame *items; // the ARRAY_ macros work on it
+    size_t count, capacity;
+};
+
+struct debug_info;
+
+// Reads all debug sections of `elf`, which must outlive the result. NULL if it has none.
+// `path` is where the file is, and `code_start` the lowest address of the module's code.
+struct debug_info *debug_info_open(Elf *elf, const char *path, uint64_t code_start);
+void debug_info_close(struct debug_info *info); // takes NULL too
+
+// Appends the frames, innermost first; none if no compilation unit has the address.
+void debug_info_find(struct debug_info *info, uint64_t address, struct debug_frames *frames);

@@ -1,0 +1,133 @@
+#include "symbols/elf_file.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Before any thread, as libelf keeps the version in a global.
+__attribute__((constructor)) static void start_libelf(void) {
+    elf_version(EV_CURRENT);
+}
+
+struct build_id build_id_of(const void *bytes, size_t size) {
+    static const char digits[] = "0123456789abcdef";
+    struct build_id id = {0};
+    for (size_t i = 0; i < min_u64(size, BUILD_ID_MOST_BYTES); i++) {
+        uint8_t byte = ((const uint8_t *)bytes)[i];
+        id.text[2 * i] = digits[byte >> 4];
+        id.text[2 * i + 1] = digits[byte & 15];
+    }
+    return id;
+}
+
+static struct build_id read_build_id(Elf *elf) {
+    const void *bytes = NULL;
+    ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+    return build_id_of(bytes, size > 0 ? (size_t)size : 0);
+}
+
+static int64_t modified_ns(const struct stat *status) {
+    return (int64_t)((uint64_t)status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec);
+}
+
+static bool read_headers(struct elf_file *file) {
+    Elf *elf = elf_file_begin(file);
+    bool is_elf = elf && gelf_getehdr(elf, &file->header);
+    if (is_elf) {
+        GElf_Phdr segment;
+        for (int i = 0; i < file->header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
+            ARRAY_PUSH(&file->segments, segment);
+        file->build_id = read_build_id(elf);
+    }
+    elf_end(elf);
+    return is_elf;
+}
+
+struct elf_file *elf_file_adopt(int fd) {
+    if (fd < 0)
+        return NULL;
+    struct elf_file *file = memory_zeroed(1, sizeof *file);
+    file->fd = fd;
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !read_headers(file)) {
+        elf_file_close(file);
+        return NULL;
+    }
+    file->size = (uint64_t)status.st_size;
+    file->inode = status.st_ino;
+    file->modified_ns = modified_ns(&status);
+    return file;
+}
+
+struct elf_file *elf_file_open(const char *path) {
+    // Merely opening a device or a pipe can block, or have an effect.
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    return elf_file_adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+void elf_file_close(struct elf_file *file) {
+    if (!file)
+        return;
+    close(file->fd);
+    ARRAY_FREE(&file->segments);
+    free(file);
+}
+
+Elf *elf_file_begin(const struct elf_file *file) {
+    return elf_begin(file->fd, ELF_C_READ, NULL);
+}
+
+bool elf_file_is_intact(const struct elf_file *file) {
+    struct stat status;
+    if (fstat(file->fd, &status) != 0 || (uint64_t)status.st_size != file->size)
+        return false;
+    if (modified_ns(&status) == file->modified_ns)
+        return true;
+    Elf *elf = elf_file_begin(file);
+    struct build_id now = read_build_id(elf);
+    elf_end(elf);
+    return now.text[0] && strcmp(now.text, file->build_id.text) == 0;
+}
+
+void *elf_file_read(const struct elf_file *file, uint64_t offset, uint64_t size) {
+    if (!size || offset > file->size || size > file->size - offset)
+        return NULL;
+    char *bytes = memory_resize(NULL, size, 1);
+    for (uint64_t done = 0; done < size;) {
+        ssize_t length = pread(file->fd, bytes + done, size - done, (off_t)(offset + done));
+        if (length <= 0) {
+            free(bytes);
+            return NULL;
+        }
+        done += (uint64_t)length;
+    }
+    return bytes;
+}
+
+uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset) {
+    ARRAY_EACH (segment, &file->segments)
+        if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz)
+            return offset - segment->p_offset + segment->p_vaddr;
+    return offset;
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header) {
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS)
+            continue;
+        const char *found = elf_strptr(elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}

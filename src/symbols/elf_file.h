@@ -1,0 +1,47 @@
+// An open ELF file, and which build it is.
+//
+// It is read and never mapped: a mapped file that someone truncates would end us with SIGBUS.
+// Threads may share one if each has its own elf_file_begin().
+#pragma once
+
+#include "base/array.h"
+
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { BUILD_ID_MOST_BYTES = 64 };
+
+struct build_id {
+    char text[2 * BUILD_ID_MOST_BYTES + 1]; // in hexadecimal, or ""
+};
+
+struct elf_file {
+    int fd;
+    uint64_t size, inode;
+    int64_t modified_ns; // since the epoch
+    struct build_id build_id;
+    GElf_Ehdr header;
+    ARRAY(GElf_Phdr) segments;
+};
+
+struct build_id build_id_of(const void *bytes, size_t size);
+
+// NULL unless that is a regular file in ELF format.
+struct elf_file *elf_file_open(const char *path);
+// The same for a descriptor, which it takes over, also on failure.
+struct elf_file *elf_file_adopt(int fd);
+void elf_file_close(struct elf_file *file); // takes NULL too
+
+// A libelf handle, which reads each part when it is first asked for. Release it with elf_end().
+Elf *elf_file_begin(const struct elf_file *file);
+// False if another build was written over it. Ask after reading, to know what was read.
+bool elf_file_is_intact(const struct elf_file *file);
+// Those bytes of the file, to be freed, or NULL.
+void *elf_file_read(const struct elf_file *file, uint64_t offset, uint64_t size);
+
+// The address that the file's symbols give to the byte at `offset`; `offset` if it is not loaded.
+uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset);
+
+// The section with that name and with contents in the file, or NULL.
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

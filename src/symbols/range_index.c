@@ -1,0 +1,45 @@
+#include "symbols/range_index.h"
+
+#include "base/numbers.h"
+
+// Lookups go backwards, so the better of two ranges with one start comes later.
+static int compare_ranges(const void *first, const void *second) {
+    const struct range *a = first, *b = second;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(b->value, a->value);
+}
+
+static void close_open_ends(struct range_index *index) {
+    uint64_t next_start = UINT64_MAX;
+    for (size_t i = index->count; i-- > 0;) {
+        struct range *range = &index->items[i];
+        if (i + 1 < index->count && range[1].start != range->start)
+            next_start = range[1].start;
+        if (range->open_ended)
+            range->end = min_u64(range->end, next_start);
+    }
+}
+
+void range_index_sort(struct range_index *index) {
+    ARRAY_SORT(index, compare_ranges);
+    close_open_ends(index);
+    uint64_t reach = 0;
+    ARRAY_EACH (range, index)
+        range->reach = reach = max_u64(reach, range->end);
+}
+
+const struct range *range_index_find(const struct range_index *index, uint64_t address) {
+    size_t low = 0, high = index->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (index->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low-- > 0 && index->items[low].reach > address)
+        if (index->items[low].end > address)
+            return &index->items[low];
+    return NULL;
+}

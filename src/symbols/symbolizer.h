@@ -1,0 +1,23 @@
+// Turns the addresses of one module into functions, files and lines. One thread at a time.
+#pragma once
+
+#include "symbols/elf_file.h"
+
+struct source_frame {
+    const char *function; // demangled, or NULL if nothing names it
+    const char *file;     // or ""
+    uint32_t line;        // or 0
+};
+
+struct symbolizer;
+
+// Reads all that it needs of `file`, which ran as `path`, and of its separate debug file, so a
+// later change to either does no harm. `file` must outlive it. NULL if `file` has changed already.
+struct symbolizer *symbolizer_open(const struct elf_file *file, const char *path);
+// For the running kernel. It names nothing if the user may not see the kernel's addresses.
+struct symbolizer *symbolizer_open_kernel(void);
+void symbolizer_close(struct symbolizer *symbolizer); // takes NULL too
+
+// At least one frame, innermost first; all but the last are inlined. Valid until the next call.
+const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,
+                                           size_t *count);
