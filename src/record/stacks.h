@@ -1,11 +1,26 @@
 // The call stacks of a recording: gives modules, locations and stacks their ids, writes their
-// rows, and has each new location named on a thread of its own.
+// rows, and has each new location named on a thread of its own. Safe to call from any thread.
 #pragma once
 
+#include "record/address_space.h"
 #include "trace/writer.h"
 
 struct stacks;
 
+struct stack_frame {
+    struct code_place place; // the caller holds a reference to its module
+    bool delivers_signal;    // the frames inside it are a signal handler's
+};
+
 struct stacks *stacks_create(struct trace_writer *writer);
-// Waits until every location has its symbols, and frees everything.
+// Waits until every location has its symbols, and frees everything. Clear address spaces first.
 void stacks_finish(struct stacks *stacks);
+
+// Where address spaces get their modules.
+struct modules *stacks_modules(struct stacks *stacks);
+
+// The id of the stack of those frames, innermost first, or 0 if none remains. Left out are the
+// frames of weft's libraries, and weft's functions in other modules with all that they call.
+// `caller` is the stack that they continue, or 0.
+uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count);

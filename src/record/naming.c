@@ -1,0 +1,145 @@
+#include "record/naming.h"
+
+#include "base/memory.h"
+#include "record/helper_thread.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum {
+    // Not the lowest priority: the thread shares locks with those that drain.
+    NICENESS = 10,
+    MOST_NOTES = 5,
+};
+
+struct request {
+    uint32_t location;
+    struct code_place place;
+};
+
+struct naming {
+    struct trace_writer *writer;
+    pthread_t thread;
+    bool has_thread;
+    unsigned notes;
+
+    pthread_mutex_t lock; // for the rest
+    pthread_cond_t changed;
+    ARRAY(struct request) queue;
+    size_t taken;
+    bool finishing;
+};
+
+static void note_unreadable(struct naming *naming, struct module *module) {
+    if (module->kind != MODULE_FILE || module->reported_unreadable)
+        return;
+    module->reported_unreadable = true;
+    if (++naming->notes <= MOST_NOTES)
+        trace_writer_note(naming->writer,
+                          "no symbols for %s: the build that ran was unreadable or already gone",
+                          module->path);
+    else if (naming->notes == MOST_NOTES + 1)
+        trace_writer_note(naming->writer, "more modules than those could not be read");
+}
+
+static char *name_by_offset(struct code_place place) {
+    uint64_t start = module_code_function_start(module_code(place.module), place.offset);
+    return string_format("%s+0x%" PRIx64, basename(place.module->path), start);
+}
+
+// What weft.h inlines into the program is charged to the function that uses it.
+static size_t first_frame_of_program(const struct source_frame *frames, size_t count) {
+    size_t first = count - 1;
+    while (first > 0 && !is_weft_function(frames[first - 1].function))
+        first--;
+    return first;
+}
+
+static void write_frames(struct naming *naming, const struct request *request,
+                         const struct source_frame *frames, size_t count) {
+    for (size_t depth = 0; depth < count; depth++) {
+        const struct source_frame *frame = &frames[depth];
+        char *stand_in = frame->function ? NULL : name_by_offset(request->place);
+        struct trace_symbol row = {.location = request->location,
+                                   .depth = depth,
+                                   .inlined = depth + 1 < count,
+                                   .line = frame->line,
+                                   .function = stand_in ? stand_in : frame->function,
+                                   .file = frame->file};
+        trace_writer_add(naming->writer, TRACE_SYMBOLS, &row);
+        free(stand_in);
+    }
+}
+
+static void serve(struct naming *naming, const struct request *request) {
+    static const struct source_frame nameless = {.file = ""};
+    const struct source_frame *frames = &nameless;
+    size_t count = 1;
+    struct symbolizer *symbolizer = module_symbolizer(request->place.module);
+    if (symbolizer)
+        frames = symbolizer_find(symbolizer, request->place.offset, &count);
+    else
+        note_unreadable(naming, request->place.module);
+    size_t first = first_frame_of_program(frames, count);
+    write_frames(naming, request, frames + first, count - first);
+    module_release(request->place.module);
+}
+
+// False when it is time to finish.
+static bool wait_for_request(struct naming *naming, struct request *request) {
+    pthread_mutex_lock(&naming->lock);
+    while (!naming->finishing && !naming->queue.count)
+        pthread_cond_wait(&naming->changed, &naming->lock);
+    bool found = !naming->finishing;
+    if (found)
+        *request = naming->queue.items[naming->taken++];
+    if (naming->taken == naming->queue.count)
+        naming->taken = naming->queue.count = 0;
+    pthread_mutex_unlock(&naming->lock);
+    return found;
+}
+
+static void *run(void *argument) {
+    struct naming *naming = argument;
+    // On Linux this is the calling thread's priority, not the process's.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    for (struct request request; wait_for_request(naming, &request);)
+        serve(naming, &request);
+    return NULL;
+}
+
+struct naming *naming_start(struct trace_writer *writer) {
+    struct naming *naming = memory_zeroed(1, sizeof *naming);
+    naming->writer = writer;
+    pthread_mutex_init(&naming->lock, NULL);
+    pthread_cond_init(&naming->changed, NULL);
+    // Without a thread, everything is named at the end.
+    naming->has_thread = helper_thread_start(&naming->thread, "weft-symbols", run, naming) == 0;
+    return naming;
+}
+
+void naming_request(struct naming *naming, uint32_t location, struct code_place place) {
+    module_retain(place.module);
+    pthread_mutex_lock(&naming->lock);
+    ARRAY_PUSH(&naming->queue, (struct request){location, place});
+    pthread_mutex_unlock(&naming->lock);
+    pthread_cond_signal(&naming->changed);
+}
+
+// The user is waiting now, and a thread cannot raise its priority again: the caller takes over.
+void naming_finish(struct naming *naming) {
+    pthread_mutex_lock(&naming->lock);
+    naming->finishing = true;
+    pthread_mutex_unlock(&naming->lock);
+    pthread_cond_signal(&naming->changed);
+    if (naming->has_thread)
+        pthread_join(naming->thread, NULL);
+    while (naming->taken < naming->queue.count)
+        serve(naming, &naming->queue.items[naming->taken++]);
+    ARRAY_FREE(&naming->queue);
+    pthread_cond_destroy(&naming->changed);
+    pthread_mutex_destroy(&naming->lock);
+    free(naming);
+}

@@ -1,0 +1,14 @@
+// Writes the symbols of new locations. Reading debug information can take seconds, so it has a
+// thread of its own, at a low priority. Safe to call from any thread.
+#pragma once
+
+#include "record/address_space.h"
+#include "trace/writer.h"
+
+struct naming;
+
+struct naming *naming_start(struct trace_writer *writer);
+// Takes its own reference to the module.
+void naming_request(struct naming *naming, uint32_t location, struct code_place place);
+// Names what is left, and frees it.
+void naming_finish(struct naming *naming);

@@ -1,0 +1,188 @@
+#include "record/perf/translator.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "record/perf/kernel_time.h"
+#include "record/perf/live_processes.h"
+#include "record/perf/records.h"
+
+#include <time.h>
+
+struct translator {
+    struct sampler_options options;
+    int64_t period_ns;
+    struct live_processes processes;
+    struct copy_unwinder *unwinder;
+    struct kernel_time *kernel_time; // NULL if the kernel is sampled
+};
+
+// A record, with what all kinds have in common.
+struct news {
+    const struct perf_event_header *record;
+    struct task_id task;
+    int64_t time_ns;
+    uint32_t cpu;
+};
+
+uint64_t translator_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
+}
+
+struct translator *translator_create(const struct sampler_options *options,
+                                     const struct events *events) {
+    struct translator *translator = memory_zeroed(1, sizeof *translator);
+    translator->options = *options;
+    translator->period_ns = events->period_ns;
+    translator->processes.modules = stacks_modules(options->stacks);
+    translator->unwinder = copy_unwinder_create(options->stacks);
+    if (!events->samples_kernel)
+        translator->kernel_time = kernel_time_create(options->writer, options->tasks,
+                                                     events->cpu_count, events->period_ns);
+    return translator;
+}
+
+void translator_destroy(struct translator *translator) {
+    if (translator->kernel_time)
+        kernel_time_destroy(translator->kernel_time);
+    copy_unwinder_destroy(translator->unwinder);
+    live_processes_free(&translator->processes);
+    free(translator);
+}
+
+static int64_t trace_time(const struct translator *translator, uint64_t time) {
+    return max_i64((int64_t)time - translator->options.origin_ns, 0);
+}
+
+static void take_sample(struct translator *translator, const struct news *news) {
+    struct stack_copy copy = record_parse_sample(news->record);
+    const struct address_space *space =
+        live_processes_space(&translator->processes, news->task.pid);
+    struct unwound_stack stack = copy_unwinder_run(translator->unwinder, space, &copy);
+    struct trace_sample row = {
+        .time_ns = news->time_ns,
+        .thread = tasks_thread_at(translator->options.tasks, news->task, news->time_ns),
+        .stack = stack.id,
+        .complete = stack.complete,
+        .in_kernel =
+            (news->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .weight_ns = translator->period_ns};
+    trace_writer_add(translator->options.writer, TRACE_SAMPLES, &row);
+    if (translator->kernel_time)
+        kernel_time_sampled(translator->kernel_time, news->cpu, news->task, news->time_ns);
+}
+
+static void take_mapping(struct translator *translator, const struct news *news) {
+    struct code_mapping mapping = record_parse_mapping(news->record);
+    mapping.age_ns = trace_time(translator, translator_clock()) - news->time_ns;
+    live_processes_mapped(&translator->processes, &mapping);
+}
+
+static void take_name(struct translator *translator, const struct news *news) {
+    const struct comm_record *record = (const void *)news->record;
+    struct task_id task = {record->pid, record->tid};
+    if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
+        tasks_renamed(translator->options.tasks, task, record->name, news->time_ns);
+        return;
+    }
+    live_processes_execed(&translator->processes, task.pid);
+    tasks_execed(translator->options.tasks, task.pid, record->name, news->time_ns);
+    // No switch announces the first program, nor the tid that a thread takes over at exec.
+    if (translator->kernel_time)
+        kernel_time_running(translator->kernel_time, news->cpu, task, news->time_ns);
+}
+
+static void take_fork(struct translator *translator, const struct news *news) {
+    const struct task_record *record = (const void *)news->record;
+    live_processes_forked(&translator->processes, record->parent_pid, record->pid);
+    tasks_forked(translator->options.tasks,
+                 (struct task_id){record->parent_pid, record->parent_tid},
+                 (struct task_id){record->pid, record->tid}, news->time_ns);
+}
+
+static void take_exit(struct translator *translator, const struct news *news) {
+    const struct task_record *record = (const void *)news->record;
+    struct task_id task = {record->pid, record->tid};
+    if (translator->kernel_time)
+        kernel_time_exited(translator->kernel_time, news->cpu, task, news->time_ns);
+    live_processes_thread_exited(&translator->processes, task.pid);
+    tasks_exited(translator->options.tasks, task, news->time_ns);
+}
+
+static void take_switch(struct translator *translator, const struct news *news) {
+    if (news->record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+        kernel_time_switched_out(translator->kernel_time, news->cpu, news->time_ns);
+    else
+        kernel_time_running(translator->kernel_time, news->cpu, news->task, news->time_ns);
+}
+
+static void take_loss(struct translator *translator, struct ring *ring, const struct news *news) {
+    const struct lost_record *record = (const void *)news->record;
+    ring->reported_lost += record->count;
+    translator_lost(translator, ring, record->count, record_origin(news->record)->time);
+}
+
+// The kernel found sampling too costly, and pauses it until its next tick.
+static void take_throttle(struct translator *translator, const struct news *news) {
+    struct trace_loss row = {.time_ns = news->time_ns, .count = 1, .kind = "sampling pauses"};
+    trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
+}
+
+void translator_take(struct translator *translator, struct ring *ring,
+                     const struct perf_event_header *record) {
+    const struct record_origin *origin = record_origin(record);
+    struct news news = {
+        record, {origin->pid, origin->tid}, trace_time(translator, origin->time), ring->cpu_index};
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(translator, &news);
+        break;
+    case PERF_RECORD_MMAP2:
+        take_mapping(translator, &news);
+        break;
+    case PERF_RECORD_COMM:
+        take_name(translator, &news);
+        break;
+    case PERF_RECORD_FORK:
+        take_fork(translator, &news);
+        break;
+    case PERF_RECORD_EXIT:
+        take_exit(translator, &news);
+        break;
+    case PERF_RECORD_SWITCH:
+        take_switch(translator, &news);
+        break;
+    case PERF_RECORD_LOST:
+        take_loss(translator, ring, &news);
+        break;
+    case PERF_RECORD_THROTTLE:
+        take_throttle(translator, &news);
+        break;
+    default:
+        break;
+    }
+}
+
+void translator_reached(struct translator *translator, uint64_t time) {
+    if (translator->kernel_time)
+        kernel_time_settle(translator->kernel_time, trace_time(translator, time));
+}
+
+void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {
+    if (translator->kernel_time)
+        kernel_time_distrust(translator->kernel_time, ring->cpu_index,
+                             trace_time(translator, time));
+}
+
+void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,
+                     uint64_t time) {
+    if (!count)
+        return;
+    struct trace_loss row = {.time_ns = trace_time(translator, time),
+                             .count = count,
+                             .kind = ring->holds_samples ? "samples" : "task records"};
+    trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
+    if (!ring->holds_samples)
+        live_processes_missed_records(&translator->processes);
+}

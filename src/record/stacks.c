@@ -1,0 +1,87 @@
+#include "record/stacks.h"
+
+#include "base/memory.h"
+#include "record/naming.h"
+
+#include <pthread.h>
+
+struct stacks {
+    struct trace_writer *writer;
+    struct modules *modules;
+    struct naming *naming;
+
+    pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
+    uint32_t module_count, location_count;
+    struct map ids_by_caller_and_location;
+};
+
+struct stacks *stacks_create(struct trace_writer *writer) {
+    struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
+    stacks->writer = writer;
+    stacks->modules = modules_create();
+    stacks->naming = naming_start(writer);
+    pthread_mutex_init(&stacks->lock, NULL);
+    return stacks;
+}
+
+void stacks_finish(struct stacks *stacks) {
+    naming_finish(stacks->naming);
+    modules_destroy(stacks->modules);
+    map_free(&stacks->ids_by_caller_and_location);
+    pthread_mutex_destroy(&stacks->lock);
+    free(stacks);
+}
+
+struct modules *stacks_modules(struct stacks *stacks) {
+    return stacks->modules;
+}
+
+static uint32_t module_id(struct stacks *stacks, struct module *module) {
+    if (!module->trace_id) {
+        module->trace_id = ++stacks->module_count;
+        struct trace_module row = {module->trace_id, module->path, module->build_id.text};
+        trace_writer_add(stacks->writer, TRACE_MODULES, &row);
+    }
+    return module->trace_id;
+}
+
+static uint32_t location_id(struct stacks *stacks, struct code_place place) {
+    uint32_t id = map_get(&place.module->locations_by_offset, place.offset);
+    if (id)
+        return id;
+    id = ++stacks->location_count;
+    map_put(&place.module->locations_by_offset, place.offset, id);
+    struct trace_location row = {id, module_id(stacks, place.module), place.offset};
+    trace_writer_add(stacks->writer, TRACE_LOCATIONS, &row);
+    naming_request(stacks->naming, id, place);
+    return id;
+}
+
+static uint32_t stack_id(struct stacks *stacks, uint32_t caller, uint32_t location) {
+    struct map *ids = &stacks->ids_by_caller_and_location;
+    uint32_t id = map_get(ids, map_pair_key(caller, location));
+    if (id)
+        return id;
+    id = ids->count + 1;
+    map_put(ids, map_pair_key(caller, location), id);
+    trace_writer_add(stacks->writer, TRACE_STACKS, &(struct trace_stack){id, caller, location});
+    return id;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count) {
+    bool inside_weft = false;
+    pthread_mutex_lock(&stacks->lock);
+    while (count-- > 0) {
+        struct code_place place = frames[count].place;
+        // What such a library calls is kept: it stands between the program and the real function.
+        if (place.module->kind == MODULE_WEFT)
+            continue;
+        inside_weft = (inside_weft && !frames[count].delivers_signal) ||
+                      module_code_is_wefts(module_code(place.module), place.offset);
+        if (!inside_weft)
+            caller = stack_id(stacks, caller, location_id(stacks, place));
+    }
+    pthread_mutex_unlock(&stacks->lock);
+    return caller;
+}
