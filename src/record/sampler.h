@@ -1,7 +1,7 @@
-// CPU samples from the kernel, and its word on forks, execs, thread names and exits.
+// CPU samples and waits from the kernel, and its word on forks, execs, thread names and exits.
 //
 // The sampler drains the kernel's rings on a thread of its own, unwinds each sample at once, and
-// writes samples, unsampled time and its losses to the trace.
+// writes samples, waits, unsampled time and its losses to the trace.
 #pragma once
 
 #include "base/error.h"
@@ -14,11 +14,24 @@ struct tasks;
 struct sampler_options {
     uint32_t pid; // a child that has not called exec yet: sampling starts when it does
     uint32_t hz;
+    bool waits;        // take the stack at each blocking switch, and note who ends the wait
     int64_t origin_ns; // CLOCK_MONOTONIC_RAW at the start of the recording
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
 };
+
+// What this kernel lets this user record.
+struct sampler_abilities {
+    uint32_t stack_bytes; // of each sample
+    bool whole_stacks;    // locked memory does not limit `stack_bytes`
+    bool leaves_headroom; // the program can still lock memory
+    bool samples_kernel;
+    bool wait_stacks, wakers;
+};
+
+// Tries what sampler_start() would, and records nothing. False where that would give NULL.
+bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error);
 
 // NULL if the kernel refuses; the error then says what is missing and how to get it.
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error);

@@ -35,6 +35,7 @@ enum trace_table {
     TRACE_MESSAGES = 36,
     TRACE_STALLS = 37,
     TRACE_LOSSES = 38,
+    TRACE_WAITS = 39,
     TRACE_TABLE_LIMIT = 128,
 };
 
@@ -130,6 +131,19 @@ struct trace_unsampled_time {
     int64_t time_ns;
     uint32_t thread;
     int64_t kernel_ns;
+};
+
+// The thread was off the CPU. Its first row is the time from its creation to its first turn.
+struct trace_wait {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t preempted; // 1 if it could have run all the while, 0 if it blocked
+    int64_t dur_ns;
+    uint32_t ended;    // 0 if it was still waiting when the recording ended
+    uint32_t cpu;      // on which it went on, if `ended`
+    uint32_t stack;    // at which it blocked, or 0
+    uint32_t complete; // 1 if that stack reaches the thread's entry
+    uint32_t waker;    // the thread that ended the wait, or 0
 };
 
 // Ends one frame of the site's name in the thread's process, and starts the next.

@@ -60,6 +60,11 @@ SCHEMA(samples, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(complete), NUMBER(in_k
 SCHEMA(unsampled_time, EVENT, NUMBER(kernel_ns));
 #undef ROW
 
+#define ROW struct trace_wait
+SCHEMA(waits, EVENT, NUMBER(preempted), NUMBER(dur_ns), NUMBER(ended), NUMBER(cpu),
+       ID_OF(TRACE_STACKS, stack), NUMBER(complete), NEARBY_ID_OF(TRACE_THREADS, waker));
+#undef ROW
+
 #define ROW struct trace_frame_mark
 SCHEMA(frame_marks, EVENT, ID_OF(TRACE_SITES, site));
 #undef ROW
@@ -96,6 +101,7 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_MESSAGES] = &messages,
     [TRACE_STALLS] = &stalls,
     [TRACE_LOSSES] = &losses,
+    [TRACE_WAITS] = &waits,
 };
 
 const struct schema *schema_of(unsigned table) {

@@ -1,11 +1,20 @@
 #include "record/perf/ring.h"
 
-#include "base/numbers.h"
 #include "record/perf/records.h"
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+// The kernel reads the tail for every record, so each store to it costs the program a cache miss.
+enum { RELEASE_BYTES = 4 << 10 };
+
+int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu) {
+    // The kernel writes to it when it finds the size wrong.
+    struct perf_event_attr copy = *attributes;
+    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
 
 bool ring_map(struct ring *ring, uint64_t size) {
     size_t page = (size_t)getpagesize();
@@ -22,6 +31,8 @@ bool ring_map(struct ring *ring, uint64_t size) {
 void ring_close(struct ring *ring) {
     if (ring->control)
         munmap(ring->control, (size_t)getpagesize() + ring->size);
+    if (ring->wakeups_fd >= 0)
+        close(ring->wakeups_fd);
     close(ring->fd);
 }
 
@@ -39,45 +50,58 @@ static const void *word_at(const struct ring *ring, uint64_t position) {
     return ring->data + (position & (ring->size - 1));
 }
 
-static void collect(struct ring_merger *merger, struct ring *ring, uint64_t limit) {
-    uint64_t head = head_of(ring), time = 0;
-    for (uint64_t position = ring->control->data_tail; position < head;) {
-        const struct perf_event_header *header = word_at(ring, position);
-        const uint64_t *stamp = word_at(ring, position + record_time_offset(header));
-        // One ring's records keep their order, as they are released in it.
-        time = max_u64(time, *stamp);
-        if (time > limit)
-            break;
-        ARRAY_PUSH(&merger->queue, (struct queued_record){time, position, ring});
-        position += header->size;
+// False if the cursor has no more records up to that time.
+static bool read_time(struct ring_cursor *cursor, uint64_t until) {
+    if (cursor->position == cursor->head)
+        return false;
+    const struct perf_event_header *header = word_at(cursor->ring, cursor->position);
+    const uint64_t *stamp = word_at(cursor->ring, cursor->position + record_time_offset(header));
+    cursor->time = *stamp;
+    return cursor->time <= until;
+}
+
+static void sift_down(struct ring_merger *merger, size_t index) {
+    struct ring_cursor *heap = merger->heap.items;
+    for (size_t child; (child = 2 * index + 1) < merger->heap.count; index = child) {
+        child += child + 1 < merger->heap.count && heap[child + 1].time < heap[child].time;
+        if (heap[index].time <= heap[child].time)
+            return;
+        struct ring_cursor parent = heap[index];
+        heap[index] = heap[child];
+        heap[child] = parent;
     }
 }
 
-static int compare_records(const void *first, const void *second) {
-    const struct queued_record *a = first, *b = second;
-    if (a->time != b->time)
-        return COMPARE(a->time, b->time);
-    return a->ring != b->ring ? COMPARE(a->ring, b->ring) : COMPARE(a->position, b->position);
+void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t count,
+                       uint64_t time) {
+    merger->until = time;
+    for (struct ring *ring = rings; ring < rings + count; ring++) {
+        struct ring_cursor cursor = {0, ring->control->data_tail, head_of(ring), ring};
+        if (read_time(&cursor, time))
+            ARRAY_PUSH(&merger->heap, cursor);
+    }
+    for (size_t i = merger->heap.count / 2; i-- > 0;)
+        sift_down(merger, i);
 }
 
-void ring_merger_collect(struct ring_merger *merger, struct ring *rings, size_t count,
-                         uint64_t time) {
-    for (size_t i = 0; i < count; i++)
-        collect(merger, &rings[i], time);
-    ARRAY_SORT(&merger->queue, compare_records);
+static void pass_first_record(struct ring_merger *merger) {
+    struct ring_cursor *cursor = merger->heap.items;
+    const struct perf_event_header *header = word_at(cursor->ring, cursor->position);
+    uint64_t before = cursor->position;
+    cursor->position += header->size;
+    bool has_more = read_time(cursor, merger->until);
+    // From here on the kernel may write over what was passed.
+    if (!has_more || before / RELEASE_BYTES != cursor->position / RELEASE_BYTES)
+        __atomic_store_n(&cursor->ring->control->data_tail, cursor->position, __ATOMIC_RELEASE);
+    if (!has_more)
+        *cursor = merger->heap.items[--merger->heap.count];
+    sift_down(merger, 0);
 }
 
-// From here on the kernel may write over the record.
-static void release(const struct queued_record *record) {
-    const struct perf_event_header *header = word_at(record->ring, record->position);
-    __atomic_store_n(&record->ring->control->data_tail, record->position + header->size,
-                     __ATOMIC_RELEASE);
-}
-
-static const void *in_one_piece(struct ring_merger *merger, const struct queued_record *record) {
-    const struct ring *ring = record->ring;
-    const struct perf_event_header *header = word_at(ring, record->position);
-    size_t before_end = ring->size - (record->position & (ring->size - 1));
+static const void *in_one_piece(struct ring_merger *merger, const struct ring_cursor *cursor) {
+    const struct ring *ring = cursor->ring;
+    const struct perf_event_header *header = word_at(ring, cursor->position);
+    size_t before_end = ring->size - (cursor->position & (ring->size - 1));
     if (header->size <= before_end)
         return header;
     ARRAY_RESERVE(&merger->joined, header->size / sizeof(uint64_t));
@@ -87,18 +111,16 @@ static const void *in_one_piece(struct ring_merger *merger, const struct queued_
 }
 
 const struct perf_event_header *ring_merger_next(struct ring_merger *merger, struct ring **ring) {
-    if (merger->taken)
-        release(&merger->queue.items[merger->taken - 1]);
-    if (merger->taken == merger->queue.count) {
-        merger->taken = merger->queue.count = 0;
+    if (merger->has_lent)
+        pass_first_record(merger);
+    merger->has_lent = merger->heap.count > 0;
+    if (!merger->has_lent)
         return NULL;
-    }
-    const struct queued_record *record = &merger->queue.items[merger->taken++];
-    *ring = record->ring;
-    return in_one_piece(merger, record);
+    *ring = merger->heap.items->ring;
+    return in_one_piece(merger, merger->heap.items);
 }
 
 void ring_merger_free(struct ring_merger *merger) {
-    ARRAY_FREE(&merger->queue);
+    ARRAY_FREE(&merger->heap);
     ARRAY_FREE(&merger->joined);
 }

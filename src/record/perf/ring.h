@@ -7,38 +7,54 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// Stack copies are large. They have rings of their own, so that an overrun of one kind costs
+// neither the other kind nor the task records on which all later stacks depend.
+enum ring_kind {
+    RING_TASKS, // forks, execs, names, mappings, exits, context switches and wake-ups
+    RING_SAMPLES,
+    RING_WAIT_STACKS,
+    RING_KINDS,
+};
+
 struct ring {
     struct perf_event_mmap_page *control; // NULL if it is not mapped
     const uint8_t *data;
     uint64_t size; // a power of two
     int fd;
-    uint32_t cpu_index; // among the CPUs that are sampled, from 0
-    bool holds_samples;
+    int wakeups_fd; // a second event that writes to it, or -1
+    enum ring_kind kind;
+    uint32_t cpu;           // as the system numbers it
+    uint32_t cpu_index;     // among the CPUs that are sampled, from 0
     uint64_t reported_lost; // the sum of its PERF_RECORD_LOST
 };
 
+// A descriptor, or -1 with `errno` set.
+int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu);
+
 // False with `errno` set.
 bool ring_map(struct ring *ring, uint64_t size);
-// Closes its event too.
+// Closes its events too.
 void ring_close(struct ring *ring);
 uint64_t ring_unread_bytes(const struct ring *ring);
 
-struct queued_record {
-    uint64_t time, position;
+// The records of one ring that are still to be merged.
+struct ring_cursor {
+    uint64_t time; // of the first
+    uint64_t position, head;
     struct ring *ring;
 };
 
 // Zero-initialised it is empty.
 struct ring_merger {
-    ARRAY(struct queued_record) queue;
-    size_t taken;
+    ARRAY(struct ring_cursor) heap; // the earliest first
+    uint64_t until;
+    bool has_lent;          // the first cursor's record is with the caller
     ARRAY(uint64_t) joined; // a record that wraps around the end of its ring
 };
 
-// Queues the records up to `time`, which must have been read from the clock before this call.
-// Whatever caused one of those was written earlier still, so it is queued too and comes first.
-void ring_merger_collect(struct ring_merger *merger, struct ring *rings, size_t count,
-                         uint64_t time);
-// The next queued record, valid until the next call, or NULL. Call it until then.
+// Starts on the records up to `time`, which must have been read from the clock before this call.
+// Whatever caused one of those was written earlier still, so it is included and comes first.
+void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t count, uint64_t time);
+// The next record, valid until the next call, or NULL. Call it until then.
 const struct perf_event_header *ring_merger_next(struct ring_merger *merger, struct ring **ring);
 void ring_merger_free(struct ring_merger *merger);

@@ -1,5 +1,3 @@
-// Drains the rings on a timer rather than by poll(). Samples come at a known rate, while the
-// kernel wakes a poller at every thread's exit, at that thread's expense.
 #include "record/sampler.h"
 
 #include "base/memory.h"
@@ -9,133 +7,160 @@
 #include "record/perf/translator.h"
 
 #include <errno.h>
-#include <time.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
-// The longest pause also bounds how late a module's file is opened after it was mapped.
+// Also bounds how late a module's file is opened after it was mapped.
 #define LONGEST_PAUSE_NS (10 * NS_PER_MS)
-#define SHORTEST_PAUSE_NS (100 * NS_PER_US)
+// The kernel wakes whoever polls a ring at every thread's exit, at that thread's expense. While
+// there are more exits than this between two drains, the rings are drained on a timer instead.
+#define MOST_EXITS_WHILE_POLLING 4
+#define TIMED_PAUSE_NS (2 * NS_PER_MS)
 
-enum {
-    DRAINS_PER_RING = 4,          // in the time that a ring takes to fill
-    LARGEST_TASK_RECORD = 4 << 10 // and, roughly, what a sample holds beside its stack copy
-};
+enum { LARGEST_TASK_RECORD = 4 << 10 }; // and, roughly, what a sample holds beside its stack copy
 
 struct sampler {
     pthread_t thread;
+    ARRAY(struct pollfd) polled; // an eventfd that asks the thread to stop, and then the rings
+
     pthread_mutex_t lock; // for all below
-    pthread_cond_t stop_requested;
-    bool stopping;
     struct events events;
     struct ring_merger merger;
     struct translator *translator;
 };
 
 static bool is_full(const struct sampler *sampler, const struct ring *ring) {
-    uint64_t largest_record =
-        LARGEST_TASK_RECORD + (ring->holds_samples ? sampler->events.stack_copy_bytes : 0);
-    return ring_unread_bytes(ring) + largest_record > ring->size;
+    uint64_t largest = LARGEST_TASK_RECORD + plan_stack_bytes(&sampler->events.plan, ring->kind);
+    return ring_unread_bytes(ring) + largest > ring->size;
 }
 
-static void drain(struct sampler *sampler, uint64_t now) {
-    ARRAY_EACH (ring, &sampler->events.rings)
+// Returns how many threads have exited.
+static uint64_t drain(struct sampler *sampler) {
+    struct events *events = &sampler->events;
+    uint64_t exits = 0;
+    pthread_mutex_lock(&sampler->lock);
+    uint64_t now = translator_clock();
+    ARRAY_EACH (ring, &events->rings)
         if (is_full(sampler, ring))
             translator_overrun(sampler->translator, ring, now);
-    ring_merger_collect(&sampler->merger, sampler->events.rings.items, sampler->events.rings.count,
-                        now);
+    ring_merger_start(&sampler->merger, events->rings.items, events->rings.count, now);
     struct ring *ring;
     for (const struct perf_event_header *record;
-         (record = ring_merger_next(&sampler->merger, &ring));)
+         (record = ring_merger_next(&sampler->merger, &ring));) {
+        exits += record->type == PERF_RECORD_EXIT;
         translator_take(sampler->translator, ring, record);
-    translator_reached(sampler->translator, now);
-}
-
-// Task records come at no fixed rate, so the pause follows how fast their rings have filled.
-static int64_t next_pause_ns(const struct events *events, int64_t last_pause_ns) {
-    int64_t samples_in_ring = events->sample_ring_bytes / events->stack_copy_bytes;
-    int64_t pause_ns = min_i64(samples_in_ring * events->period_ns / DRAINS_PER_RING,
-                               min_i64(2 * last_pause_ns, LONGEST_PAUSE_NS));
-    ARRAY_EACH (ring, &events->rings) {
-        int64_t unread = ring->holds_samples ? 0 : ring_unread_bytes(ring);
-        if (unread)
-            pause_ns = min_i64(pause_ns, last_pause_ns * ring->size / DRAINS_PER_RING / unread);
     }
-    return max_i64(pause_ns, SHORTEST_PAUSE_NS);
+    translator_reached(sampler->translator, now);
+    pthread_mutex_unlock(&sampler->lock);
+    return exits;
 }
 
-static void pause_unlocked(struct sampler *sampler, int64_t pause_ns) {
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += (until.tv_nsec + pause_ns) / NS_PER_S;
-    until.tv_nsec = (until.tv_nsec + pause_ns) % NS_PER_S;
-    pthread_cond_clockwait(&sampler->stop_requested, &sampler->lock, CLOCK_MONOTONIC, &until);
+// False when it is time to stop.
+static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
+    struct timespec pause = {.tv_nsec = polls_rings ? LONGEST_PAUSE_NS : TIMED_PAUSE_NS};
+    ppoll(sampler->polled.items, polls_rings ? sampler->polled.count : 1, &pause, NULL);
+    // Once the last thread is gone, the rings would end every poll at once.
+    ARRAY_EACH (polled, &sampler->polled)
+        if (polled->revents & (POLLHUP | POLLERR))
+            polled->fd = -1;
+    return !sampler->polled.items[0].revents;
 }
 
 static void *run(void *argument) {
     struct sampler *sampler = argument;
-    pthread_mutex_lock(&sampler->lock);
-    for (int64_t pause_ns = NS_PER_MS; !sampler->stopping;) {
-        pause_unlocked(sampler, pause_ns);
-        pause_ns = next_pause_ns(&sampler->events, pause_ns);
-        drain(sampler, translator_clock());
-    }
-    pthread_mutex_unlock(&sampler->lock);
+    for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);)
+        exits = drain(sampler);
     return NULL;
 }
 
+// Returns 0 or an error number.
+static int start_thread(struct sampler *sampler) {
+    int stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (stop_fd < 0)
+        return errno;
+    ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = stop_fd, .events = POLLIN});
+    ARRAY_EACH (ring, &sampler->events.rings)
+        ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    return helper_thread_start(&sampler->thread, "weft-sampler", run, sampler);
+}
+
 static void destroy(struct sampler *sampler) {
-    translator_destroy(sampler->translator);
+    if (sampler->polled.count)
+        close(sampler->polled.items[0].fd);
+    ARRAY_FREE(&sampler->polled);
+    translator_finish(sampler->translator);
     ring_merger_free(&sampler->merger);
     events_close(&sampler->events);
-    pthread_cond_destroy(&sampler->stop_requested);
     pthread_mutex_destroy(&sampler->lock);
     free(sampler);
 }
 
-static void note_small_rings(const struct events *events, struct trace_writer *writer) {
-    if (events->stack_copy_bytes < FULL_STACK_COPY_BYTES)
-        trace_writer_note(writer,
+static struct sampler_abilities abilities_of(const struct events *events) {
+    uint32_t stack_bytes = plan_stack_bytes(&events->plan, RING_SAMPLES);
+    return (struct sampler_abilities){.stack_bytes = stack_bytes,
+                                      .whole_stacks = stack_bytes == FULL_SAMPLE_STACK_BYTES,
+                                      .leaves_headroom = !events->lacks_headroom,
+                                      .samples_kernel = events->plan.samples_kernel,
+                                      .wait_stacks = events->plan.ring_bytes[RING_WAIT_STACKS] > 0,
+                                      .wakers = events->plan.has_tracepoints};
+}
+
+static void note_shortfalls(const struct sampler_options *options, struct sampler_abilities can) {
+    if (!can.whole_stacks)
+        trace_writer_note(options->writer,
                           "little memory may be locked, so stacks deeper than %s are cut: "
                           "raise `ulimit -l`",
-                          format_size(events->stack_copy_bytes).text);
+                          format_size(can.stack_bytes).text);
+    if (!can.leaves_headroom)
+        trace_writer_note(options->writer, "the program was left no locked memory for io_uring "
+                                           "and the like: raise `ulimit -l`");
+    if (options->waits && !can.wait_stacks)
+        trace_writer_note(options->writer, "waits have no stacks or wakers, which the kernel "
+                                           "gives only with CAP_PERFMON: see `weft doctor`");
+    else if (options->waits && !can.wakers)
+        trace_writer_note(options->writer, "waits have no wakers, as the scheduler's tracepoints "
+                                           "are out of reach: see `weft doctor`");
+}
+
+bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {
+    struct events events; // on ourselves: with no exec they never start
+    if (!events_open(&events, (uint32_t)getpid(), 1, waits, error))
+        return false;
+    *abilities = abilities_of(&events);
+    events_close(&events);
+    return true;
 }
 
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
     struct events events;
-    if (!events_open(&events, options->pid, options->hz, error))
+    if (!events_open(&events, options->pid, options->hz, options->waits, error))
         return NULL;
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;
     sampler->translator = translator_create(options, &events);
     pthread_mutex_init(&sampler->lock, NULL);
-    pthread_cond_init(&sampler->stop_requested, NULL);
-    errno = helper_thread_start(&sampler->thread, "weft-sampler", run, sampler);
+    errno = start_thread(sampler);
     if (errno) {
         error_set_errno(error, "cannot start the sampler's thread");
         destroy(sampler);
         return NULL;
     }
-    note_small_rings(&events, options->writer);
+    note_shortfalls(options, abilities_of(&events));
     return sampler;
 }
 
 void sampler_catch_up(struct sampler *sampler) {
-    pthread_mutex_lock(&sampler->lock);
-    drain(sampler, translator_clock());
-    pthread_mutex_unlock(&sampler->lock);
+    drain(sampler);
 }
 
 void sampler_finish(struct sampler *sampler) {
-    pthread_mutex_lock(&sampler->lock);
-    sampler->stopping = true;
-    pthread_mutex_unlock(&sampler->lock);
-    pthread_cond_signal(&sampler->stop_requested);
+    eventfd_write(sampler->polled.items[0].fd, 1);
     pthread_join(sampler->thread, NULL);
-
     events_stop(&sampler->events);
-    uint64_t now = translator_clock();
-    drain(sampler, now);
+    drain(sampler);
     ARRAY_EACH (ring, &sampler->events.rings)
         translator_lost(sampler->translator, ring, events_unreported_losses(&sampler->events, ring),
-                        now);
+                        translator_clock());
     destroy(sampler);
 }

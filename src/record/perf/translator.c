@@ -5,12 +5,15 @@
 #include "record/perf/kernel_time.h"
 #include "record/perf/live_processes.h"
 #include "record/perf/records.h"
+#include "record/perf/waits.h"
 
 #include <time.h>
 
 struct translator {
     struct sampler_options options;
-    int64_t period_ns;
+    struct event_plan plan;
+    int64_t reached_ns;
+    struct waits waits;
     struct live_processes processes;
     struct copy_unwinder *unwinder;
     struct kernel_time *kernel_time; // NULL if the kernel is sampled
@@ -21,7 +24,7 @@ struct news {
     const struct perf_event_header *record;
     struct task_id task;
     int64_t time_ns;
-    uint32_t cpu;
+    struct ring *ring;
 };
 
 uint64_t translator_clock(void) {
@@ -30,20 +33,26 @@ uint64_t translator_clock(void) {
     return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
 }
 
+static int64_t trace_time(const struct translator *translator, uint64_t time) {
+    return max_i64((int64_t)time - translator->options.origin_ns, 0);
+}
+
 struct translator *translator_create(const struct sampler_options *options,
                                      const struct events *events) {
     struct translator *translator = memory_zeroed(1, sizeof *translator);
     translator->options = *options;
-    translator->period_ns = events->period_ns;
+    translator->plan = events->plan;
+    translator->waits = (struct waits){.writer = options->writer, .tasks = options->tasks};
     translator->processes.modules = stacks_modules(options->stacks);
     translator->unwinder = copy_unwinder_create(options->stacks);
-    if (!events->samples_kernel)
+    if (!events->plan.samples_kernel)
         translator->kernel_time = kernel_time_create(options->writer, options->tasks,
-                                                     events->cpu_count, events->period_ns);
+                                                     events->cpu_count, events->plan.period_ns);
     return translator;
 }
 
-void translator_destroy(struct translator *translator) {
+void translator_finish(struct translator *translator) {
+    waits_finish(&translator->waits, translator->reached_ns);
     if (translator->kernel_time)
         kernel_time_destroy(translator->kernel_time);
     copy_unwinder_destroy(translator->unwinder);
@@ -51,15 +60,30 @@ void translator_destroy(struct translator *translator) {
     free(translator);
 }
 
-static int64_t trace_time(const struct translator *translator, uint64_t time) {
-    return max_i64((int64_t)time - translator->options.origin_ns, 0);
+static struct unwound_stack unwind(struct translator *translator, const struct news *news,
+                                   uint32_t *kernel_tid) {
+    struct stack_copy copy = record_parse_stack(news->record, kernel_tid);
+    const struct address_space *space =
+        live_processes_space(&translator->processes, news->task.pid);
+    return copy_unwinder_run(translator->unwinder, space, &copy);
+}
+
+static void take_wait_stack(struct translator *translator, const struct news *news) {
+    uint32_t kernel_tid = 0;
+    struct unwound_stack stack =
+        unwind(translator, news, translator->plan.has_tracepoints ? &kernel_tid : NULL);
+    waits_switching(&translator->waits, news->task, kernel_tid, stack);
+}
+
+static void take_wakeup(struct translator *translator, const struct news *news) {
+    struct wakeup wakeup =
+        record_parse_wakeup(news->record, translator->plan.tracepoints.woken_offset);
+    waits_woken(&translator->waits, wakeup.kernel_tid, wakeup.by_interrupt ? NULL : &news->task,
+                news->time_ns);
 }
 
 static void take_sample(struct translator *translator, const struct news *news) {
-    struct stack_copy copy = record_parse_sample(news->record);
-    const struct address_space *space =
-        live_processes_space(&translator->processes, news->task.pid);
-    struct unwound_stack stack = copy_unwinder_run(translator->unwinder, space, &copy);
+    struct unwound_stack stack = unwind(translator, news, NULL);
     struct trace_sample row = {
         .time_ns = news->time_ns,
         .thread = tasks_thread_at(translator->options.tasks, news->task, news->time_ns),
@@ -67,10 +91,11 @@ static void take_sample(struct translator *translator, const struct news *news) 
         .complete = stack.complete,
         .in_kernel =
             (news->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-        .weight_ns = translator->period_ns};
+        .weight_ns = translator->plan.period_ns};
     trace_writer_add(translator->options.writer, TRACE_SAMPLES, &row);
     if (translator->kernel_time)
-        kernel_time_sampled(translator->kernel_time, news->cpu, news->task, news->time_ns);
+        kernel_time_sampled(translator->kernel_time, news->ring->cpu_index, news->task,
+                            news->time_ns);
 }
 
 static void take_mapping(struct translator *translator, const struct news *news) {
@@ -89,38 +114,48 @@ static void take_name(struct translator *translator, const struct news *news) {
     live_processes_execed(&translator->processes, task.pid);
     tasks_execed(translator->options.tasks, task.pid, record->name, news->time_ns);
     // No switch announces the first program, nor the tid that a thread takes over at exec.
+    waits_thread_execed(&translator->waits, task, news->ring->cpu, news->time_ns);
     if (translator->kernel_time)
-        kernel_time_running(translator->kernel_time, news->cpu, task, news->time_ns);
+        kernel_time_running(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
 }
 
 static void take_fork(struct translator *translator, const struct news *news) {
     const struct task_record *record = (const void *)news->record;
+    struct task_id child = {record->pid, record->tid};
     live_processes_forked(&translator->processes, record->parent_pid, record->pid);
     tasks_forked(translator->options.tasks,
-                 (struct task_id){record->parent_pid, record->parent_tid},
-                 (struct task_id){record->pid, record->tid}, news->time_ns);
+                 (struct task_id){record->parent_pid, record->parent_tid}, child, news->time_ns);
+    waits_thread_created(&translator->waits, child, news->time_ns);
 }
 
 static void take_exit(struct translator *translator, const struct news *news) {
     const struct task_record *record = (const void *)news->record;
     struct task_id task = {record->pid, record->tid};
     if (translator->kernel_time)
-        kernel_time_exited(translator->kernel_time, news->cpu, task, news->time_ns);
+        kernel_time_exited(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
+    waits_thread_exited(&translator->waits, task.tid);
     live_processes_thread_exited(&translator->processes, task.pid);
     tasks_exited(translator->options.tasks, task, news->time_ns);
 }
 
-static void take_switch(struct translator *translator, const struct news *news) {
-    if (news->record->misc & PERF_RECORD_MISC_SWITCH_OUT)
-        kernel_time_switched_out(translator->kernel_time, news->cpu, news->time_ns);
-    else
-        kernel_time_running(translator->kernel_time, news->cpu, news->task, news->time_ns);
+static void take_switch_out(struct translator *translator, const struct news *news) {
+    waits_switched_out(&translator->waits, news->task,
+                       news->record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, news->time_ns);
+    if (translator->kernel_time)
+        kernel_time_switched_out(translator->kernel_time, news->ring->cpu_index, news->time_ns);
 }
 
-static void take_loss(struct translator *translator, struct ring *ring, const struct news *news) {
+static void take_switch_in(struct translator *translator, const struct news *news) {
+    waits_switched_in(&translator->waits, news->task, news->ring->cpu, news->time_ns);
+    if (translator->kernel_time)
+        kernel_time_running(translator->kernel_time, news->ring->cpu_index, news->task,
+                            news->time_ns);
+}
+
+static void take_loss(struct translator *translator, const struct news *news) {
     const struct lost_record *record = (const void *)news->record;
-    ring->reported_lost += record->count;
-    translator_lost(translator, ring, record->count, record_origin(news->record)->time);
+    news->ring->reported_lost += record->count;
+    translator_lost(translator, news->ring, record->count, record_origin(news->record)->time);
 }
 
 // The kernel found sampling too costly, and pauses it until its next tick.
@@ -133,10 +168,15 @@ void translator_take(struct translator *translator, struct ring *ring,
                      const struct perf_event_header *record) {
     const struct record_origin *origin = record_origin(record);
     struct news news = {
-        record, {origin->pid, origin->tid}, trace_time(translator, origin->time), ring->cpu_index};
+        record, {origin->pid, origin->tid}, trace_time(translator, origin->time), ring};
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
-        take_sample(translator, &news);
+        if (ring->kind == RING_SAMPLES)
+            take_sample(translator, &news);
+        else if (ring->kind == RING_WAIT_STACKS)
+            take_wait_stack(translator, &news);
+        else
+            take_wakeup(translator, &news);
         break;
     case PERF_RECORD_MMAP2:
         take_mapping(translator, &news);
@@ -151,10 +191,13 @@ void translator_take(struct translator *translator, struct ring *ring,
         take_exit(translator, &news);
         break;
     case PERF_RECORD_SWITCH:
-        take_switch(translator, &news);
+        if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+            take_switch_out(translator, &news);
+        else
+            take_switch_in(translator, &news);
         break;
     case PERF_RECORD_LOST:
-        take_loss(translator, ring, &news);
+        take_loss(translator, &news);
         break;
     case PERF_RECORD_THROTTLE:
         take_throttle(translator, &news);
@@ -165,8 +208,9 @@ void translator_take(struct translator *translator, struct ring *ring,
 }
 
 void translator_reached(struct translator *translator, uint64_t time) {
+    translator->reached_ns = trace_time(translator, time);
     if (translator->kernel_time)
-        kernel_time_settle(translator->kernel_time, trace_time(translator, time));
+        kernel_time_settle(translator->kernel_time, translator->reached_ns);
 }
 
 void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {
@@ -177,12 +221,14 @@ void translator_overrun(struct translator *translator, const struct ring *ring, 
 
 void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,
                      uint64_t time) {
+    static const char *const kinds[RING_KINDS] = {[RING_TASKS] = "scheduler records",
+                                                  [RING_SAMPLES] = "samples",
+                                                  [RING_WAIT_STACKS] = "wait stacks"};
     if (!count)
         return;
-    struct trace_loss row = {.time_ns = trace_time(translator, time),
-                             .count = count,
-                             .kind = ring->holds_samples ? "samples" : "task records"};
+    struct trace_loss row = {
+        .time_ns = trace_time(translator, time), .count = count, .kind = kinds[ring->kind]};
     trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
-    if (!ring->holds_samples)
+    if (ring->kind == RING_TASKS)
         live_processes_missed_records(&translator->processes);
 }

@@ -11,7 +11,8 @@ uint64_t translator_clock(void);
 
 struct translator *translator_create(const struct sampler_options *options,
                                      const struct events *events);
-void translator_destroy(struct translator *translator);
+// Writes the waits that still go on, and frees it.
+void translator_finish(struct translator *translator);
 
 // In order of time.
 void translator_take(struct translator *translator, struct ring *ring,
