@@ -7,10 +7,6 @@
 
 static const char weft_prefix[] = "weft_";
 
-bool is_weft_function(const char *name) {
-    return name && strncmp(name, weft_prefix, strlen(weft_prefix)) == 0;
-}
-
 static void read_index(struct module_code *code, const struct elf_file *file) {
     ARRAY_EACH (segment, &file->segments) {
         if (segment->p_type != PT_GNU_EH_FRAME || code->index)
@@ -68,25 +64,34 @@ static void read_unwind_table(struct module_code *code, const struct elf_file *f
         build_index(code);
 }
 
-// Much quicker than going through the symbols, and false for most modules.
-static bool mentions_weft(Elf *elf) {
+static bool imports_weft(Elf *elf) {
     GElf_Shdr header;
-    Elf_Scn *section = elf_section_named(elf, ".strtab", &header);
-    if (!section)
-        section = elf_section_named(elf, ".dynstr", &header);
+    Elf_Scn *section = elf_section_named(elf, ".dynstr", &header);
     Elf_Data *names = section ? elf_getdata(section, NULL) : NULL;
     return names && names->d_buf &&
            memmem(names->d_buf, names->d_size, weft_prefix, strlen(weft_prefix));
+}
+
+// The runtime's section outlasts stripping. Names add the header's functions and the stubs, and
+// mean nothing in a module that does not use weft.
+static void find_weft_functions(struct module_code *code, Elf *elf) {
+    GElf_Shdr section;
+    if (elf_section_named(elf, "weft_text", &section)) {
+        struct range range = {.start = section.sh_addr, .end = section.sh_addr + section.sh_size};
+        symbol_table_add(&code->weft_functions, range, weft_prefix);
+    } else if (!imports_weft(elf)) {
+        return;
+    }
+    code->uses_weft = true;
+    symbol_table_add_functions(&code->weft_functions, elf, weft_prefix);
+    symbol_table_add_plt(&code->weft_functions, elf, weft_prefix);
 }
 
 void module_code_read(struct module_code *code, const struct elf_file *file) {
     Elf *elf = elf_file_begin(file);
     if (elf && gelf_getclass(elf) == ELFCLASS64) {
         read_unwind_table(code, file, elf);
-        if (mentions_weft(elf)) {
-            symbol_table_add_functions(&code->weft_functions, elf, weft_prefix);
-            symbol_table_add_plt(&code->weft_functions, elf, weft_prefix);
-        }
+        find_weft_functions(code, elf);
     }
     elf_end(elf);
     if (!elf_file_is_intact(file))
@@ -106,5 +111,9 @@ uint64_t module_code_function_start(const struct module_code *code, uint64_t off
 }
 
 bool module_code_is_wefts(const struct module_code *code, uint64_t offset) {
-    return code->weft_functions.ranges.count && symbol_table_find(&code->weft_functions, offset);
+    return code->uses_weft && symbol_table_find(&code->weft_functions, offset);
+}
+
+bool module_code_is_weft_name(const struct module_code *code, const char *function) {
+    return code->uses_weft && function && strncmp(function, weft_prefix, strlen(weft_prefix)) == 0;
 }

@@ -10,6 +10,7 @@
 struct module_code {
     struct unwind_table table;
     void *frames, *index; // the memory that `table` borrows
+    bool uses_weft;
     struct symbol_table weft_functions;
 };
 
@@ -20,6 +21,5 @@ void module_code_free(struct module_code *code);
 // The start of the function that holds `offset`, or `offset` itself if that is not known.
 uint64_t module_code_function_start(const struct module_code *code, uint64_t offset);
 bool module_code_is_wefts(const struct module_code *code, uint64_t offset);
-
 // True for the names that weft's runtime and header give to their functions.
-bool is_weft_function(const char *name);
+bool module_code_is_weft_name(const struct module_code *code, const char *function);

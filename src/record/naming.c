@@ -50,9 +50,10 @@ static char *name_by_offset(struct code_place place) {
 }
 
 // What weft.h inlines into the program is charged to the function that uses it.
-static size_t first_frame_of_program(const struct source_frame *frames, size_t count) {
+static size_t first_frame_of_program(const struct module_code *code,
+                                     const struct source_frame *frames, size_t count) {
     size_t first = count - 1;
-    while (first > 0 && !is_weft_function(frames[first - 1].function))
+    while (first > 0 && !module_code_is_weft_name(code, frames[first - 1].function))
         first--;
     return first;
 }
@@ -82,7 +83,7 @@ static void serve(struct naming *naming, const struct request *request) {
         frames = symbolizer_find(symbolizer, request->place.offset, &count);
     else
         note_unreadable(naming, request->place.module);
-    size_t first = first_frame_of_program(frames, count);
+    size_t first = first_frame_of_program(module_code(request->place.module), frames, count);
     write_frames(naming, request, frames + first, count - first);
     module_release(request->place.module);
 }

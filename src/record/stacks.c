@@ -74,12 +74,10 @@ uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stac
     pthread_mutex_lock(&stacks->lock);
     while (count-- > 0) {
         struct code_place place = frames[count].place;
-        // What such a library calls is kept: it stands between the program and the real function.
-        if (place.module->kind == MODULE_WEFT)
-            continue;
         inside_weft = (inside_weft && !frames[count].delivers_signal) ||
                       module_code_is_wefts(module_code(place.module), place.offset);
-        if (!inside_weft)
+        // Other code of weft's libraries stands between the program and a real function.
+        if (!inside_weft && place.module->kind != MODULE_WEFT)
             caller = stack_id(stacks, caller, location_id(stacks, place));
     }
     pthread_mutex_unlock(&stacks->lock);

@@ -20,7 +20,7 @@ void stacks_finish(struct stacks *stacks);
 struct modules *stacks_modules(struct stacks *stacks);
 
 // The id of the stack of those frames, innermost first, or 0 if none remains. Left out are the
-// frames of weft's libraries, and weft's functions in other modules with all that they call.
+// frames of weft's libraries, and the runtime's functions in any module with all that they call.
 // `caller` is the stack that they continue, or 0.
 uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
                        size_t count);

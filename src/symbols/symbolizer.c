@@ -122,9 +122,16 @@ static const char *full_path(struct symbolizer *symbolizer, const struct debug_f
     return keep(symbolizer, string_format("%s/%s", frame->folder, frame->file));
 }
 
-// gcc gives local C++ functions no linkage name, and then only the symbol has their scope.
+static bool is_better_name(const char *symbol, const struct debug_frame *function) {
+    // gcc gives local C++ functions no linkage name, and then only the symbol has their scope.
+    if (is_mangled(symbol) || is_mangled(function->name))
+        return is_mangled(symbol) && !function->is_linkage_name;
+    // glibc's debug information knows malloc only as __GI___libc_malloc.
+    return strspn(symbol, "_") < strspn(function->name, "_");
+}
+
 static void complete_name(struct debug_frame *function, const char *symbol) {
-    if (!function->name || (!function->is_linkage_name && is_mangled(symbol)))
+    if (!function->name || (symbol && is_better_name(symbol, function)))
         function->name = symbol;
 }
 
