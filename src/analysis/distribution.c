@@ -69,7 +69,7 @@ void distribution_add(struct distribution *distribution, const struct trace_site
     distribution->min_ns = min_ns;
     distribution->max_ns = max_ns;
     distribution->count += summary->count;
-    add_ns(&distribution->total_ns, summary->total_ns);
+    add_capped(&distribution->total_ns, summary->total_ns);
 }
 
 // From 1: the first position with at least `percent` of the values at or below it.
@@ -119,7 +119,7 @@ struct duration_stats duration_stats_of(int64_t *durations, size_t count) {
     qsort(durations, count, sizeof *durations, compare_durations);
     int64_t total_ns = 0;
     for (size_t i = 0; i < count; i++)
-        add_ns(&total_ns, durations[i]);
+        add_capped(&total_ns, durations[i]);
     return (struct duration_stats){.count = count,
                                    .total_ns = total_ns,
                                    .mean_ns = mean(total_ns, count),

@@ -26,8 +26,8 @@ static void add_summary(void *context, const struct trace_site_summary *summary)
         stat->longest_site = summary->site;
     }
     distribution_add(&stat->durations, summary);
-    add_ns(&stat->self_ns, summary->self_ns);
-    add_ns(&stats->self_ns, summary->self_ns);
+    add_capped(&stat->self_ns, summary->self_ns);
+    add_capped(&stats->self_ns, summary->self_ns);
     stats->count += summary->count;
 }
 
@@ -39,8 +39,8 @@ static void add_stalls(struct gathering *gathering, struct trace *trace,
         uint64_t position = stall->site ? map_get(&gathering->numbers, (uintptr_t)name) : 0;
         if (!position)
             continue;
-        add_ns(&gathering->stats.names.items[position - 1].stalled_ns, stall->dur_ns);
-        add_ns(&gathering->stats.stalled_ns, stall->dur_ns);
+        add_capped(&gathering->stats.names.items[position - 1].stalled_ns, stall->dur_ns);
+        add_capped(&gathering->stats.stalled_ns, stall->dur_ns);
     }
     trace_rows_close(rows);
 }
