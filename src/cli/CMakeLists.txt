@@ -1,5 +1,5 @@
 file(GLOB parts CONFIGURE_DEPENDS output/*.c reports/*.c)
-add_executable(weft_cli input.c main.c options.c query.c ${parts})
+add_executable(weft_cli input.c main.c options.c query.c report.c ${parts})
 weft_tool_settings(weft_cli)
 set_target_properties(weft_cli PROPERTIES OUTPUT_NAME weft)
 target_link_libraries(weft_cli PRIVATE weft_sql weft_analysis weft_trace weft_base)

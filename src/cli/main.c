@@ -15,6 +15,7 @@ static const struct command commands[] = {
 #ifdef WEFT_HAS_RECORD
     {"record", command_record, "run a program and write a trace of it"},
 #endif
+    {"report", command_report, "say where the time went"},
     {"query", command_query, "run SQL on a trace"},
 };
 

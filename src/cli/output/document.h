@@ -19,6 +19,7 @@ enum column_style {
     STYLE_PLAIN,    // as it is
     STYLE_DETAIL,   // as it is, but dimmed
     STYLE_COUNT,    // 1,234
+    STYLE_ROUNDED,  // 59.9
     STYLE_DURATION, // 1.25 ms
     STYLE_SIZE,     // 1.25 MiB
     STYLE_SHARE,    // a fraction, as 12.5%
@@ -30,7 +31,9 @@ struct column {
     const char *heading; // in text; NULL for a column that text leaves out
     enum column_style style;
     bool hide_if_blank; // text leaves it out if all its values are null or 0
-    uint8_t spare;      // if not 0, a narrow terminal goes without it, highest first
+    bool blank_if_zero;
+    uint16_t widest; // if not 0, text cuts longer values, also off a terminal
+    uint8_t spare;   // if not 0, a narrow terminal goes without it, highest first
 };
 
 enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_WARNING, TONE_ALARM };

@@ -10,8 +10,9 @@ enum { INDENT = 2 };
 struct text {
     struct document document;
     struct terminal terminal;
-    struct text_table *table;
+    struct text_table *table; // NULL also in a table that has no column for people
     size_t indent;
+    bool has_lines;
 };
 
 // Breaks after a word, unless that would leave most of the line empty.
@@ -44,7 +45,7 @@ static void heading(struct document *document, enum tone tone, const char *title
                     const char *remark) {
     struct text *text = (struct text *)document;
     const struct terminal *terminal = &text->terminal;
-    if (text->indent)
+    if (text->indent || text->has_lines)
         putchar('\n');
     text->indent = INDENT;
     char *shown_title = text_printable(title), *shown_remark = text_printable(remark ? remark : "");
@@ -65,6 +66,7 @@ static void heading(struct document *document, enum tone tone, const char *title
 static void line(struct document *document, enum tone tone, const char *content) {
     struct text *text = (struct text *)document;
     char *printable = text_printable(content);
+    text->has_lines = true;
     terminal_put_blanks(text->indent);
     put_wrapped(&text->terminal, tone, printable, text->indent, text->indent + INDENT);
     free(printable);
@@ -73,16 +75,23 @@ static void line(struct document *document, enum tone tone, const char *content)
 static void begin_table(struct document *document, const char *key) {
     (void)key;
     struct text *text = (struct text *)document;
-    text->table =
-        text_table_open(&text->terminal, text->indent, document->columns, document->column_count);
+    for (size_t i = 0; i < document->column_count && !text->table; i++)
+        if (document->columns[i].heading)
+            text->table = text_table_open(&text->terminal, text->indent, document->columns,
+                                          document->column_count);
 }
 
 static void row(struct document *document, const struct value *values) {
-    text_table_add(((struct text *)document)->table, values);
+    struct text *text = (struct text *)document;
+    if (text->table)
+        text_table_add(text->table, values);
 }
 
 static void end_table(struct document *document) {
-    text_table_close(((struct text *)document)->table);
+    struct text *text = (struct text *)document;
+    if (text->table)
+        text_table_close(text->table);
+    text->table = NULL;
 }
 
 struct document *text_document_open(void) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output/renderer.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -41,16 +42,37 @@ static char *draw_bar(double share) {
     return (char *)bar.items;
 }
 
-static char *format_cell(struct value value, enum column_style style) {
-    if (value.type == VALUE_NULL || value.type == VALUE_TEXT)
-        return text_printable(value.type == VALUE_TEXT ? value.text : "");
-    switch (style) {
+// Takes over the cell.
+static char *cut_cell(char *cell, size_t columns) {
+    if (!columns || !cell[text_fitting_length(cell, columns)])
+        return cell;
+    char *cut = string_format("%.*s…", (int)text_fitting_length(cell, columns - 1), cell);
+    free(cell);
+    return cut;
+}
+
+static char *format_rounded(double real) {
+    if (!(fabs(real) >= 999.5 && fabs(real) < 1e15))
+        return string_format("%.3g", real);
+    return string_format("%s%s", real < 0 ? "-" : "",
+                         format_count((uint64_t)llround(fabs(real))).text);
+}
+
+static char *format_cell(struct value value, const struct column *column) {
+    if (value.type == VALUE_TEXT)
+        return cut_cell(text_printable(value.text), column->widest);
+    if (value.type == VALUE_NULL || (column->blank_if_zero && !value.integer))
+        return string_copy("");
+    switch (column->style) {
+    case STYLE_ROUNDED:
+        return format_rounded(value.real);
     case STYLE_COUNT:
         return string_copy(format_count((uint64_t)value.integer).text);
     case STYLE_DURATION:
         return string_copy(format_duration(value.integer).text);
     case STYLE_SIZE:
-        return string_copy(format_size((uint64_t)value.integer).text);
+        return value.integer < 0 ? string_format("-%s", format_size(-(uint64_t)value.integer).text)
+                                 : string_copy(format_size((uint64_t)value.integer).text);
     case STYLE_SHARE:
         return string_format("%.1f%%", value.real * 100);
     case STYLE_BAR:
@@ -156,12 +178,20 @@ static void print_row(const struct text_table *table, char *const *cells, bool i
     putchar('\n');
 }
 
+static bool has_any_heading(const struct text_table *table) {
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->layouts[i].is_shown && *table->columns[i].heading)
+            return true;
+    return false;
+}
+
 // Until the table is laid out, its first row is that of the headings.
 static void print_pending_rows(struct text_table *table) {
     bool has_heading = !table->is_laid_out;
     if (has_heading)
         lay_out(table);
-    for (size_t i = 0; i < table->cells.count; i += table->column_count)
+    size_t first = has_heading && !has_any_heading(table) ? table->column_count : 0;
+    for (size_t i = first; i < table->cells.count; i += table->column_count)
         print_row(table, &table->cells.items[i], has_heading && i == 0);
 }
 
@@ -190,7 +220,7 @@ struct text_table *text_table_open(const struct terminal *terminal, size_t inden
 void text_table_add(struct text_table *table, const struct value *values) {
     for (size_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
-        char *cell = format_cell(column->heading ? values[i] : value_null(), column->style);
+        char *cell = format_cell(column->heading ? values[i] : value_null(), column);
         if (!table->is_laid_out)
             measure(&table->layouts[i], values[i], cell);
         ARRAY_PUSH(&table->cells, cell);

@@ -1,0 +1,94 @@
+// The helpers that all reports use.
+#include "base/numbers.h"
+#include "base/text.h"
+#include "cli/reports/report.h"
+
+size_t rows_to_show(const struct report *report, size_t count, size_t usual) {
+    return min_u64(count, report->top ? report->top : usual);
+}
+
+size_t all_unless_text(const struct report *report, size_t usual) {
+    return document_is_text(report->out) ? usual : SIZE_MAX;
+}
+
+void put_rest(struct report *report, size_t count, size_t shown) {
+    if (shown < count)
+        document_line(report->out, TONE_FAINT, "… and %s more (--top N)",
+                      format_count(count - shown).text);
+}
+
+void put_nothing(struct report *report, const char *what, const char *advice) {
+    const struct trace_filter *filter = &report->filter;
+    if (filter->threads || filter->from_ns != INT64_MIN || filter->to_ns != INT64_MAX)
+        document_line(report->out, TONE_PLAIN, "There are no %s within these filters.", what);
+    else
+        document_line(report->out, TONE_PLAIN, "This trace has no %s. %s", what, advice);
+}
+
+void put_row(struct report *report, const struct value *values) {
+    document_row(report->out, values);
+    forget_texts(report);
+}
+
+void put_field(struct report *report, const char *key, struct value value) {
+    document_field(report->out, key, value);
+}
+
+const char *text_of(struct report *report, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = string_vformat(format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(&report->texts, text);
+    return text;
+}
+
+const char *text_of_count(struct report *report, uint64_t count, const char *noun) {
+    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
+    return text_of(report, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : plural);
+}
+
+const char *text_of_thread(struct report *report, uint32_t id) {
+    const struct trace_thread *thread = trace_thread(report->trace, id);
+    if (!thread->id)
+        return "unknown thread";
+    return text_of(report, "%s (%u)",
+                   *thread->name ? text_cut_to(report, thread->name, 40) : "thread", thread->tid);
+}
+
+static const char *last_component(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *text_of_source(struct report *report, const char *file, uint32_t line) {
+    if (!*file)
+        return NULL;
+    return line ? text_of(report, "%s:%u", last_component(file), line) : last_component(file);
+}
+
+const char *text_cut_to(struct report *report, const char *text, size_t columns) {
+    if (!text[text_fitting_length(text, columns)])
+        return text;
+    return text_of(report, "%.*s…", (int)text_fitting_length(text, columns - 1), text);
+}
+
+const char *text_of_path(struct report *report) {
+    const char *rest = report->path, *word = *rest == '-' ? "./" : "";
+    if (!strpbrk(rest, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
+        return text_of(report, "%s%s", word, rest);
+    for (const char *quote; (quote = strchr(rest, '\'')); rest = quote + 1)
+        word = text_of(report, "%s%.*s'\\''", word, (int)(quote - rest), rest);
+    return text_of(report, "'%s%s'", word, rest);
+}
+
+const char *module_name(const struct report *report, uint32_t module) {
+    const char *path = trace_module(report->trace, module)->path;
+    return *path ? last_component(path) : NULL;
+}
+
+void forget_texts(struct report *report) {
+    ARRAY_EACH (text, &report->texts)
+        free(*text);
+    report->texts.count = 0;
+}

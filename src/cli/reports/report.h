@@ -1,0 +1,74 @@
+// What every report is given, and the pieces that several of them print.
+#pragma once
+
+#include "analysis/call_paths.h"
+#include "analysis/cpu_profile.h"
+#include "analysis/frames.h"
+#include "analysis/zone_stats.h"
+#include "base/units.h"
+#include "cli/output/document.h"
+
+// Names in text are cut here even off a terminal; JSON and CSV have them whole.
+enum { NAME_WIDTH = 200 };
+
+struct report {
+    struct trace *trace;
+    const char *path;
+    struct trace_filter filter;
+    struct document *out;
+    size_t top; // 0 if the user did not say
+    enum zone_order order;
+    bool wants_tree;
+    enum tree_direction tree;
+    double least_share; // of a row of the tree
+    size_t tree_levels; // 0 if the user did not say
+    ARRAY(char *) texts;
+};
+
+void report_summary(struct report *report);
+void report_zones(struct report *report);
+void report_frames(struct report *report);
+void report_cpu(struct report *report);
+
+// How many of `count` rows to show: what --top says, or else `usual`.
+size_t rows_to_show(const struct report *report, size_t count, size_t usual);
+// `usual` for people, and no limit for programs.
+size_t all_unless_text(const struct report *report, size_t usual);
+// Tells how many rows were left out, if any.
+void put_rest(struct report *report, size_t count, size_t shown);
+// Tells that the filters left nothing of `what`, or if there are none, gives the advice.
+void put_nothing(struct report *report, const char *what, const char *advice);
+
+#define BEGIN_TABLE(report, key, columns)                                                          \
+    document_begin_table((report)->out, key, columns, COUNT_OF(columns))
+#define PUT_ROW(report, ...) put_row(report, (const struct value[]){__VA_ARGS__})
+void put_row(struct report *report, const struct value *values);
+void put_field(struct report *report, const char *key, struct value value);
+
+// The texts of these last until the next row is put.
+const char *text_of(struct report *report, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+// "1 zone", "1,200 zones". A noun that ends in s takes "es".
+const char *text_of_count(struct report *report, uint64_t count, const char *noun);
+// "worker (1234)", with its tid.
+const char *text_of_thread(struct report *report, uint32_t thread);
+// "parse.c:12", or NULL without a file.
+const char *text_of_source(struct report *report, const char *file, uint32_t line);
+// No wider than `columns`, with an ellipsis where it was cut.
+const char *text_cut_to(struct report *report, const char *text, size_t columns);
+// The trace's path as one word of a shell command.
+const char *text_of_path(struct report *report);
+// What follows the last slash of a module's path; NULL if the module is unknown.
+const char *module_name(const struct report *report, uint32_t module);
+void forget_texts(struct report *report);
+
+void put_zone_table(struct report *report, const struct zone_stats *stats, size_t usual_rows);
+void put_frame_table(struct report *report, const struct frame_stats *stats, size_t usual_rows);
+void put_cpu_heading(struct report *report, const struct cpu_profile *profile);
+void put_function_table(struct report *report, const struct cpu_profile *profile,
+                        size_t usual_rows);
+void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style);
+// How the processes ended, and what those that ended badly were doing.
+void put_endings(struct report *report);
+// The stalls and the losses, of which every report warns.
+void put_shortfalls(struct report *report);
