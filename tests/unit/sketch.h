@@ -89,12 +89,18 @@ static inline void sketch_sample(struct sketch *sketch, uint32_t thread, uint32_
     SKETCH_ADD(sketch, TRACE_SAMPLES, trace_sample, time_ns, thread, stack, 1, 0, SKETCH_SAMPLE_NS);
 }
 
-static inline struct trace *sketch_finish(struct sketch *sketch, int64_t end_ns) {
+// Leaves the file at `path`.
+static inline void sketch_close(struct sketch *sketch, int64_t end_ns) {
     ARRAY_EACH (track, &sketch->tracks)
         zone_track_close(*track, end_ns);
     ARRAY_FREE(&sketch->tracks);
     struct error error;
     assert_true(trace_writer_close(sketch->writer, end_ns, &error));
+}
+
+static inline struct trace *sketch_finish(struct sketch *sketch, int64_t end_ns) {
+    sketch_close(sketch, end_ns);
+    struct error error;
     struct trace *trace = trace_open(sketch->path, &error);
     assert_non_null(trace);
     unlink(sketch->path);

@@ -1,0 +1,259 @@
+"""A second writer and reader of trace files, which follow docs/file-format.md and not weft's code.
+
+The writer gives tests traces with exact times. The reader checks that the page is true.
+"""
+import ctypes
+import struct
+from collections import defaultdict, namedtuple
+
+MAGIC = b"\x89WEFT\r\n\x1a"
+HEADER = struct.Struct("<4sHHIIQqqI")
+HEADER_BYTES = HEADER.size + 4
+ZONES, END = 128, 255
+
+# Each field is a number, a (d)elta, a (r)eal or a (t)ext.
+EVENT = "time_ns:d thread:d "
+TABLES = {
+    "info": (1, "key:t value:t"),
+    "processes": (2, "id:d pid:d parent:d ending status start_ns:d end_ns:d command:t untraced:t"),
+    "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t"),
+    "sites": (4, "id:d line color name:t file:t function:t"),
+    "modules": (5, "id:d path:t build_id:t"),
+    "locations": (6, "id:d module offset"),
+    "stacks": (7, "id:d caller:d location"),
+    "symbols": (8, "location:d depth inlined line function:t file:t"),
+    "samples": (32, EVENT + "stack complete in_kernel weight_ns:d"),
+    "unsampled_time": (33, EVENT + "kernel_ns"),
+    "frame_marks": (34, EVENT + "site"),
+    "counters": (35, EVENT + "site value:r"),
+    "messages": (36, EVENT + "text:t"),
+    "stalls": (37, EVENT + "site dur_ns"),
+    "losses": (38, EVENT + "count kind:t"),
+}
+RUNNING, EXITED, KILLED, REPLACED = range(4)
+
+xxhash, zstd = ctypes.CDLL("libxxhash.so.0"), ctypes.CDLL("libzstd.so.1")
+xxhash.XXH3_64bits.restype = ctypes.c_uint64
+
+
+def checksum(data):
+    return xxhash.XXH3_64bits(data, ctypes.c_size_t(len(data))) & 0xffffffff
+
+
+def fields_of(table):
+    return [field.partition(":")[::2] for field in TABLES[table][1].split()]
+
+
+def varint(value):
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
+
+
+def zigzag(value):
+    return value * 2 if value >= 0 else -value * 2 - 1
+
+
+def unzigzag(code):
+    return -(code + 1) // 2 if code & 1 else code // 2
+
+
+def text(value):
+    return value.encode(errors="surrogateescape") + b"\0"
+
+
+def block(kind, columns, count=0, times=(0,), flags=0):
+    payload = varint(len(columns)) + b"".join(varint(len(column)) for column in columns)
+    payload += b"".join(varint(len(column)) + column for column in columns)
+    header = HEADER.pack(b"wblk", kind, flags, len(payload), 0, count, min(times), max(times),
+                         checksum(payload))
+    return header + struct.pack("<I", checksum(header)) + payload
+
+
+def encode_column(values, coding):
+    if coding == "t":
+        return b"".join(text(value or "") for value in values)
+    if coding == "r":
+        return b"".join(b"\1" + varint(*struct.unpack("<Q", struct.pack("<d", value)))
+                        for value in values)
+    if coding == "d":
+        values = [zigzag(value - previous) for previous, value in zip([0] + values, values)]
+    return b"".join(map(varint, values))
+
+
+def row_block(table, rows):
+    columns = [encode_column([row.get(name, 0) for row in rows], coding)
+               for name, coding in fields_of(table)]
+    return block(TABLES[table][0], columns, len(rows), [row.get("time_ns", 0) for row in rows])
+
+
+Zone = namedtuple("Zone", "site start_ns end_ns text ended")
+
+
+def encode_run(thread, zones, columns):
+    runs, steps, begins, ends, notes, _, texts = columns
+    now = start_ns = min(zone.start_ns for zone in zones)
+    open_zones, unnoted, note_count = [], 0, 0
+    last = Zone(0, float("inf"), 0, None, True)
+    for zone in sorted(zones, key=lambda zone: (zone.start_ns, -zone.end_ns)) + [last]:
+        ended = 0
+        while open_zones and open_zones[-1].end_ns <= zone.start_ns:
+            inner = open_zones.pop()
+            ends += varint(inner.end_ns - now)
+            now, ended, unnoted = inner.end_ns, ended + 1, unnoted + 1
+            if inner.text or not inner.ended:
+                notes += varint(unnoted - 1) + varint(bool(inner.text) | (not inner.ended) << 3)
+                texts += text(inner.text) if inner.text else b""
+                unnoted, note_count = 0, note_count + 1
+        steps += varint(zone.site << 2 | min(ended, 3)) + (varint(ended - 3) if ended > 2 else b"")
+        if zone.site:
+            begins += varint(zone.start_ns - now)
+            now = zone.start_ns
+            open_zones.append(zone)
+    runs += varint(thread) + varint(zigzag(start_ns)) + varint(note_count) + varint(0)
+
+
+class Sketch:
+    """A trace with exactly the contents that a test needs."""
+
+    def __init__(self):
+        self.rows, self.zones, self.ids = defaultdict(list), defaultdict(list), {}
+
+    def add(self, table, **row):
+        self.rows[table].append({"id": len(self.rows[table]) + 1, **row})
+        return len(self.rows[table])
+
+    def define(self, table, **row):
+        key = (table, *row.items())
+        if key not in self.ids:
+            self.ids[key] = self.add(table, **row)
+        return self.ids[key]
+
+    def process(self, command="app", ending=EXITED, **row):
+        pid = 101 + len(self.rows["processes"])
+        return self.add("processes", pid=pid, command=command, ending=ending, **row)
+
+    def thread(self, name):
+        """Adds a thread to the latest process."""
+        process = len(self.rows["processes"]) or self.process()
+        return self.add("threads", process=process, tid=1001 + len(self.rows["threads"]), name=name)
+
+    def site(self, name):
+        return self.define("sites", name=name, file="src/app.c", line=7)
+
+    def zone(self, thread, name, start_ns, end_ns, text=None, ended=True):
+        self.zones[thread].append(Zone(self.site(name), start_ns, end_ns, text, ended))
+
+    def stack(self, path, module="/bin/app"):
+        """`path` is like "main>work>helper". Each function has a line of its own."""
+        stack, module = 0, self.define("modules", path=module)
+        for function in path.split(">"):
+            known = len(self.rows["locations"])
+            location = self.define("locations", module=module, function=function)
+            if location > known:
+                self.add("symbols", location=location, function=function, file="src/app.c",
+                         line=location)
+            stack = self.define("stacks", caller=stack, location=location)
+        return stack
+
+    def sample(self, thread, path, time_ns, module="/bin/app", **row):
+        self.add("samples", **{"thread": thread, "time_ns": time_ns, "weight_ns": 1000000,
+                               "stack": self.stack(path, module), "complete": 1, **row})
+
+    def zone_block(self):
+        columns = [bytearray() for _ in range(7)]
+        for thread, zones in self.zones.items():
+            encode_run(thread, zones, columns)
+        zones = [zone for zones in self.zones.values() for zone in zones]
+        return block(ZONES, columns, len(zones), [time for zone in zones for time in zone[1:3]],
+                     flags=any(not zone.ended for zone in zones))
+
+    def encode(self, end_ns=0):
+        blocks = [row_block(table, self.rows[table]) for table in TABLES if self.rows[table]]
+        blocks += [self.zone_block()] if self.zones else []
+        return MAGIC + struct.pack("<II", 1, 0) + b"".join(blocks) + block(END, [], 0, (0, end_ns))
+
+    def save(self, weft, end_ns=0):
+        trace = weft.new_trace()
+        trace.path.write_bytes(self.encode(end_ns))
+        return trace
+
+
+class Column:
+    def __init__(self, data):
+        self.data, self.at = data, 0
+
+    def take(self, length):
+        self.at += length
+        return self.data[self.at - length:self.at]
+
+    def varint(self):
+        byte = self.take(1)[0]
+        return byte if byte < 128 else byte & 127 | self.varint() << 7
+
+    def text(self):
+        length = self.data.index(0, self.at) - self.at
+        return self.take(length + 1)[:-1].decode(errors="surrogateescape")
+
+    def real(self):
+        code = self.varint()
+        if code == 1:
+            return struct.unpack("<d", struct.pack("<Q", self.varint()))[0]
+        return float(unzigzag(code >> 1))
+
+
+def unpack_columns(payload):
+    for size in [payload.varint() for _ in range(payload.varint())]:
+        stored = payload.take(payload.varint())
+        if len(stored) != size:
+            raw = ctypes.create_string_buffer(size)
+            assert zstd.ZSTD_decompress(raw, ctypes.c_size_t(size), stored,
+                                        ctypes.c_size_t(len(stored))) == size
+            stored = raw.raw
+        yield Column(stored)
+
+
+Block = namedtuple("Block", "kind offset end count columns")
+
+
+def read_blocks(data):
+    assert data.startswith(MAGIC)
+    offset = 16
+    while offset < len(data):
+        _, kind, _, size, _, count, _, _, expected = HEADER.unpack_from(data, offset)
+        end = offset + HEADER_BYTES + size
+        assert checksum(data[end - size:end]) == expected
+        yield Block(kind, offset, end, count, list(unpack_columns(Column(data[end - size:end]))))
+        offset = end
+
+
+def read_rows(data, table):
+    for found in (found for found in read_blocks(data) if found.kind == TABLES[table][0]):
+        row = defaultdict(int)
+        for _ in range(found.count):
+            for (name, coding), column in zip(fields_of(table), found.columns):
+                if coding == "d":
+                    row[name] += unzigzag(column.varint())
+                else:
+                    row[name] = {"": column.varint, "r": column.real, "t": column.text}[coding]()
+            yield dict(row)
+
+
+def read_run(runs, steps, begins, ends, *_):
+    thread, now, _ = runs.varint(), unzigzag(runs.varint()), runs.varint()
+    open_zones = [(runs.varint(), now - runs.varint(), runs.varint())[:2]
+                  for _ in range(runs.varint())]
+    while True:
+        site, ended = divmod(steps.varint(), 4)
+        for _ in range(ended + steps.varint() if ended == 3 else ended):
+            now += ends.varint()
+            yield (thread, *open_zones.pop(), now)
+        if not site:
+            return
+        now += begins.varint()
+        open_zones.append((site, now))
+
+
+def read_zones(data):
+    """Yields each zone's thread, site, start and end."""
+    for found in (found for found in read_blocks(data) if found.kind == ZONES):
+        while found.columns[0].at < len(found.columns[0].data):
+            yield from read_run(*found.columns)
