@@ -4,3 +4,4 @@
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_query(int argc, char **argv);
+int command_doctor(int argc, char **argv);

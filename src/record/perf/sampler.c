@@ -117,7 +117,7 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
                                            "and the like: raise `ulimit -l`");
     if (options->waits && !can.wait_stacks)
         trace_writer_note(options->writer, "waits have no stacks or wakers, which the kernel "
-                                           "gives only with CAP_PERFMON: see `weft doctor`");
+                                           "gives only to privileged users: see `weft doctor`");
     else if (options->waits && !can.wakers)
         trace_writer_note(options->writer, "waits have no wakers, as the scheduler's tracepoints "
                                            "are out of reach: see `weft doctor`");
