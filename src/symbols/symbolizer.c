@@ -127,7 +127,10 @@ static bool is_better_name(const char *symbol, const struct debug_frame *functio
     if (is_mangled(symbol) || is_mangled(function->name))
         return is_mangled(symbol) && !function->is_linkage_name;
     // glibc's debug information knows malloc only as __GI___libc_malloc.
-    return strspn(symbol, "_") < strspn(function->name, "_");
+    size_t underscores = strspn(function->name, "_");
+    return strspn(symbol, "_") < underscores ||
+           (underscores && strspn(symbol, "_") == underscores &&
+            strlen(symbol) < strlen(function->name));
 }
 
 static void complete_name(struct debug_frame *function, const char *symbol) {
