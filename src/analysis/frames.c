@@ -86,7 +86,8 @@ static struct frame_stat measure(const struct frame_series *series, struct frame
     int64_t *durations = memory_resize(NULL, count, sizeof *durations);
     for (size_t i = 0; i < count; i++)
         durations[i] = frame_at(series, span.first + i).dur_ns;
-    struct frame_stat stat = {series, span, duration_stats_of(durations, count)};
+    struct frame_stat stat = {
+        .series = series, .span = span, .durations = duration_stats_of(durations, count)};
     free(durations);
     return stat;
 }
@@ -97,7 +98,20 @@ static int compare_stats(const void *first, const void *second) {
     return by_count ? by_count : COMPARE(a->series, b->series);
 }
 
-struct frame_stats frame_stats_compute(const struct trace *trace, const struct frames *frames,
+static void add_waits(struct frame_stats *stats, struct trace *trace, int64_t from_ns) {
+    struct trace_filter onwards = {.from_ns = from_ns, .to_ns = INT64_MAX};
+    struct wait_index index = wait_index_load(trace, &onwards);
+    ARRAY_EACH (stat, &stats->series) {
+        for (size_t i = stat->span.first; i < stat->span.end; i++) {
+            struct frame frame = frame_at(stat->series, i);
+            off_cpu_add(&stat->off_cpu, wait_index_between(&index, frame.thread, frame.start_ns,
+                                                           frame.start_ns + frame.dur_ns));
+        }
+    }
+    wait_index_free(&index);
+}
+
+struct frame_stats frame_stats_compute(struct trace *trace, const struct frames *frames,
                                        const struct trace_filter *filter) {
     struct frame_stats stats = {0};
     bool *processes = select_processes(trace, filter);
@@ -109,6 +123,8 @@ struct frame_stats frame_stats_compute(const struct trace *trace, const struct f
         stats.count += span.end - span.first;
     }
     free(processes);
+    if (stats.count)
+        add_waits(&stats, trace, filter->from_ns);
     ARRAY_SORT(&stats.series, compare_stats);
     return stats;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/distribution.h"
+#include "analysis/wait_index.h"
 #include "base/array.h"
 
 struct frame {
@@ -41,6 +42,7 @@ struct frame_stat {
     const struct frame_series *series;
     struct frame_span span;
     struct duration_stats durations;
+    struct off_cpu off_cpu; // of each frame's own thread
 };
 
 struct frame_stats {
@@ -49,7 +51,7 @@ struct frame_stats {
 };
 
 // Of the frames that start in the filter's range, in the processes of the filter's threads.
-struct frame_stats frame_stats_compute(const struct trace *trace, const struct frames *frames,
+struct frame_stats frame_stats_compute(struct trace *trace, const struct frames *frames,
                                        const struct trace_filter *filter);
 void frame_stats_free(struct frame_stats *stats);
 

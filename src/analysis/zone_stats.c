@@ -45,6 +45,26 @@ static void add_stalls(struct gathering *gathering, struct trace *trace,
     trace_rows_close(rows);
 }
 
+static void add_waits(struct gathering *gathering, struct trace *trace,
+                      const struct trace_filter *filter) {
+    struct trace_filter onwards = *filter; // a zone counts whole, also beyond the range
+    onwards.to_ns = INT64_MAX;
+    struct wait_index index = wait_index_load(trace, &onwards);
+    struct trace_zones *zones = wait_index_open_zones(&index, filter);
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
+        struct off_cpu off =
+            wait_index_between(&index, zone->thread, zone->start_ns, zone->start_ns + zone->dur_ns);
+        if ((!off.preempted_ns && !off.blocked_ns) || zone->start_ns < filter->from_ns)
+            continue;
+        uint64_t position =
+            map_get(&gathering->numbers, (uintptr_t)trace_site(trace, zone->site)->name);
+        if (position)
+            off_cpu_add(&gathering->stats.names.items[position - 1].off_cpu, off);
+    }
+    trace_zones_close(zones);
+    wait_index_free(&index);
+}
+
 static double size_in_order(const struct zone_stat *stat, enum zone_order order) {
     const struct distribution *durations = &stat->durations;
     switch (order) {
@@ -75,6 +95,8 @@ struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_fil
     struct zone_stats *stats = &gathering.stats;
     if (stats->names.count)
         add_stalls(&gathering, trace, filter);
+    if (stats->names.count && trace_has_waits(trace))
+        add_waits(&gathering, trace, filter);
     map_free(&gathering.numbers);
     if (stats->names.count)
         qsort_r(stats->names.items, stats->names.count, sizeof *stats->names.items, compare_stats,

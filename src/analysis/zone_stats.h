@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/distribution.h"
+#include "analysis/wait_index.h"
 #include "base/array.h"
 
 // A zone inside another of the same name counts again in the total, as it does in the count and
@@ -10,7 +11,8 @@ struct zone_stat {
     const char *name;
     struct distribution durations;
     int64_t self_ns;
-    int64_t stalled_ns; // the part of `self_ns` spent waiting for the recorder
+    int64_t stalled_ns;     // the part of `self_ns` spent waiting for the recorder
+    struct off_cpu off_cpu; // the part of the total that was not spent running
     int64_t longest_start_ns;
     uint32_t longest_thread, longest_site;
 };

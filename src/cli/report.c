@@ -31,6 +31,8 @@ static const struct report_kind kinds[] = {
      WORDS("frames", "slowest", "losses"), 0},
     {"cpu", report_cpu, "CPU samples by function, call path, thread and zone",
      WORDS("functions", "threads", "zones", "losses"), TAKES_SORT | TAKES_TREE},
+    {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
+     WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE},
 };
 
 struct words {

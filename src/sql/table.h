@@ -16,6 +16,7 @@
     TABLE(counters)                                                                                \
     TABLE(messages)                                                                                \
     TABLE(samples)                                                                                 \
+    TABLE(waits)                                                                                   \
     TABLE(stacks)                                                                                  \
     TABLE(modules)                                                                                 \
     TABLE(unsampled_time)                                                                          \

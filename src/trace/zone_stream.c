@@ -9,6 +9,8 @@ struct trace_zones {
     struct zone_reader reader;
     struct trace_filter filter;
     enum selection selection;
+    trace_block_test *is_wanted; // or NULL
+    void *context;
     size_t next_block;
     bool in_run, past_blocks;
     const struct trace_zone *batch;
@@ -39,13 +41,25 @@ struct trace_zones *trace_zones_open_unended(struct trace *trace,
     return open_stream(trace, filter, UNENDED);
 }
 
+void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wanted,
+                             void *context) {
+    zones->is_wanted = is_wanted;
+    zones->context = context;
+}
+
+static bool is_skipped(const struct trace_zones *zones, const struct block_header *header) {
+    uint32_t thread = checked_id(zones->reader.trace, TRACE_THREADS, header->track);
+    return zones->is_wanted &&
+           !zones->is_wanted(zones->context, thread, header->first_ns, header->last_ns);
+}
+
 static bool load_next_block(struct trace_zones *zones) {
     struct trace *trace = zones->reader.trace;
     while (zones->next_block < trace->blocks.count) {
         struct block *block = &trace->blocks.items[zones->next_block++];
         if (block->header.type == BLOCK_ZONES && block_is_selected(trace, block, &zones->filter) &&
             (zones->selection != UNENDED || block->header.flags & BLOCK_HAS_UNENDED_ZONES) &&
-            zone_reader_load(&zones->reader, block))
+            !is_skipped(zones, &block->header) && zone_reader_load(&zones->reader, block))
             return true;
     }
     return false;

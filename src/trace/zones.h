@@ -31,6 +31,10 @@ struct trace_zones *trace_zones_open_overlapping(struct trace *trace,
 // Only zones that never ended. Reads just the blocks that have some.
 struct trace_zones *trace_zones_open_unended(struct trace *trace,
                                              const struct trace_filter *filter);
+// Spares the decoding of blocks: `is_wanted` is asked about the time that a block's zones cover,
+// and their thread, which is 0 if there are several. Call it before the first zone is read.
+typedef bool trace_block_test(void *context, uint32_t thread, int64_t from_ns, int64_t to_ns);
+void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wanted, void *context);
 // Valid until the next call; NULL at the end.
 const struct trace_zone *trace_zones_next(struct trace_zones *zones);
 void trace_zones_close(struct trace_zones *zones);

@@ -18,7 +18,8 @@ from trace_format import KILLED, Sketch
 HOSTILE = ["\x1b[31mred\x1b]0;title\x07", "=cmd|' /C calc'!A0", " +1", "@sum", 'a,"b";=c',
            "line\nbreak\r\ttab", "bad \udcff\udcc0 bytes", "\u202eturned\x9b", "%s%n",
            "漢字" * 60, "long" * 100000]
-REPORTS = [["summary"], ["zones"], ["frames"], ["cpu"], ["cpu", "--tree", "top-down"]]
+REPORTS = [["summary"], ["zones"], ["frames"], ["cpu"], ["cpu", "--tree", "top-down"],
+           ["waits"]]
 
 
 @pytest.fixture
@@ -32,6 +33,8 @@ def hostile(weft):
         for table in "messages", "losses", "counters", "stalls":
             sketch.add(table, time_ns=30, thread=thread, site=sketch.site(name), text=name,
                        kind=name, count=1, dur_ns=1)
+        sketch.add("waits", time_ns=40, thread=thread, dur_ns=400, waker=thread,
+                   stack=sketch.stack(f"main>{name}", name))
         for time_ns in 0, 1000:
             sketch.add("frame_marks", time_ns=time_ns, thread=thread, site=sketch.site(name))
         sketch.add("info", key="note", value=name)

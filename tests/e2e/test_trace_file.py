@@ -7,7 +7,7 @@ import pytest
 import trace_format
 from trace_format import HEADER_BYTES, KILLED, Sketch, block, read_blocks, row_block
 
-REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"]]
+REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"], ["waits"]]
 
 
 @pytest.fixture
@@ -18,6 +18,7 @@ def whole():
     for time_ns in range(0, 1000, 100):
         sketch.zone(thread, "work", time_ns, time_ns + 50, "text", ended=time_ns < 900)
         sketch.sample(thread, "main>work", time_ns + 10)
+        sketch.add("waits", time_ns=time_ns + 20, thread=thread, dur_ns=9, stack=1, waker=thread)
         for table in "messages", "frame_marks", "counters", "stalls", "losses", "unsampled_time":
             sketch.add(table, time_ns=time_ns, thread=thread, site=1, text="hello", kind="samples",
                        count=1, dur_ns=5, kernel_ns=5)

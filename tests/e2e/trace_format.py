@@ -29,6 +29,7 @@ TABLES = {
     "messages": (36, EVENT + "text:t"),
     "stalls": (37, EVENT + "site dur_ns"),
     "losses": (38, EVENT + "count kind:t"),
+    "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

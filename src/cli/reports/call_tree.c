@@ -37,7 +37,8 @@ static struct tree_limits limits_of(const struct report *report, const struct ca
         .most_levels = report->tree_levels ? report->tree_levels : usual_levels};
 }
 
-void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style) {
+void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style,
+                   const char *count_key) {
     bool is_time = style == STYLE_DURATION, is_top_down = report->tree == TREE_TOP_DOWN;
     const struct column columns[] = {
         {.key = "depth"},
@@ -47,7 +48,7 @@ void put_call_tree(struct report *report, const struct call_tree *tree, enum col
         {is_time ? "total_ns" : "total_bytes", "", .style = style, .spare = 1},
         {is_time ? "self_ns" : "self_bytes", is_top_down ? "self" : NULL, .style = style,
          .blank_if_zero = true},
-        {.key = is_time ? "samples" : "count"},
+        {.key = count_key},
         {NULL, is_top_down ? "function, and what it called" : "function, and what called it",
          .widest = 2 * NAME_WIDTH},
         {NULL, "module", .style = STYLE_DETAIL, .widest = 40, .spare = 2},

@@ -144,7 +144,7 @@ void report_cpu(struct report *report) {
     else
         explain_absence(report);
     if (report->wants_tree)
-        put_call_tree(report, &profile.calls, STYLE_DURATION);
+        put_call_tree(report, &profile.calls, STYLE_DURATION, "samples");
     else
         put_function_table(report, &profile, all_unless_text(report, USUAL_FUNCTIONS));
     if (profile.samples && !report->wants_tree)

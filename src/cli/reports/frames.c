@@ -17,12 +17,14 @@ static void put_series(struct report *report, const struct frame_stat *stat) {
     double rate = durations->total_ns > 0
                       ? (double)durations->count * NS_PER_S / (double)durations->total_ns
                       : 0;
+    struct time_split split = time_split_of(report, durations->total_ns, stat->off_cpu);
     PUT_ROW(report, value_text(stat->series->name), value_integer(process),
             value_integer(trace_process(report->trace, process)->pid),
             value_count(durations->count), value_real(rate), value_integer(durations->total_ns),
             value_integer(durations->mean_ns), value_integer(durations->min_ns),
             value_integer(durations->median_ns), value_integer(durations->p90_ns),
-            value_integer(durations->p99_ns), value_integer(durations->max_ns));
+            value_integer(durations->p99_ns), value_integer(durations->max_ns), split.running,
+            split.preempted, split.blocked);
 }
 
 void put_frame_table(struct report *report, const struct frame_stats *stats, size_t usual_rows) {
@@ -40,6 +42,7 @@ void put_frame_table(struct report *report, const struct frame_stats *stats, siz
         {"p90_ns", "p90", .style = STYLE_DURATION, .spare = 2},
         {"p99_ns", "p99", .style = STYLE_DURATION},
         {"max_ns", "max", .style = STYLE_DURATION},
+        TIME_SPLIT_COLUMNS(4),
     };
     if (stats->count)
         document_heading(report->out, TONE_STRONG, "Frames", NULL);
@@ -112,7 +115,24 @@ static void put_functions(struct report *report, const struct trace_filter *with
     cpu_profile_free(&profile);
 }
 
-static void put_slow_frame(struct report *report, const struct frame *frame, int64_t median_ns) {
+static void put_waits(struct report *report, const struct frame *frame, struct wait_index *waits) {
+    struct trace_filter own = {frame->start_ns, frame->start_ns + frame->dur_ns, frame->thread,
+                               NULL};
+    struct off_cpu off = wait_index_between(waits, frame->thread, own.from_ns, own.to_ns);
+    struct time_split split = time_split_of(report, frame->dur_ns, off);
+    put_field(report, "running_ns", split.running);
+    put_field(report, "preempted_ns", split.preempted);
+    put_field(report, "blocked_ns", split.blocked);
+    if (off.preempted_ns || off.blocked_ns)
+        document_line(report->out, TONE_PLAIN, "%s running, %s preempted, %s blocked",
+                      format_duration(split.running.integer).text,
+                      format_duration(off.preempted_ns).text, format_duration(off.blocked_ns).text);
+    if (off.blocked_ns > frame->dur_ns / SMALLEST_PART)
+        put_longest_block(report, &own);
+}
+
+static void put_slow_frame(struct report *report, const struct frame *frame, int64_t median_ns,
+                           struct wait_index *waits) {
     struct trace_filter within = frame_filter(report->trace, frame, &report->filter);
     struct frame_contents contents = frame_contents_compute(report->trace, frame, &within);
     document_begin_object(report->out, NULL);
@@ -131,6 +151,7 @@ static void put_slow_frame(struct report *report, const struct frame *frame, int
     if (contents.stalled_ns)
         document_line(report->out, TONE_WARNING, "stalled for %s by the recorder",
                       format_duration(contents.stalled_ns).text);
+    put_waits(report, frame, waits);
     put_parts(report, frame, &contents);
     put_functions(report, &within);
     document_end(report->out);
@@ -141,6 +162,7 @@ static void put_slow_frame(struct report *report, const struct frame *frame, int
 // Several series share the usual number, so that the report stays short.
 static void put_slowest(struct report *report, const struct frame_stats *stats) {
     size_t series_count = rows_to_show(report, stats->series.count, USUAL_SERIES);
+    struct wait_index waits = wait_index_load(report->trace, &TRACE_EVERYTHING);
     document_begin_list(report->out, "slowest");
     for (size_t i = 0; i < series_count; i++) {
         const struct frame_stat *stat = &stats->series.items[i];
@@ -148,9 +170,10 @@ static void put_slowest(struct report *report, const struct frame_stats *stats) 
             rows_to_show(report, SIZE_MAX, max_u64(1, 2 * USUAL_SLOWEST / (series_count + 1)));
         struct frame *slowest = frames_slowest(stat, &count);
         for (size_t k = 0; k < count; k++)
-            put_slow_frame(report, &slowest[k], stat->durations.median_ns);
+            put_slow_frame(report, &slowest[k], stat->durations.median_ns, &waits);
         free(slowest);
     }
+    wait_index_free(&waits);
     document_end(report->out);
 }
 

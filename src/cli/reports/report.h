@@ -29,6 +29,7 @@ void report_summary(struct report *report);
 void report_zones(struct report *report);
 void report_frames(struct report *report);
 void report_cpu(struct report *report);
+void report_waits(struct report *report);
 
 // How many of `count` rows to show: what --top says, or else `usual`.
 size_t rows_to_show(const struct report *report, size_t count, size_t usual);
@@ -67,7 +68,25 @@ void put_frame_table(struct report *report, const struct frame_stats *stats, siz
 void put_cpu_heading(struct report *report, const struct cpu_profile *profile);
 void put_function_table(struct report *report, const struct cpu_profile *profile,
                         size_t usual_rows);
-void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style);
+// `count_key` says what the tree's costs count.
+void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style,
+                   const char *count_key);
+
+// A stretch of time by what its thread did. All are null if the trace has no context switches.
+struct time_split {
+    struct value running, preempted, blocked;
+};
+struct time_split time_split_of(const struct report *report, int64_t total_ns, struct off_cpu off);
+// The columns of those three values.
+// clang-format off
+#define TIME_SPLIT_COLUMNS(spareness)                                                              \
+    {"running_ns", "running", STYLE_DURATION, .hide_if_blank = true, .spare = (spareness) + 1},    \
+    {"preempted_ns", "preempted", STYLE_DURATION, true, true, .spare = (spareness) + 1},           \
+    {"blocked_ns", "blocked", STYLE_DURATION, true, true, .spare = (spareness)}
+// clang-format on
+// Where the filter's threads were blocked the longest, and who woke them, if that is known.
+void put_longest_block(struct report *report, const struct trace_filter *filter);
+
 // How the processes ended, and what those that ended badly were doing.
 void put_endings(struct report *report);
 // The stalls and the losses, of which every report warns.

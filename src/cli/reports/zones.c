@@ -11,6 +11,7 @@ static const struct column columns[] = {
     {NULL, "", .style = STYLE_BAR, .spare = 4},
     {"stalled_ns", "stalled", .style = STYLE_DURATION, .hide_if_blank = true,
      .blank_if_zero = true},
+    TIME_SPLIT_COLUMNS(2),
     {"mean_ns", "mean", .style = STYLE_DURATION, .spare = 2},
     {.key = "min_ns"},
     {"median_ns", "median", .style = STYLE_DURATION, .spare = 1},
@@ -27,14 +28,15 @@ static void put_zone(struct report *report, const struct zone_stat *zone, int64_
     struct duration_stats durations = distribution_stats(&zone->durations);
     const struct trace_site *site = trace_site(report->trace, zone->longest_site);
     struct value share = value_share(zone->self_ns, all_ns);
+    struct time_split split = time_split_of(report, durations.total_ns, zone->off_cpu);
     PUT_ROW(report, value_text(zone->name), value_count(durations.count),
             value_integer(durations.total_ns), value_integer(zone->self_ns), share, share,
-            value_integer(zone->stalled_ns), value_integer(durations.mean_ns),
-            value_integer(durations.min_ns), value_integer(durations.median_ns),
-            value_integer(durations.p90_ns), value_integer(durations.p99_ns),
-            value_integer(durations.max_ns), value_integer(zone->longest_start_ns),
-            value_integer(zone->longest_thread), value_unless_empty(site->file),
-            value_unless_zero(site->line));
+            value_integer(zone->stalled_ns), split.running, split.preempted, split.blocked,
+            value_integer(durations.mean_ns), value_integer(durations.min_ns),
+            value_integer(durations.median_ns), value_integer(durations.p90_ns),
+            value_integer(durations.p99_ns), value_integer(durations.max_ns),
+            value_integer(zone->longest_start_ns), value_integer(zone->longest_thread),
+            value_unless_empty(site->file), value_unless_zero(site->line));
 }
 
 void put_zone_table(struct report *report, const struct zone_stats *stats, size_t usual_rows) {

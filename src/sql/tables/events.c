@@ -66,6 +66,25 @@ static const struct sql_column unsampled_time_columns[] = {
 EVENT_TABLE(unsampled_time, "CPU time in the kernel that could not be sampled",
             TRACE_UNSAMPLED_TIME);
 
+static struct value next_cpu(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_wait *wait = row;
+    return wait->ended ? value_integer(wait->cpu) : value_null();
+}
+
+static const struct sql_column waits_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_wait, dur_ns)},
+    {"preempted", SQL_MEMBER(struct trace_wait, preempted)},
+    {"stack", SQL_MEMBER(struct trace_wait, stack), .is_optional = true},
+    {"waker", SQL_MEMBER(struct trace_wait, waker), .is_optional = true},
+    {"complete", SQL_MEMBER(struct trace_wait, complete)},
+    {"ended", SQL_MEMBER(struct trace_wait, ended)},
+    {"cpu", VALUE_INTEGER, .compute = next_cpu},
+};
+EVENT_TABLE(waits, "time off the CPU, and the CPU on which the thread went on", TRACE_WAITS);
+
 static struct value stalled_zone(const struct trace *trace, const void *row) {
     uint32_t site = ((const struct trace_stall *)row)->site;
     return site ? value_text(trace_site(trace, site)->name) : value_null();

@@ -1,0 +1,75 @@
+#include "analysis/blocking_call.h"
+
+#include "base/array.h"
+
+#include <fnmatch.h>
+
+enum { FRAMES_THAT_TELL = 4 }; // a language's own wrappers take up to this many
+
+static const char *const system_modules[] = {
+    "\\[kernel]", "\\[vdso]", "*/libc.so*", "*/libc-2*", "*/libpthread[.-]*", "*/ld-musl-*",
+};
+
+// Sleeps, reads and locks are not among them: those are as often what holds a thread up.
+static const char *const calls_that_await_work[] = {
+    "*pthread_cond_*wait*",
+    "cnd_*wait",
+    "*sem_*wait*",
+    "*pthread_*join*",
+    "thrd_join",
+    "*epoll_*wait*",
+    "poll",
+    "ppoll",
+    "select",
+    "pselect",
+    "accept",
+    "accept4",
+    "pause",
+    "sig*wait*",
+    "sigsuspend",
+    "wait",
+    "wait[34]",
+    "wait*id",
+    "*::Condvar*::wait*",
+    "*thread*::park*",
+};
+
+static bool matches_any(const char *text, const char *const *patterns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (fnmatch(patterns[i], text, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool is_system_frame(const struct trace *trace, const struct trace_stack *frame) {
+    const char *path = trace_module(trace, trace_location(trace, frame->location)->module)->path;
+    return matches_any(path, system_modules, COUNT_OF(system_modules));
+}
+
+static bool awaits_work(const struct trace *trace, const struct trace_stack *frame) {
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
+    for (size_t i = 0; i < count; i++)
+        if (matches_any(symbols[i].function, calls_that_await_work,
+                        COUNT_OF(calls_that_await_work)))
+            return true;
+    return false;
+}
+
+struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack) {
+    const struct trace_stack *entered = NULL, *frame = trace_stack(trace, stack);
+    for (; frame->id && is_system_frame(trace, frame); frame = trace_stack(trace, frame->caller))
+        entered = frame;
+    struct blocking_call call = {.caller = frame->id};
+    if (entered) {
+        size_t count;
+        const struct trace_symbol *symbols = trace_symbols(trace, entered->location, &count);
+        call.name = symbols[count - 1].function;
+        call.awaits_work = awaits_work(trace, entered);
+    }
+    for (int i = 0; i < FRAMES_THAT_TELL && frame->id && !call.awaits_work; i++) {
+        call.awaits_work = awaits_work(trace, frame);
+        frame = trace_stack(trace, frame->caller);
+    }
+    return call;
+}
