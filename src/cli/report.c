@@ -114,9 +114,13 @@ static bool take_operands(struct request *request, const struct operands *operan
         return error_set(error, "unexpected '%.200s': give one trace file", operands->words[2]);
     if (!operands->count || (operands->count == 1 && find_kind(operands->words[0], error)))
         return error_set(error, "give a trace file");
-    request->kind = operands->count == 2 ? find_kind(operands->words[0], error) : &kinds[0];
+    const struct report_kind *kind =
+        operands->count == 2 ? find_kind(operands->words[0], error) : kinds;
+    if (!kind)
+        return false;
+    request->kind = kind;
     request->report.path = operands->words[operands->count - 1];
-    return request->kind != NULL;
+    return true;
 }
 
 static bool choose_table(struct request *request, struct error *error) {
@@ -196,8 +200,11 @@ static int run_request(struct request *request) {
 }
 
 int command_report(int argc, char **argv) {
-    struct request request = {
-        .report.filter = TRACE_EVERYTHING, .order = -1, .tree = -1, .least_share = -1};
+    struct request request = {.kind = kinds,
+                              .report.filter = TRACE_EVERYTHING,
+                              .order = -1,
+                              .tree = -1,
+                              .least_share = -1};
     struct report *report = &request.report;
     const struct cli_option options[] = {
         {"from", 0, "TIME", "leave out what starts earlier", option_duration,

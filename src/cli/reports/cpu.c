@@ -113,8 +113,9 @@ static void put_zones(struct report *report, struct cpu_profile *profile) {
     }
     size_t shown = rows_to_show(report, zones.count, all_unless_text(report, USUAL_ZONES));
     BEGIN_TABLE(report, "zones", columns);
-    for (size_t i = 0; i < shown; i++) {
-        const struct zone_cpu *zone = &zones.items[i];
+    ARRAY_EACH (zone, &zones) {
+        if (zone == zones.items + shown)
+            break;
         struct value share = value_share(zone->cost.weight, profile->calls.total.weight);
         PUT_ROW(report, value_text(zone->name), share, share, value_integer(zone->cost.weight),
                 value_count(zone->cost.count),

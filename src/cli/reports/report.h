@@ -52,7 +52,7 @@ const char *text_of(struct report *report, const char *format, ...)
 // "1 zone", "1,200 zones". A noun that ends in s takes "es".
 const char *text_of_count(struct report *report, uint64_t count, const char *noun);
 // "worker (1234)", with its tid.
-const char *text_of_thread(struct report *report, uint32_t thread);
+const char *text_of_thread(struct report *report, uint32_t id);
 // "parse.c:12", or NULL without a file.
 const char *text_of_source(struct report *report, const char *file, uint32_t line);
 // No wider than `columns`, with an ellipsis where it was cut.
