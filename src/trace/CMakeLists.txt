@@ -1,5 +1,7 @@
 weft_tool_library(weft_trace
     block.c columns.c row_codec.c schema.c pyramid.c site_summary.c zone_codec.c
+    heap_addresses.c heap_encoder.c heap_ranges.c heap_writer.c heap_decoder.c heap_reader.c
+    address_table.c live_blocks.c
     writer.c zone_blocks.c zone_writer.c
     block_reader.c definitions.c reader.c row_reader.c
     zone_outline.c zone_reader.c zone_stream.c zone_totals.c)

@@ -29,6 +29,7 @@ enum block_type {
     BLOCK_ZONES = 128,
     BLOCK_SITE_SUMMARY = 129, // of the zone block right before it
     BLOCK_TILE = 130,         // of the pyramid; `flags` is the log2 of its cells' width
+    BLOCK_HEAP = 131,         // `track` is the process
     BLOCK_END = 255,          // `last_ns` is the end of the recording
 };
 

@@ -20,6 +20,8 @@ static size_t read_at(struct trace *trace, uint64_t offset, void *data, size_t s
 static const char *content_of(unsigned type) {
     if (type == BLOCK_ZONES)
         return "zones";
+    if (type == BLOCK_HEAP)
+        return "heap events";
     if (type >= TRACE_TABLE_LIMIT)
         return "summaries";
     return type < TRACE_FIRST_EVENT_TABLE ? "definitions" : "events";

@@ -209,6 +209,10 @@ const struct trace_stack *trace_stack(const struct trace *trace, uint32_t id) {
     return row_at(&trace->definitions, TRACE_STACKS, id);
 }
 
+const struct trace_pool *trace_pool(const struct trace *trace, uint32_t id) {
+    return row_at(&trace->definitions, TRACE_POOLS, id);
+}
+
 const struct trace_symbol *trace_symbols(const struct trace *trace, uint32_t location,
                                          size_t *count) {
     const struct definitions *definitions = &trace->definitions;

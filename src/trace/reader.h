@@ -33,6 +33,7 @@ const struct trace_site *trace_site(const struct trace *trace, uint32_t id);
 const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct trace_location *trace_location(const struct trace *trace, uint32_t id);
 const struct trace_stack *trace_stack(const struct trace *trace, uint32_t id);
+const struct trace_pool *trace_pool(const struct trace *trace, uint32_t id);
 // The location's frames, innermost first: at least one, named "module+0xoffset" for want of better.
 // Equal strings of definitions are the same pointer.
 const struct trace_symbol *trace_symbols(const struct trace *trace, uint32_t location,

@@ -1,4 +1,5 @@
-// The tables of a trace and their rows. Zones have a codec of their own: see zones.h.
+// The tables of a trace and their rows. Zones and the heap have codecs of their own: see zones.h
+// and heap.h.
 //
 // Glossary
 //   process   one program image: an exec ends one and starts another with the same pid
@@ -26,6 +27,7 @@ enum trace_table {
     TRACE_LOCATIONS = 6,
     TRACE_STACKS = 7,
     TRACE_SYMBOLS = 8,
+    TRACE_POOLS = 9,
     // Events, which the reader streams.
     TRACE_FIRST_EVENT_TABLE = 32,
     TRACE_SAMPLES = 32,
@@ -110,6 +112,20 @@ struct trace_symbol {
     const char *file;
 };
 
+enum trace_pool_kind {
+    TRACE_POOL_MALLOC = 0, // and new, and their like
+    TRACE_POOL_MMAP = 1,   // whose blocks can be released in part
+    TRACE_POOL_CUSTOM = 2,
+};
+
+// Where blocks of memory come from. Its addresses are its own, so pools may overlap.
+struct trace_pool {
+    uint32_t id;
+    uint32_t kind;         // enum trace_pool_kind
+    uint64_t sample_bytes; // if not 0, a block was kept with chance 1 - exp(-size / sample_bytes)
+    const char *name;
+};
+
 // Every event row starts with these two fields, which filters rely on.
 struct trace_event {
     int64_t time_ns;
@@ -164,6 +180,7 @@ struct trace_message {
     int64_t time_ns;
     uint32_t thread;
     const char *text;
+    uint32_t stack; // 0 unless it was asked for
 };
 
 // The thread waited for the recorder to make room: weft's time, not the program's.

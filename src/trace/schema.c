@@ -51,6 +51,10 @@ SCHEMA(symbols, NEARBY_ID_OF(TRACE_LOCATIONS, location), NUMBER(depth), NUMBER(i
        NUMBER(line), TEXT(function), TEXT(file));
 #undef ROW
 
+#define ROW struct trace_pool
+SCHEMA(pools, DELTA(id), NUMBER(kind), NUMBER(sample_bytes), TEXT(name));
+#undef ROW
+
 #define ROW struct trace_sample
 SCHEMA(samples, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(complete), NUMBER(in_kernel),
        DELTA(weight_ns));
@@ -74,7 +78,7 @@ SCHEMA(counters, EVENT, ID_OF(TRACE_SITES, site), REAL(value));
 #undef ROW
 
 #define ROW struct trace_message
-SCHEMA(messages, EVENT, TEXT(text));
+SCHEMA(messages, EVENT, TEXT(text), ID_OF(TRACE_STACKS, stack));
 #undef ROW
 
 #define ROW struct trace_stall
@@ -94,6 +98,7 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_LOCATIONS] = &locations,
     [TRACE_STACKS] = &stacks,
     [TRACE_SYMBOLS] = &symbols,
+    [TRACE_POOLS] = &pools,
     [TRACE_SAMPLES] = &samples,
     [TRACE_UNSAMPLED_TIME] = &unsampled_time,
     [TRACE_FRAME_MARKS] = &frame_marks,

@@ -25,6 +25,7 @@ struct trace_writer *trace_writer_open(FILE *file, const char *path) {
     for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
         pthread_mutex_init(&writer->tables[table].lock, NULL);
     pthread_mutex_init(&writer->shared_zones.lock, NULL);
+    pthread_mutex_init(&writer->pools.lock, NULL);
     pthread_mutex_init(&writer->definitions_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
     writer->file = file;
@@ -222,6 +223,8 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
         columns_free(writer->tables[table].columns, BLOCK_MAX_COLUMNS);
     columns_free(writer->shared_zones.columns, ZONE_COLUMNS);
+    interner_free(&writer->pools.ids);
+    ARRAY_FREE(&writer->pools.rows);
     ARRAY_EACH (bench, &writer->idle_benches)
         workbench_free(*bench);
     ARRAY_FREE(&writer->idle_benches);

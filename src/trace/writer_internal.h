@@ -1,14 +1,17 @@
 // What the writers of rows and of zones share.
 //
-// Locks are taken in this order: a table of events or `shared_zones`, `definitions_lock`, `lock`.
+// Locks are taken in this order: a table of events, `shared_zones` or `pools`;
+// `definitions_lock`, `lock`.
 #pragma once
 
+#include "base/interner.h"
 #include "trace/row_codec.h"
 #include "trace/site_summary.h"
 #include "trace/writer.h"
 #include "trace/zone_codec.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct row_buffer {
     pthread_mutex_t lock; // tables of definitions use `definitions_lock` instead
@@ -26,6 +29,12 @@ struct shared_zones {
     uint64_t blocks_written;
 };
 
+struct pool_ids {
+    pthread_mutex_t lock;
+    struct interner ids;
+    ARRAY(struct trace_pool) rows; // by id - 1, without their names
+};
+
 // Scratch memory for making blocks; there are as many as threads that do so at once.
 struct workbench {
     struct column_packer packer;
@@ -38,6 +47,8 @@ struct workbench {
 struct trace_writer {
     struct row_buffer tables[TRACE_TABLE_LIMIT];
     struct shared_zones shared_zones;
+    struct pool_ids pools;
+    _Atomic uint64_t heap_allocations;
     pthread_mutex_t definitions_lock;
 
     pthread_mutex_t lock; // of all below

@@ -48,6 +48,8 @@ static void read_note(struct zone_decoder *decoder, struct trace_zone *zone) {
     zone->has_value = flags & NOTE_VALUE;
     if (flags & NOTE_COLOR)
         zone->color = (uint32_t)read_varint(&decoder->columns[ZONE_NOTES]);
+    if (flags & NOTE_STACK)
+        zone->stack = (uint32_t)read_varint(&decoder->columns[ZONE_NOTES]);
     if (flags & NOTE_VALUE)
         zone->value = zigzag_decode(read_varint(&decoder->columns[ZONE_VALUES]));
     if (flags & NOTE_TEXT)

@@ -12,7 +12,7 @@ enum zone_column {
     ZONE_STEPS,        // per beginning: its site, and how many zones end before it
     ZONE_BEGIN_DELTAS, // time since the previous event
     ZONE_END_DELTAS,
-    ZONE_NOTES, // per annotated zone: how many ends since the last such, flags, colour
+    ZONE_NOTES, // per annotated zone: how many ends since the last such, flags, colour, stack
     ZONE_VALUES,
     ZONE_TEXTS,
     ZONE_COLUMNS
@@ -23,7 +23,13 @@ enum { ZONE_NOISY_COLUMNS = 1 << ZONE_BEGIN_DELTAS | 1 << ZONE_END_DELTAS };
 // A step is `site << 2 | ends`. At 3 ends a second varint adds the rest. Site 0 ends the run.
 enum { STEP_END_BITS = 2, STEP_MANY_ENDS = 3 };
 
-enum zone_note_flag { NOTE_TEXT = 1, NOTE_VALUE = 2, NOTE_COLOR = 4, NOTE_UNENDED = 8 };
+enum zone_note_flag {
+    NOTE_TEXT = 1,
+    NOTE_VALUE = 2,
+    NOTE_COLOR = 4,
+    NOTE_UNENDED = 8,
+    NOTE_STACK = 16
+};
 
 struct open_zone {
     int64_t start_ns, child_ns;

@@ -22,8 +22,10 @@ bool zone_reader_next_run(struct zone_reader *reader) {
 
 size_t zone_reader_read(struct zone_reader *reader) {
     size_t count = zone_decoder_read(&reader->decoder, reader->zones, ZONE_BATCH);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         reader->zones[i].site = checked_id(reader->trace, TRACE_SITES, reader->zones[i].site);
+        reader->zones[i].stack = checked_id(reader->trace, TRACE_STACKS, reader->zones[i].stack);
+    }
     return count;
 }
 

@@ -14,7 +14,7 @@ enum {
 struct zone_note {
     size_t depth;
     unsigned flags; // enum zone_note_flag
-    uint32_t color;
+    uint32_t color, stack;
     int64_t value;
     struct bytes text; // without a NUL
 };
@@ -97,6 +97,8 @@ static void encode_note(struct zone_track *track, uint64_t ends) {
     bytes_put_varint(&columns[ZONE_NOTES], note->flags);
     if (note->flags & NOTE_COLOR)
         bytes_put_varint(&columns[ZONE_NOTES], note->color);
+    if (note->flags & NOTE_STACK)
+        bytes_put_varint(&columns[ZONE_NOTES], note->stack);
     if (note->flags & NOTE_VALUE)
         bytes_put_varint(&columns[ZONE_VALUES], zigzag_encode(note->value));
     if (note->flags & NOTE_TEXT) {
@@ -185,6 +187,16 @@ static void leave_out(struct zone_track *track, const struct zone_event *event) 
     }
 }
 
+static void append_nesting(struct zone_track *track, const struct zone_event *events,
+                           size_t count) {
+    if (!track->in_run)
+        start_run(track, events->time_ns);
+    encode_events(track, events, count);
+    if (track->run.header.count >= RUN_ZONES ||
+        track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
+        finish_run(track);
+}
+
 void zone_track_append(struct zone_track *track, const struct zone_event *events, size_t count) {
     for (const struct zone_event *end = events + count; events < end;) {
         size_t slice = min_u64((size_t)(end - events), SLICE_EVENTS);
@@ -193,13 +205,8 @@ void zone_track_append(struct zone_track *track, const struct zone_event *events
             leave_out(track, events++);
             continue;
         }
-        if (!track->in_run)
-            start_run(track, events->time_ns);
-        encode_events(track, events, taken);
+        append_nesting(track, events, taken);
         events += taken;
-        if (track->run.header.count >= RUN_ZONES ||
-            track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
-            finish_run(track);
     }
 }
 
@@ -239,6 +246,13 @@ bool zone_track_set_color(struct zone_track *track, uint32_t color) {
     return note;
 }
 
+bool zone_track_set_stack(struct zone_track *track, uint32_t stack) {
+    struct zone_note *note = innermost_note(track, NOTE_STACK);
+    if (note)
+        note->stack = stack;
+    return note;
+}
+
 uint32_t zone_track_innermost_site(const struct zone_track *track) {
     return track->open.count ? ARRAY_LAST(&track->open)->site : 0;
 }
@@ -265,7 +279,7 @@ void zone_track_flush(struct zone_track *track) {
 void zone_track_close(struct zone_track *track, int64_t end_ns) {
     track->hidden_depth = 0;
     while (innermost_note(track, NOTE_UNENDED))
-        zone_track_append(track, &(struct zone_event){max_i64(end_ns, track->time_ns), 0}, 1);
+        append_nesting(track, &(struct zone_event){max_i64(end_ns, track->time_ns), 0}, 1);
     zone_track_flush(track);
     zone_blocks_finish(&track->blocks, track->writer, track->thread);
     ARRAY_FREE(&track->open);

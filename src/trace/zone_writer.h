@@ -23,6 +23,7 @@ void zone_track_append(struct zone_track *track, const struct zone_event *events
 bool zone_track_add_text(struct zone_track *track, const char *text);
 bool zone_track_set_value(struct zone_track *track, int64_t value);
 bool zone_track_set_color(struct zone_track *track, uint32_t color);
+bool zone_track_set_stack(struct zone_track *track, uint32_t stack);
 // 0 if no zone is open.
 uint32_t zone_track_innermost_site(const struct zone_track *track);
 

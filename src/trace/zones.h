@@ -15,6 +15,7 @@ struct trace_zone {
     uint32_t site;
     uint32_t depth; // 0 is outermost
     uint32_t color; // set while the zone ran; 0 leaves the site's
+    uint32_t stack; // at its beginning; 0 unless it was asked for
     bool ended;     // false if it was still open when its thread, or the trace, ended
     bool has_value;
     int64_t value;

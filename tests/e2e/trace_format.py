@@ -26,7 +26,7 @@ TABLES = {
     "unsampled_time": (33, EVENT + "kernel_ns"),
     "frame_marks": (34, EVENT + "site"),
     "counters": (35, EVENT + "site value:r"),
-    "messages": (36, EVENT + "text:t"),
+    "messages": (36, EVENT + "text:t stack"),
     "stalls": (37, EVENT + "site dur_ns"),
     "losses": (38, EVENT + "count kind:t"),
     "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d"),

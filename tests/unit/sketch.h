@@ -98,11 +98,15 @@ static inline void sketch_close(struct sketch *sketch, int64_t end_ns) {
     assert_true(trace_writer_close(sketch->writer, end_ns, &error));
 }
 
-static inline struct trace *sketch_finish(struct sketch *sketch, int64_t end_ns) {
-    sketch_close(sketch, end_ns);
+static inline struct trace *sketch_open(const struct sketch *sketch) {
     struct error error;
     struct trace *trace = trace_open(sketch->path, &error);
     assert_non_null(trace);
     unlink(sketch->path);
     return trace;
+}
+
+static inline struct trace *sketch_finish(struct sketch *sketch, int64_t end_ns) {
+    sketch_close(sketch, end_ns);
+    return sketch_open(sketch);
 }

@@ -53,7 +53,7 @@ static struct trace *small_trace(void) {
     for (int64_t time_ns = 10; time_ns <= 90; time_ns *= 3)
         SKETCH_ADD(&sketch, TRACE_FRAME_MARKS, trace_frame_mark, time_ns, thread, outer);
     SKETCH_ADD(&sketch, TRACE_COUNTERS, trace_counter, 30, thread, inner, 2.5);
-    SKETCH_ADD(&sketch, TRACE_MESSAGES, trace_message, 40, victim, "hello");
+    SKETCH_ADD(&sketch, TRACE_MESSAGES, trace_message, 40, victim, "hello", 0);
     SKETCH_ADD(&sketch, TRACE_STALLS, trace_stall, 21, thread, inner, 5);
     SKETCH_ADD(&sketch, TRACE_LOSSES, trace_loss, 60, 0, 7, "samples");
     uint32_t root = sketch_call(&sketch, 0, "main", NULL);
@@ -68,13 +68,13 @@ static void tables_hold_what_was_written(void **state) {
            "1|101|NULL|app|0|NULL|exited;2|102|1|app|NULL|11|killed;");
     expect(trace, "SELECT * FROM threads", "1|1|1001|main|0|200;2|2|1002|victim|0|200;");
     expect(trace, "SELECT * FROM zones ORDER BY start_ns",
-           "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL;"
-           "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL;"
-           "2|outer|150|50|50|0|0|NULL|NULL|app.c|1|200|NULL;");
+           "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL|NULL;"
+           "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL|NULL;"
+           "2|outer|150|50|50|0|0|NULL|NULL|app.c|1|200|NULL|NULL;");
     expect(trace, "SELECT * FROM frames", "outer|1|10|20|1|1;outer|2|30|60|1|1;");
     expect(trace, "SELECT number FROM frames WHERE start_ns >= 30", "2;");
     expect(trace, "SELECT * FROM counters", "inner|30|2.5|1;");
-    expect(trace, "SELECT * FROM messages", "2|40|hello;");
+    expect(trace, "SELECT * FROM messages", "2|40|hello|NULL;");
     expect(trace, "SELECT * FROM stalls", "1|21|5|inner;");
     expect(trace, "SELECT * FROM losses", "samples|7|NULL|60;");
     expect(trace, "SELECT * FROM modules", "1|/bin/app|ab12;");
@@ -90,7 +90,7 @@ static void tables_can_be_discovered(void **state) {
     struct trace *trace = small_trace();
     expect(trace, "SELECT name FROM sqlite_master WHERE name LIKE 'z%'", "zones;");
     expect(trace, "SELECT name, type FROM pragma_table_info('messages')",
-           "thread|INTEGER;time_ns|INTEGER;text|TEXT;");
+           "thread|INTEGER;time_ns|INTEGER;text|TEXT;stack|INTEGER;");
     expect(trace, "PRAGMA table_info(info)", "0|key|TEXT|0|NULL|0;1|value|TEXT|0|NULL|0;");
     expect(trace, "SELECT sum(value), x'00ff' FROM json_each('[1, 2]'); -- done", "3|00ff;");
     trace_close(trace);

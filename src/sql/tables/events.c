@@ -45,6 +45,7 @@ static const struct sql_column messages_columns[] = {
     THREAD_COLUMN,
     TIME_COLUMN("time_ns"),
     {"text", SQL_MEMBER(struct trace_message, text)},
+    {"stack", SQL_MEMBER(struct trace_message, stack), .is_optional = true},
 };
 EVENT_TABLE(messages, "what the program logged", TRACE_MESSAGES);
 

@@ -76,6 +76,7 @@ static const struct sql_column columns[] = {
     {"line", VALUE_INTEGER, .compute = line},
     {"end_ns", VALUE_INTEGER, .compute = end_ns, .role = ROLE_END},
     {"color", VALUE_INTEGER, .compute = color},
+    {"stack", SQL_MEMBER(struct trace_zone, stack), .is_optional = true},
 };
 
 const struct sql_table sql_zones = {.name = "zones",

@@ -1,0 +1,39 @@
+// Reading the heap: a replay of each process's allocations and frees.
+//
+// Memory follows the blocks that are live at once, in the processes that are live at once.
+#pragma once
+
+#include "trace/reader.h"
+
+struct trace_allocation {
+    int64_t time_ns;
+    uint64_t address; // 0 where damage to the file has made it unknown
+    uint64_t size;
+    uint32_t thread, pool, stack;
+    bool is_remainder; // what a partial release left of an earlier block: no call allocated it
+};
+
+enum trace_heap_change {
+    HEAP_ALLOCATED,
+    HEAP_FREED,
+    HEAP_LEFT, // the process ended, or the trace did, and the block was never freed
+};
+
+struct trace_heap_event {
+    enum trace_heap_change change;
+    int64_t time_ns;
+    uint32_t process;
+    uint32_t thread; // that allocated or freed; 0 for HEAP_LEFT
+    const struct trace_allocation *block;
+};
+
+// Events come in order of time, and each block has two: it is allocated, then freed or left.
+// `process` is 0 for all of them.
+struct trace_heap;
+struct trace_heap *trace_heap_open(struct trace *trace, uint32_t process);
+// Valid until the next call; NULL at the end.
+const struct trace_heap_event *trace_heap_next(struct trace_heap *heap);
+void trace_heap_close(struct trace_heap *heap);
+
+// The blocks in the whole trace, without reading them.
+uint64_t trace_allocation_count(const struct trace *trace);

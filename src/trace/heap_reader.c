@@ -1,0 +1,96 @@
+// Merges the replays of all processes in order of time.
+#include "trace/heap_decoder.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+// A process holds no memory until its first event is due, and none after its last.
+struct turn {
+    int64_t time_ns;
+    struct heap_decoder *decoder;
+    bool has_event; // false until the decoder has been started
+};
+
+struct trace_heap {
+    ARRAY(struct turn) turns; // a binary heap, the earliest first
+    bool is_first_used;       // its event has been given out
+};
+
+static int compare_turns(const void *first, const void *second) {
+    const struct turn *a = first, *b = second;
+    return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+                                    : COMPARE(a->decoder->event.process, b->decoder->event.process);
+}
+
+struct trace_heap *trace_heap_open(struct trace *trace, uint32_t process) {
+    struct trace_heap *heap = memory_zeroed(1, sizeof *heap);
+    struct map decoders = {0};
+    ARRAY_EACH (block, &trace->blocks) {
+        uint32_t owner = checked_id(trace, TRACE_PROCESSES, block->header.track);
+        if (block->header.type != BLOCK_HEAP || (process && owner != process))
+            continue;
+        struct heap_decoder *decoder = map_get_pointer(&decoders, block->header.track);
+        if (!decoder) {
+            decoder = memory_zeroed(1, sizeof *decoder);
+            decoder->trace = trace;
+            decoder->event.process = owner;
+            map_put(&decoders, block->header.track, (uintptr_t)decoder);
+            ARRAY_PUSH(&heap->turns, (struct turn){block->header.first_ns, decoder, false});
+        }
+        ARRAY_PUSH(&decoder->blocks, block);
+    }
+    map_free(&decoders);
+    ARRAY_SORT(&heap->turns, compare_turns);
+    return heap;
+}
+
+static void sift_down(struct turn *turns, size_t count) {
+    for (size_t parent = 0, child; (child = 2 * parent + 1) < count; parent = child) {
+        child += child + 1 < count && compare_turns(&turns[child + 1], &turns[child]) < 0;
+        if (compare_turns(&turns[parent], &turns[child]) <= 0)
+            return;
+        struct turn earlier = turns[child];
+        turns[child] = turns[parent];
+        turns[parent] = earlier;
+    }
+}
+
+static void end_turn(struct turn *turn) {
+    heap_decoder_free(turn->decoder);
+    free(turn->decoder);
+}
+
+static void advance_first(struct trace_heap *heap) {
+    struct turn *first = heap->turns.items;
+    first->has_event = heap_decoder_next(first->decoder);
+    first->time_ns = first->decoder->event.time_ns;
+    if (!first->has_event) {
+        end_turn(first);
+        *first = heap->turns.items[--heap->turns.count];
+    }
+    sift_down(heap->turns.items, heap->turns.count);
+}
+
+const struct trace_heap_event *trace_heap_next(struct trace_heap *heap) {
+    if (heap->is_first_used && heap->turns.count)
+        advance_first(heap);
+    while (heap->turns.count && !heap->turns.items->has_event)
+        advance_first(heap);
+    heap->is_first_used = true;
+    return heap->turns.count ? &heap->turns.items->decoder->event : NULL;
+}
+
+void trace_heap_close(struct trace_heap *heap) {
+    ARRAY_EACH (turn, &heap->turns)
+        end_turn(turn);
+    ARRAY_FREE(&heap->turns);
+    free(heap);
+}
+
+uint64_t trace_allocation_count(const struct trace *trace) {
+    uint64_t count = 0;
+    ARRAY_EACH (block, &trace->blocks)
+        if (block->header.type == BLOCK_HEAP && !block->damaged)
+            count += block->header.count;
+    return count;
+}

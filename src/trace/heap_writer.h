@@ -1,0 +1,48 @@
+// Writing heap events. The writer pairs each free with its allocation, by pool and address.
+//
+// A stream has the events of one process. Different streams may be written from different threads
+// at once, each stream by one at a time.
+#pragma once
+
+#include "trace/writer.h"
+
+#include <stddef.h>
+
+// Kinds of loss after which a leak may be a false one. The writer counts the first: a block whose
+// address was handed out again. The second is for the recorder, when events were dropped.
+#define LOSS_MISSED_FREES "missed frees"
+#define LOSS_HEAP_EVENTS "heap events"
+// Counted by the writer, and harmless.
+#define LOSS_UNKNOWN_FREES "frees of unknown blocks"
+
+// The id of the pool with this kind and name, which is defined on first use. Takes a lock.
+// `sample_bytes` is 0 unless the pool is sampled; frees of unknown blocks are then no loss.
+uint32_t heap_pool_id(struct trace_writer *writer, enum trace_pool_kind kind, const char *name,
+                      uint64_t sample_bytes);
+
+// A realloc is a free and an allocation.
+//
+// In a pool of kind TRACE_POOL_MMAP a free releases `size` bytes from `address`, whatever blocks or
+// parts of blocks lie there, and an allocation first releases what it covers. Round both to pages.
+struct heap_event {
+    int64_t time_ns; // one that is earlier than the previous event's counts as equal to it
+    uint64_t address, size;
+    uint32_t thread, pool;
+    uint32_t stack; // of an allocation, or 0
+    bool is_free;
+};
+
+struct heap_stream;
+
+// A forked process may free what it inherited, so its frees of unknown blocks are no loss. After
+// an exec there is a new process, which is not forked.
+struct heap_stream *heap_stream_open(struct trace_writer *writer, uint32_t process, bool is_forked);
+// Batches of some hundred events are fastest, since their lookups then overlap.
+void heap_stream_append(struct heap_stream *stream, const struct heap_event *events, size_t count);
+// Writes the buffered events, and the losses counted since the last time.
+void heap_stream_flush(struct heap_stream *stream);
+// Flushes, and frees the stream. The blocks that are left were never freed.
+void heap_stream_close(struct heap_stream *stream);
+
+// How many allocations the closed and flushed streams have written.
+uint64_t heap_allocations_written(struct trace_writer *writer);
