@@ -167,6 +167,22 @@ void debug_info_find(struct debug_info *info, uint64_t address, struct debug_fra
     }
 }
 
+// libdw reads and decompresses every section that it knows, unless that seems to be empty.
+static Dwarf *begin_dwarf(Elf *elf) {
+    static const char *const unused[] = {
+        ".debug_loc",      ".debug_loclists", ".debug_macro", ".debug_macinfo",
+        ".debug_pubnames", ".debug_aranges",  ".debug_frame",
+    };
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = elf_section_named(elf, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
+
 // Left to itself, libdw would look beside the descriptor, which may be that of a copy.
 static void open_shared_part(struct debug_info *info, const char *path) {
     const char *name;
@@ -178,7 +194,7 @@ static void open_shared_part(struct debug_info *info, const char *path) {
     info->shared.file = debug_file_find_shared(path, name, &build_id);
     info->shared.elf = info->shared.file ? elf_file_begin(info->shared.file) : NULL;
     if (info->shared.elf)
-        info->shared.dwarf = dwarf_begin_elf(info->shared.elf, DWARF_C_READ, NULL);
+        info->shared.dwarf = begin_dwarf(info->shared.elf);
     if (info->shared.dwarf)
         dwarf_setalt(info->dwarf, info->shared.dwarf);
 }
@@ -188,7 +204,7 @@ struct debug_info *debug_info_open(Elf *elf, const char *path, uint64_t code_sta
     if (!elf_section_named(elf, ".debug_info", &header) &&
         !elf_section_named(elf, ".zdebug_info", &header))
         return NULL;
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = begin_dwarf(elf);
     if (!dwarf)
         return NULL;
     struct debug_info *info = memory_zeroed(1, sizeof *info);

@@ -1,4 +1,5 @@
 // PLT stubs have no symbols. Each jumps through a GOT slot, and that slot's relocation has one.
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "plt.h"
@@ -7,7 +8,7 @@
 
 struct stub {
     struct range range;
-    const char *target; // or NULL
+    char *name; // or NULL
 };
 
 struct stubs {
@@ -53,18 +54,10 @@ static void find_targets(struct stubs *stubs, const struct symbol_table *table, 
     GElf_Rela relocation;
     for (int i = 0; relocations && gelf_getrela(relocations, i, &relocation); i++) {
         uint64_t number = map_get(&stubs->numbers_by_slot, relocation.r_offset);
-        if (number)
-            stubs->all.items[number - 1].target =
-                target_of(table, elf, header.sh_link, &relocation);
+        const char *target = number ? target_of(table, elf, header.sh_link, &relocation) : NULL;
+        if (target && *target && !stubs->all.items[number - 1].name)
+            stubs->all.items[number - 1].name = string_format("%s@plt", target);
     }
-}
-
-static void add_stub(struct symbol_table *table, const struct stub *stub, const char *prefix) {
-    if (!stub->target || !*stub->target || strncmp(stub->target, prefix, strlen(prefix)) != 0)
-        return;
-    char *name = string_format("%s@plt", stub->target);
-    symbol_table_add(table, stub->range, name);
-    free(name);
 }
 
 void symbol_table_add_plt(struct symbol_table *table, Elf *elf, const char *prefix) {
@@ -77,8 +70,11 @@ void symbol_table_add_plt(struct symbol_table *table, Elf *elf, const char *pref
         find_stubs(&stubs, elf, sections[i]);
     find_targets(&stubs, table, elf, ".rela.plt");
     find_targets(&stubs, table, elf, ".rela.dyn");
-    ARRAY_EACH (stub, &stubs.all)
-        add_stub(table, stub, prefix);
+    ARRAY_EACH (stub, &stubs.all) {
+        if (stub->name && strncmp(stub->name, prefix, strlen(prefix)) == 0)
+            symbol_table_add(table, stub->range, stub->name);
+        free(stub->name);
+    }
     range_index_sort(&table->ranges);
     ARRAY_FREE(&stubs.all);
     map_free(&stubs.numbers_by_slot);

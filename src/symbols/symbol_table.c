@@ -17,6 +17,14 @@ static bool may_be_code(const GElf_Sym *symbol) {
            symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
 }
 
+static void add_name(struct symbol_table *table, struct range range, const char *name,
+                     size_t length) {
+    range.value = table->names.count;
+    ARRAY_PUSH(&table->ranges, range);
+    bytes_put(&table->names, name, length);
+    ARRAY_PUSH(&table->names, 0);
+}
+
 static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
                          const char *name) {
     GElf_Shdr section;
@@ -28,9 +36,7 @@ static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *s
                                                  : section.sh_addr + section.sh_size,
                           .rank = rank_of(symbol, name),
                           .open_ended = !symbol->st_size};
-    // A version is no part of the name.
-    range.value = interner_add(&table->names, name, strcspn(name, "@"));
-    ARRAY_PUSH(&table->ranges, range);
+    add_name(table, range, name, strcspn(name, "@")); // a version is no part of it
 }
 
 static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
@@ -60,16 +66,15 @@ void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char
 }
 
 void symbol_table_add(struct symbol_table *table, struct range range, const char *name) {
-    range.value = interner_add(&table->names, name, strlen(name));
-    ARRAY_PUSH(&table->ranges, range);
+    add_name(table, range, name, strlen(name));
 }
 
 const char *symbol_table_find(const struct symbol_table *table, uint64_t address) {
     const struct range *range = range_index_find(&table->ranges, address);
-    return range ? interner_text(&table->names, (uint32_t)range->value) : NULL;
+    return range ? (const char *)table->names.items + range->value : NULL;
 }
 
 void symbol_table_free(struct symbol_table *table) {
     ARRAY_FREE(&table->ranges);
-    interner_free(&table->names);
+    ARRAY_FREE(&table->names);
 }

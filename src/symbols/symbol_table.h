@@ -1,14 +1,14 @@
 // The names that the linker knows for code. Zero-initialised it is empty.
 #pragma once
 
-#include "base/interner.h"
+#include "base/bytes.h"
 #include "symbols/range_index.h"
 
 #include <gelf.h>
 
 struct symbol_table {
-    struct range_index ranges; // each value is the id of a name
-    struct interner names;
+    struct range_index ranges; // each value is an offset in `names`
+    struct bytes names;
 };
 
 // Adds the functions of .symtab, or else of .dynsym, whose names start with `prefix`.
@@ -21,6 +21,6 @@ void symbol_table_add_kernel(struct symbol_table *table);
 // For the three above, each of which sorts the table when it is done.
 void symbol_table_add(struct symbol_table *table, struct range range, const char *name);
 
-// Still mangled, or NULL.
+// Still mangled, or NULL. Valid until something is added.
 const char *symbol_table_find(const struct symbol_table *table, uint64_t address);
 void symbol_table_free(struct symbol_table *table);

@@ -133,9 +133,16 @@ static bool is_better_name(const char *symbol, const struct debug_frame *functio
             strlen(symbol) < strlen(function->name));
 }
 
-static void complete_name(struct debug_frame *function, const char *symbol) {
-    if (!function->name || (symbol && is_better_name(symbol, function)))
-        function->name = symbol;
+static void complete_name(struct debug_frames *frames, const char *symbol) {
+    struct debug_frame *function = ARRAY_LAST(frames);
+    const char *name = function->name;
+    if (!symbol || (name && !is_better_name(symbol, function)))
+        return;
+    function->name = symbol;
+    // A function that the compiler split in two has one half inlined into the other.
+    ARRAY_EACH (frame, frames)
+        if (name && frame->name == name)
+            frame->name = symbol;
 }
 
 const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,
@@ -144,7 +151,7 @@ const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64
     if (symbolizer->debug_info)
         debug_info_find(symbolizer->debug_info, address, &symbolizer->found);
     ARRAY_EXTEND(&symbolizer->found, 1);
-    complete_name(ARRAY_LAST(&symbolizer->found), symbol_table_find(&symbolizer->symbols, address));
+    complete_name(&symbolizer->found, symbol_table_find(&symbolizer->symbols, address));
     ARRAY_EACH (found, &symbolizer->found) {
         struct source_frame frame = {demangled(symbolizer, found->name),
                                      full_path(symbolizer, found), found->line};
