@@ -43,9 +43,15 @@ function(weft_in_program_settings target)
     set_target_properties(${target} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_compile_options(${target} PRIVATE
-        -O2 -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE)
+        -O2 -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt
+        -fno-lto -fno-function-sections $<$<C_COMPILER_ID:GNU>:-fno-reorder-functions>)
     if(WEFT_SANITIZE)
         target_compile_options(${target} PRIVATE
             -fsanitize=undefined -fsanitize-undefined-trap-on-error)
     endif()
+endfunction()
+
+# Bound at load, so that the loader never runs in a signal handler or on a fiber's small stack.
+function(weft_in_program_library target)
+    target_link_options(${target} PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,noexecstack)
 endfunction()

@@ -1,0 +1,10 @@
+# The runtime's files. Everything finds the rest relative to itself, so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+install(FILES include/weft.h DESTINATION include)
+install(TARGETS weft weft_static EXPORT weft LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+install(EXPORT weft NAMESPACE weft:: FILE weft-config.cmake DESTINATION lib/cmake/weft)
+write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cmake/weft)
+configure_file(cmake/weft.pc.in weft.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)

@@ -1,0 +1,140 @@
+// weft: marks for a tracing profiler. C11 or C++11, with GCC or Clang.
+//
+// Run the program under `weft record` to record them. Otherwise a macro costs one branch and does
+// not evaluate its arguments. With WEFT_DISABLE defined it costs nothing and needs no library.
+// Every macro may be used on any thread, in constructors, destructors and signal handlers.
+#ifndef WEFT_H
+#define WEFT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// A zone lasts until the end of the scope. `name` is a string constant, `rgb` is 0xRRGGBB.
+#define WEFT_ZONE(name) WEFT_SCOPE_(WEFT_UNIQUE_, name, 0)
+#define WEFT_ZONE_COLORED(name, rgb) WEFT_SCOPE_(WEFT_UNIQUE_, name, rgb)
+#define WEFT_FUNCTION() WEFT_ZONE(__func__)
+
+// Where no scope fits. WEFT_END() ends the thread's innermost zone.
+#define WEFT_BEGIN(name) WEFT_AT_SITE_(name, weft_begin(&weft_site_))
+#define WEFT_END() WEFT_CALL_(weft_end())
+
+// These annotate the innermost open zone. The text is given as to printf.
+#define WEFT_ZONE_TEXT(...) WEFT_CALL_(weft_zone_text(__VA_ARGS__))
+#define WEFT_ZONE_VALUE(value) WEFT_CALL_(weft_zone_value(WEFT_AS_(int64_t, value)))
+#define WEFT_ZONE_COLOR(rgb) WEFT_CALL_(weft_zone_color(WEFT_AS_(uint32_t, rgb)))
+
+// Ends one frame of that name and starts the next.
+#define WEFT_FRAME(name) WEFT_AT_SITE_(name, weft_frame(&weft_site_))
+#define WEFT_COUNTER(name, value)                                                                  \
+    WEFT_AT_SITE_(name, weft_counter(&weft_site_, WEFT_AS_(double, value)))
+#define WEFT_MESSAGE(...) WEFT_CALL_(weft_message(__VA_ARGS__))
+#define WEFT_THREAD_NAME(name) WEFT_CALL_(weft_thread_name(name))
+
+// The same for a name that is known only at run time. It is copied at once.
+#define WEFT_ZONE_DYNAMIC(name) WEFT_NAMED_SCOPE_(WEFT_UNIQUE_, name)
+#define WEFT_BEGIN_DYNAMIC(name) WEFT_AT_SITE_("", weft_begin_named(&weft_site_, name))
+#define WEFT_FRAME_DYNAMIC(name) WEFT_AT_SITE_("", weft_frame_named(&weft_site_, name))
+#define WEFT_COUNTER_DYNAMIC(name, value)                                                          \
+    WEFT_AT_SITE_("", weft_counter_named(&weft_site_, name, WEFT_AS_(double, value)))
+
+// True while events are recorded: a guard for work that only serves the trace.
+#define WEFT_RECORDING() WEFT_IS_ACTIVE_
+
+// What follows serves the macros, and bindings for other languages.
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// A place in the source. It must be static and writable, and start with `cache` 0.
+struct weft_site {
+    uint64_t cache;
+    const char *name, *file, *function;
+    uint32_t line, color;
+};
+
+#ifdef WEFT_DISABLE
+#define WEFT_API_(...)                                                                             \
+    static inline __attribute__((unused)) __VA_ARGS__ {}
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#elif defined(__clang__)
+#define WEFT_API_(...) __attribute__((visibility("default"), nothrow)) __VA_ARGS__;
+#else
+#define WEFT_API_(...) __attribute__((visibility("default"), nothrow, noplt)) __VA_ARGS__;
+#endif
+#define WEFT_PRINTF_ __attribute__((format(printf, 1, 2)))
+
+// clang-format off
+WEFT_API_(void weft_begin(struct weft_site *site))
+WEFT_API_(void weft_begin_named(struct weft_site *site, const char *name))
+WEFT_API_(void weft_end(void))
+// Ends the innermost zone of that site, and any inside it whose end was skipped by a longjmp.
+WEFT_API_(void weft_end_scope(struct weft_site *site))
+WEFT_API_(WEFT_PRINTF_ void weft_zone_text(const char *format, ...))
+WEFT_API_(void weft_zone_value(int64_t value))
+WEFT_API_(void weft_zone_color(uint32_t rgb))
+WEFT_API_(void weft_frame(struct weft_site *site))
+WEFT_API_(void weft_frame_named(struct weft_site *site, const char *name))
+WEFT_API_(void weft_counter(struct weft_site *site, double value))
+WEFT_API_(void weft_counter_named(struct weft_site *site, const char *name, double value))
+WEFT_API_(WEFT_PRINTF_ void weft_message(const char *format, ...))
+WEFT_API_(void weft_thread_name(const char *name))
+// clang-format on
+
+#ifdef WEFT_DISABLE
+#pragma GCC diagnostic pop
+
+// The arguments stay in dead code, so that they are checked and count as used.
+#define WEFT_IS_ACTIVE_ 0
+#define WEFT_SITE_(variable, name, rgb) struct weft_site variable = {0, name, "", "", 0, rgb}
+#define WEFT_SCOPE_(id, name, rgb) WEFT_CALL_((void)(name); (void)(rgb))
+#define WEFT_NAMED_SCOPE_(id, name) WEFT_CALL_((void)(name))
+#else
+// Not 0 while events may be recorded.
+extern __attribute__((visibility("default"))) int weft_active;
+
+static inline void weft_leave_scope_(struct weft_site *const *site) {
+    if (*site)
+        weft_end_scope(*site);
+}
+
+#define WEFT_IS_ACTIVE_ (__atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0)
+#define WEFT_SITE_(variable, name, rgb)                                                            \
+    WEFT_REQUIRE_CONSTANT_(WEFT_JOIN_(variable, name_), name)                                      \
+    static struct weft_site variable = {0, name, __FILE__, __func__, __LINE__, rgb}
+#define WEFT_SCOPE_(id, name, rgb)                                                                 \
+    WEFT_SITE_(id, name, rgb);                                                                     \
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin(&(id)))
+#define WEFT_NAMED_SCOPE_(id, name)                                                                \
+    WEFT_SITE_(id, "", 0);                                                                         \
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin_named(&(id), name))
+#define WEFT_UNTIL_SCOPE_ENDS_(id, begin)                                                          \
+    __attribute__((cleanup(weft_leave_scope_), unused)) struct weft_site *const WEFT_JOIN_(        \
+        id, scope_) = WEFT_IS_ACTIVE_ ? ((begin), &(id)) : WEFT_NULL_
+#endif
+
+#define WEFT_CALL_(...)                                                                            \
+    do {                                                                                           \
+        if (WEFT_IS_ACTIVE_) {                                                                     \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    } while (0)
+#define WEFT_AT_SITE_(name, call) WEFT_CALL_(WEFT_SITE_(weft_site_, name, 0); call)
+#define WEFT_PASTE_(left, right) left##right
+#define WEFT_JOIN_(left, right) WEFT_PASTE_(left, right)
+#define WEFT_UNIQUE_ WEFT_JOIN_(weft_zone_, __COUNTER__)
+
+#ifdef __cplusplus
+}
+#define WEFT_AS_(type, value) static_cast<type>(value)
+#define WEFT_NULL_ nullptr
+// C++ would accept any name for a static site, and keep the first for good.
+#define WEFT_REQUIRE_CONSTANT_(id, name) __attribute__((unused)) constexpr const char *id = name;
+#else
+#define WEFT_AS_(type, value) ((type)(value))
+#define WEFT_NULL_ NULL
+#define WEFT_REQUIRE_CONSTANT_(id, name)
+#endif
+
+#endif

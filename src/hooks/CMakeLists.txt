@@ -1,0 +1,32 @@
+# The libraries that the recorder preloads. It names them as lib/weft/$PLATFORM/NAME, which the
+# loader expands, so that a 32-bit child finds an empty library instead of printing an error.
+include(${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}/platforms.cmake)
+set(folder ${PROJECT_BINARY_DIR}/lib/weft)
+
+function(weft_preload_library name)
+    set(target weft_preload_${name})
+    set(file libweft-${name}.so)
+    add_library(${target} SHARED ${ARGN})
+    weft_in_program_settings(${target})
+    weft_in_program_library(${target})
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME weft-${name} LIBRARY_OUTPUT_DIRECTORY ${folder})
+    target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} -pthread)
+    foreach(platform IN LISTS WEFT_PLATFORMS)
+        file(MAKE_DIRECTORY ${folder}/${platform})
+        file(CREATE_LINK ../${file} ${folder}/${platform}/${file} SYMBOLIC)
+    endforeach()
+    foreach(platform IN LISTS WEFT_OTHER_PLATFORMS)
+        file(MAKE_DIRECTORY ${folder}/${platform})
+        execute_process(COMMAND ${CMAKE_C_COMPILER} ${WEFT_OTHER_PLATFORM_FLAGS} -shared -nostdlib
+            -x c /dev/null -o ${folder}/${platform}/${file} ERROR_QUIET)
+    endforeach()
+endfunction()
+
+weft_preload_library(core children.c launches.c names.c sanitizers.c)
+target_link_libraries(weft_preload_core PRIVATE weft_core weft_preloaded weft_os weft_os_joining)
+# The API's flag must stay apart from that of a copy in the program.
+target_link_options(weft_preload_core PRIVATE
+    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map)
+
+install(DIRECTORY ${folder} DESTINATION lib)

@@ -1,0 +1,1 @@
+add_subdirectory(${WEFT_OS})

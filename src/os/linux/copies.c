@@ -1,0 +1,97 @@
+// Copies of the runtime find each other through an ELF note, which needs no dynamic symbol and so
+// survives stripping, version scripts and RTLD_LOCAL.
+#include "os/os.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+#define STRING(name) #name
+#define EXPANDED_STRING(name) STRING(name)
+
+#ifdef __GLIBC__
+const bool os_passes_arguments = true;
+#else
+const bool os_passes_arguments = false;
+#endif
+
+// Weak, so that a static link neither pulls in the loader nor warns of it.
+#pragma weak dlopen
+
+struct mark {
+    ElfW(Nhdr) header;
+    char name[8];
+    int32_t distance; // from this field to the object
+};
+
+__asm__(".pushsection .note.weft, \"a\", %note\n"
+        ".balign 4\n"
+        ".long 5, 4, 1\n"
+        ".ascii \"weft\\0\\0\\0\\0\"\n"
+        ".long " EXPANDED_STRING(OS_MARKED_OBJECT) " - .\n"
+                                                   ".popsection");
+
+static size_t round_up(size_t size, size_t alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void *marked_object_in(char *notes, size_t bytes, size_t alignment) {
+    for (size_t at = 0; at + sizeof(struct mark) <= bytes;) {
+        struct mark *mark = (struct mark *)(notes + at);
+        if (mark->header.n_namesz == 5 && mark->header.n_type == 1 &&
+            memcmp(mark->name, "weft", 5) == 0)
+            return (char *)&mark->distance + mark->distance;
+        at = round_up(at + sizeof mark->header + mark->header.n_namesz, alignment);
+        at = round_up(at + mark->header.n_descsz, alignment);
+    }
+    return NULL;
+}
+
+static void *marked_object_of(const struct dl_phdr_info *module) {
+    void *object = NULL;
+    for (size_t i = 0; i < module->dlpi_phnum && !object; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE)
+            object = marked_object_in((char *)(module->dlpi_addr + segment->p_vaddr),
+                                      segment->p_memsz, segment->p_align == 8 ? 8 : 4);
+    }
+    return object;
+}
+
+struct search {
+    bool (*accept)(void *object);
+    void *object;
+    const char *module_name;
+};
+
+static int visit_module(struct dl_phdr_info *module, size_t size, void *context) {
+    (void)size;
+    struct search *search = context;
+    void *object = marked_object_of(module);
+    if (!object || !search->accept(object))
+        return 0;
+    search->object = object;
+    search->module_name = module->dlpi_name;
+    return 1;
+}
+
+void *os_find_marked_object(bool (*accept)(void *object)) {
+    struct search search = {.accept = accept};
+    dl_iterate_phdr(visit_module, &search);
+    return search.object;
+}
+
+static bool is_own(void *object) {
+    extern __attribute__((visibility("hidden"))) char OS_MARKED_OBJECT[];
+    return object == OS_MARKED_OBJECT;
+}
+
+bool os_pin_this_copy(void) {
+    struct search search = {.accept = is_own};
+    dl_iterate_phdr(visit_module, &search);
+    if (search.module_name && !*search.module_name)
+        return true;
+    if (search.module_name && dlopen)
+        dlopen(search.module_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    return false;
+}

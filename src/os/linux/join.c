@@ -1,0 +1,150 @@
+// System calls are made directly: libc's wrappers are cancellation points, and the program or a
+// sanitizer may have put its own in their place.
+#include "os/linux/invitation.h"
+#include "os/os.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { ANSWER_TIMEOUT_S = 5 };
+
+static uint64_t invitation[INVITATION_FIELDS];
+
+static uint64_t read_number(const char **text, unsigned base) {
+    for (uint64_t number = 0;; ++*text) {
+        char digit = **text;
+        if (digit >= '0' && digit <= '9')
+            number = number * base + (uint64_t)(digit - '0');
+        else if (digit >= 'a' && digit <= 'f')
+            number = number * base + (uint64_t)(digit - 'a' + 10);
+        else
+            return number;
+    }
+}
+
+// Searches by hand, since bash and others define a getenv that does not work before their main().
+static const char *find_invitation(void) {
+    static const char prefix[] = INVITATION_VARIABLE "=";
+    if (getauxval(AT_SECURE)) // setuid: whoever set the environment may not watch
+        return NULL;
+    for (char **entry = environ; *entry; entry++)
+        if (strncmp(*entry, prefix, sizeof prefix - 1) == 0)
+            return *entry + sizeof prefix - 1;
+    return NULL;
+}
+
+static bool parse_invitation(const char *text) {
+    for (int field = 0; field < INVITATION_FIELDS; field++) {
+        invitation[field] = read_number(&text, 16);
+        if (*text++ != ':')
+            return false;
+    }
+    return true;
+}
+
+static char *put_text(char *out, const char *text) {
+    while (*text)
+        *out++ = *text++;
+    return out;
+}
+
+static long open_through_proc(uint32_t *outer_pid) {
+    char path[64] = {0}, self[16] = {0};
+    char *end = invitation_put_number(put_text(path, "/proc/"), invitation[INVITATION_PID], 10);
+    invitation_put_number(put_text(end, "/fd/"), invitation[INVITATION_DESCRIPTOR], 10);
+    // Under another /proc this may be anything, even a device that minds being opened.
+    struct stat status;
+    if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_ino != invitation[INVITATION_INODE] || status.st_nlink != 0 ||
+        syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", self, sizeof self - 1) <= 0)
+        return -1;
+    *outer_pid = (uint32_t)read_number(&(const char *){self}, 10);
+    return syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+}
+
+static bool interrupted(long result) {
+    return result < 0 && errno == EINTR;
+}
+
+static long ask_for_descriptor(long link, uint32_t *outer_pid) {
+    struct timeval timeout = {.tv_sec = ANSWER_TIMEOUT_S};
+    syscall(SYS_setsockopt, link, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    syscall(SYS_setsockopt, link, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    struct sockaddr_un address;
+    socklen_t length = invitation_address(invitation, &address);
+    while (interrupted(syscall(SYS_connect, link, &address, length))) {
+    }
+    const uint64_t *key = &invitation[INVITATION_KEY];
+    if (syscall(SYS_sendto, link, key, sizeof *key, MSG_NOSIGNAL, NULL, 0) < 0)
+        return -1;
+    struct invitation_answer answer;
+    invitation_answer_init(&answer);
+    long received;
+    while (interrupted(received = syscall(SYS_recvmsg, link, &answer.message, MSG_CMSG_CLOEXEC))) {
+    }
+    struct cmsghdr *attached = CMSG_FIRSTHDR(&answer.message);
+    if (received <= 0 || !attached || attached->cmsg_type != SCM_RIGHTS)
+        return -1;
+    int descriptor;
+    memcpy(&descriptor, CMSG_DATA(attached), sizeof descriptor);
+    *outer_pid = answer.outer_pid;
+    return descriptor;
+}
+
+static long open_through_socket(uint32_t *outer_pid) {
+    long link = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (link < 0)
+        return -1;
+    long descriptor = ask_for_descriptor(link, outer_pid);
+    syscall(SYS_close, link);
+    return descriptor;
+}
+
+// The password is read with a system call, since a stranger's file could shrink under a mapping.
+static bool map_if_genuine(long descriptor, struct os_joined *joined) {
+    struct stat status;
+    uint64_t password = 0;
+    syscall(SYS_pread64, descriptor, &password, sizeof password, 0);
+    if (password != joined->password ||
+        syscall(SYS_newfstatat, descriptor, "", &status, AT_EMPTY_PATH) != 0)
+        return false;
+    joined->bytes = (size_t)status.st_size;
+    joined->memory = (void *)syscall(SYS_mmap, NULL, joined->bytes, PROT_READ | PROT_WRITE,
+                                     MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+    if (joined->memory == MAP_FAILED)
+        return false;
+    syscall(SYS_madvise, joined->memory, joined->bytes, MADV_DONTDUMP);
+    return true;
+}
+
+static long open_memory(uint32_t *outer_pid) {
+    long descriptor = open_through_proc(outer_pid);
+    return descriptor >= 0 ? descriptor : open_through_socket(outer_pid);
+}
+
+enum os_join_result os_join(struct os_joined *joined) {
+    if (!environ)
+        return OS_TOO_EARLY;
+    const char *text = find_invitation();
+    long descriptor = text && parse_invitation(text) ? open_memory(&joined->outer_pid) : -1;
+    if (descriptor < 0)
+        return OS_NOT_INVITED;
+    joined->password = invitation[INVITATION_PASSWORD];
+    bool mapped = map_if_genuine(descriptor, joined);
+    syscall(SYS_close, descriptor);
+    return mapped ? OS_JOINED : OS_NOT_INVITED;
+}
+
+uint32_t os_outer_process_id(void) {
+    uint32_t outer_pid = 0;
+    long descriptor = open_memory(&outer_pid);
+    if (descriptor >= 0)
+        syscall(SYS_close, descriptor);
+    return outer_pid;
+}

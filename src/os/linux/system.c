@@ -1,0 +1,78 @@
+#include "os/os.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+// A lifeline is a robust mutex. It stays held through every round of thread-local destructors, and
+// the kernel marks it when the thread exits, is killed, or is ended by an exec.
+_Static_assert(sizeof(pthread_mutex_t) <= sizeof(struct os_lifeline), "a lifeline holds a mutex");
+
+// glibc keeps the futex first. Only this word is ever read, as the rest may have been overwritten.
+static uint32_t futex_of(const struct os_lifeline *lifeline) {
+    return __atomic_load_n((const uint32_t *)lifeline, __ATOMIC_ACQUIRE);
+}
+
+uint32_t os_lifeline_hold(struct os_lifeline *lifeline) {
+    pthread_mutex_t *mutex = (pthread_mutex_t *)lifeline;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    if (pthread_mutex_init(mutex, &attributes) != 0 || pthread_mutex_trylock(mutex) != 0)
+        return os_thread_id();
+    return futex_of(lifeline) & FUTEX_TID_MASK;
+}
+
+bool os_lifeline_is_cut(const struct os_lifeline *lifeline) {
+    return futex_of(lifeline) == FUTEX_OWNER_DIED;
+}
+
+void os_wait_while(uint32_t *word, uint32_t value, uint32_t timeout_us) {
+    struct timespec timeout = {timeout_us / 1000000, timeout_us % 1000000 * 1000L};
+    syscall(SYS_futex, word, FUTEX_WAIT, value, &timeout);
+}
+
+void os_wake_all(uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+uint64_t os_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint32_t os_process_id(void) {
+    return (uint32_t)syscall(SYS_getpid);
+}
+
+uint32_t os_parent_id(void) {
+    return (uint32_t)syscall(SYS_getppid);
+}
+
+uint32_t os_thread_id(void) {
+    return (uint32_t)syscall(SYS_gettid);
+}
+
+void *os_map_private(size_t bytes) {
+    void *memory = (void *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    syscall(SYS_madvise, memory, bytes, MADV_WIPEONFORK);
+    syscall(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
+    return memory;
+}
+
+void os_unmap(void *memory, size_t bytes) {
+    syscall(SYS_munmap, memory, bytes);
+}
+
+void os_after_fork(void (*in_child)(void)) {
+    pthread_atfork(NULL, NULL, in_child);
+}

@@ -1,0 +1,64 @@
+// All that the runtime needs of an operating system. Each folder beside this file provides it.
+//
+// Unless it says otherwise, a function here allocates nothing, takes no lock, is no cancellation
+// point and may run in a signal handler. Any may change `errno`.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Lets another process see that a thread is gone, however it went, with no help from that thread.
+struct os_lifeline {
+    uint64_t opaque[6];
+};
+
+// Ties the lifeline to the calling thread for the rest of its life; it must stay mapped as long.
+// Returns the thread's id as libc knows it. No system call.
+uint32_t os_lifeline_hold(struct os_lifeline *lifeline);
+// If true, all that the thread wrote is visible.
+bool os_lifeline_is_cut(const struct os_lifeline *lifeline);
+
+// For words in shared memory. The wait may end early.
+void os_wait_while(uint32_t *word, uint32_t value, uint32_t timeout_us);
+void os_wake_all(uint32_t *word);
+
+// The clock that all times in a trace are measured against.
+uint64_t os_clock_ns(void);
+uint32_t os_process_id(void);
+uint32_t os_parent_id(void);
+uint32_t os_thread_id(void);
+
+// Zeroed pages that cost nothing until touched, and are zero again in a forked child. Or NULL.
+void *os_map_private(size_t bytes);
+void os_unmap(void *memory, size_t bytes);
+// Not for signal handlers.
+void os_after_fork(void (*in_child)(void));
+
+struct os_joined {
+    void *memory;
+    size_t bytes;
+    uint64_t password;  // what the recorder's memory starts with
+    uint32_t outer_pid; // the calling process, as the recorder knows it
+};
+
+enum os_join_result { OS_JOINED, OS_NOT_INVITED, OS_TOO_EARLY };
+
+// Maps the memory of the recorder that the environment names, and keeps no descriptor.
+enum os_join_result os_join(struct os_joined *joined);
+// After joining: what the recorder calls this process, or 0 if that cannot be found out.
+uint32_t os_outer_process_id(void);
+
+// Each copy of the runtime marks one object, which others can then find.
+#define OS_MARKED_OBJECT weft_rendezvous
+// The first marked object that is accepted, or NULL. Takes the loader's lock.
+void *os_find_marked_object(bool (*accept)(void *object));
+// True if this copy is part of the executable, whose thread-local data is at a fixed offset.
+// Otherwise it keeps the library that it is part of from being unloaded. Takes the loader's lock.
+bool os_pin_this_copy(void);
+
+// Defines a function that runs before the program's own constructors. Where the system does not
+// pass arguments to it, os_passes_arguments is false and they must not be read.
+#define OS_CONSTRUCTOR(name)                                                                       \
+    __attribute__((constructor(101))) static void name(int argc, char **argv)
+extern const bool os_passes_arguments;

@@ -1,0 +1,37 @@
+add_library(weft_core OBJECT append.c chunks.c core.c events.c front.c sites.c waiting.c)
+add_library(weft_linked OBJECT api.c linked.c)
+add_library(weft_preloaded OBJECT preloaded.c)
+foreach(part weft_core weft_linked weft_preloaded)
+    weft_in_program_settings(${part})
+endforeach()
+
+set(parts weft_core weft_linked weft_os weft_os_joining)
+foreach(part IN LISTS parts)
+    list(APPEND objects $<TARGET_OBJECTS:${part}>)
+endforeach()
+
+# One object whose only global names are the API, so that none collides with a program's. Its code
+# has a section of its own, by which the recorder keeps weft's frames out of stacks.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt)
+add_custom_command(OUTPUT weft.o
+    COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects}
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} --rename-section .text=weft_text
+            whole.o weft.o
+    DEPENDS ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
+add_custom_target(weft_object DEPENDS weft.o)
+
+add_library(weft_static STATIC weft.o)
+add_library(weft SHARED weft.o)
+set_target_properties(weft weft_static PROPERTIES OUTPUT_NAME weft LINKER_LANGUAGE C
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set_target_properties(weft PROPERTIES SOVERSION 0)
+set_target_properties(weft_static PROPERTIES EXPORT_NAME static)
+weft_in_program_library(weft)
+foreach(library weft weft_static)
+    add_dependencies(${library} weft_object)
+    target_include_directories(${library} INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+    target_link_libraries(${library} PUBLIC -pthread)
+endforeach()
+add_library(weft::weft ALIAS weft)
+add_library(weft::static ALIAS weft_static)

@@ -1,0 +1,155 @@
+// The functions of weft.h. Begins and ends have a fast path; all else is left to the core.
+#include "runtime/front.h"
+#include "wire/layout.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+enum {
+    PREFETCH_WORDS = 64,
+    // Most texts are short, and a fiber or a signal handler may have little stack.
+    SHORT_TEXT_BYTES = 256,
+    LONG_TEXT_BYTES = 4096,
+};
+
+static inline struct fast_writer *fast_writer(void) {
+    intptr_t offset = __atomic_load_n(&front_writer_offset, __ATOMIC_RELAXED);
+    return LIKELY(offset) ? arch_thread_word(offset) : NULL;
+}
+
+static inline bool append_quickly(struct fast_writer *writer, uint32_t timeless) {
+    uint64_t *memory = writer->memory, blank = __atomic_load_n(&writer->next, __ATOMIC_RELAXED);
+    // The clock is read after the hint, so a handler's later event makes the commit fail.
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!LIKELY(blank && commit_word(memory, blank, wire_stamp(timeless, arch_ticks()))))
+        return false;
+    __atomic_store_n(&writer->next, blank + WIRE_BLANK_STEP, __ATOMIC_RELAXED);
+    arch_prefetch_for_write(memory + wire_blank_index(blank) + PREFETCH_WORDS);
+    return true;
+}
+
+static inline bool append_at_site(enum wire_tag tag, const struct weft_site *site) {
+    struct fast_writer *writer = fast_writer();
+    uint64_t cache = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    return LIKELY(writer && cache >> 32 == writer->recording) &&
+           append_quickly(writer, wire_zone(tag, (uint32_t)cache));
+}
+
+__attribute__((noinline)) static void record_at(uint32_t kind, struct weft_site *site) {
+    front_record(&(struct event){.kind = kind, .site = site});
+}
+
+void weft_begin(struct weft_site *site) {
+    if (!LIKELY(append_at_site(WIRE_TAG_BEGIN, site)))
+        record_at(EVENT_BEGIN, site);
+}
+
+void weft_end(void) {
+    struct fast_writer *writer = fast_writer();
+    if (!LIKELY(writer && append_quickly(writer, wire_zone(WIRE_TAG_END, 0))))
+        record_at(EVENT_END, NULL);
+}
+
+void weft_end_scope(struct weft_site *site) {
+    if (!LIKELY(append_at_site(WIRE_TAG_END, site)))
+        record_at(EVENT_END, site);
+}
+
+static void record_text(struct event event, const char *text) {
+    event.text = text ? text : "(null)";
+    event.length = strnlen(event.text, WIRE_MAX_TEXT_BYTES);
+    event.text_is_cut = event.text[event.length] != '\0';
+    front_record(&event);
+}
+
+// False if the text does not fit and `may_cut` is false.
+static bool format_into(char *buffer, size_t size, bool may_cut, enum wire_kind kind,
+                        const char *format, va_list arguments) {
+    int saved_errno = errno;
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t length = (size_t)vsnprintf(buffer, size, format, copy);
+    va_end(copy);
+    errno = saved_errno;
+    bool is_cut = length >= size; // or vsnprintf failed
+    if (is_cut && !may_cut)
+        return false;
+    length = is_cut ? strnlen(buffer, size - 1) : length;
+    front_record(
+        &(struct event){.kind = kind, .text = buffer, .length = length, .text_is_cut = is_cut});
+    return true;
+}
+
+__attribute__((noinline)) static void format_long(enum wire_kind kind, const char *format,
+                                                  va_list arguments) {
+    char buffer[LONG_TEXT_BYTES + 1];
+    buffer[0] = '\0';
+    format_into(buffer, sizeof buffer, true, kind, format, arguments);
+}
+
+static void record_formatted(enum wire_kind kind, const char *format, va_list arguments) {
+    char buffer[SHORT_TEXT_BYTES];
+    if (!format || !strchr(format, '%'))
+        record_text((struct event){.kind = kind}, format);
+    else if (format[0] == '%' && format[1] == 's' && !format[2])
+        record_text((struct event){.kind = kind}, va_arg(arguments, const char *));
+    else if (!format_into(buffer, sizeof buffer, false, kind, format, arguments))
+        format_long(kind, format, arguments);
+}
+
+static uint64_t bits_of(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+void weft_begin_named(struct weft_site *site, const char *name) {
+    record_text((struct event){.kind = WIRE_BEGIN_NAMED, .site = site}, name);
+}
+
+void weft_zone_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_formatted(WIRE_ZONE_TEXT, format, arguments);
+    va_end(arguments);
+}
+
+void weft_zone_value(int64_t value) {
+    front_record(&(struct event){.kind = WIRE_ZONE_VALUE, .values = {(uint64_t)value}});
+}
+
+void weft_zone_color(uint32_t rgb) {
+    front_record(&(struct event){.kind = WIRE_ZONE_COLOR, .values = {rgb}});
+}
+
+void weft_frame(struct weft_site *site) {
+    record_at(WIRE_FRAME, site);
+}
+
+void weft_frame_named(struct weft_site *site, const char *name) {
+    record_text((struct event){.kind = WIRE_FRAME_NAMED, .site = site}, name);
+}
+
+void weft_counter(struct weft_site *site, double value) {
+    front_record(&(struct event){.kind = WIRE_COUNTER, .site = site, .values = {bits_of(value)}});
+}
+
+void weft_counter_named(struct weft_site *site, const char *name, double value) {
+    record_text(
+        (struct event){.kind = WIRE_COUNTER_NAMED, .site = site, .values = {bits_of(value)}}, name);
+}
+
+void weft_message(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record_formatted(WIRE_MESSAGE, format, arguments);
+    va_end(arguments);
+}
+
+void weft_thread_name(const char *name) {
+    record_text((struct event){.kind = WIRE_THREAD_NAME}, name);
+}

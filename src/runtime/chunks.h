@@ -1,0 +1,9 @@
+// Finding the place for a thread's next word.
+#pragma once
+
+#include "runtime/core.h"
+#include "runtime/waiting.h"
+
+// The blank at the first unwritten word of the thread's chunk, which is replaced if it is full.
+// 0 if there is no room and the event must be dropped.
+uint64_t chunks_next_blank(struct writer *writer, struct waiting *waiting);

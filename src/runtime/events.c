@@ -1,0 +1,137 @@
+#include "runtime/events.h"
+
+#include "runtime/append.h"
+#include "runtime/sites.h"
+
+#include <string.h>
+
+// A piece is a fraction of the smallest chunk, so that little is wasted at a chunk's end.
+enum { PIECE_FIELDS = 24, PIECE_BYTES = PIECE_FIELDS * WIRE_FIELD_BYTES, MAX_LEADING_FIELDS = 4 };
+
+struct fields {
+    uint64_t values[MAX_LEADING_FIELDS + 1 + PIECE_FIELDS];
+    uint32_t count;
+};
+
+static void add(struct fields *fields, uint64_t value) {
+    fields->values[fields->count++] = value;
+}
+
+static void add_text(struct fields *fields, uint32_t serial, const char *text, size_t from,
+                     size_t to) {
+    add(fields, wire_text_label(serial, (uint32_t)to));
+    for (; from + 8 <= to; from += WIRE_FIELD_BYTES) {
+        uint64_t bytes;
+        memcpy(&bytes, text + from, sizeof bytes);
+        add(fields, bytes << 8 >> 8);
+    }
+    uint64_t rest = 0;
+    for (size_t i = to; i > from; i--)
+        rest = rest << 8 | (uint8_t)text[i - 1];
+    if (from < to)
+        add(fields, rest);
+}
+
+static bool append_fields(struct writer *writer, enum wire_kind kind, const struct fields *fields) {
+    return append_record(writer, wire_head(kind, fields->count), fields->values, fields->count);
+}
+
+// Appends all but the last piece, which goes into `last`.
+static bool append_pieces(struct writer *writer, const struct event *event, struct fields *last) {
+    uint32_t serial = event->length > PIECE_BYTES ? ++writer->texts | 1 << 23 : 0;
+    size_t from = 0;
+    for (; event->length - from > PIECE_BYTES; from += PIECE_BYTES) {
+        struct fields piece;
+        piece.count = 0;
+        add_text(&piece, serial, event->text, from, from + PIECE_BYTES);
+        if (!append_fields(writer, WIRE_PIECE, &piece))
+            return false;
+    }
+    add_text(last, serial, event->text, from, event->length);
+    return true;
+}
+
+static bool append_long_record(struct writer *writer, const struct event *event, uint32_t site) {
+    struct wire_shape shape = wire_shape((enum wire_kind)event->kind);
+    struct fields fields;
+    fields.count = 0;
+    if (shape.has_site)
+        add(&fields, site);
+    for (uint32_t i = 0; i < shape.values; i++)
+        add(&fields, event->values[i]);
+    if (shape.has_wide_value) {
+        add(&fields, (uint32_t)event->values[0]);
+        add(&fields, event->values[0] >> 32);
+    }
+    return (!shape.has_text || append_pieces(writer, event, &fields)) &&
+           append_fields(writer, (enum wire_kind)event->kind, &fields);
+}
+
+// With no room left for sites, the name travels with each event instead.
+static bool append_without_site(struct writer *writer, const struct event *event) {
+    struct event named = *event;
+    named.kind = event->kind == EVENT_BEGIN    ? WIRE_BEGIN_NAMED
+                 : event->kind == WIRE_FRAME   ? WIRE_FRAME_NAMED
+                 : event->kind == WIRE_COUNTER ? WIRE_COUNTER_NAMED
+                                               : event->kind;
+    if (named.kind != event->kind) {
+        named.text = event->site->name ? event->site->name : "";
+        named.length = strnlen(named.text, WIRE_MAX_SITE_TEXT);
+    }
+    return append_long_record(writer, &named, 0);
+}
+
+static bool append_event(struct writer *writer, const struct event *event) {
+    uint32_t site = event->site ? sites_id(writer, event->site) : 0;
+    if (event->kind == EVENT_END)
+        return append_record(writer, wire_zone(WIRE_TAG_END, site), NULL, 0);
+    if (event->site && !site)
+        return append_without_site(writer, event);
+    if (event->kind == EVENT_BEGIN)
+        return append_record(writer, wire_zone(WIRE_TAG_BEGIN, site), NULL, 0);
+    return event->kind < WIRE_KIND_LIMIT && append_long_record(writer, event, site);
+}
+
+static enum wire_drop drop_kind(const struct event *event) {
+    switch (event->kind) {
+    case EVENT_BEGIN:
+    case WIRE_BEGIN_NAMED:
+        return WIRE_DROPPED_ZONES;
+    case WIRE_ZONE_TEXT:
+    case WIRE_ZONE_VALUE:
+    case WIRE_ZONE_COLOR:
+        return WIRE_DROPPED_ANNOTATIONS;
+    case WIRE_FRAME:
+    case WIRE_FRAME_NAMED:
+        return WIRE_DROPPED_FRAMES;
+    case WIRE_COUNTER:
+    case WIRE_COUNTER_NAMED:
+        return WIRE_DROPPED_COUNTERS;
+    case WIRE_MESSAGE:
+        return WIRE_DROPPED_MESSAGES;
+    default:
+        return WIRE_DROPPED_TASK_EVENTS;
+    }
+}
+
+void events_count_dropped(uint32_t *counts, const struct event *event) {
+    if (event->kind != EVENT_END)
+        __atomic_fetch_add(&counts[drop_kind(event)], 1, __ATOMIC_RELAXED);
+}
+
+void events_record(struct writer *writer, const struct event *event) {
+    if (append_event(writer, event)) {
+        if (event->text_is_cut)
+            __atomic_fetch_add(&writer->slot->dropped[WIRE_CUT_TEXTS], 1, __ATOMIC_RELAXED);
+        return;
+    }
+    events_count_dropped(writer->slot->dropped, event);
+    if (event->kind == EVENT_END)
+        append_note_dropped_zone(writer, WIRE_TAG_END);
+    else if (drop_kind(event) == WIRE_DROPPED_ZONES)
+        append_note_dropped_zone(writer, WIRE_TAG_BEGIN);
+}
+
+void events_record_stall(struct writer *writer, uint64_t ticks) {
+    append_record(writer, wire_head(WIRE_STALL, 1), &ticks, 1);
+}

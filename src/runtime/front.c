@@ -1,0 +1,66 @@
+#include "runtime/front.h"
+
+#include "runtime/core.h"
+
+#include <errno.h>
+
+// It starts as "maybe", so that an event ahead of the constructor is not missed.
+int weft_active = 1;
+intptr_t front_writer_offset;
+static struct rendezvous *serving;
+
+static bool serves(void *candidate) {
+    return __atomic_load_n(&((struct rendezvous *)candidate)->role, __ATOMIC_ACQUIRE) !=
+           CORE_UNUSED;
+}
+
+static bool keep_answer(const struct rendezvous *core, bool is_recording) {
+    if (!is_recording)
+        __atomic_store_n(&weft_active, 0, __ATOMIC_RELAXED);
+    else if (front_writer_offset != core->writer_offset)
+        __atomic_store_n(&front_writer_offset, core->writer_offset, __ATOMIC_RELAXED);
+    return is_recording;
+}
+
+static struct rendezvous *find_core(void) {
+    struct rendezvous *core = __atomic_load_n(&serving, __ATOMIC_ACQUIRE);
+    if (core)
+        return core;
+    core = os_find_marked_object(serves);
+    if (!core)
+        core = &OS_MARKED_OBJECT;
+    __atomic_store_n(&serving, core, __ATOMIC_RELEASE);
+    return core;
+}
+
+bool front_start(void) {
+    int saved_errno = errno;
+    struct rendezvous *core = find_core();
+    bool is_recording = keep_answer(core, core->start());
+    errno = saved_errno;
+    return is_recording;
+}
+
+void front_record(const struct event *event) {
+    int saved_errno = errno;
+    struct rendezvous *core = find_core();
+    keep_answer(core, core->record(event));
+    errno = saved_errno;
+}
+
+static void record_command(int argc, char **argv) {
+    char command[WIRE_MAX_SITE_TEXT];
+    size_t length = 0;
+    for (int i = 0; i < argc && argv[i] && length < sizeof command; i++) {
+        const char *next = argv[i];
+        do
+            command[length++] = *next;
+        while (*next++ && length < sizeof command);
+    }
+    front_record(&(struct event){.kind = WIRE_COMMAND, .text = command, .length = length});
+}
+
+OS_CONSTRUCTOR(start_at_load) {
+    if (front_start() && serving == &OS_MARKED_OBJECT && os_passes_arguments)
+        record_command(argc, argv);
+}

@@ -1,0 +1,53 @@
+// What the copies of the runtime in one process agree on.
+//
+// A program may hold several: linked into the executable, into libraries, and preloaded. Each has
+// a front (front.c), which the macros call, and a core (core.c), which owns threads and shared
+// memory. Only one core is used. Copies come from different releases, so this file only grows.
+#pragma once
+
+#include "arch.h"
+#include "weft.h"
+#include "wire/words.h"
+
+// The start of a thread's writer: enough to append a one-word record.
+struct fast_writer {
+    uint64_t next; // the blank that the next word holds, or 0. Only a hint: it may lag behind.
+    uint64_t *memory;
+    uint32_t recording;
+};
+
+// Besides these, an event's kind may be that of a longer record: enum wire_kind.
+enum { EVENT_BEGIN = 64, EVENT_END };
+
+struct event {
+    uint32_t kind;
+    struct weft_site *site;
+    uint64_t values[2];
+    const char *text;
+    size_t length;
+    bool text_is_cut;
+};
+
+enum core_role { CORE_UNUSED, CORE_PRELOADED, CORE_SERVING };
+
+struct rendezvous {
+    uint32_t role; // enum core_role
+    // Of the pointer to a thread's fast_writer, from the thread pointer. 0 if there is no fast
+    // path.
+    intptr_t writer_offset;
+    // Both return false once it is certain that nothing records.
+    bool (*start)(void);
+    bool (*record)(const struct event *event);
+};
+
+// A site's `cache` is the recording and the site's id in it.
+static inline uint64_t site_cache(uint32_t recording, uint32_t id) {
+    return (uint64_t)recording << 32 | id;
+}
+
+// Commits `word` where `blank` was. False if a signal handler or the recorder got there first.
+static inline bool commit_word(uint64_t *memory, uint64_t blank, uint64_t word) {
+    uint64_t *place = memory + wire_blank_index(blank);
+    // A failing swap writes the old value back, and by now the chunk may be another thread's.
+    return __atomic_load_n(place, __ATOMIC_RELAXED) == blank && arch_local_swap(place, blank, word);
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/core.h"
+
+// Copies the site to shared memory at its first use, since its library may be unloaded before the
+// recorder looks. 0 if there is no room left for it.
+uint32_t sites_define(struct writer *writer, struct weft_site *site);
+
+static inline uint32_t sites_id(struct writer *writer, struct weft_site *site) {
+    uint64_t cache = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    return cache >> 32 == writer->fast.recording ? (uint32_t)cache : sites_define(writer, site);
+}

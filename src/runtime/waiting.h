@@ -1,0 +1,16 @@
+// Waiting for the recorder to make room: `while (!try_to_take() && waiting_pause(&waiting))`.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Starts as zero.
+struct waiting {
+    uint64_t ticks;        // waited so far
+    uint64_t silent_ticks; // of those, since the recorder's last heartbeat
+    uint32_t heartbeat, room;
+    bool announced;
+};
+
+// False means drop: the user chose that, or the recorder is gone or has long been silent.
+bool waiting_pause(struct waiting *waiting);

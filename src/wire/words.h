@@ -1,0 +1,162 @@
+// The 64-bit words that a thread appends to its chunk. docs/protocol.md explains the whole.
+//
+//   bits   63..22        21..2                             1..0
+//   blank  generation (63..32), its own index (31..2)      00    not written yet
+//   seal   generation (63..32), all ones (31..2)           00    nothing follows in this chunk
+//   begin  ticks         site                              01
+//   end    ticks         site of the scope, or 0           10
+//   head   ticks         mark:7 fields:6 kind:6 1          11    starts a longer record
+//   field  61 bits of value                     0          11
+//
+// Programs carry the code that writes these, so the meaning of a word never changes.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum wire_tag { WIRE_TAG_CONTROL, WIRE_TAG_BEGIN, WIRE_TAG_END, WIRE_TAG_RECORD };
+
+enum {
+    WIRE_TAG_BITS = 2,
+    WIRE_SITE_BITS = 20,
+    WIRE_TICKS_SHIFT = WIRE_TAG_BITS + WIRE_SITE_BITS,
+    WIRE_BLANK_STEP = 1 << WIRE_TAG_BITS, // from one word's blank to the next one's
+    WIRE_MAX_FIELDS = 63,
+    WIRE_HEAD_MARK = 0x5b, // makes it unlikely that stray bytes pass for a head
+    WIRE_FIELD_BYTES = 7,  // of text
+    WIRE_MAX_TEXT_BYTES = 64 << 10,
+};
+
+// The kinds of longer records, with their fields. Where a text is listed, one field holds its
+// length and serial number, and the rest its last bytes; pieces before the record hold the others.
+enum wire_kind {
+    WIRE_PIECE = 1,     // text
+    WIRE_GAP,           // the slot's `gap`, then the ticks of its first ends
+    WIRE_STALL,         // ticks waited
+    WIRE_BEGIN_NAMED,   // site, text
+    WIRE_ZONE_TEXT,     // text
+    WIRE_ZONE_VALUE,    // low half, high half
+    WIRE_ZONE_COLOR,    // colour
+    WIRE_FRAME,         // site
+    WIRE_FRAME_NAMED,   // site, text
+    WIRE_COUNTER,       // site, low half, high half of a double
+    WIRE_COUNTER_NAMED, // site, low half, high half, text
+    WIRE_MESSAGE,       // text
+    WIRE_THREAD_NAME,   // text
+    WIRE_SYSTEM_NAME,   // tid or 0 for the writer, text
+    WIRE_COMMAND,       // text: the arguments, each ended by a NUL
+    WIRE_LAUNCH,        // pid, enum wire_launch_flag, text: the program to be executed
+    WIRE_LAUNCH_FAILED, // pid
+    WIRE_CHILD_ENDED,   // pid or 0 if unknown, status as from wait()
+    WIRE_KIND_LIMIT,
+};
+
+// The fields of a kind come in this order. A wide value takes two, for its low and high half.
+struct wire_shape {
+    bool has_site;
+    uint8_t values;
+    bool has_wide_value, has_text;
+};
+
+static inline struct wire_shape wire_shape(enum wire_kind kind) {
+    static const struct wire_shape shapes[WIRE_KIND_LIMIT] = {
+        [WIRE_PIECE] = {.has_text = true},
+        [WIRE_GAP] = {.values = 1},
+        [WIRE_STALL] = {.values = 1},
+        [WIRE_BEGIN_NAMED] = {.has_site = true, .has_text = true},
+        [WIRE_ZONE_TEXT] = {.has_text = true},
+        [WIRE_ZONE_VALUE] = {.has_wide_value = true},
+        [WIRE_ZONE_COLOR] = {.values = 1},
+        [WIRE_FRAME] = {.has_site = true},
+        [WIRE_FRAME_NAMED] = {.has_site = true, .has_text = true},
+        [WIRE_COUNTER] = {.has_site = true, .has_wide_value = true},
+        [WIRE_COUNTER_NAMED] = {.has_site = true, .has_wide_value = true, .has_text = true},
+        [WIRE_MESSAGE] = {.has_text = true},
+        [WIRE_THREAD_NAME] = {.has_text = true},
+        [WIRE_SYSTEM_NAME] = {.values = 1, .has_text = true},
+        [WIRE_COMMAND] = {.has_text = true},
+        [WIRE_LAUNCH] = {.values = 2, .has_text = true},
+        [WIRE_LAUNCH_FAILED] = {.values = 1},
+        [WIRE_CHILD_ENDED] = {.values = 2},
+    };
+    return shapes[kind];
+}
+
+enum wire_launch_flag {
+    WIRE_LAUNCH_NO_INVITATION = 1, // in the new program's environment
+    WIRE_LAUNCH_NO_PRELOAD = 2,
+    WIRE_LAUNCH_DONE = 4, // the parent reports it, after the exec
+};
+
+static inline enum wire_tag wire_tag(uint64_t word) {
+    return (enum wire_tag)(word & 3);
+}
+
+// `index` counts words from the start of the shared memory.
+static inline uint64_t wire_blank(uint32_t generation, uint32_t index) {
+    return (uint64_t)generation << 32 | index << WIRE_TAG_BITS;
+}
+
+static inline uint32_t wire_blank_index(uint64_t blank) {
+    return (uint32_t)blank >> WIRE_TAG_BITS;
+}
+
+static inline uint64_t wire_seal(uint32_t generation) {
+    return wire_blank(generation, UINT32_MAX >> WIRE_TAG_BITS);
+}
+
+// Begins, ends and heads are a timeless part and the low bits of the clock.
+static inline uint64_t wire_stamp(uint32_t timeless, uint64_t ticks) {
+    return ticks << WIRE_TICKS_SHIFT | timeless;
+}
+
+static inline uint32_t wire_zone(enum wire_tag tag, uint32_t site) {
+    return site << WIRE_TAG_BITS | tag;
+}
+
+static inline uint32_t wire_site(uint64_t word) {
+    return (uint32_t)word >> WIRE_TAG_BITS & ((1 << WIRE_SITE_BITS) - 1);
+}
+
+static inline uint32_t wire_head(enum wire_kind kind, uint32_t fields) {
+    return WIRE_HEAD_MARK << 15 | fields << 9 | kind << 3 | 7;
+}
+
+static inline bool wire_is_head(uint64_t word) {
+    return (word & (0x7f << 15 | 7)) == (WIRE_HEAD_MARK << 15 | 7);
+}
+
+static inline enum wire_kind wire_head_kind(uint64_t head) {
+    return (enum wire_kind)(head >> 3 & 63);
+}
+
+static inline uint32_t wire_head_fields(uint64_t head) {
+    return head >> 9 & WIRE_MAX_FIELDS;
+}
+
+static inline uint64_t wire_field(uint64_t value) {
+    return value << 3 | WIRE_TAG_RECORD;
+}
+
+static inline bool wire_is_field(uint64_t word) {
+    return (word & 7) == WIRE_TAG_RECORD;
+}
+
+static inline uint64_t wire_field_value(uint64_t field) {
+    return field >> 3;
+}
+
+// The field that leads a text. `length` is that of the text up to the end of this record. The
+// serial number keeps apart the pieces of a signal handler's text and of the one it interrupted.
+static inline uint64_t wire_text_label(uint32_t serial, uint32_t length) {
+    return (uint64_t)(serial & 0xffffff) << 32 | length;
+}
+
+// What a thread dropped of its nesting: first `ends` ends of earlier zones, then `begins` begins.
+// The serial number grows once the gap is in the stream, so a repeated record is recognised.
+union wire_gap {
+    struct {
+        uint64_t begins : 22, ends : 22, serial : 16;
+    };
+    uint64_t word;
+};
