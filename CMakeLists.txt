@@ -13,18 +13,20 @@ endif()
 
 include(cmake/Targets.cmake)
 
-# A folder joins the build by having a CMakeLists.txt. Each may use only those before it.
-set(weft_layers arch os unwind runtime)
+# Each layer may use only those before it.
+set(weft_layers os unwind runtime)
 if(WEFT_TOOL)
     include(cmake/Dependencies.cmake)
     list(APPEND weft_layers hooks base trace symbols record analysis sql cli)
 endif()
 foreach(layer IN LISTS weft_layers)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-        add_subdirectory(src/${layer})
-    endif()
+    add_subdirectory(src/${layer})
 endforeach()
+include(cmake/Install.cmake)
 
+if(weft_is_top_level)
+    add_subdirectory(examples)
+endif()
 if(WEFT_TESTS)
     add_subdirectory(tests/unit)
 endif()

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
@@ -26,6 +27,11 @@
 #define ARRAY_EXTEND(array, total)                                                                 \
     (ARRAY_RESERVE(array, total),                                                                  \
      array_zero_up_to((array)->items, &(array)->count, (total), sizeof *(array)->items))
+
+#define ARRAY_REMOVE_FIRST(array, removed)                                                         \
+    ((removed) ? (void)memmove((array)->items, (array)->items + (removed),                         \
+                               ((array)->count -= (removed)) * sizeof *(array)->items)             \
+               : (void)0)
 
 #define ARRAY_LAST(array) (&(array)->items[(array)->count - 1])
 

@@ -10,9 +10,16 @@ struct map_entry {
 };
 
 struct map {
-    struct map_entry *entries; // to walk the map, visit all `capacity` and skip those of value 0
+    struct map_entry *entries;
     size_t count, capacity;
 };
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `entry` is a name that the macro declares
+#define MAP_EACH(entry, map)                                                                       \
+    for (struct map_entry *entry = (map)->entries;                                                 \
+         entry && entry < (map)->entries + (map)->capacity; entry++)                               \
+        if (entry->value)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline size_t map_home(const struct map *map, uint64_t key) {
     return (size_t)((key ^ key >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (map->capacity - 1);

@@ -12,10 +12,8 @@ struct command {
 };
 
 static const struct command commands[] = {
-#ifdef WEFT_HAS_RECORD
     {"record", command_record, "run a program and write a trace of it"},
     {"doctor", command_doctor, "say what this machine and user can record"},
-#endif
     {"report", command_report, "say where the time went"},
     {"query", command_query, "run SQL on a trace"},
 };

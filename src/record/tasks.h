@@ -13,8 +13,22 @@ struct task_id {
     uint32_t pid, tid;
 };
 
+struct task_counts {
+    uint32_t threads, processes, untraced;
+};
+
 struct tasks *tasks_create(struct trace_writer *writer);
-void tasks_destroy(struct tasks *tasks);
+// Writes the last rows, and frees it. Returns how many threads and processes there were.
+struct task_counts tasks_destroy(struct tasks *tasks);
+
+// Acts on what programs have told of each other, up to a little before `now_ns`.
+void tasks_settle(struct tasks *tasks, int64_t now_ns);
+// Writes the rows that have changed, and forgets what ended long ago.
+void tasks_flush(struct tasks *tasks, int64_t now_ns);
+
+// The first process, before it calls exec.
+void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char *const *argv,
+                    int64_t time_ns);
 
 // The id of the thread that had this tid at that time. One that is unknown is added.
 uint32_t tasks_thread_at(struct tasks *tasks, struct task_id task, int64_t time_ns);

@@ -276,10 +276,17 @@ void zone_track_flush(struct zone_track *track) {
     ARRAY_FREE(&track->opening);
 }
 
+bool zone_track_abandon(struct zone_track *track, int64_t time_ns) {
+    if (!innermost_note(track, NOTE_UNENDED))
+        return false;
+    append_nesting(track, &(struct zone_event){max_i64(time_ns, track->time_ns), 0}, 1);
+    return true;
+}
+
 void zone_track_close(struct zone_track *track, int64_t end_ns) {
     track->hidden_depth = 0;
-    while (innermost_note(track, NOTE_UNENDED))
-        append_nesting(track, &(struct zone_event){max_i64(end_ns, track->time_ns), 0}, 1);
+    while (zone_track_abandon(track, end_ns)) {
+    }
     zone_track_flush(track);
     zone_blocks_finish(&track->blocks, track->writer, track->thread);
     ARRAY_FREE(&track->open);

@@ -1,0 +1,184 @@
+#include "analysis/shortfalls.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/status_line.h"
+#include "record/session.h"
+#include "record/tasks/command.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum {
+    EXIT_WEFT_FAILED = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_SIGNAL_BASE = 128,
+    DEFAULT_SAMPLE_HZ = 999,
+    MOST_SAMPLE_HZ = 100000,
+};
+
+#define DEFAULT_BUFFER_BYTES (UINT64_C(24) << 20)
+#define LEAST_BUFFER_BYTES (UINT64_C(4) << 10)
+#define MOST_BUFFER_BYTES (UINT64_C(4) << 30)
+
+static bool option_rate(const char *value, void *target, struct error *error) {
+    int64_t hz;
+    if (!parse_integer(value, 1, MOST_SAMPLE_HZ, &hz, error))
+        return false;
+    *(uint32_t *)target = (uint32_t)hz;
+    return true;
+}
+
+static bool option_buffer(const char *value, void *target, struct error *error) {
+    uint64_t *bytes = target;
+    return parse_size(value, bytes, error) &&
+           ((*bytes >= LEAST_BUFFER_BYTES && *bytes <= MOST_BUFFER_BYTES) ||
+            error_set(error, "'%s' is not between 4k and 4g", value));
+}
+
+static bool option_on_full(const char *value, void *target, struct error *error) {
+    int choice;
+    if (!parse_choice(value, (const char *const[]){"wait", "drop", NULL}, &choice, error))
+        return false;
+    *(bool *)target = choice == 1;
+    return true;
+}
+
+static bool parse_arguments(int argc, char **argv, struct session_options *session, int *status) {
+    bool no_sample = false;
+    const struct cli_option options[] = {
+        {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
+         &session->output},
+        {"sample", 0, "HZ", "CPU samples a second on each thread (999)", option_rate,
+         &session->sample_hz},
+        {"no-sample", 0, NULL, "use no kernel source: no samples and no waits", option_flag,
+         &no_sample},
+        {"waits", 0, NULL, "record where each thread blocks, and who wakes it", option_flag,
+         &session->waits},
+        {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
+         &session->buffer_bytes},
+        {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
+         &session->drops_when_full},
+        {"leave-children", 0, NULL, "stop when the command ends, even if its children live on",
+         option_flag, &session->leaves_children},
+    };
+    const struct syntax syntax = {
+        .command = "record",
+        .usage = "[OPTIONS] [--] COMMAND...",
+        .description = "Runs the command, and records it and all that it starts until they end.",
+        .options = options,
+        .option_count = COUNT_OF(options),
+        .options_come_first = true,
+        .usage_status = EXIT_WEFT_FAILED,
+    };
+    struct operands operands;
+    if (!options_parse(&syntax, argc, argv, &operands, status))
+        return false;
+    const char *fault = !operands.count                   ? "no command to run"
+                        : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
+                        : no_sample && session->waits     ? "--waits contradicts --no-sample"
+                                                          : NULL;
+    if (fault) {
+        *status = usage_error(&syntax, "%s", fault);
+        return false;
+    }
+    session->argv = operands.words;
+    if (!no_sample && !session->sample_hz)
+        session->sample_hz = DEFAULT_SAMPLE_HZ;
+    return true;
+}
+
+static void show_notice(void *context, const char *line) {
+    (void)context;
+    text_say("%s", line);
+}
+
+static void show_progress(void *status_line, const struct session_progress *progress) {
+    if (!progress) {
+        status_line_hide(status_line);
+        return;
+    }
+    char *text = string_format(
+        "weft: recording, %s: %s zones, %s samples, %s%s",
+        format_duration(progress->elapsed_ns).text, format_count(progress->zones).text,
+        format_count(progress->samples).text, format_size(progress->bytes).text,
+        progress->has_losses ? ", with losses" : "");
+    status_line_show(status_line, text);
+    free(text);
+}
+
+// Adds "3 zones" to a list with commas.
+static void list_count(struct bytes *list, uint64_t count, const char *one, const char *many) {
+    char *item = string_format("%s%s %s", list->count ? ", " : "", format_count(count).text,
+                               count == 1 ? one : many);
+    bytes_put(list, item, strlen(item));
+    free(item);
+}
+
+static void say_losses(const char *path) {
+    struct stat status;
+    struct error error;
+    struct trace *trace =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? trace_open(path, &error) : NULL;
+    if (!trace) {
+        text_say("some events were lost: the summary lists them");
+        return;
+    }
+    struct loss_totals totals = loss_totals_compute(trace);
+    struct bytes list = {0};
+    ARRAY_EACH (loss, &totals.kinds)
+        list_count(&list, loss->count, loss->kind, loss->kind);
+    text_say("lost or mended: %.*s", (int)list.count, (const char *)list.items);
+    ARRAY_FREE(&list);
+    loss_totals_free(&totals);
+    trace_close(trace);
+}
+
+static void say_result(const char *path, const struct session_result *result) {
+    const struct session_progress *totals = &result->totals;
+    struct bytes list = {0};
+    list_count(&list, totals->zones, "zone", "zones");
+    list_count(&list, totals->samples, "sample", "samples");
+    list_count(&list, result->tasks.threads, "thread", "threads");
+    list_count(&list, result->tasks.processes, "process", "processes");
+    text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,
+             format_size(totals->bytes).text, (int)list.count, (const char *)list.items);
+    if (result->tasks.untraced)
+        text_say("the runtime could not enter %s of the processes: the summary says why",
+                 format_count(result->tasks.untraced).text);
+    if (totals->has_losses)
+        say_losses(path);
+    else
+        text_say("nothing was lost");
+    char *next = command_of_arguments((char *[]){"weft", "report", (char *)path, NULL});
+    text_say("next: %s", next);
+    free(next);
+    ARRAY_FREE(&list);
+}
+
+int command_record(int argc, char **argv) {
+    memory_set_failure_status(EXIT_WEFT_FAILED);
+    struct status_line status_line = {0};
+    struct session_options options = {.output = "trace.weft",
+                                      .buffer_bytes = DEFAULT_BUFFER_BYTES,
+                                      .observer = {show_notice, show_progress, &status_line}};
+    int status;
+    if (!parse_arguments(argc, argv, &options, &status))
+        return status;
+    struct session_result result;
+    struct error error;
+    bool is_whole = session_run(&options, &result, &error);
+    status_line_hide(&status_line);
+    if (!is_whole) {
+        text_say("%s%s", error.message, result.has_run ? "; the trace is cut short" : "");
+        return !result.exec_failure            ? EXIT_WEFT_FAILED
+               : result.exec_failure == ENOENT ? EXIT_NOT_FOUND
+                                               : EXIT_CANNOT_RUN;
+    }
+    say_result(options.output, &result);
+    return WIFSIGNALED(result.wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status)
+                                           : WEXITSTATUS(result.wait_status);
+}

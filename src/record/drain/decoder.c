@@ -1,0 +1,142 @@
+#include "record/drain/decoder.h"
+
+#include "base/numbers.h"
+#include "record/drain/nesting.h"
+#include "record/drain/records.h"
+
+enum {
+    BATCH_EVENTS = 512,
+    MOST_STRAYS = 8,     // after that many, the rest of the chunk is not believed
+    NEGLIGIBLE_NS = 1000 // processors read the clock a little out of order
+};
+
+// A word has only the low bits of the clock, so an idle stream's time must keep up with it.
+#define STAMP_RANGE (UINT64_C(1) << (64 - WIRE_TICKS_SHIFT))
+
+static inline uint64_t ticks_since(uint64_t ticks, uint64_t stamped_word) {
+    return ((stamped_word >> WIRE_TICKS_SHIFT) - ticks) % STAMP_RANGE;
+}
+
+void decoder_begin_visit(struct stream *stream) {
+    const struct stream_context *context = stream->context;
+    stream->latest_ticks = max_u64(stream->ticks, clock_ticks(context->clock) +
+                                                      context->shared->settings.ticks_per_ms);
+}
+
+void decoder_end_visit(struct stream *stream) {
+    if (stream->latest_ticks - stream->ticks > STAMP_RANGE / 4)
+        stream->ticks = stream->latest_ticks - STAMP_RANGE / 4;
+}
+
+void decoder_advance(struct stream *stream, uint64_t stamped_word) {
+    const struct tick_clock *clock = stream->context->clock;
+    uint64_t step = ticks_since(stream->ticks, stamped_word);
+    if (step > stream->latest_ticks - stream->ticks)
+        decoder_begin_visit(stream);
+    if (step > stream->latest_ticks - stream->ticks) {
+        stream_count(stream, LOSS_CLOCK_STEPS,
+                     clock_span_ns(clock, (int64_t)(STAMP_RANGE - step)) > NEGLIGIBLE_NS);
+        return;
+    }
+    stream->ticks += step;
+    stream->time_ns = max_i64(stream->time_ns, clock_ns_at(clock, stream->ticks));
+}
+
+// The recorder's hot loop: takes begins and ends for as long as nothing about them is unusual.
+static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, uint32_t count) {
+    if (!stream->track || stream->too_deep || stream->open.count + count > NESTING_MAX_DEPTH)
+        return 0;
+    ARRAY_RESERVE(&stream->open, stream->open.count + count);
+    struct zone_event events[BATCH_EVENTS];
+    const struct tick_clock clock = *stream->context->clock;
+    const struct site_table *sites = &stream->context->sites;
+    uint32_t *open = stream->open.items, taken = 0;
+    size_t depth = stream->open.count;
+    uint64_t ticks = stream->ticks, latest = stream->latest_ticks;
+    int64_t time_ns = stream->time_ns;
+    for (; taken < count; taken++) {
+        uint64_t word = __atomic_load_n(&words[taken], __ATOMIC_ACQUIRE);
+        uint64_t next_ticks = ticks + ticks_since(ticks, word);
+        uint32_t wire_id = wire_site(word), site = 0;
+        if (next_ticks > latest)
+            break;
+        if (wire_tag(word) == WIRE_TAG_BEGIN && (site = site_table_known(sites, wire_id)))
+            open[depth++] = wire_id;
+        else if (wire_tag(word) == WIRE_TAG_END && depth &&
+                 (wire_id ? open[depth - 1] == wire_id : open[depth - 1] != NESTING_DROPPED))
+            depth--;
+        else
+            break;
+        ticks = next_ticks;
+        time_ns = max_i64(time_ns, clock_ns_at(&clock, ticks));
+        events[taken] = (struct zone_event){time_ns, site};
+    }
+    stream->open.count = depth;
+    stream->ticks = ticks;
+    stream->time_ns = time_ns;
+    zone_track_append(stream->track, events, taken);
+    return taken;
+}
+
+static bool read_zone(struct stream *stream, uint64_t word) {
+    struct site_table *sites = &stream->context->sites;
+    uint32_t wire_id = wire_site(word), site = 0;
+    if (wire_tag(word) == WIRE_TAG_BEGIN ? !(site = site_table_id(sites, wire_id))
+                                         : wire_id && !site_table_exists(sites, wire_id))
+        return false;
+    decoder_advance(stream, word);
+    if (site)
+        nesting_begin(stream, wire_id, site);
+    else
+        nesting_end(stream, wire_id);
+    return true;
+}
+
+// Returns how many words it took, or 0 if the rest of the record is still to come. A record that
+// something else interrupts was begun again after it, so that start is skipped.
+static uint32_t read_record(struct stream *stream, struct chunk *chunk, uint64_t head) {
+    uint32_t first = chunk->place.first + chunk->position + 1;
+    uint32_t count = wire_head_fields(head), room = chunk->place.words - chunk->position - 1;
+    uint64_t values[WIRE_MAX_FIELDS];
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t *place = wire_word(stream->context->shared->memory, first + i);
+        uint64_t field = i + 1 < room ? __atomic_load_n(place, __ATOMIC_ACQUIRE) : 0;
+        if (!wire_is_field(field))
+            return field == wire_blank(chunk->generation, first + i) ? 0 : i + 1;
+        values[i] = wire_field_value(field);
+    }
+    chunk->strays += !records_take(stream, head, values, count);
+    return count + 1;
+}
+
+static enum decoder_stop read_words(struct stream *stream, struct chunk *chunk, bool is_final) {
+    const uint64_t *words = wire_word(stream->context->shared->memory, chunk->place.first);
+    uint32_t last = chunk->place.words - 1;
+    while (chunk->position < last && chunk->strays < MOST_STRAYS) {
+        uint64_t word = __atomic_load_n(&words[chunk->position], __ATOMIC_ACQUIRE);
+        uint32_t taken = 0;
+        if (wire_tag(word) == WIRE_TAG_BEGIN || wire_tag(word) == WIRE_TAG_END) {
+            taken = read_plain_zones(stream, words + chunk->position,
+                                     (uint32_t)min_u64(last - chunk->position, BATCH_EVENTS));
+            taken = taken ? taken : read_zone(stream, word);
+        } else if (wire_is_head(word)) {
+            if (!(taken = read_record(stream, chunk, word)))
+                return DECODER_IN_RECORD;
+        } else if (word == wire_seal(chunk->generation)) {
+            return DECODER_AT_SEAL;
+        } else if (word == wire_blank(chunk->generation, chunk->place.first + chunk->position) &&
+                   (!is_final || !chunk->position || stream->is_over)) {
+            return DECODER_AT_BLANK;
+        }
+        chunk->strays += !taken;
+        chunk->position += taken ? taken : 1;
+    }
+    return DECODER_AT_END;
+}
+
+enum decoder_stop decoder_read(struct stream *stream, struct chunk *chunk, bool is_final) {
+    uint32_t strays = chunk->strays;
+    enum decoder_stop stop = read_words(stream, chunk, is_final);
+    stream_count(stream, LOSS_OVERWRITTEN, chunk->strays && !strays);
+    return stop;
+}

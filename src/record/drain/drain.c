@@ -1,0 +1,233 @@
+#include "record/drain/drain.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "record/drain/slots.h"
+#include "record/drain/workers.h"
+#include "record/helper_thread.h"
+#include "record/sampler.h"
+
+#include <errno.h>
+
+// A pass reads the threads that were busy lately. A sweep is a pass that looks at all of them.
+enum {
+    SWEEP_PERIOD_NS = 20 * NS_PER_MS,
+    FLUSH_PERIOD_NS = 500 * NS_PER_MS,
+    // Reading this much at a time is efficient, and still finds the words in the cache.
+    WORDS_PER_PASS = 64 << 10,
+    SHORTEST_PAUSE_US = 500,
+    WORDS_WORTH_A_THREAD = 32 << 10,
+    MOST_BUFFERED_BYTES = 32 << 20,
+};
+
+struct drain {
+    struct tick_clock clock;
+    struct stream_context context;
+    struct pool pool;
+    struct slots slots;
+    struct workers *workers;
+    struct losses losses; // that belong to no thread
+    ARRAY(struct stream *) visited, hot;
+    size_t buffered_bytes;
+    int64_t passed_ns, swept_ns, flushed_ns;
+    uint64_t endings_seen;
+    bool has_unvisited_chunks, stopping;
+    pthread_t thread;
+};
+
+static void visit(struct drain *drain, struct stream *stream) {
+    stream->is_visited = true;
+    stream_begin_visit(stream);
+    ARRAY_PUSH(&drain->visited, stream);
+}
+
+static void keep_hot(struct drain *drain, struct stream *stream) {
+    if (!stream->is_hot)
+        ARRAY_PUSH(&drain->hot, stream);
+    stream->is_hot = true;
+}
+
+static void choose_all_with_news(struct drain *drain, bool is_last, int64_t now_ns) {
+    struct shared *shared = drain->context.shared;
+    bool was_overwritten = shared_repair(shared);
+    losses_take_drops(&drain->losses, shared->memory->dropped, !was_overwritten, now_ns);
+    losses_add(&drain->losses, LOSS_OVERWRITTEN, was_overwritten + slots_discover(&drain->slots),
+               now_ns);
+    uint64_t endings = images_endings(drain->context.tasks);
+    // An idle thread is visited now and then all the same, to keep its time in range.
+    bool visits_all = is_last || now_ns / (10 * NS_PER_S) != drain->swept_ns / (10 * NS_PER_S);
+    ARRAY_EACH (entry, &drain->slots.streams) {
+        struct stream *stream = *entry;
+        if (endings != drain->endings_seen)
+            stream->is_over |= images_is_gone(drain->context.tasks, stream->task);
+        if (visits_all || stream->is_hot || stream->is_over || stream_has_news(stream))
+            visit(drain, stream);
+    }
+    drain->endings_seen = endings;
+    drain->swept_ns = now_ns;
+}
+
+static void choose_streams(struct drain *drain, bool is_sweep, bool is_last, int64_t now_ns) {
+    drain->visited.count = 0;
+    if (is_sweep)
+        choose_all_with_news(drain, is_last, now_ns);
+    ARRAY_EACH (stream, &drain->hot) {
+        if (!(*stream)->is_visited)
+            visit(drain, *stream);
+        (*stream)->is_hot = false;
+    }
+    drain->hot.count = 0;
+}
+
+static bool hand_over_chunk(void *context, uint32_t slot, struct chunk *chunk) {
+    struct drain *drain = context;
+    struct stream *stream = drain->slots.by_slot[slot];
+    if (stream && stream->is_visited)
+        ARRAY_PUSH(&stream->chunks, chunk);
+    else if (!chunk->taken_ns)
+        drain->has_unvisited_chunks = true;
+    return stream || slots_is_taken(&drain->slots, slot);
+}
+
+static void read_stream(void *stream) {
+    stream_read(stream);
+}
+
+// Returns how many words there were.
+static uint64_t read_streams(struct drain *drain) {
+    uint64_t unread = 0, most = 0, words = 0;
+    ARRAY_EACH (stream, &drain->visited) {
+        uint64_t own = (*stream)->chunks.count > 2 ? stream_unread_words_at_most(*stream) : 0;
+        unread += own;
+        most = max_u64(most, own);
+    }
+    workers_run(drain->workers, (unread - most) / WORDS_WORTH_A_THREAD, read_stream,
+                (void **)drain->visited.items, drain->visited.count);
+    ARRAY_EACH (entry, &drain->visited) {
+        struct stream *stream = *entry;
+        words += stream->words_read;
+        drain->buffered_bytes -= stream->buffered_bytes;
+        stream->buffered_bytes =
+            stream->track && !stream->is_over ? zone_track_buffered_bytes(stream->track) : 0;
+        drain->buffered_bytes += stream->buffered_bytes;
+        if (stream->words_read && !stream->is_over)
+            keep_hot(drain, stream);
+    }
+    return words;
+}
+
+static void end_visits(struct drain *drain, bool is_sweep) {
+    bool any_is_over = false;
+    ARRAY_EACH (stream, &drain->visited) {
+        any_is_over |= (*stream)->is_over;
+        (*stream)->is_visited = (*stream)->is_over;
+    }
+    if (any_is_over || is_sweep)
+        slots_retire(&drain->slots);
+}
+
+static void flush(struct drain *drain, int64_t now_ns) {
+    ARRAY_EACH (stream, &drain->slots.streams) {
+        stream_flush(*stream);
+        (*stream)->buffered_bytes = 0;
+    }
+    drain->buffered_bytes = 0;
+    losses_write(&drain->losses, drain->context.writer, 0);
+    tasks_flush(drain->context.tasks, now_ns);
+    trace_writer_flush(drain->context.writer);
+    drain->flushed_ns = now_ns;
+}
+
+// Returns for how many microseconds there is no need of another.
+static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
+    clock_calibrate(&drain->clock);
+    int64_t now_ns = clock_now_ns(&drain->clock), elapsed_ns = now_ns - drain->passed_ns;
+    bool is_sweep = is_urgent || is_last || drain->has_unvisited_chunks ||
+                    now_ns - drain->swept_ns >= SWEEP_PERIOD_NS;
+    drain->passed_ns = now_ns;
+    drain->has_unvisited_chunks = false;
+    if (is_sweep)
+        images_look_for_endings(drain->context.tasks, now_ns);
+    choose_streams(drain, is_sweep, is_last, now_ns);
+    losses_add(&drain->losses, LOSS_OVERWRITTEN,
+               pool_survey(&drain->pool, now_ns, hand_over_chunk, drain), now_ns);
+    uint64_t words = read_streams(drain);
+    end_visits(drain, is_sweep);
+    shared_beat(drain->context.shared);
+    if (is_sweep)
+        tasks_settle(drain->context.tasks, now_ns);
+    if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||
+        drain->buffered_bytes > MOST_BUFFERED_BYTES)
+        flush(drain, now_ns);
+    if (drain->has_unvisited_chunks)
+        return 0;
+    int64_t period_ns =
+        min_i64(elapsed_ns * WORDS_PER_PASS / (int64_t)(words + 1), SWEEP_PERIOD_NS);
+    int64_t pause_us = (period_ns - (clock_now_ns(&drain->clock) - now_ns)) / NS_PER_US;
+    return pause_us > 0 ? (uint32_t)max_i64(pause_us, SHORTEST_PAUSE_US) : 0;
+}
+
+// True if a writer rang.
+static bool pause_unless_rung(struct wire_memory *memory, uint32_t pause_us) {
+    uint32_t quiet = WIRE_QUIET;
+    if (pause_us && __atomic_compare_exchange_n(&memory->doorbell, &quiet, WIRE_RECORDER_ASLEEP,
+                                                false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        os_wait_while(&memory->doorbell, WIRE_RECORDER_ASLEEP, pause_us);
+    return __atomic_exchange_n(&memory->doorbell, WIRE_QUIET, __ATOMIC_SEQ_CST) == WIRE_RUNG;
+}
+
+static void *run(void *argument) {
+    struct drain *drain = argument;
+    for (bool rung = false; !__atomic_load_n(&drain->stopping, __ATOMIC_ACQUIRE);)
+        rung = pause_unless_rung(drain->context.shared->memory, pass(drain, rung, false));
+    return NULL;
+}
+
+static void destroy(struct drain *drain) {
+    workers_destroy(drain->workers);
+    site_table_free(&drain->context.sites);
+    ARRAY_FREE(&drain->visited);
+    ARRAY_FREE(&drain->hot);
+    free(drain);
+}
+
+struct drain *drain_start(const struct drain_options *options, struct error *error) {
+    struct drain *drain = memory_zeroed(1, sizeof *drain);
+    drain->clock = options->clock;
+    drain->context = (struct stream_context){.shared = options->shared,
+                                             .clock = &drain->clock,
+                                             .writer = options->writer,
+                                             .tasks = options->tasks};
+    site_table_init(&drain->context.sites, options->shared->memory, options->writer);
+    pool_init(&drain->pool, options->shared);
+    drain->slots.context = &drain->context;
+    drain->slots.sampler = options->sampler;
+    drain->workers = workers_create();
+    if ((errno = helper_thread_start(&drain->thread, "weft-drain", run, drain)) == 0)
+        return drain;
+    error_set_errno(error, "cannot start a thread");
+    destroy(drain);
+    return NULL;
+}
+
+uint64_t drain_zone_count(const struct drain *drain) {
+    return __atomic_load_n(&drain->context.zones, __ATOMIC_RELAXED);
+}
+
+uint64_t drain_finish(struct drain *drain) {
+    __atomic_store_n(&drain->stopping, true, __ATOMIC_RELEASE);
+    wire_ring_doorbell(drain->context.shared->memory);
+    pthread_join(drain->thread, NULL);
+    shared_close(drain->context.shared);
+    pass(drain, true, true);
+    if (drain->slots.sampler)
+        sampler_catch_up(drain->slots.sampler);
+    tasks_settle(drain->context.tasks, INT64_MAX);
+    // That may have shown an image to be gone whose threads gave no sign of it.
+    pass(drain, true, true);
+    slots_close_all(&drain->slots);
+    losses_write(&drain->losses, drain->context.writer, 0);
+    uint64_t zones = drain_zone_count(drain);
+    destroy(drain);
+    return zones;
+}

@@ -1,0 +1,22 @@
+// The thread that moves events from the shared memory to the trace.
+#pragma once
+
+#include "record/drain/shared.h"
+#include "record/tasks.h"
+
+struct drain;
+struct sampler;
+
+struct drain_options {
+    struct shared *shared;
+    struct tick_clock clock;
+    struct trace_writer *writer;
+    struct tasks *tasks;
+    struct sampler *sampler; // or NULL
+};
+
+struct drain *drain_start(const struct drain_options *options, struct error *error);
+// Safe from any thread.
+uint64_t drain_zone_count(const struct drain *drain);
+// Reads all that was written before the call, and frees the drain. Returns the count of zones.
+uint64_t drain_finish(struct drain *drain);

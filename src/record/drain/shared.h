@@ -1,0 +1,25 @@
+// The recorder's end of the shared memory.
+#pragma once
+
+#include "base/error.h"
+#include "record/drain/clock.h"
+#include "wire/layout.h"
+
+struct shared {
+    struct wire_memory *memory;
+    struct wire_settings settings; // the true ones
+    struct os_lifeline lifeline;   // as it should look
+    int descriptor;
+    uint32_t heartbeat;
+};
+
+// `settings` has the user's choices; the rest is filled in. The calling thread's life stands for
+// the recorder's from here on, so the memory is never unmapped.
+bool shared_create(struct shared *shared, struct wire_settings settings, uint64_t buffer_bytes,
+                   const struct tick_clock *clock, struct error *error);
+// Shows that the recorder is alive, and wakes those who wait for room. Safe from any thread.
+void shared_beat(struct shared *shared);
+// Restores what the program has overwritten of the header. True if there was anything.
+bool shared_repair(struct shared *shared);
+// Writers that are still running switch themselves off.
+void shared_close(struct shared *shared);

@@ -1,0 +1,105 @@
+#include "record/drain/site_table.h"
+
+#include "base/bytes.h"
+#include "base/memory.h"
+
+// A program can make up names without end. Past this, old ones are forgotten and may get a new id.
+enum { NAME_MEMORY_BYTES = 16 << 20 };
+
+union site_copy {
+    struct wire_site header;
+    char bytes[sizeof(struct wire_site) + 3 * (WIRE_MAX_SITE_TEXT + 1)];
+};
+
+void site_table_init(struct site_table *table, const struct wire_memory *memory,
+                     struct trace_writer *writer) {
+    *table = (struct site_table){.ids = memory_zeroed(WIRE_SITE_WORDS, sizeof *table->ids),
+                                 .memory = memory,
+                                 .writer = writer,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static void forget_names(struct site_table *table) {
+    interner_free(&table->named);
+    table->named = (struct interner){0};
+    ARRAY_FREE(&table->named_ids);
+}
+
+void site_table_free(struct site_table *table) {
+    free(table->ids);
+    forget_names(table);
+}
+
+// The row's texts point into `copy`.
+static bool read_site(const struct site_table *table, uint32_t wire_id, union site_copy *copy,
+                      struct trace_site *row) {
+    size_t header = sizeof copy->header;
+    if (!wire_id || wire_id > WIRE_SITE_WORDS - header / sizeof(uint64_t))
+        return false;
+    const char *stored = (const char *)&table->memory->sites[wire_id];
+    memcpy(&copy->header, stored, header);
+    size_t bytes = copy->header.bytes;
+    if (bytes < header || bytes > sizeof *copy ||
+        bytes > (WIRE_SITE_WORDS - wire_id) * sizeof(uint64_t))
+        return false;
+    memcpy(copy->bytes + header, stored + header, bytes - header);
+    size_t skipped = sizeof copy->header.checksum;
+    if (wire_checksum(WIRE_CHECKSUM_START, copy->bytes + skipped, bytes - skipped) !=
+        copy->header.checksum)
+        return false;
+    struct byte_reader texts = byte_reader_of(copy->bytes + header, bytes - header);
+    *row = (struct trace_site){.line = copy->header.line, .color = copy->header.color & 0xffffff};
+    row->name = read_string(&texts);
+    row->file = read_string(&texts);
+    row->function = read_string(&texts);
+    return !texts.failed;
+}
+
+static uint32_t add_row(struct site_table *table, struct trace_site *row) {
+    row->id = ++table->count;
+    trace_writer_add(table->writer, TRACE_SITES, row);
+    return row->id;
+}
+
+bool site_table_exists(struct site_table *table, uint32_t wire_id) {
+    union site_copy copy;
+    struct trace_site row;
+    return site_table_known(table, wire_id) || read_site(table, wire_id, &copy, &row);
+}
+
+uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
+    if (site_table_known(table, wire_id))
+        return site_table_known(table, wire_id);
+    union site_copy copy;
+    struct trace_site row;
+    pthread_mutex_lock(&table->lock);
+    if (!site_table_known(table, wire_id) && read_site(table, wire_id, &copy, &row))
+        __atomic_store_n(&table->ids[wire_id], add_row(table, &row), __ATOMIC_RELEASE);
+    pthread_mutex_unlock(&table->lock);
+    return site_table_known(table, wire_id);
+}
+
+static uint32_t add_named(struct site_table *table, uint32_t wire_id, const char *name) {
+    union site_copy copy;
+    struct trace_site row;
+    if (!read_site(table, wire_id, &copy, &row))
+        row = (struct trace_site){0};
+    row.name = name;
+    return add_row(table, &row);
+}
+
+uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char *name) {
+    char key[sizeof wire_id + WIRE_MAX_TEXT_BYTES];
+    size_t length = strnlen(name, WIRE_MAX_TEXT_BYTES);
+    memcpy(key, &wire_id, sizeof wire_id);
+    memcpy(key + sizeof wire_id, name, length); // NOLINT(bugprone-not-null-terminated-result)
+    pthread_mutex_lock(&table->lock);
+    if (table->named.total_bytes > NAME_MEMORY_BYTES)
+        forget_names(table);
+    uint32_t number = interner_add(&table->named, key, sizeof wire_id + length);
+    if (number > table->named_ids.count)
+        ARRAY_PUSH(&table->named_ids, add_named(table, wire_id, name));
+    uint32_t id = table->named_ids.items[number - 1];
+    pthread_mutex_unlock(&table->lock);
+    return id;
+}

@@ -1,0 +1,33 @@
+// Gives the sites of the shared memory their ids in the trace. Safe to call from any thread.
+#pragma once
+
+#include "base/interner.h"
+#include "trace/writer.h"
+#include "wire/layout.h"
+
+#include <pthread.h>
+
+struct site_table {
+    uint32_t *ids; // by wire id; 0 until its first use
+    const struct wire_memory *memory;
+    struct trace_writer *writer;
+    pthread_mutex_t lock;
+    uint32_t count;
+    struct interner named;     // a wire id and a run-time name
+    ARRAY(uint32_t) named_ids; // by the interner's id - 1
+};
+
+void site_table_init(struct site_table *table, const struct wire_memory *memory,
+                     struct trace_writer *writer);
+void site_table_free(struct site_table *table);
+
+// 0 if there is no such site.
+uint32_t site_table_id(struct site_table *table, uint32_t wire_id);
+bool site_table_exists(struct site_table *table, uint32_t wire_id);
+// The site under another name. Never 0: if there is no such site, the name stands alone.
+uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char *name);
+
+// 0 unless site_table_id() has been asked before.
+static inline uint32_t site_table_known(const struct site_table *table, uint32_t wire_id) {
+    return __atomic_load_n(&table->ids[wire_id], __ATOMIC_ACQUIRE);
+}

@@ -1,0 +1,83 @@
+// One thread's events, on their way from its chunks to the trace.
+//
+// Different streams may be read on different threads at once.
+#pragma once
+
+#include "base/bytes.h"
+#include "record/drain/losses.h"
+#include "record/drain/pool.h"
+#include "record/drain/site_table.h"
+#include "record/tasks/images.h"
+#include "trace/zone_writer.h"
+
+// What all streams of a recording work with.
+struct stream_context {
+    struct shared *shared;
+    struct tick_clock *clock; // it changes only between visits
+    struct site_table sites;
+    struct trace_writer *writer;
+    struct tasks *tasks;
+    uint64_t zones; // a total, added to atomically
+};
+
+enum { PARTIAL_TEXTS = 4 };
+
+struct partial_text {
+    uint32_t serial;
+    struct bytes bytes;
+};
+
+struct stream {
+    struct stream_context *context;
+    uint32_t slot_index;
+    struct wire_slot *slot;
+    struct wire_identity identity;
+    struct task_binding task;
+    struct losses losses;
+
+    // Chunks: stream.c
+    struct chunk own_chunks[2];
+    ARRAY(struct chunk *) chunks; // that it holds, as of this visit
+    union wire_lease current;
+    bool is_over;            // nothing more will be written
+    const uint64_t *watched; // the next word, which holds `watched_blank` until there is news
+    uint64_t watched_blank;
+    uint64_t vain_wait_ticks;
+    uint64_t words_read; // in this visit
+
+    // Time: decoder.c
+    uint64_t ticks, latest_ticks; // of the last event; the most that an event can have
+    int64_t time_ns;
+
+    // Zones: nesting.c
+    struct zone_track *track; // NULL until its first zone
+    ARRAY(uint32_t) open;     // the wire sites of its open zones
+    uint64_t too_deep;        // open zones beyond those
+    union wire_gap last_gap;
+
+    struct partial_text *texts; // PARTIAL_TEXTS, or NULL: records.c
+
+    // For drain.c
+    int64_t active_ns;
+    bool is_visited, is_hot;
+    size_t buffered_bytes;
+};
+
+struct stream *stream_open(struct stream_context *context, uint32_t slot_index,
+                           const struct wire_identity *identity);
+// Cheap, for the many threads that are idle.
+bool stream_has_news(const struct stream *stream);
+
+// A visit: begin it, add the pool's chunks that the thread holds to `chunks`, and read.
+// In that order, every chunk that the thread has left behind is among them.
+void stream_begin_visit(struct stream *stream);
+uint64_t stream_unread_words_at_most(const struct stream *stream);
+void stream_read(struct stream *stream);
+
+void stream_flush(struct stream *stream);
+// Follows the visit after which `is_over` is set. Ends the thread unless it `lives_on`.
+void stream_close(struct stream *stream, bool lives_on);
+
+static inline void stream_count(struct stream *stream, unsigned loss, uint64_t count) {
+    losses_add(&stream->losses, loss, count, stream->time_ns);
+}

@@ -1,0 +1,192 @@
+#include "base/memory.h"
+#include "record/launch/output.h"
+#include "record/launch/signals.h"
+#include "record/sampler.h"
+#include "record/session_state.h"
+#include "record/stacks.h"
+#include "record/tasks/command.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+void session_notice(const struct session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = string_vformat(format, arguments);
+    va_end(arguments);
+    session->options->observer.notice(session->options->observer.context, line);
+    free(line);
+}
+
+struct session_progress session_progress(struct session *session) {
+    return (struct session_progress){
+        .elapsed_ns = clock_now_ns(&session->clock),
+        .zones = session->drain ? drain_zone_count(session->drain) : session->result->totals.zones,
+        .samples = trace_writer_row_count(session->writer, TRACE_SAMPLES),
+        .bytes = trace_writer_size(session->writer),
+        .has_losses = trace_writer_row_count(session->writer, TRACE_LOSSES) != 0,
+    };
+}
+
+// Otherwise the trace might get descriptor 2, and with it the recorder's messages.
+static void fill_closed_standard_descriptors(void) {
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    close(descriptor);
+}
+
+// The other ends of those pipes must see the program close them.
+static void leave_input_and_output_to_the_program(void) {
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    close(null);
+}
+
+// Takes over `value`.
+static void add_fact(struct session *session, const char *key, char *value) {
+    trace_writer_add(session->writer, TRACE_INFO, &(struct trace_info){key, value});
+    free(value);
+}
+
+static void describe_recording(struct session *session) {
+    char started[32];
+    struct tm fields;
+    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &fields));
+    struct utsname system;
+    uname(&system);
+    add_fact(session, "command", command_of_arguments(session->options->argv));
+    add_fact(session, "started", string_copy(started));
+    add_fact(session, "version", string_copy(WEFT_VERSION));
+    add_fact(session, "system",
+             string_format("%s %s %s", system.sysname, system.release, system.machine));
+    add_fact(session, "cpus", string_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
+    if (session->sampler)
+        add_fact(session, "sample_hz", string_format("%u", session->options->sample_hz));
+}
+
+static bool open_trace(struct session *session, struct error *error) {
+    FILE *file;
+    if (!(session->output = output_open(session->options->output, &file, error)))
+        return false;
+    session->writer = trace_writer_open(file, session->options->output);
+    session->tasks = tasks_create(session->writer);
+    return true;
+}
+
+static bool share_memory(struct session *session, struct error *error) {
+    const struct session_options *options = session->options;
+    struct wire_settings settings = {.flags = options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0};
+    clock_calibrate(&session->clock);
+    return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock,
+                         error) &&
+           door_open(&session->door, &session->shared, error);
+}
+
+static bool fork_child(struct session *session, const struct inheritance *inheritance,
+                       struct error *error) {
+    const char *sanitizer = getenv("ASAN_OPTIONS");
+    char *additions[] = {
+        door_invitation(&session->door),
+        preload_entry(&session->preload, (const char *[]){"core", NULL}),
+        // See hooks/sanitizers.c.
+        string_format("ASAN_OPTIONS=%s%sverify_asan_link_order=0", sanitizer ? sanitizer : "",
+                      sanitizer ? ":" : ""),
+        NULL,
+    };
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    bool is_forked =
+        child_fork(&session->child, session->options->argv, additions, inheritance, error);
+    for (char **addition = additions; *addition; addition++)
+        free(*addition);
+    return is_forked;
+}
+
+// Without the kernel's samples the rest is still worth having. `why_not` says what is missing.
+static void start_sampler(struct session *session, struct error *why_not) {
+    const struct session_options *options = session->options;
+    struct sampler_options sampling = {.pid = (uint32_t)session->child.pid,
+                                       .hz = options->sample_hz,
+                                       .waits = options->waits,
+                                       .origin_ns = session->clock.origin_ns,
+                                       .writer = session->writer,
+                                       .tasks = session->tasks,
+                                       .stacks = session->stacks};
+    if (options->sample_hz && !(session->sampler = sampler_start(&sampling, why_not)))
+        trace_writer_note(session->writer, "%s", why_not->message);
+}
+
+static bool start_program(struct session *session, struct error *error) {
+    char *const *argv = session->options->argv;
+    struct error why_unsampled = {""};
+    session->stacks = stacks_create(session->writer);
+    start_sampler(session, &why_unsampled);
+    describe_recording(session);
+    session->drain = drain_start(&(struct drain_options){.shared = &session->shared,
+                                                         .clock = session->clock,
+                                                         .writer = session->writer,
+                                                         .tasks = session->tasks,
+                                                         .sampler = session->sampler},
+                                 error);
+    if (!session->drain) {
+        child_cancel(&session->child);
+        return false;
+    }
+    tasks_launched(session->tasks, (uint32_t)session->child.pid, argv[0], argv,
+                   clock_now_ns(&session->clock));
+    if ((session->result->exec_failure = child_release(&session->child)))
+        return error_set(error, "cannot run %s: %s", argv[0],
+                         strerror(session->result->exec_failure));
+    session->result->has_run = true;
+    output_commit(session->output);
+    leave_input_and_output_to_the_program();
+    if (*why_unsampled.message)
+        session_notice(session, "%s", why_unsampled.message);
+    return true;
+}
+
+// Takes down whatever was set up.
+static bool finish(struct session *session, struct error *error) {
+    struct session_result *result = session->result;
+    door_close(&session->door);
+    if (session->drain)
+        result->totals.zones = drain_finish(session->drain);
+    session->drain = NULL;
+    if (session->sampler)
+        sampler_finish(session->sampler);
+    int64_t end_ns = clock_now_ns(&session->clock);
+    if (session->stacks)
+        stacks_finish(session->stacks);
+    preload_release(&session->preload, session->has_survivors);
+    if (!session->writer)
+        return true;
+    result->tasks = tasks_destroy(session->tasks);
+    trace_writer_flush(session->writer);
+    result->totals = session_progress(session);
+    result->totals.elapsed_ns = end_ns;
+    bool is_whole = trace_writer_close(session->writer, end_ns, error);
+    output_close(session->output);
+    return is_whole;
+}
+
+bool session_run(const struct session_options *options, struct session_result *result,
+                 struct error *error) {
+    *result = (struct session_result){0};
+    struct session session = {.options = options, .result = result, .door.listener = -1};
+    struct inheritance inheritance;
+    fill_closed_standard_descriptors();
+    clock_start(&session.clock);
+    bool has_started = (session.signals = signals_take_over(&inheritance, error)) >= 0 &&
+                       open_trace(&session, error) && preload_find(&session.preload, error) &&
+                       share_memory(&session, error) && fork_child(&session, &inheritance, error) &&
+                       start_program(&session, error);
+    if (has_started)
+        supervise(&session);
+    struct error ignored;
+    return finish(&session, has_started ? error : &ignored) && has_started;
+}

@@ -1,0 +1,43 @@
+// One recording, from the launch of the command to the end of the file.
+#pragma once
+
+#include "base/error.h"
+#include "record/tasks.h"
+
+struct session_progress {
+    int64_t elapsed_ns;
+    uint64_t zones, samples, bytes;
+    bool has_losses;
+};
+
+// Called on the thread that called session_run().
+struct session_observer {
+    void (*notice)(void *context, const char *line);
+    // A few times a second, and with NULL before the recorder is suspended.
+    void (*progress)(void *context, const struct session_progress *progress);
+    void *context;
+};
+
+struct session_options {
+    char *const *argv;
+    const char *output;
+    uint32_t sample_hz; // 0 for no kernel source
+    bool waits;
+    uint64_t buffer_bytes;
+    bool drops_when_full;
+    bool leaves_children; // end with the first process, rather than the last
+    struct session_observer observer;
+};
+
+struct session_result {
+    bool has_run;
+    int exec_failure; // the errno, if that is why it has not
+    int wait_status;  // of the first process
+    struct session_progress totals;
+    struct task_counts tasks;
+};
+
+// Takes over the process's signals, standard input and standard output. If it fails although the
+// program `has_run`, the trace is cut short.
+bool session_run(const struct session_options *options, struct session_result *result,
+                 struct error *error);

@@ -1,0 +1,32 @@
+// Shared by session.c, which sets a recording up, and supervisor.c, which sees it through.
+#pragma once
+
+#include "record/drain/drain.h"
+#include "record/launch/child.h"
+#include "record/launch/door.h"
+#include "record/launch/preload.h"
+#include "record/session.h"
+
+struct session {
+    const struct session_options *options;
+    struct session_result *result;
+    struct tick_clock clock;
+    struct shared shared;
+    struct door door;
+    struct preload preload;
+    struct output *output;
+    struct trace_writer *writer;
+    struct tasks *tasks;
+    struct stacks *stacks;
+    struct sampler *sampler;
+    struct drain *drain;
+    struct child child;
+    int signals;
+    bool first_has_ended, has_survivors;
+};
+
+// Returns when the recording should end.
+void supervise(struct session *session);
+struct session_progress session_progress(struct session *session);
+void session_notice(const struct session *session, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

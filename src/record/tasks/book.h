@@ -1,0 +1,97 @@
+// The inside of `struct tasks`. All here needs its lock.
+//
+// Entries refer to each other by id, since those that ended long ago are forgotten.
+#pragma once
+
+#include "base/array.h"
+#include "base/map.h"
+#include "record/tasks.h"
+
+#include <pthread.h>
+
+struct thread {
+    struct trace_thread row;        // owns its name
+    uint32_t earlier;               // the previous thread with this tid
+    struct thread *previous, *next; // among the living of its process
+    int64_t named_ns;
+    bool is_keyed; // its tid is one of the recorder's namespace
+    bool has_own_name, has_stream, is_dirty;
+};
+
+struct process {
+    struct trace_process row; // owns its command and `untraced`
+    uint32_t earlier;         // the previous image or process with this pid
+    uint32_t parent_pid;      // of the process that forked it or its first image
+    uint32_t image_number;    // 0 until the runtime reports from inside it
+    uint32_t image_flags, inner_pid;
+    uint32_t first_thread;
+    struct thread *living;
+    char *name; // the system's, which new threads start with
+    bool is_keyed, came_by_exec;
+    bool is_gone; // for certain: nothing more comes from its threads
+    bool has_kernels_end, is_buried, is_dirty;
+};
+
+// Something that ended.
+struct grave {
+    int64_t time_ns;
+    uint32_t id;
+    bool is_process;
+};
+
+struct watch {
+    int pidfd;
+    uint32_t process;
+};
+
+struct hearsay;
+
+struct tasks {
+    pthread_mutex_t lock;
+    struct trace_writer *writer;
+    struct task_counts counts;
+    struct map threads, processes;                                   // by id
+    struct map threads_by_tid, processes_by_pid, processes_by_image; // the ids of the latest
+    struct map processes_by_inner_pid; // by the parent's pid and the pid in its own namespace
+    ARRAY(uint32_t) dirty_threads, dirty_processes;
+    ARRAY(struct grave) graves;
+    ARRAY(struct watch) watches;
+    ARRAY(struct hearsay) hearsay;
+    bool kernel_reports;
+    uint32_t first_pid;
+    int64_t flushed_ns;
+    uint64_t endings; // how many images are gone
+};
+
+// These give NULL where there is none.
+struct thread *book_thread(const struct tasks *tasks, uint32_t id);
+struct process *book_process(const struct tasks *tasks, uint32_t id);
+// The last to have started by that time, or else the first that is remembered.
+struct thread *book_thread_at(const struct tasks *tasks, uint32_t tid, int64_t time_ns);
+struct process *book_process_at(const struct tasks *tasks, uint32_t pid, int64_t time_ns);
+// The same, but only if it had started and not ended.
+struct process *book_living_process(const struct tasks *tasks, uint32_t pid, int64_t time_ns);
+
+// Each comes with its first thread. `parent` may be NULL.
+struct process *book_fork(struct tasks *tasks, struct process *parent, uint32_t pid, bool is_keyed,
+                          int64_t time_ns);
+// Ends `old` and starts the image that replaces it. `name` may be NULL.
+struct process *book_exec(struct tasks *tasks, struct process *old, const char *name,
+                          int64_t time_ns);
+struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
+                               bool is_keyed, int64_t time_ns);
+
+// Of several accounts of an end, the earliest time counts, and any status over none.
+void book_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
+void book_end_process(struct tasks *tasks, struct process *process, enum trace_ending ending,
+                      uint32_t status, int64_t time_ns);
+// The same, with the status as wait() gives it.
+void book_reap(struct tasks *tasks, struct process *process, int wait_status, int64_t time_ns);
+void book_mark_gone(struct tasks *tasks, struct process *process);
+
+void book_name_thread(struct tasks *tasks, struct thread *thread, const char *name, bool is_own,
+                      int64_t time_ns);
+// The program's name is what follows the last slash, cut as the system cuts it.
+void book_name_process(struct tasks *tasks, struct process *process, const char *program);
+void book_set_command(struct tasks *tasks, struct process *process, const char *command);
+void book_set_untraced(struct tasks *tasks, struct process *process, const char *reason);

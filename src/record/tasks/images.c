@@ -1,0 +1,142 @@
+#include "record/tasks/images.h"
+
+#include "base/numbers.h"
+#include "record/tasks/book.h"
+#include "record/tasks/command.h"
+#include "record/tasks/procfs.h"
+#include "record/tasks/watches.h"
+
+static struct process *process_of_image(const struct tasks *tasks, uint32_t number) {
+    return book_process(tasks, (uint32_t)map_get(&tasks->processes_by_image, number));
+}
+
+static struct process *parent_of(const struct tasks *tasks, const struct wire_image *image,
+                                 int64_t time_ns) {
+    if (image->flags & WIRE_IMAGE_FORKED)
+        return process_of_image(tasks, image->parent_number);
+    uint32_t pid = image->flags & WIRE_IMAGE_OWN_NAMESPACE ? procfs_parent(image->outer_pid)
+                                                           : image->parent_pid;
+    return book_process_at(tasks, pid, time_ns);
+}
+
+// The kernel or a parent may have announced it already.
+static struct process *find_or_add_image(struct tasks *tasks, const struct wire_image *image,
+                                         int64_t time_ns) {
+    bool by_exec = !(image->flags & WIRE_IMAGE_FORKED);
+    struct process *known = book_living_process(tasks, image->outer_pid, time_ns);
+    if (known && !known->image_number && known->came_by_exec == by_exec)
+        return known;
+    if (known && by_exec) {
+        book_mark_gone(tasks, known);
+        return book_exec(tasks, known, NULL, time_ns);
+    }
+    struct process *process =
+        book_fork(tasks, parent_of(tasks, image, time_ns),
+                  image->outer_pid ? image->outer_pid : image->pid, image->outer_pid, time_ns);
+    process->came_by_exec = by_exec;
+    return process;
+}
+
+static struct process *bind_image(struct tasks *tasks, const struct wire_image *image,
+                                  int64_t time_ns, int64_t now_ns) {
+    struct process *process = find_or_add_image(tasks, image, time_ns);
+    process->image_number = image->number;
+    process->image_flags = image->flags;
+    process->inner_pid = image->pid;
+    map_put(&tasks->processes_by_image, image->number, process->row.id);
+    if (image->flags & WIRE_IMAGE_OWN_NAMESPACE)
+        map_put(&tasks->processes_by_inner_pid, map_pair_key(process->parent_pid, image->pid),
+                process->row.id);
+    book_set_untraced(tasks, process, "");
+    watches_add(tasks, process, now_ns);
+    return process;
+}
+
+// 0 if it cannot be told.
+static uint32_t outer_tid(const struct process *process, uint32_t tid) {
+    if (!process->is_keyed)
+        return 0;
+    if (!(process->image_flags & WIRE_IMAGE_OWN_NAMESPACE))
+        return tid;
+    return tid == process->inner_pid ? process->row.pid : procfs_outer_tid(process->row.pid, tid);
+}
+
+static struct thread *find_thread(const struct tasks *tasks, const struct process *process,
+                                  uint32_t tid, int64_t time_ns) {
+    uint32_t outer = outer_tid(process, tid);
+    struct thread *thread = outer                       ? book_thread_at(tasks, outer, time_ns)
+                            : tid == process->inner_pid ? book_thread(tasks, process->first_thread)
+                                                        : NULL;
+    return thread && thread->row.process == process->row.id && !thread->has_stream ? thread : NULL;
+}
+
+struct task_binding images_bind(struct tasks *tasks, const struct wire_identity *identity,
+                                int64_t image_start_ns, int64_t start_ns, int64_t now_ns) {
+    uint32_t tid = (uint32_t)identity->tid;
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = process_of_image(tasks, identity->image.number);
+    if (!process)
+        process = bind_image(tasks, &identity->image, image_start_ns, now_ns);
+    struct thread *thread = find_thread(tasks, process, tid, start_ns);
+    if (!thread) {
+        uint32_t outer = outer_tid(process, tid);
+        thread = book_add_thread(tasks, process, outer ? outer : tid, outer, start_ns);
+    }
+    thread->has_stream = true;
+    if (process->is_gone)
+        __atomic_fetch_add(&tasks->endings, 1, __ATOMIC_RELEASE);
+    struct task_binding binding = {process->row.id, thread->row.id};
+    pthread_mutex_unlock(&tasks->lock);
+    return binding;
+}
+
+int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t last_event_ns,
+                          int64_t guess_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    struct thread *thread = book_thread(tasks, task.thread);
+    if (thread && !(tasks->kernel_reports && thread->is_keyed))
+        book_end_thread(tasks, thread, guess_ns);
+    int64_t end_ns = thread && thread->row.ended ? thread->row.end_ns : guess_ns;
+    pthread_mutex_unlock(&tasks->lock);
+    return max_i64(end_ns, last_event_ns);
+}
+
+void images_look_for_endings(struct tasks *tasks, int64_t now_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    watches_check(tasks, now_ns);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+uint64_t images_endings(const struct tasks *tasks) {
+    return __atomic_load_n(&tasks->endings, __ATOMIC_ACQUIRE);
+}
+
+bool images_is_gone(struct tasks *tasks, struct task_binding task) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, task.process);
+    bool is_gone = process && process->is_gone;
+    pthread_mutex_unlock(&tasks->lock);
+    return is_gone;
+}
+
+void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length) {
+    char *command = command_of_bytes(arguments, length);
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    if (process) {
+        book_set_command(tasks, process, command);
+        if (!tasks->kernel_reports && id != 1)
+            book_name_process(tasks, process, arguments);
+    }
+    pthread_mutex_unlock(&tasks->lock);
+    free(command);
+}
+
+void images_name_thread(struct tasks *tasks, uint32_t id, const char *name, bool is_own,
+                        int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    struct thread *thread = book_thread(tasks, id);
+    if (thread)
+        book_name_thread(tasks, thread, name, is_own, time_ns);
+    pthread_mutex_unlock(&tasks->lock);
+}

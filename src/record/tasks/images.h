@@ -1,0 +1,28 @@
+// The runtime's side of tasks.h: what threads say of themselves. Safe to call from any thread.
+#pragma once
+
+#include "record/tasks.h"
+#include "wire/layout.h"
+
+struct task_binding {
+    uint32_t process, thread;
+};
+
+// Finds or adds the thread that holds a slot. Call it in the order in which slots were taken.
+struct task_binding images_bind(struct tasks *tasks, const struct wire_identity *identity,
+                                int64_t image_start_ns, int64_t start_ns, int64_t now_ns);
+// Returns when the thread ended: as the kernel says, or else at `guess_ns`.
+int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t last_event_ns,
+                          int64_t guess_ns);
+
+void images_look_for_endings(struct tasks *tasks, int64_t now_ns);
+// Changes whenever images_is_gone() may have.
+uint64_t images_endings(const struct tasks *tasks);
+// True if the thread's image is certainly over, whatever its lifeline says.
+bool images_is_gone(struct tasks *tasks, struct task_binding task);
+
+// `arguments` is as for command_of_bytes().
+void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length);
+// `is_own` tells a name given to weft from one given to the system.
+void images_name_thread(struct tasks *tasks, uint32_t id, const char *name, bool is_own,
+                        int64_t time_ns);

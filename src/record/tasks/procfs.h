@@ -1,0 +1,12 @@
+// What /proc says of a task, for as long as it lives.
+#pragma once
+
+#include "record/tasks.h"
+
+enum { PROCFS_NAME_BYTES = 64 };
+
+bool procfs_thread_name(struct task_id task, char name[PROCFS_NAME_BYTES]);
+// These give 0 if it is not known.
+uint32_t procfs_parent(uint32_t pid);
+// The recorder's tid for a thread of that process that knows itself as `inner_tid`.
+uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid);

@@ -1,0 +1,209 @@
+// The kernel's side of tasks.h, and the upkeep of the book.
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "record/tasks/book.h"
+#include "record/tasks/command.h"
+#include "record/tasks/hearsay.h"
+#include "record/tasks/procfs.h"
+#include "record/tasks/untraced.h"
+#include "record/tasks/watches.h"
+#include "wire/layout.h"
+
+// Long enough for every source to have had its say on a task that ended.
+#define REMEMBERED_NS (5 * NS_PER_S)
+
+struct tasks *tasks_create(struct trace_writer *writer) {
+    struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
+    pthread_mutex_init(&tasks->lock, NULL);
+    tasks->writer = writer;
+    return tasks;
+}
+
+void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char *const *argv,
+                    int64_t time_ns) {
+    char *command = command_of_arguments(argv);
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_fork(tasks, NULL, pid, true, time_ns);
+    process->came_by_exec = true;
+    tasks->first_pid = pid;
+    book_name_process(tasks, process, program);
+    book_set_command(tasks, process, command);
+    pthread_mutex_unlock(&tasks->lock);
+    free(command);
+    hearsay_add(tasks, &(struct hearsay){.kind = HEARSAY_LAUNCH,
+                                         .time_ns = time_ns,
+                                         .subject = pid,
+                                         .detail = WIRE_LAUNCH_DONE,
+                                         .text = program});
+}
+
+static struct process *process_at(struct tasks *tasks, uint32_t pid, int64_t time_ns) {
+    struct process *process = book_process_at(tasks, pid, time_ns);
+    return process ? process : book_fork(tasks, NULL, pid, true, time_ns);
+}
+
+static struct thread *thread_at(struct tasks *tasks, struct task_id task, int64_t time_ns) {
+    struct thread *thread = book_thread_at(tasks, task.tid, time_ns);
+    if (thread)
+        return thread;
+    struct process *process = process_at(tasks, task.pid, time_ns);
+    thread = book_thread_at(tasks, task.tid, time_ns);
+    return thread ? thread : book_add_thread(tasks, process, task.tid, true, time_ns);
+}
+
+uint32_t tasks_thread_at(struct tasks *tasks, struct task_id task, int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    uint32_t id = thread_at(tasks, task, time_ns)->row.id;
+    pthread_mutex_unlock(&tasks->lock);
+    return id;
+}
+
+void tasks_forked(struct tasks *tasks, struct task_id parent, struct task_id child,
+                  int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    struct thread *creator = thread_at(tasks, parent, time_ns);
+    struct process *process = process_at(tasks, parent.pid, time_ns);
+    if (child.pid == child.tid)
+        book_fork(tasks, process, child.pid, true, time_ns);
+    else
+        book_add_thread(tasks, process_at(tasks, child.pid, time_ns), child.tid, true, time_ns);
+    if (!creator->has_own_name)
+        book_name_thread(tasks, thread_at(tasks, child, time_ns), creator->row.name, false, 0);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+void tasks_execed(struct tasks *tasks, uint32_t pid, const char *name, int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    bool is_launch = !tasks->kernel_reports && pid == tasks->first_pid;
+    tasks->kernel_reports = true;
+    if (!is_launch) {
+        struct process *old = process_at(tasks, pid, time_ns);
+        book_mark_gone(tasks, old);
+        book_exec(tasks, old, name, time_ns);
+    }
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+void tasks_renamed(struct tasks *tasks, struct task_id task, const char *name, int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    book_name_thread(tasks, thread_at(tasks, task, time_ns), name, false, time_ns);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+void tasks_exited(struct tasks *tasks, struct task_id task, int64_t time_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    struct thread *thread = thread_at(tasks, task, time_ns);
+    book_end_thread(tasks, thread, time_ns);
+    struct process *process = book_process(tasks, thread->row.process);
+    if (process && !process->living) {
+        process->has_kernels_end = true;
+        book_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, time_ns);
+    }
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+static void write_changes(struct tasks *tasks) {
+    ARRAY_EACH (id, &tasks->dirty_processes) {
+        struct process *process = book_process(tasks, *id);
+        process->is_dirty = false;
+        trace_writer_add(tasks->writer, TRACE_PROCESSES, &process->row);
+    }
+    ARRAY_EACH (id, &tasks->dirty_threads) {
+        struct thread *thread = book_thread(tasks, *id);
+        thread->is_dirty = false;
+        trace_writer_add(tasks->writer, TRACE_THREADS, &thread->row);
+    }
+    tasks->dirty_processes.count = tasks->dirty_threads.count = 0;
+}
+
+static void remove_if(struct map *map, uint64_t key, uint32_t id) {
+    if (map_get(map, key) == id)
+        map_remove(map, key);
+}
+
+static void free_thread(struct thread *thread) {
+    free((char *)thread->row.name);
+    free(thread);
+}
+
+static void free_process(struct process *process) {
+    free((char *)process->row.command);
+    free((char *)process->row.untraced);
+    free(process->name);
+    free(process);
+}
+
+static void forget(struct tasks *tasks, const struct grave *grave) {
+    if (!grave->is_process) {
+        struct thread *thread = (void *)(uintptr_t)map_remove(&tasks->threads, grave->id);
+        remove_if(&tasks->threads_by_tid, thread->row.tid, grave->id);
+        free_thread(thread);
+        return;
+    }
+    struct process *process = (void *)(uintptr_t)map_remove(&tasks->processes, grave->id);
+    remove_if(&tasks->processes_by_pid, process->row.pid, grave->id);
+    remove_if(&tasks->processes_by_image, process->image_number, grave->id);
+    remove_if(&tasks->processes_by_inner_pid, map_pair_key(process->parent_pid, process->inner_pid),
+              grave->id);
+    free_process(process);
+}
+
+// A program without the hooks does not say when it names a thread.
+static void read_names(struct tasks *tasks, int64_t now_ns) {
+    ARRAY_EACH (watch, &tasks->watches) {
+        struct process *process = book_process(tasks, watch->process);
+        if (!process || process->image_flags & WIRE_IMAGE_HOOKED)
+            continue;
+        char name[PROCFS_NAME_BYTES];
+        for (struct thread *thread = process->living; thread; thread = thread->next)
+            if (procfs_thread_name((struct task_id){process->row.pid, thread->row.tid}, name))
+                book_name_thread(tasks, thread, name, false, now_ns);
+    }
+}
+
+static void name_untraced(struct tasks *tasks, struct process *process) {
+    if (process->came_by_exec && !process->image_number && !*process->row.untraced &&
+        process->row.ending != TRACE_STILL_RUNNING)
+        book_set_untraced(tasks, process, UNTRACED_FOR_UNKNOWN_REASON);
+}
+
+void tasks_flush(struct tasks *tasks, int64_t now_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    if (!tasks->kernel_reports)
+        read_names(tasks, now_ns);
+    // Graves are dug when an end is learnt of, so after a pause they may be old and still needed.
+    int64_t until_ns = tasks->flushed_ns - REMEMBERED_NS;
+    tasks->flushed_ns = now_ns;
+    size_t old = 0;
+    for (; old < tasks->graves.count && tasks->graves.items[old].time_ns < until_ns; old++)
+        if (tasks->graves.items[old].is_process)
+            name_untraced(tasks, book_process(tasks, tasks->graves.items[old].id));
+    write_changes(tasks);
+    for (size_t i = 0; i < old; i++)
+        forget(tasks, &tasks->graves.items[i]);
+    ARRAY_REMOVE_FIRST(&tasks->graves, old);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+struct task_counts tasks_destroy(struct tasks *tasks) {
+    MAP_EACH (entry, &tasks->processes)
+        name_untraced(tasks, (void *)(uintptr_t)entry->value);
+    write_changes(tasks);
+    MAP_EACH (entry, &tasks->threads)
+        free_thread((void *)(uintptr_t)entry->value);
+    MAP_EACH (entry, &tasks->processes)
+        free_process((void *)(uintptr_t)entry->value);
+    struct map *maps[] = {
+        &tasks->threads,          &tasks->processes,          &tasks->threads_by_tid,
+        &tasks->processes_by_pid, &tasks->processes_by_image, &tasks->processes_by_inner_pid};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    watches_free(tasks);
+    hearsay_free(tasks);
+    ARRAY_FREE(&tasks->dirty_threads);
+    ARRAY_FREE(&tasks->dirty_processes);
+    ARRAY_FREE(&tasks->graves);
+    struct task_counts counts = tasks->counts;
+    free(tasks);
+    return counts;
+}

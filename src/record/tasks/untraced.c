@@ -1,0 +1,47 @@
+#include "record/tasks/untraced.h"
+
+#include "base/memory.h"
+#include "symbols/elf_file.h"
+#include "wire/words.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static struct elf_file *open_program(const char *program) {
+    if (strchr(program, '/'))
+        return elf_file_open(program);
+    const char *folders = getenv("PATH");
+    struct elf_file *file = NULL;
+    for (size_t length; folders && *folders && !file;
+         folders += length + (folders[length] == ':')) {
+        length = strcspn(folders, ":");
+        char *path = string_format("%.*s/%s", (int)length, folders, program);
+        file = elf_file_open(path);
+        free(path);
+    }
+    return file;
+}
+
+static const char *reason_in_file(const struct elf_file *file) {
+    if (file->header.e_ident[EI_CLASS] == ELFCLASS32)
+        return "it is a 32-bit program";
+    struct stat status;
+    if (fstat(file->fd, &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))
+        return "it is setuid or setgid, so the loader ignores LD_PRELOAD";
+    ARRAY_EACH (segment, &file->segments)
+        if (segment->p_type == PT_INTERP)
+            return NULL;
+    return "it is statically linked, without libweft";
+}
+
+const char *untraced_reason(const char *program, uint32_t flags) {
+    if (flags & WIRE_LAUNCH_NO_INVITATION)
+        return "it was started with a scrubbed environment";
+    struct elf_file *file = open_program(program);
+    const char *reason = file ? reason_in_file(file) : NULL;
+    elf_file_close(file);
+    if (reason)
+        return reason;
+    return flags & WIRE_LAUNCH_NO_PRELOAD ? "it was started without weft's LD_PRELOAD"
+                                          : UNTRACED_FOR_UNKNOWN_REASON;
+}

@@ -1,0 +1,10 @@
+// Why the runtime did not report from inside a program.
+#pragma once
+
+#include <stdint.h>
+
+#define UNTRACED_FOR_UNKNOWN_REASON                                                                \
+    "it did not load the runtime: it may be static, setuid or 32-bit, or lack the environment"
+
+// `program` is a path, or a name to look for on PATH. `flags` is enum wire_launch_flag.
+const char *untraced_reason(const char *program, uint32_t flags);
