@@ -54,7 +54,7 @@ static inline uint64_t cfi_unsigned(struct cfi_reader *reader, unsigned size) {
 }
 
 static inline int64_t cfi_sign_extend(uint64_t value, unsigned bits) {
-    return bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+    return !bits || bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
 static inline int64_t cfi_signed(struct cfi_reader *reader, unsigned size) {

@@ -109,6 +109,8 @@ void report_summary(struct report *report) {
         if (is_shown[i])
             document_line(report->out, TONE_PLAIN, "weft report %s %s", parts[i].report,
                           text_of_path(report));
+    if (trace_has_waits(report->trace))
+        document_line(report->out, TONE_PLAIN, "weft report waits %s", text_of_path(report));
     document_line(report->out, TONE_PLAIN, "weft query %s 'SELECT * FROM threads'",
                   text_of_path(report));
 }

@@ -1,6 +1,8 @@
 #include "analysis/wait_profile.h"
 #include "cli/reports/report.h"
 
+#include <string.h>
+
 enum { USUAL_PLACES = 15, USUAL_IDLE_PLACES = 5, USUAL_THREADS = 10, CALLERS_IN_TEXT = 4 };
 
 // The innermost frame of the program's own code; the call's name stands for what lies below.
@@ -11,7 +13,7 @@ static struct trace_symbol caller_of(const struct report *report, const struct w
                               : (struct trace_symbol){.file = ""};
 }
 
-// "fsync < save < main", or NULL without a stack.
+// "fsync < save < main", or NULL without a stack. It ends at main.
 static const char *text_of_calls(struct report *report, const struct wait_place *place) {
     const char *text = place->call.name;
     size_t room = all_unless_text(report, CALLERS_IN_TEXT), count;
