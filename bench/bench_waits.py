@@ -1,0 +1,103 @@
+"""Context switches: how true the running time is, and what recording them costs."""
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+
+from measure import PROGRAMS, ROOT, ROUNDS, Bench, Command, interleave, ratios, run
+
+REQUESTS = 100_000
+PING_PONG_ROUNDS = 30_000
+
+
+def measure_running_time(bench: Bench) -> None:
+    program = bench.compile("duty_cycles", PROGRAMS / "duty_cycles.c")
+    worst = []
+    for _ in range(ROUNDS):
+        errors = []
+        for line in bench.record([], [program]).stdout.splitlines():
+            tid, cpu_ns = map(int, line.split())
+            running_ns = bench.query(
+                "SELECT end_ns - start_ns - (SELECT sum(dur_ns) FROM waits WHERE waits.thread = "
+                f"threads.thread) FROM threads WHERE tid = {tid}")
+            errors.append(100 * abs(running_ns / cpu_ns - 1))
+        worst.append(max(errors))
+    bench.show("running time: worst thread's distance from its CPU clock", worst, "%", at_most=2)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def redis_requests_per_s(bench: Bench, prefix: Command) -> float:
+    port = str(free_port())
+    address = ["-h", "127.0.0.1", "-p", port]
+    with subprocess.Popen([*prefix, "redis-server", "--bind", "127.0.0.1", "--port", port,
+                           "--save", ""], cwd=bench.scratch, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as server:
+        try:
+            time.sleep(0.5)  # also lets the recorder read the symbols that it needs first
+            output = run(["redis-benchmark", *address, "-t", "set,get", "-n", str(REQUESTS),
+                          "--csv"]).stdout
+        finally:
+            server.terminate()
+    rates = [float(line.split(",")[1].strip('"')) for line in output.splitlines()[-2:]]
+    return 2 / sum(1 / rate for rate in rates)
+
+
+def measure_redis(bench: Bench) -> None:
+    label = "redis-server: throughput in a default recording"
+    if not shutil.which("redis-server") or not shutil.which("redis-benchmark"):
+        bench.skip(label, "redis is not installed")
+        return
+    recorder: Command = [bench.weft, "record", "-o", bench.trace, "--"]
+    rates = interleave({"plain": lambda: redis_requests_per_s(bench, []),
+                        "weft": lambda: redis_requests_per_s(bench, recorder)})
+    bench.show(label, ratios(rates["weft"], rates["plain"]), "x", at_least=0.95)
+
+
+def measure_ping_pong(bench: Bench) -> None:
+    label = "ping-pong with --waits: time, against perf record's"
+    if os.geteuid() != 0 or not shutil.which("perf"):
+        bench.skip(label, "needs root and perf")
+        return
+    program = bench.compile("ping_pong", ROOT / "tests/programs/ping_pong.c", "-D_GNU_SOURCE")
+    command: Command = [program, str(PING_PONG_ROUNDS)]
+    data = bench.scratch / "perf.data"
+    kept = []
+
+    def with_wait_stacks() -> str:
+        output = bench.record(["--waits"], command).stdout
+        kept.append(bench.query("SELECT 100.0 * count(stack) / count(*) FROM waits "
+                                "WHERE NOT preempted"))
+        return output
+
+    def under_perf() -> str:
+        data.unlink(missing_ok=True)
+        return run(["perf", "record", "-q", "-N", "-B", "-e", "context-switches", "-c", "1",
+                    "--call-graph", "dwarf", "-o", data, "--", *command]).stdout
+
+    outputs = interleave({"plain": lambda: run(command).stdout,
+                          "default": lambda: bench.record([], command).stdout,
+                          "waits": with_wait_stacks, "perf": under_perf})
+    seconds = {name: [float(output.split()[0]) for output in outputs[name]] for name in outputs}
+    bench.show(label, ratios(seconds["waits"], seconds["perf"]), "x", at_most=1)
+    bench.show("ping-pong with --waits: blocking waits that have a stack", kept, "%")
+    statistics = run(["perf", "report", "--stats", "-i", data]).stdout
+    samples = int(re.findall(r"SAMPLE events: +(\d+)", statistics)[0])
+    bench.show("ping-pong under perf: switches that have a stack",
+               [100 * samples / int(outputs["perf"][-1].split()[1])], "%")
+    for name, what in ("default", "by default"), ("waits", "with --waits"), ("perf", "under perf"):
+        bench.show(f"ping-pong {what}: time added to each switch",
+                   [(ours - plain) * 1e6 / (2 * PING_PONG_ROUNDS)
+                    for ours, plain in zip(seconds[name], seconds["plain"])], "us")
+
+
+def measure(bench: Bench) -> None:
+    measure_running_time(bench)
+    measure_redis(bench)
+    measure_ping_pong(bench)
