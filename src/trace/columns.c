@@ -1,17 +1,17 @@
 #include "trace/columns.h"
 
-enum { SMALLEST_WORTH_COMPRESSING = 32 };
+enum { SMALLEST_WORTH_COMPRESSING = 32, NOISE_STRIDE = 4096 };
+
+// ZSTD_c_literalCompressionMode, by the name that it has outside zstd's experimental header.
+#define LITERAL_COMPRESSION ZSTD_c_experimentalParam5
 
 static void choose_effort(ZSTD_CCtx *context, bool noisy) {
     ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
-    if (noisy) {
-        // Nearly blind to repeats, which leaves the work to the entropy coder.
-        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch,
-                               ZSTD_cParam_getBounds(ZSTD_c_minMatch).upperBound);
-        ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog,
-                               ZSTD_cParam_getBounds(ZSTD_c_hashLog).lowerBound);
-    }
+    // Looking for repeats in noise costs more than all else. A huge stride leaves the work to the
+    // entropy coder, which zstd would switch off with it unless told otherwise.
+    if (noisy && !ZSTD_isError(ZSTD_CCtx_setParameter(context, LITERAL_COMPRESSION, 1)))
+        ZSTD_CCtx_setParameter(context, ZSTD_c_targetLength, NOISE_STRIDE);
 }
 
 // The column itself if compression does not make it smaller.

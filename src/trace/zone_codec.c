@@ -57,51 +57,74 @@ static void read_note(struct zone_decoder *decoder, struct trace_zone *zone) {
     expect_next_note(decoder);
 }
 
-// The sums wrap instead of overflowing, whatever the file holds.
-static inline struct trace_zone end_zone(struct open_zone *open, size_t depth, uint32_t track,
-                                         int64_t end_ns) {
+// The sums wrap instead of overflowing, whatever the file holds. The zone is filled in place: a
+// copy of a fresh struct would wait for its narrow stores, which doubles the cost of decoding.
+static inline void end_zone(struct trace_zone *zone, struct open_zone *open, size_t depth,
+                            uint32_t track, int64_t end_ns) {
     int64_t dur_ns = end_ns - open[depth].start_ns;
     if (depth)
         open[depth - 1].child_ns = (int64_t)((uint64_t)open[depth - 1].child_ns + (uint64_t)dur_ns);
-    return (struct trace_zone){.start_ns = open[depth].start_ns,
-                               .dur_ns = dur_ns,
-                               .self_ns =
-                                   (int64_t)((uint64_t)dur_ns - (uint64_t)open[depth].child_ns),
-                               .thread = track,
-                               .site = open[depth].site,
-                               .depth = (uint32_t)depth,
-                               .ended = true};
+    memset(zone, 0, sizeof *zone);
+    zone->start_ns = open[depth].start_ns;
+    zone->dur_ns = dur_ns;
+    zone->self_ns = (int64_t)((uint64_t)dur_ns - (uint64_t)open[depth].child_ns);
+    zone->thread = track;
+    zone->site = open[depth].site;
+    zone->depth = (uint32_t)depth;
+    zone->ended = true;
+}
+
+__attribute__((noinline)) static int64_t read_long_span(struct byte_reader *column) {
+    return read_span(column);
+}
+
+// `next` stands in for the column's own position, so that it can stay in a register.
+static inline int64_t next_span(struct byte_reader *column, const uint8_t **next) {
+    if (__builtin_expect(*next < column->end && **next < 0x80, 1))
+        return *(*next)++;
+    column->next = *next;
+    int64_t span = read_long_span(column);
+    *next = column->next;
+    return span;
 }
 
 // The hot loop of every reader and of the summaries. Its state is in locals, since the compiler
 // must assume that a store of a zone changes whatever is behind a pointer.
 size_t zone_decoder_read(struct zone_decoder *decoder, struct trace_zone *zones, size_t room) {
-    struct byte_reader steps = decoder->columns[ZONE_STEPS];
-    struct byte_reader begins = decoder->columns[ZONE_BEGIN_DELTAS];
-    struct byte_reader ends = decoder->columns[ZONE_END_DELTAS];
+    struct byte_reader *columns = decoder->columns;
+    const uint8_t *steps = columns[ZONE_STEPS].next, *begins = columns[ZONE_BEGIN_DELTAS].next;
+    const uint8_t *ends = columns[ZONE_END_DELTAS].next;
     int64_t time_ns = decoder->time_ns;
     uint64_t ends_due = decoder->ends_due;
     uint32_t site_due = decoder->site_due;
-    size_t depth = decoder->open.count, count = 0;
-    bool failed = decoder->failed;
-    while (count < room && (ends_due || site_due) && !failed) {
-        time_ns += ends_due ? read_span(&ends) : read_span(&begins);
-        if (time_ns >= TRACE_TIME_LIMIT || depth == (ends_due ? 0 : TRACE_MAX_ZONE_DEPTH)) {
-            failed = true;
-        } else if (ends_due) {
-            ends_due--;
-            zones[count++] = end_zone(decoder->open.items, --depth, decoder->track, time_ns);
-            if (decoder->ends_to_note-- == 0)
-                read_note(decoder, &zones[count - 1]);
-        } else {
+    size_t depth = decoder->open.count;
+    struct trace_zone *zone = zones, *const full = decoder->failed ? zones : zones + room;
+    while (zone < full) {
+        if (!ends_due) {
+            if (!site_due || depth == TRACE_MAX_ZONE_DEPTH ||
+                (time_ns += next_span(&columns[ZONE_BEGIN_DELTAS], &begins)) >= TRACE_TIME_LIMIT)
+                break;
             ARRAY_RESERVE(&decoder->open, depth + 1);
             decoder->open.items[depth++] = (struct open_zone){time_ns, 0, site_due};
-            read_step(&steps, &site_due, &ends_due);
+            uint64_t step = (uint64_t)next_span(&columns[ZONE_STEPS], &steps);
+            site_due = (uint32_t)(step >> STEP_END_BITS);
+            if (!(ends_due = step & STEP_MANY_ENDS))
+                continue;
+            if (ends_due == STEP_MANY_ENDS)
+                ends_due += (uint64_t)next_span(&columns[ZONE_STEPS], &steps);
         }
+        if (!depth || (time_ns += next_span(&columns[ZONE_END_DELTAS], &ends)) >= TRACE_TIME_LIMIT)
+            break;
+        ends_due--;
+        end_zone(zone++, decoder->open.items, --depth, decoder->track, time_ns);
+        if (decoder->ends_to_note-- == 0)
+            read_note(decoder, zone - 1);
     }
-    decoder->columns[ZONE_STEPS] = steps;
-    decoder->columns[ZONE_BEGIN_DELTAS] = begins;
-    decoder->columns[ZONE_END_DELTAS] = ends;
+    size_t count = (size_t)(zone - zones);
+    bool failed = decoder->failed || (zone < full && (ends_due || site_due));
+    columns[ZONE_STEPS].next = steps;
+    columns[ZONE_BEGIN_DELTAS].next = begins;
+    columns[ZONE_END_DELTAS].next = ends;
     decoder->time_ns = time_ns;
     decoder->ends_due = ends_due;
     decoder->site_due = site_due;
@@ -113,8 +136,8 @@ size_t zone_decoder_read(struct zone_decoder *decoder, struct trace_zone *zones,
 }
 
 struct trace_zone zone_decoder_abandon(struct zone_decoder *decoder, int64_t end_ns) {
-    struct trace_zone zone =
-        end_zone(decoder->open.items, --decoder->open.count, decoder->track, end_ns);
+    struct trace_zone zone;
+    end_zone(&zone, decoder->open.items, --decoder->open.count, decoder->track, end_ns);
     zone.ended = false;
     return zone;
 }

@@ -160,19 +160,16 @@ static void encode_events(struct zone_track *track, const struct zone_event *eve
     track->ends_since_begin = ends_since_begin;
 }
 
-// How many of the events nest, from the first on. Makes room for the zones that they open.
-static size_t take_nesting(struct zone_track *track, const struct zone_event *events,
-                           size_t count) {
-    size_t depth = track->open.count, deepest = depth, taken = 0;
+// How many of the events nest, from the first on.
+static size_t count_nesting(const struct zone_track *track, const struct zone_event *events,
+                            size_t count) {
+    size_t depth = track->open.count, taken = 0;
     for (; taken < count; taken++) {
         size_t next = depth + (size_t)(events[taken].site != 0) * 2 - 1;
         if (next > TRACE_MAX_ZONE_DEPTH) // also by wrapping below zero
             break;
         depth = next;
-        deepest = max_u64(deepest, depth);
     }
-    track->counts.zones += (taken + depth - track->open.count) / 2;
-    ARRAY_RESERVE(&track->open, deepest);
     return taken;
 }
 
@@ -187,11 +184,14 @@ static void leave_out(struct zone_track *track, const struct zone_event *event) 
     }
 }
 
-static void append_nesting(struct zone_track *track, const struct zone_event *events,
-                           size_t count) {
+void zone_track_append_nested(struct zone_track *track, const struct zone_event *events,
+                              size_t count, size_t deepest) {
     if (!track->in_run)
         start_run(track, events->time_ns);
+    size_t depth = track->open.count;
+    ARRAY_RESERVE(&track->open, deepest);
     encode_events(track, events, count);
+    track->counts.zones += (count + track->open.count - depth) / 2;
     if (track->run.header.count >= RUN_ZONES ||
         track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
         finish_run(track);
@@ -200,12 +200,12 @@ static void append_nesting(struct zone_track *track, const struct zone_event *ev
 void zone_track_append(struct zone_track *track, const struct zone_event *events, size_t count) {
     for (const struct zone_event *end = events + count; events < end;) {
         size_t slice = min_u64((size_t)(end - events), SLICE_EVENTS);
-        size_t taken = track->hidden_depth ? 0 : take_nesting(track, events, slice);
+        size_t taken = track->hidden_depth ? 0 : count_nesting(track, events, slice);
         if (!taken) {
             leave_out(track, events++);
             continue;
         }
-        append_nesting(track, events, taken);
+        zone_track_append_nested(track, events, taken, track->open.count + taken);
         events += taken;
     }
 }
@@ -279,7 +279,8 @@ void zone_track_flush(struct zone_track *track) {
 bool zone_track_abandon(struct zone_track *track, int64_t time_ns) {
     if (!innermost_note(track, NOTE_UNENDED))
         return false;
-    append_nesting(track, &(struct zone_event){max_i64(time_ns, track->time_ns), 0}, 1);
+    zone_track_append_nested(track, &(struct zone_event){max_i64(time_ns, track->time_ns), 0}, 1,
+                             0);
     return true;
 }
 

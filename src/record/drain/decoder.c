@@ -6,8 +6,10 @@
 
 enum {
     BATCH_EVENTS = 512,
-    MOST_STRAYS = 8,     // after that many, the rest of the chunk is not believed
-    NEGLIGIBLE_NS = 1000 // processors read the clock a little out of order
+    DEPTH_PER_BATCH = 16,
+    PREFETCH_WORDS = 128, // they come from another processor's cache
+    MOST_STRAYS = 8,      // after that many, the rest of the chunk is not believed
+    NEGLIGIBLE_NS = 1000  // processors read the clock a little out of order
 };
 
 // A word has only the low bits of the clock, so an idle stream's time must keep up with it.
@@ -44,23 +46,26 @@ void decoder_advance(struct stream *stream, uint64_t stamped_word) {
 
 // The recorder's hot loop: takes begins and ends for as long as nothing about them is unusual.
 static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, uint32_t count) {
-    if (!stream->track || stream->too_deep || stream->open.count + count > NESTING_MAX_DEPTH)
+    size_t deepest = stream->open.count + DEPTH_PER_BATCH;
+    if (!stream->track || stream->too_deep || deepest > NESTING_MAX_DEPTH)
         return 0;
-    ARRAY_RESERVE(&stream->open, stream->open.count + count);
+    ARRAY_RESERVE(&stream->open, deepest);
     struct zone_event events[BATCH_EVENTS];
     const struct tick_clock clock = *stream->context->clock;
-    const struct site_table *sites = &stream->context->sites;
+    const uint32_t *site_ids = stream->context->sites.ids;
     uint32_t *open = stream->open.items, taken = 0;
     size_t depth = stream->open.count;
     uint64_t ticks = stream->ticks, latest = stream->latest_ticks;
     int64_t time_ns = stream->time_ns;
     for (; taken < count; taken++) {
         uint64_t word = __atomic_load_n(&words[taken], __ATOMIC_ACQUIRE);
+        __builtin_prefetch(&words[taken] + PREFETCH_WORDS);
         uint64_t next_ticks = ticks + ticks_since(ticks, word);
         uint32_t wire_id = wire_site(word), site = 0;
         if (next_ticks > latest)
             break;
-        if (wire_tag(word) == WIRE_TAG_BEGIN && (site = site_table_known(sites, wire_id)))
+        if (wire_tag(word) == WIRE_TAG_BEGIN && depth < deepest &&
+            (site = __atomic_load_n(&site_ids[wire_id], __ATOMIC_ACQUIRE)))
             open[depth++] = wire_id;
         else if (wire_tag(word) == WIRE_TAG_END && depth &&
                  (wire_id ? open[depth - 1] == wire_id : open[depth - 1] != NESTING_DROPPED))
@@ -74,7 +79,8 @@ static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, u
     stream->open.count = depth;
     stream->ticks = ticks;
     stream->time_ns = time_ns;
-    zone_track_append(stream->track, events, taken);
+    if (taken)
+        zone_track_append_nested(stream->track, events, taken, deepest);
     return taken;
 }
 

@@ -11,6 +11,10 @@ union site_copy {
     char bytes[sizeof(struct wire_site) + 3 * (WIRE_MAX_SITE_TEXT + 1)];
 };
 
+static uint32_t known_id(const struct site_table *table, uint32_t wire_id) {
+    return __atomic_load_n(&table->ids[wire_id], __ATOMIC_ACQUIRE);
+}
+
 void site_table_init(struct site_table *table, const struct wire_memory *memory,
                      struct trace_writer *writer) {
     *table = (struct site_table){.ids = memory_zeroed(WIRE_SITE_WORDS, sizeof *table->ids),
@@ -64,19 +68,19 @@ static uint32_t add_row(struct site_table *table, struct trace_site *row) {
 bool site_table_exists(struct site_table *table, uint32_t wire_id) {
     union site_copy copy;
     struct trace_site row;
-    return site_table_known(table, wire_id) || read_site(table, wire_id, &copy, &row);
+    return known_id(table, wire_id) || read_site(table, wire_id, &copy, &row);
 }
 
 uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
-    if (site_table_known(table, wire_id))
-        return site_table_known(table, wire_id);
+    if (known_id(table, wire_id))
+        return known_id(table, wire_id);
     union site_copy copy;
     struct trace_site row;
     pthread_mutex_lock(&table->lock);
-    if (!site_table_known(table, wire_id) && read_site(table, wire_id, &copy, &row))
+    if (!known_id(table, wire_id) && read_site(table, wire_id, &copy, &row))
         __atomic_store_n(&table->ids[wire_id], add_row(table, &row), __ATOMIC_RELEASE);
     pthread_mutex_unlock(&table->lock);
-    return site_table_known(table, wire_id);
+    return known_id(table, wire_id);
 }
 
 static uint32_t add_named(struct site_table *table, uint32_t wire_id, const char *name) {

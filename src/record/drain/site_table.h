@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 struct site_table {
-    uint32_t *ids; // by wire id; 0 until its first use
+    uint32_t *ids; // by wire id; 0 until its first use. Load with acquire.
     const struct wire_memory *memory;
     struct trace_writer *writer;
     pthread_mutex_t lock;
@@ -26,8 +26,3 @@ uint32_t site_table_id(struct site_table *table, uint32_t wire_id);
 bool site_table_exists(struct site_table *table, uint32_t wire_id);
 // The site under another name. Never 0: if there is no such site, the name stands alone.
 uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char *name);
-
-// 0 unless site_table_id() has been asked before.
-static inline uint32_t site_table_known(const struct site_table *table, uint32_t wire_id) {
-    return __atomic_load_n(&table->ids[wire_id], __ATOMIC_ACQUIRE);
-}
