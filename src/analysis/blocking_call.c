@@ -1,8 +1,6 @@
 #include "analysis/blocking_call.h"
 
-#include "base/array.h"
-
-#include <fnmatch.h>
+#include "analysis/patterns.h"
 
 enum { FRAMES_THAT_TELL = 4 }; // a language's own wrappers take up to this many
 
@@ -34,24 +32,16 @@ static const char *const calls_that_await_work[] = {
     "*thread*::park*",
 };
 
-static bool matches_any(const char *text, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], text, 0) == 0)
-            return true;
-    return false;
-}
-
 static bool is_system_frame(const struct trace *trace, const struct trace_stack *frame) {
     const char *path = trace_module(trace, trace_location(trace, frame->location)->module)->path;
-    return matches_any(path, system_modules, COUNT_OF(system_modules));
+    return MATCHES_ANY(path, system_modules);
 }
 
 static bool awaits_work(const struct trace *trace, const struct trace_stack *frame) {
     size_t count;
     const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
     for (size_t i = 0; i < count; i++)
-        if (matches_any(symbols[i].function, calls_that_await_work,
-                        COUNT_OF(calls_that_await_work)))
+        if (MATCHES_ANY(symbols[i].function, calls_that_await_work))
             return true;
     return false;
 }

@@ -24,6 +24,32 @@ bool option_size(const char *value, void *target, struct error *error) {
     return parse_size(value, target, error);
 }
 
+bool option_words(const char *value, void *target, struct error *error) {
+    const char *name;
+    if (!option_text(value, &name, error))
+        return false;
+    ARRAY_PUSH((struct words *)target, name);
+    return true;
+}
+
+bool option_limit(const char *value, void *target, struct error *error) {
+    int64_t limit = INT32_MAX;
+    if (strcmp(value, "all") != 0 && !parse_integer(value, 1, INT32_MAX, &limit, error))
+        return error_set(error, "'%.200s' is not 'all' or a whole number from 1 up", value);
+    *(size_t *)target = (size_t)limit;
+    return true;
+}
+
+bool option_percent(const char *value, void *target, struct error *error) {
+    size_t length = strspn(value, "0123456789.");
+    char *end;
+    double percent = strtod(value, &end);
+    *(double *)target = percent / 100;
+    return (length && end == value + length && (!*end || strcmp(end, "%") == 0) &&
+            percent <= 100) ||
+           error_set(error, "'%.200s' is not a percentage, such as 0.5%%", value);
+}
+
 bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error) {
     for (int i = 0; choices[i]; i++) {
         if (strcmp(value, choices[i]) == 0) {

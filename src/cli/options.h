@@ -22,6 +22,15 @@ bool option_flag(const char *value, void *target, struct error *error);     // b
 bool option_text(const char *value, void *target, struct error *error);     // const char *
 bool option_duration(const char *value, void *target, struct error *error); // int64_t
 bool option_size(const char *value, void *target, struct error *error);     // uint64_t
+bool option_limit(const char *value, void *target, struct error *error);    // size_t; takes "all"
+bool option_percent(const char *value, void *target, struct error *error);  // double, from 0 to 1
+bool option_words(const char *value, void *target, struct error *error);    // struct words
+
+// The values of an option that may be repeated. Release with ARRAY_FREE().
+struct words {
+    const char **items;
+    size_t count, capacity;
+};
 
 // For a parser of one of several words: `choices` ends with NULL.
 bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error);

@@ -9,10 +9,15 @@ enum {
     INDEX_LOOKUP_COST = 20,
     LARGE_RANGE_COST = 2000, // between a seek in the file and a lookup in an index
     ROWS_IN_CLOSED_RANGE = 20,
+    ROWS_PER_BLOCK = 1 << 15,
     DISTINCT_VALUES = 20, // of a column that we know nothing about
 };
 
 enum { HAS_LOWER = 1, HAS_UPPER = 2, IS_CLOSED = HAS_LOWER | HAS_UPPER, HAS_EQUAL = 4 };
+
+uint64_t sql_rows_per_seek(const struct sql_table *table, uint64_t table_rows) {
+    return table->scanner->reads_from_start ? table_rows : min_u64(table_rows, ROWS_PER_BLOCK);
+}
 
 static unsigned limits_of_comparison(unsigned comparison) {
     switch (comparison) {
@@ -91,11 +96,11 @@ static double cost_of_start(const struct sql_plan *plan, const struct sql_table 
     if (is_lookup_by_id(plan, table))
         return 0;
     if (is_overlap(plan, table))
-        return (double)min_u64(table_rows, PLAN_ROWS_PER_SEEK);
+        return (double)sql_rows_per_seek(table, table_rows);
     if (table_rows <= SMALL_TABLE_ROWS)
         return INDEX_LOOKUP_COST;
     bool is_closed = (limits_of_role(plan, table, ROLE_TIME) & IS_CLOSED) == IS_CLOSED;
-    return is_closed ? LARGE_RANGE_COST : PLAN_ROWS_PER_SEEK;
+    return is_closed ? LARGE_RANGE_COST : (double)sql_rows_per_seek(table, table_rows);
 }
 
 static void estimate(const struct sql_plan *plan, const struct sql_table *table,

@@ -7,8 +7,8 @@
 
 enum { PLAN_MAX_CONDITIONS = 16 };
 
-// Rows that a scan of the file decodes even if it wants just one of them: about a block.
-enum { PLAN_ROWS_PER_SEEK = 1 << 15 };
+// Rows that a scan of the file decodes even if it wants just one of them: mostly, about a block.
+uint64_t sql_rows_per_seek(const struct sql_table *table, uint64_t table_rows);
 
 struct sql_condition {
     uint8_t column;

@@ -18,6 +18,7 @@
     TABLE(samples)                                                                                 \
     TABLE(waits)                                                                                   \
     TABLE(stacks)                                                                                  \
+    TABLE(allocations)                                                                             \
     TABLE(modules)                                                                                 \
     TABLE(unsampled_time)                                                                          \
     TABLE(stalls)                                                                                  \
@@ -82,6 +83,7 @@ struct sql_scanner {
     // Valid until the next call; NULL at the end.
     const void *(*next)(void *scan);
     void (*close)(void *scan);
+    bool reads_from_start; // whatever the bounds
 };
 
 struct sql_table {

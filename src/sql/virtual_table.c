@@ -1,7 +1,6 @@
 #include "sql/virtual_table.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "sql/join_index.h"
 #include "sql/values.h"
 
@@ -175,7 +174,7 @@ static int start_reading(sqlite3_vtab_cursor *base, int access_number, const cha
     if (!cursor->lookup) {
         cursor->scan = self->table->scanner->open(self->table, self->source, &bounds);
         // Rows that the reader skips cost a fraction of those that reach SQLite.
-        access->rows_read += min_u64(self->row_estimate, PLAN_ROWS_PER_SEEK) / 4;
+        access->rows_read += sql_rows_per_seek(self->table, self->row_estimate) / 4;
     }
     return next_row(base);
 }

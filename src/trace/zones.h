@@ -40,6 +40,14 @@ void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wan
 const struct trace_zone *trace_zones_next(struct trace_zones *zones);
 void trace_zones_close(struct trace_zones *zones);
 
+// Tells in which zone an event happened, for the filter's threads and range.
+struct trace_zone_finder;
+struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
+                                                 const struct trace_filter *filter);
+// The site of the thread's innermost zone at that time, or 0. A thread's times must not decrease.
+uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns);
+void trace_zone_finder_close(struct trace_zone_finder *finder);
+
 // The zones in the whole trace, without reading them.
 uint64_t trace_zone_count(const struct trace *trace);
 

@@ -63,6 +63,11 @@ def wait_until(condition, timeout=30):
         time.sleep(0.01)
 
 
+def columns(rows, *keys):
+    """Some columns of a table of JSON, as tuples."""
+    return [tuple(row[key] for key in keys) for row in rows]
+
+
 class Trace:
     """A trace file. `result` is the run of `weft record` that made it, if any."""
 

@@ -19,6 +19,7 @@ HOSTILE = ["\x1b[31mred\x1b]0;title\x07", "=cmd|' /C calc'!A0", " +1", "@sum", '
            "line\nbreak\r\ttab", "bad \udcff\udcc0 bytes", "\u202eturned\x9b", "%s%n",
            "漢字" * 60, "long" * 100000]
 REPORTS = [["summary"], ["zones"], ["frames"], ["cpu"], ["cpu", "--tree", "top-down"],
+           ["heap"], ["leaks"],
            ["waits"]]
 
 
@@ -37,6 +38,8 @@ def hostile(weft):
                    stack=sketch.stack(f"main>{name}", name))
         for time_ns in 0, 1000:
             sketch.add("frame_marks", time_ns=time_ns, thread=thread, site=sketch.site(name))
+        sketch.allocate(thread, f"main>{name}", 64, 0)
+        sketch.allocate(thread, f"main>{name}", 64, 40, pool=name)
         sketch.add("info", key="note", value=name)
     sketch.add("info", key="command", value=HOSTILE[0])
     return sketch.save(weft, 1000)
@@ -87,7 +90,7 @@ def test_json_gives_names_back(hostile):
 @pytest.mark.parametrize("report", REPORTS, ids=" ".join)
 def test_text_fits_the_terminal(weft, hostile, report, width):
     output = on_terminal(weft, "report", *report, hostile.path, width=width)
-    assert "\x1b[1m" in output
+    assert "\x1b[0m" in output
     plain = re.sub("\x1b\\[[0-9;]*m", "", output)
     assert_only_text(plain)
     for line in plain.splitlines():
@@ -118,6 +121,8 @@ def test_colour_can_be_turned_off(weft, hostile, env):
     ("report cpu FILE --tree top-down --min-share much", "'much' is not a percentage"),
     ("report cpu FILE --table zones", "--table goes with --format csv"),
     ("report cpu FILE --format csv --table x", "'x' is not functions"),
+    ("report heap FILE --by count", "go with --tree"),
+    ("report heap FILE --suppressions x", "the heap report has no --suppressions"),
     ("query FILE", "give a trace file and an SQL statement"),
     ("query FILE SELECT 1", "put the whole statement in quotes"),
 ])

@@ -12,6 +12,7 @@ PROMISED_COLUMNS = {
     "messages": "thread time_ns text",
     "stacks": "stack depth function file line inlined module",
     "samples": "thread time_ns stack complete",
+    "allocations": "thread pool address size stack time_ns freed_ns",
     "losses": "kind count thread time_ns",
 }
 

@@ -4,13 +4,10 @@ import random
 
 import pytest
 
+from harness import columns
 from trace_format import KILLED, REPLACED, RUNNING, Sketch
 
 MS = 1000000
-
-
-def columns(rows, *keys):
-    return [tuple(row[key] for key in keys) for row in rows]
 
 
 @pytest.fixture
@@ -186,7 +183,8 @@ def test_summary_stays_short_with_many_threads_and_processes(weft):
 
 
 @pytest.mark.parametrize("kind, advice", [
-    ("zones", "WEFT_ZONE"), ("frames", "WEFT_FRAME"), ("cpu", "Sampling was off")])
+    ("zones", "WEFT_ZONE"), ("frames", "WEFT_FRAME"), ("cpu", "Sampling was off"),
+    ("heap", "--heap"), ("leaks", "--heap")])
 def test_empty_report_says_how_to_get_data(weft, kind, advice):
     trace = Sketch().save(weft)
     assert advice in trace.report(kind)

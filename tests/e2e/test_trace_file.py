@@ -7,7 +7,8 @@ import pytest
 import trace_format
 from trace_format import HEADER_BYTES, KILLED, Sketch, block, read_blocks, row_block
 
-REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"], ["waits"]]
+REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"],
+           ["heap"], ["heap", "--tree", "top-down"], ["leaks"], ["waits"]]
 
 
 @pytest.fixture
@@ -19,6 +20,7 @@ def whole():
         sketch.zone(thread, "work", time_ns, time_ns + 50, "text", ended=time_ns < 900)
         sketch.sample(thread, "main>work", time_ns + 10)
         sketch.add("waits", time_ns=time_ns + 20, thread=thread, dur_ns=9, stack=1, waker=thread)
+        sketch.allocate(thread, "main>work", 8, time_ns, time_ns + 150 if time_ns else None)
         for table in "messages", "frame_marks", "counters", "stalls", "losses", "unsampled_time":
             sketch.add(table, time_ns=time_ns, thread=thread, site=1, text="hello", kind="samples",
                        count=1, dur_ns=5, kernel_ns=5)
@@ -104,7 +106,8 @@ def mutated(data, generator):
             place = generator.randrange(len(column) + 1)
             column[place:place + 1] = trace_format.varint(
                 generator.getrandbits(generator.choice([2, 7, 32, 63, 64])))
-        parts.append(block(found.kind, columns, found.count, [-2**59, 2**59], flags=1))
+        parts.append(block(found.kind, columns, found.count, [-2**59, 2**59], flags=1,
+                           track=found.kind == trace_format.HEAP))
     return b"".join(parts)
 
 

@@ -9,7 +9,7 @@ from collections import defaultdict, namedtuple
 MAGIC = b"\x89WEFT\r\n\x1a"
 HEADER = struct.Struct("<4sHHIIQqqI")
 HEADER_BYTES = HEADER.size + 4
-ZONES, END = 128, 255
+ZONES, HEAP, END = 128, 131, 255
 
 # Each field is a number, a (d)elta, a (r)eal or a (t)ext.
 EVENT = "time_ns:d thread:d "
@@ -22,6 +22,7 @@ TABLES = {
     "locations": (6, "id:d module offset"),
     "stacks": (7, "id:d caller:d location"),
     "symbols": (8, "location:d depth inlined line function:t file:t"),
+    "pools": (9, "id:d kind sample_bytes name:t"),
     "samples": (32, EVENT + "stack complete in_kernel weight_ns:d"),
     "unsampled_time": (33, EVENT + "kernel_ns"),
     "frame_marks": (34, EVENT + "site"),
@@ -61,10 +62,10 @@ def text(value):
     return value.encode(errors="surrogateescape") + b"\0"
 
 
-def block(kind, columns, count=0, times=(0,), flags=0):
+def block(kind, columns, count=0, times=(0,), flags=0, track=0):
     payload = varint(len(columns)) + b"".join(varint(len(column)) for column in columns)
     payload += b"".join(varint(len(column)) + column for column in columns)
-    header = HEADER.pack(b"wblk", kind, flags, len(payload), 0, count, min(times), max(times),
+    header = HEADER.pack(b"wblk", kind, flags, len(payload), track, count, min(times), max(times),
                          checksum(payload))
     return header + struct.pack("<I", checksum(header)) + payload
 
@@ -112,11 +113,40 @@ def encode_run(thread, zones, columns):
     runs += varint(thread) + varint(zigzag(start_ns)) + varint(note_count) + varint(0)
 
 
+Allocation = namedtuple("Allocation", "time_ns thread pool address size stack freed_ns")
+
+
+def heap_block(process, allocations):
+    """Spells every address out, as a distance from its pool's frontier."""
+    columns = [bytearray(b"\0\0")] + [bytearray() for _ in range(8)]
+    _, steps, contexts, allocated, freed, stacks, sizes, addresses, numbers = columns
+    allocations = sorted(allocations, key=lambda made: made.time_ns)
+    events = [(made.time_ns, False, number) for number, made in enumerate(allocations)]
+    events += [(made.freed_ns, True, number) for number, made in enumerate(allocations)
+               if made.freed_ns is not None]
+    now, count, frontiers = min(events)[0], 0, defaultdict(int)
+    for time_ns, is_free, number in sorted(events):
+        made = allocations[number]
+        steps += bytes([34, 35, 32 if is_free else 21])
+        contexts += varint(made.thread) + varint(made.pool)
+        (freed if is_free else allocated).extend(varint(time_ns - now))
+        now, count = time_ns, count + (not is_free)
+        if is_free:
+            numbers += varint(count - 1 - number)
+        else:
+            stacks += varint(made.stack)
+            sizes += varint(made.size)
+            addresses += varint(zigzag(made.address - frontiers[made.pool]))
+            frontiers[made.pool] = made.address + max(32, made.size + 23 & ~15)
+    return block(HEAP, columns, count, [event[0] for event in events], track=process)
+
+
 class Sketch:
     """A trace with exactly the contents that a test needs."""
 
     def __init__(self):
         self.rows, self.zones, self.ids = defaultdict(list), defaultdict(list), {}
+        self.heaps = defaultdict(list)
 
     def add(self, table, **row):
         self.rows[table].append({"id": len(self.rows[table]) + 1, **row})
@@ -144,11 +174,15 @@ class Sketch:
         self.zones[thread].append(Zone(self.site(name), start_ns, end_ns, text, ended))
 
     def stack(self, path, module="/bin/app"):
-        """`path` is like "main>work>helper". Each function has a line of its own."""
-        stack, module = 0, self.define("modules", path=module)
-        for function in path.split(">"):
+        """`path` is like "main>work>helper". Each function has a line of its own.
+
+        A function of another module is like "strdup in /lib/libc.so.6".
+        """
+        stack = 0
+        for function, _, other in (call.partition(" in ") for call in path.split(">")):
             known = len(self.rows["locations"])
-            location = self.define("locations", module=module, function=function)
+            location = self.define("locations", module=self.define("modules", path=other or module),
+                                   function=function)
             if location > known:
                 self.add("symbols", location=location, function=function, file="src/app.c",
                          line=location)
@@ -158,6 +192,13 @@ class Sketch:
     def sample(self, thread, path, time_ns, module="/bin/app", **row):
         self.add("samples", **{"thread": thread, "time_ns": time_ns, "weight_ns": 1000000,
                                "stack": self.stack(path, module), "complete": 1, **row})
+
+    def allocate(self, thread, path, size, time_ns, freed_ns=None, pool="malloc", sample_bytes=0):
+        pool = self.define("pools", name=pool, kind=2 * (pool != "malloc"),
+                           sample_bytes=sample_bytes)
+        heap = self.heaps[self.rows["threads"][thread - 1]["process"]]
+        heap.append(Allocation(time_ns, thread, pool, 0x1000 * (len(heap) + 1), size,
+                               self.stack(path), freed_ns))
 
     def zone_block(self):
         columns = [bytearray() for _ in range(7)]
@@ -170,6 +211,7 @@ class Sketch:
     def encode(self, end_ns=0):
         blocks = [row_block(table, self.rows[table]) for table in TABLES if self.rows[table]]
         blocks += [self.zone_block()] if self.zones else []
+        blocks += [heap_block(*heap) for heap in self.heaps.items()]
         return MAGIC + struct.pack("<II", 1, 0) + b"".join(blocks) + block(END, [], 0, (0, end_ns))
 
     def save(self, weft, end_ns=0):

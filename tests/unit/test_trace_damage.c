@@ -4,12 +4,15 @@
 #include "analysis/cpu_profile.h"
 #include "analysis/endings.h"
 #include "analysis/frame_contents.h"
+#include "analysis/heap_profile.h"
+#include "analysis/leaks.h"
 #include "analysis/shortfalls.h"
 #include "analysis/zone_stats.h"
 #include "sketch.h"
 #include "sql/query.h"
 #include "sql/table.h"
 #include "trace/columns.h"
+#include "trace/heap_writer.h"
 
 struct original {
     char path[32];
@@ -36,6 +39,20 @@ static void write_round(struct sketch *sketch, int64_t start_ns, int64_t busy_zo
     trace_writer_flush(sketch->writer);
 }
 
+static void write_heap(struct sketch *sketch) {
+    uint32_t pools[] = {heap_pool_id(sketch->writer, TRACE_POOL_MALLOC, "malloc", 64),
+                        heap_pool_id(sketch->writer, TRACE_POOL_MMAP, "mmap", 0)};
+    struct heap_stream *stream = heap_stream_open(sketch->writer, 1, true);
+    for (uint32_t i = 0; i < 60; i++) {
+        struct heap_event event = {i * 200,           i % 7 * 48, 16 + i,    1 + i % 2,
+                                   pools[i % 5 == 0], i % 3,      i % 3 == 2};
+        heap_stream_append(stream, &event, 1);
+        if (i == 30)
+            heap_stream_flush(stream);
+    }
+    heap_stream_close(stream);
+}
+
 static void index_blocks(struct original *original) {
     size_t offset = FILE_HEADER_BYTES;
     for (struct block_header header; offset < original->file.count;) {
@@ -56,6 +73,7 @@ static int make_original(void **state) {
     sketch_site(&sketch, "inner");
     write_round(&sketch, 0, 1100);
     write_round(&sketch, 10000, 10);
+    write_heap(&sketch);
     sketch_close(&sketch, 20000);
 
     struct original *original = *state = memory_zeroed(1, sizeof *original);
@@ -168,6 +186,8 @@ static void mutate_header(struct block_header *header, uint64_t *random) {
         header->flags = (uint16_t)number;
     else if (choice == 3)
         header->type = (uint16_t)(number % 140);
+    else if (choice < 32 && header->type == BLOCK_HEAP)
+        header->last_ns = TRACE_TIME_LIMIT - 1;
     else if (choice < 32)
         block_cover(header, 1 - TRACE_TIME_LIMIT, TRACE_TIME_LIMIT - 1);
 }
@@ -240,6 +260,14 @@ static void analyse_the_rest(struct trace *trace, const struct trace_filter *fil
     stall_totals_compute(trace, filter);
 }
 
+static void analyse_heap(struct trace *trace, const struct trace_filter *filter) {
+    struct heap_profile profile = heap_profile_compute(trace, filter, heap_usual_pool(trace));
+    heap_profile_free(&profile);
+    struct leaks leaks =
+        leaks_compute(trace, filter, &(struct leak_options){0, 4, &(struct suppressions){0}});
+    leaks_free(&leaks);
+}
+
 static void query_table(struct trace *trace, const struct sql_table *table) {
     struct error error;
     char *sql = string_format("SELECT * FROM %s LIMIT 2000", table->name);
@@ -268,6 +296,7 @@ static void no_content_crashes_a_reader(void **state) {
         struct trace_filter filter =
             seed % 2 ? TRACE_EVERYTHING : (struct trace_filter){9, 12000, 0, NULL};
         analyse_zones(trace, &filter);
+        analyse_heap(trace, &filter);
         analyse_the_rest(trace, &filter);
         query_table(trace, sql_tables[random_below(&random, table_count)]);
         trace_close(trace);

@@ -18,6 +18,7 @@ struct model_track {
     struct zone_track *track;
     int64_t time_ns;
     ARRAY(struct trace_zone) open, closed;
+    ARRAY(struct zone_event) innermost; // after each event
 };
 
 struct model {
@@ -31,6 +32,7 @@ static struct trace_writer *open_writer(void) {
         trace_writer_add(writer, TRACE_THREADS, &(struct trace_thread){.id = id});
     for (uint32_t id = 1; id <= SITES; id++)
         trace_writer_add(writer, TRACE_SITES, &(struct trace_site){.id = id, .name = "site"});
+    trace_writer_add(writer, TRACE_STACKS, &(struct trace_stack){.id = 1});
     return writer;
 }
 
@@ -64,6 +66,8 @@ static void annotate(struct model_track *track, uint64_t *random) {
     } else if (choice == 2) {
         assert_true(
             zone_track_set_color(track->track, zone->color = random_below(random, 1 << 24)));
+    } else if (choice == 3) {
+        assert_true(zone_track_set_stack(track->track, zone->stack = 1));
     }
 }
 
@@ -84,6 +88,8 @@ static void emit(struct model *model, uint32_t thread) {
         model_end(track, true);
     if (track->open.count)
         annotate(track, random);
+    event.site = track->open.count ? ARRAY_LAST(&track->open)->site : 0;
+    ARRAY_PUSH(&track->innermost, event);
 }
 
 // Bursts of all sizes, so that there are shared blocks, own blocks and levels of tiles.
@@ -130,6 +136,7 @@ static void assert_same_zone(const struct trace_zone *got, const struct trace_zo
     assert_int_equal(got->site, wanted->site);
     assert_int_equal(got->depth, wanted->depth);
     assert_int_equal(got->ended, wanted->ended);
+    assert_int_equal(got->stack, wanted->stack);
     assert_int_equal(got->color, wanted->color);
     assert_int_equal(got->has_value, wanted->has_value);
     assert_int_equal(got->value, wanted->value);
@@ -210,11 +217,30 @@ static struct visits model_totals(const struct model *model, const struct trace_
     return visits;
 }
 
+static void check_finder(const struct model *model, struct trace *trace,
+                         const struct trace_filter *filter) {
+    uint64_t random = model->random;
+    struct trace_zone_finder *finder = trace_zone_finder_open(trace, filter);
+    for (size_t i = 0; i < 400000;
+         i += 1 + random_below(&random, random_below(&random, 999) ? 3 : 9999))
+        for (uint32_t thread = 1; thread <= THREADS; thread++) {
+            if (i + 1 >= model->tracks[thread].innermost.count)
+                continue;
+            const struct zone_event *event = &model->tracks[thread].innermost.items[i];
+            struct trace_zone at = {.start_ns = i % 2 ? event->time_ns : event[1].time_ns - 1,
+                                    .thread = thread};
+            if (event->time_ns < event[1].time_ns && starts_in(&at, filter))
+                assert_int_equal(trace_zone_finder_site(finder, thread, at.start_ns), event->site);
+        }
+    trace_zone_finder_close(finder);
+}
+
 static void check_filter(const struct model *model, struct trace *trace,
                          const struct trace_filter *filter) {
     check_stream(model, trace_zones_open(trace, filter), filter, starts_in);
     check_stream(model, trace_zones_open_overlapping(trace, filter), filter, overlaps);
     check_stream(model, trace_zones_open_unended(trace, filter), filter, never_ends);
+    check_finder(model, trace, filter);
     struct visits wanted = model_totals(model, filter), got = {0};
     trace_summarize_zones(trace, filter, add_summary, &got);
     assert_memory_equal(got.totals.sites, wanted.totals.sites, sizeof got.totals.sites);
@@ -248,6 +274,7 @@ static void random_tracks_round_trip(void **state) {
         for (uint32_t thread = 1; thread <= THREADS; thread++) {
             ARRAY_FREE(&model.tracks[thread].open);
             ARRAY_FREE(&model.tracks[thread].closed);
+            ARRAY_FREE(&model.tracks[thread].innermost);
         }
     }
 }

@@ -51,11 +51,15 @@ static char *cut_cell(char *cell, size_t columns) {
     return cut;
 }
 
+static char *format_signed(int64_t number, struct quantity (*format)(uint64_t size)) {
+    return number < 0 ? string_format("-%s", format(-(uint64_t)number).text)
+                      : string_copy(format((uint64_t)number).text);
+}
+
 static char *format_rounded(double real) {
     if (!(fabs(real) >= 999.5 && fabs(real) < 1e15))
         return string_format("%.3g", real);
-    return string_format("%s%s", real < 0 ? "-" : "",
-                         format_count((uint64_t)llround(fabs(real))).text);
+    return format_signed(llround(real), format_count);
 }
 
 static char *format_cell(struct value value, const struct column *column) {
@@ -67,12 +71,11 @@ static char *format_cell(struct value value, const struct column *column) {
     case STYLE_ROUNDED:
         return format_rounded(value.real);
     case STYLE_COUNT:
-        return string_copy(format_count((uint64_t)value.integer).text);
+        return format_signed(value.integer, format_count);
     case STYLE_DURATION:
         return string_copy(format_duration(value.integer).text);
     case STYLE_SIZE:
-        return value.integer < 0 ? string_format("-%s", format_size(-(uint64_t)value.integer).text)
-                                 : string_copy(format_size((uint64_t)value.integer).text);
+        return format_signed(value.integer, format_size);
     case STYLE_SHARE:
         return string_format("%.1f%%", value.real * 100);
     case STYLE_BAR:

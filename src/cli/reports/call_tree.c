@@ -34,20 +34,26 @@ static struct tree_limits limits_of(const struct report *report, const struct ca
     return (struct tree_limits){
         .least_weight = (int64_t)(total * report->least_share),
         .most_children = rows_to_show(report, SIZE_MAX, all_unless_text(report, USUAL_ROOTS)),
-        .most_levels = report->tree_levels ? report->tree_levels : usual_levels};
+        .most_levels = report->depth ? report->depth : usual_levels};
 }
 
 void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style,
                    const char *count_key) {
-    bool is_time = style == STYLE_DURATION, is_top_down = report->tree == TREE_TOP_DOWN;
+    bool is_time = style == STYLE_DURATION, is_size = style == STYLE_SIZE;
+    bool is_top_down = report->tree == TREE_TOP_DOWN;
     const struct column columns[] = {
         {.key = "depth"},
         {.key = "function"},
         {"share", "total", .style = STYLE_SHARE},
         {NULL, "", .style = STYLE_BAR, .spare = 3},
-        {is_time ? "total_ns" : "total_bytes", "", .style = style, .spare = 1},
-        {is_time ? "self_ns" : "self_bytes", is_top_down ? "self" : NULL, .style = style,
-         .blank_if_zero = true},
+        {is_time   ? "total_ns"
+         : is_size ? "total_bytes"
+                   : "total_count",
+         "", .style = style, .spare = 1},
+        {is_time   ? "self_ns"
+         : is_size ? "self_bytes"
+                   : "self_count",
+         is_top_down ? "self" : NULL, .style = style, .blank_if_zero = true},
         {.key = count_key},
         {NULL, is_top_down ? "function, and what it called" : "function, and what called it",
          .widest = 2 * NAME_WIDTH},

@@ -4,12 +4,15 @@
 #include "analysis/call_paths.h"
 #include "analysis/cpu_profile.h"
 #include "analysis/frames.h"
+#include "analysis/suppressions.h"
 #include "analysis/zone_stats.h"
 #include "base/units.h"
 #include "cli/output/document.h"
 
 // Names in text are cut here even off a terminal; JSON and CSV have them whole.
 enum { NAME_WIDTH = 200 };
+
+enum heap_order { HEAP_BY_PEAK, HEAP_BY_BYTES, HEAP_BY_COUNT };
 
 struct report {
     struct trace *trace;
@@ -20,8 +23,11 @@ struct report {
     enum zone_order order;
     bool wants_tree;
     enum tree_direction tree;
-    double least_share; // of a row of the tree
-    size_t tree_levels; // 0 if the user did not say
+    double least_share;         // of a row of the tree
+    size_t depth;               // of trees and stacks; 0 if the user did not say
+    enum heap_order heap_order; // of the tree
+    uint32_t pool;              // 0 if the user did not say
+    struct suppressions suppressions;
     ARRAY(char *) texts;
 };
 
@@ -30,6 +36,8 @@ void report_zones(struct report *report);
 void report_frames(struct report *report);
 void report_cpu(struct report *report);
 void report_waits(struct report *report);
+void report_heap(struct report *report);
+void report_leaks(struct report *report);
 
 // How many of `count` rows to show: what --top says, or else `usual`.
 size_t rows_to_show(const struct report *report, size_t count, size_t usual);
@@ -87,6 +95,8 @@ struct time_split time_split_of(const struct report *report, int64_t total_ns, s
 // Where the filter's threads were blocked the longest, and who woke them, if that is known.
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 
+// The summary's lines on the heap. False if there are none.
+bool put_heap_summary(struct report *report);
 // How the processes ended, and what those that ended badly were doing.
 void put_endings(struct report *report);
 // The stalls and the losses, of which every report warns.

@@ -92,7 +92,8 @@ static void put_notes(struct report *report) {
 static const struct {
     const char *report;
     bool (*put)(struct report *report); // false if there was nothing
-} parts[] = {{"zones", put_zones}, {"frames", put_frames}, {"cpu", put_cpu}};
+} parts[] = {
+    {"zones", put_zones}, {"frames", put_frames}, {"cpu", put_cpu}, {"heap", put_heap_summary}};
 
 void report_summary(struct report *report) {
     put_recording(report);

@@ -42,7 +42,7 @@ static const void *next_id(void *state) {
     return NULL;
 }
 
-static const struct sql_scanner scanner = {count_ids, open_ids, next_id, free};
+static const struct sql_scanner scanner = {count_ids, open_ids, next_id, free, false};
 
 static struct value exit_code(const struct trace *trace, const void *row) {
     (void)trace;

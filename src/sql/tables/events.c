@@ -19,7 +19,8 @@ static void close_events(void *scan) {
     trace_rows_close(scan);
 }
 
-static const struct sql_scanner scanner = {count_events, open_events, next_event, close_events};
+static const struct sql_scanner scanner = {count_events, open_events, next_event, close_events,
+                                           false};
 
 #define THREAD_COLUMN                                                                              \
     { "thread", SQL_MEMBER(struct trace_event, thread), .role = ROLE_THREAD, .is_optional = true }

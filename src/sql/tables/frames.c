@@ -38,7 +38,7 @@ static const void *next_frame(void *state) {
     return &scan->row;
 }
 
-static const struct sql_scanner scanner = {count_marks, open_frames, next_frame, free};
+static const struct sql_scanner scanner = {count_marks, open_frames, next_frame, free, false};
 
 static const struct sql_column columns[] = {
     {"name", SQL_MEMBER(struct frame, name)},

@@ -35,7 +35,7 @@ static const void *next_row(void *state) {
     return NULL;
 }
 
-static const struct sql_scanner scanner = {estimate_rows, open_scan, next_row, free};
+static const struct sql_scanner scanner = {estimate_rows, open_scan, next_row, free, false};
 
 static const struct sql_column columns[] = {
     {"key", SQL_MEMBER(struct trace_info, key)},

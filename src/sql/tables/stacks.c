@@ -64,7 +64,7 @@ static const void *next_frame(void *state) {
     return &scan->row;
 }
 
-static const struct sql_scanner scanner = {estimate_rows, open_stacks, next_frame, free};
+static const struct sql_scanner scanner = {estimate_rows, open_stacks, next_frame, free, false};
 
 static const struct trace_location *location_of(const struct trace *trace, const void *row) {
     return trace_location(trace, ((const struct stack_row *)row)->location);

@@ -27,7 +27,7 @@ static void close_zones(void *scan) {
     trace_zones_close(scan);
 }
 
-static const struct sql_scanner scanner = {count_zones, open_zones, next_zone, close_zones};
+static const struct sql_scanner scanner = {count_zones, open_zones, next_zone, close_zones, false};
 
 static const struct trace_site *site_of(const struct trace *trace, const struct trace_zone *zone) {
     return trace_site(trace, zone->site);

@@ -1,0 +1,35 @@
+// The source-level frames of a stack, innermost first:
+//
+//   for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);)
+#pragma once
+
+#include "trace/reader.h"
+
+struct stack_walk {
+    const struct trace *trace;
+    uint32_t rest;  // the stack that follows the current location
+    size_t inlined; // frames of that location still to come
+    const struct trace_symbol *symbol;
+    const char *module; // its path, or ""
+};
+
+static inline struct stack_walk stack_walk_of(const struct trace *trace, uint32_t stack) {
+    return (struct stack_walk){.trace = trace, .rest = stack};
+}
+
+static inline bool stack_walk_next(struct stack_walk *walk) {
+    if (walk->inlined) {
+        walk->inlined--;
+        walk->symbol++;
+        return true;
+    }
+    if (!walk->rest)
+        return false;
+    const struct trace_stack *stack = trace_stack(walk->trace, walk->rest);
+    walk->rest = stack->caller;
+    walk->symbol = trace_symbols(walk->trace, stack->location, &walk->inlined);
+    walk->inlined--;
+    walk->module =
+        trace_module(walk->trace, trace_location(walk->trace, stack->location)->module)->path;
+    return true;
+}

@@ -1,0 +1,189 @@
+#include "cli/report_request.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { TAKES_SORT = 1, TAKES_TREE = 2, TAKES_STACKS = 4, TAKES_BY = 8, TAKES_SUPPRESSIONS = 16 };
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static const struct report_kind kinds[] = {
+    {"summary", report_summary, "how it ended, what was lost, and the top of each report",
+     WORDS("all", "processes", "last_moments", "zones", "frames", "functions", "pools", "counters",
+           "losses"),
+     0},
+    {"zones", report_zones, "count, total, self and percentiles of each zone",
+     WORDS("zones", "losses"), TAKES_SORT},
+    {"frames", report_frames, "percentiles, and the slowest frames with what filled them",
+     WORDS("frames", "slowest", "losses"), 0},
+    {"cpu", report_cpu, "CPU samples by function, call path, thread and zone",
+     WORDS("functions", "threads", "zones", "losses"), TAKES_SORT | TAKES_TREE},
+    {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
+     WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE},
+    {"heap", report_heap, "what made the peak, what grew, and who allocates most",
+     WORDS("peak", "growth", "most_often", "most_bytes", "short_lived", "pools", "sizes", "zones",
+           "frames", "losses"),
+     TAKES_TREE | TAKES_STACKS | TAKES_BY},
+    {"leaks", report_leaks, "the blocks that were never freed, by stack",
+     WORDS("leaks", "suppressed", "runtime", "losses"), TAKES_STACKS | TAKES_SUPPRESSIONS},
+};
+
+static const char *const orders[] = {
+    [ZONES_BY_SELF] = "self", [ZONES_BY_TOTAL] = "total", [ZONES_BY_COUNT] = "count",
+    [ZONES_BY_MEAN] = "mean", [ZONES_BY_MAX] = "max",     NULL};
+
+static bool option_order(const char *value, void *target, struct error *error) {
+    return parse_choice(value, orders, target, error);
+}
+
+static bool option_tree(const char *value, void *target, struct error *error) {
+    return parse_choice(value, WORDS([TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up"),
+                        target, error);
+}
+
+static bool option_heap_order(const char *value, void *target, struct error *error) {
+    return parse_choice(
+        value, WORDS([HEAP_BY_PEAK] = "peak", [HEAP_BY_BYTES] = "bytes", [HEAP_BY_COUNT] = "count"),
+        target, error);
+}
+
+static void print_kinds(void) {
+    puts("\nReports:");
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        printf("  %-10s %s\n", kinds[i].name, kinds[i].purpose);
+    puts("\nA TIME counts from the start of the recording, as in 250ms or 1.5s.");
+}
+
+static const struct report_kind *find_kind(const char *name, struct error *error) {
+    const char *names[COUNT_OF(kinds) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        names[i] = kinds[i].name;
+    int index;
+    struct error cause;
+    if (parse_choice(name, names, &index, &cause))
+        return &kinds[index];
+    error_set(error, "unknown report: %.900s", cause.message);
+    return NULL;
+}
+
+static bool take_operands(struct request *request, const struct operands *operands,
+                          struct error *error) {
+    if (operands->count > 2)
+        return error_set(error, "unexpected '%.200s': give one trace file", operands->words[2]);
+    if (!operands->count || (operands->count == 1 && find_kind(operands->words[0], error)))
+        return error_set(error, "give a trace file");
+    const struct report_kind *kind =
+        operands->count == 2 ? find_kind(operands->words[0], error) : kinds;
+    if (!kind)
+        return false;
+    request->kind = kind;
+    request->report.path = operands->words[operands->count - 1];
+    return true;
+}
+
+static bool choose_table(struct request *request, struct error *error) {
+    const char *const *tables = request->kind->tables;
+    int index = 0;
+    struct error cause;
+    if (request->table && request->format != FORMAT_CSV)
+        return error_set(error, "--table goes with --format csv");
+    if (request->table && !parse_choice(request->table, tables, &index, &cause))
+        return error_set(error, "--table: %.900s", cause.message);
+    request->table = strcmp(tables[index], "all") == 0 ? NULL : tables[index];
+    if (request->tree >= 0 && index == 0)
+        request->table = "tree";
+    return true;
+}
+
+static bool check_applicability(const struct request *request, struct error *error) {
+    const struct {
+        const char *name;
+        bool is_given;
+        unsigned needs;
+    } options[] = {{"sort", request->order >= 0, TAKES_SORT},
+                   {"tree", request->tree >= 0, TAKES_TREE},
+                   {"depth", request->report.depth > 0, TAKES_TREE | TAKES_STACKS},
+                   {"by", request->heap_order >= 0, TAKES_BY},
+                   {"pool", request->pool != NULL, TAKES_STACKS},
+                   {"suppressions", request->suppression_files.count > 0, TAKES_SUPPRESSIONS}};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (options[i].is_given && !(request->kind->takes & options[i].needs))
+            return error_set(error, "the %s report has no --%s", request->kind->name,
+                             options[i].name);
+    return true;
+}
+
+static bool check_options(struct request *request, struct error *error) {
+    struct report *report = &request->report;
+    const struct report_kind *kind = request->kind;
+    if (!check_applicability(request, error))
+        return false;
+    if (report->filter.from_ns >= report->filter.to_ns)
+        return error_set(error, "--from must be earlier than --to");
+    if (request->order > ZONES_BY_TOTAL && kind->run != report_zones)
+        return error_set(error, "the %s report sorts by self or total", kind->name);
+    if (request->tree < 0 && (request->least_share >= 0 || request->heap_order >= 0 ||
+                              (report->depth && !(kind->takes & TAKES_STACKS))))
+        return error_set(error, "--min-share, --by and --depth go with --tree");
+    report->heap_order =
+        request->heap_order < 0 ? HEAP_BY_PEAK : (enum heap_order)request->heap_order;
+    report->order = request->order < 0 ? ZONES_BY_SELF : (enum zone_order)request->order;
+    report->wants_tree = request->tree >= 0;
+    report->tree = request->tree == TREE_BOTTOM_UP ? TREE_BOTTOM_UP : TREE_TOP_DOWN;
+    report->least_share = request->least_share < 0 ? 0.01 : request->least_share;
+    return choose_table(request, error);
+}
+
+bool report_request_parse(struct request *request, int argc, char **argv, int *status) {
+    *request = (struct request){.kind = kinds,
+                                .report.filter = TRACE_EVERYTHING,
+                                .order = -1,
+                                .tree = -1,
+                                .heap_order = -1,
+                                .least_share = -1};
+    struct report *report = &request->report;
+    const struct cli_option options[] = {
+        {"from", 0, "TIME", "leave out what starts earlier", option_duration,
+         &report->filter.from_ns},
+        {"to", 0, "TIME", "leave out what starts then or later", option_duration,
+         &report->filter.to_ns},
+        {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
+         &request->threads},
+        {"top", 0, "N", "rows in each list, or 'all'", option_limit, &report->top},
+        {"sort", 0, "KEY", "self or total; for zones also count, mean or max", option_order,
+         &request->order},
+        {"tree", 0, "DIRECTION", "a call tree: top-down or bottom-up", option_tree, &request->tree},
+        {"min-share", 0, "PERCENT", "the smallest path that a tree shows (1%)", option_percent,
+         &request->least_share},
+        {"depth", 0, "N", "levels of a tree or frames of a stack, or 'all'", option_limit,
+         &report->depth},
+        {"by", 0, "MEASURE", "of the heap's tree: peak, bytes or count", option_heap_order,
+         &request->heap_order},
+        {"pool", 0, "NAME", "malloc, mmap or a pool of WEFT_ALLOC", option_text, &request->pool},
+        {"suppressions", 0, "FILE", "leaks to set apart, in LeakSanitizer's format", option_words,
+         &request->suppression_files},
+        {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &request->format},
+        {"table", 0, "NAME", "which of a report's tables CSV shows", option_text, &request->table},
+    };
+    const struct syntax syntax = {
+        .command = "report",
+        .usage = "[REPORT] FILE [OPTIONS]",
+        .description = "Prints a report of a trace: the summary, unless another is named.",
+        .options = options,
+        .option_count = COUNT_OF(options),
+        .print_more_help = print_kinds,
+    };
+    struct operands operands;
+    struct error error;
+    if (!options_parse(&syntax, argc, argv, &operands, status))
+        return false;
+    if (take_operands(request, &operands, &error) && check_options(request, &error))
+        return true;
+    *status = usage_error(&syntax, "%s", error.message);
+    return false;
+}
+
+void report_request_release(struct request *request) {
+    ARRAY_FREE(&request->threads);
+    ARRAY_FREE(&request->suppression_files);
+}

@@ -1,0 +1,103 @@
+// A block's row comes when it is freed, or when its process ends.
+#include "analysis/heap_amount.h"
+#include "base/memory.h"
+#include "sql/table.h"
+
+struct row {
+    struct trace_allocation block;
+    struct value freed_ns;
+    uint32_t freed_by;
+};
+
+struct scan {
+    struct trace_heap *heap;
+    struct trace_filter filter;
+    uint64_t unfinished; // selected blocks whose rows are still to come
+    struct row row;
+};
+
+static uint64_t count_allocations(const struct sql_table *table, struct trace *trace) {
+    (void)table;
+    return trace_allocation_count(trace);
+}
+
+static void *open_heap(const struct sql_table *table, struct sql_source *source,
+                       const struct sql_bounds *bounds) {
+    (void)table;
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->filter = sql_bounds_filter(bounds);
+    scan->heap =
+        trace_heap_open(source->trace, trace_thread(source->trace, scan->filter.thread)->process);
+    return scan;
+}
+
+static const void *next_block(void *state) {
+    struct scan *scan = state;
+    for (const struct trace_heap_event *event; (event = trace_heap_next(scan->heap));) {
+        const struct trace_allocation *block = event->block;
+        if (event->time_ns >= scan->filter.to_ns && !scan->unfinished)
+            break;
+        if (block->time_ns < scan->filter.from_ns || block->time_ns >= scan->filter.to_ns ||
+            !trace_filter_has_thread(&scan->filter, block->thread))
+            continue;
+        if (event->change != HEAP_ALLOCATED) {
+            scan->unfinished--;
+            bool is_freed = event->change == HEAP_FREED;
+            scan->row = (struct row){
+                *block, is_freed ? value_integer(event->time_ns) : value_null(), event->thread};
+            return &scan->row;
+        }
+        scan->unfinished++;
+    }
+    return NULL;
+}
+
+static void close_heap(void *state) {
+    trace_heap_close(((struct scan *)state)->heap);
+    free(state);
+}
+
+static const struct sql_scanner scanner = {count_allocations, open_heap, next_block, close_heap,
+                                           true};
+
+static const struct trace_pool *pool_of(const struct trace *trace, const struct row *row) {
+    return trace_pool(trace, row->block.pool);
+}
+
+static struct value pool(const struct trace *trace, const void *row) {
+    return value_text(pool_of(trace, row)->name);
+}
+
+static struct value address(const struct trace *trace, const void *row) {
+    (void)trace;
+    return value_unless_zero((int64_t)((const struct row *)row)->block.address);
+}
+
+static struct value freed_ns(const struct trace *trace, const void *row) {
+    (void)trace;
+    return ((const struct row *)row)->freed_ns;
+}
+
+static struct value weight(const struct trace *trace, const void *row) {
+    const struct trace_allocation *block = &((const struct row *)row)->block;
+    return value_real(amount_of(block, pool_of(trace, row)->sample_bytes).blocks);
+}
+
+static const struct sql_column columns[] = {
+    {"thread", SQL_MEMBER(struct row, block.thread), .role = ROLE_THREAD},
+    {"pool", VALUE_TEXT, .compute = pool},
+    {"address", VALUE_INTEGER, .compute = address},
+    {"size", SQL_MEMBER(struct row, block.size)},
+    {"stack", SQL_MEMBER(struct row, block.stack), .is_optional = true},
+    {"time_ns", SQL_MEMBER(struct row, block.time_ns), .role = ROLE_TIME},
+    {"freed_ns", VALUE_INTEGER, .compute = freed_ns},
+    {"freed_by", SQL_MEMBER(struct row, freed_by), .is_optional = true},
+    {"weight", VALUE_REAL, .compute = weight},
+    {"remainder", SQL_MEMBER(struct row, block.is_remainder)},
+};
+
+const struct sql_table sql_allocations = {.name = "allocations",
+                                          .purpose = "each block of memory, and when it was freed",
+                                          .columns = columns,
+                                          .column_count = COUNT_OF(columns),
+                                          .scanner = &scanner};
