@@ -18,7 +18,7 @@ static inline struct stack_walk stack_walk_of(const struct trace *trace, uint32_
 }
 
 static inline bool stack_walk_next(struct stack_walk *walk) {
-    if (walk->inlined) {
+    if (walk->symbol && walk->inlined) {
         walk->inlined--;
         walk->symbol++;
         return true;

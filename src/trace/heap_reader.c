@@ -65,8 +65,9 @@ static void advance_first(struct trace_heap *heap) {
     first->has_event = heap_decoder_next(first->decoder);
     first->time_ns = first->decoder->event.time_ns;
     if (!first->has_event) {
-        end_turn(first);
+        struct turn ended = *first;
         *first = heap->turns.items[--heap->turns.count];
+        end_turn(&ended);
     }
     sift_down(heap->turns.items, heap->turns.count);
 }

@@ -53,12 +53,13 @@ bool put_heap_summary(struct report *report) {
 
 static void put_timeline(struct report *report, const struct heap_profile *profile) {
     static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    enum { TOP_LEVEL = COUNT_OF(levels) - 1 };
     double peak =
         (double)max_i64(1, profile->pools.items[profile->pool].measures[HEAP_AT_PEAK].bytes);
     const char *line = "";
     for (size_t i = 0; i < TIMELINE_CELLS; i++) {
         double share = fmax(0, fmin(1, (double)profile->timeline[i] / peak));
-        line = text_of(report, "%s%s", line, levels[lround(share * (COUNT_OF(levels) - 1))]);
+        line = text_of(report, "%s%s", line, levels[lround(share * TOP_LEVEL)]);
     }
     document_heading(report->out, TONE_STRONG, "Live bytes", "of %s, from %s to %s",
                      text_cut_to(report, trace_pool(report->trace, profile->pool)->name, 60),
