@@ -4,8 +4,10 @@ import struct
 
 import pytest
 
+import harness
 import trace_format
-from trace_format import HEADER_BYTES, KILLED, Sketch, block, read_blocks, row_block
+from trace_format import (HEADER_BYTES, KILLED, Sketch, block, read_blocks, read_rows, read_zones,
+                          row_block)
 
 REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"],
            ["heap"], ["heap", "--tree", "top-down"], ["leaks"], ["waits"]]
@@ -95,6 +97,19 @@ def test_other_files_are_named_as_such(weft, command, data, cause):
 def test_unreadable_paths_name_the_cause(weft):
     assert "No such file" in weft.run("report", "missing.weft", status=1).stderr
     assert "Is a directory" in weft.run("report", weft.folder, status=1).stderr
+
+
+def test_a_reader_that_follows_the_documentation_agrees(weft):
+    program = weft.compile(harness.WORKLOADS / "zones.c")
+    trace = weft.record(program, 100000, "varied")
+    data = trace.path.read_bytes()
+    names = {site["id"]: site["name"] for site in read_rows(data, "sites")}
+    zones = [(thread, names[site], *times) for thread, site, *times in read_zones(data)]
+    assert len(zones) == 100000
+    assert zones == trace.rows("SELECT thread, name, start_ns, end_ns FROM zones")
+    threads = {thread["id"]: thread for thread in read_rows(data, "threads")}
+    assert harness.columns(threads.values(), "id", "tid", "name") == \
+        trace.rows("SELECT thread, tid, name FROM threads")
 
 
 def mutated(data, generator):

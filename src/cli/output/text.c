@@ -3,6 +3,7 @@
 #include "cli/output/renderer.h"
 #include "cli/output/text_table.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 enum { INDENT = 2 };
@@ -15,13 +16,14 @@ struct text {
     bool has_lines;
 };
 
-// Breaks after a word, unless that would leave most of the line empty.
+// Breaks after a word, but not between a number and its unit, unless that would leave most of the
+// line empty.
 static size_t wrapped_length(const char *printable, size_t columns) {
     size_t length = text_fitting_length(printable, columns);
     if (!printable[length])
         return length;
     for (size_t end = length; end > length / 3; end--)
-        if (printable[end] == ' ')
+        if (printable[end] == ' ' && !isdigit((unsigned char)printable[end - 1]))
             return end;
     return length;
 }
@@ -67,7 +69,7 @@ static void line(struct document *document, enum tone tone, const char *content)
     struct text *text = (struct text *)document;
     char *printable = text_printable(content);
     text->has_lines = true;
-    terminal_put_blanks(text->indent);
+    terminal_put_blanks(*printable ? text->indent : 0);
     put_wrapped(&text->terminal, tone, printable, text->indent, text->indent + INDENT);
     free(printable);
 }

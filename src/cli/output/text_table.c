@@ -9,10 +9,10 @@
 
 enum {
     GAP = 2,
-    BAR_WIDTH = 10,
+    BAR_WIDTH = 8,
     ROWS_TO_MEASURE = 1000,
     WIDEST_PADDING = 64, // one huge name must not push all other rows apart
-    READABLE_WIDTH = 26, // spare columns go before names get narrower than this
+    READABLE_WIDTH = 30, // spare columns go before names get narrower than this
     NARROWEST = 6,
 };
 
@@ -91,13 +91,20 @@ static void measure(struct layout *layout, struct value value, const char *cell)
     layout->has_values |= *cell && !(value.type == VALUE_INTEGER && value.integer == 0);
 }
 
+// Details give way to names.
+static size_t limit_of(const struct text_table *table, size_t column, size_t text_limit) {
+    if (!table->layouts[column].has_text)
+        return SIZE_MAX;
+    return table->columns[column].style == STYLE_DETAIL ? text_limit * 2 / 3 : text_limit;
+}
+
 // The width of a row if no column of text were wider than `text_limit`.
 static size_t row_width(const struct text_table *table, size_t text_limit) {
     size_t width = table->indent;
     for (size_t i = 0; i < table->column_count; i++) {
         const struct layout *layout = &table->layouts[i];
         if (layout->is_shown)
-            width += GAP + (layout->has_text ? min_u64(layout->width, text_limit) : layout->width);
+            width += GAP + min_u64(layout->width, limit_of(table, i, text_limit));
     }
     return width > GAP ? width - GAP : 0;
 }
@@ -135,8 +142,8 @@ static void lay_out(struct text_table *table) {
     }
     table->text_limit = table->terminal->width ? fit_to_terminal(table) : WIDEST_PADDING;
     for (size_t i = 0; i < table->column_count; i++)
-        if (table->layouts[i].has_text)
-            table->layouts[i].width = min_u64(table->layouts[i].width, table->text_limit);
+        table->layouts[i].width =
+            min_u64(table->layouts[i].width, limit_of(table, i, table->text_limit));
     table->is_laid_out = true;
 }
 
@@ -151,9 +158,10 @@ static void print_cell(const struct text_table *table, size_t column, const char
                        const char *color, size_t *blanks) {
     const struct layout *layout = &table->layouts[column];
     size_t width = text_width(cell), length = strlen(cell);
-    bool is_cut = table->terminal->width && layout->has_text && width > table->text_limit;
+    size_t limit = limit_of(table, column, table->text_limit);
+    bool is_cut = table->terminal->width && width > limit;
     if (is_cut) {
-        length = text_fitting_length(cell, table->text_limit - 1);
+        length = text_fitting_length(cell, limit - 1);
         char *kept = string_copy_bytes(cell, length);
         width = text_width(kept) + 1;
         free(kept);

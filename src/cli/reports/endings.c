@@ -29,6 +29,12 @@ static const char *text_of_ending(struct report *report, const struct trace_proc
     }
 }
 
+// Without the program's folder, which would often leave no room for its name.
+static const char *short_command(const struct trace_process *process) {
+    const char *slash = memrchr(process->command, '/', strcspn(process->command, " "));
+    return slash ? slash + 1 : process->command;
+}
+
 static void put_process(struct report *report, const struct ending *ending) {
     const struct trace_process *process = ending->process;
     struct quantity signal = signal_name(process->status);
@@ -38,7 +44,7 @@ static void put_process(struct report *report, const struct ending *ending) {
             value_text(process->ending == TRACE_KILLED ? signal.text : NULL),
             value_integer(process->start_ns), value_integer(process->end_ns - process->start_ns),
             value_integer(ending->thread_count), value_text(process->command),
-            value_unless_empty(process->untraced));
+            value_text(short_command(process)), value_unless_empty(process->untraced));
 }
 
 // The rows that were left out are the least alarming ones, and are counted by kind.
@@ -73,7 +79,8 @@ static void put_processes(struct report *report, const struct endings *endings) 
         {"start_ns", "started", .style = STYLE_DURATION, .spare = 2},
         {"dur_ns", "ran", .style = STYLE_DURATION},
         {"threads", "threads", .style = STYLE_COUNT, .spare = 1},
-        {"command", "command", .widest = 100},
+        {.key = "command"},
+        {NULL, "command", .widest = 100},
         {.key = "untraced"},
     };
     size_t count = endings->processes.count;
@@ -151,11 +158,13 @@ static void put_last_moment(struct report *report, const struct ending *ending) 
         report->out, ending->rank == ENDED_BY_SIGNAL ? TONE_ALARM : TONE_WARNING,
         text_of(report, "Process %u %s", process->pid, text_of_ending(report, process)),
         "at %s: %s", format_duration(process->end_ns).text,
-        text_cut_to(report, process->command, COMMAND_WIDTH));
+        text_cut_to(report, short_command(process), COMMAND_WIDTH));
     document_begin_object(report->out, NULL);
     put_field(report, "process", value_integer(process->id));
     put_field(report, "pid", value_integer(process->pid));
     put_open_zones(report, ending);
+    if (ending->open_stacks.count && ending->messages.count)
+        document_line(report->out, TONE_PLAIN, "%s", "");
     put_messages(report, ending);
     document_end(report->out);
 }
@@ -184,7 +193,7 @@ static void put_untraced(struct report *report, const struct endings *endings) {
             document_heading(report->out, TONE_WARNING, "Not traced",
                              "weft's runtime could not be loaded into these");
         document_line(report->out, TONE_PLAIN, "%s (%u): %s",
-                      text_cut_to(report, process->command, COMMAND_WIDTH), process->pid,
+                      text_cut_to(report, short_command(process), COMMAND_WIDTH), process->pid,
                       text_cut_to(report, process->untraced, NAME_WIDTH));
     }
     put_rest(report, count, room);
