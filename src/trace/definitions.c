@@ -181,6 +181,10 @@ const char *trace_info(const struct trace *trace, const char *key, size_t index)
     return NULL;
 }
 
+const struct trace_info *trace_info_row(const struct trace *trace, size_t index) {
+    return index < trace->definitions.info.count ? &trace->definitions.info.items[index] : NULL;
+}
+
 uint32_t trace_last_id(const struct trace *trace, enum trace_table table) {
     return trace->definitions.last_ids[table];
 }

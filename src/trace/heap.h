@@ -7,9 +7,9 @@
 
 struct trace_allocation {
     int64_t time_ns;
-    uint64_t address; // 0 where damage to the file has made it unknown
-    uint64_t size;
+    uint64_t address, size;
     uint32_t thread, pool, stack;
+    bool has_address;  // false, with an address of 0, after a damaged part of the file
     bool is_remainder; // what a partial release left of an earlier block: no call allocated it
 };
 

@@ -69,6 +69,7 @@ static bool read_allocation(struct heap_decoder *decoder, enum address_guess gue
                                        .thread = decoder->thread,
                                        .pool = decoder->pool,
                                        .stack = checked_id(decoder->trace, TRACE_STACKS, stack),
+                                       .has_address = !decoder->has_gaps,
                                        .is_remainder = is_remainder};
     decoder->event.change = HEAP_ALLOCATED;
     decoder->event.block = block;

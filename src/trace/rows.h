@@ -42,7 +42,7 @@ enum trace_table {
 };
 
 // Facts about the recording. Keys: "command", "started" (ISO 8601), "version", "system", "cpus",
-// "sample_hz", and "note", the one that may repeat: a line that the user should see.
+// "sample_hz", "heap", and "note", the one that may repeat: a line that the user should see.
 struct trace_info {
     const char *key, *value;
 };

@@ -2,6 +2,7 @@
 #include "analysis/counter_stats.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"
+#include "trace/heap.h"
 
 enum { USUAL_ROWS = 8, USUAL_SERIES = 4, USUAL_NOTES = 10, COMMAND_WIDTH = 120 };
 
@@ -88,12 +89,19 @@ static void put_notes(struct report *report) {
     put_rest(report, count, room);
 }
 
+static bool has_allocations(struct report *report) {
+    return trace_allocation_count(report->trace) > 0;
+}
+
 // The summary's parts that have a report of their own.
 static const struct {
     const char *report;
     bool (*put)(struct report *report); // false if there was nothing
-} parts[] = {
-    {"zones", put_zones}, {"frames", put_frames}, {"cpu", put_cpu}, {"heap", put_heap_summary}};
+} parts[] = {{"zones", put_zones},
+             {"frames", put_frames},
+             {"cpu", put_cpu},
+             {"heap", put_heap_summary},
+             {"leaks", has_allocations}};
 
 void report_summary(struct report *report) {
     put_recording(report);

@@ -70,7 +70,8 @@ static struct value pool(const struct trace *trace, const void *row) {
 
 static struct value address(const struct trace *trace, const void *row) {
     (void)trace;
-    return value_unless_zero((int64_t)((const struct row *)row)->block.address);
+    const struct trace_allocation *block = &((const struct row *)row)->block;
+    return block->has_address ? value_integer((int64_t)block->address) : value_null();
 }
 
 static struct value freed_ns(const struct trace *trace, const void *row) {

@@ -2,18 +2,16 @@
 #include "base/memory.h"
 #include "sql/table.h"
 
-static const char *const keys[] = {"command", "started",   "version", "system",
-                                   "cpus",    "sample_hz", "note"};
+enum { USUAL_ROWS = 8 };
 
 struct scan {
     const struct trace *trace;
-    size_t key, index;
-    struct trace_info row;
+    size_t index;
 };
 
 static uint64_t estimate_rows(const struct sql_table *table, struct trace *trace) {
     (void)table, (void)trace;
-    return COUNT_OF(keys);
+    return USUAL_ROWS;
 }
 
 static void *open_scan(const struct sql_table *table, struct sql_source *source,
@@ -26,13 +24,7 @@ static void *open_scan(const struct sql_table *table, struct sql_source *source,
 
 static const void *next_row(void *state) {
     struct scan *scan = state;
-    for (; scan->key < COUNT_OF(keys); scan->key++, scan->index = 0) {
-        scan->row.key = keys[scan->key];
-        scan->row.value = trace_info(scan->trace, scan->row.key, scan->index++);
-        if (scan->row.value)
-            return &scan->row;
-    }
-    return NULL;
+    return trace_info_row(scan->trace, scan->index++);
 }
 
 static const struct sql_scanner scanner = {estimate_rows, open_scan, next_row, free, false};
