@@ -1,6 +1,9 @@
 """weft query as a user sees it. tests/unit/test_sql.c checks the planning against SQLite's own."""
+import re
+
 import pytest
 
+from harness import ROOT
 from trace_format import Sketch
 
 PROMISED_COLUMNS = {
@@ -76,3 +79,12 @@ def test_help_lists_every_table(weft, trace):
     listed = weft.run("help", "query").stdout
     for table, in trace.rows("SELECT name FROM sqlite_master"):
         assert f"\n  {table} " in listed
+
+
+def test_documentation_has_every_column_and_its_examples_run(trace):
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("sql.md", "heap.md"))
+    for table, in trace.rows("SELECT name FROM sqlite_master"):
+        names = [name for name, in trace.rows(f"SELECT name FROM pragma_table_info('{table}')")]
+        assert f"| `{table}` | {', '.join(names)} |" in pages
+    examples = re.findall("```sql(.*?)```", pages, re.DOTALL)
+    assert [rows for rows in map(trace.rows, examples) if rows]

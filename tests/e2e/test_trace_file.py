@@ -6,8 +6,8 @@ import pytest
 
 import harness
 import trace_format
-from trace_format import (HEADER_BYTES, KILLED, Sketch, block, read_blocks, read_rows, read_zones,
-                          row_block)
+from trace_format import HEADER_BYTES, KILLED, Sketch, block, row_block
+from trace_reader import read_blocks, read_rows, read_zones
 
 REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"],
            ["heap"], ["heap", "--tree", "top-down"], ["leaks"], ["waits"]]

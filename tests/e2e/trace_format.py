@@ -1,7 +1,4 @@
-"""A second writer and reader of trace files, which follow docs/file-format.md and not weft's code.
-
-The writer gives tests traces with exact times. The reader checks that the page is true.
-"""
+"""A second writer of trace files, which gives tests traces with exact times."""
 import ctypes
 import struct
 from collections import defaultdict, namedtuple
@@ -34,7 +31,7 @@ TABLES = {
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 
-xxhash, zstd = ctypes.CDLL("libxxhash.so.0"), ctypes.CDLL("libzstd.so.1")
+xxhash = ctypes.CDLL("libxxhash.so.0")
 xxhash.XXH3_64bits.restype = ctypes.c_uint64
 
 
@@ -52,10 +49,6 @@ def varint(value):
 
 def zigzag(value):
     return value * 2 if value >= 0 else -value * 2 - 1
-
-
-def unzigzag(code):
-    return -(code + 1) // 2 if code & 1 else code // 2
 
 
 def text(value):
@@ -218,85 +211,3 @@ class Sketch:
         trace = weft.new_trace()
         trace.path.write_bytes(self.encode(end_ns))
         return trace
-
-
-class Column:
-    def __init__(self, data):
-        self.data, self.at = data, 0
-
-    def take(self, length):
-        self.at += length
-        return self.data[self.at - length:self.at]
-
-    def varint(self):
-        byte = self.take(1)[0]
-        return byte if byte < 128 else byte & 127 | self.varint() << 7
-
-    def text(self):
-        length = self.data.index(0, self.at) - self.at
-        return self.take(length + 1)[:-1].decode(errors="surrogateescape")
-
-    def real(self):
-        code = self.varint()
-        if code == 1:
-            return struct.unpack("<d", struct.pack("<Q", self.varint()))[0]
-        return float(unzigzag(code >> 1))
-
-
-def unpack_columns(payload):
-    for size in [payload.varint() for _ in range(payload.varint())]:
-        stored = payload.take(payload.varint())
-        if len(stored) != size:
-            raw = ctypes.create_string_buffer(size)
-            assert zstd.ZSTD_decompress(raw, ctypes.c_size_t(size), stored,
-                                        ctypes.c_size_t(len(stored))) == size
-            stored = raw.raw
-        yield Column(stored)
-
-
-Block = namedtuple("Block", "kind offset end count columns")
-
-
-def read_blocks(data):
-    assert data.startswith(MAGIC)
-    offset = 16
-    while offset < len(data):
-        _, kind, _, size, _, count, _, _, expected = HEADER.unpack_from(data, offset)
-        end = offset + HEADER_BYTES + size
-        assert checksum(data[end - size:end]) == expected
-        yield Block(kind, offset, end, count, list(unpack_columns(Column(data[end - size:end]))))
-        offset = end
-
-
-def read_rows(data, table):
-    for found in (found for found in read_blocks(data) if found.kind == TABLES[table][0]):
-        row = defaultdict(int)
-        for _ in range(found.count):
-            for (name, coding), column in zip(fields_of(table), found.columns):
-                if coding == "d":
-                    row[name] += unzigzag(column.varint())
-                else:
-                    row[name] = {"": column.varint, "r": column.real, "t": column.text}[coding]()
-            yield dict(row)
-
-
-def read_run(runs, steps, begins, ends, *_):
-    thread, now, _ = runs.varint(), unzigzag(runs.varint()), runs.varint()
-    open_zones = [(runs.varint(), now - runs.varint(), runs.varint())[:2]
-                  for _ in range(runs.varint())]
-    while True:
-        site, ended = divmod(steps.varint(), 4)
-        for _ in range(ended + steps.varint() if ended == 3 else ended):
-            now += ends.varint()
-            yield (thread, *open_zones.pop(), now)
-        if not site:
-            return
-        now += begins.varint()
-        open_zones.append((site, now))
-
-
-def read_zones(data):
-    """Yields each zone's thread, site, start and end."""
-    for found in (found for found in read_blocks(data) if found.kind == ZONES):
-        while found.columns[0].at < len(found.columns[0].data):
-            yield from read_run(*found.columns)
