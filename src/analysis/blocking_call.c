@@ -2,6 +2,8 @@
 
 #include "analysis/patterns.h"
 
+#include <string.h>
+
 enum { FRAMES_THAT_TELL = 4 }; // a language's own wrappers take up to this many
 
 static const char *const system_modules[] = {
@@ -46,16 +48,24 @@ static bool awaits_work(const struct trace *trace, const struct trace_stack *fra
     return false;
 }
 
+static const char *function_of(const struct trace *trace, const struct trace_stack *frame) {
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
+    return symbols[count - 1].function;
+}
+
 struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack) {
     const struct trace_stack *entered = NULL, *frame = trace_stack(trace, stack);
-    for (; frame->id && is_system_frame(trace, frame); frame = trace_stack(trace, frame->caller))
+    bool is_on_futex = false;
+    for (; frame->id && is_system_frame(trace, frame); frame = trace_stack(trace, frame->caller)) {
         entered = frame;
+        is_on_futex |= strstr(function_of(trace, frame), "futex") != NULL;
+    }
     struct blocking_call call = {.caller = frame->id};
     if (entered) {
-        size_t count;
-        const struct trace_symbol *symbols = trace_symbols(trace, entered->location, &count);
-        call.name = symbols[count - 1].function;
-        call.awaits_work = awaits_work(trace, entered);
+        call.name = function_of(trace, entered);
+        // Joins and semaphores jump on to functions that a stripped libc does not name.
+        call.awaits_work = awaits_work(trace, entered) || (is_on_futex && strstr(call.name, "+0x"));
     }
     for (int i = 0; i < FRAMES_THAT_TELL && frame->id && !call.awaits_work; i++) {
         call.awaits_work = awaits_work(trace, frame);

@@ -14,6 +14,11 @@ struct thread_state {
     bool hardly_ran;
 };
 
+struct known_stack {
+    struct blocking_call call;
+    uint32_t path; // equal for stacks that read the same
+};
+
 struct gathering {
     const struct trace *trace;
     struct wait_index index;
@@ -21,9 +26,9 @@ struct gathering {
     bool has_zones;
     struct wait_profile profile;
     struct thread_state *threads; // by id
-    struct map call_numbers_by_stack;
-    ARRAY(struct blocking_call) calls;
-    struct map name_numbers, origin_numbers, place_numbers, threads_by_place, time_by_waker;
+    struct map stack_numbers;
+    ARRAY(struct known_stack) stacks;
+    struct map name_numbers, path_numbers, place_numbers, threads_by_place, time_by_waker;
 };
 
 static void start_thread(struct gathering *gathering, uint32_t id) {
@@ -38,16 +43,39 @@ static void start_thread(struct gathering *gathering, uint32_t id) {
     state->hardly_ran = state->time.running_ns < (to_ns - from_ns) / HARDLY_EVER;
 }
 
-static struct blocking_call call_of(struct gathering *gathering, uint32_t stack) {
-    uint32_t number = number_key(&gathering->call_numbers_by_stack, stack);
-    if (number == gathering->calls.count)
-        ARRAY_PUSH(&gathering->calls, blocking_call_of(gathering->trace, stack));
-    return gathering->calls.items[number];
+static uint32_t extend_path(struct gathering *gathering, uint32_t path, uint32_t step) {
+    return number_key(&gathering->path_numbers, map_pair_key(path, step)) + 1;
+}
+
+// By names and the calling line, since the compiler may make several calls of one in the source.
+static uint32_t path_of(struct gathering *gathering, struct blocking_call call) {
+    const struct trace *trace = gathering->trace;
+    uint32_t path = extend_path(gathering, 0, number_name(&gathering->name_numbers, call.name));
+    for (const struct trace_stack *frame = trace_stack(trace, call.caller); frame->id;
+         frame = trace_stack(trace, frame->caller)) {
+        size_t count;
+        const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
+        if (frame->id == call.caller)
+            path = extend_path(gathering, path, symbols->line);
+        for (size_t i = 0; i < count; i++)
+            path = extend_path(gathering, path,
+                               number_name(&gathering->name_numbers, symbols[i].function));
+    }
+    return path;
+}
+
+static struct known_stack know_stack(struct gathering *gathering, uint32_t stack) {
+    uint32_t number = number_key(&gathering->stack_numbers, stack);
+    if (number == gathering->stacks.count) {
+        struct blocking_call call = blocking_call_of(gathering->trace, stack);
+        ARRAY_PUSH(&gathering->stacks, (struct known_stack){call, path_of(gathering, call)});
+    }
+    return gathering->stacks.items[number];
 }
 
 static struct wait_place describe(struct gathering *gathering, const struct trace_wait *row,
                                   uint32_t site) {
-    struct wait_place place = {.call = call_of(gathering, row->stack),
+    struct wait_place place = {.call = know_stack(gathering, row->stack).call,
                                .zone = site ? trace_site(gathering->trace, site)->name : NULL,
                                .thread_name = trace_thread(gathering->trace, row->thread)->name};
     bool seems_idle = row->stack
@@ -57,15 +85,15 @@ static struct wait_place describe(struct gathering *gathering, const struct trac
     return place;
 }
 
-static uint32_t number_place(struct gathering *gathering, const struct wait_place *place) {
-    bool has_stack = place->call.name || place->call.caller;
-    uint32_t name =
-        number_name(&gathering->name_numbers, has_stack ? place->call.name : place->thread_name);
-    uint32_t origin =
-        number_key(&gathering->origin_numbers, map_pair_key(name, place->call.caller));
+static uint32_t number_place(struct gathering *gathering, const struct wait_place *place,
+                             uint32_t stack) {
+    uint32_t path = know_stack(gathering, stack).path;
+    if (!stack)
+        path =
+            extend_path(gathering, path, number_name(&gathering->name_numbers, place->thread_name));
     uint32_t zone = number_name(&gathering->name_numbers, place->zone);
     uint32_t number =
-        number_key(&gathering->place_numbers, map_pair_key(origin, zone << 1 | place->is_idle));
+        number_key(&gathering->place_numbers, map_pair_key(path, zone << 1 | place->is_idle));
     if (number == gathering->profile.places.count)
         ARRAY_PUSH(&gathering->profile.places, *place);
     return number;
@@ -85,7 +113,7 @@ static void credit_waker(struct gathering *gathering, uint32_t number, uint32_t 
 
 static void add_to_place(struct gathering *gathering, const struct wait_place *described,
                          const struct trace_wait *row, int64_t dur_ns) {
-    uint32_t number = number_place(gathering, described);
+    uint32_t number = number_place(gathering, described, row->stack);
     struct wait_place *place = &gathering->profile.places.items[number];
     cost_add(&place->cost, (struct cost){dur_ns, 1});
     size_t known_threads = gathering->threads_by_place.count;
@@ -188,12 +216,12 @@ struct wait_profile wait_profile_compute(struct trace *trace, const struct trace
     gathering.sites = wait_sites_find(&gathering.index);
     gather(&gathering, thread_count);
 
-    struct map *maps[] = {&gathering.call_numbers_by_stack, &gathering.name_numbers,
-                          &gathering.origin_numbers,        &gathering.place_numbers,
-                          &gathering.threads_by_place,      &gathering.time_by_waker};
+    struct map *maps[] = {&gathering.stack_numbers,    &gathering.name_numbers,
+                          &gathering.path_numbers,     &gathering.place_numbers,
+                          &gathering.threads_by_place, &gathering.time_by_waker};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
-    ARRAY_FREE(&gathering.calls);
+    ARRAY_FREE(&gathering.stacks);
     free(gathering.threads);
     wait_sites_free(gathering.sites);
     wait_index_free(&gathering.index);

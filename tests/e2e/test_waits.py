@@ -80,8 +80,10 @@ def test_a_wait_has_its_stack_and_its_waker(weft, prefix):
     naps, wait = assert_stacks_are_at_the_blocking_calls(trace)
     assert wait["waker"] == trace.value("SELECT thread FROM threads WHERE name = 'courier'")
     assert [nap["waker"] for nap in naps] == [None] * 3  # timers, whichever thread they interrupt
-    [place] = [row for row in trace.report_json("waits")["blocked"] if row["zone"] == "await"]
-    assert (place["function"], place["waker"]) == ("await_delivery", wait["waker"])
+    report = trace.report_json("waits")
+    places = [(row["function"], row["count"], row["waker"]) for row in report["blocked"]]
+    assert ("await_delivery", 1, wait["waker"]) in places and ("nap", 3, None) in places
+    assert report["idle"][0]["function"] == "deliver"
 
 
 @needs_command("unshare", "-m", "true")

@@ -3,7 +3,13 @@
 
 #include <string.h>
 
-enum { USUAL_PLACES = 15, USUAL_IDLE_PLACES = 5, USUAL_THREADS = 10, CALLERS_IN_TEXT = 4 };
+enum {
+    USUAL_PLACES = 15,
+    USUAL_IDLE_PLACES = 5,
+    USUAL_THREADS = 10,
+    CALLERS_IN_TEXT = 4,
+    MOST_CALLERS = 32,
+};
 
 // The innermost frame of the program's own code; the call's name stands for what lies below.
 static struct trace_symbol caller_of(const struct report *report, const struct wait_place *place) {
@@ -16,13 +22,16 @@ static struct trace_symbol caller_of(const struct report *report, const struct w
 // "fsync < save < main", or NULL without a stack. It ends at main.
 static const char *text_of_calls(struct report *report, const struct wait_place *place) {
     const char *text = place->call.name;
-    size_t room = all_unless_text(report, CALLERS_IN_TEXT), count;
+    size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS, count;
     for (const struct trace_stack *frame = trace_stack(report->trace, place->call.caller);
          frame->id && room; frame = trace_stack(report->trace, frame->caller)) {
         const struct trace_symbol *symbols = trace_symbols(report->trace, frame->location, &count);
-        for (size_t i = 0; i < count && room; i++, room--)
-            text =
-                text ? text_of(report, "%s < %s", text, symbols[i].function) : symbols[i].function;
+        for (size_t i = 0; i < count && room; i++, room--) {
+            const char *function = symbols[i].function;
+            text = text ? text_of(report, "%s < %s", text, function) : function;
+            if (strcmp(function, "main") == 0)
+                return text;
+        }
     }
     return text;
 }
