@@ -14,17 +14,17 @@ PING_PONG_ROUNDS = 30_000
 
 def measure_running_time(bench: Bench) -> None:
     program = bench.compile("duty_cycles", PROGRAMS / "duty_cycles.c")
-    worst = []
+    errors: dict[int, list[float]] = {}
     for _ in range(ROUNDS):
-        errors = []
         for line in bench.record([], [program]).stdout.splitlines():
-            tid, cpu_ns = map(int, line.split())
+            tid, turn_ns, cpu_ns = map(int, line.split())
             running_ns = bench.query(
                 "SELECT end_ns - start_ns - (SELECT sum(dur_ns) FROM waits WHERE waits.thread = "
                 f"threads.thread) FROM threads WHERE tid = {tid}")
-            errors.append(100 * abs(running_ns / cpu_ns - 1))
-        worst.append(max(errors))
-    bench.show("running time: worst thread's distance from its CPU clock", worst, "%", at_most=2)
+            errors.setdefault(turn_ns, []).append(100 * abs(running_ns / cpu_ns - 1))
+    for turn_ns in sorted(errors):
+        bench.show(f"running time, off the CPU clock: sleeps every {turn_ns / 1e6:g} ms",
+                   errors[turn_ns], "%", at_most=2)
 
 
 def free_port() -> int:

@@ -1,5 +1,5 @@
 // Threads that work and sleep by turns, more of them than there are CPUs.
-// Prints the id of each, and its CPU time in nanoseconds.
+// Prints the id of each, and the length of its turns and its CPU time in nanoseconds.
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ static void *work_and_sleep(void *turn_ns) {
                 __asm__ volatile("");
         usleep(500);
     }
-    printf("%ld %lld\n", syscall(SYS_gettid), (long long)cpu_ns());
+    printf("%ld %ld %lld\n", syscall(SYS_gettid), (long)turn_ns, (long long)cpu_ns());
     return NULL;
 }
 

@@ -29,7 +29,7 @@ def test_every_recording_tells_running_from_blocked(weft, user):
     assert zones["nap"]["blocked_ns"] >= 55 * MS > zones["nap"]["running_ns"]
     assert zones["await"]["blocked_ns"] >= 50 * MS > zones["await"]["running_ns"]
     [frame] = trace.report_json("frames")["frames"]
-    assert 0.95 * cpu_ns < frame["running_ns"] < 1.6 * cpu_ns
+    assert 0.95 * cpu_ns < frame["running_ns"] < cpu_ns + 150 * MS  # a hypervisor may steal some
     naps = trace.query(BLOCKING_IN_ZONE.format("nap"))
     assert [(nap["cpu"], nap["stack"], nap["waker"]) for nap in naps] == [(cpu, None, None)] * 3
 
