@@ -141,7 +141,7 @@ bool heap_decoder_next(struct heap_decoder *decoder) {
     return true;
 }
 
-void heap_decoder_free(struct heap_decoder *decoder) {
+void heap_decoder_release(struct heap_decoder *decoder) {
     for (size_t i = 0; i < decoder->models.capacity; i++) {
         struct address_model *model =
             (struct address_model *)(uintptr_t)decoder->models.entries[i].value;

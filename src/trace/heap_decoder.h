@@ -26,4 +26,4 @@ struct heap_decoder {
 
 // Fills `event`. False at the end.
 bool heap_decoder_next(struct heap_decoder *decoder);
-void heap_decoder_free(struct heap_decoder *decoder);
+void heap_decoder_release(struct heap_decoder *decoder);

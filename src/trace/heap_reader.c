@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-// A process holds no memory until its first event is due, and none after its last.
+// A process holds little memory until its first event is due, and after its last.
 struct turn {
     int64_t time_ns;
     struct heap_decoder *decoder;
@@ -12,6 +12,7 @@ struct turn {
 };
 
 struct trace_heap {
+    ARRAY(struct heap_decoder *) decoders;
     ARRAY(struct turn) turns; // a binary heap, the earliest first
     bool is_first_used;       // its event has been given out
 };
@@ -35,6 +36,7 @@ struct trace_heap *trace_heap_open(struct trace *trace, uint32_t process) {
             decoder->trace = trace;
             decoder->event.process = owner;
             map_put(&decoders, block->header.track, (uintptr_t)decoder);
+            ARRAY_PUSH(&heap->decoders, decoder);
             ARRAY_PUSH(&heap->turns, (struct turn){block->header.first_ns, decoder, false});
         }
         ARRAY_PUSH(&decoder->blocks, block);
@@ -55,19 +57,13 @@ static void sift_down(struct turn *turns, size_t count) {
     }
 }
 
-static void end_turn(struct turn *turn) {
-    heap_decoder_free(turn->decoder);
-    free(turn->decoder);
-}
-
 static void advance_first(struct trace_heap *heap) {
     struct turn *first = heap->turns.items;
     first->has_event = heap_decoder_next(first->decoder);
     first->time_ns = first->decoder->event.time_ns;
     if (!first->has_event) {
-        struct turn ended = *first;
+        heap_decoder_release(first->decoder);
         *first = heap->turns.items[--heap->turns.count];
-        end_turn(&ended);
     }
     sift_down(heap->turns.items, heap->turns.count);
 }
@@ -83,7 +79,10 @@ const struct trace_heap_event *trace_heap_next(struct trace_heap *heap) {
 
 void trace_heap_close(struct trace_heap *heap) {
     ARRAY_EACH (turn, &heap->turns)
-        end_turn(turn);
+        heap_decoder_release(turn->decoder);
+    ARRAY_EACH (decoder, &heap->decoders)
+        free(*decoder);
+    ARRAY_FREE(&heap->decoders);
     ARRAY_FREE(&heap->turns);
     free(heap);
 }
