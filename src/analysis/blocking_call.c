@@ -13,6 +13,7 @@ static const char *const system_modules[] = {
 // Sleeps, reads and locks are not among them: those are as often what holds a thread up.
 static const char *const calls_that_await_work[] = {
     "*pthread_cond_*wait*",
+    "*pthread_barrier_wait",
     "cnd_*wait",
     "*sem_*wait*",
     "*pthread_*join*",

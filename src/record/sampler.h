@@ -34,6 +34,7 @@ struct sampler_abilities {
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error);
 
 // NULL if the kernel refuses; the error then says what is missing and how to get it.
+// It says the same, and is otherwise left alone, if the kernel grants only a part.
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error);
 // Returns once `tasks` has been told all that the kernel had reported when the call was made.
 void sampler_catch_up(struct sampler *sampler);

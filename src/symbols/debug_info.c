@@ -167,6 +167,15 @@ void debug_info_find(struct debug_info *info, uint64_t address, struct debug_fra
     }
 }
 
+// libdw trusts a section of strings to end with a NUL. The data is our own copy, not a mapping.
+static void terminate_strings(Elf *elf, const char *section_name) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(elf, section_name, &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (data && data->d_buf && data->d_size)
+        ((char *)data->d_buf)[data->d_size - 1] = '\0';
+}
+
 // libdw reads and decompresses every section that it knows, unless that seems to be empty.
 static Dwarf *begin_dwarf(Elf *elf) {
     static const char *const unused[] = {
@@ -180,7 +189,10 @@ static Dwarf *begin_dwarf(Elf *elf) {
         if (section)
             gelf_update_shdr(section, &header);
     }
-    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    terminate_strings(elf, ".debug_str");
+    terminate_strings(elf, ".debug_line_str");
+    return dwarf;
 }
 
 // Left to itself, libdw would look beside the descriptor, which may be that of a copy.

@@ -157,6 +157,7 @@ def test_damaged_debug_information_does_not_stop_the_recording(weft, seed):
     for size, offset in ((int(size, 16), int(offset, 16)) for size, offset in sections):
         for at in range(offset + 12 + seed, offset + size, 29 + 40 * seed):
             image[at] = (image[at] * 37 + at) % 256
+        image[offset + size - 1] |= seed % 2  # leaves the last string without its end
     program.write_bytes(image)
     trace = weft.record_unchanged(program)
     assert len(within(samples_of(trace), "_start")) > 10

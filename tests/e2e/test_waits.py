@@ -99,7 +99,7 @@ def test_without_tracepoints_waits_still_have_stacks(weft):
 @needs_usual_paranoia
 def test_a_user_is_told_that_the_kernel_gives_no_wait_stacks(weft):
     trace = weft.record(weft.compile("wait_kinds.c"), options=["--waits"], prefix=AS_ORDINARY_USER)
-    assert "weft doctor" in notes_of(trace)
+    assert "weft doctor" in notes_of(trace) and "weft doctor" in trace.result.stderr
     assert len(trace.query(BLOCKING_IN_ZONE.format("nap"))) == 3
 
 

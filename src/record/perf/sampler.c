@@ -106,21 +106,31 @@ static struct sampler_abilities abilities_of(const struct events *events) {
                                       .wakers = events->plan.has_tracepoints};
 }
 
-static void note_shortfalls(const struct sampler_options *options, struct sampler_abilities can) {
-    if (!can.whole_stacks)
-        trace_writer_note(options->writer,
-                          "little memory may be locked, so stacks deeper than %s are cut: "
-                          "raise `ulimit -l`",
-                          format_size(can.stack_bytes).text);
-    if (!can.leaves_headroom)
-        trace_writer_note(options->writer, "the program was left no locked memory for io_uring "
-                                           "and the like: raise `ulimit -l`");
-    if (options->waits && !can.wait_stacks)
-        trace_writer_note(options->writer, "waits have no stacks or wakers, which the kernel "
-                                           "gives only to privileged users: see `weft doctor`");
-    else if (options->waits && !can.wakers)
-        trace_writer_note(options->writer, "waits have no wakers, as the scheduler's tracepoints "
-                                           "are out of reach: see `weft doctor`");
+// Each gets a note. The gravest comes last, and so stays in `shortfall`.
+static void note_shortfalls(const struct sampler_options *options, struct sampler_abilities can,
+                            struct error *shortfall) {
+    char *cut = string_format("little memory may be locked, so stacks deeper than %s are cut: "
+                              "raise `ulimit -l`",
+                              format_size(can.stack_bytes).text);
+    const struct {
+        bool applies;
+        const char *text;
+    } notes[] = {
+        {!can.whole_stacks, cut},
+        {!can.leaves_headroom,
+         "the program is left no locked memory for io_uring and the like: raise `ulimit -l`"},
+        {options->waits && can.wait_stacks && !can.wakers,
+         "waits have no wakers, as the scheduler's tracepoints are out of reach: see `weft doctor`"},
+        {options->waits && !can.wait_stacks,
+         "the kernel gives this user no stacks or wakers of waits: see `weft doctor`"},
+    };
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (notes[i].applies) {
+            trace_writer_note(options->writer, "%s", notes[i].text);
+            error_set(shortfall, "%s", notes[i].text);
+        }
+    }
+    free(cut);
 }
 
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {
@@ -146,7 +156,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
         destroy(sampler);
         return NULL;
     }
-    note_shortfalls(options, abilities_of(&events));
+    note_shortfalls(options, abilities_of(&events), error);
     return sampler;
 }
 
