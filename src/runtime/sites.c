@@ -47,12 +47,17 @@ static bool is_stored_at(const struct definition *definition, uint32_t id) {
 
 static uint32_t store(const struct definition *definition) {
     uint32_t words = words_of(definition), *given = &recording.memory->site_words;
-    uint32_t used = __atomic_load_n(given, __ATOMIC_RELAXED);
+    // An id must never get a second meaning, even if the program has zeroed the shared count.
+    static uint32_t least_used;
+    uint32_t seen = __atomic_load_n(given, __ATOMIC_RELAXED), used;
     do {
+        used = __atomic_load_n(&least_used, __ATOMIC_RELAXED);
+        used = seen > used ? seen : used;
         if (used >= WIRE_SITE_WORDS - words)
             return 0;
-    } while (!__atomic_compare_exchange_n(given, &used, used + words, true, __ATOMIC_RELAXED,
+    } while (!__atomic_compare_exchange_n(given, &seen, used + words, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
+    __atomic_store_n(&least_used, used + words, __ATOMIC_RELAXED);
     char *out = (char *)&recording.memory->sites[used + 1];
     memcpy(out, &definition->header, sizeof definition->header);
     out += sizeof definition->header;

@@ -22,6 +22,9 @@ AS_ORDINARY_USER = (
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
+# The kernel's records and the runtime's each describe threads and processes, so both are tried.
+both_ways = pytest.mark.parametrize("sources", [[], ["--no-sample"]], ids=["sampled", "unsampled"])
+
 
 def needs(*commands):
     missing = [command for command in commands if not shutil.which(command)]
@@ -116,6 +119,12 @@ class Weft:
         trace = self.new_trace()
         trace.result = self.run("record", "-o", trace.path, *options, "--", *command, **run_options)
         return trace
+
+    def start_recording(self, *command, options=(), **start_options):
+        """Returns the trace, and the running recorder with pipes to the program."""
+        trace = self.new_trace()
+        return trace, start([self.binary, "record", "-o", trace.path, *options, "--", *command],
+                            **{"cwd": self.folder, "stdin": subprocess.PIPE, **start_options})
 
     def record_unchanged(self, *command, options=(), prefix=(), **run_options):
         """Records, and checks that output and status are those of a run without weft."""

@@ -15,8 +15,8 @@ const bool os_passes_arguments = true;
 const bool os_passes_arguments = false;
 #endif
 
-// Weak, so that a static link neither pulls in the loader nor warns of it.
-#pragma weak dlopen
+// Weak, so that a program need not link libdl where that is apart from libc.
+#pragma weak dlsym
 
 struct mark {
     ElfW(Nhdr) header;
@@ -91,7 +91,9 @@ bool os_pin_this_copy(void) {
     dl_iterate_phdr(visit_module, &search);
     if (search.module_name && !*search.module_name)
         return true;
-    if (search.module_name && dlopen)
-        dlopen(search.module_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    // A static link warns of any reference to dlopen.
+    __typeof__(dlopen) *open_library = dlsym ? dlsym(RTLD_DEFAULT, "dlopen") : NULL;
+    if (search.module_name && open_library)
+        open_library(search.module_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     return false;
 }

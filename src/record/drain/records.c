@@ -16,14 +16,16 @@ struct record {
     size_t length;
 };
 
-// Puts the text with that serial number first. A new one takes the place of the oldest, which a
-// longjmp or a full buffer has left unfinished.
+// Puts the text with that serial number first. A new one takes the place of a finished one, or
+// else of the oldest, which a longjmp or a full buffer has left unfinished.
 static struct bytes *partial_text(struct stream *stream, uint32_t serial) {
     if (!stream->texts)
         stream->texts = memory_zeroed(PARTIAL_TEXTS, sizeof *stream->texts);
     size_t index = 0;
     while (index < PARTIAL_TEXTS - 1 && stream->texts[index].serial != serial)
         index++;
+    for (size_t i = 0; stream->texts[index].serial != serial && i < PARTIAL_TEXTS; i++)
+        index = stream->texts[i].serial ? index : i;
     struct partial_text text = stream->texts[index];
     if (text.serial != serial)
         text = (struct partial_text){serial, {text.bytes.items, 0, text.bytes.capacity}};
@@ -52,7 +54,6 @@ static bool read_text(struct stream *stream, struct record *record, const uint64
     text->count = length;
     record->text = (const char *)text->items;
     record->length = length;
-    // A finished text's place is the first to be used again.
     if (record->kind != WIRE_PIECE)
         stream->texts[0].serial = 0;
     return true;

@@ -6,6 +6,8 @@
 #include "record/tasks/procfs.h"
 #include "record/tasks/watches.h"
 
+enum { RECENT_THREADS = 4096 };
+
 static struct process *process_of_image(const struct tasks *tasks, uint32_t number) {
     return book_process(tasks, (uint32_t)map_get(&tasks->processes_by_image, number));
 }
@@ -61,12 +63,29 @@ static uint32_t outer_tid(const struct process *process, uint32_t tid) {
     return tid == process->inner_pid ? process->row.pid : procfs_outer_tid(process->row.pid, tid);
 }
 
+// For a thread in a pid namespace that was gone before /proc could be asked: the one that the kernel
+// knows of and that fits, unless several do.
+static struct thread *only_unclaimed_thread(const struct tasks *tasks, const struct process *process, int64_t time_ns) {
+    struct thread *found = NULL;
+    uint32_t oldest = (uint32_t)max_i64(process->first_thread, (int64_t)tasks->counts.threads - RECENT_THREADS);
+    for (uint32_t id = tasks->counts.threads; id > oldest; id--) {
+        struct thread *thread = book_thread(tasks, id);
+        if (!thread || thread->row.process != process->row.id || thread->has_stream ||
+            thread->row.start_ns > time_ns || !thread->row.ended || thread->row.end_ns < time_ns)
+            continue;
+        if (found)
+            return NULL;
+        found = thread;
+    }
+    return found;
+}
+
 static struct thread *find_thread(const struct tasks *tasks, const struct process *process,
                                   uint32_t tid, int64_t time_ns) {
     uint32_t outer = outer_tid(process, tid);
     struct thread *thread = outer                       ? book_thread_at(tasks, outer, time_ns)
                             : tid == process->inner_pid ? book_thread(tasks, process->first_thread)
-                                                        : NULL;
+                                                        : only_unclaimed_thread(tasks, process, time_ns);
     return thread && thread->row.process == process->row.id && !thread->has_stream ? thread : NULL;
 }
 
@@ -96,6 +115,9 @@ int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t
     struct thread *thread = book_thread(tasks, task.thread);
     if (thread && !(tasks->kernel_reports && thread->is_keyed))
         book_end_thread(tasks, thread, guess_ns);
+    struct process *process = book_process(tasks, task.process);
+    if (thread && process && process->row.ending != TRACE_STILL_RUNNING)
+        book_end_thread(tasks, thread, max_i64(process->row.end_ns, last_event_ns));
     int64_t end_ns = thread && thread->row.ended ? thread->row.end_ns : guess_ns;
     pthread_mutex_unlock(&tasks->lock);
     return max_i64(end_ns, last_event_ns);
