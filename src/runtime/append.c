@@ -39,14 +39,14 @@ static void report_gap(struct writer *writer, uint64_t blank, union wire_gap gap
 
 __attribute__((noinline)) static bool append_slowly(struct writer *writer, uint32_t timeless,
                                                     const uint64_t *values, uint32_t count) {
-    struct waiting waiting = {0};
+    struct waiting waiting = {.flag = &writer->slot->waiting};
     for (uint64_t blank; (blank = chunks_next_blank(writer, &waiting));) {
         union wire_gap gap = gap_of(writer);
         if (gap.begins || gap.ends) {
             report_gap(writer, blank, gap);
         } else if (waiting.ticks) {
             if (append_at(writer, blank, wire_head(WIRE_STALL, 1), &waiting.ticks, 1))
-                waiting = (struct waiting){0};
+                waiting = (struct waiting){.flag = waiting.flag};
         } else if (append_at(writer, blank, timeless, values, count)) {
             return true;
         }

@@ -98,7 +98,7 @@ static struct writer *open_slot(uint32_t index, uint32_t tid) {
 // libc did not see.
 static struct writer *new_writer(bool just_forked) {
     struct writer **own = core_thread_writer(), *before = *own;
-    struct waiting waiting = {0};
+    struct waiting waiting = {.flag = &recording.memory->waiting};
     uint32_t index = take_slot(&waiting);
     if (index >= WIRE_SLOTS)
         return NULL;

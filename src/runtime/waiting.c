@@ -6,7 +6,7 @@ enum { PAUSE_MS = 100, PATIENCE_MS = 5000 };
 
 static void sleep_once(struct waiting *waiting, uint32_t heartbeat) {
     uint64_t ticks_per_ms = recording.settings.ticks_per_ms, start = core_ticks();
-    os_wait_while(&recording.memory->room, waiting->room, PAUSE_MS * 1000);
+    os_wait_while(waiting->flag, 1, PAUSE_MS * 1000);
     int64_t elapsed = (int64_t)(core_ticks() - start);
     uint64_t slept = elapsed > 0 ? (uint64_t)elapsed : 1;
     waiting->ticks += slept;
@@ -31,8 +31,7 @@ bool waiting_pause(struct waiting *waiting) {
     if (waiting->announced)
         sleep_once(waiting, heartbeat);
     // The caller looks once more after this, so it sees the room or the recorder sees the wish.
-    waiting->room = __atomic_load_n(&memory->room, __ATOMIC_SEQ_CST);
-    __atomic_store_n(&memory->waiting, 1, __ATOMIC_SEQ_CST);
+    __atomic_store_n(waiting->flag, 1, __ATOMIC_SEQ_CST);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     waiting->announced = true;
     return true;

@@ -4,11 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Starts as zero.
 struct waiting {
+    uint32_t *flag;        // the shared word that asks to be woken; the rest starts as zero
     uint64_t ticks;        // waited so far
     uint64_t silent_ticks; // of those, since the recorder's last heartbeat
-    uint32_t heartbeat, room;
+    uint32_t heartbeat;
     bool announced;
 };
 

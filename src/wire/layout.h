@@ -56,7 +56,7 @@ enum wire_drop {
     WIRE_DROPPED_MESSAGES,
     WIRE_DROPPED_TASK_EVENTS,
     WIRE_CUT_TEXTS,
-    WIRE_DROP_KINDS = 16,
+    WIRE_DROP_KINDS = 15,
 };
 
 // In a chunk's owner word, `index` is the slot plus 1, or 0 while the chunk is free; generation 0
@@ -99,6 +99,7 @@ struct wire_slot {
     uint64_t vain_wait_ticks, vain_wait_end_ticks; // the sum of such waits; the end of the last
     struct wire_identity identity;
     uint32_t dropped[WIRE_DROP_KINDS]; // they wrap
+    uint32_t waiting; // 1 while the thread wants to be woken when it has room again
     uint64_t own_chunks[2][WIRE_OWN_CHUNK_WORDS];
 };
 
@@ -117,10 +118,9 @@ struct wire_memory {
     uint64_t closed; // the password, once the recording is over
 
     alignas(64) uint32_t heartbeat;
-    uint32_t given_up_at; // the complement of a heartbeat that a writer has waited on in vain
-    uint32_t doorbell;    // enum wire_doorbell
-    uint32_t waiting;     // 1 if a writer wants `room` changed and woken
-    uint32_t room;
+    uint32_t given_up_at;  // the complement of a heartbeat that a writer has waited on in vain
+    uint32_t doorbell;     // enum wire_doorbell
+    uint32_t waiting;      // 1 while threads want to be woken when a slot is free
     uint32_t out_of_slots; // 1 while waiting for a slot would not help
 
     alignas(64) uint32_t images, site_words; // how many are given out

@@ -14,7 +14,7 @@ PROGRAMS = ROOT / "tests" / "programs"
 WORKLOADS = ROOT / "bench" / "workloads"
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build" / "release")).resolve()
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-TIMEOUT = 120
+TIMEOUT = int(os.environ.get("WEFT_TEST_TIMEOUT", "120"))
 
 # A prefix that runs a command without privileges, whoever runs the tests.
 AS_ORDINARY_USER = (

@@ -58,8 +58,9 @@ def test_many_short_threads(weft, sources):
     assert growth_kb < 32000
     if not trace.losses():
         assert trace.value("SELECT count(*) FROM threads") == 100001
-        assert trace.value("SELECT count(*) FROM zones z JOIN threads t USING (thread) "
-                           "WHERE z.start_ns < t.start_ns OR z.start_ns + dur_ns > t.end_ns") == 0
+        assert trace.rows("SELECT z.start_ns, dur_ns, t.* FROM zones z JOIN threads t "
+                          "USING (thread) WHERE z.start_ns < t.start_ns "
+                          "OR z.start_ns + dur_ns > t.end_ns") == []
     assert "zones" not in trace.losses()
 
 
@@ -69,7 +70,7 @@ def test_idle_threads_do_not_starve_busy_ones(weft):
     assert trace.zone_counts() == {"before parking": 800000, "parked": 4000, "busy": 2000000}
     # With only their own chunks they would stall some 18,000 times.
     assert trace.value("SELECT count(*) FROM stalls "
-                       "WHERE time_ns > (SELECT time_ns FROM messages)") < 1000
+                       "WHERE start_ns > (SELECT time_ns FROM messages)") < 1000
     assert trace.losses() == {}
 
 

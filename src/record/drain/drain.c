@@ -154,6 +154,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     uint64_t words = read_streams(drain);
     end_visits(drain, is_sweep);
     shared_beat(drain->context.shared);
+    shared_wake(&drain->context.shared->memory->waiting);
     if (is_sweep)
         tasks_settle(drain->context.tasks, now_ns);
     if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||

@@ -64,14 +64,16 @@ bool shared_create(struct shared *shared, struct wire_settings settings, uint64_
 }
 
 void shared_beat(struct shared *shared) {
-    struct wire_memory *memory = shared->memory;
-    __atomic_store_n(&memory->heartbeat,
-                     __atomic_add_fetch(&shared->heartbeat, 1, __ATOMIC_RELAXED), __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&memory->waiting, __ATOMIC_SEQ_CST) &&
-        __atomic_exchange_n(&memory->waiting, 0, __ATOMIC_SEQ_CST)) {
-        __atomic_fetch_add(&memory->room, 1, __ATOMIC_SEQ_CST);
-        os_wake_all(&memory->room);
-    }
+    __atomic_store_n(&shared->memory->heartbeat,
+                     __atomic_add_fetch(&shared->heartbeat, 1, __ATOMIC_RELAXED), __ATOMIC_RELEASE);
+}
+
+void shared_wake(uint32_t *waiting) {
+    // Pairs with the waiter's fence: it sees the room that was made, or this sees its flag.
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (__atomic_load_n(waiting, __ATOMIC_RELAXED) &&
+        __atomic_exchange_n(waiting, 0, __ATOMIC_SEQ_CST))
+        os_wake_all(waiting);
 }
 
 bool shared_repair(struct shared *shared) {
@@ -86,5 +88,4 @@ bool shared_repair(struct shared *shared) {
 
 void shared_close(struct shared *shared) {
     __atomic_store_n(&shared->memory->closed, shared->settings.password, __ATOMIC_SEQ_CST);
-    shared_beat(shared);
 }

@@ -17,8 +17,11 @@ struct shared {
 // the recorder's from here on, so the memory is never unmapped.
 bool shared_create(struct shared *shared, struct wire_settings settings, uint64_t buffer_bytes,
                    const struct tick_clock *clock, struct error *error);
-// Shows that the recorder is alive, and wakes those who wait for room. Safe from any thread.
+// Shows that the recorder is alive, and that there may be room. Safe from any thread.
 void shared_beat(struct shared *shared);
+// Wakes whoever has set that `waiting` flag. A thread that waits for a chunk holds its own two, so
+// it needs waking only when its own stream is read; waking all would starve the recorder.
+void shared_wake(uint32_t *waiting);
 // Restores what the program has overwritten of the header. True if there was anything.
 bool shared_repair(struct shared *shared);
 // Writers that are still running switch themselves off.

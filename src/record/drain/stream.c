@@ -78,6 +78,8 @@ static void read_chunk(struct stream *stream, struct chunk *chunk, bool is_final
     stream->words_read += chunk->position - start;
     if (is_final || stop == DECODER_AT_END || (stop == DECODER_AT_SEAL && seal_holds)) {
         chunk_release(chunk, context->shared);
+        if (chunk->index < WIRE_OWN_CHUNK)
+            shared_wake(&stream->slot->waiting);
         stream->watched = &stream->slot->current;
         stream->watched_blank = stream->current.word;
     } else if (stop == DECODER_AT_BLANK) {
@@ -129,6 +131,7 @@ void stream_read(struct stream *stream) {
         if (distance <= 0 || stream->is_over)
             read_chunk(stream, *chunk, distance < 0 || stream->is_over);
     }
+    shared_wake(&stream->slot->waiting);
     // A thread without a chunk may be counting drops.
     if (stream->current.index == WIRE_NO_CHUNK && stream->current.number)
         stream->watched = NULL;
