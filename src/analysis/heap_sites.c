@@ -3,11 +3,13 @@
 #include "analysis/patterns.h"
 #include "base/numbers.h"
 
+#include <string.h>
+
 static const char *const loaders[] = {"*/ld-linux*", "*/ld-2*"};
 static const char *const runtimes[] = {
     "*/libc.so*", "*/libc-2*",    "*/ld-musl-*",     "*/libdl[.-]*", "*/libpthread[.-]*",
     "*/libnss_*", "*/libgcc_s.*", "*/libstdc++.so*", "*/libc++.so*", "*/libc++abi.so*"};
-static const char *const library_sources[] = {"*/include/c++/*", "/rustc/*/library/*"};
+static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
 static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
                                                 "alloc::*",      "__rust_*", "__rdl_*"};
 
@@ -23,6 +25,12 @@ static const char *const keepers[] = {"*_IO_*doalloc*",
                                       "*getpw*",
                                       "*getgr*",
                                       "*nss_*",
+                                      "*getserv*",
+                                      "*getproto*",
+                                      "*strsignal*",
+                                      "__tz*",
+                                      "*new_exitfn",
+                                      "*add_to_environ",
                                       "*gethostby*",
                                       "*res_*init*",
                                       "*resolv_conf*",
@@ -48,9 +56,18 @@ static bool is_in_runtime(const struct stack_walk *walk) {
     return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders);
 }
 
+// The name of a template's instance starts with the type that it returns.
+static const char *without_return_type(const char *name) {
+    const char *blank = memrchr(name, ' ', strcspn(name, "<("));
+    return blank && strncmp(name, "operator", strlen("operator")) != 0 ? blank + 1 : name;
+}
+
 static bool is_in_library(const struct stack_walk *walk) {
-    return is_in_runtime(walk) || MATCHES_ANY(walk->symbol->file, library_sources) ||
-           MATCHES_ANY(walk->symbol->function, library_functions);
+    if (is_in_runtime(walk))
+        return true;
+    return *walk->symbol->file
+               ? MATCHES_ANY(walk->symbol->file, library_sources)
+               : MATCHES_ANY(without_return_type(walk->symbol->function), library_functions);
 }
 
 // Finds the first frame of the program's own. `*entry` becomes the walk just before its callee.

@@ -97,6 +97,12 @@ def test_text_fits_the_terminal(weft, hostile, report, width):
         assert sum(1 + (unicodedata.east_asian_width(c) == "W") for c in line) <= width, line
 
 
+def test_a_long_name_loses_its_template_arguments_first(weft):
+    sketch = Sketch()
+    sketch.zone(sketch.thread("main"), f"std::map<{'std::pair<A, B>, ' * 20}C>::operator<(K)", 0, 1)
+    assert "std::map<…>::operator<(K)" in sketch.save(weft).report("zones")
+
+
 @pytest.mark.parametrize("env", [{"NO_COLOR": "1"}, {"TERM": "dumb"}], ids=str)
 def test_colour_can_be_turned_off(weft, hostile, env):
     assert_only_text(on_terminal(weft, "report", hostile.path, env=env))

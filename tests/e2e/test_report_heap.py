@@ -145,6 +145,16 @@ def test_leaks_are_grouped_by_stack_and_the_harmless_set_apart(weft, leaky):
     assert sites(merged["leaks"])[0] == ("read_font", 640, 3)
 
 
+def test_a_stack_starts_at_the_library_function_that_the_program_called(weft):
+    sketch = Sketch()
+    sketch.allocate(sketch.thread("main"), "main>fill(int, std::string)>void std::push()>"
+                    "std::allocate()>operator new(unsigned long)", 8, 0)
+    for symbol in sketch.rows["symbols"]:
+        symbol["file"] = ""
+    assert columns(sketch.save(weft).report_json("leaks")["leaks"], "function", "calls") == [
+        ("fill(int, std::string)", "void std::push() < fill(int, std::string) < main")]
+
+
 @pytest.mark.parametrize("rules, suppressed", [
     ("leak:font", 640), ("leak:^font", 0), ("leak:^read*font$", 640), ("leak:read$", 0),
     ("leak:libGL.so", 70), ("leak:glInit[1]", 70), ("leak:src/app.c", 721), ("leak:dra?", 0),

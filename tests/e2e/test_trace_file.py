@@ -7,7 +7,7 @@ import pytest
 import harness
 import trace_format
 from trace_format import HEADER_BYTES, KILLED, Sketch, block, row_block
-from trace_reader import read_blocks, read_rows, read_zones
+from trace_reader import read_allocations, read_blocks, read_rows, read_zones
 
 REPORTS = [["summary"], ["zones"], ["frames"], ["cpu", "--tree", "bottom-up"],
            ["heap"], ["heap", "--tree", "top-down"], ["leaks"], ["waits"]]
@@ -110,6 +110,17 @@ def test_a_reader_that_follows_the_documentation_agrees(weft):
     threads = {thread["id"]: thread for thread in read_rows(data, "threads")}
     assert harness.columns(threads.values(), "id", "tid", "name") == \
         trace.rows("SELECT thread, tid, name FROM threads")
+
+
+def test_that_reader_also_agrees_on_the_heap(weft):
+    if "--heap" not in weft.run("help", "record").stdout:
+        pytest.skip("this weft cannot record the heap")
+    program = weft.compile(harness.WORKLOADS / "heap.c", link=None)
+    trace = weft.record(program, 20000, options=["--heap"])
+    keys = ["thread", "address", "size", "time_ns", "freed_ns"]
+    blocks = harness.columns(read_allocations(trace.path.read_bytes()), *keys)
+    assert len(blocks) >= 20000
+    assert set(blocks) == set(trace.rows(f"SELECT {', '.join(keys)} FROM allocations"))
 
 
 def mutated(data, generator):

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "cli/output/abbreviation.h"
 #include "cli/output/renderer.h"
 
 #include <math.h>
@@ -42,13 +43,11 @@ static char *draw_bar(double share) {
     return (char *)bar.items;
 }
 
-// Takes over the cell.
-static char *cut_cell(char *cell, size_t columns) {
-    if (!columns || !cell[text_fitting_length(cell, columns)])
-        return cell;
-    char *cut = string_format("%.*s…", (int)text_fitting_length(cell, columns - 1), cell);
-    free(cell);
-    return cut;
+static char *format_text(const char *text, size_t widest) {
+    char *printable = text_printable(text),
+         *cell = abbreviate(printable, widest ? widest : SIZE_MAX);
+    free(printable);
+    return cell;
 }
 
 static char *format_signed(int64_t number, struct quantity (*format)(uint64_t size)) {
@@ -64,7 +63,7 @@ static char *format_rounded(double real) {
 
 static char *format_cell(struct value value, const struct column *column) {
     if (value.type == VALUE_TEXT)
-        return cut_cell(text_printable(value.text), column->widest);
+        return format_text(value.text, column->widest);
     if (value.type == VALUE_NULL || (column->blank_if_zero && !value.integer))
         return string_copy("");
     switch (column->style) {
@@ -157,25 +156,19 @@ static const char *color_of_column(const struct column *column) {
 static void print_cell(const struct text_table *table, size_t column, const char *cell,
                        const char *color, size_t *blanks) {
     const struct layout *layout = &table->layouts[column];
-    size_t width = text_width(cell), length = strlen(cell);
-    size_t limit = limit_of(table, column, table->text_limit);
-    bool is_cut = table->terminal->width && width > limit;
-    if (is_cut) {
-        length = text_fitting_length(cell, limit - 1);
-        char *kept = string_copy_bytes(cell, length);
-        width = text_width(kept) + 1;
-        free(kept);
-    }
+    char *shown = abbreviate(
+        cell, table->terminal->width ? limit_of(table, column, table->text_limit) : SIZE_MAX);
+    size_t width = text_width(shown);
     size_t padding = layout->width > width ? layout->width - width : 0;
     bool aligns_left = layout->has_text || table->columns[column].style == STYLE_BAR;
     *blanks += aligns_left ? 0 : padding;
     if (*cell) {
         terminal_put_blanks(*blanks);
-        terminal_put(table->terminal, color, cell, length);
-        terminal_put(table->terminal, color, "…", is_cut ? strlen("…") : 0);
+        terminal_put(table->terminal, color, shown, strlen(shown));
         *blanks = 0;
     }
     *blanks += GAP + (aligns_left ? padding : 0);
+    free(shown);
 }
 
 static void print_row(const struct text_table *table, char *const *cells, bool is_heading) {

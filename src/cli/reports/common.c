@@ -1,6 +1,7 @@
 // The helpers that all reports use.
 #include "base/numbers.h"
 #include "base/text.h"
+#include "cli/output/abbreviation.h"
 #include "cli/reports/report.h"
 
 size_t rows_to_show(const struct report *report, size_t count, size_t usual) {
@@ -68,9 +69,10 @@ const char *text_of_source(struct report *report, const char *file, uint32_t lin
 }
 
 const char *text_cut_to(struct report *report, const char *text, size_t columns) {
-    if (!text[text_fitting_length(text, columns)])
-        return text;
-    return text_of(report, "%.*s…", (int)text_fitting_length(text, columns - 1), text);
+    char *printable = text_printable(text), *brief = abbreviate(printable, columns);
+    free(printable);
+    ARRAY_PUSH(&report->texts, brief);
+    return brief;
 }
 
 const char *text_of_path(struct report *report) {

@@ -63,7 +63,7 @@ const char *text_of_count(struct report *report, uint64_t count, const char *nou
 const char *text_of_thread(struct report *report, uint32_t id);
 // "parse.c:12", or NULL without a file.
 const char *text_of_source(struct report *report, const char *file, uint32_t line);
-// No wider than `columns`, with an ellipsis where it was cut.
+// Printable, and no wider than `columns`, with an ellipsis where it was cut.
 const char *text_cut_to(struct report *report, const char *text, size_t columns);
 // The trace's path as one word of a shell command.
 const char *text_of_path(struct report *report);
