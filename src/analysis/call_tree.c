@@ -77,7 +77,7 @@ static void weigh_line(struct call_tree *tree, uint32_t number, uint32_t stack, 
     }
 }
 
-static uint32_t charge(struct call_tree *tree, uint32_t index, struct cost cost) {
+uint32_t call_tree_charge(struct call_tree *tree, uint32_t index, struct cost cost) {
     struct call_node *node = &tree->nodes.all.items[index];
     cost_add(&node->self, cost);
     cost_add(&tree->functions.items[node->function].self, cost);
@@ -86,12 +86,17 @@ static uint32_t charge(struct call_tree *tree, uint32_t index, struct cost cost)
 }
 
 void call_tree_add(struct call_tree *tree, uint32_t stack, struct cost cost) {
-    weigh_line(tree, charge(tree, node_of(tree, stack), cost), stack, cost.weight);
+    weigh_line(tree, call_tree_charge(tree, node_of(tree, stack), cost), stack, cost.weight);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent,
+                         const struct trace_symbol *symbol) {
+    return call_nodes_child(&tree->nodes, parent, function_of(tree, symbol, 0));
 }
 
 void call_tree_add_label(struct call_tree *tree, const char *name, struct cost cost) {
-    uint32_t function = function_of(tree, &(struct trace_symbol){.function = name, .file = ""}, 0);
-    charge(tree, call_nodes_child(&tree->nodes, 0, function), cost);
+    struct trace_symbol label = {.function = name, .file = ""};
+    call_tree_charge(tree, call_tree_child(tree, 0, &label), cost);
 }
 
 struct links {

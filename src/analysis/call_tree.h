@@ -53,6 +53,11 @@ struct call_tree {
 void call_tree_add(struct call_tree *tree, uint32_t stack, struct cost cost);
 // Adds a cost that has no stack, as an outermost function. `name` must outlast the tree.
 void call_tree_add_label(struct call_tree *tree, const char *name, struct cost cost);
+// For costs whose paths are no stacks: the node of `symbol` under `parent`, added if it is missing.
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent,
+                         const struct trace_symbol *symbol);
+// Adds a cost to a node, and returns the node's function.
+uint32_t call_tree_charge(struct call_tree *tree, uint32_t index, struct cost cost);
 // The index in `functions` of a stack's innermost one.
 uint32_t call_tree_leaf(struct call_tree *tree, uint32_t stack);
 // Sums up the totals. Nothing may be added afterwards.

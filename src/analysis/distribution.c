@@ -72,6 +72,19 @@ void distribution_add(struct distribution *distribution, const struct trace_site
     add_capped(&distribution->total_ns, summary->total_ns);
 }
 
+size_t distribution_bucket_count(const struct distribution *distribution) {
+    return max_u64(distribution->bucket_count, distribution->count > 0);
+}
+
+struct duration_count distribution_bucket(const struct distribution *distribution, size_t index) {
+    if (!distribution->bucket_count)
+        return (struct duration_count){distribution->min_ns, distribution->count};
+    uint64_t bucket = distribution->buckets[index];
+    int64_t middle = (int64_t)histogram_bucket_middle(bucket >> COUNT_BITS);
+    return (struct duration_count){
+        max_i64(distribution->min_ns, min_i64(distribution->max_ns, middle)), bucket & COUNT_MASK};
+}
+
 // From 1: the first position with at least `percent` of the values at or below it.
 static uint64_t nearest_rank(uint64_t count, unsigned percent) {
     return count / 100 * percent + (count % 100 * percent + 99) / 100;
@@ -80,11 +93,9 @@ static uint64_t nearest_rank(uint64_t count, unsigned percent) {
 static int64_t percentile(const struct distribution *distribution, unsigned percent) {
     uint64_t rank = nearest_rank(distribution->count, percent), seen = 0;
     for (size_t i = 0; i < distribution->bucket_count && rank < distribution->count; i++) {
-        seen += distribution->buckets[i] & COUNT_MASK;
-        if (seen < rank)
-            continue;
-        uint64_t middle = histogram_bucket_middle(distribution->buckets[i] >> COUNT_BITS);
-        return max_i64(distribution->min_ns, min_i64(distribution->max_ns, (int64_t)middle));
+        struct duration_count bucket = distribution_bucket(distribution, i);
+        if ((seen += bucket.count) >= rank)
+            return bucket.middle_ns;
     }
     return distribution->max_ns;
 }

@@ -22,6 +22,15 @@ struct duration_stats {
 void distribution_add(struct distribution *distribution, const struct trace_site_summary *summary);
 // Percentiles are by nearest rank, and within 1%.
 struct duration_stats distribution_stats(const struct distribution *distribution);
+
+struct duration_count {
+    int64_t middle_ns;
+    uint64_t count;
+};
+
+// The histogram: the buckets that have durations, ascending.
+size_t distribution_bucket_count(const struct distribution *distribution);
+struct duration_count distribution_bucket(const struct distribution *distribution, size_t index);
 void distribution_free(struct distribution *distribution);
 
 // The same figures, all exact, of durations that are at hand. Sorts them.

@@ -81,7 +81,7 @@ struct frame frame_at(const struct frame_series *series, size_t index) {
                           .dur_ns = end->time_ns - start->time_ns};
 }
 
-static struct frame_stat measure(const struct frame_series *series, struct frame_span span) {
+struct frame_stat frames_measure(const struct frame_series *series, struct frame_span span) {
     size_t count = span.end - span.first;
     int64_t *durations = memory_resize(NULL, count, sizeof *durations);
     for (size_t i = 0; i < count; i++)
@@ -119,7 +119,7 @@ struct frame_stats frame_stats_compute(struct trace *trace, const struct frames 
         struct frame_span span = frames_starting_in(series, filter);
         if (span.first == span.end || !processes[series->process])
             continue;
-        ARRAY_PUSH(&stats.series, measure(series, span));
+        ARRAY_PUSH(&stats.series, frames_measure(series, span));
         stats.count += span.end - span.first;
     }
     free(processes);
@@ -131,6 +131,13 @@ struct frame_stats frame_stats_compute(struct trace *trace, const struct frames 
 
 void frame_stats_free(struct frame_stats *stats) {
     ARRAY_FREE(&stats->series);
+}
+
+struct frame frames_median(const struct frame_stat *stat) {
+    size_t index = stat->span.first;
+    while (frame_at(stat->series, index).dur_ns != stat->durations.median_ns)
+        index++;
+    return frame_at(stat->series, index);
 }
 
 static int compare_slowness(const void *first, const void *second) {

@@ -45,6 +45,11 @@ struct frame_stat {
     struct off_cpu off_cpu; // of each frame's own thread
 };
 
+// Leaves `off_cpu` at 0.
+struct frame_stat frames_measure(const struct frame_series *series, struct frame_span span);
+// The first frame that has the median duration. There must be frames.
+struct frame frames_median(const struct frame_stat *stat);
+
 struct frame_stats {
     ARRAY(struct frame_stat) series; // those with frames, the most frames first
     uint64_t count;

@@ -171,6 +171,20 @@ struct heap_profile heap_profile_compute(struct trace *trace, const struct trace
     return profile;
 }
 
+struct call_tree heap_profile_tree(const struct trace *trace, const struct heap_profile *profile,
+                                   enum heap_measure measure, bool by_blocks) {
+    struct call_tree tree = {.trace = trace};
+    ARRAY_EACH (stack, &profile->stacks) {
+        struct amount amount = stack->measures[measure];
+        int64_t blocks = amount_blocks(amount);
+        if (blocks > 0)
+            call_tree_add(&tree, stack->id,
+                          (struct cost){by_blocks ? blocks : amount.bytes, (uint64_t)blocks});
+    }
+    call_tree_finish(&tree);
+    return tree;
+}
+
 void heap_profile_free(struct heap_profile *profile) {
     ARRAY_FREE(&profile->pools);
     ARRAY_FREE(&profile->stacks);

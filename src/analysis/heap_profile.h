@@ -4,6 +4,7 @@
 // blocks that they allocated. Blocks from before its range count as live in it.
 #pragma once
 
+#include "analysis/call_tree.h"
 #include "analysis/heap_places.h"
 
 enum {
@@ -45,4 +46,7 @@ uint32_t heap_usual_pool(struct trace *trace);
 // With `pool` 0 only `pools` is filled.
 struct heap_profile heap_profile_compute(struct trace *trace, const struct trace_filter *filter,
                                          uint32_t pool);
+// One measure of the pool's stacks, weighed in bytes or in blocks. Finished.
+struct call_tree heap_profile_tree(const struct trace *trace, const struct heap_profile *profile,
+                                   enum heap_measure measure, bool by_blocks);
 void heap_profile_free(struct heap_profile *profile);

@@ -88,20 +88,30 @@ static int compare_stats(const void *first, const void *second, void *context) {
     return by_size ? by_size : strcmp(a->name, b->name);
 }
 
-struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
-                                     enum zone_order order) {
+static struct zone_stats gather(struct trace *trace, const struct trace_filter *filter,
+                                enum zone_order order, bool with_waits) {
     struct gathering gathering = {.trace = trace};
     trace_summarize_zones(trace, filter, add_summary, &gathering);
     struct zone_stats *stats = &gathering.stats;
     if (stats->names.count)
         add_stalls(&gathering, trace, filter);
-    if (stats->names.count && trace_has_waits(trace))
+    if (stats->names.count && with_waits)
         add_waits(&gathering, trace, filter);
     map_free(&gathering.numbers);
     if (stats->names.count)
         qsort_r(stats->names.items, stats->names.count, sizeof *stats->names.items, compare_stats,
                 &order);
     return *stats;
+}
+
+struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
+                                     enum zone_order order) {
+    return gather(trace, filter, order, trace_has_waits(trace));
+}
+
+struct zone_stats zone_stats_summarize(struct trace *trace, const struct trace_filter *filter,
+                                       enum zone_order order) {
+    return gather(trace, filter, order, false);
 }
 
 void zone_stats_free(struct zone_stats *stats) {

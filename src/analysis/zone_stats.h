@@ -29,4 +29,7 @@ enum zone_order { ZONES_BY_SELF, ZONES_BY_TOTAL, ZONES_BY_COUNT, ZONES_BY_MEAN, 
 // Of the zones that start in the filter's range, largest first.
 struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
                                      enum zone_order order);
+// The same without `off_cpu`, for which most blocks would have to be decoded.
+struct zone_stats zone_stats_summarize(struct trace *trace, const struct trace_filter *filter,
+                                       enum zone_order order);
 void zone_stats_free(struct zone_stats *stats);

@@ -120,3 +120,29 @@ void text_say(const char *format, ...) {
     ARRAY_FREE(&line);
     free(message);
 }
+
+static void put_json_escape(struct bytes *out, uint32_t character) {
+    char escape[8] = {'\\', character == '\n' ? 'n' : (char)character};
+    if (character != '"' && character != '\\' && character != '\n')
+        snprintf(escape, sizeof escape, "\\u%04x",
+                 character == TEXT_INVALID ? 0xfffd : character & 0xffff);
+    bytes_put(out, escape, strlen(escape));
+}
+
+void text_put_json(struct bytes *out, const char *text) {
+    const char *pending = text;
+    ARRAY_PUSH(out, '"');
+    while (*text) {
+        uint32_t character;
+        size_t length = text_decode(text, &character);
+        if (character == '"' || character == '\\' || character == TEXT_INVALID ||
+            text_is_control(character)) {
+            bytes_put(out, pending, (size_t)(text - pending));
+            put_json_escape(out, character);
+            pending = text + length;
+        }
+        text += length;
+    }
+    bytes_put(out, pending, (size_t)(text - pending));
+    ARRAY_PUSH(out, '"');
+}

@@ -19,6 +19,9 @@ MEMORY_NEW_BLOCK char *text_printable(const char *text);
 // Appends the same, with no NUL.
 void text_put_printable(struct bytes *out, const char *text);
 
+// Appends a JSON string, in which invalid bytes become U+FFFD.
+void text_put_json(struct bytes *out, const char *text);
+
 // The columns that printable text takes on a terminal.
 size_t text_width(const char *printable);
 // The length in bytes of the longest start of the text that fits in `columns`.

@@ -39,16 +39,22 @@ static bool read_suppressions(struct request *request) {
     return true;
 }
 
+void report_write(struct report *report, const struct report_kind *kind) {
+    document_begin_object(report->out, NULL);
+    kind->run(report);
+    document_end(report->out);
+    document_close(report->out);
+    forget_texts(report);
+    ARRAY_FREE(&report->texts);
+}
+
 static void print_report(const struct request *request, struct report *report) {
     int64_t end_ns = trace_end_ns(report->trace);
     if (report->filter.from_ns > end_ns)
         text_say("warning: --from is past the end of the trace, at %s",
                  format_duration(end_ns).text);
     report->out = document_open(request->format, request->table);
-    document_begin_object(report->out, NULL);
-    request->kind->run(report);
-    document_end(report->out);
-    document_close(report->out);
+    report_write(report, request->kind);
 }
 
 static int run_request(struct request *request) {

@@ -54,7 +54,7 @@ static void print_kinds(void) {
     puts("\nA TIME counts from the start of the recording, as in 250ms or 1.5s.");
 }
 
-static const struct report_kind *find_kind(const char *name, struct error *error) {
+const struct report_kind *report_kind_named(const char *name, struct error *error) {
     const char *names[COUNT_OF(kinds) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         names[i] = kinds[i].name;
@@ -70,10 +70,10 @@ static bool take_operands(struct request *request, const struct operands *operan
                           struct error *error) {
     if (operands->count > 2)
         return error_set(error, "unexpected '%.200s': give one trace file", operands->words[2]);
-    if (!operands->count || (operands->count == 1 && find_kind(operands->words[0], error)))
+    if (!operands->count || (operands->count == 1 && report_kind_named(operands->words[0], error)))
         return error_set(error, "give a trace file");
     const struct report_kind *kind =
-        operands->count == 2 ? find_kind(operands->words[0], error) : kinds;
+        operands->count == 2 ? report_kind_named(operands->words[0], error) : kinds;
     if (!kind)
         return false;
     request->kind = kind;

@@ -22,6 +22,11 @@ struct request {
     double least_share;          // likewise
 };
 
+// NULL if there is none.
+const struct report_kind *report_kind_named(const char *name, struct error *error);
+// Runs the report, and closes its document.
+void report_write(struct report *report, const struct report_kind *kind);
+
 // False means exit with `*status`. Release the request either way.
 bool report_request_parse(struct request *request, int argc, char **argv, int *status);
 void report_request_release(struct request *request);

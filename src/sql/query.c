@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { STEPS_BETWEEN_CHECKS = 1000 };
+
 struct sql_query {
     struct sql_source source;
     sqlite3 *database;
@@ -30,12 +32,22 @@ static bool explain_failure(sqlite3 *database, struct error *error) {
                      is_unknown_name ? " (see 'weft help query')" : "");
 }
 
+void sql_limit_memory(int64_t bytes) {
+    sqlite3_hard_heap_limit64(bytes);
+}
+
+static int is_interrupted(void *trace) {
+    return trace_is_interrupted(trace);
+}
+
 static bool open_database(struct sql_query *query, struct error *error) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(":memory:", &query->database, flags, NULL) != SQLITE_OK ||
         !virtual_tables_create(query->database, &query->source) ||
         !read_only_enforce(query->database))
         return error_set(error, "cannot set up SQLite: %s", sqlite3_errmsg(query->database));
+    sqlite3_progress_handler(query->database, STEPS_BETWEEN_CHECKS, is_interrupted,
+                             query->source.trace);
     return true;
 }
 

@@ -6,6 +6,9 @@
 
 struct sql_query;
 
+// For all queries of the process together. One that needs more fails.
+void sql_limit_memory(int64_t bytes);
+
 // NULL if `sql` is not exactly one valid statement that only reads. The trace is borrowed.
 struct sql_query *sql_query_open(struct trace *trace, const char *sql, struct error *error);
 void sql_query_close(struct sql_query *query);

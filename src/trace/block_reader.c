@@ -54,6 +54,8 @@ static bool read_payload(struct trace *trace, struct block *block, struct bytes 
 }
 
 bool block_load(struct trace *trace, struct block *block, struct block_loader *loader) {
+    if (trace_is_interrupted(trace))
+        return false;
     if (read_payload(trace, block, &loader->payload) &&
         !columns_unpack(&loader->unpacker, &loader->payload))
         block_mark_damaged(trace, block);

@@ -53,6 +53,15 @@ void trace_close(struct trace *trace) {
     free(trace);
 }
 
+void trace_interrupt_when(struct trace *trace, bool (*is_given_up)(void *context), void *context) {
+    trace->is_given_up = is_given_up;
+    trace->interruption_context = context;
+}
+
+bool trace_is_interrupted(const struct trace *trace) {
+    return trace->is_given_up && trace->is_given_up(trace->interruption_context);
+}
+
 int64_t trace_end_ns(const struct trace *trace) {
     return trace->end_ns;
 }

@@ -15,6 +15,11 @@ struct trace;
 struct trace *trace_open(const char *path, struct error *error);
 void trace_close(struct trace *trace);
 
+// While `is_given_up` says so no block is read, so that whatever is being computed soon ends, with
+// a partial result. NULL restores reading.
+void trace_interrupt_when(struct trace *trace, bool (*is_given_up)(void *context), void *context);
+bool trace_is_interrupted(const struct trace *trace);
+
 int64_t trace_end_ns(const struct trace *trace);
 uint64_t trace_file_size(const struct trace *trace);
 // False if the file was cut, or its recorder was killed or is still running.

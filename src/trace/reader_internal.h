@@ -35,6 +35,8 @@ struct trace {
     ARRAY(char *) warnings;
     struct definitions definitions;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
+    bool (*is_given_up)(void *context); // or NULL
+    void *interruption_context;
 };
 
 // Loads one block after another into the same memory. Zero-initialised it is ready.
@@ -43,7 +45,7 @@ struct block_loader {
     struct column_unpacker unpacker;
 };
 
-// False if the block is damaged, of which it warns once.
+// False if the block is damaged, of which it warns once, or if reading is interrupted.
 bool block_load(struct trace *trace, struct block *block, struct block_loader *loader);
 void block_loader_free(struct block_loader *loader);
 void block_mark_damaged(struct trace *trace, struct block *block);

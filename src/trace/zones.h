@@ -48,6 +48,13 @@ struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
 uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns);
 void trace_zone_finder_close(struct trace_zone_finder *finder);
 
+// Visits the zones that start in the filter's range. `sites` has, by depth, the sites of the zones
+// around it and then its own.
+typedef void trace_path_visitor(void *context, const struct trace_zone *zone,
+                                const uint32_t *sites);
+void trace_walk_zone_paths(struct trace *trace, const struct trace_filter *filter,
+                           trace_path_visitor *visit, void *context);
+
 // The zones in the whole trace, without reading them.
 uint64_t trace_zone_count(const struct trace *trace);
 

@@ -9,6 +9,7 @@
 #include "base/value.h"
 
 #include <stddef.h>
+#include <stdio.h>
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 // Parses the value of --format into an `enum format`.
@@ -43,6 +44,7 @@ struct document;
 // CSV has room for one table: the member of the outermost object whose key is `csv_key`. If that
 // is no table, or NULL for the whole document, CSV lists each value with its path.
 struct document *document_open(enum format format, const char *csv_key);
+struct document *json_document_open(FILE *out);
 void document_close(struct document *document);
 bool document_is_text(const struct document *document);
 

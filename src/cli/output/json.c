@@ -7,75 +7,52 @@
 
 struct json {
     struct document document;
+    FILE *out;
+    struct bytes quoted;
     ARRAY(char) closers; // of the open objects and lists
     bool has_members;    // the innermost of them
 };
 
-static void put_escape(uint32_t character) {
-    if (character == '"' || character == '\\')
-        printf("\\%c", (char)character);
-    else if (character == '\n')
-        fputs("\\n", stdout);
-    else
-        printf("\\u%04x", character == TEXT_INVALID ? 0xfffd : character);
+static void put_string(struct json *json, const char *text) {
+    json->quoted.count = 0;
+    text_put_json(&json->quoted, text);
+    fwrite(json->quoted.items, 1, json->quoted.count, json->out);
 }
 
-static bool needs_escape(uint32_t character) {
-    return character == '"' || character == '\\' || character == TEXT_INVALID ||
-           text_is_control(character);
-}
-
-static void put_string(const char *text) {
-    const char *pending = text;
-    putchar('"');
-    while (*text) {
-        uint32_t character;
-        size_t length = text_decode(text, &character);
-        if (needs_escape(character)) {
-            fwrite(pending, 1, (size_t)(text - pending), stdout);
-            put_escape(character);
-            pending = text + length;
-        }
-        text += length;
-    }
-    fputs(pending, stdout);
-    putchar('"');
-}
-
-static void put_value(struct value value) {
+static void put_value(struct json *json, struct value value) {
     if (value.type == VALUE_TEXT)
-        put_string(value.text);
+        put_string(json, value.text);
     else if (value.type == VALUE_NULL || (value.type == VALUE_REAL && !isfinite(value.real)))
-        fputs("null", stdout);
+        fputs("null", json->out);
     else
-        fputs(format_bare_number(value).text, stdout);
+        fputs(format_bare_number(value).text, json->out);
 }
 
-static void put_key(const char *key) {
-    put_string(key);
-    fputs(": ", stdout);
+static void put_key(struct json *json, const char *key) {
+    put_string(json, key);
+    fputs(": ", json->out);
 }
 
 static void start_line(const struct json *json) {
-    putchar('\n');
+    putc('\n', json->out);
     for (size_t i = 0; i < json->closers.count; i++)
-        fputs("  ", stdout);
+        fputs("  ", json->out);
 }
 
 static void start_member(struct json *json, const char *key) {
     if (json->has_members)
-        putchar(',');
+        putc(',', json->out);
     if (json->closers.count)
         start_line(json);
     if (key)
-        put_key(key);
+        put_key(json, key);
     json->has_members = true;
 }
 
 static void begin(struct document *document, const char *key, bool is_list) {
     struct json *json = (struct json *)document;
     start_member(json, key);
-    putchar(is_list ? '[' : '{');
+    putc(is_list ? '[' : '{', json->out);
     ARRAY_PUSH(&json->closers, is_list ? ']' : '}');
     json->has_members = false;
 }
@@ -85,15 +62,16 @@ static void end(struct document *document) {
     char closer = json->closers.items[--json->closers.count];
     if (json->has_members)
         start_line(json);
-    putchar(closer);
+    putc(closer, json->out);
     json->has_members = true;
     if (!json->closers.count)
-        putchar('\n');
+        putc('\n', json->out);
 }
 
 static void field(struct document *document, const char *key, struct value value) {
-    start_member((struct json *)document, key);
-    put_value(value);
+    struct json *json = (struct json *)document;
+    start_member(json, key);
+    put_value(json, value);
 }
 
 static void begin_table(struct document *document, const char *key) {
@@ -101,25 +79,28 @@ static void begin_table(struct document *document, const char *key) {
 }
 
 static void row(struct document *document, const struct value *values) {
-    start_member((struct json *)document, NULL);
-    putchar('{');
+    struct json *json = (struct json *)document;
+    start_member(json, NULL);
+    putc('{', json->out);
     const char *separator = "";
     for (size_t i = 0; i < document->column_count; i++) {
         if (!document->columns[i].key)
             continue;
-        fputs(separator, stdout);
-        put_key(document->columns[i].key);
-        put_value(values[i]);
+        fputs(separator, json->out);
+        put_key(json, document->columns[i].key);
+        put_value(json, values[i]);
         separator = ", ";
     }
-    putchar('}');
+    putc('}', json->out);
 }
 
 static void release(struct document *document) {
-    ARRAY_FREE(&((struct json *)document)->closers);
+    struct json *json = (struct json *)document;
+    ARRAY_FREE(&json->closers);
+    ARRAY_FREE(&json->quoted);
 }
 
-struct document *json_document_open(void) {
+struct document *json_document_open(FILE *out) {
     static const struct renderer renderer = {.begin = begin,
                                              .end = end,
                                              .field = field,
@@ -128,6 +109,7 @@ struct document *json_document_open(void) {
                                              .end_table = end,
                                              .release = release};
     struct json *json = memory_zeroed(1, sizeof *json);
+    json->out = out;
     json->document.renderer = &renderer;
     return &json->document;
 }

@@ -25,7 +25,6 @@ struct document {
 };
 
 struct document *text_document_open(void);
-struct document *json_document_open(void);
 struct document *csv_document_open(const char *key);
 
 // A number or boolean in the fewest digits that read back as the same value.

@@ -1,4 +1,5 @@
 #include "analysis/frame_contents.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"
 
@@ -131,8 +132,10 @@ static void put_waits(struct report *report, const struct frame *frame, struct w
         put_longest_block(report, &own);
 }
 
-static void put_slow_frame(struct report *report, const struct frame *frame, int64_t median_ns,
-                           struct wait_index *waits) {
+static void put_slow_frame(struct report *report, const struct stretch *slow,
+                           const struct stretch *median, struct wait_index *waits) {
+    const struct frame *frame = &slow->span;
+    int64_t median_ns = median->span.dur_ns;
     struct trace_filter within = frame_filter(report->trace, frame, &report->filter);
     struct frame_contents contents = frame_contents_compute(report->trace, frame, &within);
     document_begin_object(report->out, NULL);
@@ -154,9 +157,25 @@ static void put_slow_frame(struct report *report, const struct frame *frame, int
     put_waits(report, frame, waits);
     put_parts(report, frame, &contents);
     put_functions(report, &within);
+    put_explanation(report, slow, median);
     document_end(report->out);
     ARRAY_FREE(&contents.parts);
     free((void *)within.threads);
+}
+
+static void put_slowest_of(struct report *report, const struct frame_stat *stat, size_t count,
+                           struct wait_index *waits) {
+    struct frame *slowest = frames_slowest(stat, &count);
+    struct stretch *stretches = memory_zeroed(count + 1, sizeof *stretches);
+    for (size_t i = 0; i <= count; i++)
+        stretches[i] =
+            (struct stretch){i < count ? slowest[i] : frames_median(stat), .is_frame = true};
+    stretches_measure(report->trace, &report->filter, stretches, count + 1);
+    for (size_t i = 0; i < count; i++)
+        put_slow_frame(report, &stretches[i], &stretches[count], waits);
+    stretches_free(stretches, count + 1);
+    free(stretches);
+    free(slowest);
 }
 
 // Several series share the usual number, so that the report stays short.
@@ -165,13 +184,9 @@ static void put_slowest(struct report *report, const struct frame_stats *stats) 
     struct wait_index waits = wait_index_load(report->trace, &TRACE_EVERYTHING);
     document_begin_list(report->out, "slowest");
     for (size_t i = 0; i < series_count; i++) {
-        const struct frame_stat *stat = &stats->series.items[i];
         size_t count =
             rows_to_show(report, SIZE_MAX, max_u64(1, 2 * USUAL_SLOWEST / (series_count + 1)));
-        struct frame *slowest = frames_slowest(stat, &count);
-        for (size_t k = 0; k < count; k++)
-            put_slow_frame(report, &slowest[k], stat->durations.median_ns, &waits);
-        free(slowest);
+        put_slowest_of(report, &stats->series.items[i], count, &waits);
     }
     wait_index_free(&waits);
     document_end(report->out);

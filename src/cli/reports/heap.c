@@ -110,16 +110,9 @@ static void put_tree(struct report *report, const struct heap_profile *profile) 
                                          [HEAP_BY_BYTES] = "Allocated bytes",
                                          [HEAP_BY_COUNT] = "Allocations"};
     bool by_count = report->heap_order == HEAP_BY_COUNT;
-    struct call_tree tree = {.trace = report->trace};
-    ARRAY_EACH (stack, &profile->stacks) {
-        struct amount amount =
-            stack->measures[report->heap_order == HEAP_BY_PEAK ? HEAP_AT_PEAK : HEAP_TOTAL];
-        int64_t blocks = amount_blocks(amount);
-        if (blocks > 0)
-            call_tree_add(&tree, stack->id,
-                          (struct cost){by_count ? blocks : amount.bytes, (uint64_t)blocks});
-    }
-    call_tree_finish(&tree);
+    struct call_tree tree =
+        heap_profile_tree(report->trace, profile,
+                          report->heap_order == HEAP_BY_PEAK ? HEAP_AT_PEAK : HEAP_TOTAL, by_count);
     if (tree.total.count)
         document_heading(report->out, TONE_STRONG, titles[report->heap_order], NULL);
     put_call_tree(report, &tree, by_count ? STYLE_COUNT : STYLE_SIZE, "blocks");

@@ -3,6 +3,7 @@
 
 #include "analysis/call_paths.h"
 #include "analysis/cpu_profile.h"
+#include "analysis/explanation.h"
 #include "analysis/frames.h"
 #include "analysis/suppressions.h"
 #include "analysis/zone_stats.h"
@@ -97,6 +98,10 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
 
 // The summary's lines on the heap. False if there are none.
 bool put_heap_summary(struct report *report);
+// What accounts for the difference between a slow frame and the median one.
+void put_explanation(struct report *report, const struct stretch *slow,
+                     const struct stretch *median);
+
 // How the processes ended, and what those that ended badly were doing.
 void put_endings(struct report *report);
 // The stalls and the losses, of which every report warns.

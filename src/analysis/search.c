@@ -1,0 +1,119 @@
+#include "analysis/search.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct search {
+    struct trace *trace;
+    const char *text;
+    bool *sites; // that match, by id
+    struct search_place from;
+    int direction;          // 1 or -1
+    uint64_t behind, ahead; // of `from`, which itself counts as behind
+    bool has_bound, has_match;
+    int64_t bound_ns; // the start of a match ahead, so the nearest is no further
+    struct search_result result;
+};
+
+static int compare_places(struct search_place a, struct search_place b) {
+    if (a.start_ns != b.start_ns)
+        return COMPARE(a.start_ns, b.start_ns);
+    return a.thread != b.thread ? COMPARE(a.thread, b.thread) : COMPARE(a.depth, b.depth);
+}
+
+static bool is_ahead(const struct search *search, struct search_place place) {
+    return compare_places(place, search->from) == search->direction;
+}
+
+static void consider(struct search *search, struct search_place place, int64_t dur_ns) {
+    if (!is_ahead(search, place) ||
+        (search->has_match && compare_places(search->result.place, place) != search->direction))
+        return;
+    search->has_match = true;
+    search->result.place = place;
+    search->result.dur_ns = dur_ns;
+}
+
+static void count_summary(void *context, const struct trace_site_summary *summary) {
+    struct search *search = context;
+    int64_t start_ns = summary->longest_start_ns;
+    if (!search->sites[summary->site])
+        return;
+    if (COMPARE(start_ns, search->from.start_ns) != search->direction) {
+        search->behind += summary->count;
+        return;
+    }
+    search->ahead += summary->count;
+    if (!search->has_bound || COMPARE(search->bound_ns, start_ns) == search->direction)
+        search->bound_ns = start_ns;
+    search->has_bound = true;
+}
+
+// The nearest match shares a summary with one no nearer than the bound, so its block has the bound.
+static bool may_hold_nearest(void *context, uint32_t thread, int64_t from_ns, int64_t to_ns) {
+    (void)thread;
+    const struct search *search = context;
+    return (from_ns <= search->from.start_ns && search->from.start_ns <= to_ns) ||
+           (search->has_bound && from_ns <= search->bound_ns && search->bound_ns <= to_ns);
+}
+
+static void search_zones(struct search *search, const struct trace_filter *filter) {
+    struct trace_filter earlier = *filter, later = *filter;
+    earlier.to_ns = min_i64(filter->to_ns, search->from.start_ns);
+    later.from_ns = max_i64(filter->from_ns, search->from.start_ns + 1);
+    trace_summarize_zones(search->trace, &earlier, count_summary, search);
+    trace_summarize_zones(search->trace, &later, count_summary, search);
+    struct trace_zones *zones = trace_zones_open(search->trace, filter);
+    trace_zones_skip_unless(zones, may_hold_nearest, search);
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
+        struct search_place place = {zone->start_ns, zone->thread, zone->depth};
+        if (!search->sites[zone->site])
+            continue;
+        if (zone->start_ns == search->from.start_ns)
+            ++*(is_ahead(search, place) ? &search->ahead : &search->behind);
+        consider(search, place, zone->dur_ns);
+    }
+    trace_zones_close(zones);
+}
+
+static void search_messages(struct search *search, const struct trace_filter *filter) {
+    struct trace_rows *rows = trace_rows_open(search->trace, TRACE_MESSAGES, filter);
+    for (const struct trace_message *message; (message = trace_rows_next(rows));) {
+        struct search_place place = {message->time_ns, message->thread, SEARCH_MESSAGE_DEPTH};
+        if (!strcasestr(message->text, search->text))
+            continue;
+        ++*(is_ahead(search, place) ? &search->ahead : &search->behind);
+        consider(search, place, 0);
+    }
+    trace_rows_close(rows);
+}
+
+static struct search_result search_once(struct search search, const struct trace_filter *filter) {
+    uint32_t last_site = trace_last_id(search.trace, TRACE_SITES);
+    search.sites = memory_zeroed((size_t)last_site + 1, sizeof *search.sites);
+    bool any = false;
+    for (uint32_t id = last_site; id; id--)
+        any |= search.sites[id] = strcasestr(trace_site(search.trace, id)->name, search.text);
+    if (any)
+        search_zones(&search, filter);
+    search_messages(&search, filter);
+    free(search.sites);
+    search.result.matches = search.behind + search.ahead;
+    if (search.has_match)
+        search.result.rank = search.direction > 0 ? search.behind + 1 : search.ahead;
+    return search.result;
+}
+
+struct search_result search_next(struct trace *trace, const struct trace_filter *filter,
+                                 const char *text, struct search_place from, bool backwards) {
+    struct search search = {
+        .trace = trace, .text = text, .from = from, .direction = backwards ? -1 : 1};
+    struct search_result result = search_once(search, filter);
+    if (result.rank || !result.matches)
+        return result;
+    search.from.start_ns = backwards ? INT64_MAX - 1 : INT64_MIN;
+    return search_once(search, filter);
+}
