@@ -15,6 +15,7 @@ static const struct command commands[] = {
     {"record", command_record, "run a program and write a trace of it"},
     {"doctor", command_doctor, "say what this machine and user can record"},
     {"report", command_report, "say where the time went"},
+    {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},
 };
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/live_view.h"
 #include "cli/options.h"
 #include "cli/status_line.h"
 #include "record/session.h"
@@ -23,6 +24,12 @@ enum {
 #define DEFAULT_BUFFER_BYTES (UINT64_C(24) << 20)
 #define LEAST_BUFFER_BYTES (UINT64_C(4) << 10)
 #define MOST_BUFFER_BYTES (UINT64_C(4) << 30)
+
+// What shows the recording's progress.
+struct displays {
+    struct status_line status_line;
+    struct live_view view;
+};
 
 static bool option_rate(const char *value, void *target, struct error *error) {
     int64_t hz;
@@ -47,7 +54,8 @@ static bool option_on_full(const char *value, void *target, struct error *error)
     return true;
 }
 
-static bool parse_arguments(int argc, char **argv, struct session_options *session, int *status) {
+static bool parse_arguments(int argc, char **argv, struct session_options *session,
+                            bool *wants_view, int *status) {
     bool no_sample = false;
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
@@ -64,6 +72,7 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          &session->drops_when_full},
         {"leave-children", 0, NULL, "stop when the command ends, even if its children live on",
          option_flag, &session->leaves_children},
+        {"view", 0, NULL, "show the trace in a browser as it grows", option_flag, wants_view},
     };
     const struct syntax syntax = {
         .command = "record",
@@ -96,7 +105,10 @@ static void show_notice(void *context, const char *line) {
     text_say("%s", line);
 }
 
-static void show_progress(void *status_line, const struct session_progress *progress) {
+static void show_progress(void *context, const struct session_progress *progress) {
+    struct displays *displays = context;
+    struct status_line *status_line = &displays->status_line;
+    live_view_release(&displays->view);
     if (!progress) {
         status_line_hide(status_line);
         return;
@@ -161,17 +173,20 @@ static void say_result(const char *path, const struct session_result *result) {
 
 int command_record(int argc, char **argv) {
     memory_set_failure_status(EXIT_WEFT_FAILED);
-    struct status_line status_line = {0};
+    struct displays displays = {0};
     struct session_options options = {.output = "trace.weft",
                                       .buffer_bytes = DEFAULT_BUFFER_BYTES,
-                                      .observer = {show_notice, show_progress, &status_line}};
+                                      .observer = {show_notice, show_progress, &displays}};
     int status;
-    if (!parse_arguments(argc, argv, &options, &status))
+    bool wants_view = false;
+    if (!parse_arguments(argc, argv, &options, &wants_view, &status))
         return status;
+    if (wants_view && !live_view_prepare(&displays.view, options.output))
+        return EXIT_WEFT_FAILED;
     struct session_result result;
     struct error error;
     bool is_whole = session_run(&options, &result, &error);
-    status_line_hide(&status_line);
+    status_line_hide(&displays.status_line);
     if (!is_whole) {
         text_say("%s%s", error.message, result.has_run ? "; the trace is cut short" : "");
         return !result.exec_failure            ? EXIT_WEFT_FAILED
@@ -179,6 +194,7 @@ int command_record(int argc, char **argv) {
                                                : EXIT_CANNOT_RUN;
     }
     say_result(options.output, &result);
+    live_view_linger(&displays.view);
     return WIFSIGNALED(result.wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status)
                                            : WEXITSTATUS(result.wait_status);
 }

@@ -1,0 +1,87 @@
+#include "cli/serving.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "cli/report_request.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+static bool write_report(struct trace *trace, const char *name, const struct trace_filter *filter,
+                         size_t top, FILE *out, struct error *error) {
+    const struct report_kind *kind = report_kind_named(name, error);
+    if (!kind)
+        return false;
+    struct report report = {
+        .trace = trace, .path = "", .filter = *filter, .out = json_document_open(out), .top = top};
+    report_write(&report, kind);
+    return true;
+}
+
+struct server_options serving_defaults(const char *path) {
+    static const char *const working_folder[] = {".", NULL};
+    return (struct server_options){.path = path,
+                                   .address = "127.0.0.1",
+                                   .source_folders = working_folder,
+                                   .sql_limit_ns = 10 * NS_PER_S,
+                                   .report = write_report};
+}
+
+// In a session of its own, the browser outlives a Ctrl-C that is meant for weft.
+static int spawn_apart(char *const *argv) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        posix_spawn_file_actions_addopen(&files, descriptor, "/dev/null", O_RDWR, 0);
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    int failure = posix_spawnp(NULL, argv[0], &files, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return failure;
+}
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+void serving_open_browser(const char *url) {
+    if (!is_set("BROWSER") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
+        return;
+    char *browser = is_set("BROWSER") ? getenv("BROWSER") : "xdg-open";
+    int failure = spawn_apart((char *[]){browser, (char *)url, NULL});
+    if (failure)
+        text_say("cannot run %s: %s; open the URL yourself", browser, strerror(failure));
+}
+
+int serving_catch_signals(void) {
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    struct sigaction on_hangup;
+    sigaction(SIGHUP, NULL, &on_hangup);
+    if (on_hangup.sa_handler != SIG_IGN) // as it is under nohup
+        sigaddset(&endings, SIGHUP);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+    return signalfd(-1, &endings, SFD_CLOEXEC);
+}
+
+void serving_wait(int first, int second) {
+    struct pollfd descriptors[] = {{first, POLLIN, 0}, {second, POLLIN, 0}};
+    while (poll(descriptors, COUNT_OF(descriptors), -1) < 0 && errno == EINTR)
+        continue;
+}

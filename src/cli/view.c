@@ -1,0 +1,77 @@
+// weft view: serves the viewer until it is told to stop.
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/serving.h"
+
+#include <sys/stat.h>
+
+static bool option_port(const char *value, void *target, struct error *error) {
+    int64_t port;
+    if (!parse_integer(value, 0, UINT16_MAX, &port, error))
+        return false;
+    *(uint16_t *)target = (uint16_t)port;
+    return true;
+}
+
+static bool option_folder(const char *value, void *target, struct error *error) {
+    struct stat status;
+    if (stat(value, &status) != 0)
+        return error_set_errno(error, "cannot open %s", value);
+    return S_ISDIR(status.st_mode) ? option_words(value, target, error)
+                                   : error_set(error, "%s is not a folder", value);
+}
+
+static int serve(const struct server_options *options, bool opens_browser) {
+    struct error error;
+    int signals = serving_catch_signals();
+    struct server *server = server_has_page(&error) ? server_start(options, &error) : NULL;
+    if (!server) {
+        text_say("%s", error.message);
+        return EXIT_FAILURE;
+    }
+    puts(server_url(server));
+    fflush(stdout);
+    text_say("serving %s; Ctrl-C stops", options->path);
+    if (opens_browser)
+        serving_open_browser(server_url(server));
+    serving_wait(signals, -1);
+    server_stop(server);
+    return EXIT_SUCCESS;
+}
+
+int command_view(int argc, char **argv) {
+    struct server_options server = serving_defaults(NULL);
+    struct words folders = {0};
+    bool no_open = false;
+    const struct cli_option options[] = {
+        {"port", 0, "N", "the port to listen on (any that is free)", option_port, &server.port},
+        {"no-open", 0, NULL, "only print the URL, and open no browser", option_flag, &no_open},
+        {"source", 0, "DIR", "show source from here too, not only the working folder; may repeat",
+         option_folder, &folders},
+        {"sql-limit", 0, "TIME", "how long a query may run (10s)", option_duration,
+         &server.sql_limit_ns},
+        {"listen", 0, "ADDRESS", "the IPv4 address to listen on (127.0.0.1)", option_text,
+         &server.address},
+    };
+    const struct syntax syntax = {
+        .command = "view",
+        .usage = "FILE [OPTIONS]",
+        .description = "Serves a page for exploring the trace, and follows it while it is written.",
+        .options = options,
+        .option_count = COUNT_OF(options),
+    };
+    struct operands operands;
+    int status;
+    if (options_parse(&syntax, argc, argv, &operands, &status)) {
+        ARRAY_PUSH(&folders, ".");
+        ARRAY_PUSH(&folders, NULL);
+        server.source_folders = folders.items;
+        server.path = operands.words[0];
+        status = operands.count == 1 ? serve(&server, !no_open)
+                                     : usage_error(&syntax, "give one trace file");
+    }
+    ARRAY_FREE(&folders);
+    return status;
+}

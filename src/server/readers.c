@@ -1,0 +1,150 @@
+#include "server/readers.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <pthread.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { READER_COUNT = READER_OF_ANYTHING + 3 };
+
+struct readers {
+    const char *path;
+    pthread_mutex_t lock;
+    pthread_cond_t returned;
+    struct reader all[READER_COUNT];
+    struct job *jobs;
+    struct stat seen;
+    uint64_t version;
+    bool is_closing;
+};
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void job_limit(struct job *job, int64_t duration_ns) {
+    job->deadline_ns = now_ns() + min_i64(duration_ns, INT64_MAX / 2);
+}
+
+static bool is_given_up(void *context) {
+    struct job *job = context;
+    job->is_overdue |= job->deadline_ns && now_ns() > job->deadline_ns;
+    return job->is_overdue || job->is_superseded;
+}
+
+static void close_reader(struct reader *reader) {
+    layer_cache_free(&reader->layers);
+    if (reader->trace)
+        trace_close(reader->trace);
+    reader->trace = NULL;
+}
+
+static bool bring_up_to_date(struct reader *reader, const char *path, uint64_t version,
+                             struct error *error) {
+    if (!reader->trace || reader->version != version) {
+        close_reader(reader);
+        reader->layers.trace = reader->trace = trace_open(path, error);
+        reader->version = version;
+    }
+    return reader->trace != NULL;
+}
+
+struct readers *readers_open(const char *path, struct error *error) {
+    struct readers *readers = memory_zeroed(1, sizeof *readers);
+    readers->path = path;
+    pthread_mutex_init(&readers->lock, NULL);
+    pthread_cond_init(&readers->returned, NULL);
+    if (bring_up_to_date(&readers->all[READER_OF_TRACKS], path, readers_refresh(readers), error))
+        return readers;
+    readers_close(readers);
+    return NULL;
+}
+
+void readers_interrupt(struct readers *readers) {
+    pthread_mutex_lock(&readers->lock);
+    readers->is_closing = true;
+    for (struct job *job = readers->jobs; job; job = job->next)
+        job->is_superseded = true;
+    pthread_mutex_unlock(&readers->lock);
+}
+
+void readers_close(struct readers *readers) {
+    for (size_t i = 0; i < READER_COUNT; i++)
+        close_reader(&readers->all[i]);
+    pthread_mutex_destroy(&readers->lock);
+    pthread_cond_destroy(&readers->returned);
+    free(readers);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+// A file that is gone or empty is no new version: the open copies are all that there is to show.
+uint64_t readers_refresh(struct readers *readers) {
+    struct stat status;
+    pthread_mutex_lock(&readers->lock);
+    if (stat(readers->path, &status) == 0 && status.st_size &&
+        !is_same_file(&status, &readers->seen)) {
+        readers->seen = status;
+        readers->version++;
+    }
+    uint64_t version = readers->version;
+    pthread_mutex_unlock(&readers->lock);
+    return version;
+}
+
+static void enlist(struct readers *readers, struct job *job) {
+    job->is_superseded = readers->is_closing;
+    for (struct job *other = readers->jobs; other && *job->channel; other = other->next)
+        if (strcmp(other->channel, job->channel) == 0)
+            (other->turn > job->turn ? job : other)->is_superseded = true;
+    job->next = readers->jobs;
+    readers->jobs = job;
+}
+
+static struct reader *find_free(struct readers *readers, enum reader_kind kind) {
+    size_t end = kind == READER_OF_ANYTHING ? READER_COUNT : kind + 1;
+    for (size_t i = kind; i < end; i++)
+        if (!readers->all[i].is_lent)
+            return &readers->all[i];
+    return NULL;
+}
+
+struct reader *readers_take(struct readers *readers, enum reader_kind kind, struct job *job,
+                            struct error *error) {
+    pthread_mutex_lock(&readers->lock);
+    enlist(readers, job);
+    struct reader *reader;
+    while (!(reader = find_free(readers, kind)))
+        pthread_cond_wait(&readers->returned, &readers->lock);
+    reader->is_lent = true;
+    uint64_t version = readers->version;
+    pthread_mutex_unlock(&readers->lock);
+    if (!bring_up_to_date(reader, readers->path, version, error)) {
+        readers_give_back(readers, reader, job);
+        return NULL;
+    }
+    trace_interrupt_when(reader->trace, is_given_up, job);
+    return reader;
+}
+
+void readers_give_back(struct readers *readers, struct reader *reader, struct job *job) {
+    if (reader->trace)
+        trace_interrupt_when(reader->trace, NULL, NULL);
+    if (job->is_superseded) // what it kept may be cut short
+        layer_cache_free(&reader->layers);
+    pthread_mutex_lock(&readers->lock);
+    struct job **link = &readers->jobs;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    reader->is_lent = false;
+    pthread_cond_broadcast(&readers->returned);
+    pthread_mutex_unlock(&readers->lock);
+}

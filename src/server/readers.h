@@ -1,0 +1,45 @@
+// Lends out open copies of the trace, each to one request at a time, so that a slow statistic never
+// holds up the timeline. A copy is opened again once the file is seen to have changed.
+#pragma once
+
+#include "server/timeline/layers.h"
+
+#include <stdatomic.h>
+
+// The first two each have a copy of their own, since they keep outlines.
+enum reader_kind { READER_OF_TRACKS, READER_OF_PLOTS, READER_OF_ANYTHING };
+
+struct reader {
+    struct trace *trace;
+    struct layer_cache layers;
+    uint64_t version; // of the file, when it was opened
+    bool is_lent;
+};
+
+// A request that holds a reader or waits for one. It is given up when one with the same channel and
+// a later turn arrives, or at its deadline: the trace then reads as if it ended there.
+struct job {
+    const char *channel; // or ""
+    int64_t turn;
+    int64_t deadline_ns; // 0 for none
+    atomic_bool is_superseded;
+    bool is_overdue;
+    struct job *next;
+};
+
+struct readers;
+
+// Fails if the file is no trace.
+struct readers *readers_open(const char *path, struct error *error);
+// Gives up all jobs, present and future.
+void readers_interrupt(struct readers *readers);
+void readers_close(struct readers *readers);
+
+// Looks at the file, and returns a number that grows when it changes.
+uint64_t readers_refresh(struct readers *readers);
+// Waits for a reader. NULL if the file cannot be opened any more.
+struct reader *readers_take(struct readers *readers, enum reader_kind kind, struct job *job,
+                            struct error *error);
+void readers_give_back(struct readers *readers, struct reader *reader, struct job *job);
+
+void job_limit(struct job *job, int64_t duration_ns);

@@ -1,0 +1,95 @@
+#include "server/request.h"
+
+#include "analysis/selection.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+#include <civetweb.h>
+#include <ctype.h>
+
+void request_free(struct request *request) {
+    ARRAY_EACH (block, &request->blocks)
+        free(*block);
+    ARRAY_FREE(&request->blocks);
+    ARRAY_FREE(&request->out.text);
+}
+
+void request_fail(struct request *request, enum http_status status, const char *format, ...) {
+    if (request_failed(request))
+        return;
+    request->status = status;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(request->error.message, sizeof request->error.message, format, arguments);
+    va_end(arguments);
+}
+
+static void *keep(struct request *request, void *block) {
+    ARRAY_PUSH(&request->blocks, block);
+    return block;
+}
+
+const char *request_text(struct request *request, const char *name) {
+    size_t length = strlen(request->form);
+    char *text = keep(request, memory_zeroed(length + 1, 1));
+    mg_get_var(request->form, length, name, text, length + 1);
+    return text;
+}
+
+int64_t request_integer(struct request *request, const char *name, int64_t least, int64_t most,
+                        int64_t otherwise) {
+    const char *text = request_text(request, name);
+    int64_t value;
+    struct error error;
+    if (!*text)
+        return otherwise;
+    if (parse_integer(text, least, most, &value, &error))
+        return value;
+    request_fail(request, HTTP_BAD_REQUEST, "%s: %s", name, error.message);
+    return otherwise;
+}
+
+int64_t request_time(struct request *request, const char *name, int64_t otherwise) {
+    return request_integer(request, name, -REQUEST_TIME_LIMIT, REQUEST_TIME_LIMIT, otherwise);
+}
+
+int request_choice(struct request *request, const char *name, const char *const *choices) {
+    const char *text = request_text(request, name);
+    for (int i = 0; choices[i]; i++)
+        if (!*text || strcmp(text, choices[i]) == 0)
+            return i;
+    request_fail(request, HTTP_BAD_REQUEST, "%s: there is no '%.200s'", name, text);
+    return 0;
+}
+
+const uint32_t *request_numbers(struct request *request, const char *name, size_t *count) {
+    const char *text = request_text(request, name);
+    uint32_t *numbers = keep(request, memory_zeroed(strlen(text) / 2 + 1, sizeof *numbers));
+    for (*count = 0; *text;) {
+        char *end;
+        unsigned long long number = strtoull(text, &end, 10);
+        if (!isdigit((unsigned char)*text) || number > UINT32_MAX) {
+            request_fail(request, HTTP_BAD_REQUEST, "%s: '%.200s' is no number", name, text);
+            *count = 0;
+            break;
+        }
+        numbers[(*count)++] = (uint32_t)number;
+        text = *end ? end + 1 : end;
+    }
+    return numbers;
+}
+
+struct trace_filter request_filter(struct request *request) {
+    struct trace_filter filter = {.from_ns = request_time(request, "from", INT64_MIN),
+                                  .to_ns = request_time(request, "to", INT64_MAX)};
+    if (filter.from_ns >= filter.to_ns)
+        request_fail(request, HTTP_BAD_REQUEST, "from must be earlier than to");
+    size_t count;
+    const uint32_t *ids = request_numbers(request, "threads", &count);
+    bool *threads = count ? keep(request, select_no_threads(request->trace)) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] <= trace_last_id(request->trace, TRACE_THREADS))
+            threads[ids[i]] = true;
+    filter.threads = threads;
+    return filter;
+}

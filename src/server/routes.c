@@ -1,0 +1,93 @@
+#include "server/routes.h"
+
+#include "base/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+struct route {
+    const char *name;
+    void (*answer)(struct request *request);
+    enum reader_kind reader;
+};
+
+static const struct route routes[] = {
+    {"trace", route_trace, READER_OF_TRACKS},
+    {"tracks", route_tracks, READER_OF_TRACKS},
+    {"cells", route_cells, READER_OF_TRACKS},
+    {"plots", route_plots, READER_OF_PLOTS},
+    {"points", route_cells, READER_OF_PLOTS},
+    {"zones", route_zones, READER_OF_ANYTHING},
+    {"search", route_search, READER_OF_ANYTHING},
+    {"explain", route_explain, READER_OF_ANYTHING},
+    {"flame", route_flame, READER_OF_ANYTHING},
+    {"functions", route_functions, READER_OF_ANYTHING},
+    {"source", route_source, READER_OF_ANYTHING},
+    {"sql", route_sql, READER_OF_ANYTHING},
+    {"report", route_report, READER_OF_ANYTHING},
+};
+
+// A recorder holds a lock on its file.
+static bool is_being_recorded(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(descriptor);
+    return is_locked;
+}
+
+// The page polls this. It asks about the lock only while its trace is unfinished, because a
+// recording that started during the test would be refused the file.
+static void answer_version(struct request *request, struct readers *readers) {
+    bool is_live = request_integer(request, "unfinished", 0, 1, 0) &&
+                   is_being_recorded(request->options->path);
+    json_count(&request->out, "version", readers_refresh(readers));
+    json_put(&request->out, "live", value_boolean(is_live));
+}
+
+static void answer_with_reader(struct request *request, struct readers *readers,
+                               const struct route *route) {
+    struct job *job = &request->job;
+    job->channel = request_text(request, "channel");
+    job->turn = request_integer(request, "turn", 0, INT64_MAX, 0);
+    struct error error;
+    request->reader = readers_take(readers, route->reader, job, &error);
+    if (!request->reader) {
+        request_fail(request, HTTP_UNAVAILABLE, "%s", error.message);
+        return;
+    }
+    request->trace = request->reader->trace;
+    route->answer(request);
+    readers_give_back(readers, request->reader, job);
+    if (job->is_superseded || job->is_overdue)
+        request->status = HTTP_OK; // any other failure is only a consequence
+    if (job->is_superseded)
+        request_fail(request, HTTP_SUPERSEDED, "a later request took this one's place");
+    if (job->is_overdue)
+        request_fail(request, HTTP_BAD_REQUEST,
+                     "stopped at the time limit of %s: narrow the query, raise --sql-limit, or "
+                     "run it with weft query",
+                     format_duration(request->options->sql_limit_ns).text);
+}
+
+static const struct route *find_route(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (strcmp(routes[i].name, name) == 0)
+            return &routes[i];
+    return NULL;
+}
+
+void routes_answer(struct request *request, struct readers *readers, const char *name) {
+    const struct route *route = find_route(name);
+    json_open(&request->out, NULL, '{');
+    if (route)
+        answer_with_reader(request, readers, route);
+    else if (strcmp(name, "version") == 0)
+        answer_version(request, readers);
+    else
+        request_fail(request, HTTP_NOT_FOUND, "there is no route '%.200s'", name);
+    json_close(&request->out, '}');
+}

@@ -1,0 +1,20 @@
+// The routes under api/. Each writes the members of one JSON object, or fails the request.
+#pragma once
+
+#include "server/request.h"
+
+// Fills in the request's answer, or its failure.
+void routes_answer(struct request *request, struct readers *readers, const char *name);
+
+void route_trace(struct request *request);
+void route_tracks(struct request *request);
+void route_plots(struct request *request);
+void route_cells(struct request *request);
+void route_zones(struct request *request);
+void route_search(struct request *request);
+void route_explain(struct request *request);
+void route_flame(struct request *request);
+void route_functions(struct request *request);
+void route_source(struct request *request);
+void route_sql(struct request *request);
+void route_report(struct request *request);

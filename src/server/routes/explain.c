@@ -1,0 +1,110 @@
+// Why a frame or a zone took longer than the median one of its name.
+#include "server/routes.h"
+
+#include "analysis/explanation.h"
+#include "analysis/median_zone.h"
+
+enum { MOST_OF_A_KIND = 12 };
+
+// The stretch in question and the median one. `peers` stays 0 if there is no such stretch.
+struct pair {
+    struct stretch stretches[2];
+    uint64_t peers;
+};
+
+static struct pair pair_of_frame(struct request *request, uint32_t process, uint32_t site,
+                                 int64_t start_ns) {
+    const struct frames *frames = layer_cache_frames(&request->reader->layers);
+    const char *name = site <= trace_last_id(request->trace, TRACE_SITES)
+                           ? trace_site(request->trace, site)->name
+                           : NULL;
+    ARRAY_EACH (series, &frames->series) {
+        struct frame_span at =
+            frames_starting_in(series, &(struct trace_filter){start_ns, start_ns + 1, 0, NULL});
+        if (series->name != name || series->process != process || at.first == at.end)
+            continue;
+        struct frame_stat all =
+            frames_measure(series, frames_starting_in(series, &TRACE_EVERYTHING));
+        return (struct pair){{{.span = frame_at(series, at.end - 1), .is_frame = true},
+                              {.span = frames_median(&all), .is_frame = true}},
+                             all.durations.count};
+    }
+    return (struct pair){0};
+}
+
+static struct stretch stretch_of_zone(const struct trace *trace, const struct trace_zone *zone) {
+    return (struct stretch){.span = {.name = trace_site(trace, zone->site)->name,
+                                     .process = trace_thread(trace, zone->thread)->process,
+                                     .thread = zone->thread,
+                                     .start_ns = zone->start_ns,
+                                     .dur_ns = zone->dur_ns}};
+}
+
+static struct pair pair_of_zone(struct trace *trace, uint32_t thread, uint32_t depth,
+                                int64_t start_ns) {
+    struct pair pair = {0};
+    struct trace_zone zone = {0}, median;
+    struct trace_zones *zones =
+        trace_zones_open(trace, &(struct trace_filter){start_ns, start_ns + 1, thread, NULL});
+    for (const struct trace_zone *next; (next = trace_zones_next(zones));)
+        if (next->depth == depth)
+            zone = *next;
+    trace_zones_close(zones);
+    if (zone.site && (pair.peers = median_zone_find(trace, &zone, &median))) {
+        pair.stretches[0] = stretch_of_zone(trace, &zone);
+        pair.stretches[1] = stretch_of_zone(trace, &median);
+    }
+    return pair;
+}
+
+static void put_stretch(struct json *out, const char *key, const struct frame *span) {
+    json_open(out, key, '{');
+    json_integer(out, "thread", span->thread);
+    json_integer(out, "start_ns", span->start_ns);
+    json_integer(out, "dur_ns", span->dur_ns);
+    json_count(out, "number", span->number);
+    json_close(out, '}');
+}
+
+static void put_differences(struct json *out, const struct differences *differences) {
+    size_t shown[FACTOR_KINDS] = {0};
+    json_open(out, "differences", '[');
+    ARRAY_EACH (difference, differences) {
+        if (shown[difference->kind]++ >= MOST_OF_A_KIND)
+            continue;
+        json_open(out, NULL, '{');
+        json_text(out, "kind", factor_kind_name(difference->kind));
+        json_name(out, "name", difference->name);
+        json_integer(out, "amount", difference->own.weight);
+        json_integer(out, "median_amount", difference->median.weight);
+        json_count(out, "count", difference->own.count);
+        json_count(out, "median_count", difference->median.count);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
+void route_explain(struct request *request) {
+    bool is_frame = request_choice(request, "layer", (const char *[]){"zones", "frames", NULL});
+    uint32_t owner = (uint32_t)request_integer(request, "owner", 1, UINT32_MAX, 1);
+    uint32_t depth = (uint32_t)request_integer(request, "depth", 0, UINT32_MAX, 0);
+    int64_t start_ns = request_time(request, "start", 0);
+    if (request_failed(request))
+        return;
+    struct pair pair = is_frame ? pair_of_frame(request, owner, depth, start_ns)
+                                : pair_of_zone(request->trace, owner, depth, start_ns);
+    if (!pair.peers) {
+        request_fail(request, HTTP_NOT_FOUND, "no such %s starts then",
+                     is_frame ? "frame" : "zone");
+        return;
+    }
+    json_count(&request->out, "peers", pair.peers);
+    put_stretch(&request->out, "own", &pair.stretches[0].span);
+    put_stretch(&request->out, "median", &pair.stretches[1].span);
+    if (pair.peers > 1)
+        stretches_measure(request->trace, &TRACE_EVERYTHING, pair.stretches, 2);
+    struct differences differences = stretches_compare(&pair.stretches[0], &pair.stretches[1]);
+    put_differences(&request->out, &differences);
+    ARRAY_FREE(&differences);
+    stretches_free(pair.stretches, 2);
+}

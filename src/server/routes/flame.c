@@ -1,0 +1,120 @@
+// A flame graph, with as much of the tree under the focused box as is wide enough to see.
+#include "server/routes.h"
+
+#include "analysis/call_paths.h"
+#include "analysis/numbering.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "server/routes/profile.h"
+
+enum { MOST_LEVELS = 512 };
+
+struct flame {
+    struct call_paths paths;
+    ARRAY(size_t) spine; // indexes of the paths from a root to the focus
+};
+
+// Each rank picks a child, counted from the heaviest. Stops at one that is not among the paths.
+static void follow(struct flame *flame, const uint32_t *ranks, size_t count) {
+    flame->spine.count = 0;
+    uint32_t seen = 0;
+    for (size_t i = 0; i < flame->paths.count && flame->spine.count < count; i++) {
+        size_t depth = flame->paths.items[i].depth;
+        if (depth < flame->spine.count)
+            break;
+        if (depth == flame->spine.count && seen++ == ranks[depth]) {
+            ARRAY_PUSH(&flame->spine, i);
+            seen = 0;
+        }
+    }
+}
+
+// The focus may be too light to be among the first paths, so the detail grows on the way to it.
+static struct flame flame_of(const struct call_tree *tree, enum tree_direction direction,
+                             int64_t pixels, const uint32_t *ranks, size_t rank_count) {
+    struct flame flame = {0};
+    struct tree_limits limits = {INT64_MAX, SIZE_MAX, rank_count + MOST_LEVELS};
+    for (int64_t weight = tree->total.weight; max_i64(1, weight / pixels) < limits.least_weight;) {
+        limits.least_weight = max_i64(1, weight / pixels);
+        ARRAY_FREE(&flame.paths);
+        flame.paths = call_paths_of(tree, direction, &limits);
+        follow(&flame, ranks, rank_count);
+        if (flame.spine.count)
+            weight = flame.paths.items[*ARRAY_LAST(&flame.spine)].total.weight;
+    }
+    return flame;
+}
+
+static void put_box(struct json *out, const struct call_path *path, struct map *numbers) {
+    json_open(out, NULL, '[');
+    json_integer(out, NULL, path->depth);
+    json_integer(out, NULL, number_key(numbers, (uintptr_t)path->function));
+    json_integer(out, NULL, path->total.weight);
+    json_integer(out, NULL, path->self.weight);
+    json_count(out, NULL, path->total.count);
+    json_close(out, ']');
+}
+
+static void put_functions(struct request *request, const struct map *numbers) {
+    const struct function **functions = memory_zeroed(numbers->count, sizeof *functions);
+    MAP_EACH (entry, numbers)
+        functions[entry->value - 1] = (const struct function *)(uintptr_t)entry->key;
+    json_open(&request->out, "functions", '[');
+    for (size_t i = 0; i < numbers->count; i++) {
+        json_open(&request->out, NULL, '{');
+        profile_put_function(request, functions[i]);
+        json_close(&request->out, '}');
+    }
+    json_close(&request->out, ']');
+    free(functions);
+}
+
+static void put_boxes(struct request *request, const struct flame *flame) {
+    const struct call_path *paths = flame->paths.items;
+    struct map numbers = {0};
+    json_count(&request->out, "focus_depth", flame->spine.count);
+    json_open(&request->out, "boxes", '[');
+    ARRAY_EACH (index, &flame->spine)
+        put_box(&request->out, &paths[*index], &numbers);
+    for (size_t i = flame->spine.count ? *ARRAY_LAST(&flame->spine) + 1 : 0;
+         i < flame->paths.count && paths[i].depth >= flame->spine.count; i++)
+        put_box(&request->out, &paths[i], &numbers);
+    json_close(&request->out, ']');
+    put_functions(request, &numbers);
+    map_free(&numbers);
+}
+
+// The weight of the stacks that have such a function, each counted once.
+static int64_t weight_matching(const struct call_tree *tree, const char *text) {
+    bool *is_covered = memory_zeroed(tree->nodes.all.count, sizeof *is_covered);
+    int64_t weight = 0;
+    for (size_t i = 1; *text && i < tree->nodes.all.count; i++) {
+        const struct call_node *node = &tree->nodes.all.items[i];
+        is_covered[i] = is_covered[node->parent] ||
+                        strcasestr(tree->functions.items[node->function].name, text);
+        if (is_covered[i])
+            add_capped(&weight, node->self.weight);
+    }
+    free(is_covered);
+    return weight;
+}
+
+void route_flame(struct request *request) {
+    enum tree_direction direction = request_choice(
+        request, "direction",
+        (const char *[]){[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up", NULL});
+    int64_t pixels = request_integer(request, "pixels", 1, 16384, 2048);
+    size_t rank_count;
+    const uint32_t *ranks = request_numbers(request, "focus", &rank_count);
+    struct call_tree tree = profile_of(request);
+    if (request_failed(request))
+        return;
+    struct flame flame = flame_of(&tree, direction, pixels, ranks, rank_count);
+    json_integer(&request->out, "total", tree.total.weight);
+    json_count(&request->out, "count", tree.total.count);
+    json_integer(&request->out, "matched", weight_matching(&tree, request_text(request, "match")));
+    put_boxes(request, &flame);
+    ARRAY_FREE(&flame.paths);
+    ARRAY_FREE(&flame.spine);
+    call_tree_free(&tree);
+}

@@ -1,0 +1,69 @@
+#include "server/routes/profile.h"
+
+#include "analysis/cpu_profile.h"
+#include "analysis/heap_profile.h"
+#include "analysis/wait_profile.h"
+#include "analysis/zone_tree.h"
+
+enum profile { CPU, WAITS, ZONES, HEAP_PEAK, HEAP_BYTES, HEAP_COUNT };
+
+static struct call_tree take(struct call_tree *tree) {
+    struct call_tree taken = *tree;
+    *tree = (struct call_tree){0};
+    return taken;
+}
+
+static struct call_tree cpu_tree(struct trace *trace, const struct trace_filter *filter) {
+    struct cpu_profile profile = cpu_profile_compute(trace, filter);
+    struct call_tree tree = take(&profile.calls);
+    cpu_profile_free(&profile);
+    return tree;
+}
+
+static struct call_tree wait_tree(struct trace *trace, const struct trace_filter *filter) {
+    struct wait_profile profile = wait_profile_compute(trace, filter);
+    struct call_tree tree = take(&profile.calls);
+    wait_profile_free(&profile);
+    return tree;
+}
+
+static struct call_tree heap_tree(struct trace *trace, const struct trace_filter *filter,
+                                  enum profile kind) {
+    struct heap_profile profile = heap_profile_compute(trace, filter, heap_usual_pool(trace));
+    struct call_tree tree = heap_profile_tree(
+        trace, &profile, kind == HEAP_PEAK ? HEAP_AT_PEAK : HEAP_TOTAL, kind == HEAP_COUNT);
+    heap_profile_free(&profile);
+    return tree;
+}
+
+struct call_tree profile_of(struct request *request) {
+    static const char *const names[] = {[CPU] = "cpu",
+                                        [WAITS] = "waits",
+                                        [ZONES] = "zones",
+                                        [HEAP_PEAK] = "peak",
+                                        [HEAP_BYTES] = "bytes",
+                                        [HEAP_COUNT] = "allocations",
+                                        NULL};
+    enum profile kind = request_choice(request, "profile", names);
+    struct trace_filter filter = request_filter(request);
+    if (request_failed(request))
+        return (struct call_tree){0};
+    switch (kind) {
+    case CPU:
+        return cpu_tree(request->trace, &filter);
+    case WAITS:
+        return wait_tree(request->trace, &filter);
+    case ZONES:
+        return zone_tree_compute(request->trace, &filter);
+    default:
+        return heap_tree(request->trace, &filter, kind);
+    }
+}
+
+void profile_put_function(struct request *request, const struct function *function) {
+    struct json *out = &request->out;
+    json_name(out, "name", function->name);
+    json_text(out, "module", trace_module(request->trace, function->module)->path);
+    json_put(out, "file", value_unless_empty(function->file));
+    json_put(out, "line", value_unless_zero(function->line));
+}

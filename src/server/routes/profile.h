@@ -1,0 +1,10 @@
+// The call tree that the flame graph and the list of functions show.
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "server/request.h"
+
+// Of the parameters `profile`, `from`, `to` and `threads`. Finished; empty if the request failed.
+struct call_tree profile_of(struct request *request);
+// The members that tell a function from others, and where it is.
+void profile_put_function(struct request *request, const struct function *function);

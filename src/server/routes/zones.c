@@ -1,0 +1,75 @@
+// Statistics of zones by name, and the histogram of one name.
+#include "server/routes.h"
+
+#include "analysis/zone_stats.h"
+
+enum { MOST_NAMES = 500 };
+
+static void put_histogram(struct json *out, const struct distribution *durations) {
+    json_open(out, "histogram", '[');
+    for (size_t i = 0; i < distribution_bucket_count(durations); i++) {
+        struct duration_count bucket = distribution_bucket(durations, i);
+        json_open(out, NULL, '[');
+        json_integer(out, NULL, bucket.middle_ns);
+        json_count(out, NULL, bucket.count);
+        json_close(out, ']');
+    }
+    json_close(out, ']');
+}
+
+static void put_zone(struct request *request, const char *key, const struct zone_stat *zone) {
+    struct json *out = &request->out;
+    struct duration_stats durations = distribution_stats(&zone->durations);
+    const struct trace_site *site = trace_site(request->trace, zone->longest_site);
+    json_open(out, key, '{');
+    json_name(out, "name", zone->name);
+    json_integer(out, "color", site->color);
+    json_count(out, "count", durations.count);
+    json_integer(out, "total_ns", durations.total_ns);
+    json_integer(out, "self_ns", zone->self_ns);
+    json_integer(out, "stalled_ns", zone->stalled_ns);
+    json_integer(out, "mean_ns", durations.mean_ns);
+    json_integer(out, "min_ns", durations.min_ns);
+    json_integer(out, "median_ns", durations.median_ns);
+    json_integer(out, "p99_ns", durations.p99_ns);
+    json_integer(out, "max_ns", durations.max_ns);
+    json_integer(out, "max_start_ns", zone->longest_start_ns);
+    json_integer(out, "max_thread", zone->longest_thread);
+    json_put(out, "file", value_unless_empty(site->file));
+    json_put(out, "line", value_unless_zero(site->line));
+    if (key)
+        put_histogram(out, &zone->durations);
+    json_close(out, '}');
+}
+
+// The chosen zone is the one that `name` names, or else the first.
+void route_zones(struct request *request) {
+    static const char *const orders[] = {
+        [ZONES_BY_SELF] = "self_ns", [ZONES_BY_TOTAL] = "total_ns", [ZONES_BY_COUNT] = "count",
+        [ZONES_BY_MEAN] = "mean_ns", [ZONES_BY_MAX] = "max_ns",     NULL};
+    struct trace_filter filter = request_filter(request);
+    enum zone_order order = request_choice(request, "sort", orders);
+    const char *name = request_text(request, "name"), *part = request_text(request, "match");
+    if (request_failed(request))
+        return;
+    struct zone_stats stats = zone_stats_summarize(request->trace, &filter, order);
+    struct json *out = &request->out;
+    const struct zone_stat *chosen = NULL;
+    size_t matches = 0;
+    json_open(out, "zones", '[');
+    ARRAY_EACH (zone, &stats.names) {
+        if (!strcasestr(zone->name, part))
+            continue;
+        if (!chosen || strcmp(zone->name, name) == 0)
+            chosen = zone;
+        if (matches++ < MOST_NAMES)
+            put_zone(request, NULL, zone);
+    }
+    json_close(out, ']');
+    json_count(out, "names", matches);
+    json_count(out, "count", stats.count);
+    json_integer(out, "self_ns", stats.self_ns);
+    if (chosen)
+        put_zone(request, "chosen", chosen);
+    zone_stats_free(&stats);
+}

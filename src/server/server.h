@@ -1,0 +1,31 @@
+// Serves the viewer's page and answers its questions about one trace file, on threads of its own.
+// docs/viewer.md describes the routes and what guards them.
+#pragma once
+
+#include "trace/reader.h"
+
+#include <stdio.h>
+
+// Writes what `weft report KIND --format json` prints.
+typedef bool server_reporter(struct trace *trace, const char *kind,
+                             const struct trace_filter *filter, size_t top, FILE *out,
+                             struct error *error);
+
+// All that it points to must outlast the server.
+struct server_options {
+    const char *path;
+    const char *address;               // IPv4, in digits
+    uint16_t port;                     // 0 for any that is free
+    const char *const *source_folders; // ends with NULL
+    int64_t sql_limit_ns;
+    server_reporter *report;
+};
+
+struct server;
+
+// False if this build has no page to serve; the error says what was missing.
+bool server_has_page(struct error *error);
+struct server *server_start(const struct server_options *options, struct error *error);
+// Whoever has it can read the trace.
+const char *server_url(const struct server *server);
+void server_stop(struct server *server);

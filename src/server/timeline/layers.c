@@ -1,0 +1,161 @@
+// Turns each kind of event into cells.
+#include "server/timeline/layers.h"
+
+#include "analysis/heap_amount.h"
+#include "analysis/numbering.h"
+#include "base/numbers.h"
+#include "trace/block.h"
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that the macro declares
+#define ROWS_EACH(type, row, rows) for (const type *row; (row = trace_rows_next(rows));)
+// NOLINTEND(bugprone-macro-parentheses)
+
+static struct cell span(uint32_t owner, uint32_t depth, int64_t start_ns, int64_t dur_ns,
+                        uint32_t label) {
+    dur_ns = min_i64(max_i64(dur_ns, 0), TRACE_TIME_LIMIT);
+    return (struct cell){owner, depth, start_ns, start_ns + dur_ns, 1, dur_ns, dur_ns, label,
+                         0,     0,     0};
+}
+
+static void put(const struct cell_sink *sink, struct cell cell) {
+    cell_sink_put(sink, &cell);
+}
+
+static void put_value(const struct cell_sink *sink, uint32_t process, uint32_t key, int64_t time_ns,
+                      double value) {
+    struct cell cell = span(process, key, time_ns, 0, 0);
+    cell.low = cell.high = cell.last = value;
+    if (isfinite(value))
+        cell_sink_put(sink, &cell);
+}
+
+static void put_zones(void *sink, const struct trace_cell *cell) {
+    cell_sink_put(sink, &(struct cell){.owner = cell->thread,
+                                       .depth = cell->depth,
+                                       .from_ns = cell->start_ns,
+                                       .to_ns = cell->start_ns + cell->width_ns,
+                                       .count = cell->count,
+                                       .busy_ns = cell->busy_ns,
+                                       .longest_ns = cell->longest_ns,
+                                       .label = cell->longest_site});
+}
+
+static void read_zones(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    trace_outline_zones(cache->trace, filter, INT64_C(1) << sink->outline->shift, put_zones,
+                        (void *)sink);
+}
+
+static void read_waits(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_WAITS, filter);
+    ROWS_EACH (struct trace_wait, wait, rows)
+        put(sink,
+            span(wait->thread, wait->preempted != 0, wait->time_ns, wait->dur_ns, wait->waker));
+    trace_rows_close(rows);
+}
+
+static void read_samples(struct layer_cache *cache, const struct trace_filter *filter,
+                         const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_SAMPLES, filter);
+    ROWS_EACH (struct trace_sample, sample, rows) {
+        struct cell cell = span(sample->thread, 0, sample->time_ns, 0, 0);
+        cell.busy_ns = sample->weight_ns;
+        cell_sink_put(sink, &cell);
+    }
+    trace_rows_close(rows);
+}
+
+static void read_messages(struct layer_cache *cache, const struct trace_filter *filter,
+                          const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_MESSAGES, filter);
+    ROWS_EACH (struct trace_message, message, rows)
+        put(sink, span(message->thread, 0, message->time_ns, 0, 0));
+    trace_rows_close(rows);
+}
+
+static void read_stalls(struct layer_cache *cache, const struct trace_filter *filter,
+                        const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_STALLS, filter);
+    ROWS_EACH (struct trace_stall, stall, rows)
+        put(sink, span(stall->thread, 0, stall->time_ns, stall->dur_ns, 0));
+    trace_rows_close(rows);
+}
+
+static void read_losses(struct layer_cache *cache, const struct trace_filter *filter,
+                        const struct cell_sink *sink) {
+    struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_LOSSES, &of_all);
+    ROWS_EACH (struct trace_loss, loss, rows) {
+        put(sink, span(0, 0, loss->time_ns, 0, 0));
+        if (loss->thread)
+            put(sink, span(loss->thread, 0, loss->time_ns, 0, 0));
+    }
+    trace_rows_close(rows);
+}
+
+static void read_frames(struct layer_cache *cache, const struct trace_filter *filter,
+                        const struct cell_sink *sink) {
+    const struct frames *frames = layer_cache_frames(cache);
+    ARRAY_EACH (series, &frames->series) {
+        uint32_t site = layer_cache_site_named(cache, series->name);
+        struct frame_span wanted = frames_starting_in(series, filter);
+        for (size_t i = wanted.first; i < wanted.end; i++) {
+            struct frame frame = frame_at(series, i);
+            put(sink,
+                span(frame.process, site, frame.start_ns, frame.dur_ns, (uint32_t)frame.number));
+        }
+    }
+}
+
+static void read_counters(struct layer_cache *cache, const struct trace_filter *filter,
+                          const struct cell_sink *sink) {
+    struct trace *trace = cache->trace;
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_COUNTERS, filter);
+    ROWS_EACH (struct trace_counter, counter, rows)
+        put_value(sink, trace_thread(trace, counter->thread)->process,
+                  layer_cache_site_named(cache, trace_site(trace, counter->site)->name),
+                  counter->time_ns, counter->value);
+    trace_rows_close(rows);
+}
+
+static void read_heap(struct layer_cache *cache, const struct trace_filter *filter,
+                      const struct cell_sink *sink) {
+    (void)filter;
+    struct map numbers = {0};
+    ARRAY(int64_t) live_bytes = {0};
+    struct trace_heap *heap = trace_heap_open(cache->trace, 0);
+    for (const struct trace_heap_event *event; (event = trace_heap_next(heap));) {
+        if (event->change == HEAP_LEFT)
+            continue;
+        uint32_t pool = event->block->pool;
+        size_t number = number_key(&numbers, map_pair_key(event->process, pool));
+        ARRAY_EXTEND(&live_bytes, number + 1);
+        int64_t bytes = amount_of(event->block, trace_pool(cache->trace, pool)->sample_bytes).bytes;
+        add_capped(&live_bytes.items[number], event->change == HEAP_ALLOCATED ? bytes : -bytes);
+        put_value(sink, event->process, pool, event->time_ns, (double)live_bytes.items[number]);
+    }
+    trace_heap_close(heap);
+    ARRAY_FREE(&live_bytes);
+    map_free(&numbers);
+}
+
+static const char *site_name(const struct trace *trace, uint32_t id) {
+    return trace_site(trace, id)->name;
+}
+
+static const char *pool_name(const struct trace *trace, uint32_t id) {
+    return trace_pool(trace, id)->name;
+}
+
+const struct layer layers[LAYER_COUNT] = {
+    [LAYER_ZONES] = {"zones", read_zones, .has_site_labels = true, .has_pyramid = true},
+    [LAYER_WAITS] = {"waits", .read = read_waits},
+    [LAYER_SAMPLES] = {"samples", .read = read_samples},
+    [LAYER_MESSAGES] = {"messages", .read = read_messages},
+    [LAYER_STALLS] = {"stalls", .read = read_stalls},
+    [LAYER_LOSSES] = {"losses", .read = read_losses},
+    [LAYER_FRAMES] = {"frames", read_frames, site_name, .tells_longest = true},
+    [LAYER_COUNTERS] = {"counters", read_counters, site_name, .is_plot = true},
+    [LAYER_HEAP] = {"heap", read_heap, pool_name, .is_plot = true, .reads_all = true},
+};

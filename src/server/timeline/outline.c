@@ -1,0 +1,105 @@
+#include "server/timeline/outline.h"
+
+#include "analysis/sums.h"
+#include "base/numbers.h"
+
+enum { CELLS_PER_ROW = 8, COARSEST_SHIFT = 61 };
+
+void cell_absorb(struct cell *cell, const struct cell *other) {
+    if (other->longest_ns > cell->longest_ns) {
+        cell->longest_ns = other->longest_ns;
+        cell->label = other->label;
+    }
+    if (other->to_ns >= cell->to_ns) {
+        cell->to_ns = other->to_ns;
+        cell->last = other->last;
+    }
+    cell->from_ns = min_i64(cell->from_ns, other->from_ns);
+    cell->count += other->count;
+    add_capped(&cell->busy_ns, other->busy_ns);
+    cell->low = other->low < cell->low ? other->low : cell->low;
+    cell->high = other->high > cell->high ? other->high : cell->high;
+}
+
+static bool share_grain(const struct outline *outline, const struct cell *a, const struct cell *b) {
+    return cells_share_row(a, b) && a->from_ns >> outline->shift == b->from_ns >> outline->shift;
+}
+
+static int compare_cells(const void *first, const void *second) {
+    const struct cell *a = first, *b = second;
+    if (!cells_share_row(a, b))
+        return COMPARE(map_pair_key(a->owner, a->depth), map_pair_key(b->owner, b->depth));
+    return a->from_ns != b->from_ns ? COMPARE(a->from_ns, b->from_ns) : COMPARE(b->count, a->count);
+}
+
+// A zone that spans several blocks or tiles comes in pieces, of which only the first counts.
+static void join_pieces(struct outline *outline) {
+    struct cell *cells = outline->cells.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < outline->cells.count; i++) {
+        struct cell cell = cells[i];
+        while (kept && !cell.count && outline_is_long(outline, cell.longest_ns) &&
+               cells_share_row(&cells[kept - 1], &cell) && cells[kept - 1].label == cell.label &&
+               cells[kept - 1].to_ns >= cell.from_ns)
+            cell_absorb(&cell, &cells[--kept]);
+        cells[kept++] = cell;
+    }
+    outline->cells.count = kept;
+}
+
+static void merge_short(struct outline *outline) {
+    struct cell *cells = outline->cells.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < outline->cells.count; i++) {
+        if (kept && share_grain(outline, &cells[kept - 1], &cells[i]) &&
+            !outline_is_whole(outline, &cells[kept - 1]) && !outline_is_whole(outline, &cells[i]))
+            cell_absorb(&cells[kept - 1], &cells[i]);
+        else
+            cells[kept++] = cells[i];
+    }
+    outline->cells.count = kept;
+}
+
+void outline_finish(struct outline *outline) {
+    ARRAY_SORT(&outline->cells, compare_cells);
+    join_pieces(outline);
+    merge_short(outline);
+    map_free(&outline->last_by_row);
+    memset(outline->last_by_depth, 0, sizeof outline->last_by_depth);
+}
+
+static void make_room(struct outline *outline) {
+    outline->budget = max_u64(outline->budget, CELLS_PER_ROW * outline->last_by_row.count);
+    outline_finish(outline);
+    while (outline->cells.count > outline->budget / 2 && outline->shift < COARSEST_SHIFT) {
+        outline->shift++;
+        merge_short(outline);
+    }
+}
+
+static struct cell *last_of_row(struct outline *outline, const struct cell *cell) {
+    size_t position = outline->last_by_depth[cell->depth % OUTLINE_RECENT_ROWS];
+    if (!position || !cells_share_row(&outline->cells.items[position - 1], cell))
+        position = map_get(&outline->last_by_row, map_pair_key(cell->owner, cell->depth));
+    return position ? &outline->cells.items[position - 1] : NULL;
+}
+
+void outline_add(struct outline *outline, const struct cell *cell) {
+    struct cell *last = last_of_row(outline, cell);
+    if (last && share_grain(outline, last, cell) && !outline_is_long(outline, last->longest_ns) &&
+        !outline_is_long(outline, cell->longest_ns)) {
+        cell_absorb(last, cell);
+        return;
+    }
+    if (outline->budget && outline->cells.count == outline->budget)
+        make_room(outline);
+    ARRAY_PUSH(&outline->cells, *cell);
+    map_put(&outline->last_by_row, map_pair_key(cell->owner, cell->depth), outline->cells.count);
+    outline->last_by_depth[cell->depth % OUTLINE_RECENT_ROWS] = (uint32_t)outline->cells.count;
+}
+
+void outline_free(struct outline *outline) {
+    ARRAY_FREE(&outline->cells);
+    map_free(&outline->last_by_row);
+    *outline = (struct outline){0};
+}
