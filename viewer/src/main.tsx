@@ -1,1 +1,17 @@
-export {};
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { App } from "./chrome/app";
+import { listenForKeys } from "./chrome/keys";
+import { followTrace, trace } from "./state/trace";
+import { followUrl } from "./state/url";
+import { baseName, printable } from "./text";
+import { palette } from "./theme";
+
+effect(() => void palette.value);
+effect(() => {
+  document.title = trace.value ? `${printable(baseName(trace.value.path))} · weft` : "weft";
+});
+followUrl();
+listenForKeys();
+void followTrace();
+render(<App />, document.body);

@@ -2,8 +2,11 @@
 #include "server/routes.h"
 
 #include "analysis/endings.h"
+#include "analysis/numbering.h"
 #include "analysis/shortfalls.h"
 #include "trace/heap.h"
+
+enum { MOST_SITE_NAMES = 100 };
 
 static void put_info(struct json *out, const struct trace *trace) {
     static const char *const keys[] = {"command", "started", "version",
@@ -70,6 +73,20 @@ static void put_threads(struct json *out, const struct trace *trace) {
     json_close(out, ']');
 }
 
+// The page gives these colours that differ as much as can be, and any others by chance.
+static void put_first_names(struct json *out, const struct trace *trace) {
+    struct map seen = {0};
+    json_open(out, "first_names", '[');
+    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_SITES) && seen.count < MOST_SITE_NAMES;
+         id++) {
+        size_t known = seen.count;
+        if (number_name(&seen, trace_site(trace, id)->name) == known)
+            json_name(out, NULL, trace_site(trace, id)->name);
+    }
+    json_close(out, ']');
+    map_free(&seen);
+}
+
 static void put_shortfalls(struct json *out, struct trace *trace) {
     struct stall_totals stalls = stall_totals_compute(trace, &TRACE_EVERYTHING);
     json_count(out, "stalls", stalls.count);
@@ -104,5 +121,6 @@ void route_trace(struct request *request) {
     put_counts(out, trace);
     put_processes(out, trace);
     put_threads(out, trace);
+    put_first_names(out, trace);
     put_shortfalls(out, trace);
 }

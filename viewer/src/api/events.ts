@@ -1,0 +1,101 @@
+// Finds the one event behind something that the timeline drew.
+import { rowFacts, threadName } from "../state/trace";
+import type { Selection } from "../state/view";
+import { formatCount } from "../text";
+import { quote } from "./sql";
+import type { EventLayer, Range, RowId } from "./types";
+
+/** The columns that any of the tables may have. */
+export interface EventRow {
+  at: number;
+  dur_ns?: number;
+  thread: number | null;
+  name?: string;
+  self_ns?: number;
+  text?: string | null;
+  value?: number | null;
+  ended?: number;
+  file?: string | null;
+  line?: number | null;
+  stack?: number | null;
+  number?: number;
+  preempted?: number;
+  waker?: number | null;
+  cpu?: number | null;
+  leaf?: string | null;
+  zone?: string | null;
+  kind?: string;
+  count?: number;
+}
+
+interface Kind {
+  /** For a crowd of them. */
+  plural: string;
+  isInstant?: boolean;
+  table?: string;
+  extra?: string;
+  where?: (row: RowId) => string;
+  title: (event: EventRow) => string;
+}
+
+const ofThread = (row: RowId) => `thread = ${row.owner}`;
+const ofDepth = (row: RowId) => `${ofThread(row)} AND depth = ${row.depth}`;
+
+export const KINDS: Record<EventLayer, Kind> = {
+  zones: { plural: "zones", where: ofDepth, title: (zone) => zone.name ?? "" },
+  frames: {
+    plural: "frames",
+    where: (row) => `process = ${row.owner} AND name = ${quote(rowFacts(row)?.name ?? "")}`,
+    title: (frame) => `Frame ${formatCount(frame.number ?? 0)} of ${frame.name}`,
+  },
+  waits: {
+    plural: "waits",
+    where: (row) => `${ofThread(row)} AND preempted = ${row.depth}`,
+    title: (wait) => (wait.preempted ? "Preempted" : "Blocked"),
+  },
+  samples: {
+    plural: "samples",
+    isInstant: true,
+    extra: "(SELECT function FROM stacks WHERE stack = event.stack AND depth = 0) AS leaf",
+    title: (sample) => `Sample in ${sample.leaf ?? "unknown code"}`,
+  },
+  messages: { plural: "messages", isInstant: true, title: () => "Message" },
+  stalls: { plural: "stalls", title: () => "Stalled by the recorder" },
+  losses: {
+    plural: "losses",
+    isInstant: true,
+    where: (row) => (row.owner ? ofThread(row) : "1"),
+    title: (loss) => `Lost or mended: ${formatCount(loss.count ?? 0)} ${loss.kind}`,
+  },
+};
+
+/** The longest event of a row that starts in the range, or with `covers` that overlaps it. */
+export interface Probe extends RowId<EventLayer>, Range {
+  covers?: boolean;
+}
+
+export function probeSql(probe: Probe): string {
+  const kind = KINDS[probe.layer];
+  const start = kind.isInstant ? "time_ns" : "start_ns";
+  const end = probe.layer === "zones" ? "end_ns" : "start_ns + dur_ns";
+  const reach = probe.covers && !kind.isInstant ? end : start;
+  return `SELECT *, ${start} AS at ${kind.extra ? `, ${kind.extra}` : ""}
+    FROM ${kind.table ?? probe.layer} AS event WHERE ${(kind.where ?? ofThread)(probe)}
+    AND ${reach} >= ${Math.floor(probe.from)} AND ${start} <= ${Math.ceil(probe.to)}
+    ${kind.isInstant ? "" : "ORDER BY dur_ns DESC"} LIMIT 1`;
+}
+
+export function probeOf(selection: Selection): Probe {
+  return { ...selection, from: selection.start_ns, to: selection.start_ns };
+}
+
+export function selectionOf(
+  { layer, owner, depth }: RowId<EventLayer>,
+  event: EventRow,
+): Selection {
+  return { layer, owner, depth, start_ns: event.at, dur_ns: event.dur_ns ?? 0 };
+}
+
+export function threadOf(event: EventRow): string | null {
+  return event.thread ? threadName(event.thread) : null;
+}

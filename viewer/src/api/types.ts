@@ -1,0 +1,93 @@
+// The replies that several parts of the page read.
+
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export const EVENT_LAYERS = [
+  "zones",
+  "waits",
+  "samples",
+  "messages",
+  "stalls",
+  "losses",
+  "frames",
+] as const;
+export type EventLayer = (typeof EVENT_LAYERS)[number];
+export type PlotLayer = "counters" | "heap";
+export type Layer = EventLayer | PlotLayer;
+
+export function isPlot(layer: Layer): layer is PlotLayer {
+  return layer === "counters" || layer === "heap";
+}
+
+/** Names a row of the timeline. What owner and depth mean is in src/server/timeline/layers.h. */
+export interface RowId<L extends Layer = Layer> {
+  layer: L;
+  owner: number;
+  depth: number;
+}
+
+/** A row that has a name, or else all rows of an owner, with the greatest depth. */
+export interface RowFacts extends RowId {
+  count: number;
+  name?: string;
+  low?: number;
+  high?: number;
+  median_ns?: number;
+  max_ns?: number;
+}
+
+export interface Process {
+  id: number;
+  pid: number;
+  command: string;
+  start_ns: number;
+  end_ns: number;
+  ending: "running" | "exited" | "killed" | "replaced" | "unknown";
+  exit_code: number | null;
+  signal: string | null;
+  untraced: string | null;
+}
+
+export interface Thread {
+  id: number;
+  process: number;
+  tid: number;
+  name: string;
+  start_ns: number;
+  end_ns: number;
+}
+
+export interface Loss {
+  kind: string;
+  count: number;
+  first_ns: number;
+  last_ns: number;
+}
+
+export interface TraceFacts {
+  version: number;
+  path: string;
+  bytes: number;
+  end_ns: number;
+  finished: boolean;
+  info: Record<"command" | "started" | "version" | "system" | "cpus" | "sample_hz", string | null>;
+  notes: string[];
+  warnings: string[];
+  counts: Record<"zones" | "samples" | "waits" | "counters" | "messages" | "allocations", number>;
+  processes: Process[];
+  threads: Thread[];
+  first_names: string[];
+  stalls: number;
+  stalled_ns: number;
+  losses: Loss[];
+}
+
+export interface FunctionFacts {
+  name: string;
+  module: string;
+  file: string | null;
+  line: number | null;
+}

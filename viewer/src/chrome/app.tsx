@@ -1,0 +1,96 @@
+import { computed } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { Panels } from "../panels/panels";
+import { complaint } from "../state/actions";
+import { failure, trace } from "../state/trace";
+import { panelPercent } from "../state/view";
+import { printable } from "../text";
+import { Overview } from "../timeline/overview";
+import { Timeline } from "../timeline/timeline";
+import { IconButton } from "../widgets/icon";
+import { setter } from "../widgets/inputs";
+import { Notice } from "../widgets/states";
+import { Header } from "./header";
+import { Help } from "./help";
+
+const [LEAST_PERCENT, MOST_PERCENT] = [5, 85];
+
+// Without zones there is little on the timeline, and much in the panels.
+const percent = computed(() => {
+  const wanted = panelPercent.value || (trace.value?.counts.zones ? 38 : 64);
+  return Math.max(LEAST_PERCENT, Math.min(wanted, MOST_PERCENT));
+});
+
+function resize(to: number): void {
+  panelPercent.value = Math.max(LEAST_PERCENT, Math.min(to, MOST_PERCENT));
+}
+
+function Divider() {
+  return (
+    <hr
+      class="divider"
+      tabIndex={0}
+      aria-label="Height of the panels"
+      aria-valuenow={Math.round(percent.value)}
+      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerMove={(event) =>
+        event.currentTarget.hasPointerCapture(event.pointerId) &&
+        resize(100 * (1 - event.clientY / innerHeight))
+      }
+      onKeyDown={(event) => resize(percent.value + ({ ArrowUp: 5, ArrowDown: -5 }[event.key] ?? 0))}
+    />
+  );
+}
+
+function Frame({ children }: { children: ComponentChildren }) {
+  return (
+    <main class="app" style={{ "--panels": `${percent.value}vh` }}>
+      {children}
+    </main>
+  );
+}
+
+function Toast() {
+  const message = failure.value ?? complaint.value;
+  if (!message) return null;
+  return (
+    <div class="toast" role="alert">
+      {printable(message)}
+      {!failure.value && (
+        <IconButton icon="close" label="Dismiss" onClick={() => setter(complaint)(null)} />
+      )}
+    </div>
+  );
+}
+
+function Splash() {
+  return (
+    <main class="splash">
+      {failure.value ? (
+        <Notice isError title="The trace cannot be shown">
+          {printable(failure.value)}
+        </Notice>
+      ) : (
+        <p role="status">
+          <img src="icon.svg" alt="" />
+          Opening the trace
+        </p>
+      )}
+    </main>
+  );
+}
+
+export function App() {
+  if (!trace.value) return <Splash />;
+  return (
+    <Frame>
+      <Header trace={trace.value} />
+      <Overview />
+      <Timeline />
+      <Divider />
+      <Panels />
+      <Toast />
+      <Help />
+    </Frame>
+  );
+}

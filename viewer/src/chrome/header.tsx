@@ -1,0 +1,89 @@
+import type { TraceFacts } from "../api/types";
+import { searchResult, searchStep } from "../state/actions";
+import { isLive } from "../state/trace";
+import { chosenTab, searchText } from "../state/view";
+import { everything, flyTo } from "../state/viewport";
+import { baseName, counted, formatCount, formatDuration, printable } from "../text";
+import { toggleTheme } from "../theme";
+import { Icon, IconButton } from "../widgets/icon";
+import { setter } from "../widgets/inputs";
+import { isHelpOpen } from "./help";
+
+function searchStatus(): string {
+  const result = searchResult.value;
+  if (result?.text !== searchText.value) return "";
+  return result.matches
+    ? `${formatCount(result.rank)} of ${formatCount(result.matches)}`
+    : "No match";
+}
+
+function Search() {
+  return (
+    <search class="search">
+      <label class="filter">
+        <Icon name="search" />
+        <input
+          id="search"
+          type="text"
+          aria-label="Search"
+          placeholder="Search zones and messages"
+          autocomplete="off"
+          spellcheck={false}
+          value={searchText.value}
+          onInput={(event) => setter(searchText)(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === "Enter" && searchStep(event.shiftKey ? -1 : 1)}
+        />
+        {searchText.value ? <output>{searchStatus()}</output> : <kbd>/</kbd>}
+      </label>
+      <IconButton icon="up" label="Previous match" onClick={() => searchStep(-1)} />
+      <IconButton icon="down" label="Next match" onClick={() => searchStep(1)} />
+    </search>
+  );
+}
+
+/** What the user must know before trusting the figures. */
+function alertsOf({ processes, losses, stalled_ns, finished, warnings, notes }: TraceFacts) {
+  const signal = processes.find((process) => process.signal)?.signal;
+  const lost = losses.reduce((sum, loss) => sum + loss.count, 0);
+  const remarks = warnings.length - (finished ? 0 : 1) + notes.length;
+  const alerts: [tone: string, text: unknown][] = [
+    ["alarm", signal && `Killed by ${signal}`],
+    ["alarm", lost && `${formatCount(lost)} lost or mended`],
+    ["warning", stalled_ns && `Stalled ${formatDuration(stalled_ns)}`],
+    ["warning", !finished && !isLive.value && "Incomplete"],
+    ["warning", remarks > 0 && counted(remarks, "note")],
+  ];
+  return alerts.filter(([, text]) => text);
+}
+
+export function Header({ trace }: { trace: TraceFacts }) {
+  const { counts, threads } = trace;
+  const figures = [
+    formatDuration(trace.end_ns),
+    counted(threads.length, "thread"),
+    counts.zones && counted(counts.zones, "zone"),
+    counts.samples && counted(counts.samples, "sample"),
+  ];
+  return (
+    <header class="top">
+      <img src="icon.svg" alt="weft" />
+      <h1 title={printable(trace.info.command ?? "")}>{printable(baseName(trace.path))}</h1>
+      <span class="figures">{figures.filter(Boolean).join(" · ")}</span>
+      {isLive.value && <span class="chip live">Live</span>}
+      {alertsOf(trace).map(([tone, text], i) => (
+        <button
+          key={i}
+          type="button"
+          class={`chip ${tone}`}
+          onClick={() => setter(chosenTab)("trace")}
+        >
+          {String(text)}
+        </button>
+      ))}
+      <Search />
+      <IconButton icon="fit" label="Show the whole trace" onClick={() => flyTo(everything.value)} />
+      <IconButton icon="theme" label="Switch between light and dark" onClick={toggleTheme} />
+      <IconButton icon="help" label="Help" onClick={() => setter(isHelpOpen)(true)} />
+    </header>
+  );
+}

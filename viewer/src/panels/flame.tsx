@@ -1,0 +1,174 @@
+import { signal } from "@preact/signals";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import { encode } from "../api/client";
+import { useAnswer } from "../api/use_answer";
+import { profile } from "../state/actions";
+import { asNumbers, asOneOf, asText, inUrl } from "../state/url";
+import { scope } from "../state/view";
+import { baseName, counted, formatShare, hasText, printable } from "../text";
+import { colorOf, colorOfFunction, isDark } from "../theme";
+import { Facts } from "../widgets/event_facts";
+import { Button, Choice, setter, TextFilter } from "../widgets/inputs";
+import { Toolbar } from "../widgets/layout";
+import { Awaited } from "../widgets/states";
+import { Tooltip } from "../widgets/tooltip";
+import { type Box, type FlameReply, layOut, neighbourOf, ranksOf } from "./flame_boxes";
+import { about, functionMatch, NoProfile, ProfileChoice, showFunction } from "./profiles";
+
+const ROW_HEIGHT = 20;
+const DIRECTIONS = [
+  ["top-down", "Top-down"],
+  ["bottom-up", "Bottom-up"],
+] as const;
+
+const direction = inUrl("direction", "top-down", asOneOf(DIRECTIONS.map(([name]) => name)));
+const focusRanks = inUrl("focus", [], asNumbers);
+/** The ranks mean something only in the tree in which they were chosen. */
+const focusedTree = inUrl("focus-of", "", asText);
+const hovered = signal<{ x: number; y: number; box: Box } | null>(null);
+
+function treeParameters() {
+  return { profile: profile.value, direction: direction.value, ...scope.value };
+}
+
+function currentFocus(): number[] {
+  return focusedTree.value === encode(treeParameters()) ? focusRanks.value : [];
+}
+
+function focusOn(box: Box | undefined): void {
+  focusedTree.value = box ? encode(treeParameters()) : "";
+  focusRanks.value = ranksOf(box);
+}
+
+function colorOfBox({ function: { name, module } }: Box): string {
+  if (profile.value === "zones") return colorOf(printable(name));
+  return colorOfFunction(name, module, !/\.so(\.|$)|^\[/.test(module));
+}
+
+function BoxTip({ total }: { total: number }) {
+  useEffect(() => () => setter(hovered)(null), []);
+  if (!hovered.value) return null;
+  const { x, y, box } = hovered.value;
+  const { format, noun } = about();
+  const { name, module, file, line } = box.function;
+  return (
+    <Tooltip x={x} y={y}>
+      <strong>{printable(name)}</strong>
+      <Facts
+        facts={[
+          ["Total", `${format(box.total)}, ${formatShare(box.total, total)}`],
+          ["Self", box.self > 0 && `${format(box.self)}, ${formatShare(box.self, total)}`],
+          ["Counted", counted(box.count, noun)],
+          ["Module", baseName(module)],
+          ["Source", file && `${baseName(file)}:${line}`],
+        ]}
+      />
+    </Tooltip>
+  );
+}
+
+function boxElements(boxes: Box[], focusDepth: number, match: string) {
+  return boxes.map((box, index) => {
+    const isDim = match ? !hasText(box.function.name, match) : box.depth < focusDepth - 1;
+    const style = {
+      top: `${box.depth * ROW_HEIGHT}px`,
+      left: `${100 * box.left}%`,
+      width: `${100 * box.width}%`,
+      backgroundColor: colorOfBox(box),
+    };
+    const tabIndex = index === Math.max(0, focusDepth - 1) ? 0 : -1;
+    return (
+      <button
+        key={index}
+        type="button"
+        class={isDim ? "dim" : ""}
+        data-index={index}
+        style={style}
+        tabIndex={tabIndex}
+      >
+        {box.width > 0.012 ? printable(box.function.name) : ""}
+      </button>
+    );
+  });
+}
+
+function Graph({ reply, boxes, match }: { reply: FlameReply; boxes: Box[]; match: string }) {
+  const graph = useRef<HTMLDivElement>(null);
+  const boxOf = ({ target }: Event) => boxes[Number((target as HTMLElement).dataset.index)];
+  const onKeyDown = (event: KeyboardEvent) => {
+    const box = boxOf(event);
+    const next = box && neighbourOf(boxes, box, event.key);
+    if (!next) return;
+    event.preventDefault();
+    graph.current?.querySelector<HTMLElement>(`[data-index="${boxes.indexOf(next)}"]`)?.focus();
+  };
+  const onPointer = (event: PointerEvent) => {
+    const box = event.type === "pointermove" ? boxOf(event) : undefined;
+    hovered.value = box ? { x: event.clientX, y: event.clientY, box } : null;
+  };
+  const elements = useMemo(
+    () => boxElements(boxes, reply.focus_depth, match),
+    [boxes, match, isDark.value],
+  );
+  const rows = boxes.reduce((most, box) => Math.max(most, box.depth + 1), 0);
+  return (
+    <div class="flame">
+      <div
+        ref={graph}
+        role="toolbar"
+        aria-label="Flame graph"
+        style={{ height: `${rows * ROW_HEIGHT}px` }}
+        onClick={(event) => boxOf(event) && focusOn(boxOf(event))}
+        onKeyDown={onKeyDown}
+        onPointerMove={onPointer}
+        onPointerLeave={onPointer}
+      >
+        {elements}
+      </div>
+      <BoxTip total={reply.total} />
+    </div>
+  );
+}
+
+function summaryOf({ total, count, matched }: FlameReply): string {
+  const { format, noun } = about();
+  const matches = functionMatch.value ? `${formatShare(matched, total)} match · ` : "";
+  return `${matches}${format(total)} in ${counted(count, noun)}`;
+}
+
+export function FlamePanel() {
+  const [focus, match] = [currentFocus(), functionMatch.value];
+  const pixels = Math.round(screen.width / 2);
+  const answer = useAnswer<FlameReply>("flame", {
+    ...treeParameters(),
+    focus: focus.join(),
+    match,
+    pixels,
+  });
+  const { data } = answer;
+  const boxes = useMemo(() => (data ? layOut(data, focus) : []), [data]);
+  const focused = boxes[(data?.focus_depth ?? 0) - 1];
+  return (
+    <>
+      <Toolbar summary={data?.total && !answer.isLoading ? summaryOf(data) : ""}>
+        <ProfileChoice />
+        <Choice
+          label="Direction"
+          options={DIRECTIONS}
+          value={direction.value}
+          onChoose={setter(direction)}
+        />
+        <TextFilter label="Find a function" text={functionMatch} />
+        {focused && <Button onClick={() => focusOn(undefined)}>Show all</Button>}
+        {focused && (
+          <Button onClick={() => showFunction(focused.function)}>Callers and callees</Button>
+        )}
+      </Toolbar>
+      <Awaited answer={answer}>
+        {(reply) =>
+          reply.total ? <Graph reply={reply} boxes={boxes} match={match} /> : <NoProfile />
+        }
+      </Awaited>
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import { batch } from "@preact/signals";
+import { type EventRow, KINDS, probeOf, probeSql } from "../api/events";
+import { useRows } from "../api/sql";
+import { spanOf, zoomToSelection } from "../state/actions";
+import { chosenTab, type Selection, selection, selectRange, zoneName } from "../state/view";
+import { printable } from "../text";
+import { EventFacts } from "../widgets/event_facts";
+import { Button } from "../widgets/inputs";
+import { Stack } from "../widgets/stack";
+import { Awaited, Notice } from "../widgets/states";
+import { Explanation } from "./explanation";
+
+function showStatistics(name: string): void {
+  batch(() => {
+    zoneName.value = name;
+    chosenTab.value = "zones";
+  });
+}
+
+function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
+  const { from, to } = spanOf(chosen);
+  const title = printable(KINDS[chosen.layer].title(event));
+  return (
+    <>
+      <h2 title={title}>{title}</h2>
+      <EventFacts event={event} />
+      <div class="buttons">
+        <Button onClick={zoomToSelection}>Zoom</Button>
+        {to > from && <Button onClick={() => selectRange(from, to)}>Select its time</Button>}
+        {chosen.layer === "zones" && (
+          <Button onClick={() => showStatistics(event.name ?? "")}>Statistics</Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Inspector({ chosen }: { chosen: Selection }) {
+  const answer = useRows<EventRow>(probeSql(probeOf(chosen)), "selection");
+  const stack = answer.data?.[0]?.stack;
+  return (
+    <div class="inspector">
+      <section class="details" aria-label="Details">
+        <Awaited answer={answer}>
+          {([event]) =>
+            event ? (
+              <Details chosen={chosen} event={event} />
+            ) : (
+              <Notice title="The trace has no such event" />
+            )
+          }
+        </Awaited>
+      </section>
+      {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
+      {stack ? <Stack id={stack} /> : null}
+    </div>
+  );
+}
+
+export function SelectionPanel() {
+  if (selection.value) return <Inspector key={selection.value.layer} chosen={selection.value} />;
+  return (
+    <Notice title="Nothing is selected">
+      Click anything on the timeline. A frame or a zone is compared with the median one.
+    </Notice>
+  );
+}

@@ -1,0 +1,131 @@
+// What clicks and keys do, wherever they come from.
+import { batch, computed, signal } from "@preact/signals";
+import { ask, encode, messageOf } from "../api/client";
+import { type EventRow, type Probe, probeSql, selectionOf } from "../api/events";
+import { askRows } from "../api/sql";
+import type { Range } from "../api/types";
+import { revealRow } from "../timeline/layout";
+import { mainFrames, trace } from "./trace";
+import {
+  chosenProfile,
+  chosenTab,
+  type Profile,
+  range,
+  type Selection,
+  searchText,
+  selection,
+  type Tab,
+  threads,
+} from "./view";
+import { bringIntoView, viewport, zoomToFit } from "./viewport";
+
+/** The first of these that the trace has is what the page opens on. */
+export const tab = computed<Tab>(() => {
+  const counts = trace.value?.counts;
+  if (chosenTab.value !== "auto") return chosenTab.value;
+  if (trace.value?.processes.some((process) => process.signal)) return "trace";
+  if (counts?.zones) return "zones";
+  if (counts?.allocations) return "memory";
+  if (counts?.samples) return "flame";
+  return counts?.messages ? "messages" : "trace";
+});
+
+export const profile = computed<Profile>(() => {
+  const counts = trace.value?.counts;
+  if (chosenProfile.value !== "auto") return chosenProfile.value;
+  return counts?.samples ? "cpu" : counts?.zones ? "zones" : counts?.allocations ? "peak" : "cpu";
+});
+
+/** Why the last action failed. */
+export const complaint = signal<string | null>(null);
+
+function complain(cause: unknown): void {
+  complaint.value = messageOf(cause);
+}
+
+export function spanOf({ start_ns, dur_ns }: { start_ns: number; dur_ns: number }): Range {
+  return { from: start_ns, to: start_ns + dur_ns };
+}
+
+export function reveal(event: Selection): void {
+  selection.value = event;
+  revealRow(event);
+  bringIntoView(spanOf(event));
+}
+
+let latestPick = 0;
+
+/** Looks the event up, unless another look-up has begun since. */
+export async function pick(probe: Probe, use: (event: Selection) => void): Promise<void> {
+  const number = ++latestPick;
+  const [event] = (await askRows<EventRow>(probeSql(probe)).catch(complain)) ?? [];
+  if (event && number === latestPick) batch(() => use(selectionOf(probe, event)));
+}
+
+export function inspect(event: Selection): void {
+  selection.value = event;
+  chosenTab.value = "selection";
+}
+
+export function revealAndInspect(event: Selection): void {
+  reveal(event);
+  inspect(event);
+}
+
+export function revealZone(thread: number, start: number, length: number): void {
+  const sql = `SELECT depth FROM zones
+    WHERE thread = ${thread} AND start_ns = ${start} AND dur_ns = ${length} LIMIT 1`;
+  askRows<{ depth: number }>(sql).then(([zone]) => {
+    const place = { owner: thread, start_ns: start, dur_ns: length };
+    if (zone) batch(() => revealAndInspect({ layer: "zones", depth: zone.depth, ...place }));
+  }, complain);
+}
+
+export function zoomToSelection(): void {
+  const target = selection.value ? spanOf(selection.value) : range.value;
+  if (target) zoomToFit(target);
+}
+
+export function stepFrame(direction: 1 | -1): void {
+  const chosen = selection.value?.layer === "frames" ? selection.value : null;
+  const row = chosen ?? mainFrames.value;
+  if (!row) return;
+  const middle = (viewport.value.from + viewport.value.to) / 2;
+  const at = !chosen ? middle : direction > 0 ? spanOf(chosen).to + 1 : chosen.start_ns - 1;
+  void pick({ ...row, layer: "frames", from: at, to: at, covers: true }, revealAndInspect);
+}
+
+interface SearchReply {
+  matches: number;
+  rank: number;
+  found?: Selection;
+}
+
+export const searchResult = signal<(SearchReply & { text: string }) | null>(null);
+let searching = Promise.resolve();
+
+// Each step starts where the previous one landed, so quick steps queue up.
+export function searchStep(direction: 1 | -1): void {
+  searching = searching.then(() => searchOnce(direction)).catch(complain);
+}
+
+async function searchOnce(direction: 1 | -1): Promise<void> {
+  const text = searchText.value;
+  if (!text) return;
+  const from = selection.value;
+  const edge = direction > 0 ? viewport.value.from : viewport.value.to;
+  const form = encode({
+    text,
+    backwards: direction < 0 ? 1 : 0,
+    start: from?.start_ns ?? Math.round(edge),
+    thread: from?.owner,
+    depth: from?.layer === "messages" ? 1 << 16 : from?.depth,
+    threads: threads.value.join(),
+  });
+  const reply = await ask<SearchReply>("search", form);
+  if (text !== searchText.value) return;
+  batch(() => {
+    searchResult.value = { ...reply, text };
+    if (reply.found) reveal({ ...reply.found, depth: reply.found.depth % (1 << 16) });
+  });
+}

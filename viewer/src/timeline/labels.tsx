@@ -1,0 +1,126 @@
+// The names of the tracks. Only those on the screen exist, however many there are.
+import { useSignalEffect } from "@preact/signals";
+import { useRef } from "preact/hooks";
+import { folded, pinned, threads, toggle, trackFilter } from "../state/view";
+import { Icon, IconButton } from "../widgets/icon";
+import { TextFilter } from "../widgets/inputs";
+import {
+  type Placed,
+  pinnedTracks,
+  scrollingNearScreen,
+  scrollingTracks,
+  scrollTop,
+  type Track,
+} from "./layout";
+import { formatPlotValue, plotScale } from "./paint_lanes";
+
+function selectThreads(ids: number[], keepsOthers: boolean): void {
+  const others = threads.value.filter((id) => !ids.includes(id));
+  const isSelected = threads.value.length - others.length === ids.length;
+  if (keepsOthers) threads.value = isSelected ? others : [...others, ...ids];
+  else threads.value = isSelected && !others.length ? [] : ids;
+}
+
+function Title({ track }: { track: Track }) {
+  const { thread, title, note } = track;
+  const content = (
+    <>
+      <span class="name">{title}</span>
+      <span class="note">{note}</span>
+    </>
+  );
+  if (!thread)
+    return (
+      <span class="title" title={track.kind === "process" ? track.process.command : title}>
+        {content}
+      </span>
+    );
+  return (
+    <button
+      type="button"
+      class="title"
+      title="Make the panels follow this thread; with Ctrl, several"
+      aria-pressed={threads.value.includes(thread.id)}
+      onClick={(event) => selectThreads([thread.id], event.ctrlKey || event.metaKey)}
+    >
+      {content}
+    </button>
+  );
+}
+
+function Scale({ track }: { track: Track }) {
+  const facts = track.lanes[0]?.facts;
+  if (track.kind !== "plot" || !facts || folded.value.includes(track.id)) return null;
+  const [bottom, top] = plotScale(facts).map((value) => formatPlotValue(facts, value));
+  return <span class="scale">{`${bottom} – ${top}`}</span>;
+}
+
+function Label({ placed: { track, top } }: { placed: Placed }) {
+  const [isFolded, isPinned] = [folded, pinned].map((list) => list.value.includes(track.id));
+  return (
+    <li class={`label ${track.kind}`} style={{ top: `${top}px`, height: `${track.height}px` }}>
+      <div class="heading">
+        <button
+          type="button"
+          class="fold"
+          aria-label={`Fold ${track.title}`}
+          aria-expanded={!isFolded}
+          disabled={!track.canFold}
+          onClick={() => toggle(folded, track.id)}
+        >
+          <Icon name="down" />
+        </button>
+        <Title track={track} />
+        {track.kind !== "process" && (
+          <IconButton
+            icon="pin"
+            label={`Pin ${track.title}`}
+            isPressed={isPinned}
+            onClick={() => toggle(pinned, track.id)}
+          />
+        )}
+      </div>
+      <Scale track={track} />
+    </li>
+  );
+}
+
+function List({ tracks, height }: { tracks: Placed[]; height: number }) {
+  return (
+    <ul style={{ height: `${height}px` }}>
+      {tracks.map((placed) => (
+        <Label key={placed.track.id} placed={placed} />
+      ))}
+    </ul>
+  );
+}
+
+export function Labels() {
+  const scroller = useRef<HTMLDivElement>(null);
+  const { height } = scrollingTracks.value;
+  useSignalEffect(() => {
+    const top = scrollTop.value;
+    // The list may first have to grow.
+    queueMicrotask(() => {
+      if (scroller.current && Math.abs(scroller.current.scrollTop - top) >= 1)
+        scroller.current.scrollTop = top;
+    });
+  });
+  return (
+    <nav class="labels" aria-label="Tracks">
+      <TextFilter label="Filter tracks" text={trackFilter} />
+      <div class="pinned">
+        <List tracks={pinnedTracks.value.placed} height={pinnedTracks.value.height} />
+      </div>
+      <div
+        class="scroller"
+        ref={scroller}
+        onScroll={(event) => {
+          scrollTop.value = Math.round(event.currentTarget.scrollTop);
+        }}
+      >
+        <List tracks={scrollingNearScreen(100)} height={height} />
+      </div>
+    </nav>
+  );
+}

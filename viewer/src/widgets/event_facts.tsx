@@ -1,0 +1,57 @@
+import type { ComponentChildren } from "preact";
+import { type EventRow, threadOf } from "../api/events";
+import { threadName } from "../state/trace";
+import { showSource } from "../state/view";
+import { baseName, formatCount, formatDuration, formatMoment, printable } from "../text";
+import { Button } from "./inputs";
+
+/** A fact without a value is left out. */
+export type Fact = [name: string, value: ComponentChildren, exact?: string];
+
+export function Facts({ facts }: { facts: Fact[] }) {
+  return (
+    <dl class="facts">
+      {facts
+        .filter(([, value]) => value || value === 0)
+        .map(([name, value, exact]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd title={exact}>{typeof value === "string" ? printable(value) : value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export function timeFact(name: string, ns: number | undefined, format = formatDuration): Fact {
+  return ns === undefined ? [name, null] : [name, format(ns), `${formatCount(ns)} ns`];
+}
+
+export function SourceLink({ file, line }: { file?: string | null; line?: number | null }) {
+  if (!file) return null;
+  return (
+    <Button look="link" onClick={() => showSource(file, line ?? 0)}>
+      {printable(baseName(file) + (line ? `:${line}` : ""))}
+    </Button>
+  );
+}
+
+export function EventFacts({ event, isBrief }: { event: EventRow; isBrief?: boolean }) {
+  const { dur_ns, self_ns, file, line } = event;
+  const brief: Fact[] = [
+    timeFact("Duration", dur_ns),
+    timeFact("Self", self_ns === dur_ns && isBrief ? undefined : self_ns),
+    ["Ended", event.ended === 0 && "never"],
+    ["Text", event.text],
+    ["Value", event.value],
+    ["In zone", event.zone],
+    ["Woken by", event.waker && event.waker > 0 ? threadName(event.waker) : null],
+    timeFact(dur_ns === undefined ? "Time" : "Start", event.at, formatMoment),
+  ];
+  const rest: Fact[] = [
+    ["Thread", threadOf(event)],
+    ["Went on at CPU", event.cpu],
+    ["Source", file && <SourceLink file={file} line={line} />],
+  ];
+  return <Facts facts={isBrief ? brief : [...brief, ...rest]} />;
+}

@@ -1,0 +1,44 @@
+import type { ComponentChildren } from "preact";
+import { printable } from "../text";
+import { colorOf } from "../theme";
+
+/** A list, and beside it the details of its chosen row. */
+export function Split({
+  side,
+  children,
+}: {
+  side: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <div class="split">
+      <div class="main">{children}</div>
+      {side && <aside>{side}</aside>}
+    </div>
+  );
+}
+
+export function Toolbar({
+  summary,
+  children,
+}: {
+  summary?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
+  return (
+    <div class="toolbar">
+      {children}
+      <span class="summary">{summary}</span>
+    </div>
+  );
+}
+
+/** A zone's name, after the colour that it has on the timeline. */
+export function ZoneName({ name, color }: { name: string; color?: number }) {
+  return (
+    <>
+      <i class="swatch" style={{ background: colorOf(printable(name), color) }} />
+      {printable(name)}
+    </>
+  );
+}
