@@ -30,7 +30,16 @@
 #define WEFT_MESSAGE(...) WEFT_CALL_(weft_message(__VA_ARGS__))
 #define WEFT_THREAD_NAME(name) WEFT_CALL_(weft_thread_name(name))
 
-// The same for a name that is known only at run time. It is copied at once.
+// These take the call stack: for the innermost open zone, and for a message.
+#define WEFT_ZONE_STACK() WEFT_CALL_(weft_zone_stack(); WEFT_KEEP_FRAME_)
+#define WEFT_MESSAGE_STACK(...) WEFT_CALL_(weft_message_stack(__VA_ARGS__); WEFT_KEEP_FRAME_)
+
+// For an allocator of the program's own. Mark an allocation after it is made, and a free before.
+#define WEFT_ALLOC(pool, block, size) \
+    WEFT_AT_SITE_(pool, weft_alloc(&weft_site_, block, size); WEFT_KEEP_FRAME_)
+#define WEFT_FREE(pool, block) WEFT_AT_SITE_(pool, weft_free(&weft_site_, block))
+
+// For names that are known only at run time. They are copied at once.
 #define WEFT_ZONE_DYNAMIC(name) WEFT_NAMED_SCOPE_(WEFT_UNIQUE_, name)
 #define WEFT_BEGIN_DYNAMIC(name) WEFT_AT_SITE_("", weft_begin_named(&weft_site_, name))
 #define WEFT_FRAME_DYNAMIC(name) WEFT_AT_SITE_("", weft_frame_named(&weft_site_, name))
@@ -64,6 +73,12 @@ struct weft_site {
 #define WEFT_API_(...) __attribute__((visibility("default"), nothrow, noplt)) __VA_ARGS__;
 #endif
 #define WEFT_PRINTF_ __attribute__((format(printf, 1, 2)))
+// Otherwise GCC warns that a fresh block is read before it is written.
+#if !defined(__clang__) && __GNUC__ >= 11
+#define WEFT_ADDRESS_ONLY_ __attribute__((access(none, 2)))
+#else
+#define WEFT_ADDRESS_ONLY_
+#endif
 
 // clang-format off
 WEFT_API_(void weft_begin(struct weft_site *site))
@@ -80,6 +95,10 @@ WEFT_API_(void weft_counter(struct weft_site *site, double value))
 WEFT_API_(void weft_counter_named(struct weft_site *site, const char *name, double value))
 WEFT_API_(WEFT_PRINTF_ void weft_message(const char *format, ...))
 WEFT_API_(void weft_thread_name(const char *name))
+WEFT_API_(void weft_zone_stack(void))
+WEFT_API_(WEFT_PRINTF_ void weft_message_stack(const char *format, ...))
+WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_alloc(struct weft_site *pool, const void *block, size_t size))
+WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *block))
 // clang-format on
 
 #ifdef WEFT_DISABLE
@@ -121,6 +140,8 @@ static inline void weft_leave_scope_(struct weft_site *const *site) {
         }                                                                                          \
     } while (0)
 #define WEFT_AT_SITE_(name, call) WEFT_CALL_(WEFT_SITE_(weft_site_, name, 0); call)
+// After a tail call the caller's frame would be missing from the stack.
+#define WEFT_KEEP_FRAME_ __asm__ __volatile__("")
 #define WEFT_PASTE_(left, right) left##right
 #define WEFT_JOIN_(left, right) WEFT_PASTE_(left, right)
 #define WEFT_UNIQUE_ WEFT_JOIN_(weft_zone_, __COUNTER__)

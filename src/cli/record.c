@@ -23,6 +23,7 @@ enum {
 
 #define DEFAULT_BUFFER_BYTES (UINT64_C(24) << 20)
 #define LEAST_BUFFER_BYTES (UINT64_C(4) << 10)
+#define MOST_SAMPLE_BYTES (UINT64_C(1) << 40)
 #define MOST_BUFFER_BYTES (UINT64_C(4) << 30)
 
 // What shows the recording's progress.
@@ -46,6 +47,12 @@ static bool option_buffer(const char *value, void *target, struct error *error) 
             error_set(error, "'%s' is not between 4k and 4g", value));
 }
 
+static bool option_interval(const char *value, void *target, struct error *error) {
+    uint64_t *bytes = target;
+    return parse_size(value, bytes, error) &&
+           ((*bytes && *bytes <= MOST_SAMPLE_BYTES) || error_set(error, "'%s' is not between 1 and 1024g", value));
+}
+
 static bool option_on_full(const char *value, void *target, struct error *error) {
     int choice;
     if (!parse_choice(value, (const char *const[]){"wait", "drop", NULL}, &choice, error))
@@ -66,6 +73,9 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          &no_sample},
         {"waits", 0, NULL, "record where each thread blocks, and who wakes it", option_flag,
          &session->waits},
+        {"heap", 0, NULL, "record every allocation, with its stack", option_flag, &session->heap},
+        {"heap-sample", 0, "BYTES", "record one allocation in about that many bytes", option_interval, &session->heap_sample_bytes},
+        {"stacks", 0, NULL, "take the stack of every zone and message", option_flag, &session->takes_all_stacks},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
          &session->buffer_bytes},
         {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
@@ -95,6 +105,7 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
         return false;
     }
     session->argv = operands.words;
+    session->heap |= session->heap_sample_bytes != 0;
     if (!no_sample && !session->sample_hz)
         session->sample_hz = DEFAULT_SAMPLE_HZ;
     return true;
@@ -154,6 +165,8 @@ static void say_result(const char *path, const struct session_result *result) {
     struct bytes list = {0};
     list_count(&list, totals->zones, "zone", "zones");
     list_count(&list, totals->samples, "sample", "samples");
+    if (totals->allocations)
+        list_count(&list, totals->allocations, "allocation", "allocations");
     list_count(&list, result->tasks.threads, "thread", "threads");
     list_count(&list, result->tasks.processes, "process", "processes");
     text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,

@@ -10,7 +10,7 @@ function(weft_preload_library name)
     weft_in_program_settings(${target})
     weft_in_program_library(${target})
     set_target_properties(${target} PROPERTIES
-        OUTPUT_NAME weft-${name} LIBRARY_OUTPUT_DIRECTORY ${folder})
+        OUTPUT_NAME weft-${name} SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${folder})
     target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} -pthread)
     foreach(platform IN LISTS WEFT_PLATFORMS)
         file(MAKE_DIRECTORY ${folder}/${platform})
@@ -23,10 +23,18 @@ function(weft_preload_library name)
     endforeach()
 endfunction()
 
-weft_preload_library(core children.c launches.c names.c sanitizers.c)
-target_link_libraries(weft_preload_core PRIVATE weft_core weft_preloaded weft_os weft_os_joining)
+weft_preload_library(core children.c launches.c names.c sanitizers.c services.c)
+target_link_libraries(weft_preload_core PRIVATE
+    weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 # The API's flag must stay apart from that of a copy in the program.
 target_link_options(weft_preload_core PRIVATE
     -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map)
+
+# The others record through the core, which is preloaded too and so needs no search path.
+weft_preload_library(heap
+    heap/allocator.c heap/bypass.c heap/malloc.c heap/mmap.c heap/operators.c heap/sampling.c)
+target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
+# Its own calls of malloc and free mean just that, and must not be folded into other calls.
+target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
 
 install(DIRECTORY ${folder} DESTINATION lib)

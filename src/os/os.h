@@ -49,6 +49,34 @@ enum os_join_result os_join(struct os_joined *joined);
 // After joining: what the recorder calls this process, or 0 if that cannot be found out.
 uint32_t os_outer_process_id(void);
 
+// Whether the page at that address can be read. One system call.
+bool os_is_readable(const void *address);
+
+// An executable or a library, as it is loaded. Addresses in its file are `bias` less.
+struct os_module {
+    uint64_t start, end, bias;
+    uint64_t entry_point; // or 0
+    // The header of its unwinding tables, or 0, and the end of the memory around them.
+    uint64_t frames_header, frames_start, frames_end;
+    const char *name;
+    const uint8_t *build_id;
+    size_t build_id_bytes;
+};
+
+// With an older libc this takes the loader's lock.
+bool os_find_module(uint64_t address, struct os_module *module);
+
+enum { OS_PATH_BYTES = 4096, OS_BUILD_BYTES = 136 };
+
+// What lets another process find the very same file.
+struct os_module_file {
+    char path[OS_PATH_BYTES];
+    char build_id[OS_BUILD_BYTES]; // in hexadecimal, or ""
+    char inode_and_time[40];       // likewise and with a colon between, if it has no build id
+};
+
+void os_describe_module(const struct os_module *module, struct os_module_file *file);
+
 // Each copy of the runtime marks one object, which others can then find.
 #define OS_MARKED_OBJECT weft_rendezvous
 // The first marked object that is accepted, or NULL. Takes the loader's lock.

@@ -17,6 +17,7 @@ enum module_kind {
     MODULE_KERNEL,
     MODULE_GENERATED, // code in anonymous memory
     MODULE_UNMAPPED,  // an address at which no code is known
+    MODULE_LEFT_OUT,  // stands for the outer frames of a stack that was too deep
     MODULE_FILE,
     MODULE_WEFT, // one of the libraries that weft loads into the program
 };

@@ -5,6 +5,8 @@
 #include "record/session_state.h"
 #include "record/stacks.h"
 #include "record/tasks/command.h"
+#include "record/tasks/untraced.h"
+#include "trace/heap_writer.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -26,6 +28,7 @@ struct session_progress session_progress(struct session *session) {
         .elapsed_ns = clock_now_ns(&session->clock),
         .zones = session->drain ? drain_zone_count(session->drain) : session->result->totals.zones,
         .samples = trace_writer_row_count(session->writer, TRACE_SAMPLES),
+        .allocations = heap_allocations_written(session->writer),
         .bytes = trace_writer_size(session->writer),
         .has_losses = trace_writer_row_count(session->writer, TRACE_LOSSES) != 0,
     };
@@ -66,6 +69,8 @@ static void describe_recording(struct session *session) {
     add_fact(session, "system",
              string_format("%s %s %s", system.sysname, system.release, system.machine));
     add_fact(session, "cpus", string_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
+    if (session->options->heap)
+        add_fact(session, "heap", string_copy("1"));
     if (session->sampler)
         add_fact(session, "sample_hz", string_format("%u", session->options->sample_hz));
 }
@@ -81,11 +86,29 @@ static bool open_trace(struct session *session, struct error *error) {
 
 static bool share_memory(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    struct wire_settings settings = {.flags = options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0};
+    struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) | (options->takes_all_stacks ? WIRE_ALL_STACKS : 0), .heap_sample_bytes = options->heap_sample_bytes};
     clock_calibrate(&session->clock);
     return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock,
                          error) &&
            door_open(&session->door, &session->shared, error);
+}
+
+static char *preload_libraries(const struct session *session) {
+    const char *names[8] = {"core"}, **next = names + 1;
+    if (session->options->heap)
+        *next++ = "heap";
+    return preload_entry(&session->preload, names);
+}
+
+static void warn_if_heap_is_out_of_reach(struct session *session) {
+    const char *program = session->options->argv[0];
+    const char *reason = session->options->heap ? untraced_reason_in_file(program) : NULL;
+    if (!reason)
+        return;
+    char *line = string_format("--heap cannot see the allocations of %s: %s", program, reason);
+    session_notice(session, "%s", line);
+    trace_writer_note(session->writer, "%s", line);
+    free(line);
 }
 
 static bool fork_child(struct session *session, const struct inheritance *inheritance,
@@ -93,7 +116,7 @@ static bool fork_child(struct session *session, const struct inheritance *inheri
     const char *sanitizer = getenv("ASAN_OPTIONS");
     char *additions[] = {
         door_invitation(&session->door),
-        preload_entry(&session->preload, (const char *[]){"core", NULL}),
+        preload_libraries(session),
         // See hooks/sanitizers.c.
         string_format("ASAN_OPTIONS=%s%sverify_asan_link_order=0", sanitizer ? sanitizer : "",
                       sanitizer ? ":" : ""),
@@ -131,7 +154,7 @@ static bool start_program(struct session *session, struct error *error) {
                                                          .clock = session->clock,
                                                          .writer = session->writer,
                                                          .tasks = session->tasks,
-                                                         .sampler = session->sampler},
+                                                         .stacks = session->stacks, .sampler = session->sampler, .counts_resident_memory = session->options->heap},
                                  error);
     if (!session->drain) {
         child_cancel(&session->child);
@@ -147,6 +170,7 @@ static bool start_program(struct session *session, struct error *error) {
     leave_input_and_output_to_the_program();
     if (*why_unsampled.message)
         session_notice(session, "%s", why_unsampled.message);
+    warn_if_heap_is_out_of_reach(session);
     return true;
 }
 

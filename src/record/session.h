@@ -6,7 +6,7 @@
 
 struct session_progress {
     int64_t elapsed_ns;
-    uint64_t zones, samples, bytes;
+    uint64_t zones, samples, allocations, bytes;
     bool has_losses;
 };
 
@@ -23,6 +23,9 @@ struct session_options {
     const char *output;
     uint32_t sample_hz; // 0 for no kernel source
     bool waits;
+    bool heap;
+    uint64_t heap_sample_bytes; // 0 for every block
+    bool takes_all_stacks;
     uint64_t buffer_bytes;
     bool drops_when_full;
     bool leaves_children; // end with the first process, rather than the last

@@ -1,11 +1,12 @@
-add_library(weft_core OBJECT append.c chunks.c core.c events.c front.c sites.c waiting.c)
+add_library(weft_core OBJECT
+    append.c chunks.c core.c events.c front.c live_modules.c live_stack.c sites.c waiting.c)
 add_library(weft_linked OBJECT api.c linked.c)
 add_library(weft_preloaded OBJECT preloaded.c)
 foreach(part weft_core weft_linked weft_preloaded)
     weft_in_program_settings(${part})
 endforeach()
 
-set(parts weft_core weft_linked weft_os weft_os_joining)
+set(parts weft_core weft_linked weft_os weft_os_in_program)
 foreach(part IN LISTS parts)
     list(APPEND objects $<TARGET_OBJECTS:${part}>)
 endforeach()
@@ -14,10 +15,10 @@ endforeach()
 # has a section of its own, by which the recorder keeps weft's frames out of stacks.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt)
 add_custom_command(OUTPUT weft.o
-    COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects}
+    COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects} $<TARGET_FILE:weft_unwind>
     COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} --rename-section .text=weft_text
             whole.o weft.o
-    DEPENDS ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
+    DEPENDS weft_unwind ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
 add_custom_target(weft_object DEPENDS weft.o)
 
 add_library(weft_static STATIC weft.o)

@@ -150,6 +150,31 @@ void weft_message(const char *format, ...) {
     va_end(arguments);
 }
 
+void weft_zone_stack(void) {
+    front_record(&(struct event){.kind = WIRE_ZONE_STACK});
+}
+
+void weft_message_stack(const char *format, ...) {
+    front_record(&(struct event){.kind = WIRE_MESSAGE_STACK});
+    va_list arguments;
+    va_start(arguments, format);
+    record_formatted(WIRE_MESSAGE, format, arguments);
+    va_end(arguments);
+}
+
+void weft_alloc(struct weft_site *pool, const void *block, size_t size) {
+    struct arch_registers here = arch_registers_here();
+    arch_wait_for_loads();
+    if (block)
+        front_record(&(struct event){.kind = WIRE_POOL_ALLOC, .site = pool, .values = {size, (uintptr_t)block}, .origin = &here});
+}
+
+void weft_free(struct weft_site *pool, const void *block) {
+    arch_wait_for_loads();
+    if (block)
+        front_record(&(struct event){.kind = WIRE_POOL_FREE, .site = pool, .values = {(uintptr_t)block}});
+}
+
 void weft_thread_name(const char *name) {
     record_text((struct event){.kind = WIRE_THREAD_NAME}, name);
 }

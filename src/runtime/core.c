@@ -2,6 +2,7 @@
 #include "runtime/core.h"
 
 #include "runtime/events.h"
+#include "runtime/live_stack.h"
 #include "runtime/waiting.h"
 
 #include <errno.h>
@@ -88,7 +89,9 @@ static struct writer *open_slot(uint32_t index, uint32_t tid) {
                  .recording = recording.settings.recording},
         .slot_index = index,
         .slot = slot,
+        .stack = writer->stack,
     };
+    live_stack_reset(writer);
     // Release: the recorder reads the rest of the slot only after this.
     __atomic_store_n(&slot->signature, wire_signature(&identity), __ATOMIC_RELEASE);
     return writer;
@@ -170,7 +173,7 @@ static void begin_image(uint32_t outer_pid) {
 
 static void serve_other_copies(void) {
     bool has_static_tls = core_is_preloaded || os_pin_this_copy();
-    if (has_static_tls && !(recording.settings.flags & WIRE_SYSTEM_CLOCK))
+    if (has_static_tls && !(recording.settings.flags & (WIRE_SYSTEM_CLOCK | WIRE_ALL_STACKS)))
         OS_MARKED_OBJECT.writer_offset = (char *)core_thread_writer() - arch_thread_pointer();
     if (!core_is_preloaded)
         __atomic_store_n(&OS_MARKED_OBJECT.role, CORE_SERVING, __ATOMIC_RELEASE);

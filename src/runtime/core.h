@@ -16,6 +16,7 @@ struct writer {
     uint32_t leases, texts; // serial numbers
     uint64_t lease_ticks;   // when it took its chunk
     uint32_t full_at;       // the heartbeat at which it last looked for a chunk
+    struct stack_memory *stack; // mapped at first use, and kept for the slot's next thread
 };
 
 // Fixed once the process has joined.

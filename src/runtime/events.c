@@ -1,39 +1,26 @@
 #include "runtime/events.h"
 
 #include "runtime/append.h"
+#include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
 #include <string.h>
 
-// A piece is a fraction of the smallest chunk, so that little is wasted at a chunk's end.
-enum { PIECE_FIELDS = 24, PIECE_BYTES = PIECE_FIELDS * WIRE_FIELD_BYTES, MAX_LEADING_FIELDS = 4 };
-
-struct fields {
-    uint64_t values[MAX_LEADING_FIELDS + 1 + PIECE_FIELDS];
-    uint32_t count;
-};
-
-static void add(struct fields *fields, uint64_t value) {
-    fields->values[fields->count++] = value;
-}
+enum { PIECE_BYTES = PIECE_FIELDS * WIRE_FIELD_BYTES };
 
 static void add_text(struct fields *fields, uint32_t serial, const char *text, size_t from,
                      size_t to) {
-    add(fields, wire_text_label(serial, (uint32_t)to));
+    fields_add(fields, wire_text_label(serial, (uint32_t)to));
     for (; from + 8 <= to; from += WIRE_FIELD_BYTES) {
         uint64_t bytes;
         memcpy(&bytes, text + from, sizeof bytes);
-        add(fields, bytes << 8 >> 8);
+        fields_add(fields, bytes << 8 >> 8);
     }
     uint64_t rest = 0;
     for (size_t i = to; i > from; i--)
         rest = rest << 8 | (uint8_t)text[i - 1];
     if (from < to)
-        add(fields, rest);
-}
-
-static bool append_fields(struct writer *writer, enum wire_kind kind, const struct fields *fields) {
-    return append_record(writer, wire_head(kind, fields->count), fields->values, fields->count);
+        fields_add(fields, rest);
 }
 
 // Appends all but the last piece, which goes into `last`.
@@ -56,13 +43,15 @@ static bool append_long_record(struct writer *writer, const struct event *event,
     struct fields fields;
     fields.count = 0;
     if (shape.has_site)
-        add(&fields, site);
+        fields_add(&fields, site);
     for (uint32_t i = 0; i < shape.values; i++)
-        add(&fields, event->values[i]);
+        fields_add(&fields, event->values[i]);
     if (shape.has_wide_value) {
-        add(&fields, (uint32_t)event->values[0]);
-        add(&fields, event->values[0] >> 32);
+        fields_add(&fields, (uint32_t)event->values[shape.values]);
+        fields_add(&fields, event->values[shape.values] >> 32);
     }
+    if (shape.has_stack)
+        return live_stack_append(writer, (enum wire_kind)event->kind, &fields, event->origin);
     return (!shape.has_text || append_pieces(writer, event, &fields)) &&
            append_fields(writer, (enum wire_kind)event->kind, &fields);
 }
@@ -100,6 +89,8 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_ZONE_TEXT:
     case WIRE_ZONE_VALUE:
     case WIRE_ZONE_COLOR:
+    case WIRE_ZONE_STACK:
+    case WIRE_MESSAGE_STACK:
         return WIRE_DROPPED_ANNOTATIONS;
     case WIRE_FRAME:
     case WIRE_FRAME_NAMED:
@@ -109,6 +100,8 @@ static enum wire_drop drop_kind(const struct event *event) {
         return WIRE_DROPPED_COUNTERS;
     case WIRE_MESSAGE:
         return WIRE_DROPPED_MESSAGES;
+    case WIRE_MALLOC ... WIRE_POOL_FREE:
+        return WIRE_DROPPED_HEAP_EVENTS;
     default:
         return WIRE_DROPPED_TASK_EVENTS;
     }
@@ -119,7 +112,7 @@ void events_count_dropped(uint32_t *counts, const struct event *event) {
         __atomic_fetch_add(&counts[drop_kind(event)], 1, __ATOMIC_RELAXED);
 }
 
-void events_record(struct writer *writer, const struct event *event) {
+static void record(struct writer *writer, const struct event *event) {
     if (append_event(writer, event)) {
         if (event->text_is_cut)
             __atomic_fetch_add(&writer->slot->dropped[WIRE_CUT_TEXTS], 1, __ATOMIC_RELAXED);
@@ -130,6 +123,15 @@ void events_record(struct writer *writer, const struct event *event) {
         append_note_dropped_zone(writer, WIRE_TAG_END);
     else if (drop_kind(event) == WIRE_DROPPED_ZONES)
         append_note_dropped_zone(writer, WIRE_TAG_BEGIN);
+}
+
+void events_record(struct writer *writer, const struct event *event) {
+    bool takes_stacks = recording.settings.flags & WIRE_ALL_STACKS;
+    if (takes_stacks && event->kind == WIRE_MESSAGE)
+        record(writer, &(struct event){.kind = WIRE_MESSAGE_STACK});
+    record(writer, event);
+    if (takes_stacks && (event->kind == EVENT_BEGIN || event->kind == WIRE_BEGIN_NAMED))
+        record(writer, &(struct event){.kind = WIRE_ZONE_STACK});
 }
 
 void events_record_stall(struct writer *writer, uint64_t ticks) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch.h"
+#include "registers.h"
 #include "weft.h"
 #include "wire/words.h"
 
@@ -22,10 +23,12 @@ enum { EVENT_BEGIN = 64, EVENT_END };
 struct event {
     uint32_t kind;
     struct weft_site *site;
-    uint64_t values[2];
+    uint64_t values[4];
     const char *text;
     size_t length;
     bool text_is_cut;
+    // Where to start a stack: in a frame of weft's that is still live. NULL starts in the core.
+    const struct arch_registers *origin;
 };
 
 enum core_role { CORE_UNUSED, CORE_PRELOADED, CORE_SERVING };

@@ -86,6 +86,11 @@ static uint32_t find_or_store(const struct definition *definition) {
     return store(definition);
 }
 
+uint32_t sites_share(const struct weft_site *site) {
+    struct definition definition = describe(site);
+    return find_or_store(&definition);
+}
+
 uint32_t sites_define(struct writer *writer, struct weft_site *site) {
     struct definition definition = describe(site);
     uint32_t id = find_or_store(&definition);

@@ -6,6 +6,9 @@
 // recorder looks. 0 if there is no room left for it.
 uint32_t sites_define(struct writer *writer, struct weft_site *site);
 
+// The same for a description that is not kept, so there is nothing to cache the id in.
+uint32_t sites_share(const struct weft_site *site);
+
 static inline uint32_t sites_id(struct writer *writer, struct weft_site *site) {
     uint64_t cache = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
     return cache >> 32 == writer->fast.recording ? (uint32_t)cache : sites_define(writer, site);

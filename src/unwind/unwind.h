@@ -35,14 +35,18 @@ static inline bool unwind_rule_is_plain(union unwind_rule rule) {
     return rule.kind >= UNWIND_RULE_FROM_SP && rule.kind <= UNWIND_RULE_FROM_BX;
 }
 
+static inline uint64_t unwind_plain_cfa(union unwind_rule rule, const struct arch_registers *at) {
+    uint64_t base = rule.kind == UNWIND_RULE_FROM_SP   ? at->sp
+                    : rule.kind == UNWIND_RULE_FROM_BP ? at->bp
+                                                       : at->bx;
+    return base + rule.cfa_words * sizeof base;
+}
+
 static inline enum unwind_result unwind_apply_plain(union unwind_rule rule,
                                                     const struct unwind_bytes *stack,
                                                     struct unwind_frame *frame) {
     struct arch_registers *at = &frame->at;
-    uint64_t base = rule.kind == UNWIND_RULE_FROM_SP   ? at->sp
-                    : rule.kind == UNWIND_RULE_FROM_BP ? at->bp
-                                                       : at->bx;
-    uint64_t cfa = base + rule.cfa_words * sizeof cfa;
+    uint64_t cfa = unwind_plain_cfa(rule, at);
     if (cfa <= at->sp || !unwind_read(stack, cfa - sizeof cfa, &at->ip))
         return UNWIND_CUT;
     // In an epilogue the rule still names slots that were popped. A copy of the stack lacks them,

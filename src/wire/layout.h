@@ -34,6 +34,7 @@ enum {
 enum wire_flag {
     WIRE_DROP_WHEN_FULL = 1,
     WIRE_SYSTEM_CLOCK = 2, // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
+    WIRE_ALL_STACKS = 4,   // every zone and message takes its stack
 };
 
 // The pool is `small_count` small chunks and then the large ones.
@@ -44,7 +45,8 @@ struct wire_settings {
     uint32_t flags;     // enum wire_flag
     uint32_t ticks_per_ms;
     uint32_t small_words, small_count, large_words, large_count;
-    uint64_t reserved[11];
+    uint64_t heap_sample_bytes; // 0 records every block
+    uint64_t reserved[10];
 };
 
 // What writers count because they could not record it.
@@ -56,6 +58,7 @@ enum wire_drop {
     WIRE_DROPPED_MESSAGES,
     WIRE_DROPPED_TASK_EVENTS,
     WIRE_CUT_TEXTS,
+    WIRE_DROPPED_HEAP_EVENTS,
     WIRE_DROP_KINDS = 15,
 };
 

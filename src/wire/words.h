@@ -29,6 +29,7 @@ enum {
 
 // The kinds of longer records, with their fields. Where a text is listed, one field holds its
 // length and serial number, and the rest its last bytes; pieces before the record hold the others.
+// A stack is a label and frames, likewise in pieces if there are many.
 enum wire_kind {
     WIRE_PIECE = 1,     // text
     WIRE_GAP,           // the slot's `gap`, then the ticks of its first ends
@@ -48,6 +49,19 @@ enum wire_kind {
     WIRE_LAUNCH,        // pid, enum wire_launch_flag, text: the program to be executed
     WIRE_LAUNCH_FAILED, // pid
     WIRE_CHILD_ENDED,   // pid or 0 if unknown, status as from wait()
+    WIRE_NOTE,          // text: a line for the user
+    WIRE_STACK_PIECE,   // stack
+    WIRE_ZONE_STACK,    // stack
+    WIRE_MESSAGE_STACK, // stack: that of the next message
+    WIRE_MALLOC,        // address, size, stack
+    WIRE_FREE,          // address
+    WIRE_REALLOC_BEGIN, // address, which others may be given from now on
+    WIRE_REALLOC,       // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
+    WIRE_MAP,           // address, size, stack
+    WIRE_UNMAP,         // address, size
+    WIRE_REMAP,         // the same as a map, if the thread's last unmap was of a known mapping
+    WIRE_POOL_ALLOC,    // site, size, low half, high half of the address, stack
+    WIRE_POOL_FREE,     // site, low half, high half
     WIRE_KIND_LIMIT,
 };
 
@@ -55,7 +69,7 @@ enum wire_kind {
 struct wire_shape {
     bool has_site;
     uint8_t values;
-    bool has_wide_value, has_text;
+    bool has_wide_value, has_text, has_stack;
 };
 
 static inline struct wire_shape wire_shape(enum wire_kind kind) {
@@ -78,6 +92,19 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_LAUNCH] = {.values = 2, .has_text = true},
         [WIRE_LAUNCH_FAILED] = {.values = 1},
         [WIRE_CHILD_ENDED] = {.values = 2},
+        [WIRE_NOTE] = {.has_text = true},
+        [WIRE_STACK_PIECE] = {.has_stack = true},
+        [WIRE_ZONE_STACK] = {.has_stack = true},
+        [WIRE_MESSAGE_STACK] = {.has_stack = true},
+        [WIRE_MALLOC] = {.values = 2, .has_stack = true},
+        [WIRE_FREE] = {.values = 1},
+        [WIRE_REALLOC_BEGIN] = {.values = 1},
+        [WIRE_REALLOC] = {.values = 3, .has_stack = true},
+        [WIRE_MAP] = {.values = 2, .has_stack = true},
+        [WIRE_UNMAP] = {.values = 2},
+        [WIRE_REMAP] = {.values = 2, .has_stack = true},
+        [WIRE_POOL_ALLOC] = {.has_site = true, .values = 1, .has_wide_value = true, .has_stack = true},
+        [WIRE_POOL_FREE] = {.has_site = true, .has_wide_value = true},
     };
     return shapes[kind];
 }
@@ -150,6 +177,24 @@ static inline uint64_t wire_field_value(uint64_t field) {
 // serial number keeps apart the pieces of a signal handler's text and of the one it interrupted.
 static inline uint64_t wire_text_label(uint32_t serial, uint32_t length) {
     return (uint64_t)(serial & 0xffffff) << 32 | length;
+}
+
+// A stack keeps the outermost `kept` frames of the thread's previous one, and adds its own, outermost
+// first. A signal handler that interrupts the taking of a stack builds on a second line of stacks.
+enum { WIRE_STACK_LINES = 2, WIRE_MAX_FRAMES = 1024 };
+
+static inline uint64_t wire_stack_label(uint32_t line, uint32_t kept) {
+    return (uint64_t)kept * WIRE_STACK_LINES + line;
+}
+
+// A frame is an instruction of a module, or else a plain address. A module is described as a site:
+// its path, its build id, and for lack of that its inode and time.
+enum { WIRE_OFFSET_BITS = 40 };
+#define WIRE_FRAME_HAS_MODULE (UINT64_C(1) << 60)
+#define WIRE_FRAMES_LEFT_OUT UINT64_C(0) // stands for all outside the innermost WIRE_MAX_FRAMES
+
+static inline uint64_t wire_frame(uint32_t module, uint64_t offset) {
+    return WIRE_FRAME_HAS_MODULE | (uint64_t)module << WIRE_OFFSET_BITS | offset;
 }
 
 // What a thread dropped of its nesting: first `ends` ends of earlier zones, then `begins` begins.

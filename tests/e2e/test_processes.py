@@ -134,7 +134,7 @@ def test_what_cannot_be_entered_runs_and_is_named(weft, sources, reason, make):
 def test_a_first_program_that_cannot_be_entered(weft, sources):
     trace = weft.record_unchanged(weft.compile("hello.c", "-static", link=None), options=sources)
     assert trace.rows("SELECT exit_code, untraced FROM processes") == [
-        (4, "it is statically linked, without libweft")]
+        (4, "it is statically linked, so nothing can be preloaded")]
 
 
 @pytest.mark.parametrize("launcher", [[], ["env", "ASAN_OPTIONS=detect_leaks=0"]])

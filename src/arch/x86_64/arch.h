@@ -11,6 +11,12 @@ static inline uint64_t arch_ticks(void) {
     return __builtin_ia32_rdtsc();
 }
 
+// Keeps a later arch_ticks() from running ahead of the loads before it. An event needs that if its
+// time must order it after another thread's event that it depends on.
+static inline void arch_wait_for_loads(void) {
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 // The word at `offset` from the thread pointer.
 static inline void *arch_thread_word(intptr_t offset) {
     void *word;

@@ -1,10 +1,9 @@
 // Copies of the runtime find each other through an ELF note, which needs no dynamic symbol and so
 // survives stripping, version scripts and RTLD_LOCAL.
+#include "os/linux/elf_note.h"
 #include "os/os.h"
 
 #include <dlfcn.h>
-#include <link.h>
-#include <string.h>
 
 #define STRING(name) #name
 #define EXPANDED_STRING(name) STRING(name)
@@ -18,12 +17,7 @@ const bool os_passes_arguments = false;
 // Weak, so that a program need not link libdl where that is apart from libc.
 #pragma weak dlsym
 
-struct mark {
-    ElfW(Nhdr) header;
-    char name[8];
-    int32_t distance; // from this field to the object
-};
-
+// Its content is the distance from there to the object.
 __asm__(".pushsection .note.weft, \"a\", %note\n"
         ".balign 4\n"
         ".long 5, 4, 1\n"
@@ -31,31 +25,10 @@ __asm__(".pushsection .note.weft, \"a\", %note\n"
         ".long " EXPANDED_STRING(OS_MARKED_OBJECT) " - .\n"
                                                    ".popsection");
 
-static size_t round_up(size_t size, size_t alignment) {
-    return (size + alignment - 1) / alignment * alignment;
-}
-
-static void *marked_object_in(char *notes, size_t bytes, size_t alignment) {
-    for (size_t at = 0; at + sizeof(struct mark) <= bytes;) {
-        struct mark *mark = (struct mark *)(notes + at);
-        if (mark->header.n_namesz == 5 && mark->header.n_type == 1 &&
-            memcmp(mark->name, "weft", 5) == 0)
-            return (char *)&mark->distance + mark->distance;
-        at = round_up(at + sizeof mark->header + mark->header.n_namesz, alignment);
-        at = round_up(at + mark->header.n_descsz, alignment);
-    }
-    return NULL;
-}
-
 static void *marked_object_of(const struct dl_phdr_info *module) {
-    void *object = NULL;
-    for (size_t i = 0; i < module->dlpi_phnum && !object; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        if (segment->p_type == PT_NOTE)
-            object = marked_object_in((char *)(module->dlpi_addr + segment->p_vaddr),
-                                      segment->p_memsz, segment->p_align == 8 ? 8 : 4);
-    }
-    return object;
+    size_t bytes;
+    const int32_t *distance = elf_note_find(module, "weft", 1, &bytes);
+    return distance ? (char *)distance + *distance : NULL;
 }
 
 struct search {

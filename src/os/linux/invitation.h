@@ -5,8 +5,8 @@
 // second: it sends the key to a socket, and gets the descriptor and its own outer pid back.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "os/linux/digits.h"
+
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -23,20 +23,10 @@ enum invitation_field {
     INVITATION_FIELDS,
 };
 
-// Writes no NUL. Returns the end.
-static inline char *invitation_put_number(char *out, uint64_t number, unsigned base) {
-    size_t digits = 1;
-    for (uint64_t rest = number / base; rest; rest /= base)
-        digits++;
-    for (size_t i = digits; i--; number /= base)
-        out[i] = "0123456789abcdef"[number % base];
-    return out + digits;
-}
-
 static inline socklen_t invitation_address(const uint64_t *invitation,
                                            struct sockaddr_un *address) {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX, .sun_path = "\0weft-"};
-    char *end = invitation_put_number(address->sun_path + 6, invitation[INVITATION_SOCKET], 16);
+    char *end = put_digits(address->sun_path + 6, invitation[INVITATION_SOCKET], 16);
     return (socklen_t)(end - (char *)address);
 }
 

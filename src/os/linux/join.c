@@ -56,8 +56,8 @@ static char *put_text(char *out, const char *text) {
 
 static long open_through_proc(uint32_t *outer_pid) {
     char path[64] = {0}, self[16] = {0};
-    char *end = invitation_put_number(put_text(path, "/proc/"), invitation[INVITATION_PID], 10);
-    invitation_put_number(put_text(end, "/fd/"), invitation[INVITATION_DESCRIPTOR], 10);
+    char *end = put_digits(put_text(path, "/proc/"), invitation[INVITATION_PID], 10);
+    put_digits(put_text(end, "/fd/"), invitation[INVITATION_DESCRIPTOR], 10);
     // Under another /proc this may be anything, even a device that minds being opened.
     struct stat status;
     if (syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) != 0 || !S_ISREG(status.st_mode) ||

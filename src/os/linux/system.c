@@ -1,5 +1,6 @@
 #include "os/os.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
@@ -39,6 +40,11 @@ void os_wait_while(uint32_t *word, uint32_t value, uint32_t timeout_us) {
 
 void os_wake_all(uint32_t *word) {
     syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
+}
+
+// A requeue of nobody has no effect but to read the word, and futex is the call that filters allow.
+bool os_is_readable(const void *address) {
+    return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, 0) >= 0 || errno == EAGAIN;
 }
 
 uint64_t os_clock_ns(void) {

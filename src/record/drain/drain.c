@@ -1,5 +1,6 @@
 #include "record/drain/drain.h"
 
+#include "arch.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "record/drain/slots.h"
@@ -31,7 +32,8 @@ struct drain {
     size_t buffered_bytes;
     int64_t passed_ns, swept_ns, flushed_ns;
     uint64_t endings_seen;
-    bool has_unvisited_chunks, stopping;
+    bool has_unvisited_chunks, has_heap_events, counts_resident_memory, stopping;
+    int64_t measured_ns;
     pthread_t thread;
 };
 
@@ -110,6 +112,7 @@ static uint64_t read_streams(struct drain *drain) {
         stream->buffered_bytes =
             stream->track && !stream->is_over ? zone_track_buffered_bytes(stream->track) : 0;
         drain->buffered_bytes += stream->buffered_bytes;
+        drain->has_heap_events |= stream->heap && stream->words_read;
         if (stream->words_read && !stream->is_over)
             keep_hot(drain, stream);
     }
@@ -132,20 +135,40 @@ static void flush(struct drain *drain, int64_t now_ns) {
         (*stream)->buffered_bytes = 0;
     }
     drain->buffered_bytes = 0;
+    heaps_flush(&drain->context.heaps);
     losses_write(&drain->losses, drain->context.writer, 0);
     tasks_flush(drain->context.tasks, now_ns);
     trace_writer_flush(drain->context.writer);
     drain->flushed_ns = now_ns;
 }
 
+static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) {
+    struct drain *drain = context;
+    struct trace_counter row = {drain->measured_ns, thread,
+                                site_table_named(&drain->context.sites, 0, "resident memory"), (double)bytes};
+    trace_writer_add(drain->context.writer, TRACE_COUNTERS, &row);
+}
+
+// What has to wait until every stream has been read.
+static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns) {
+    drain->has_heap_events |= heaps_merge(&drain->context.heaps, start_ticks);
+    tasks_settle(drain->context.tasks, now_ns);
+    if (drain->counts_resident_memory && now_ns - drain->measured_ns >= SWEEP_PERIOD_NS) {
+        drain->measured_ns = now_ns;
+        images_measure_memory(drain->context.tasks, add_resident_memory, drain);
+    }
+}
+
 // Returns for how many microseconds there is no need of another.
 static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     clock_calibrate(&drain->clock);
     int64_t now_ns = clock_now_ns(&drain->clock), elapsed_ns = now_ns - drain->passed_ns;
-    bool is_sweep = is_urgent || is_last || drain->has_unvisited_chunks ||
+    bool is_sweep = is_urgent || is_last || drain->has_unvisited_chunks || drain->has_heap_events ||
                     now_ns - drain->swept_ns >= SWEEP_PERIOD_NS;
+    uint64_t start_ticks = clock_ticks(&drain->clock);
+    arch_wait_for_loads();
     drain->passed_ns = now_ns;
-    drain->has_unvisited_chunks = false;
+    drain->has_unvisited_chunks = drain->has_heap_events = false;
     if (is_sweep)
         images_look_for_endings(drain->context.tasks, now_ns);
     choose_streams(drain, is_sweep, is_last, now_ns);
@@ -156,7 +179,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     shared_beat(drain->context.shared);
     shared_wake(&drain->context.shared->memory->waiting);
     if (is_sweep)
-        tasks_settle(drain->context.tasks, now_ns);
+        end_sweep(drain, start_ticks, now_ns);
     if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||
         drain->buffered_bytes > MOST_BUFFERED_BYTES)
         flush(drain, now_ns);
@@ -186,7 +209,11 @@ static void *run(void *argument) {
 
 static void destroy(struct drain *drain) {
     workers_destroy(drain->workers);
+    heaps_finish(&drain->context.heaps);
+    live_stacks_free(&drain->context.stacks);
     site_table_free(&drain->context.sites);
+    map_free(&drain->context.pools.by_wire_site);
+    interner_free(&drain->context.notes);
     ARRAY_FREE(&drain->visited);
     ARRAY_FREE(&drain->hot);
     free(drain);
@@ -198,7 +225,11 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     drain->context = (struct stream_context){.shared = options->shared,
                                              .clock = &drain->clock,
                                              .writer = options->writer,
-                                             .tasks = options->tasks};
+                                             .tasks = options->tasks,
+ .heaps = {options->writer, options->tasks, &drain->clock, .lock = PTHREAD_MUTEX_INITIALIZER},
+ .pools.lock = PTHREAD_MUTEX_INITIALIZER, .notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    drain->counts_resident_memory = options->counts_resident_memory;
+    live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
     pool_init(&drain->pool, options->shared);
     drain->slots.context = &drain->context;

@@ -6,13 +6,16 @@
 
 struct drain;
 struct sampler;
+struct stacks;
 
 struct drain_options {
     struct shared *shared;
     struct tick_clock clock;
     struct trace_writer *writer;
     struct tasks *tasks;
+    struct stacks *stacks;
     struct sampler *sampler; // or NULL
+    bool counts_resident_memory;
 };
 
 struct drain *drain_start(const struct drain_options *options, struct error *error);

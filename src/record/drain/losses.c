@@ -1,5 +1,7 @@
 #include "record/drain/losses.h"
 
+#include "trace/heap_writer.h"
+
 #include <string.h>
 
 // docs/guarantees.md explains each.
@@ -11,6 +13,7 @@ static const char *const names[LOSS_KINDS] = {
     [WIRE_DROPPED_MESSAGES] = "messages",
     [WIRE_DROPPED_TASK_EVENTS] = "thread and process details",
     [WIRE_CUT_TEXTS] = "truncated texts",
+    [WIRE_DROPPED_HEAP_EVENTS] = LOSS_HEAP_EVENTS,
     [LOSS_END_TIMES] = "zone end times",
     [LOSS_UNMATCHED_ENDS] = "unmatched ends",
     [LOSS_SKIPPED_ENDS] = "skipped ends",

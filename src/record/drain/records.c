@@ -3,18 +3,11 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "record/drain/decoder.h"
+#include "record/drain/heap_records.h"
 #include "record/drain/nesting.h"
 #include "record/tasks/hearsay.h"
 
-struct record {
-    enum wire_kind kind;
-    uint32_t wire_id;
-    const uint64_t *values;
-    uint32_t value_count; // with any that follow what the kind's shape lists
-    uint64_t wide_value;
-    const char *text;
-    size_t length;
-};
+enum { MOST_NOTES = 100 };
 
 // Puts the text with that serial number first. A new one takes the place of a finished one, or
 // else of the oldest, which a longjmp or a full buffer has left unfinished.
@@ -65,13 +58,16 @@ static bool parse(struct stream *stream, struct record *record, const uint64_t *
         return false;
     struct wire_shape shape = wire_shape(record->kind);
     uint32_t at = shape.has_site + shape.values, text_at = at + 2 * shape.has_wide_value;
-    if (count < text_at + shape.has_text)
+    if (count < text_at + shape.has_text + shape.has_stack)
         return false;
     record->wire_id = shape.has_site ? (uint32_t)(values[0] % WIRE_SITE_WORDS) : 0;
     record->values = values + shape.has_site;
     record->value_count = count - shape.has_site;
     if (shape.has_wide_value)
         record->wide_value = values[at] | values[at + 1] << 32;
+    if (shape.has_stack)
+        return live_stacks_take(&stream->context->stacks, stream->stack_lines, stream->identity.image.outer_pid,
+                                values + text_at, count - text_at, &record->stack);
     return !shape.has_text || read_text(stream, record, values + text_at, count - text_at);
 }
 
@@ -87,6 +83,8 @@ static void annotate(struct stream *stream, const struct record *record) {
         zone_track_add_text(track, record->text);
     else if (track && record->kind == WIRE_ZONE_VALUE)
         zone_track_set_value(track, (int64_t)record->wide_value);
+    else if (track && record->kind == WIRE_ZONE_STACK)
+        zone_track_set_stack(track, record->stack);
     else if (track)
         zone_track_set_color(track, record->values[0] & 0xffffff);
 }
@@ -104,6 +102,20 @@ static bool add_counter(struct stream *stream, const struct record *record) {
     if (row.site)
         trace_writer_add(stream->context->writer, TRACE_COUNTERS, &row);
     return row.site;
+}
+
+static void add_message(struct stream *stream, const char *text) {
+    struct trace_message row = {stream->time_ns, stream->task.thread, text, stream->message_stack};
+    trace_writer_add(stream->context->writer, TRACE_MESSAGES, &row);
+    stream->message_stack = 0;
+}
+
+static void add_note(struct stream_context *context, const char *text) {
+    pthread_mutex_lock(&context->notes_lock);
+    size_t known = context->notes.strings.count;
+    if (known < MOST_NOTES && interner_add(&context->notes, text, strlen(text)) > known)
+        trace_writer_note(context->writer, "%s", text);
+    pthread_mutex_unlock(&context->notes_lock);
 }
 
 void records_add_stall(struct stream *stream, int64_t end_ns, uint64_t ticks) {
@@ -162,7 +174,17 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     decoder_advance(stream, head);
     switch (record.kind) {
     case WIRE_PIECE:
+    case WIRE_STACK_PIECE:
     case WIRE_GAP:
+        return true;
+    case WIRE_MALLOC ... WIRE_POOL_FREE:
+        heap_records_take(stream, &record);
+        return true;
+    case WIRE_MESSAGE_STACK:
+        stream->message_stack = record.stack;
+        return true;
+    case WIRE_NOTE:
+        add_note(stream->context, record.text);
         return true;
     case WIRE_STALL:
         records_add_stall(stream, stream->time_ns, record.values[0]);
@@ -173,6 +195,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_ZONE_TEXT:
     case WIRE_ZONE_VALUE:
     case WIRE_ZONE_COLOR:
+    case WIRE_ZONE_STACK:
         annotate(stream, &record);
         return true;
     case WIRE_FRAME:
@@ -182,9 +205,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_COUNTER_NAMED:
         return add_counter(stream, &record);
     case WIRE_MESSAGE:
-        trace_writer_add(
-            stream->context->writer, TRACE_MESSAGES,
-            &(struct trace_message){stream->time_ns, stream->task.thread, record.text, 0});
+        add_message(stream, record.text);
         return true;
     default:
         take_task_record(stream, &record);
@@ -196,4 +217,8 @@ void records_free(struct stream *stream) {
     for (size_t i = 0; stream->texts && i < PARTIAL_TEXTS; i++)
         ARRAY_FREE(&stream->texts[i].bytes);
     free(stream->texts);
+    for (size_t i = 0; i < WIRE_STACK_LINES; i++)
+        ARRAY_FREE(&stream->stack_lines[i].ids);
+    if (stream->heap)
+        stream->heap->is_closed = true;
 }

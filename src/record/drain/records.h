@@ -3,6 +3,18 @@
 
 #include "record/drain/stream.h"
 
+// A record, taken apart by the shape of its kind.
+struct record {
+    enum wire_kind kind;
+    uint32_t wire_id;
+    const uint64_t *values;
+    uint32_t value_count; // with any that follow what the kind's shape lists
+    uint64_t wide_value;
+    const char *text;
+    size_t length;
+    uint32_t stack;
+};
+
 // `values` are those of the fields. False if they make no sense.
 bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, uint32_t count);
 void records_add_stall(struct stream *stream, int64_t end_ns, uint64_t ticks);

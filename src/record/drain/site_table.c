@@ -6,11 +6,6 @@
 // A program can make up names without end. Past this, old ones are forgotten and may get a new id.
 enum { NAME_MEMORY_BYTES = 16 << 20 };
 
-union site_copy {
-    struct wire_site header;
-    char bytes[sizeof(struct wire_site) + 3 * (WIRE_MAX_SITE_TEXT + 1)];
-};
-
 static uint32_t known_id(const struct site_table *table, uint32_t wire_id) {
     return __atomic_load_n(&table->ids[wire_id], __ATOMIC_ACQUIRE);
 }
@@ -34,8 +29,7 @@ void site_table_free(struct site_table *table) {
     forget_names(table);
 }
 
-// The row's texts point into `copy`.
-static bool read_site(const struct site_table *table, uint32_t wire_id, union site_copy *copy,
+bool site_table_read(const struct site_table *table, uint32_t wire_id, union site_copy *copy,
                       struct trace_site *row) {
     size_t header = sizeof copy->header;
     if (!wire_id || wire_id > WIRE_SITE_WORDS - header / sizeof(uint64_t))
@@ -68,7 +62,7 @@ static uint32_t add_row(struct site_table *table, struct trace_site *row) {
 bool site_table_exists(struct site_table *table, uint32_t wire_id) {
     union site_copy copy;
     struct trace_site row;
-    return known_id(table, wire_id) || read_site(table, wire_id, &copy, &row);
+    return known_id(table, wire_id) || site_table_read(table, wire_id, &copy, &row);
 }
 
 uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
@@ -77,7 +71,7 @@ uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
     union site_copy copy;
     struct trace_site row;
     pthread_mutex_lock(&table->lock);
-    if (!known_id(table, wire_id) && read_site(table, wire_id, &copy, &row))
+    if (!known_id(table, wire_id) && site_table_read(table, wire_id, &copy, &row))
         __atomic_store_n(&table->ids[wire_id], add_row(table, &row), __ATOMIC_RELEASE);
     pthread_mutex_unlock(&table->lock);
     return known_id(table, wire_id);
@@ -86,7 +80,7 @@ uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
 static uint32_t add_named(struct site_table *table, uint32_t wire_id, const char *name) {
     union site_copy copy;
     struct trace_site row;
-    if (!read_site(table, wire_id, &copy, &row))
+    if (!site_table_read(table, wire_id, &copy, &row))
         row = (struct trace_site){0};
     row.name = name;
     return add_row(table, &row);

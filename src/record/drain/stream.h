@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "record/drain/heaps.h"
+#include "record/drain/live_stacks.h"
 #include "record/drain/losses.h"
 #include "record/drain/pool.h"
 #include "record/drain/site_table.h"
@@ -15,6 +17,11 @@ struct stream_context {
     struct shared *shared;
     struct tick_clock *clock; // it changes only between visits
     struct site_table sites;
+    struct live_stacks stacks;
+    struct heaps heaps;
+    struct heap_pools pools;
+    pthread_mutex_t notes_lock;
+    struct interner notes;
     struct trace_writer *writer;
     struct tasks *tasks;
     uint64_t zones; // a total, added to atomically
@@ -55,10 +62,13 @@ struct stream {
     uint64_t too_deep;        // open zones beyond those
     union wire_gap last_gap;
 
-    struct partial_text *texts; // PARTIAL_TEXTS, or NULL: records.c
+    // Longer records: records.c
+    struct partial_text *texts; // PARTIAL_TEXTS, or NULL
+    struct stack_line stack_lines[WIRE_STACK_LINES];
+    uint32_t message_stack;  // for its next message
+    struct heap_queue *heap; // or NULL
 
     // For drain.c
-    int64_t active_ns;
     bool is_visited, is_hot;
     size_t buffered_bytes;
 };

@@ -33,7 +33,7 @@ char *door_invitation(const struct door *door) {
     for (int field = 0; field < INVITATION_FIELDS; field++) {
         char digits[16];
         bytes_put(&entry, digits,
-                  (size_t)(invitation_put_number(digits, door->invitation[field], 16) - digits));
+                  (size_t)(put_digits(digits, door->invitation[field], 16) - digits));
         bytes_put(&entry, ":", 1);
     }
     bytes_put_string(&entry, "");

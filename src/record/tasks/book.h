@@ -25,6 +25,7 @@ struct process {
     uint32_t image_number;    // 0 until the runtime reports from inside it
     uint32_t image_flags, inner_pid;
     uint32_t first_thread;
+    uint64_t resident_bytes; // as last reported
     struct thread *living;
     char *name; // the system's, which new threads start with
     bool is_keyed, came_by_exec;

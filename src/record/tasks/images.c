@@ -141,6 +141,25 @@ bool images_is_gone(struct tasks *tasks, struct task_binding task) {
     return is_gone;
 }
 
+bool images_has_ended(struct tasks *tasks, uint32_t id) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    bool has_ended = !process || process->row.ending != TRACE_STILL_RUNNING;
+    pthread_mutex_unlock(&tasks->lock);
+    return has_ended;
+}
+
+void images_measure_memory(struct tasks *tasks, void (*report)(void *context, uint32_t thread, uint64_t bytes), void *context) {
+    pthread_mutex_lock(&tasks->lock);
+    ARRAY_EACH (watch, &tasks->watches) {
+        struct process *process = book_process(tasks, watch->process);
+        uint64_t bytes = process ? procfs_resident_bytes(process->row.pid) : 0;
+        if (bytes && bytes != process->resident_bytes)
+            report(context, process->first_thread, process->resident_bytes = bytes);
+    }
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length) {
     char *command = command_of_bytes(arguments, length);
     pthread_mutex_lock(&tasks->lock);

@@ -38,6 +38,11 @@ uint32_t procfs_parent(uint32_t pid) {
     return status_number((struct task_id){pid, pid}, "PPid:");
 }
 
+uint64_t procfs_resident_bytes(uint32_t pid) {
+    struct task_id task = {pid, pid};
+    return ((uint64_t)status_number(task, "RssAnon:") + status_number(task, "RssFile:")) << 10;
+}
+
 static int is_number(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }

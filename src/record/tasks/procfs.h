@@ -8,5 +8,7 @@ enum { PROCFS_NAME_BYTES = 64 };
 bool procfs_thread_name(struct task_id task, char name[PROCFS_NAME_BYTES]);
 // These give 0 if it is not known.
 uint32_t procfs_parent(uint32_t pid);
+// Without shared memory, most of which is weft's own.
+uint64_t procfs_resident_bytes(uint32_t pid);
 // The recorder's tid for a thread of that process that knows itself as `inner_tid`.
 uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid);

@@ -31,15 +31,20 @@ static const char *reason_in_file(const struct elf_file *file) {
     ARRAY_EACH (segment, &file->segments)
         if (segment->p_type == PT_INTERP)
             return NULL;
-    return "it is statically linked, without libweft";
+    return "it is statically linked, so nothing can be preloaded";
+}
+
+const char *untraced_reason_in_file(const char *program) {
+    struct elf_file *file = open_program(program);
+    const char *reason = file ? reason_in_file(file) : NULL;
+    elf_file_close(file);
+    return reason;
 }
 
 const char *untraced_reason(const char *program, uint32_t flags) {
     if (flags & WIRE_LAUNCH_NO_INVITATION)
         return "it was started with a scrubbed environment";
-    struct elf_file *file = open_program(program);
-    const char *reason = file ? reason_in_file(file) : NULL;
-    elf_file_close(file);
+    const char *reason = untraced_reason_in_file(program);
     if (reason)
         return reason;
     return flags & WIRE_LAUNCH_NO_PRELOAD ? "it was started without weft's LD_PRELOAD"

@@ -8,3 +8,5 @@
 
 // `program` is a path, or a name to look for on PATH. `flags` is enum wire_launch_flag.
 const char *untraced_reason(const char *program, uint32_t flags);
+// The same from the file alone; NULL if that shows no obstacle to preloading.
+const char *untraced_reason_in_file(const char *program);

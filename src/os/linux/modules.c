@@ -1,0 +1,114 @@
+#include "os/linux/digits.h"
+#include "os/linux/elf_note.h"
+#include "os/os.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool holds(const struct dl_phdr_info *loaded, const ElfW(Phdr) * segment, uint64_t address) {
+    return segment->p_type == PT_LOAD &&
+           address - loaded->dlpi_addr - segment->p_vaddr < segment->p_memsz;
+}
+
+static void find_frames(const struct dl_phdr_info *loaded, struct os_module *module) {
+    for (size_t i = 0; i < loaded->dlpi_phnum; i++)
+        if (loaded->dlpi_phdr[i].p_type == PT_GNU_EH_FRAME)
+            module->frames_header = module->bias + loaded->dlpi_phdr[i].p_vaddr;
+    for (size_t i = 0; i < loaded->dlpi_phnum; i++)
+        if (holds(loaded, &loaded->dlpi_phdr[i], module->frames_header)) {
+            module->frames_start = module->bias + loaded->dlpi_phdr[i].p_vaddr;
+            module->frames_end = module->frames_start + loaded->dlpi_phdr[i].p_memsz;
+        }
+}
+
+struct search {
+    uint64_t address;
+    struct os_module *module;
+};
+
+// The module's extent is that of the one segment, so that it spans nothing that is not its own.
+static int take_if_it_holds(struct dl_phdr_info *loaded, size_t size, void *context) {
+    (void)size;
+    const struct search *search = context;
+    const ElfW(Phdr) *segment = loaded->dlpi_phdr, *end = segment + loaded->dlpi_phnum;
+    while (segment < end && !holds(loaded, segment, search->address))
+        segment++;
+    if (segment == end)
+        return 0;
+    struct os_module *module = search->module;
+    *module = (struct os_module){.start = loaded->dlpi_addr + segment->p_vaddr,
+                                 .end = loaded->dlpi_addr + segment->p_vaddr + segment->p_memsz,
+                                 .bias = loaded->dlpi_addr,
+                                 .name = loaded->dlpi_name};
+    if (module->bias && module->bias == getauxval(AT_BASE))
+        module->entry_point = module->bias + ((const ElfW(Ehdr) *)module->bias)->e_entry;
+    find_frames(loaded, module);
+    module->build_id = elf_note_find(loaded, "GNU", NT_GNU_BUILD_ID, &module->build_id_bytes);
+    return 1;
+}
+
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+// Takes no lock, where dl_iterate_phdr could deadlock against a thread that holds the program's.
+bool os_find_module(uint64_t address, struct os_module *module) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    struct dl_phdr_info loaded = {.dlpi_addr = found.dlfo_link_map->l_addr,
+                                  .dlpi_name = found.dlfo_link_map->l_name};
+    if (!*loaded.dlpi_name) {
+        loaded.dlpi_phdr = (const void *)getauxval(AT_PHDR);
+        loaded.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
+    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0) {
+        // patchelf may move the program headers into a later segment.
+        loaded.dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+        bool is_near = header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= 4096;
+        if (!is_near)
+            return dl_iterate_phdr(take_if_it_holds, &(struct search){address, module});
+        loaded.dlpi_phnum = header->e_phnum;
+    }
+    return take_if_it_holds(&loaded, sizeof loaded, &(struct search){address, module});
+}
+#else
+bool os_find_module(uint64_t address, struct os_module *module) {
+    return dl_iterate_phdr(take_if_it_holds, &(struct search){address, module});
+}
+#endif
+
+static void find_path(const struct os_module *module, char *path) {
+    const char *name = module->bias == getauxval(AT_SYSINFO_EHDR) ? "[vdso]" : module->name;
+    long length = 0;
+    if (!*name)
+        length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, OS_PATH_BYTES - 1);
+    else if (name == module->name && *name != '/' &&
+             (length = syscall(SYS_getcwd, path, OS_PATH_BYTES - 1)) > 0)
+        path[length - 1] = '/';
+    if (!*name && length <= 0 && getauxval(AT_EXECFN))
+        name = (const char *)getauxval(AT_EXECFN);
+    length = length > 0 ? length : 0;
+    while (*name && length < OS_PATH_BYTES - 1)
+        path[length++] = *name++;
+    path[length] = '\0';
+}
+
+void os_describe_module(const struct os_module *module, struct os_module_file *file) {
+    find_path(module, file->path);
+    char *out = file->build_id;
+    for (size_t i = 0; module->build_id && i < module->build_id_bytes && i < OS_BUILD_BYTES / 2 - 4; i++) {
+        out = put_digits(out, module->build_id[i] / 16, 16);
+        out = put_digits(out, module->build_id[i] % 16, 16);
+    }
+    *out = '\0';
+    out = file->inode_and_time;
+    struct stat status;
+    if (!module->build_id && syscall(SYS_newfstatat, AT_FDCWD, file->path, &status, 0) == 0) {
+        out = put_digits(out, status.st_ino, 16);
+        *out++ = ':';
+        out = put_digits(out, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec, 16);
+    }
+    *out = '\0';
+}

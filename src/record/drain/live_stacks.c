@@ -1,0 +1,102 @@
+#include "record/drain/live_stacks.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum { CACHE_BITS = 15 };
+
+struct cached_step {
+    uint64_t frame;
+    uint32_t caller, id_plus_1;
+};
+
+// Each of the recorder's threads has its own, so that the common case takes no lock.
+static __thread struct cached_step cache[1 << CACHE_BITS];
+
+void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites) {
+    *live = (struct live_stacks){.stacks = stacks, .sites = sites, .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void live_stacks_free(struct live_stacks *live) {
+    MAP_EACH (entry, &live->modules)
+        module_release((struct module *)(uintptr_t)entry->value);
+    map_free(&live->modules);
+}
+
+// Through its addresses a file can be read that has been deleted since.
+static void take_addresses(void *context, const struct code_mapping *found) {
+    struct code_mapping *wanted = context;
+    char *path = code_mapping_module_path(found);
+    if (strcmp(path, wanted->path) == 0) {
+        wanted->start = found->start;
+        wanted->end = found->end;
+    }
+    free(path);
+}
+
+static struct module *open_module(struct live_stacks *live, const struct trace_site *description, uint32_t pid) {
+    char *resolved = realpath(description->name, NULL);
+    struct code_mapping mapping = {.pid = pid, .start = UINT64_MAX, .path = resolved ? resolved : description->name};
+    snprintf(mapping.build_id.text, sizeof mapping.build_id.text, "%s", description->file);
+    uint64_t modified_ns;
+    struct stat status;
+    // Without a build id, a file that was written over in place is told by its time.
+    if (sscanf(description->function, "%" SCNx64 ":%" SCNx64, &mapping.inode, &modified_ns) == 2 &&
+        stat(mapping.path, &status) == 0 &&
+        (uint64_t)(status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec) != modified_ns)
+        mapping.age_ns = INT64_MAX / 2;
+    code_mappings_list(pid, take_addresses, &mapping);
+    struct module *module = modules_acquire(stacks_modules(live->stacks), &mapping);
+    free(resolved);
+    return module;
+}
+
+static struct module *module_of(struct live_stacks *live, uint32_t wire_id, uint32_t pid) {
+    pthread_mutex_lock(&live->lock);
+    struct module *module = map_get_pointer(&live->modules, wire_id);
+    union site_copy copy;
+    struct trace_site description;
+    if (!module && site_table_read(live->sites, wire_id, &copy, &description)) {
+        module = open_module(live, &description, pid);
+        map_put(&live->modules, wire_id, (uintptr_t)module);
+    }
+    pthread_mutex_unlock(&live->lock);
+    return module ? module : modules_fileless(stacks_modules(live->stacks), MODULE_UNMAPPED);
+}
+
+static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame, uint32_t pid) {
+    struct stack_frame decoded = {.place.offset = frame};
+    if (frame & WIRE_FRAME_HAS_MODULE) {
+        decoded.place.module = module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid);
+        decoded.place.offset %= UINT64_C(1) << WIRE_OFFSET_BITS;
+    } else {
+        decoded.place.module = modules_fileless(stacks_modules(live->stacks),
+            frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED);
+    }
+    return stacks_intern(live->stacks, caller, &decoded, 1);
+}
+
+static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame, uint32_t pid) {
+    uint64_t hash = (frame + ((uint64_t)caller << 24)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct cached_step *cached = &cache[hash >> (64 - CACHE_BITS)];
+    if (cached->frame != frame || cached->caller != caller || !cached->id_plus_1)
+        *cached = (struct cached_step){frame, caller, intern(live, caller, frame, pid) + 1};
+    return cached->id_plus_1 - 1;
+}
+
+bool live_stacks_take(struct live_stacks *live, struct stack_line *lines, uint32_t pid,
+                      const uint64_t *values, uint32_t count, uint32_t *id) {
+    struct stack_line *line = &lines[values[0] % WIRE_STACK_LINES];
+    uint64_t depth = values[0] / WIRE_STACK_LINES;
+    if (depth > line->ids.count || depth > WIRE_MAX_FRAMES)
+        return false;
+    ARRAY_RESERVE(&line->ids, depth + count);
+    uint32_t stack = depth ? line->ids.items[depth - 1] : 0;
+    for (uint32_t i = 1; i < count; i++)
+        stack = line->ids.items[depth++] = step(live, stack, values[i], pid);
+    line->ids.count = depth;
+    *id = stack;
+    return true;
+}

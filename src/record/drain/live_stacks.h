@@ -1,0 +1,26 @@
+// Gives the stacks that programs take of themselves their ids in the trace.
+#pragma once
+
+#include "record/drain/site_table.h"
+#include "record/stacks.h"
+
+// Safe to use from any thread.
+struct live_stacks {
+    struct stacks *stacks;
+    struct site_table *sites;
+    pthread_mutex_t lock;
+    struct map modules; // by wire id; each holds a reference
+};
+
+// One thread's latest stack on one of its lines. Zero-initialised it is empty.
+struct stack_line {
+    ARRAY(uint32_t) ids; // of the stack up to each frame, outermost first
+};
+
+void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites);
+void live_stacks_free(struct live_stacks *live);
+
+// Applies a record's label and frames to one of `lines`, and gives the stack's id. False if they
+// make no sense. `pid` is that of the process, whose files it may have to look into.
+bool live_stacks_take(struct live_stacks *live, struct stack_line *lines, uint32_t pid,
+                      const uint64_t *values, uint32_t count, uint32_t *id);

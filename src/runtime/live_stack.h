@@ -1,0 +1,10 @@
+// Takes the calling thread's stack, and appends it as a change to its previous one.
+#pragma once
+
+#include "runtime/append.h"
+
+// Appends a record with `fields` and the stack of the callers of `origin`. False if it was dropped.
+bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,
+                       const struct arch_registers *origin);
+// For a writer that has a new thread.
+void live_stack_reset(struct writer *writer);
