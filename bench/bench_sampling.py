@@ -27,12 +27,16 @@ def timing_of(result: Run) -> Timing:
     return Timing(own_s, result.wall_s - own_s)
 
 
-def under_perf(bench: Bench, command: Command, stdin: Optional[Path]) -> Timing:
+def perf_record(bench: Bench, command: Command, stdin: Optional[Path] = None) -> Run:
     data = bench.scratch / "perf.data"
     data.unlink(missing_ok=True)
-    timing = timing_of(run(["perf", "record", "-q", "-N", "-B", "-F", "999", "--call-graph",
-                            "dwarf", "-o", data, "--", *command], stdin))
-    timing.size = data.stat().st_size
+    return run(["perf", "record", "-q", "-N", "-B", "-F", "999", "--call-graph", "dwarf", "-o",
+                data, "--", *command], stdin)
+
+
+def under_perf(bench: Bench, command: Command, stdin: Optional[Path]) -> Timing:
+    timing = timing_of(perf_record(bench, command, stdin))
+    timing.size = (bench.scratch / "perf.data").stat().st_size
     return timing
 
 
@@ -66,7 +70,21 @@ def measure_program(bench: Bench, name: str, command: Command, stdin: Optional[P
                [perf.size / ours.size for perf, ours in zip(runs["perf"], weft)], "x", at_least=50)
 
 
+def measure_interruptions(bench: Bench) -> None:
+    command = [bench.compile("interruptions", PROGRAMS / "interruptions.c")]
+    cases = {"weft": lambda: bench.record([], command), "plain": lambda: run(command)}
+    if shutil.which("perf"):
+        cases["perf"] = lambda: perf_record(bench, command)
+    runs = interleave(cases)
+    plain = runs.pop("plain")
+    for name, results in runs.items():
+        bench.show(f"time that the ticks of {name} take from a spinning thread",
+                   [float(ours.stdout) - float(base.stdout) for ours, base in zip(results, plain)],
+                   "%")
+
+
 def measure(bench: Bench) -> None:
+    measure_interruptions(bench)
     timed = bench.compile("timed", PROGRAMS / "timed.c")
     for name, (command, stdin) in CASES.items():
         measure_program(bench, name, [timed, *command], stdin)

@@ -7,7 +7,7 @@ import pytest
 
 from harness import AS_ORDINARY_USER, WORKLOADS, finish, needs, needs_root, start, wait_until
 from sampling import (MS, as_root_and_user, assert_sampled_for, in_order, needs_perf,
-                      needs_usual_paranoia, samples_of, within)
+                      needs_usual_paranoia, notes_of, samples_of, within)
 
 pytestmark = needs_perf
 
@@ -40,6 +40,15 @@ def test_no_sample_uses_no_kernel_source(weft):
 
 def test_a_sleeping_program_has_next_to_no_samples(weft):
     assert weft.record("sleep", "0.3").value("SELECT count(*) FROM samples") < 50
+
+
+def test_threads_too_brief_to_be_sampled_are_pointed_out(weft):
+    options = ["--sample", "200"]
+    brief = weft.record(weft.compile("cpu_brief_threads.c", link=None), options=options)
+    assert "too brief" in notes_of(brief)
+    assert brief.report_json("waits")["running_ns"] > 150 * MS
+    lasting = weft.record(weft.compile("named_work.c", link=None), options=options)
+    assert "too brief" not in notes_of(lasting)
 
 
 @needs_root

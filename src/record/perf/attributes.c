@@ -1,6 +1,5 @@
 #include "record/perf/attributes.h"
 
-#include "base/numbers.h"
 #include "record/perf/records.h"
 
 #include <time.h>
@@ -8,6 +7,7 @@
 enum {
     FEWEST_STACKS_IN_RING = 8,
     WAKEUPS_PER_RING = 4, // of the reader, in the time that a ring takes to fill
+    VISITS_PER_RING = 3,
     FORMAT_LOST = 1 << 4, // PERF_FORMAT_LOST, which headers before Linux 6.0 lack
 };
 
@@ -15,6 +15,16 @@ uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind) {
     static const uint32_t most[RING_KINDS] = {
         [RING_SAMPLES] = FULL_SAMPLE_STACK_BYTES, [RING_WAIT_STACKS] = FULL_WAIT_STACK_BYTES};
     return min_u64(most[kind], plan->ring_bytes[kind] / FEWEST_STACKS_IN_RING);
+}
+
+// Waking the reader costs the program two interrupts. Samples come at a known rate, and need none
+// if the reader's own visits keep their ring far from full.
+static uint32_t watermark_of(const struct event_plan *plan, enum ring_kind kind) {
+    uint64_t bytes = plan->ring_bytes[kind];
+    bool fills_slowly =
+        kind == RING_SAMPLES &&
+        bytes / plan_stack_bytes(plan, kind) * plan->period_ns > VISITS_PER_RING * LONGEST_PAUSE_NS;
+    return fills_slowly ? bytes : bytes / WAKEUPS_PER_RING;
 }
 
 static struct perf_event_attr common_attributes(const struct event_plan *plan,
@@ -32,7 +42,7 @@ static struct perf_event_attr common_attributes(const struct event_plan *plan,
                                     .use_clockid = 1,
                                     .clockid = CLOCK_MONOTONIC_RAW,
                                     .watermark = 1,
-                                    .wakeup_watermark = plan->ring_bytes[kind] / WAKEUPS_PER_RING};
+                                    .wakeup_watermark = watermark_of(plan, kind)};
 }
 
 static void ask_for_tasks(struct perf_event_attr *attributes, const struct event_plan *plan) {

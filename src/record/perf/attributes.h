@@ -1,12 +1,16 @@
 // What is asked of the kernel for each event. records.h describes what comes back.
 #pragma once
 
+#include "base/numbers.h"
 #include "record/perf/ring.h"
 #include "record/perf/tracepoints.h"
 
 // A whole record must stay below 64 KiB. Switches can be a thousand times as frequent as samples,
 // and a record takes its full size in the ring however little of the stack is in use.
 enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
+
+// Between two visits to the rings. Also bounds how late a module is opened after it was mapped.
+#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 
 struct event_plan {
     int64_t period_ns;

@@ -11,8 +11,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-// Also bounds how late a module's file is opened after it was mapped.
-#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 // The kernel wakes whoever polls a ring at every thread's exit, at that thread's expense. While
 // there are more exits than this between two drains, the rings are drained on a timer instead.
 #define MOST_EXITS_WHILE_POLLING 4

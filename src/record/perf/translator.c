@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/units.h"
 #include "record/perf/kernel_time.h"
 #include "record/perf/live_processes.h"
 #include "record/perf/records.h"
@@ -14,6 +15,7 @@ struct translator {
     struct event_plan plan;
     int64_t reached_ns;
     struct waits waits;
+    int64_t brief_threads_ns; // the running time of those that ran for less than a period
     struct live_processes processes;
     struct copy_unwinder *unwinder;
     struct kernel_time *kernel_time; // NULL if the kernel is sampled
@@ -51,7 +53,20 @@ struct translator *translator_create(const struct sampler_options *options,
     return translator;
 }
 
+// Each new thread starts a fresh period, so these may have left no sample at all.
+static void note_brief_threads(const struct translator *translator) {
+    enum { NOTABLE_PERIODS = 10, NOTABLE_SHARE = 10 };
+    int64_t brief_ns = translator->brief_threads_ns;
+    if (brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
+        brief_ns > translator->waits.running_ns / NOTABLE_SHARE)
+        trace_writer_note(translator->options.writer,
+                          "%s of CPU time went to threads too brief to be sampled reliably: "
+                          "raise --sample",
+                          format_duration(brief_ns).text);
+}
+
 void translator_finish(struct translator *translator) {
+    note_brief_threads(translator);
     waits_finish(&translator->waits, translator->reached_ns);
     if (translator->kernel_time)
         kernel_time_destroy(translator->kernel_time);
@@ -133,7 +148,9 @@ static void take_exit(struct translator *translator, const struct news *news) {
     struct task_id task = {record->pid, record->tid};
     if (translator->kernel_time)
         kernel_time_exited(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
-    waits_thread_exited(&translator->waits, task.tid);
+    int64_t running_ns = waits_thread_exited(&translator->waits, task.tid, news->time_ns);
+    if (running_ns < translator->plan.period_ns)
+        translator->brief_threads_ns += running_ns;
     live_processes_thread_exited(&translator->processes, task.pid);
     tasks_exited(translator->options.tasks, task, news->time_ns);
 }

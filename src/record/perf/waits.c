@@ -8,7 +8,8 @@ struct thread_state {
     uint32_t kernel_tid; // 0 until it has blocked
     bool is_waiting;
     bool preempted;
-    int64_t since_ns;
+    int64_t since_ns; // its last switch, or 0
+    int64_t running_ns;
     struct unwound_stack stack;
 };
 
@@ -47,11 +48,21 @@ void waits_thread_execed(struct waits *waits, struct task_id task, uint32_t cpu,
     waits_switched_in(waits, task, cpu, time_ns);
 }
 
-void waits_thread_exited(struct waits *waits, uint32_t tid) {
+static void end_turn(struct waits *waits, struct thread_state *state, int64_t time_ns) {
+    int64_t turn_ns = state->since_ns && !state->is_waiting ? time_ns - state->since_ns : 0;
+    state->running_ns += turn_ns;
+    waits->running_ns += turn_ns;
+}
+
+int64_t waits_thread_exited(struct waits *waits, uint32_t tid, int64_t time_ns) {
     struct thread_state *state = (void *)(uintptr_t)map_remove(&waits->threads_by_tid, tid);
-    if (state)
-        map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
+    if (!state)
+        return 0;
+    end_turn(waits, state, time_ns);
+    int64_t running_ns = state->running_ns;
+    map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
     free(state);
+    return running_ns;
 }
 
 void waits_switching(struct waits *waits, struct task_id task, uint32_t kernel_tid,
@@ -66,6 +77,7 @@ void waits_switched_out(struct waits *waits, struct task_id task, bool preempted
     struct thread_state *state = state_of(waits, task);
     if (state->is_waiting) // the stack is that of a wait whose end was lost
         state->stack = (struct unwound_stack){0};
+    end_turn(waits, state, time_ns);
     state->is_waiting = true;
     state->preempted = preempted;
     state->since_ns = time_ns;
@@ -89,6 +101,7 @@ void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, i
     if (state->is_waiting)
         end_wait(waits, state, (struct trace_wait){.ended = 1, .cpu = cpu}, time_ns);
     state->is_waiting = false;
+    state->since_ns = time_ns;
     state->stack = (struct unwound_stack){0};
 }
 

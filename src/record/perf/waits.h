@@ -11,13 +11,15 @@ struct waits {
     struct map threads_by_tid;
     // Tracepoints number threads as the initial pid namespace does, which may not be ours.
     struct map wakers_by_kernel_tid;
+    int64_t running_ns; // of all threads, up to their last switch or their exit
 };
 
 // A new thread waits for its first turn on a CPU.
 void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns);
 // The thread goes on under its process's id, on that CPU.
 void waits_thread_execed(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns);
-void waits_thread_exited(struct waits *waits, uint32_t tid);
+// Returns how long it has run.
+int64_t waits_thread_exited(struct waits *waits, uint32_t tid, int64_t time_ns);
 
 // The stack of the switch that follows. `kernel_tid` is 0 if it is not known.
 void waits_switching(struct waits *waits, struct task_id task, uint32_t kernel_tid,
