@@ -5,6 +5,8 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(yajl REQUIRED IMPORTED_TARGET yajl>=2)
 
 find_library(WEFT_IBERTY_LIBRARY iberty)
 find_path(WEFT_IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty)

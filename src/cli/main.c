@@ -17,6 +17,7 @@ static const struct command commands[] = {
     {"report", command_report, "say where the time went"},
     {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},
+    {"export", command_export, "write a trace in another tool's format"},
 };
 
 static void print_help(FILE *out) {

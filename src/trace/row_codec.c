@@ -4,51 +4,29 @@
 
 enum { RAW_REAL = 1 };
 
-static uint64_t load_integer(const void *place, size_t size) {
-    uint32_t narrow;
-    uint64_t wide;
-    if (size == sizeof narrow) {
-        memcpy(&narrow, place, sizeof narrow);
-        return narrow;
-    }
-    memcpy(&wide, place, sizeof wide);
-    return wide;
-}
-
-static void store_integer(void *place, size_t size, uint64_t wide) {
-    uint32_t narrow = (uint32_t)wide;
-    if (size == sizeof narrow)
-        memcpy(place, &narrow, sizeof narrow);
-    else
-        memcpy(place, &wide, sizeof wide);
-}
-
-static void encode_real(struct bytes *column, const void *place) {
+static void encode_real(struct bytes *column, uint64_t bits) {
     double value;
-    memcpy(&value, place, sizeof value);
+    memcpy(&value, &bits, sizeof value);
     if (fabs(value) < 0x1p53 && value == (double)(int64_t)value) {
         bytes_put_varint(column, zigzag_encode((int64_t)value) << 1);
     } else {
         bytes_put_varint(column, RAW_REAL);
-        bytes_put_varint(column, load_integer(place, sizeof value));
+        bytes_put_varint(column, bits);
     }
 }
 
-static void decode_real(struct byte_reader *column, void *place) {
-    uint64_t code = read_varint(column);
+static uint64_t decode_real(struct byte_reader *column) {
+    uint64_t code = read_varint(column), bits;
     double whole = (double)zigzag_decode(code >> 1);
-    if (code == RAW_REAL)
-        store_integer(place, sizeof whole, read_varint(column));
-    else
-        memcpy(place, &whole, sizeof whole);
+    memcpy(&bits, &whole, sizeof bits);
+    return code == RAW_REAL ? read_varint(column) : bits;
 }
 
 void row_encode(const struct schema *schema, const void *row, struct row_history *history,
                 struct bytes *columns) {
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
-        const char *place = (const char *)row + field->offset, *text;
-        uint64_t value = load_integer(place, field->size);
+        uint64_t value = field_load(field, row);
         switch (field->coding) {
         case FIELD_NUMBER:
             bytes_put_varint(&columns[i], value);
@@ -58,11 +36,10 @@ void row_encode(const struct schema *schema, const void *row, struct row_history
             history->previous[i] = value;
             break;
         case FIELD_REAL:
-            encode_real(&columns[i], place);
+            encode_real(&columns[i], value);
             break;
         case FIELD_TEXT:
-            memcpy(&text, place, sizeof text);
-            bytes_put_string(&columns[i], text);
+            bytes_put_string(&columns[i], field_text(field, row));
             break;
         }
     }
@@ -77,14 +54,14 @@ bool row_decode(const struct schema *schema, struct column_unpacker *unpacker,
         const char *text;
         switch (field->coding) {
         case FIELD_NUMBER:
-            store_integer(place, field->size, read_varint(column));
+            field_store(field, row, read_varint(column));
             break;
         case FIELD_DELTA:
             history->previous[i] += (uint64_t)zigzag_decode(read_varint(column));
-            store_integer(place, field->size, history->previous[i]);
+            field_store(field, row, history->previous[i]);
             break;
         case FIELD_REAL:
-            decode_real(column, place);
+            field_store(field, row, decode_real(column));
             break;
         case FIELD_TEXT:
             text = read_string(column);

@@ -4,7 +4,7 @@
 
 // Each list below defines ROW for these.
 #define FIELD(coding, name, table)                                                                 \
-    { coding, offsetof(ROW, name), sizeof(((ROW *)0)->name), table }
+    { coding, offsetof(ROW, name), sizeof(((ROW *)0)->name), table, #name }
 #define NUMBER(name) FIELD(FIELD_NUMBER, name, 0)
 #define DELTA(name) FIELD(FIELD_DELTA, name, 0)
 #define REAL(name) FIELD(FIELD_REAL, name, 0)
@@ -14,7 +14,7 @@
 #define EVENT DELTA(time_ns), NEARBY_ID_OF(TRACE_THREADS, thread)
 #define SCHEMA(name, ...)                                                                          \
     static const struct field name##_fields[] = {__VA_ARGS__};                                     \
-    static const struct schema name = {name##_fields, COUNT_OF(name##_fields), sizeof(ROW)}
+    static const struct schema name = {name##_fields, COUNT_OF(name##_fields), sizeof(ROW), #name}
 
 #define ROW struct trace_info
 SCHEMA(info, TEXT(key), TEXT(value));
@@ -111,4 +111,18 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
 
 const struct schema *schema_of(unsigned table) {
     return table < TRACE_TABLE_LIMIT ? schemas[table] : NULL;
+}
+
+const struct field *schema_field(const struct schema *schema, const char *name) {
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (strcmp(schema->fields[i].name, name) == 0)
+            return &schema->fields[i];
+    return NULL;
+}
+
+const struct field *schema_reference(const struct schema *schema, enum trace_table table) {
+    for (size_t i = 0; i < schema->field_count; i++)
+        if (schema->fields[i].refers_to == table)
+            return &schema->fields[i];
+    return NULL;
 }

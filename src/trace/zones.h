@@ -55,6 +55,12 @@ typedef void trace_path_visitor(void *context, const struct trace_zone *zone,
 void trace_walk_zone_paths(struct trace *trace, const struct trace_filter *filter,
                            trace_path_visitor *visit, void *context);
 
+// Visits the beginning and the end of each zone that overlaps the filter's range, in order on each
+// thread. A beginning has only `start_ns`, `thread`, `site` and `depth`.
+typedef void trace_edge_visitor(void *context, const struct trace_zone *zone, bool is_end);
+void trace_walk_zone_edges(struct trace *trace, const struct trace_filter *filter,
+                           trace_edge_visitor *visit, void *context);
+
 // The zones in the whole trace, without reading them.
 uint64_t trace_zone_count(const struct trace *trace);
 

@@ -1,0 +1,3 @@
+file(GLOB parts CONFIGURE_DEPENDS *.c export/*.c import/*.c)
+weft_tool_library(weft_convert ${parts})
+target_link_libraries(weft_convert PUBLIC weft_analysis PRIVATE PkgConfig::zlib PkgConfig::yajl)

@@ -1,0 +1,32 @@
+#include "convert/export.h"
+
+#include "base/units.h"
+#include "convert/export/profile.h"
+#include "convert/export/timeline.h"
+#include "trace/heap.h"
+
+static void export_timeline(struct trace *trace, const struct export_options *options, FILE *out) {
+    (options->format == EXPORT_CHROME ? chrome_write : perfetto_write)(trace, out);
+    if (trace_allocation_count(trace))
+        options->notice("left out %s allocations: --format pprof --profile heap exports them",
+                        format_count(trace_allocation_count(trace)).text);
+}
+
+bool trace_export(struct trace *trace, const struct export_options *options, FILE *out,
+                  struct error *error) {
+    if (export_is_timeline(options->format)) {
+        export_timeline(trace, options, out);
+        return true;
+    }
+    struct profile profile;
+    bool is_built = profile_build(&profile, trace, options, error);
+    if (is_built && options->format == EXPORT_PPROF)
+        pprof_write(&profile, out);
+    else if (is_built)
+        folded_write(&profile, options, out);
+    if (is_built && trace_row_count(trace, TRACE_LOSSES))
+        options->notice(
+            "the recording has losses, which a profile cannot show: weft report lists them");
+    profile_free(&profile);
+    return is_built;
+}

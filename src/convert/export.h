@@ -1,0 +1,27 @@
+// Writes a trace in the formats of other tools. docs/exchange.md says what each one holds.
+#pragma once
+
+#include "trace/reader.h"
+
+#include <stdio.h>
+
+enum export_format { EXPORT_PERFETTO, EXPORT_CHROME, EXPORT_PPROF, EXPORT_FOLDED };
+enum profile_kind { PROFILE_CPU, PROFILE_WAITS, PROFILE_HEAP, PROFILE_ZONES, PROFILE_USUAL };
+
+struct export_options {
+    enum export_format format;
+    // For pprof and folded stacks.
+    enum profile_kind profile;
+    const char *value; // the name of one of the profile's values, or NULL for its usual one
+    uint32_t pool;     // of a heap profile, or 0 for the usual one
+    // Is told what the format has no room for.
+    void (*notice)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+};
+
+static inline bool export_is_timeline(enum export_format format) {
+    return format == EXPORT_PERFETTO || format == EXPORT_CHROME;
+}
+
+// A failed write shows in ferror(out).
+bool trace_export(struct trace *trace, const struct export_options *options, FILE *out,
+                  struct error *error);

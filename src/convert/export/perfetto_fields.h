@@ -1,0 +1,62 @@
+// The numbers that weft uses of perfetto_trace.proto, by message.
+#pragma once
+
+enum { PERFETTO_PACKET = 1 };
+enum {
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_TRACK_DESCRIPTOR = 60,
+    PACKET_PERF_SAMPLE = 66,
+};
+enum { SEQUENCE_STATE_CLEARED = 1, SEQUENCE_NEEDS_STATE = 2 };
+
+enum {
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_PARENT_UUID = 5,
+    TRACK_COUNTER = 8,
+};
+enum { PROCESS_PID = 1, PROCESS_NAME = 6 };
+enum { THREAD_PID = 1, THREAD_TID = 2, THREAD_NAME = 5 };
+
+enum {
+    EVENT_ANNOTATIONS = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_IID = 10,
+    EVENT_TRACK_UUID = 11,
+    EVENT_CATEGORIES = 22,
+    EVENT_NAME = 23,
+    EVENT_SOURCE_IID = 34,
+    EVENT_REAL_COUNTER_VALUE = 44,
+};
+enum event_type { EVENT_BEGIN = 1, EVENT_END = 2, EVENT_INSTANT = 3, EVENT_COUNTER = 4 };
+enum {
+    ANNOTATION_BOOLEAN = 2,
+    ANNOTATION_INTEGER = 4,
+    ANNOTATION_REAL = 5,
+    ANNOTATION_TEXT = 6,
+    ANNOTATION_NAME = 10,
+};
+
+enum {
+    INTERNED_EVENT_NAMES = 2,
+    INTERNED_SOURCES = 4,
+    INTERNED_FUNCTION_NAMES = 5,
+    INTERNED_FRAMES = 6,
+    INTERNED_CALLSTACKS = 7,
+    INTERNED_BUILD_IDS = 16,
+    INTERNED_MAPPING_PATHS = 17,
+    INTERNED_MAPPINGS = 19,
+};
+// Every interned message starts with its id, and those of strings have the string next.
+enum { ENTRY_IID = 1, ENTRY_TEXT = 2 };
+enum { SOURCE_FILE = 2, SOURCE_FUNCTION = 3, SOURCE_LINE = 4 };
+enum { MAPPING_BUILD_ID = 2, MAPPING_PATH_IDS = 7 };
+enum { FRAME_FUNCTION_ID = 2, FRAME_MAPPING_ID = 3, FRAME_RELATIVE_PC = 4 };
+enum { CALLSTACK_FRAME_IDS = 2 };
+enum { SAMPLE_PID = 2, SAMPLE_TID = 3, SAMPLE_CALLSTACK_IID = 4 };
