@@ -45,6 +45,8 @@ static void note_unreadable(struct naming *naming, struct module *module) {
 }
 
 static char *name_by_offset(struct code_place place) {
+    if (place.module->kind == MODULE_LEFT_OUT)
+        return string_copy(place.module->path);
     uint64_t start = module_code_function_start(module_code(place.module), place.offset);
     return string_format("%s+0x%" PRIx64, basename(place.module->path), start);
 }

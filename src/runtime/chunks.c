@@ -30,11 +30,9 @@ static uint64_t first_blank(const struct writer *writer, union wire_lease lease)
     for (uint32_t at = hinted_position(writer, lease, chunk); at < chunk.words; at++) {
         uint64_t word =
             __atomic_load_n(wire_word(recording.memory, chunk.first + at), __ATOMIC_ACQUIRE);
-        // While the recorder takes a sealed chunk back, old blanks show beyond the vanished seal.
         if (word == wire_blank(lease.generation, chunk.first + at))
-            return __atomic_load_n(chunk.owner, __ATOMIC_RELAXED) == owner_word(writer, lease)
-                       ? word
-                       : 0;
+            return word;
+        // A seal, or the blank of a later generation that has replaced it.
         if (wire_tag(word) == WIRE_TAG_CONTROL)
             break;
     }

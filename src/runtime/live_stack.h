@@ -1,4 +1,5 @@
-// Takes the calling thread's stack, and appends it as a change to its previous one.
+// Takes the calling thread's stack, and appends it: by number if it has been seen before, and
+// otherwise as a change to the last one that was spelled out.
 #pragma once
 
 #include "runtime/append.h"

@@ -39,8 +39,8 @@ struct unwind_cache {
 };
 
 static inline uint64_t *unwind_cache_word(struct unwind_cache *cache, uint64_t key) {
-    uint32_t scatter = (uint32_t)(key >> UNWIND_CACHE_BITS) * UINT32_C(0x9e3779b1);
-    return &cache->words[(key ^ scatter >> (32 - UNWIND_CACHE_BITS)) % (1 << UNWIND_CACHE_BITS)];
+    // Each frame waits for this, so it is kept short.
+    return &cache->words[(key ^ key >> UNWIND_CACHE_BITS) % (1 << UNWIND_CACHE_BITS)];
 }
 
 static inline union unwind_rule unwind_cache_get(struct unwind_cache *cache, uint64_t key) {

@@ -56,12 +56,12 @@ enum wire_kind {
     WIRE_MALLOC,        // address, size, stack
     WIRE_FREE,          // address
     WIRE_REALLOC_BEGIN, // address, which others may be given from now on
-    WIRE_REALLOC,       // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
-    WIRE_MAP,           // address, size, stack
-    WIRE_UNMAP,         // address, size
-    WIRE_REMAP,         // the same as a map, if the thread's last unmap was of a known mapping
-    WIRE_POOL_ALLOC,    // site, size, low half, high half of the address, stack
-    WIRE_POOL_FREE,     // site, low half, high half
+    WIRE_REALLOC,    // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
+    WIRE_MAP,        // address, size, stack
+    WIRE_UNMAP,      // address, size
+    WIRE_REMAP,      // the same as a map, if the thread's last unmap was of a known mapping
+    WIRE_POOL_ALLOC, // site, size, low half, high half of the address, stack
+    WIRE_POOL_FREE,  // site, low half, high half
     WIRE_KIND_LIMIT,
 };
 
@@ -103,7 +103,10 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_MAP] = {.values = 2, .has_stack = true},
         [WIRE_UNMAP] = {.values = 2},
         [WIRE_REMAP] = {.values = 2, .has_stack = true},
-        [WIRE_POOL_ALLOC] = {.has_site = true, .values = 1, .has_wide_value = true, .has_stack = true},
+        [WIRE_POOL_ALLOC] = {.has_site = true,
+                             .values = 1,
+                             .has_wide_value = true,
+                             .has_stack = true},
         [WIRE_POOL_FREE] = {.has_site = true, .has_wide_value = true},
     };
     return shapes[kind];
@@ -179,13 +182,17 @@ static inline uint64_t wire_text_label(uint32_t serial, uint32_t length) {
     return (uint64_t)(serial & 0xffffff) << 32 | length;
 }
 
-// A stack keeps the outermost `kept` frames of the thread's previous one, and adds its own, outermost
-// first. A signal handler that interrupts the taking of a stack builds on a second line of stacks.
+// A stack that is spelled out keeps the outermost `kept` frames of the last such one on its line,
+// and adds its own, outermost first. It is then remembered under its `entry`, unless that is 0, and
+// a later label may stand for it alone. A signal handler that interrupts all this uses line 1.
 enum { WIRE_STACK_LINES = 2, WIRE_MAX_FRAMES = 1024 };
 
-static inline uint64_t wire_stack_label(uint32_t line, uint32_t kept) {
-    return (uint64_t)kept * WIRE_STACK_LINES + line;
-}
+union wire_stack_label {
+    struct {
+        uint64_t entry : 16, is_spelled_out : 1, line : 1, kept : 16;
+    };
+    uint64_t word;
+};
 
 // A frame is an instruction of a module, or else a plain address. A module is described as a site:
 // its path, its build id, and for lack of that its inode and time.

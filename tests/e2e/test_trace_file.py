@@ -113,8 +113,6 @@ def test_a_reader_that_follows_the_documentation_agrees(weft):
 
 
 def test_that_reader_also_agrees_on_the_heap(weft):
-    if "--heap" not in weft.run("help", "record").stdout:
-        pytest.skip("this weft cannot record the heap")
     program = weft.compile(harness.WORKLOADS / "heap.c", link=None)
     trace = weft.record(program, 20000, options=["--heap"])
     keys = ["thread", "address", "size", "time_ns", "freed_ns"]

@@ -8,6 +8,10 @@ char *touch(void) {
 #else
 #include <weft.h>
 
+#ifndef NAME
+#define NAME "plugin"
+#endif
+
 void run(void (*inside)(void)) {
     WEFT_ZONE(NAME);
     inside();

@@ -1,6 +1,7 @@
 #include "cli/reports/heap.h"
 
 #include "base/bytes.h"
+#include "base/memory.h"
 
 static const char *sign_of(int64_t number) {
     return number < 0 ? "-" : "";
@@ -124,8 +125,12 @@ void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt)
 }
 
 void explain_missing_heap(struct report *report) {
-    put_nothing(report, "allocations",
-                trace_info(report->trace, "heap", 0)
-                    ? "The program made none, or could not be traced: the summary says why."
-                    : "Record with --heap, or mark a pool with WEFT_ALLOC and WEFT_FREE.");
+    const char *untraced = trace_process(report->trace, 1)->untraced;
+    char *why =
+        !trace_info(report->trace, "heap", 0)
+            ? string_copy("Record with --heap, or mark a pool with WEFT_ALLOC and WEFT_FREE.")
+        : *untraced ? string_format("The program could not be traced: %s.", untraced)
+                    : string_copy("The program made none, or hid them: see the summary's notes.");
+    put_nothing(report, "allocations", why);
+    free(why);
 }

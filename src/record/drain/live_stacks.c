@@ -16,7 +16,8 @@ struct cached_step {
 static __thread struct cached_step cache[1 << CACHE_BITS];
 
 void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites) {
-    *live = (struct live_stacks){.stacks = stacks, .sites = sites, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *live =
+        (struct live_stacks){.stacks = stacks, .sites = sites, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void live_stacks_free(struct live_stacks *live) {
@@ -36,9 +37,11 @@ static void take_addresses(void *context, const struct code_mapping *found) {
     free(path);
 }
 
-static struct module *open_module(struct live_stacks *live, const struct trace_site *description, uint32_t pid) {
+static struct module *open_module(struct live_stacks *live, const struct trace_site *description,
+                                  uint32_t pid) {
     char *resolved = realpath(description->name, NULL);
-    struct code_mapping mapping = {.pid = pid, .start = UINT64_MAX, .path = resolved ? resolved : description->name};
+    struct code_mapping mapping = {
+        .pid = pid, .start = UINT64_MAX, .path = resolved ? resolved : description->name};
     snprintf(mapping.build_id.text, sizeof mapping.build_id.text, "%s", description->file);
     uint64_t modified_ns;
     struct stat status;
@@ -72,13 +75,15 @@ static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame
         decoded.place.module = module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid);
         decoded.place.offset %= UINT64_C(1) << WIRE_OFFSET_BITS;
     } else {
-        decoded.place.module = modules_fileless(stacks_modules(live->stacks),
-            frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED);
+        decoded.place.module =
+            modules_fileless(stacks_modules(live->stacks),
+                             frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED);
     }
     return stacks_intern(live->stacks, caller, &decoded, 1);
 }
 
-static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame, uint32_t pid) {
+static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame,
+                            uint32_t pid) {
     uint64_t hash = (frame + ((uint64_t)caller << 24)) * UINT64_C(0x9e3779b97f4a7c15);
     struct cached_step *cached = &cache[hash >> (64 - CACHE_BITS)];
     if (cached->frame != frame || cached->caller != caller || !cached->id_plus_1)
@@ -86,17 +91,27 @@ static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t 
     return cached->id_plus_1 - 1;
 }
 
-bool live_stacks_take(struct live_stacks *live, struct stack_line *lines, uint32_t pid,
+bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, uint32_t pid,
                       const uint64_t *values, uint32_t count, uint32_t *id) {
-    struct stack_line *line = &lines[values[0] % WIRE_STACK_LINES];
-    uint64_t depth = values[0] / WIRE_STACK_LINES;
-    if (depth > line->ids.count || depth > WIRE_MAX_FRAMES)
+    union wire_stack_label label = {.word = values[0]};
+    if (!label.is_spelled_out) {
+        *id = label.entry < thread->entries.count ? thread->entries.items[label.entry] : 0;
+        return label.entry < thread->entries.count;
+    }
+    __typeof__(*thread->lines) *line = &thread->lines[label.line];
+    if (label.kept > line->count || label.kept > WIRE_MAX_FRAMES)
         return false;
-    ARRAY_RESERVE(&line->ids, depth + count);
-    uint32_t stack = depth ? line->ids.items[depth - 1] : 0;
+    line->count = label.kept;
+    *id = line->count ? *ARRAY_LAST(line) : 0;
     for (uint32_t i = 1; i < count; i++)
-        stack = line->ids.items[depth++] = step(live, stack, values[i], pid);
-    line->ids.count = depth;
-    *id = stack;
+        ARRAY_PUSH(line, *id = step(live, *id, values[i], pid));
+    ARRAY_EXTEND(&thread->entries, label.entry + 1U);
+    thread->entries.items[label.entry] = *id;
     return true;
+}
+
+void thread_stacks_free(struct thread_stacks *thread) {
+    for (size_t i = 0; i < WIRE_STACK_LINES; i++)
+        ARRAY_FREE(&thread->lines[i]);
+    ARRAY_FREE(&thread->entries);
 }

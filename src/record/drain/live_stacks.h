@@ -12,15 +12,18 @@ struct live_stacks {
     struct map modules; // by wire id; each holds a reference
 };
 
-// One thread's latest stack on one of its lines. Zero-initialised it is empty.
-struct stack_line {
-    ARRAY(uint32_t) ids; // of the stack up to each frame, outermost first
+// What one thread's labels refer to. Zero-initialised it is empty.
+struct thread_stacks {
+    ARRAY(uint32_t) lines[WIRE_STACK_LINES]; // the ids of a stack up to each frame, outermost first
+    ARRAY(uint32_t) entries;
 };
+
+void thread_stacks_free(struct thread_stacks *thread);
 
 void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites);
 void live_stacks_free(struct live_stacks *live);
 
-// Applies a record's label and frames to one of `lines`, and gives the stack's id. False if they
+// Applies a record's label and frames, and gives the stack's id. False if they
 // make no sense. `pid` is that of the process, whose files it may have to look into.
-bool live_stacks_take(struct live_stacks *live, struct stack_line *lines, uint32_t pid,
+bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, uint32_t pid,
                       const uint64_t *values, uint32_t count, uint32_t *id);

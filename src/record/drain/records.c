@@ -66,8 +66,9 @@ static bool parse(struct stream *stream, struct record *record, const uint64_t *
     if (shape.has_wide_value)
         record->wide_value = values[at] | values[at + 1] << 32;
     if (shape.has_stack)
-        return live_stacks_take(&stream->context->stacks, stream->stack_lines, stream->identity.image.outer_pid,
-                                values + text_at, count - text_at, &record->stack);
+        return live_stacks_take(&stream->context->stacks, &stream->stacks,
+                                stream->identity.image.outer_pid, values + text_at, count - text_at,
+                                &record->stack);
     return !shape.has_text || read_text(stream, record, values + text_at, count - text_at);
 }
 
@@ -217,8 +218,7 @@ void records_free(struct stream *stream) {
     for (size_t i = 0; stream->texts && i < PARTIAL_TEXTS; i++)
         ARRAY_FREE(&stream->texts[i].bytes);
     free(stream->texts);
-    for (size_t i = 0; i < WIRE_STACK_LINES; i++)
-        ARRAY_FREE(&stream->stack_lines[i].ids);
+    thread_stacks_free(&stream->stacks);
     if (stream->heap)
         stream->heap->is_closed = true;
 }

@@ -64,7 +64,7 @@ struct stream {
 
     // Longer records: records.c
     struct partial_text *texts; // PARTIAL_TEXTS, or NULL
-    struct stack_line stack_lines[WIRE_STACK_LINES];
+    struct thread_stacks stacks;
     uint32_t message_stack;  // for its next message
     struct heap_queue *heap; // or NULL
 

@@ -1,0 +1,126 @@
+#include "runtime/live_walk.h"
+
+#include "os/os.h"
+#include "runtime/live_modules.h"
+
+enum {
+    PAGE_BYTES = 4096,
+    LARGEST_FRAME_BYTES = 8 << 20,
+    UNKNOWN_FRAME_BYTES = 16 << 10, // what is made readable for a frame whose size no rule gives
+    NEARBY_BYTES = 256 << 10, // a stack pointer this far below the window is on the same stack
+};
+
+static uint64_t page_of(uint64_t address) {
+    return address & ~(uint64_t)(PAGE_BYTES - 1);
+}
+
+// False if the window did not grow.
+static bool widen_up_to(struct window *window, uint64_t end) {
+    uint64_t before = window->high;
+    while (window->high < end && os_is_readable((const void *)window->high))
+        window->high += PAGE_BYTES;
+    return window->high != before;
+}
+
+bool window_bring_into(struct window *window, uint64_t sp) {
+    if (sp - window->low < window->high - window->low)
+        return true;
+    struct window fresh = {page_of(sp), page_of(sp)};
+    bool is_nearby = window->low - sp <= NEARBY_BYTES;
+    widen_up_to(&fresh, is_nearby ? window->low : sp + 1);
+    bool is_joined = is_nearby && fresh.high == window->low;
+    *window = (struct window){fresh.low, is_joined ? window->high : fresh.high};
+    return is_joined;
+}
+
+static struct unwind_bytes bytes_of(const struct window *window) {
+    return (struct unwind_bytes){.data = (const void *)window->low,
+                                 .size = window->high - window->low,
+                                 .address = window->low};
+}
+
+static uint64_t end_of_frame(const struct unwind_frame *frame) {
+    union unwind_rule rule = unwind_cache_get(&live_rules, unwind_frame_address(frame));
+    uint64_t cfa = unwind_rule_is_plain(rule) ? unwind_plain_cfa(rule, &frame->at) : 0;
+    return cfa - frame->at.sp <= LARGEST_FRAME_BYTES ? cfa : frame->at.sp + UNKNOWN_FRAME_BYTES;
+}
+
+__attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwind_frame *frame) {
+    enum unwind_result result;
+    do {
+        struct unwinder unwinder = {bytes_of(walk->window), &live_rules, live_modules_locate, NULL};
+        result = unwind_step_slowly(&unwinder, frame, unwind_frame_address(frame));
+    } while (result == UNWIND_CUT && widen_up_to(walk->window, end_of_frame(frame)));
+    if (result == UNWIND_STEPPED && frame->interrupted) {
+        window_bring_into(walk->window, frame->at.sp);
+        walk->changed_stacks = true;
+    }
+    return result == UNWIND_STEPPED && frame->at.ip;
+}
+
+// The common step, with the registers kept out of memory. False leaves them as they were.
+static inline bool step_quickly(struct arch_registers *at, uint64_t high) {
+    union unwind_rule rule = unwind_cache_get(&live_rules, at->ip - 1);
+    uint64_t cfa = unwind_plain_cfa(rule, at);
+    if (__builtin_expect(!unwind_rule_is_plain(rule) || cfa > high || cfa <= at->sp || cfa % 8, 0))
+        return false;
+    const uint64_t *top = (const uint64_t *)cfa;
+    // Saved registers lie between the two stack pointers, unless the rule is wrong.
+    if (__builtin_expect(
+            (cfa - at->sp) / 8 < (rule.bp_slot > rule.bx_slot ? rule.bp_slot : rule.bx_slot), 0))
+        return false;
+    uint64_t bp = top[-(int)(rule.bp_slot ? rule.bp_slot : 1)],
+             bx = top[-(int)(rule.bx_slot ? rule.bx_slot : 1)];
+    *at = (struct arch_registers){top[-1], cfa, rule.bp_slot ? bp : at->bp,
+                                  rule.bx_slot ? bx : at->bx};
+    return true;
+}
+
+// How many of the outermost frames still have their return addresses in place. If the walk arrives
+// at one of those, the rest is known. These loads do not wait for each other, as unwinding's do.
+static inline uint32_t intact_frames(const struct live_frame *frames, uint32_t count) {
+    uint32_t intact = 0;
+    while (intact < count && ((const uint64_t *)frames[intact].sp)[-1] == frames[intact].ip)
+        intact++;
+    return intact;
+}
+
+void walk_stack(struct walk *walk, const struct arch_registers *origin) {
+    const struct live_frame *previous = walk->previous;
+    struct live_frame *fresh = walk->fresh, *const full = fresh + walk->capacity;
+    uint32_t kept = intact_frames(previous, walk->kept);
+    uint64_t high = walk->window->high, meeting_sp = kept ? previous[kept - 1].sp : UINT64_MAX;
+    struct arch_registers at = {origin->ip + 1, origin->sp, origin->bp, origin->bx};
+    for (const struct live_frame *interrupted = NULL;; fresh++) {
+        if (!step_quickly(&at, high)) {
+            struct unwind_frame frame = {.at = at, .interrupted = interrupted == fresh};
+            frame.at.ip -= frame.interrupted;
+            if (!step_slowly(walk, &frame))
+                break;
+            at = frame.at;
+            at.ip += frame.interrupted;
+            interrupted = frame.interrupted ? fresh + 1 : NULL;
+            high = walk->window->high;
+            meeting_sp = walk->changed_stacks ? UINT64_MAX : meeting_sp;
+        }
+        if (at.sp >= meeting_sp) {
+            while (kept && previous[kept - 1].sp < at.sp)
+                kept--;
+            if (kept && previous[kept - 1].sp == at.sp && previous[kept - 1].ip == at.ip &&
+                kept <= full - fresh) {
+                walk->kept = kept;
+                walk->count = (uint32_t)(fresh - walk->fresh);
+                return;
+            }
+            meeting_sp = kept ? previous[kept - 1].sp : UINT64_MAX;
+        }
+        if (fresh == full) {
+            walk->is_truncated = true;
+            break;
+        }
+        fresh->ip = at.ip;
+        fresh->sp = at.sp;
+    }
+    walk->kept = 0;
+    walk->count = (uint32_t)(fresh - walk->fresh);
+}

@@ -1,0 +1,31 @@
+// Unwinds the calling thread's own stack, no further than it has changed since the last time.
+#pragma once
+
+#include "unwind/frame.h"
+
+// `ip` is a return address, which the word below `sp` holds for as long as the frame is a caller.
+// One that is no return address is kept one higher, so the instruction is always the one before.
+struct live_frame {
+    uint64_t ip, sp;
+};
+
+// Memory that is known to be readable. Nothing else is read: a fiber's stack has no proper end, and
+// hand-written code may describe its frames wrongly. Zero-initialised it is empty.
+struct window {
+    uint64_t low, high;
+};
+
+// False if `sp` is on another stack, where the window has started over.
+bool window_bring_into(struct window *window, uint64_t sp);
+
+struct walk {
+    struct window *window;             // which holds the start and all of `previous`
+    const struct live_frame *previous; // outermost first
+    uint32_t kept;            // of those: at first all, in the end the ones that still hold
+    struct live_frame *fresh; // gets the frames inside those, innermost first
+    uint32_t count, capacity; // the capacity is for both kinds together
+    bool is_truncated, changed_stacks;
+};
+
+// Starts at the caller of `origin`.
+void walk_stack(struct walk *walk, const struct arch_registers *origin);
