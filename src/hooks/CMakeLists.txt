@@ -23,7 +23,7 @@ function(weft_preload_library name)
     endforeach()
 endfunction()
 
-weft_preload_library(core children.c launches.c names.c sanitizers.c services.c)
+weft_preload_library(core children.c launches.c lookup.c names.c sanitizers.c services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 # The API's flag must stay apart from that of a copy in the program.

@@ -86,7 +86,9 @@ static bool open_trace(struct session *session, struct error *error) {
 
 static bool share_memory(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) | (options->takes_all_stacks ? WIRE_ALL_STACKS : 0), .heap_sample_bytes = options->heap_sample_bytes};
+    struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
+                                              (options->takes_all_stacks ? WIRE_ALL_STACKS : 0),
+                                     .heap_sample_bytes = options->heap_sample_bytes};
     clock_calibrate(&session->clock);
     return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock,
                          error) &&
@@ -150,12 +152,17 @@ static bool start_program(struct session *session, struct error *error) {
     session->stacks = stacks_create(session->writer);
     start_sampler(session, &why_unsampled);
     describe_recording(session);
-    session->drain = drain_start(&(struct drain_options){.shared = &session->shared,
-                                                         .clock = session->clock,
-                                                         .writer = session->writer,
-                                                         .tasks = session->tasks,
-                                                         .stacks = session->stacks, .sampler = session->sampler, .counts_resident_memory = session->options->heap},
-                                 error);
+    session->drain =
+        drain_start(&(struct drain_options){.shared = &session->shared,
+                                            .clock = session->clock,
+                                            .writer = session->writer,
+                                            .tasks = session->tasks,
+                                            .stacks = session->stacks,
+                                            .sampler = session->sampler,
+                                            .counts_resident_memory = session->options->heap,
+                                            .expects_events = session->options->heap &&
+                                                              !session->options->heap_sample_bytes},
+                    error);
     if (!session->drain) {
         child_cancel(&session->child);
         return false;

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from harness import PROGRAMS, SANITIZED, WORKLOADS, both_ways, needs, run
+from harness import SANITIZED, WORKLOADS, both_ways, needs, run
 
 HEAP = ["--heap"]
 C_SIZES = [1001, 1002, 1003, 100004, 1005, 1006, 1008, 1009, 1010, 1011]
@@ -74,9 +74,10 @@ def test_other_allocators_still_serve(weft, name, way):
 
 
 def test_a_program_with_a_malloc_of_its_own_is_named(weft):
-    program = weft.compile("hello.c", "-fno-builtin", PROGRAMS /
-                           "layered_allocator.c", link=None)
-    assert "malloc of its own" in weft.record_unchanged(program, options=HEAP).report("summary")
+    program = weft.compile("own_allocator.c", "-fno-builtin", link=None)
+    trace = weft.record_unchanged(program, options=HEAP)
+    assert "malloc of its own" in trace.report("summary")
+    assert trace.value("SELECT count(*) FROM allocations WHERE pool = 'malloc'") == 0
 
 
 def test_a_static_program_gets_a_message(weft):

@@ -19,11 +19,9 @@ struct allocator {
 
 // allocator.c. At first these lead to stand-ins, which look the real ones up.
 extern struct allocator allocator;
+extern bool allocator_is_shadowed; // by the executable's, whose frees would go unseen
 void allocator_start(void);
 bool allocator_holds_code(const void *address);
-// The lookup itself may allocate. Such a block belongs to no allocator, and is never freed.
-bool early_block_is(const void *block);
-size_t early_block_size(const void *block);
 
 // operators.c: for allocator_start().
 void operators_start(void);
@@ -58,7 +56,6 @@ extern uint8_t watch_filter[FILTER_SIZE]; // not 0 where a block's free may matt
 // For an allocation that has used up `bytes_left`: whether to record it. Sets the thread's anew.
 bool sampling_takes(uint64_t bytes_left, size_t size);
 void sampling_watch(const void *block);
-void sampling_watch_for_good(const void *block);
 // True if the block's free is to be recorded.
 bool sampling_unwatch(const void *block);
 
@@ -74,8 +71,7 @@ static inline bool may_be_watched(const void *block) {
 // malloc.c
 void heap_record(const struct event *event);
 void heap_note_allocation(uint64_t bytes_left, void *block, size_t size);
-// False if it must not go to the allocator.
-bool heap_note_free(void *block);
+void heap_note_free(void *block);
 
 // Takes the place of heap_leave() after an allocation.
 static inline void *heap_allocated(uint64_t bytes_left, void *block, size_t size) {

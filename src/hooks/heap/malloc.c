@@ -31,19 +31,18 @@ void heap_note_allocation(uint64_t bytes_left, void *block, size_t size) {
         return;
     keep(block);
     struct arch_registers here = arch_registers_here();
-    heap_record(&(struct event){.kind = WIRE_MALLOC, .values = {(uintptr_t)block, size}, .origin = &here});
+    heap_record(
+        &(struct event){.kind = WIRE_MALLOC, .values = {(uintptr_t)block, size}, .origin = &here});
 }
 
 static bool free_matters(void *block) {
-    return block && heap_thread.bytes_left < INSIDE && (records_every_block || sampling_unwatch(block));
+    return block && heap_thread.bytes_left < INSIDE &&
+           (records_every_block || sampling_unwatch(block));
 }
 
-bool heap_note_free(void *block) {
-    if (early_block_is(block))
-        return false;
+void heap_note_free(void *block) {
     if (free_matters(block))
         heap_record(&(struct event){.kind = WIRE_FREE, .values = {(uintptr_t)block}});
-    return true;
 }
 
 HOOK void *malloc(size_t size) {
@@ -57,8 +56,7 @@ HOOK void *calloc(size_t nmemb, size_t size) {
 }
 
 __attribute__((noinline)) static void free_watched(void *block) {
-    if (!heap_note_free(block))
-        return;
+    heap_note_free(block);
     uint64_t bytes_left = heap_enter();
     allocator.free(block);
     heap_leave(bytes_left);
@@ -71,13 +69,6 @@ HOOK void free(void *ptr) {
         free_watched(ptr);
 }
 
-static void *move_early_block(void *block, size_t size) {
-    void *moved = malloc(size);
-    if (moved)
-        memcpy(moved, block, size < early_block_size(block) ? size : early_block_size(block));
-    return moved;
-}
-
 static inline void *realloc_unwatched(void *block, size_t size) {
     uint64_t bytes_left = heap_enter();
     return heap_allocated(bytes_left, allocator.realloc(block, size), size);
@@ -85,8 +76,6 @@ static inline void *realloc_unwatched(void *block, size_t size) {
 
 // Another thread may be given the old address before this returns, so its end is announced first.
 __attribute__((noinline)) static void *realloc_watched(void *old, size_t size) {
-    if (early_block_is(old))
-        return move_early_block(old, size);
     if (!free_matters(old))
         return realloc_unwatched(old, size);
     heap_record(&(struct event){.kind = WIRE_REALLOC_BEGIN, .values = {(uintptr_t)old}});

@@ -3,7 +3,6 @@
 // None takes more than three arguments, all in registers, so one signature stands for them all.
 #include "hooks/heap/heap.h"
 
-#include <link.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -32,20 +31,12 @@ static any_function *next[FORMS];
 
 extern __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
-static char *own_table(ElfW(Sxword) tag) {
-    const ElfW(Dyn) *entry = _DYNAMIC;
-    while (entry->d_tag != tag)
-        entry++;
-    uintptr_t base = (uintptr_t)&__ehdr_start;
-    return (char *)(entry->d_un.d_ptr < base ? base + entry->d_un.d_ptr : entry->d_un.d_ptr);
-}
-
 // With nothing to hand a call on to, the hook must not be found: a C++ plugin of a C program would
 // get it in place of its own runtime's function. The loader passes over a symbol without a value.
 static void withdraw_unserved(void) {
-    ElfW(Sym) *symbols = (ElfW(Sym) *)own_table(DT_SYMTAB);
-    const char *strings = own_table(DT_STRTAB);
     uintptr_t base = (uintptr_t)&__ehdr_start;
+    ElfW(Sym) *symbols = (ElfW(Sym) *)weft_hook_table(_DYNAMIC, base, DT_SYMTAB);
+    const char *strings = weft_hook_table(_DYNAMIC, base, DT_STRTAB);
     const ElfW(Phdr) *first = (const void *)(base + __ehdr_start.e_phoff);
     while (first->p_type != PT_LOAD)
         first++;
@@ -62,10 +53,7 @@ static void withdraw_unserved(void) {
 
 void operators_start(void) {
     for (int form = 0; form < FORMS; form++)
-        next[form] = dlsym(RTLD_NEXT, names[form]);
-    // The first call takes the message of a failed lookup, and the second frees it.
-    dlerror();
-    dlerror();
+        next[form] = hook_find_next(names[form]);
     withdraw_unserved();
 }
 
@@ -79,9 +67,12 @@ static inline any_function *next_of(enum form form) {
 // program's own code. So if the function has called malloc, that has already done the counting.
 static inline void *allocate(enum form form, uintptr_t first, uintptr_t second, uintptr_t third) {
     any_function *real = next_of(form);
+    if (allocator_is_shadowed)
+        return real(first, second, third);
     struct heap_thread before = heap_thread;
     void *block = real(first, second, third);
-    if (heap_thread.bytes_left != before.bytes_left || heap_thread.recorded != before.recorded || !block)
+    if (heap_thread.bytes_left != before.bytes_left || heap_thread.recorded != before.recorded ||
+        !block)
         return block;
     bool is_text = form == FORM_strdup || form == FORM_strndup;
     return heap_allocated(before.bytes_left, block, is_text ? strlen(block) + 1 : first);
@@ -89,18 +80,28 @@ static inline void *allocate(enum form form, uintptr_t first, uintptr_t second, 
 
 static inline void release(enum form form, uintptr_t block, uintptr_t second, uintptr_t third) {
     any_function *real = next_of(form);
-    if (may_be_watched((void *)block) && !heap_note_free((void *)block))
+    if (allocator_is_shadowed) {
+        real(block, second, third);
         return;
+    }
+    if (may_be_watched((void *)block))
+        heap_note_free((void *)block);
     uint64_t bytes_left = heap_enter();
     real(block, second, third);
     heap_leave(bytes_left);
 }
 
-#define HOOK_AS(type, name) \
-    HOOK type hook_##name(uintptr_t first, uintptr_t second, uintptr_t third) __asm__(#name); \
+#define HOOK_AS(type, name)                                                                        \
+    HOOK type hook_##name(uintptr_t first, uintptr_t second, uintptr_t third) __asm__(#name);      \
     type hook_##name(uintptr_t first, uintptr_t second, uintptr_t third)
-#define ALLOCATING_HOOK(name) HOOK_AS(void *, name) { return allocate(FORM_##name, first, second, third); }
-#define RELEASING_HOOK(name) HOOK_AS(void, name) { release(FORM_##name, first, second, third); }
+#define ALLOCATING_HOOK(name)                                                                      \
+    HOOK_AS(void *, name) {                                                                        \
+        return allocate(FORM_##name, first, second, third);                                        \
+    }
+#define RELEASING_HOOK(name)                                                                       \
+    HOOK_AS(void, name) {                                                                          \
+        release(FORM_##name, first, second, third);                                                \
+    }
 
 NEW_FORMS(ALLOCATING_HOOK)
 ALLOCATING_HOOK(strdup)

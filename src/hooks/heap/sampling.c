@@ -71,10 +71,6 @@ bool sampling_takes(uint64_t bytes_left, size_t size) {
     return known;
 }
 
-void sampling_watch_for_good(const void *block) {
-    __atomic_fetch_or(&watch_filter[filter_index(block)], FOR_GOOD, __ATOMIC_RELAXED);
-}
-
 static bool replace_in_bucket(const void *block, uintptr_t from, uintptr_t to) {
     uintptr_t *bucket = buckets[filter_index(block)];
     for (int i = 0; i < BUCKET_SIZE; i++)
@@ -89,7 +85,7 @@ void sampling_watch(const void *block) {
     if (replace_in_bucket(block, 0, (uintptr_t)block))
         __atomic_fetch_add(&watch_filter[filter_index(block)], 1, __ATOMIC_RELAXED);
     else
-        sampling_watch_for_good(block);
+        __atomic_fetch_or(&watch_filter[filter_index(block)], FOR_GOOD, __ATOMIC_RELAXED);
 }
 
 bool sampling_unwatch(const void *block) {

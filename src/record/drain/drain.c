@@ -145,7 +145,8 @@ static void flush(struct drain *drain, int64_t now_ns) {
 static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) {
     struct drain *drain = context;
     struct trace_counter row = {drain->measured_ns, thread,
-                                site_table_named(&drain->context.sites, 0, "resident memory"), (double)bytes};
+                                site_table_named(&drain->context.sites, 0, "resident memory"),
+                                (double)bytes};
     trace_writer_add(drain->context.writer, TRACE_COUNTERS, &row);
 }
 
@@ -222,16 +223,19 @@ static void destroy(struct drain *drain) {
 struct drain *drain_start(const struct drain_options *options, struct error *error) {
     struct drain *drain = memory_zeroed(1, sizeof *drain);
     drain->clock = options->clock;
-    drain->context = (struct stream_context){.shared = options->shared,
-                                             .clock = &drain->clock,
-                                             .writer = options->writer,
-                                             .tasks = options->tasks,
- .heaps = {options->writer, options->tasks, &drain->clock, .lock = PTHREAD_MUTEX_INITIALIZER},
- .pools.lock = PTHREAD_MUTEX_INITIALIZER, .notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    drain->context =
+        (struct stream_context){.shared = options->shared,
+                                .clock = &drain->clock,
+                                .writer = options->writer,
+                                .tasks = options->tasks,
+                                .heaps = {options->writer, options->tasks, &drain->clock,
+                                          .lock = PTHREAD_MUTEX_INITIALIZER},
+                                .pools.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     drain->counts_resident_memory = options->counts_resident_memory;
     live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
-    pool_init(&drain->pool, options->shared);
+    pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
     drain->slots.sampler = options->sampler;
     drain->workers = workers_create();

@@ -16,6 +16,7 @@ struct drain_options {
     struct stacks *stacks;
     struct sampler *sampler; // or NULL
     bool counts_resident_memory;
+    bool expects_events; // even from a program without marks
 };
 
 struct drain *drain_start(const struct drain_options *options, struct error *error);

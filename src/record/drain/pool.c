@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 
 enum {
-    FIRST_STOCK = 8, // chunks of each size
+    FIRST_STOCK = 32, // chunks of each size
     STOCK_STEP_BYTES = 1 << 20,
     IDLE_LEASE_NS = 100 * NS_PER_MS,
     // A writer's swap is not atomic against other processors, so one that is under way can undo a
@@ -36,10 +36,11 @@ static void stock_both(struct pool *pool, uint64_t small, uint64_t large) {
     stock(pool, &pool->stocked_large, settings->small_count, settings->large_count, large);
 }
 
-void pool_init(struct pool *pool, struct shared *shared) {
+void pool_init(struct pool *pool, struct shared *shared, bool expects_events) {
     *pool = (struct pool){.shared = shared};
     // A writer that does not wait must find all the room that the user asked for.
-    uint32_t count = shared->settings.flags & WIRE_DROP_WHEN_FULL ? UINT32_MAX : FIRST_STOCK;
+    bool needs_all = expects_events || shared->settings.flags & WIRE_DROP_WHEN_FULL;
+    uint32_t count = needs_all ? UINT32_MAX : FIRST_STOCK;
     stock_both(pool, count, count);
 }
 

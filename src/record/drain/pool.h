@@ -21,8 +21,9 @@ struct pool {
     bool is_used, is_short;
 };
 
-// Chunks are made ready only once the first are taken, so an unmarked program costs no memory.
-void pool_init(struct pool *pool, struct shared *shared);
+// Unless it `expects_events`, most chunks are made ready only once the first are taken, so that an
+// unmarked program costs little memory.
+void pool_init(struct pool *pool, struct shared *shared, bool expects_events);
 
 // Calls `taken` for each chunk that a slot holds, which returns false if there is no such slot.
 // When few are free, seals those that idle threads hold. Returns how many owner words were damaged.

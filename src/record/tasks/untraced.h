@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #define UNTRACED_FOR_UNKNOWN_REASON                                                                \
-    "it did not load the runtime: it may be static, setuid or 32-bit, or lack the environment"
+    "it did not join: it may be static or setuid, be short of address space, or have died early"
 
 // `program` is a path, or a name to look for on PATH. `flags` is enum wire_launch_flag.
 const char *untraced_reason(const char *program, uint32_t flags);
