@@ -35,9 +35,15 @@
 #define WEFT_MESSAGE_STACK(...) WEFT_CALL_(weft_message_stack(__VA_ARGS__); WEFT_KEEP_FRAME_)
 
 // For an allocator of the program's own. Mark an allocation after it is made, and a free before.
-#define WEFT_ALLOC(pool, block, size) \
+#define WEFT_ALLOC(pool, block, size)                                                              \
     WEFT_AT_SITE_(pool, weft_alloc(&weft_site_, block, size); WEFT_KEEP_FRAME_)
 #define WEFT_FREE(pool, block) WEFT_AT_SITE_(pool, weft_free(&weft_site_, block))
+
+// These time what the GPU does for the GL commands in between, under `weft record --gpu`. Use them
+// where a GL command may be used.
+#define WEFT_GPU_ZONE(name) WEFT_GPU_SCOPE_(WEFT_UNIQUE_, name)
+#define WEFT_GPU_BEGIN(name) WEFT_AT_SITE_(name, weft_gpu_begin(&weft_site_))
+#define WEFT_GPU_END() WEFT_CALL_(weft_gpu_end())
 
 // For names that are known only at run time. They are copied at once.
 #define WEFT_ZONE_DYNAMIC(name) WEFT_NAMED_SCOPE_(WEFT_UNIQUE_, name)
@@ -99,6 +105,8 @@ WEFT_API_(void weft_zone_stack(void))
 WEFT_API_(WEFT_PRINTF_ void weft_message_stack(const char *format, ...))
 WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_alloc(struct weft_site *pool, const void *block, size_t size))
 WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *block))
+WEFT_API_(void weft_gpu_begin(struct weft_site *site))
+WEFT_API_(void weft_gpu_end(void))
 // clang-format on
 
 #ifdef WEFT_DISABLE
@@ -109,13 +117,21 @@ WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *
 #define WEFT_SITE_(variable, name, rgb) struct weft_site variable = {0, name, "", "", 0, rgb}
 #define WEFT_SCOPE_(id, name, rgb) WEFT_CALL_((void)(name); (void)(rgb))
 #define WEFT_NAMED_SCOPE_(id, name) WEFT_CALL_((void)(name))
+#define WEFT_GPU_SCOPE_(id, name) WEFT_CALL_((void)(name))
 #else
 // Not 0 while events may be recorded.
 extern __attribute__((visibility("default"))) int weft_active;
 
-static inline void weft_leave_scope_(struct weft_site *const *site) {
+#define WEFT_INLINE_ static inline __attribute__((no_instrument_function))
+
+WEFT_INLINE_ void weft_leave_scope_(struct weft_site *const *site) {
     if (*site)
         weft_end_scope(*site);
+}
+
+WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
+    if (*site)
+        weft_gpu_end();
 }
 
 #define WEFT_IS_ACTIVE_ (__atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0)
@@ -124,13 +140,16 @@ static inline void weft_leave_scope_(struct weft_site *const *site) {
     static struct weft_site variable = {0, name, __FILE__, __func__, __LINE__, rgb}
 #define WEFT_SCOPE_(id, name, rgb)                                                                 \
     WEFT_SITE_(id, name, rgb);                                                                     \
-    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin(&(id)))
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin(&(id)), weft_leave_scope_)
 #define WEFT_NAMED_SCOPE_(id, name)                                                                \
     WEFT_SITE_(id, "", 0);                                                                         \
-    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin_named(&(id), name))
-#define WEFT_UNTIL_SCOPE_ENDS_(id, begin)                                                          \
-    __attribute__((cleanup(weft_leave_scope_), unused)) struct weft_site *const WEFT_JOIN_(        \
-        id, scope_) = WEFT_IS_ACTIVE_ ? ((begin), &(id)) : WEFT_NULL_
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin_named(&(id), name), weft_leave_scope_)
+#define WEFT_GPU_SCOPE_(id, name)                                                                  \
+    WEFT_SITE_(id, name, 0);                                                                       \
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_gpu_begin(&(id)), weft_leave_gpu_scope_)
+#define WEFT_UNTIL_SCOPE_ENDS_(id, begin, leave)                                                   \
+    __attribute__((cleanup(leave), unused)) struct weft_site *const WEFT_JOIN_(id, scope_) =       \
+        WEFT_IS_ACTIVE_ ? ((begin), &(id)) : WEFT_NULL_
 #endif
 
 #define WEFT_CALL_(...)                                                                            \

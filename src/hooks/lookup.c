@@ -47,13 +47,11 @@ static const ElfW(Sym) * find_by_gnu_hash(const struct tables *tables, const cha
 }
 
 // The older kind of table is rare, and serves here only to count the symbols.
-static const ElfW(Sym) * find_in_module(const struct link_map *module, const char *name) {
-    const ElfW(Dyn) *dynamic = module->l_ld;
-    struct tables tables = {weft_hook_table(dynamic, module->l_addr, DT_SYMTAB),
-                            weft_hook_table(dynamic, module->l_addr, DT_STRTAB),
-                            weft_hook_table(dynamic, module->l_addr, DT_VERSYM),
-                            weft_hook_table(dynamic, module->l_addr, DT_GNU_HASH),
-                            weft_hook_table(dynamic, module->l_addr, DT_HASH)};
+const ElfW(Sym) * weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name) {
+    struct tables tables = {
+        weft_hook_table(dynamic, bias, DT_SYMTAB), weft_hook_table(dynamic, bias, DT_STRTAB),
+        weft_hook_table(dynamic, bias, DT_VERSYM), weft_hook_table(dynamic, bias, DT_GNU_HASH),
+        weft_hook_table(dynamic, bias, DT_HASH)};
     if (tables.gnu_hash)
         return find_by_gnu_hash(&tables, name);
     for (uint32_t index = 1; tables.hash && index < tables.hash[1]; index++)
@@ -64,7 +62,8 @@ static const ElfW(Sym) * find_in_module(const struct link_map *module, const cha
 
 void *weft_hook_find(const char *name, const ElfW(Dyn) * after) {
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
-        const ElfW(Sym) *symbol = !after && module->l_ld ? find_in_module(module, name) : NULL;
+        const ElfW(Sym) *symbol =
+            !after && module->l_ld ? weft_hook_symbol(module->l_ld, module->l_addr, name) : NULL;
         if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
             return ((void *(*)(void))(module->l_addr + symbol->st_value))();
         if (symbol)

@@ -9,6 +9,9 @@
 // The first definition in the modules behind the one whose dynamic section is `after`, or with NULL
 // in all. Ask while the program loads: later ones may be private to a plugin, or be going away.
 HOOK void *weft_hook_find(const char *name, const ElfW(Dyn) * after);
+// A module's own definition, or NULL.
+HOOK const ElfW(Sym) *
+    weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name);
 // The address of a module's table with that tag, or NULL.
 HOOK const void *weft_hook_table(const ElfW(Dyn) * dynamic, uintptr_t bias, ElfW(Sxword) tag);
 

@@ -2,7 +2,11 @@
 
 #include "runtime/core.h"
 #include "runtime/front.h"
+#include "runtime/functions.h"
 #include "runtime/live_modules.h"
+#include "runtime/sites.h"
+
+#include <errno.h>
 
 DECLARE_NEXT(dlclose)
 
@@ -18,9 +22,26 @@ bool weft_hook_find_module(uint64_t address, struct os_module *module) {
     return os_find_module(address, module);
 }
 
+uint32_t weft_hook_site(const struct weft_site *site) {
+    return sites_share(site);
+}
+
+bool weft_hook_is_readable(const void *address) {
+    int saved_errno = errno;
+    bool is_readable = os_is_readable(address);
+    errno = saved_errno;
+    return is_readable;
+}
+
+struct call_services weft_hook_serve_calls(void (*mark_gpu_zone)(const struct event *event)) {
+    recording.mark_gpu_zone = mark_gpu_zone;
+    return (struct call_services){&recording.memory->calls, OS_MARKED_OBJECT.writer_offset};
+}
+
 // Another library may come to lie at the same addresses.
 HOOK int dlclose(void *handle) {
     int result = next_dlclose()(handle);
     live_modules_forget();
+    functions_forget();
     return result;
 }

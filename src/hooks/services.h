@@ -16,6 +16,19 @@ HOOK void weft_hook_record(const struct event *event);
 // The code of the module that holds that address.
 HOOK bool weft_hook_find_module(uint64_t address, struct os_module *module);
 
+// The id of a site, which is copied. 0 if there is no room for it.
+HOOK uint32_t weft_hook_site(const struct weft_site *site);
+// As os_is_readable(), but keeps `errno`.
+HOOK bool weft_hook_is_readable(const void *address);
+
+struct call_services {
+    struct wire_calls *shared;
+    intptr_t writer_offset; // as in the rendezvous
+};
+
+// Only after the settings have come. `mark_gpu_zone` gets the events of the GPU macros.
+HOOK struct call_services weft_hook_serve_calls(void (*mark_gpu_zone)(const struct event *event));
+
 // A line for the summary. The recorder drops repeats.
 static inline void hook_note(const char *line) {
     weft_hook_record(&(struct event){.kind = WIRE_NOTE, .text = line, .length = strlen(line)});

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "trace/writer.h"
+#include "wire/calls.h"
 
 struct sampler;
 struct stacks;
@@ -19,6 +20,7 @@ struct sampler_options {
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
+    const struct wire_calls *calls;
 };
 
 // What this kernel lets this user record.

@@ -141,7 +141,8 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .origin_ns = session->clock.origin_ns,
                                        .writer = session->writer,
                                        .tasks = session->tasks,
-                                       .stacks = session->stacks};
+                                       .stacks = session->stacks,
+                                       .calls = &session->shared.memory->calls};
     if (options->sample_hz && !(session->sampler = sampler_start(&sampling, why_not)))
         trace_writer_note(session->writer, "%s", why_not->message);
 }

@@ -7,14 +7,16 @@ enum { MOST_FRAMES = 4096 };
 
 struct copy_unwinder {
     struct stacks *stacks;
+    const struct wire_calls *calls;
     struct module *kernel, *unmapped;
     ARRAY(struct stack_frame) frames;
     struct unwind_cache cache;
 };
 
-struct copy_unwinder *copy_unwinder_create(struct stacks *stacks) {
+struct copy_unwinder *copy_unwinder_create(struct stacks *stacks, const struct wire_calls *calls) {
     struct copy_unwinder *unwinder = memory_zeroed(1, sizeof *unwinder);
     unwinder->stacks = stacks;
+    unwinder->calls = calls;
     unwinder->kernel = modules_fileless(stacks_modules(stacks), MODULE_KERNEL);
     unwinder->unmapped = modules_fileless(stacks_modules(stacks), MODULE_UNMAPPED);
     return unwinder;
@@ -57,6 +59,16 @@ static void mark_signal_frame(struct stack_frame *frame, const struct unwind_fra
     frame->place.offset += !handlers->interrupted;
 }
 
+// False if the frame is not that of a call's trampoline.
+static bool leave_landing(const struct copy_unwinder *unwinder, struct unwind_frame *frame) {
+    uint64_t displaced = wire_landing_return(unwinder->calls, frame->at.ip);
+    if (displaced) {
+        frame->at.ip = displaced;
+        *frame = (struct unwind_frame){.at = frame->at};
+    }
+    return displaced;
+}
+
 // True if it reached the thread's entry.
 static bool add_user_frames(struct copy_unwinder *unwinder, const struct address_space *space,
                             const struct stack_copy *copy) {
@@ -70,6 +82,8 @@ static bool add_user_frames(struct copy_unwinder *unwinder, const struct address
     while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES &&
            address_space_find(space, unwind_frame_address(&frame), &place)) {
         add_frame(unwinder, place.module, place.offset);
+        if (place.module->kind == MODULE_WEFT && leave_landing(unwinder, &frame))
+            continue;
         struct unwind_frame before = frame;
         result = copy->is_native ? unwind_step(&walk, &frame, cache_key(place)) : UNWIND_CUT;
         if (result == UNWIND_STEPPED && frame.interrupted)

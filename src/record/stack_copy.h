@@ -3,6 +3,7 @@
 
 #include "record/stacks.h"
 #include "unwind/frame.h"
+#include "wire/calls.h"
 
 struct stack_copy {
     const uint64_t *kernel_addresses; // innermost first
@@ -22,7 +23,7 @@ struct unwound_stack {
 // For one thread at a time. Its rules are cached by module, so all processes share them.
 struct copy_unwinder;
 
-struct copy_unwinder *copy_unwinder_create(struct stacks *stacks);
+struct copy_unwinder *copy_unwinder_create(struct stacks *stacks, const struct wire_calls *calls);
 void copy_unwinder_destroy(struct copy_unwinder *unwinder);
 struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
                                        const struct address_space *space,

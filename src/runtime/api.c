@@ -59,6 +59,40 @@ void weft_end_scope(struct weft_site *site) {
         record_at(EVENT_END, site);
 }
 
+__attribute__((noinline)) static void record_function(uint32_t kind, void *function) {
+    if (__atomic_load_n(&weft_active, __ATOMIC_RELAXED))
+        front_record(&(struct event){.kind = kind, .values = {(uintptr_t)function}});
+}
+
+static inline bool append_function(enum wire_tag tag, void *function) {
+    struct fast_writer *writer = fast_writer();
+    if (!LIKELY(writer))
+        return false;
+    uint32_t site =
+        function_site(__atomic_load_n(&front_functions, __ATOMIC_RELAXED), (uintptr_t)function);
+    return LIKELY(site) && append_quickly(writer, wire_zone(tag, site));
+}
+
+// What -finstrument-functions calls. They give way to a program's own.
+#define COMPILER_HOOK(name, tag, kind)                                                             \
+    __attribute__((visibility("default"), weak)) void name(void *function, void *caller);          \
+    void name(void *function, void *caller) {                                                      \
+        (void)caller;                                                                              \
+        if (!LIKELY(append_function(tag, function)))                                               \
+            record_function(kind, function);                                                       \
+    }
+
+COMPILER_HOOK(__cyg_profile_func_enter, WIRE_TAG_BEGIN, EVENT_BEGIN)
+COMPILER_HOOK(__cyg_profile_func_exit, WIRE_TAG_END, EVENT_END)
+
+void weft_gpu_begin(struct weft_site *site) {
+    record_at(EVENT_GPU_BEGIN, site);
+}
+
+void weft_gpu_end(void) {
+    record_at(EVENT_GPU_END, NULL);
+}
+
 static void record_text(struct event event, const char *text) {
     event.text = text ? text : "(null)";
     event.length = strnlen(event.text, WIRE_MAX_TEXT_BYTES);
@@ -166,13 +200,17 @@ void weft_alloc(struct weft_site *pool, const void *block, size_t size) {
     struct arch_registers here = arch_registers_here();
     arch_wait_for_loads();
     if (block)
-        front_record(&(struct event){.kind = WIRE_POOL_ALLOC, .site = pool, .values = {size, (uintptr_t)block}, .origin = &here});
+        front_record(&(struct event){.kind = WIRE_POOL_ALLOC,
+                                     .site = pool,
+                                     .values = {size, (uintptr_t)block},
+                                     .origin = &here});
 }
 
 void weft_free(struct weft_site *pool, const void *block) {
     arch_wait_for_loads();
     if (block)
-        front_record(&(struct event){.kind = WIRE_POOL_FREE, .site = pool, .values = {(uintptr_t)block}});
+        front_record(
+            &(struct event){.kind = WIRE_POOL_FREE, .site = pool, .values = {(uintptr_t)block}});
 }
 
 void weft_thread_name(const char *name) {

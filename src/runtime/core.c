@@ -220,6 +220,11 @@ bool core_record(const struct event *event) {
             return true;
         }
     }
+    if (event->kind == EVENT_GPU_BEGIN || event->kind == EVENT_GPU_END) {
+        if (recording.mark_gpu_zone)
+            recording.mark_gpu_zone(event);
+        return true;
+    }
     struct writer *writer = core_writer();
     if (writer)
         events_record(writer, event);

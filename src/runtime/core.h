@@ -12,10 +12,10 @@
 struct writer {
     struct fast_writer fast;
     uint32_t slot_index;
-    struct wire_slot *slot; // NULL in a forked child
-    uint32_t leases, texts; // serial numbers
-    uint64_t lease_ticks;   // when it took its chunk
-    uint32_t full_at;       // the heartbeat at which it last looked for a chunk
+    struct wire_slot *slot;     // NULL in a forked child
+    uint32_t leases, texts;     // serial numbers
+    uint64_t lease_ticks;       // when it took its chunk
+    uint32_t full_at;           // the heartbeat at which it last looked for a chunk
     struct stack_memory *stack; // mapped at first use, and kept for the slot's next thread
 };
 
@@ -23,6 +23,7 @@ struct writer {
 struct recording {
     struct wire_memory *memory;
     struct wire_settings settings;
+    void (*mark_gpu_zone)(const struct event *event); // NULL unless the GL hooks time the GPU
 };
 
 extern __attribute__((visibility("hidden"))) struct recording recording;

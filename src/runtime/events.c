@@ -1,6 +1,7 @@
 #include "runtime/events.h"
 
 #include "runtime/append.h"
+#include "runtime/functions.h"
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
@@ -70,7 +71,15 @@ static bool append_without_site(struct writer *writer, const struct event *event
     return append_long_record(writer, &named, 0);
 }
 
+static bool append_function(struct writer *writer, const struct event *event) {
+    uint32_t site = functions_site_id(event->values[0]);
+    enum wire_tag tag = event->kind == EVENT_BEGIN ? WIRE_TAG_BEGIN : WIRE_TAG_END;
+    return site && append_record(writer, wire_zone(tag, site), NULL, 0);
+}
+
 static bool append_event(struct writer *writer, const struct event *event) {
+    if (event->kind >= EVENT_BEGIN && event->values[0])
+        return append_function(writer, event);
     uint32_t site = event->site ? sites_id(writer, event->site) : 0;
     if (event->kind == EVENT_END)
         return append_record(writer, wire_zone(WIRE_TAG_END, site), NULL, 0);
@@ -102,13 +111,18 @@ static enum wire_drop drop_kind(const struct event *event) {
         return WIRE_DROPPED_MESSAGES;
     case WIRE_MALLOC ... WIRE_POOL_FREE:
         return WIRE_DROPPED_HEAP_EVENTS;
+    case WIRE_CALL ... WIRE_CALL_WITH:
+        return WIRE_DROPPED_CALLS;
+    case WIRE_RETURN ... WIRE_CALL_STACK:
+        return WIRE_DROPPED_CALL_DETAILS;
     default:
         return WIRE_DROPPED_TASK_EVENTS;
     }
 }
 
 void events_count_dropped(uint32_t *counts, const struct event *event) {
-    if (event->kind != EVENT_END)
+    // The recorder counts the GPU zones that it did not get.
+    if (event->kind != EVENT_END && event->kind != WIRE_GPU_CLOCK && event->kind != WIRE_GPU_ZONE)
         __atomic_fetch_add(&counts[drop_kind(event)], 1, __ATOMIC_RELAXED);
 }
 

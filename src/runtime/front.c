@@ -1,12 +1,13 @@
 #include "runtime/front.h"
 
-#include "runtime/core.h"
+#include "runtime/functions.h"
 
 #include <errno.h>
 
 // It starts as "maybe", so that an event ahead of the constructor is not missed.
 int weft_active = 1;
 intptr_t front_writer_offset;
+const struct function_sites *front_functions = &function_sites;
 static struct rendezvous *serving;
 
 static bool serves(void *candidate) {
@@ -29,6 +30,7 @@ static struct rendezvous *find_core(void) {
     core = os_find_marked_object(serves);
     if (!core)
         core = &OS_MARKED_OBJECT;
+    __atomic_store_n(&front_functions, core->functions, __ATOMIC_RELAXED);
     __atomic_store_n(&serving, core, __ATOMIC_RELEASE);
     return core;
 }

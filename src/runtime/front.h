@@ -10,3 +10,4 @@ bool front_start(void);
 
 // Zero until the core is found.
 extern __attribute__((visibility("hidden"))) intptr_t front_writer_offset;
+extern __attribute__((visibility("hidden"))) const struct function_sites *front_functions;

@@ -1,6 +1,6 @@
 #include "runtime/live_walk.h"
 
-#include "os/os.h"
+#include "runtime/core.h"
 #include "runtime/live_modules.h"
 
 enum {
@@ -46,6 +46,12 @@ static uint64_t end_of_frame(const struct unwind_frame *frame) {
 }
 
 __attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwind_frame *frame) {
+    uint64_t displaced = wire_landing_return(&recording.memory->calls, frame->at.ip);
+    if (displaced) {
+        frame->at.ip = displaced;
+        frame->interrupted = false;
+        return true;
+    }
     enum unwind_result result;
     do {
         struct unwinder unwinder = {bytes_of(walk->window), &live_rules, live_modules_locate, NULL};

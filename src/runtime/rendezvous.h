@@ -18,7 +18,8 @@ struct fast_writer {
 };
 
 // Besides these, an event's kind may be that of a longer record: enum wire_kind.
-enum { EVENT_BEGIN = 64, EVENT_END };
+// A begin or an end without a site has an instrumented function, or 0, as its first value.
+enum { EVENT_BEGIN = 64, EVENT_END, EVENT_GPU_BEGIN, EVENT_GPU_END };
 
 struct event {
     uint32_t kind;
@@ -31,6 +32,31 @@ struct event {
     const struct arch_registers *origin;
 };
 
+enum { FUNCTION_ENTRIES = 1 << 16, FUNCTION_ALIGNMENT = 16 };
+
+// A cache of site ids by function. One word holds both, so no entry is ever torn.
+struct function_sites {
+    uint64_t entries[FUNCTION_ENTRIES];
+};
+
+static inline size_t function_index(uint64_t function) {
+    return function / FUNCTION_ALIGNMENT % FUNCTION_ENTRIES;
+}
+
+static inline uint64_t function_entry(uint64_t function, uint32_t id) {
+    return (function / FUNCTION_ALIGNMENT / FUNCTION_ENTRIES * FUNCTION_ALIGNMENT +
+            function % FUNCTION_ALIGNMENT)
+               << WIRE_SITE_BITS |
+           id;
+}
+
+// 0 if it is not in the cache.
+static inline uint32_t function_site(const struct function_sites *sites, uint64_t function) {
+    uint64_t id = __atomic_load_n(&sites->entries[function_index(function)], __ATOMIC_ACQUIRE) ^
+                  function_entry(function, 0);
+    return id >> WIRE_SITE_BITS ? 0 : (uint32_t)id;
+}
+
 enum core_role { CORE_UNUSED, CORE_PRELOADED, CORE_SERVING };
 
 struct rendezvous {
@@ -41,6 +67,7 @@ struct rendezvous {
     // Both return false once it is certain that nothing records.
     bool (*start)(void);
     bool (*record)(const struct event *event);
+    const struct function_sites *functions;
 };
 
 // A site's `cache` is the recording and the site's id in it.

@@ -38,6 +38,9 @@ enum trace_table {
     TRACE_STALLS = 37,
     TRACE_LOSSES = 38,
     TRACE_WAITS = 39,
+    TRACE_CALLS = 48,
+    TRACE_GPU_ZONES = 49,
+    TRACE_LOADS = 50,
     TRACE_TABLE_LIMIT = 128,
 };
 
@@ -160,6 +163,40 @@ struct trace_wait {
     uint32_t stack;    // at which it blocked, or 0
     uint32_t complete; // 1 if that stack reaches the thread's entry
     uint32_t waker;    // the thread that ended the wait, or 0
+};
+
+// A call into a library. A thread's rows come in the order in which its calls ended. The site's
+// `function` is the signature, by which base/call_values.h unpacks the arguments and the result.
+struct trace_call {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t site;
+    int64_t dur_ns;
+    int64_t inner_ns; // in the calls that it made
+    uint32_t depth;   // among the thread's calls
+    uint32_t ended;   // 0 if it did not return
+    uint32_t stack;   // 0 unless it was asked for
+    const char *arguments, *result;
+};
+
+enum trace_gpu_kind { TRACE_GPU_FRAME, TRACE_GPU_GROUP, TRACE_GPU_DRAW, TRACE_GPU_MARKED };
+
+// What the GPU spent on some commands. Rows come in the order in which the zones ended.
+struct trace_gpu_zone {
+    int64_t time_ns;
+    uint32_t thread;  // that read the times back
+    uint32_t context; // from 1, unique in the trace
+    uint32_t site;
+    uint32_t kind; // enum trace_gpu_kind
+    uint32_t depth;
+    int64_t dur_ns;
+};
+
+// The thread mapped the code of a file.
+struct trace_load {
+    int64_t time_ns;
+    uint32_t thread;
+    const char *path;
 };
 
 // Ends one frame of the site's name in the thread's process, and starts the next.

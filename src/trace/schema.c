@@ -89,6 +89,20 @@ SCHEMA(stalls, EVENT, ID_OF(TRACE_SITES, site), NUMBER(dur_ns));
 SCHEMA(losses, EVENT, NUMBER(count), TEXT(kind));
 #undef ROW
 
+#define ROW struct trace_call
+SCHEMA(calls, EVENT, ID_OF(TRACE_SITES, site), NUMBER(dur_ns), NUMBER(inner_ns), NUMBER(depth),
+       NUMBER(ended), ID_OF(TRACE_STACKS, stack), TEXT(arguments), TEXT(result));
+#undef ROW
+
+#define ROW struct trace_gpu_zone
+SCHEMA(gpu_zones, EVENT, NUMBER(context), ID_OF(TRACE_SITES, site), NUMBER(kind), NUMBER(depth),
+       NUMBER(dur_ns));
+#undef ROW
+
+#define ROW struct trace_load
+SCHEMA(loads, EVENT, TEXT(path));
+#undef ROW
+
 static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_INFO] = &info,
     [TRACE_PROCESSES] = &processes,
@@ -107,6 +121,9 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_STALLS] = &stalls,
     [TRACE_LOSSES] = &losses,
     [TRACE_WAITS] = &waits,
+    [TRACE_CALLS] = &calls,
+    [TRACE_GPU_ZONES] = &gpu_zones,
+    [TRACE_LOADS] = &loads,
 };
 
 const struct schema *schema_of(unsigned table) {

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "os/os.h"
+#include "wire/calls.h"
 #include "wire/words.h"
 
 #include <stdalign.h>
@@ -59,6 +60,8 @@ enum wire_drop {
     WIRE_DROPPED_TASK_EVENTS,
     WIRE_CUT_TEXTS,
     WIRE_DROPPED_HEAP_EVENTS,
+    WIRE_DROPPED_CALLS,
+    WIRE_DROPPED_CALL_DETAILS,
     WIRE_DROP_KINDS = 15,
 };
 
@@ -106,6 +109,12 @@ struct wire_slot {
     uint64_t own_chunks[2][WIRE_OWN_CHUNK_WORDS];
 };
 
+// Above the colour of a site that the recorder has to name.
+enum wire_site_flag {
+    WIRE_SITE_OF_FUNCTION = 1 << 24, // its name is the function's frame, in hexadecimal
+    WIRE_SITE_OF_CALL = 1 << 25,     // its name is a symbol, and its function a signature
+};
+
 // Followed by the name, the file and the function, each with its NUL.
 struct wire_site {
     uint32_t checksum; // of all after it
@@ -132,6 +141,7 @@ struct wire_memory {
     alignas(64) uint64_t taken_slots[WIRE_SLOTS / 64];
     uint64_t owners[WIRE_MAX_POOL_CHUNKS];
     uint32_t site_table[WIRE_SITE_TABLE_SIZE]; // ids by checksum, so that processes share sites
+    struct wire_calls calls;
     alignas(4096) uint64_t sites[WIRE_SITE_WORDS];
     struct wire_slot slots[WIRE_SLOTS];
     uint64_t pool[];

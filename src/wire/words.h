@@ -56,12 +56,19 @@ enum wire_kind {
     WIRE_MALLOC,        // address, size, stack
     WIRE_FREE,          // address
     WIRE_REALLOC_BEGIN, // address, which others may be given from now on
-    WIRE_REALLOC,    // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
-    WIRE_MAP,        // address, size, stack
-    WIRE_UNMAP,      // address, size
-    WIRE_REMAP,      // the same as a map, if the thread's last unmap was of a known mapping
-    WIRE_POOL_ALLOC, // site, size, low half, high half of the address, stack
-    WIRE_POOL_FREE,  // site, low half, high half
+    WIRE_REALLOC,     // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
+    WIRE_MAP,         // address, size, stack
+    WIRE_UNMAP,       // address, size
+    WIRE_REMAP,       // the same as a map, if the thread's last unmap was of a known mapping
+    WIRE_POOL_ALLOC,  // site, size, low half, high half of the address, stack
+    WIRE_POOL_FREE,   // site, low half, high half
+    WIRE_CALL,        // union wire_call
+    WIRE_CALL_WITH,   // union wire_call, text: the packed arguments
+    WIRE_RETURN,      // union wire_call. With site 0, all calls down from that frame were left.
+    WIRE_RETURN_WITH, // union wire_call, text: the packed result
+    WIRE_CALL_STACK,  // stack: that of the next call
+    WIRE_GPU_CLOCK,   // context, what its clock reads now
+    WIRE_GPU_ZONE,    // union wire_gpu_zone, start and duration by the context's clock
     WIRE_KIND_LIMIT,
 };
 
@@ -108,6 +115,13 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
                              .has_wide_value = true,
                              .has_stack = true},
         [WIRE_POOL_FREE] = {.has_site = true, .has_wide_value = true},
+        [WIRE_CALL] = {.values = 1},
+        [WIRE_CALL_WITH] = {.values = 1, .has_text = true},
+        [WIRE_RETURN] = {.values = 1},
+        [WIRE_RETURN_WITH] = {.values = 1, .has_text = true},
+        [WIRE_CALL_STACK] = {.has_stack = true},
+        [WIRE_GPU_CLOCK] = {.values = 2},
+        [WIRE_GPU_ZONE] = {.values = 3},
     };
     return shapes[kind];
 }

@@ -181,6 +181,8 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_MALLOC ... WIRE_POOL_FREE:
         heap_records_take(stream, &record);
         return true;
+    case WIRE_CALL ... WIRE_GPU_ZONE:
+        return false;
     case WIRE_MESSAGE_STACK:
         stream->message_stack = record.stack;
         return true;

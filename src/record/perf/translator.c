@@ -46,7 +46,7 @@ struct translator *translator_create(const struct sampler_options *options,
     translator->plan = events->plan;
     translator->waits = (struct waits){.writer = options->writer, .tasks = options->tasks};
     translator->processes.modules = stacks_modules(options->stacks);
-    translator->unwinder = copy_unwinder_create(options->stacks);
+    translator->unwinder = copy_unwinder_create(options->stacks, options->calls);
     if (!events->plan.samples_kernel)
         translator->kernel_time = kernel_time_create(options->writer, options->tasks,
                                                      events->cpu_count, events->plan.period_ns);
