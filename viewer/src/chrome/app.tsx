@@ -44,9 +44,9 @@ function Divider() {
 
 function Frame({ children }: { children: ComponentChildren }) {
   return (
-    <main class="app" style={{ "--panels": `${percent.value}vh` }}>
+    <div class="app" style={{ "--panels": `${percent.value}vh` }}>
       {children}
-    </main>
+    </div>
   );
 }
 

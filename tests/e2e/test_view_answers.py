@@ -1,0 +1,177 @@
+"""What the viewer's server says of a trace, against SQL and against exact traces."""
+import random
+
+import pytest
+
+from trace_format import Sketch
+from viewing import needs_page, viewing
+
+pytestmark = needs_page
+MS = 1_000_000
+
+
+@pytest.fixture
+def crowd(weft):
+    return weft.record(weft.compile("scenes.c"), "crowd", options=["--no-sample"])
+
+
+def test_cells_count_every_zone_and_follow_the_screen(crowd):
+    [(start, end)] = crowd.rows("SELECT start_ns, end_ns FROM zones WHERE depth = 0")
+    with viewing(crowd) as client:
+        for pixels in 10, 300, 4000:
+            rows = client.cells(0, 2 * end, pixels, zones="1-0-2")
+            tiny = rows["zones", 1, 1]
+            assert len(tiny) <= pixels
+            assert sum(cell[2] for cell in tiny) == 1_000_000
+            if pixels > 10 * end / (end - start):
+                [(left, right, count, _)] = rows["zones", 1, 0]
+                grain = 4 * end / pixels
+                assert (abs(left - start) <= grain, abs(right - end) <= grain, count) == (1, 1, 1)
+        zones = crowd.rows("SELECT start_ns, end_ns FROM zones WHERE depth = 1 AND dur_ns < 200 "
+                           "AND dur_ns > 1 LIMIT 1 OFFSET 700000")
+        rows = client.cells(zones[0][0] - 100, zones[0][1] + 100, 1000, zones="1-1-2")
+        assert list(rows) == [("zones", 1, 1)]
+        assert zones[0] in [cell[:2] for cell in rows["zones", 1, 1]]
+
+
+def test_search_and_median_use_summaries_rightly(crowd):
+    with viewing(crowd) as client:
+        for offset in 1, 333_333, 999_998:
+            starts = [start for start, in crowd.rows(
+                f"SELECT start_ns FROM zones WHERE depth = 1 LIMIT 3 OFFSET {offset - 1}")]
+            for backwards, index in (0, 2), (1, 0):
+                found = client.ask("search", text="TIN", start=starts[1], thread=1, depth=1,
+                                   backwards=backwards)
+                assert (found["found"]["start_ns"], found["rank"], found["matches"]) == (
+                    starts[index], offset + index, 1_000_000)
+        slowest = client.ask("zones", name="tiny")["chosen"]
+        why = client.ask("explain", owner=1, depth=1, start=slowest["max_start_ns"])
+        assert why["median"]["dur_ns"] == pytest.approx(slowest["median_ns"], rel=0.02)
+        assert (why["own"]["dur_ns"], why["peers"]) == (slowest["max_ns"], 1_000_000)
+
+
+def test_more_waits_and_values_than_the_outline_holds(weft):
+    sketch, count = Sketch(), 140_000
+    thread, site = sketch.thread("main"), sketch.site("level")
+    sketch.rows["waits"] = [dict(thread=thread, time_ns=0, dur_ns=1000 * MS, waker=1)] + [
+        dict(thread=thread, time_ns=1000 * MS + 100 * i, dur_ns=30) for i in range(count)]
+    sketch.rows["counters"] = [dict(thread=thread, site=site, time_ns=100 * i, value=i % 1000)
+                               for i in range(count)]
+    with viewing(sketch.save(weft, 1100 * MS)) as client:
+        waits = client.cells(0, 1100 * MS, 500, waits="1-0-2")["waits", 1, 0]
+        assert (len(waits) < 20, sum(cell[2] for cell in waits)) == (True, count + 1)
+        assert client.cells(1000 * MS - 50, 1000 * MS + 250, 500, waits="1-0-2")["waits", 1, 0] == [
+            (1000 * MS + start, 1000 * MS + end, 1, waker)
+            for start, end, waker in [(-50, 0, 1), (0, 30, 0), (100, 130, 0), (200, 230, 0)]]
+        points = client.cells(50_050, 50_250, 500, "points", counters="1-1-2")["counters", 1, 1]
+        assert points == [(50_050, 500, 500, 500), (50_100, 501, 501, 501), (50_200, 502, 502, 502)]
+        coarse = client.cells(0, 1100 * MS, 500, "points", counters="1-1-2")["counters", 1, 1]
+        assert {point[1:3] for point in coarse} == {(0, 999)}
+        assert client.cells(900 * MS, 901 * MS, 500, "points", counters="1-1-2") == {
+            ("counters", 1, 1): [(900 * MS, 999, 999, 999)]}
+
+
+def test_zones_deeper_than_the_pyramid_get_rows(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for depth in range(300):
+        sketch.zone(thread, "recurse", depth, 1000 - depth)
+    with viewing(sketch.save(weft)) as client:
+        assert [(row["depth"], row["count"]) for row in client.ask("tracks")["rows"]] == [(299, 300)]
+        assert client.cells(0, 1000, 1000, zones="1-299-400") == {
+            ("zones", 1, 299): [(299, 701, 1, 1)]}
+
+
+def test_search_orders_ties_and_messages(weft):
+    sketch = Sketch()
+    first, second = sketch.thread("a"), sketch.thread("b")
+    for thread, name, start, end in [(first, "hit", 5, 50), (first, "hit too", 5, 20),
+                                     (second, "hit", 5, 9), (second, "miss", 10, 20)]:
+        sketch.zone(thread, name, start, end)
+    sketch.add("messages", thread=second, time_ns=7, text="a HIT")
+    places = [(5, 1, 0), (5, 1, 1), (5, 2, 0), (7, 2, 65536)]
+    with viewing(sketch.save(weft)) as client:
+        for rank, (start, thread, depth) in enumerate(places):
+            for backwards, next in (0, (rank + 1) % 4), (1, (rank - 1) % 4):
+                reply = client.ask("search", text="hit", start=start, thread=thread, depth=depth,
+                                   backwards=backwards)
+                found = reply["found"]
+                assert (found["start_ns"], found["owner"], found["depth"]) == places[next]
+                assert (reply["rank"], reply["matches"]) == (next + 1, 4)
+
+
+def test_recursion_counts_once(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for time, path in enumerate(["main>f>g>f>leaf", "main>f>f", "main>g>f>leaf", "main>g"]):
+        sketch.sample(thread, path, time)
+    (weft.folder / "src").mkdir()
+    (weft.folder / "src" / "app.c").touch()
+    with viewing(sketch.save(weft)) as client:
+        reply = client.ask("functions", name="f", module="/bin/app")
+        assert (reply["chosen"]["self"], reply["chosen"]["total"]) == (MS, 3 * MS)
+        assert [[(row["name"], row["weight"]) for row in reply[key]]
+                for key in ("callers", "callees")] == [[("main", 2 * MS), ("g", MS)],
+                                                       [("leaf", 2 * MS)]]
+        assert client.ask("flame", match="F")["matched"] == 3 * MS
+        lines = client.ask("source", file="src/app.c")["lines"]
+        assert sorted(tuple(line.values()) for line in lines) == [
+            (1, 0, 4), (2, 1, 3), (3, 1, 3), (4, 2, 2)]
+
+
+def test_flame_detail_follows_the_focus(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for path, weight in [("main>big", 10**9), ("main>small>a", 20), ("main>small>b", 10)]:
+        sketch.sample(thread, path, 0, weight_ns=weight)
+    with viewing(sketch.save(weft)) as client:
+        def names(**parameters):
+            reply = client.ask("flame", pixels=100, **parameters)
+            return [reply["functions"][box[1]]["name"] for box in reply["boxes"]]
+        assert names() == ["main", "big"]
+        assert names(focus="0-0") == ["main", "big"]
+        assert names(focus="0", direction="bottom-up") == ["big", "main"]
+        sketch.rows["samples"][0]["weight_ns"] = 2500
+    with viewing(sketch.save(weft)) as client:
+        assert names() == ["main", "big", "small"]
+        assert names(focus="0-1") == ["main", "small", "a", "b"]
+
+
+def test_the_page_and_the_report_give_one_explanation(weft):
+    sketch = Sketch()
+    main, worker = sketch.thread("main"), sketch.thread("worker")
+    for time in 0, 9, 19, 59:
+        sketch.add("frame_marks", thread=main, site=sketch.site("game"), time_ns=time * MS)
+    for thread, name, start, end in [(main, "draw", 9, 19), (main, "draw", 19, 59),
+                                     (main, "load", 24, 54), (worker, "decode", 25, 45)]:
+        sketch.zone(thread, name, start * MS, end * MS)
+    sketch.add("waits", thread=main, time_ns=25 * MS, dur_ns=21 * MS, ended=1)
+    sketch.sample(worker, "main>inflate", 30 * MS)
+    trace = sketch.save(weft)
+    expected = [("zone", "load", 30 * MS, 0), ("zone", "draw", 10 * MS, 10 * MS),
+                ("other_zone", "decode", 20 * MS, 0), ("wait", "blocked", 21 * MS, 0),
+                ("function", "inflate", MS, 0)]
+    slowest = trace.report_json("frames")["slowest"][0]
+    assert [tuple(row.values())[:4] for row in slowest["differences"]] == expected
+    assert "30.0 ms more than the median, frame 2:" in trace.report("frames")
+    assert "+21.0 ms  off the CPU: blocked" in trace.report("frames")
+    with viewing(trace) as client:
+        why = client.ask("explain", layer="frames", owner=1, depth=1, start=19 * MS)
+        assert why["differences"] == slowest["differences"]
+        assert why["median"]["number"] == slowest["median_number"] == 2
+
+
+def test_damage_never_breaks_an_answer(weft):
+    trace = weft.record(weft.compile("scenes.c"), "game")
+    whole, chance = trace.path.read_bytes(), random.Random(1)
+    with viewing(trace) as client:
+        for _ in range(12):
+            data = bytearray(whole[:chance.randrange(len(whole) // 2, len(whole))])
+            data[chance.randrange(16, len(data))] ^= 0xff
+            trace.path.write_bytes(data)
+            client.ask("version")
+            assert client.ask("trace")["warnings"]
+            for route in "tracks", "plots", "zones", "flame", "functions", "search":
+                client.ask(route)
+            client.ask("flame", profile="zones")
+            client.ask("cells", **dict.fromkeys(["zones", "waits", "frames"], "1-0-9"))

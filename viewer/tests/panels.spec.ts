@@ -1,0 +1,177 @@
+import { expect } from "@playwright/test";
+import { exactly, needsSamples, test, type Zone } from "./fixtures";
+
+const ZONE_COLUMNS = ["Zone", "Count", "Self", "Total", "Max"];
+const LEAVES = "FROM samples JOIN stacks ON stacks.stack = samples.stack AND depth = 0";
+
+function zonesWhere(condition: string, order = "sum(self_ns)"): string {
+  return `SELECT name, count(*), sum(self_ns), sum(dur_ns), max(dur_ns) FROM zones
+    WHERE ${condition} GROUP BY name ORDER BY ${order} DESC, name`;
+}
+
+test("zone statistics equal SQL, for the trace, a range and a thread", async ({
+  viewer,
+  game,
+  page,
+}) => {
+  await viewer.open(game);
+  await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere("1"));
+  await page.getByRole("button", { name: "Count" }).click();
+  await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere("1", "count(*)"));
+
+  const middle = game.value("SELECT start_ns FROM frames WHERE number = 20");
+  await viewer.open(game, { view: `0_${2 * middle}` });
+  await page.mouse.move(...(await viewer.place(0.01, 12)));
+  await page.mouse.down();
+  await page.mouse.move(...(await viewer.place(0.5, 12)));
+  await page.mouse.up();
+  const [from, to] = await viewer.range("range");
+  const inRange = `start_ns >= ${from} AND start_ns < ${to}`;
+  await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere(inRange));
+
+  await page.getByLabel("Clear the range").click();
+  await page.getByRole("button", { name: /^audio/ }).click();
+  await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere("name = 'mix'"));
+});
+
+test("the histogram holds every zone, and leads to the slowest", async ({ viewer, game, page }) => {
+  await viewer.open(game);
+  await page.getByRole("row", { name: /^render/ }).click();
+  await expect(viewer.panel.getByRole("heading")).toHaveText("render");
+  const bars = await page
+    .locator("figure i")
+    .evaluateAll((all: HTMLElement[]) => all.map((bar) => Number.parseInt(bar.title, 10)));
+  expect(bars.reduce((sum, count) => sum + count)).toBe(40);
+  await page.getByRole("button", { name: "Go to the slowest" }).click();
+  const slowest = game.row<Zone>("SELECT * FROM zones WHERE name = 'render' ORDER BY dur_ns DESC");
+  await expect(viewer.fact("Start")).toHaveAttribute("title", exactly(slowest.start_ns));
+  await expect(page.getByLabel("Explanation")).toContainText("The median of 40 zones");
+  expect((await viewer.table("Zones", "Zones"))[0]).toEqual(["load texture"]);
+});
+
+test("a click on the slow frame explains it", async ({ viewer, game, page }) => {
+  const frame = game.row<Zone>("SELECT * FROM frames WHERE number = 25");
+  const texture = game.row<Zone>("SELECT * FROM zones WHERE name = 'load texture'");
+  await viewer.open(game);
+  const end = game.value("SELECT max(end_ns) FROM threads");
+  await page.mouse.click(...(await viewer.place((frame.start_ns + frame.dur_ns / 4) / end, -20)));
+  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(frame.dur_ns));
+  await expect(page.getByLabel("Explanation")).toContainText("times the median");
+  expect((await viewer.table("Zones", "Zones", "Here"))[0]).toEqual([
+    "load texture",
+    texture.dur_ns,
+  ]);
+  await page.getByRole("button", { name: "The median of 40 frames" }).click();
+  const median = game.value("SELECT dur_ns FROM frames ORDER BY dur_ns LIMIT 1 OFFSET 19");
+  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(median));
+});
+
+test("a trace of samples opens on the flame graph", async ({ viewer, studio, page }) => {
+  const trace = studio.record("plain");
+  needsSamples(trace);
+  await viewer.open(trace);
+  const graph = page.getByRole("toolbar", { name: "Flame graph" });
+  await expect(viewer.panel).toContainText(
+    `in ${trace.value("SELECT count(*) FROM samples")} samples`,
+  );
+  const inSpin = "FROM samples WHERE stack IN (SELECT stack FROM stacks WHERE function = 'spin')";
+  await graph.getByRole("button", { name: "spin", exact: true }).hover();
+  await expect(viewer.fact("Counted", viewer.tooltip)).toHaveText(
+    `${trace.value(`SELECT count(*) ${inSpin}`)} samples`,
+  );
+  await page.getByRole("button", { name: "Bottom-up" }).click();
+  await expect(graph.getByRole("button").first()).toHaveText("spin");
+});
+
+test("the flame graph of zones finds and focuses", async ({ viewer, game, page }) => {
+  await viewer.open(game, { tab: "flame", profile: "zones", match: "texture" });
+  const share = game.value(
+    "SELECT 100.0 * sum(self_ns * (name = 'load texture')) / sum(self_ns) FROM zones",
+  );
+  await expect(viewer.panel).toContainText(`${share.toFixed(1)}% match`);
+  const boxes = page.getByRole("toolbar", { name: "Flame graph" }).getByRole("button");
+  await boxes.filter({ hasText: "load texture" }).click();
+  await expect(boxes).toHaveText(["render", "load texture"]);
+  await expect.poll(() => viewer.state("focus")).not.toBeNull();
+  await page.reload();
+  await expect(boxes).toHaveText(["render", "load texture"]);
+  await page.getByRole("button", { name: "Show all" }).click();
+  await expect(boxes).toHaveCount(4);
+});
+
+test("callers and source lines equal SQL", async ({ viewer, game, page }) => {
+  needsSamples(game);
+  await viewer.open(game, { tab: "functions", match: "spin" });
+  await expect(viewer.panel.getByRole("heading")).toHaveText("spin");
+  const self = `SELECT function, sum(weight_ns) ${LEAVES} WHERE function = 'spin'`;
+  await expect
+    .poll(async () => (await viewer.table("Functions", "Function", "Self"))[0])
+    .toEqual(Object.values(game.row<object>(self)));
+  const callers = game.query<{ name: string; weight: number }>(`
+    SELECT caller.function AS name, sum(weight_ns) AS weight FROM samples
+    JOIN stacks AS callee ON callee.stack = samples.stack AND callee.function = 'spin'
+    JOIN stacks AS caller ON caller.stack = samples.stack AND caller.depth = callee.depth + 1
+    GROUP BY name`);
+  expect((await viewer.table("Callers", "Callers", "")).sort()).toEqual(callers.map(Object.values));
+
+  await page.getByRole("button", { name: /^scenes.c:/ }).click();
+  const line = page
+    .getByLabel("Source", { exact: true })
+    .getByRole("listitem")
+    .filter({ hasText: "the hot line" });
+  const number = await line.locator(".line").textContent();
+  const samples = game.value(
+    `SELECT count(*) ${LEAVES} WHERE file LIKE '%scenes.c' AND line = ${number}`,
+  );
+  await expect(line.getByTitle("Samples here", { exact: true })).toHaveText(`${samples}`);
+});
+
+test("waits equal SQL", async ({ viewer, game }) => {
+  test.skip(!game.value("SELECT count(*) FROM waits"), "this machine gives no context switches");
+  await viewer.open(game, { tab: "waits", waits: "threads", threads: 1 });
+  await viewer.expectTable(
+    "Threads",
+    ["Waits"],
+    game,
+    "SELECT count(*) FROM waits WHERE thread = 1 AND dur_ns",
+  );
+  const texture = game.row<Zone>("SELECT * FROM zones WHERE name = 'load texture'");
+  await viewer.page.getByRole("button", { name: "Blocked" }).click();
+  await viewer.page
+    .getByRole("row", { name: /load texture/ })
+    .first()
+    .click();
+  await viewer.page.getByRole("button", { name: "Go to the longest" }).click();
+  await viewer.showTab("Selection");
+  const longest = game.value(`SELECT max(dur_ns) FROM waits WHERE thread = 1 AND NOT preempted
+    AND start_ns BETWEEN ${texture.start_ns} AND ${texture.start_ns + texture.dur_ns}`);
+  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(longest));
+});
+
+test("messages follow the range and a filter", async ({ viewer, game, page }) => {
+  const from = game.value("SELECT start_ns FROM frames WHERE number = 15");
+  await viewer.open(game, { tab: "messages", range: `${from}_${from + 1e12}` });
+  const messages = `SELECT time_ns, text FROM messages WHERE time_ns >= ${from}`;
+  await viewer.expectTable("Messages", ["Time", "Message"], game, messages);
+  await page.getByLabel("Filter messages").fill("T 4");
+  await viewer.expectTable(
+    "Messages",
+    ["Time", "Message"],
+    game,
+    `${messages} AND text LIKE '%40'`,
+  );
+  await page.getByLabel("Filter messages").fill("it's");
+  await expect(viewer.panel).toContainText("No such messages in the selection");
+});
+
+test("the console runs SQL, and says why it will not", async ({ viewer, game, page }) => {
+  await viewer.open(game, { tab: "sql" });
+  const sql = "SELECT name, count(*) AS n FROM zones GROUP BY name";
+  await page.getByRole("textbox", { name: "SQL" }).fill(sql);
+  await page.keyboard.press("Control+Enter");
+  await viewer.expectTable("Result", ["name", "n"], game, sql);
+  await expect(viewer.panel).toContainText("start_ns, dur_ns, self_ns");
+  await page.getByRole("textbox", { name: "SQL" }).fill("DELETE FROM zones");
+  await page.getByRole("button", { name: "Run" }).click();
+  await expect(page.getByRole("alert")).toContainText("a query may only read the trace");
+});

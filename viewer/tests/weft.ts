@@ -1,0 +1,75 @@
+// Records the scenes of tests/programs/scenes.c, and asks the command line about them.
+import {
+  type ChildProcessWithoutNullStreams,
+  execFileSync,
+  spawn,
+  spawnSync,
+} from "node:child_process";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+import { fileURLToPath } from "node:url";
+
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const BUILD = process.env.WEFT_BUILD ?? "";
+const WEFT = join(BUILD, "bin", "weft");
+
+export class Trace {
+  constructor(readonly path: string) {}
+
+  query<T>(sql: string): T[] {
+    const json = execFileSync(WEFT, ["query", this.path, sql, "--format", "json"], {
+      stdio: "pipe",
+    });
+    return JSON.parse(String(json)) as T[];
+  }
+
+  row<T>(sql: string): T {
+    const [row] = this.query<T>(sql);
+    if (!row) throw new Error(`no row for ${sql}`);
+    return row;
+  }
+
+  value(sql: string): number {
+    return Number(Object.values(this.row<object>(sql))[0]);
+  }
+}
+
+/** A folder with the program, in which each scene is recorded once. */
+export class Studio {
+  readonly folder = mkdtempSync(join(tmpdir(), "weft-browser-"));
+  readonly program = join(this.folder, "scenes");
+
+  constructor() {
+    const inputs = ["tests/programs/scenes.c", join(BUILD, "lib", "libweft.a")];
+    const flags = ["-O1", "-g", "-pthread", "-Iinclude", "-o", this.program];
+    execFileSync("gcc", [...flags, ...inputs], { cwd: ROOT });
+  }
+
+  record(scene: string, ...options: string[]): Trace {
+    const path = join(this.folder, `${scene}${options.join("")}.weft`.replaceAll("*", ""));
+    if (!existsSync(path)) spawnSync(WEFT, ["record", "-o", path, ...options, this.program, scene]);
+    return new Trace(path);
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true });
+  }
+}
+
+export function start(...words: string[]): ChildProcessWithoutNullStreams {
+  return spawn(WEFT, words, { cwd: ROOT, env: { ...process.env, BROWSER: "true" } });
+}
+
+export function urlIn(stream: Readable): Promise<string> {
+  let text = "";
+  return new Promise((resolve, reject) => {
+    stream.on("data", (data) => {
+      text += data;
+      const url = text.match(/(http:\S+)\n/)?.[1];
+      if (url) resolve(url);
+    });
+    stream.on("end", () => reject(new Error(`weft printed no URL: ${text}`)));
+  });
+}
