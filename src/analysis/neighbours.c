@@ -39,7 +39,7 @@ static struct neighbours gather(const struct call_tree *tree, const struct funct
     for (uint32_t node = 1; node < tree->nodes.all.count; node++) {
         found[node] = rule(nodes, node, (uint32_t)(function - tree->functions.items),
                            found[nodes[node].parent]);
-        if (found[node] <= ALONE)
+        if (found[node] <= ALONE || !nodes[node].self.weight)
             continue;
         uint32_t other = nodes[found[node] - FIRST_NODE].function;
         size_t number = number_key(&numbers, other);

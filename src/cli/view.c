@@ -37,7 +37,7 @@ static int serve(const struct server_options *options, bool opens_browser) {
     if (opens_browser)
         serving_open_browser(server_url(server));
     serving_wait(signals, -1);
-    server_stop(server);
+    server_halt(server);
     return EXIT_SUCCESS;
 }
 

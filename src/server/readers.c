@@ -69,6 +69,8 @@ void readers_interrupt(struct readers *readers) {
     readers->is_closing = true;
     for (struct job *job = readers->jobs; job; job = job->next)
         job->is_superseded = true;
+    while (readers->jobs)
+        pthread_cond_wait(&readers->returned, &readers->lock);
     pthread_mutex_unlock(&readers->lock);
 }
 
@@ -100,7 +102,6 @@ uint64_t readers_refresh(struct readers *readers) {
 }
 
 static void enlist(struct readers *readers, struct job *job) {
-    job->is_superseded = readers->is_closing;
     for (struct job *other = readers->jobs; other && *job->channel; other = other->next)
         if (strcmp(other->channel, job->channel) == 0)
             (other->turn > job->turn ? job : other)->is_superseded = true;
@@ -119,6 +120,11 @@ static struct reader *find_free(struct readers *readers, enum reader_kind kind) 
 struct reader *readers_take(struct readers *readers, enum reader_kind kind, struct job *job,
                             struct error *error) {
     pthread_mutex_lock(&readers->lock);
+    if (readers->is_closing) {
+        pthread_mutex_unlock(&readers->lock);
+        error_set(error, "weft view is stopping");
+        return NULL;
+    }
     enlist(readers, job);
     struct reader *reader;
     while (!(reader = find_free(readers, kind)))

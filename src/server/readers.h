@@ -31,13 +31,13 @@ struct readers;
 
 // Fails if the file is no trace.
 struct readers *readers_open(const char *path, struct error *error);
-// Gives up all jobs, present and future.
+// Gives up all jobs, waits for their end, and refuses later ones.
 void readers_interrupt(struct readers *readers);
 void readers_close(struct readers *readers);
 
 // Looks at the file, and returns a number that grows when it changes.
 uint64_t readers_refresh(struct readers *readers);
-// Waits for a reader. NULL if the file cannot be opened any more.
+// Waits for a reader. NULL if the file cannot be opened any more, or the server is stopping.
 struct reader *readers_take(struct readers *readers, enum reader_kind kind, struct job *job,
                             struct error *error);
 void readers_give_back(struct readers *readers, struct reader *reader, struct job *job);

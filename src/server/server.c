@@ -8,9 +8,10 @@
 #include "server/routes.h"
 
 #include <civetweb.h>
+#include <pthread.h>
 #include <zstd.h>
 
-enum { MOST_FORM_BYTES = 1 << 20, LEAST_COMPRESSED_BYTES = 4 << 10 };
+enum { MOST_FORM_BYTES = 1 << 20, LEAST_COMPRESSED_BYTES = 4 << 10, STACK_BYTES = 8 << 20 };
 
 struct server {
     struct server_options options;
@@ -82,11 +83,38 @@ static void read_form(struct mg_connection *connection, struct request *request)
         request_fail(request, HTTP_BAD_REQUEST, "the request was cut short");
 }
 
+struct errand {
+    struct request *request;
+    struct readers *readers;
+    const char *route;
+};
+
+static void *run_errand(void *context) {
+    const struct errand *errand = context;
+    routes_answer(errand->request, errand->readers, errand->route);
+    return NULL;
+}
+
+// civetweb's threads have stacks of 100 KiB, which a deeply nested query would overflow.
+static void answer_on_large_stack(struct errand *errand) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_t thread;
+    int failure = pthread_create(&thread, &attributes, run_errand, errand);
+    if (failure)
+        request_fail(errand->request, HTTP_UNAVAILABLE, "cannot start a thread: %s",
+                     strerror(failure));
+    else
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
 static void send_answer(struct mg_connection *connection, struct server *server,
                         struct request *request, const char *route) {
     read_form(connection, request);
     if (!request_failed(request))
-        routes_answer(request, server->readers, route);
+        answer_on_large_stack(&(struct errand){request, server->readers, route});
     if (!request_failed(request))
         send_reply(connection, HTTP_OK, "application/json", request->out.text.items,
                    request->out.text.count);
@@ -148,10 +176,11 @@ bool server_has_page(struct error *error) {
 struct server *server_start(const struct server_options *options, struct error *error) {
     struct server *server = memory_zeroed(1, sizeof *server);
     server->options = *options;
-    mg_init_library(0);
     if (!guard_init(&server->guard, options->address, error) ||
         !(server->readers = readers_open(options->path, error)) || !listen_on(server, error)) {
-        server_stop(server);
+        if (server->readers)
+            readers_close(server->readers);
+        free(server);
         return NULL;
     }
     struct mg_server_port bound = {0};
@@ -165,14 +194,7 @@ const char *server_url(const struct server *server) {
     return server->url;
 }
 
-void server_stop(struct server *server) {
-    if (server->context) {
-        readers_interrupt(server->readers);
-        mg_stop(server->context);
-    }
-    if (server->readers)
-        readers_close(server->readers);
-    mg_exit_library();
-    free(server->url);
-    free(server);
+// mg_stop() would keep the user waiting for two seconds.
+void server_halt(struct server *server) {
+    readers_interrupt(server->readers);
 }

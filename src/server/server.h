@@ -11,7 +11,7 @@ typedef bool server_reporter(struct trace *trace, const char *kind,
                              const struct trace_filter *filter, size_t top, FILE *out,
                              struct error *error);
 
-// All that it points to must outlast the server.
+// All that it points to must last until server_halt().
 struct server_options {
     const char *path;
     const char *address;               // IPv4, in digits
@@ -28,4 +28,5 @@ bool server_has_page(struct error *error);
 struct server *server_start(const struct server_options *options, struct error *error);
 // Whoever has it can read the trace.
 const char *server_url(const struct server *server);
-void server_stop(struct server *server);
+// Ends all reading, so that the process may exit. Nothing is released before it does.
+void server_halt(struct server *server);

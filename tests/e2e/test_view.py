@@ -97,6 +97,7 @@ def test_sql_only_reads_and_has_limits(weft, trace):
             assert client.refusal("sql", sql=sql)[0] == 400
         assert not (weft.folder / "new.db").exists()
         assert "memory" in client.refusal("sql", sql="SELECT length(randomblob(900000000))")[1]
+        assert client.ask("sql", sql="SELECT 0" + " + 1" * 990)["rows"] == [[990]]
         endless = client.ask("sql", sql=ENDLESS.format("i"))
         assert (len(endless["rows"]), endless["has_more"]) == (1000, True)
         assert client.ask("sql", sql=f"SELECT {2**63 - 1}")["rows"] == [[str(2**63 - 1)]]
@@ -151,7 +152,8 @@ def test_follows_a_file_that_grows_or_is_replaced(trace):
 def record_with_view(weft, trace, script):
     recorder = start([weft.binary, "record", "--view", "-o", trace.path, "sh", "-c", script],
                      env={"BROWSER": "true"}, stdin=subprocess.PIPE)
-    line = next(line for line in recorder.stderr if "viewing at" in line)
+    line = next(line for line in recorder.stderr if "view" in line)
+    assert "viewing at" in line, finish(recorder, timeout=1)
     return recorder, Client(line.split()[-1])
 
 

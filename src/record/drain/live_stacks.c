@@ -12,8 +12,22 @@ struct cached_step {
     uint32_t caller, id_plus_1;
 };
 
-// Each of the recorder's threads has its own, so that the common case takes no lock.
-static __thread struct cached_step cache[1 << CACHE_BITS];
+// Each of the recorder's threads has its own, so that the common case takes no lock. It is on
+// the heap, because thread-local storage comes out of every stack, also the web server's small
+// ones.
+static __thread struct cached_step *cache;
+static pthread_key_t cache_key;
+
+static void create_cache_key(void) {
+    pthread_key_create(&cache_key, free);
+}
+
+static void create_cache(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_cache_key);
+    cache = memory_zeroed(1 << CACHE_BITS, sizeof *cache);
+    pthread_setspecific(cache_key, cache);
+}
 
 void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites) {
     *live =
@@ -101,6 +115,8 @@ bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, ui
     __typeof__(*thread->lines) *line = &thread->lines[label.line];
     if (label.kept > line->count || label.kept > WIRE_MAX_FRAMES)
         return false;
+    if (!cache)
+        create_cache();
     line->count = label.kept;
     *id = line->count ? *ARRAY_LAST(line) : 0;
     for (uint32_t i = 1; i < count; i++)

@@ -15,7 +15,8 @@ struct picture {
     struct json *out;
     struct trace_filter range;
     unsigned shift;
-    struct map sites; // those that labels refer to
+    int64_t previous_start; // in steps
+    struct map sites;       // those that labels refer to
 };
 
 static int64_t steps_to(const struct picture *picture, int64_t time_ns) {
@@ -46,28 +47,41 @@ static const struct cell *take_run(const struct picture *picture, const struct o
     return next;
 }
 
-// Each is its distance from the previous one's start, width, count, fill, label and maybe longest.
+// Its distance from the previous one's start, width, count, fill, label and maybe longest.
+static void put_span(struct picture *picture, const struct layer *layer, const struct cell *cell,
+                     int fill) {
+    if (cell->to_ns < picture->range.from_ns)
+        return;
+    struct json *out = picture->out;
+    int64_t from = steps_to(picture, cell->from_ns);
+    json_integer(out, NULL, from - picture->previous_start);
+    json_integer(out, NULL, steps_to(picture, cell->to_ns) - from);
+    json_count(out, NULL, cell->count);
+    json_integer(out, NULL, fill);
+    json_integer(out, NULL, cell->label);
+    if (layer->tells_longest)
+        json_integer(out, NULL, cell->longest_ns);
+    if (layer->has_site_labels)
+        map_put(&picture->sites, cell->label, 1);
+    picture->previous_start = from;
+}
+
 static void put_spans(struct picture *picture, const struct layer *layer,
                       const struct outline *outline, const struct cell *cell,
                       const struct cell *end) {
-    struct json *out = picture->out;
-    for (int64_t previous = 0; cell < end;) {
+    for (picture->previous_start = 0; cell < end;) {
         const struct cell *first = cell;
         struct cell run = *first;
         cell = layer->tells_longest ? first + 1 : take_run(picture, outline, first, end, &run);
-        if (run.to_ns < picture->range.from_ns)
-            continue;
-        int64_t from = steps_to(picture, run.from_ns);
-        json_integer(out, NULL, from - previous);
-        json_integer(out, NULL, steps_to(picture, run.to_ns) - from);
-        json_count(out, NULL, is_crowd(outline, first) ? run.count : 1);
-        json_integer(out, NULL, fill_of(picture, first));
-        json_integer(out, NULL, run.label);
-        if (layer->tells_longest)
-            json_integer(out, NULL, run.longest_ns);
-        if (layer->has_site_labels)
-            map_put(&picture->sites, run.label, 1);
-        previous = from;
+        // The pyramid counts with a long zone the short ones that start in the same grain.
+        if (first->count > 1 && outline_is_whole(outline, first)) {
+            struct cell others = run;
+            others.to_ns = run.from_ns += INT64_C(1) << picture->shift;
+            others.count--;
+            run.count = 1;
+            put_span(picture, layer, &others, FULL);
+        }
+        put_span(picture, layer, &run, fill_of(picture, first));
     }
 }
 

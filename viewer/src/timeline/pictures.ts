@@ -82,7 +82,14 @@ export function decode(reply: CellsReply): Picture {
       longest = 0,
     ]: number[]) => {
       from += gap * step;
-      return { from, to: from + width * step, count, fill: fill / FULL, label, longest };
+      return {
+        from,
+        to: from + width * step,
+        count: count || 1,
+        fill: fill / FULL,
+        label,
+        longest,
+      };
     };
     const toPoint = ([at = 0, low = 0, high = 0, last = 0]: number[]) => ({
       at: origin + at * step,
