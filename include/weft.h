@@ -45,6 +45,14 @@
 #define WEFT_GPU_BEGIN(name) WEFT_AT_SITE_(name, weft_gpu_begin(&weft_site_))
 #define WEFT_GPU_END() WEFT_CALL_(weft_gpu_end())
 
+// For a lock of the program's own. Put the first two around the wait for one that is not free.
+// Mark every taking after it succeeds, and every release before it is done.
+#define WEFT_LOCK_WAIT(name, lock)                                                                 \
+    WEFT_AT_SITE_(name, weft_lock_wait(&weft_site_, lock); WEFT_KEEP_FRAME_)
+#define WEFT_LOCK_WAIT_END(lock) WEFT_CALL_(weft_lock_wait_end(lock))
+#define WEFT_LOCK_TAKEN(lock) WEFT_CALL_(weft_lock_taken(lock); WEFT_KEEP_FRAME_)
+#define WEFT_LOCK_RELEASE(lock) WEFT_CALL_(weft_lock_release(lock); WEFT_KEEP_FRAME_)
+
 // For names that are known only at run time. They are copied at once.
 #define WEFT_ZONE_DYNAMIC(name) WEFT_NAMED_SCOPE_(WEFT_UNIQUE_, name)
 #define WEFT_BEGIN_DYNAMIC(name) WEFT_AT_SITE_("", weft_begin_named(&weft_site_, name))
@@ -107,6 +115,10 @@ WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_alloc(struct weft_site *pool, const void 
 WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *block))
 WEFT_API_(void weft_gpu_begin(struct weft_site *site))
 WEFT_API_(void weft_gpu_end(void))
+WEFT_API_(void weft_lock_wait(struct weft_site *name, const volatile void *lock))
+WEFT_API_(void weft_lock_wait_end(const volatile void *lock))
+WEFT_API_(void weft_lock_taken(const volatile void *lock))
+WEFT_API_(void weft_lock_release(const volatile void *lock))
 // clang-format on
 
 #ifdef WEFT_DISABLE

@@ -30,7 +30,10 @@ static void put_privileged_findings(const struct sampler_abilities *can) {
                                 : "sudo sysctl kernel.perf_event_paranoid=1";
     put_finding("kernel frames", can->samples_kernel,
                 can->samples_kernel ? "in stacks" : "time in the kernel is only counted", grant);
-    put_finding("wait stacks", can->wait_stacks, "where a thread blocks, with --waits", grant);
+    put_finding("wait stacks", can->wait_stacks,
+                can->wait_stacks ? "where a thread blocks, with --waits"
+                                 : "only at libc's calls, with --waits",
+                grant);
     put_finding("wakers", can->wakers, "who ends a wait, with --waits",
                 is_root ? "mount -t tracefs nodev /sys/kernel/tracing"
                         : "sudo weft record --waits -- COMMAND");
@@ -40,9 +43,12 @@ static void put_findings(void) {
     struct sampler_abilities usual, with_waits;
     struct error error;
     put_finding("zones", true, "and all else that <weft.h> marks", NULL);
+    put_finding("locks", true, "who waits and who holds, with --locks", NULL);
     if (!sampler_survey(false, &usual, &error) || !sampler_survey(true, &with_waits, &error)) {
-        put_finding("CPU samples", false, error.message, NULL);
-        put_finding("context switches", false, "they need the same", NULL);
+        bool by_timer = sampler_probe() == SAMPLER_DENIED;
+        put_finding("CPU samples", by_timer,
+                    by_timer ? "by timer, no faster than the kernel's tick" : error.message, NULL);
+        put_finding("context switches", false, error.message, NULL);
         return;
     }
     put_finding("CPU samples", true, "of all threads and child processes", NULL);

@@ -50,7 +50,8 @@ static bool option_buffer(const char *value, void *target, struct error *error) 
 static bool option_interval(const char *value, void *target, struct error *error) {
     uint64_t *bytes = target;
     return parse_size(value, bytes, error) &&
-           ((*bytes && *bytes <= MOST_SAMPLE_BYTES) || error_set(error, "'%s' is not between 1 and 1024g", value));
+           ((*bytes && *bytes <= MOST_SAMPLE_BYTES) ||
+            error_set(error, "'%s' is not between 1 and 1024g", value));
 }
 
 static bool option_on_full(const char *value, void *target, struct error *error) {
@@ -73,9 +74,13 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          &no_sample},
         {"waits", 0, NULL, "record where each thread blocks, and who wakes it", option_flag,
          &session->waits},
+        {"locks", 0, NULL, "record waits for mutexes, and who held them", option_flag,
+         &session->locks},
         {"heap", 0, NULL, "record every allocation, with its stack", option_flag, &session->heap},
-        {"heap-sample", 0, "BYTES", "record one allocation in about that many bytes", option_interval, &session->heap_sample_bytes},
-        {"stacks", 0, NULL, "take the stack of every zone and message", option_flag, &session->takes_all_stacks},
+        {"heap-sample", 0, "BYTES", "record one allocation in about that many bytes",
+         option_interval, &session->heap_sample_bytes},
+        {"stacks", 0, NULL, "take the stack of every zone and message", option_flag,
+         &session->takes_all_stacks},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
          &session->buffer_bytes},
         {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,

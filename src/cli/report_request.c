@@ -20,6 +20,8 @@ static const struct report_kind kinds[] = {
      WORDS("functions", "threads", "zones", "losses"), TAKES_SORT | TAKES_TREE},
     {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
      WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE},
+    {"locks", report_locks, "the time lost to each lock, and who held it",
+     WORDS("locks", "details", "losses"), 0},
     {"heap", report_heap, "what made the peak, what grew, and who allocates most",
      WORDS("peak", "growth", "most_often", "most_bytes", "short_lived", "pools", "sizes", "zones",
            "frames", "losses"),

@@ -37,4 +37,11 @@ target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
 # Its own calls of malloc and free mean just that, and must not be folded into other calls.
 target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
 
+weft_preload_library(locks waits/locks.c)
+weft_preload_library(waits waits/blocking_calls.c)
+weft_preload_library(timer waits/timer.c)
+foreach(name locks waits timer)
+    target_link_libraries(weft_preload_${name} PRIVATE weft_preload_core)
+endforeach()
+
 install(DIRECTORY ${folder} DESTINATION lib)

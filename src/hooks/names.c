@@ -1,5 +1,6 @@
 // Thread names. The kernel reports them too, but only to a recorder that samples.
 #include "hooks/next.h"
+#include "os/linux/known_thread_id.h"
 #include "runtime/front.h"
 
 #include <pthread.h>
@@ -20,14 +21,12 @@ static void report(uint32_t tid, const char *name) {
 }
 
 HOOK int pthread_setname_np(pthread_t target_thread, const char *name) {
-    // Linux builds a thread's CPU clock from its tid, which libc offers in no other way.
-    clockid_t clock;
-    bool is_known = pthread_getcpuclockid(target_thread, &clock) == 0;
+    uint32_t tid = known_thread_id(target_thread);
     int failure = next_pthread_setname_np()(target_thread, name);
     if (!failure && pthread_equal(target_thread, pthread_self()))
         report(0, name);
-    else if (!failure && is_known)
-        report((uint32_t) ~(clock >> 3), name);
+    else if (!failure && tid)
+        report(tid, name);
     return failure;
 }
 

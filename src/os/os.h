@@ -28,6 +28,8 @@ uint64_t os_clock_ns(void);
 uint32_t os_process_id(void);
 uint32_t os_parent_id(void);
 uint32_t os_thread_id(void);
+// The same as libc knows it, with no system call.
+uint32_t os_known_thread_id(void);
 
 // Zeroed pages that cost nothing until touched, and are zero again in a forked child. Or NULL.
 void *os_map_private(size_t bytes);

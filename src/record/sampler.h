@@ -32,6 +32,10 @@ struct sampler_abilities {
     bool wait_stacks, wakers;
 };
 
+enum sampler_reach { SAMPLER_DENIED, SAMPLER_USER_MODE, SAMPLER_KERNEL };
+// A quick look that changes nothing, and so may come before the program is forked.
+enum sampler_reach sampler_probe(void);
+
 // Tries what sampler_start() would, and records nothing. False where that would give NULL.
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error);
 

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "record/launch/output.h"
 #include "record/launch/signals.h"
 #include "record/sampler.h"
@@ -71,7 +72,9 @@ static void describe_recording(struct session *session) {
     add_fact(session, "cpus", string_format("%ld", sysconf(_SC_NPROCESSORS_ONLN)));
     if (session->options->heap)
         add_fact(session, "heap", string_copy("1"));
-    if (session->sampler)
+    if (session->options->locks)
+        add_fact(session, "locks", string_copy("1"));
+    if (session->sampler || session->takes_timer_samples)
         add_fact(session, "sample_hz", string_format("%u", session->options->sample_hz));
 }
 
@@ -84,11 +87,19 @@ static bool open_trace(struct session *session, struct error *error) {
     return true;
 }
 
+static void choose_stand_ins(struct session *session) {
+    enum sampler_reach reach = session->options->sample_hz ? sampler_probe() : SAMPLER_KERNEL;
+    session->takes_timer_samples = reach == SAMPLER_DENIED;
+    session->takes_call_stacks = session->options->waits && reach != SAMPLER_KERNEL;
+}
+
 static bool share_memory(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
     struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
                                               (options->takes_all_stacks ? WIRE_ALL_STACKS : 0),
                                      .heap_sample_bytes = options->heap_sample_bytes};
+    if (session->takes_timer_samples)
+        settings.timer_period_ns = NS_PER_S / options->sample_hz;
     clock_calibrate(&session->clock);
     return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock,
                          error) &&
@@ -99,6 +110,12 @@ static char *preload_libraries(const struct session *session) {
     const char *names[8] = {"core"}, **next = names + 1;
     if (session->options->heap)
         *next++ = "heap";
+    if (session->options->locks)
+        *next++ = "locks";
+    if (session->takes_call_stacks)
+        *next++ = "waits";
+    if (session->takes_timer_samples)
+        *next++ = "timer";
     return preload_entry(&session->preload, names);
 }
 
@@ -143,8 +160,13 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .tasks = session->tasks,
                                        .stacks = session->stacks,
                                        .calls = &session->shared.memory->calls};
-    if (options->sample_hz && !(session->sampler = sampler_start(&sampling, why_not)))
-        trace_writer_note(session->writer, "%s", why_not->message);
+    if (!options->sample_hz || (session->sampler = sampler_start(&sampling, why_not)))
+        return;
+    struct error cause = *why_not;
+    if (session->takes_timer_samples)
+        error_set(why_not, "no context switches, and samples only by timer, since %.900s",
+                  cause.message);
+    trace_writer_note(session->writer, "%s", why_not->message);
 }
 
 static bool start_program(struct session *session, struct error *error) {
@@ -212,6 +234,7 @@ bool session_run(const struct session_options *options, struct session_result *r
     struct session session = {.options = options, .result = result, .door.listener = -1};
     struct inheritance inheritance;
     fill_closed_standard_descriptors();
+    choose_stand_ins(&session);
     clock_start(&session.clock);
     bool has_started = (session.signals = signals_take_over(&inheritance, error)) >= 0 &&
                        open_trace(&session, error) && preload_find(&session.preload, error) &&

@@ -8,6 +8,7 @@
 #include "record/session.h"
 
 struct session {
+    bool takes_timer_samples, takes_call_stacks; // in the program, as the kernel will not
     const struct session_options *options;
     struct session_result *result;
     struct tick_clock clock;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "record/naming.h"
+#include "unwind/unwind.h"
 
 #include <pthread.h>
 
@@ -13,6 +14,7 @@ struct stacks {
     pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
     uint32_t module_count, location_count;
     struct map ids_by_caller_and_location;
+    ARRAY(bool) reaches_entry; // by id - 1
 };
 
 struct stacks *stacks_create(struct trace_writer *writer) {
@@ -28,6 +30,7 @@ void stacks_finish(struct stacks *stacks) {
     naming_finish(stacks->naming);
     modules_destroy(stacks->modules);
     map_free(&stacks->ids_by_caller_and_location);
+    ARRAY_FREE(&stacks->reaches_entry);
     pthread_mutex_destroy(&stacks->lock);
     free(stacks);
 }
@@ -57,12 +60,17 @@ static uint32_t location_id(struct stacks *stacks, struct code_place place) {
     return id;
 }
 
-static uint32_t stack_id(struct stacks *stacks, uint32_t caller, uint32_t location) {
+static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_place place) {
+    uint32_t location = location_id(stacks, place);
     struct map *ids = &stacks->ids_by_caller_and_location;
     uint32_t id = map_get(ids, map_pair_key(caller, location));
     if (id)
         return id;
     id = ids->count + 1;
+    bool reaches_entry = caller ? stacks->reaches_entry.items[caller - 1]
+                                : unwind_is_outermost(&(struct unwind_place){
+                                      module_code(place.module)->table, place.offset});
+    ARRAY_PUSH(&stacks->reaches_entry, reaches_entry);
     map_put(ids, map_pair_key(caller, location), id);
     trace_writer_add(stacks->writer, TRACE_STACKS, &(struct trace_stack){id, caller, location});
     return id;
@@ -78,8 +86,15 @@ uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stac
                       module_code_is_wefts(module_code(place.module), place.offset);
         // Other code of weft's libraries stands between the program and a real function.
         if (!inside_weft && place.module->kind != MODULE_WEFT)
-            caller = stack_id(stacks, caller, location_id(stacks, place));
+            caller = stack_id(stacks, caller, place);
     }
     pthread_mutex_unlock(&stacks->lock);
     return caller;
+}
+
+bool stacks_reaches_entry(struct stacks *stacks, uint32_t id) {
+    pthread_mutex_lock(&stacks->lock);
+    bool reaches_entry = id && stacks->reaches_entry.items[id - 1];
+    pthread_mutex_unlock(&stacks->lock);
+    return reaches_entry;
 }

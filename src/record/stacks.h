@@ -24,3 +24,5 @@ struct modules *stacks_modules(struct stacks *stacks);
 // `caller` is the stack that they continue, or 0.
 uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
                        size_t count);
+// Whether the stack's outermost frame is a thread's entry.
+bool stacks_reaches_entry(struct stacks *stacks, uint32_t id);

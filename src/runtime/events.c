@@ -2,6 +2,7 @@
 
 #include "runtime/append.h"
 #include "runtime/functions.h"
+#include "runtime/live_modules.h"
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
@@ -47,6 +48,9 @@ static bool append_long_record(struct writer *writer, const struct event *event,
         fields_add(&fields, site);
     for (uint32_t i = 0; i < shape.values; i++)
         fields_add(&fields, event->values[i]);
+    if (shape.has_code && event->values[0])
+        fields.values[shape.has_site] =
+            live_modules_frame(&(struct module_range){0}, event->values[0]);
     if (shape.has_wide_value) {
         fields_add(&fields, (uint32_t)event->values[shape.values]);
         fields_add(&fields, event->values[shape.values] >> 32);
@@ -115,6 +119,13 @@ static enum wire_drop drop_kind(const struct event *event) {
         return WIRE_DROPPED_CALLS;
     case WIRE_RETURN ... WIRE_CALL_STACK:
         return WIRE_DROPPED_CALL_DETAILS;
+    case WIRE_LOCK_WAIT ... WIRE_LOCK_RELEASE:
+        return WIRE_DROPPED_LOCK_EVENTS;
+    case WIRE_BLOCKING_CALL:
+    case WIRE_BLOCKING_CALL_END:
+        return WIRE_DROPPED_BLOCKING_CALLS;
+    case WIRE_TIMER_SAMPLE:
+        return WIRE_DROPPED_SAMPLES;
     default:
         return WIRE_DROPPED_TASK_EVENTS;
     }

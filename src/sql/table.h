@@ -17,6 +17,7 @@
     TABLE(messages)                                                                                \
     TABLE(samples)                                                                                 \
     TABLE(waits)                                                                                   \
+    TABLE(lock_waits)                                                                              \
     TABLE(stacks)                                                                                  \
     TABLE(allocations)                                                                             \
     TABLE(modules)                                                                                 \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "trace/call_stacks.h"
 #include "trace/row_codec.h"
 #include "trace/zones.h"
 
@@ -34,6 +35,7 @@ struct trace {
     int64_t end_ns;
     ARRAY(char *) warnings;
     struct definitions definitions;
+    struct call_stacks call_stacks;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
     bool (*is_given_up)(void *context); // or NULL
     void *interruption_context;

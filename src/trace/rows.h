@@ -38,6 +38,9 @@ enum trace_table {
     TRACE_STALLS = 37,
     TRACE_LOSSES = 38,
     TRACE_WAITS = 39,
+    TRACE_LOCK_WAITS = 40,
+    TRACE_LOCK_RELEASES = 41,
+    TRACE_BLOCKING_CALLS = 42,
     TRACE_CALLS = 48,
     TRACE_GPU_ZONES = 49,
     TRACE_LOADS = 50,
@@ -143,6 +146,7 @@ struct trace_sample {
     uint32_t complete;  // 1 if unwinding reached the thread's entry
     uint32_t in_kernel; // 1 if the thread was in the kernel
     int64_t weight_ns;  // the CPU time that the sample stands for
+    uint32_t by_timer;  // 1 if the program took it of itself, for want of perf events
 };
 
 // CPU time in the kernel that the user may not sample, since the thread's previous such row.
@@ -150,6 +154,12 @@ struct trace_unsampled_time {
     int64_t time_ns;
     uint32_t thread;
     int64_t kernel_ns;
+};
+
+enum trace_wait_origin {
+    TRACE_WAIT_AT_SWITCH = 0, // all is the kernel's word
+    TRACE_WAIT_IN_CALL = 1,   // the stack is that of the blocking call around it
+    TRACE_WAIT_IS_CALL = 2,   // a slow call that may block, for want of context switches
 };
 
 // The thread was off the CPU. Its first row is the time from its creation to its first turn.
@@ -163,6 +173,38 @@ struct trace_wait {
     uint32_t stack;    // at which it blocked, or 0
     uint32_t complete; // 1 if that stack reaches the thread's entry
     uint32_t waker;    // the thread that ended the wait, or 0
+    uint32_t origin;   // enum trace_wait_origin
+};
+
+// A call of libc that may have blocked. The reader gives its stack to the waits within it.
+struct trace_blocking_call {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    int64_t dur_ns;
+    uint32_t complete;
+};
+
+// The thread found a lock taken. `lock` is its address in the thread's process.
+struct trace_lock_wait {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    uint64_t lock;
+    int64_t dur_ns;
+    uint32_t acquired; // 0 if it gave up, or was still waiting at the end
+    uint32_t site;     // the lock's name, or 0
+    uint32_t owner;    // the thread that had the lock at the start, or 0
+    uint32_t taken_at; // a stack of the one call with which that thread took it, or 0
+};
+
+// The thread released a lock that others may have been waiting for.
+struct trace_lock_release {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t stack;
+    uint64_t lock;
+    uint32_t taken_at;
 };
 
 // A call into a library. A thread's rows come in the order in which its calls ended. The site's

@@ -57,7 +57,7 @@ SCHEMA(pools, DELTA(id), NUMBER(kind), NUMBER(sample_bytes), TEXT(name));
 
 #define ROW struct trace_sample
 SCHEMA(samples, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(complete), NUMBER(in_kernel),
-       DELTA(weight_ns));
+       DELTA(weight_ns), NUMBER(by_timer));
 #undef ROW
 
 #define ROW struct trace_unsampled_time
@@ -66,7 +66,22 @@ SCHEMA(unsampled_time, EVENT, NUMBER(kernel_ns));
 
 #define ROW struct trace_wait
 SCHEMA(waits, EVENT, NUMBER(preempted), NUMBER(dur_ns), NUMBER(ended), NUMBER(cpu),
-       ID_OF(TRACE_STACKS, stack), NUMBER(complete), NEARBY_ID_OF(TRACE_THREADS, waker));
+       ID_OF(TRACE_STACKS, stack), NUMBER(complete), NEARBY_ID_OF(TRACE_THREADS, waker),
+       NUMBER(origin));
+#undef ROW
+
+#define ROW struct trace_lock_wait
+SCHEMA(lock_waits, EVENT, ID_OF(TRACE_STACKS, stack), DELTA(lock), NUMBER(dur_ns), NUMBER(acquired),
+       ID_OF(TRACE_SITES, site), NEARBY_ID_OF(TRACE_THREADS, owner), ID_OF(TRACE_STACKS, taken_at));
+#undef ROW
+
+#define ROW struct trace_lock_release
+SCHEMA(lock_releases, EVENT, ID_OF(TRACE_STACKS, stack), DELTA(lock),
+       ID_OF(TRACE_STACKS, taken_at));
+#undef ROW
+
+#define ROW struct trace_blocking_call
+SCHEMA(blocking_calls, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(dur_ns), NUMBER(complete));
 #undef ROW
 
 #define ROW struct trace_frame_mark
@@ -121,6 +136,9 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_STALLS] = &stalls,
     [TRACE_LOSSES] = &losses,
     [TRACE_WAITS] = &waits,
+    [TRACE_LOCK_WAITS] = &lock_waits,
+    [TRACE_LOCK_RELEASES] = &lock_releases,
+    [TRACE_BLOCKING_CALLS] = &blocking_calls,
     [TRACE_CALLS] = &calls,
     [TRACE_GPU_ZONES] = &gpu_zones,
     [TRACE_LOADS] = &loads,

@@ -73,6 +73,11 @@ static union unwind_rule describe(struct description *description) {
     return reduce(description);
 }
 
+bool unwind_is_outermost(const struct unwind_place *place) {
+    struct description description = {.place = *place};
+    return describe(&description).kind == UNWIND_RULE_OUTERMOST;
+}
+
 static enum unwind_result apply_row(const struct unwinder *unwinder,
                                     const struct description *description,
                                     struct unwind_frame *frame) {

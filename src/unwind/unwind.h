@@ -28,6 +28,9 @@ enum unwind_result {
     UNWIND_CUT,      // its caller cannot be found
 };
 
+// Whether the code there is a thread's entry.
+bool unwind_is_outermost(const struct unwind_place *place);
+
 enum unwind_result unwind_step_slowly(const struct unwinder *unwinder, struct unwind_frame *frame,
                                       uint64_t key);
 

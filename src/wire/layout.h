@@ -47,7 +47,8 @@ struct wire_settings {
     uint32_t ticks_per_ms;
     uint32_t small_words, small_count, large_words, large_count;
     uint64_t heap_sample_bytes; // 0 records every block
-    uint64_t reserved[10];
+    uint64_t timer_period_ns;   // of samples that the program takes of itself, or 0
+    uint64_t reserved[9];
 };
 
 // What writers count because they could not record it.
@@ -62,6 +63,9 @@ enum wire_drop {
     WIRE_DROPPED_HEAP_EVENTS,
     WIRE_DROPPED_CALLS,
     WIRE_DROPPED_CALL_DETAILS,
+    WIRE_DROPPED_LOCK_EVENTS,
+    WIRE_DROPPED_BLOCKING_CALLS,
+    WIRE_DROPPED_SAMPLES,
     WIRE_DROP_KINDS = 15,
 };
 

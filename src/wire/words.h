@@ -69,6 +69,12 @@ enum wire_kind {
     WIRE_CALL_STACK,  // stack: that of the next call
     WIRE_GPU_CLOCK,   // context, what its clock reads now
     WIRE_GPU_ZONE,    // union wire_gpu_zone, start and duration by the context's clock
+    WIRE_LOCK_WAIT,   // site, code at which the lock was taken, lock, its owner's tid, stack
+    WIRE_LOCK_WAIT_END,     // 1 if it got the lock
+    WIRE_LOCK_RELEASE,      // code at which the lock was taken, lock, stack
+    WIRE_BLOCKING_CALL,     // code that is called, stack
+    WIRE_BLOCKING_CALL_END, // 0
+    WIRE_TIMER_SAMPLE,      // code that was interrupted, periods, stack of its callers
     WIRE_KIND_LIMIT,
 };
 
@@ -77,6 +83,7 @@ struct wire_shape {
     bool has_site;
     uint8_t values;
     bool has_wide_value, has_text, has_stack;
+    bool has_code; // the first value is an address or 0, and travels as a frame
 };
 
 static inline struct wire_shape wire_shape(enum wire_kind kind) {
@@ -122,6 +129,12 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_CALL_STACK] = {.has_stack = true},
         [WIRE_GPU_CLOCK] = {.values = 2},
         [WIRE_GPU_ZONE] = {.values = 3},
+        [WIRE_LOCK_WAIT] = {.has_site = true, .values = 3, .has_stack = true, .has_code = true},
+        [WIRE_LOCK_WAIT_END] = {.values = 1},
+        [WIRE_LOCK_RELEASE] = {.values = 2, .has_stack = true, .has_code = true},
+        [WIRE_BLOCKING_CALL] = {.values = 1, .has_stack = true, .has_code = true},
+        [WIRE_BLOCKING_CALL_END] = {.values = 1},
+        [WIRE_TIMER_SAMPLE] = {.values = 2, .has_stack = true, .has_code = true},
     };
     return shapes[kind];
 }

@@ -58,12 +58,12 @@ def functions_of(trace, wait):
     return [frame["function"] for frame in frames_by_stack(trace)[wait["stack"]]]
 
 
-def assert_stacks_are_at_the_blocking_calls(trace):
+def assert_stacks_are_at_the_blocking_calls(trace, in_kernel=("schedule",)):
     naps = trace.query(BLOCKING_IN_ZONE.format("nap"))
     assert len(naps) == 3
     for nap in naps:
         assert nap["complete"]
-        assert in_order(functions_of(trace, nap), "schedule", "usleep", "nap", "main")
+        assert in_order(functions_of(trace, nap), *in_kernel, "usleep", "nap", "main")
     [wait] = trace.query(BLOCKING_IN_ZONE.format("await"))
     assert in_order(functions_of(trace, wait), "await_delivery", "main")
     assert trace.value("SELECT count(*) FROM waits WHERE preempted AND stack") == 0
@@ -97,10 +97,13 @@ def test_without_tracepoints_waits_still_have_stacks(weft):
 
 
 @needs_usual_paranoia
-def test_a_user_is_told_that_the_kernel_gives_no_wait_stacks(weft):
+def test_an_ordinary_user_gets_the_stacks_from_libcs_calls(weft):
     trace = weft.record(weft.compile("wait_kinds.c"), options=["--waits"], prefix=AS_ORDINARY_USER)
+    naps, wait = assert_stacks_are_at_the_blocking_calls(trace, in_kernel=[])
+    assert {row["origin"] for row in [*naps, wait]} == {"switch in call"}
+    assert trace.report_json("waits")["idle"][0]["calls"].startswith("sem_wait < deliver")
     assert "weft doctor" in notes_of(trace) and "weft doctor" in trace.result.stderr
-    assert len(trace.query(BLOCKING_IN_ZONE.format("nap"))) == 3
+    assert trace.losses().keys() <= {"samples"}
 
 
 @as_root_and_user

@@ -20,14 +20,17 @@ TABLES = {
     "stacks": (7, "id:d caller:d location"),
     "symbols": (8, "location:d depth inlined line function:t file:t"),
     "pools": (9, "id:d kind sample_bytes name:t"),
-    "samples": (32, EVENT + "stack complete in_kernel weight_ns:d"),
+    "samples": (32, EVENT + "stack complete in_kernel weight_ns:d by_timer"),
     "unsampled_time": (33, EVENT + "kernel_ns"),
     "frame_marks": (34, EVENT + "site"),
     "counters": (35, EVENT + "site value:r"),
     "messages": (36, EVENT + "text:t stack"),
     "stalls": (37, EVENT + "site dur_ns"),
     "losses": (38, EVENT + "count kind:t"),
-    "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d"),
+    "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d origin"),
+    "lock_waits": (40, EVENT + "stack lock:d dur_ns acquired site owner:d taken_at"),
+    "lock_releases": (41, EVENT + "stack lock:d taken_at"),
+    "blocking_calls": (42, EVENT + "stack dur_ns complete"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

@@ -86,7 +86,8 @@ enum { SKETCH_SAMPLE_NS = 1000 };
 
 static inline void sketch_sample(struct sketch *sketch, uint32_t thread, uint32_t stack,
                                  int64_t time_ns) {
-    SKETCH_ADD(sketch, TRACE_SAMPLES, trace_sample, time_ns, thread, stack, 1, 0, SKETCH_SAMPLE_NS);
+    SKETCH_ADD(sketch, TRACE_SAMPLES, trace_sample, time_ns, thread, stack, 1, 0, SKETCH_SAMPLE_NS,
+               0);
 }
 
 // Leaves the file at `path`.

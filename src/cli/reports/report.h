@@ -37,6 +37,7 @@ void report_zones(struct report *report);
 void report_frames(struct report *report);
 void report_cpu(struct report *report);
 void report_waits(struct report *report);
+void report_locks(struct report *report);
 void report_heap(struct report *report);
 void report_leaks(struct report *report);
 
@@ -93,6 +94,8 @@ struct time_split time_split_of(const struct report *report, int64_t total_ns, s
     {"preempted_ns", "preempted", STYLE_DURATION, true, true, .spare = (spareness) + 1},           \
     {"blocked_ns", "blocked", STYLE_DURATION, true, true, .spare = (spareness)}
 // clang-format on
+// "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack);
 // Where the filter's threads were blocked the longest, and who woke them, if that is known.
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 

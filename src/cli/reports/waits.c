@@ -19,12 +19,11 @@ static struct trace_symbol caller_of(const struct report *report, const struct w
                               : (struct trace_symbol){.file = ""};
 }
 
-// "fsync < save < main", or NULL without a stack. It ends at main.
-static const char *text_of_calls(struct report *report, const struct wait_place *place) {
-    const char *text = place->call.name;
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
+    const char *text = callee;
     size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS, count;
-    for (const struct trace_stack *frame = trace_stack(report->trace, place->call.caller);
-         frame->id && room; frame = trace_stack(report->trace, frame->caller)) {
+    for (const struct trace_stack *frame = trace_stack(report->trace, stack); frame->id && room;
+         frame = trace_stack(report->trace, frame->caller)) {
         const struct trace_symbol *symbols = trace_symbols(report->trace, frame->location, &count);
         for (size_t i = 0; i < count && room; i++, room--) {
             const char *function = symbols[i].function;
@@ -55,7 +54,7 @@ static void put_place(struct report *report, const struct wait_place *place, int
             value_text(text_of_waiters(report, place)), value_text(place->zone),
             value_unless_zero(place->waker),
             value_text(place->waker ? text_of_thread(report, place->waker) : NULL),
-            value_text(text_of_calls(report, place)),
+            value_text(text_of_callers(report, place->call.name, place->call.caller)),
             value_text(text_of_source(report, caller.file, caller.line)),
             value_unless_empty(caller.file), value_unless_zero(caller.line),
             value_unless_zero(place->longest_stack));
@@ -170,7 +169,8 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
     ARRAY_EACH (place, &profile.places)
         if (!longest || place->cost.weight > longest->cost.weight)
             longest = place;
-    const char *calls = longest ? text_of_calls(report, longest) : NULL;
+    const char *calls =
+        longest ? text_of_callers(report, longest->call.name, longest->call.caller) : NULL;
     uint32_t waker = longest ? longest->waker : 0;
     put_field(report, "blocked_in", value_text(calls));
     put_field(report, "waker", value_unless_zero(waker));

@@ -1,5 +1,7 @@
 #include "os/os.h"
 
+#include "os/linux/known_thread_id.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -44,13 +46,18 @@ void os_wake_all(uint32_t *word) {
 
 // A requeue of nobody has no effect but to read the word, and futex is the call that filters allow.
 bool os_is_readable(const void *address) {
-    return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, 0) >= 0 || errno == EAGAIN;
+    return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, 0) >= 0 ||
+           errno == EAGAIN;
 }
 
 uint64_t os_clock_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint32_t os_known_thread_id(void) {
+    return known_thread_id(pthread_self());
 }
 
 uint32_t os_process_id(void) {

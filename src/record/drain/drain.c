@@ -238,6 +238,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
     drain->slots.sampler = options->sampler;
+    drain->context.has_switches = options->sampler != NULL;
     drain->workers = workers_create();
     if ((errno = helper_thread_start(&drain->thread, "weft-drain", run, drain)) == 0)
         return drain;

@@ -105,6 +105,11 @@ static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t 
     return cached->id_plus_1 - 1;
 }
 
+uint32_t live_stacks_add_frame(struct live_stacks *live, uint32_t caller, uint64_t frame,
+                               uint32_t pid) {
+    return step(live, caller, frame, pid);
+}
+
 bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, uint32_t pid,
                       const uint64_t *values, uint32_t count, uint32_t *id) {
     union wire_stack_label label = {.word = values[0]};

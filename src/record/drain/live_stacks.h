@@ -22,6 +22,9 @@ void thread_stacks_free(struct thread_stacks *thread);
 
 void live_stacks_init(struct live_stacks *live, struct stacks *stacks, struct site_table *sites);
 void live_stacks_free(struct live_stacks *live);
+// The id of the stack of one more wire frame, called by `caller`.
+uint32_t live_stacks_add_frame(struct live_stacks *live, uint32_t caller, uint64_t frame,
+                               uint32_t pid);
 
 // Applies a record's label and frames, and gives the stack's id. False if they
 // make no sense. `pid` is that of the process, whose files it may have to look into.

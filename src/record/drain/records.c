@@ -183,6 +183,9 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         return true;
     case WIRE_CALL ... WIRE_GPU_ZONE:
         return false;
+    case WIRE_LOCK_WAIT ... WIRE_TIMER_SAMPLE:
+        wait_records_take(stream, &record);
+        return true;
     case WIRE_MESSAGE_STACK:
         stream->message_stack = record.stack;
         return true;

@@ -9,6 +9,7 @@
 #include "record/drain/losses.h"
 #include "record/drain/pool.h"
 #include "record/drain/site_table.h"
+#include "record/drain/wait_records.h"
 #include "record/tasks/images.h"
 #include "trace/zone_writer.h"
 
@@ -24,7 +25,8 @@ struct stream_context {
     struct interner notes;
     struct trace_writer *writer;
     struct tasks *tasks;
-    uint64_t zones; // a total, added to atomically
+    bool has_switches; // the kernel's context switches are recorded
+    uint64_t zones;    // a total, added to atomically
 };
 
 enum { PARTIAL_TEXTS = 4 };
@@ -67,6 +69,8 @@ struct stream {
     struct thread_stacks stacks;
     uint32_t message_stack;  // for its next message
     struct heap_queue *heap; // or NULL
+
+    struct open_waits waits; // wait_records.c
 
     // For drain.c
     bool is_visited, is_hot;

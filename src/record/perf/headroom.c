@@ -3,12 +3,7 @@
 #include <unistd.h>
 
 static void add_placeholder(struct headroom *headroom, uint64_t size) {
-    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
-                                         .size = sizeof attributes,
-                                         .config = PERF_COUNT_SW_DUMMY,
-                                         .disabled = 1,
-                                         .exclude_kernel = 1};
-    struct ring ring = {.fd = perf_event_open(&attributes, 0, -1), .wakeups_fd = -1};
+    struct ring ring = {.fd = perf_open_idle_event(false), .wakeups_fd = -1};
     if (ring.fd < 0)
         return;
     ring_map(&ring, size);

@@ -16,6 +16,15 @@ int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int 
     return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+int perf_open_idle_event(bool includes_kernel) {
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = 1,
+                                         .exclude_kernel = !includes_kernel};
+    return perf_event_open(&attributes, 0, -1);
+}
+
 bool ring_map(struct ring *ring, uint64_t size) {
     size_t page = (size_t)getpagesize();
     // Writable, so that the kernel heeds `data_tail` and counts what does not fit.

@@ -30,6 +30,8 @@ struct ring {
 
 // A descriptor, or -1 with `errno` set.
 int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu);
+// The same for an event of our own process that never records anything.
+int perf_open_idle_event(bool includes_kernel);
 
 // False with `errno` set.
 bool ring_map(struct ring *ring, uint64_t size);

@@ -120,7 +120,7 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
         {options->waits && can.wait_stacks && !can.wakers,
          "waits have no wakers, as the scheduler's tracepoints are out of reach: see `weft doctor`"},
         {options->waits && !can.wait_stacks,
-         "the kernel gives this user no stacks or wakers of waits: see `weft doctor`"},
+         "for this user waits have no wakers, and stacks only at libc's calls: see `weft doctor`"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if (notes[i].applies) {
@@ -129,6 +129,17 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
         }
     }
     free(cut);
+}
+
+enum sampler_reach sampler_probe(void) {
+    for (enum sampler_reach reach = SAMPLER_KERNEL; reach != SAMPLER_DENIED; reach--) {
+        int fd = perf_open_idle_event(reach == SAMPLER_KERNEL);
+        if (fd >= 0) {
+            close(fd);
+            return reach;
+        }
+    }
+    return SAMPLER_DENIED;
 }
 
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {

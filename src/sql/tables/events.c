@@ -57,6 +57,7 @@ static const struct sql_column samples_columns[] = {
     {"complete", SQL_MEMBER(struct trace_sample, complete)},
     {"in_kernel", SQL_MEMBER(struct trace_sample, in_kernel)},
     {"weight_ns", SQL_MEMBER(struct trace_sample, weight_ns)},
+    {"by_timer", SQL_MEMBER(struct trace_sample, by_timer)},
 };
 EVENT_TABLE(samples, "where threads were while on a CPU", TRACE_SAMPLES);
 
@@ -71,7 +72,16 @@ EVENT_TABLE(unsampled_time, "CPU time in the kernel that could not be sampled",
 static struct value next_cpu(const struct trace *trace, const void *row) {
     (void)trace;
     const struct trace_wait *wait = row;
-    return wait->ended ? value_integer(wait->cpu) : value_null();
+    return wait->ended && wait->origin != TRACE_WAIT_IS_CALL ? value_integer(wait->cpu)
+                                                             : value_null();
+}
+
+static struct value wait_origin(const struct trace *trace, const void *row) {
+    (void)trace;
+    uint32_t origin = ((const struct trace_wait *)row)->origin;
+    return value_text(origin == TRACE_WAIT_IS_CALL   ? "call"
+                      : origin == TRACE_WAIT_IN_CALL ? "switch in call"
+                                                     : "switch");
 }
 
 static const struct sql_column waits_columns[] = {
@@ -84,6 +94,7 @@ static const struct sql_column waits_columns[] = {
     {"complete", SQL_MEMBER(struct trace_wait, complete)},
     {"ended", SQL_MEMBER(struct trace_wait, ended)},
     {"cpu", VALUE_INTEGER, .compute = next_cpu},
+    {"origin", VALUE_TEXT, .compute = wait_origin},
 };
 EVENT_TABLE(waits, "time off the CPU, and the CPU on which the thread went on", TRACE_WAITS);
 

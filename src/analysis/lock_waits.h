@@ -1,0 +1,28 @@
+// Waits for locks, each with the thread that kept it waiting.
+#pragma once
+
+#include "base/array.h"
+#include "trace/reader.h"
+
+// Of the threads that released the lock during the wait, the holder is the one that ended the
+// longest stretch of it. If the wait gave up or never ended, whoever had the lock at its start
+// counts for the rest.
+struct lock_wait {
+    int64_t start_ns, dur_ns;
+    uint32_t thread, process;
+    uint64_t lock;    // its address in that process
+    const char *name; // "" unless the program gave one
+    uint32_t stack;
+    bool acquired;
+    uint32_t holder;       // or 0
+    uint32_t holder_stack; // at which it released the lock, or 0
+    uint32_t taken_at;     // a stack of the one call with which it had taken the lock, or 0
+};
+
+struct lock_waits {
+    struct lock_wait *items; // in order of start; release with ARRAY_FREE()
+    size_t count, capacity;
+};
+
+// Those that start in the filter's range. Their holders may be any thread.
+struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter);

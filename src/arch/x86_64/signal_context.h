@@ -1,0 +1,11 @@
+// The registers of the code that a signal interrupted.
+#pragma once
+
+#include "registers.h"
+
+#include <ucontext.h>
+
+static inline struct arch_registers arch_interrupted_registers(const ucontext_t *context) {
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (struct arch_registers){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], saved[REG_RBX]};
+}

@@ -1,0 +1,146 @@
+// --locks: pthread's mutexes and read-write locks. Each is first tried, to learn if it is free.
+#include "hooks/services.h"
+#include "hooks/waits/trying.h"
+#include "os/linux/known_thread_id.h"
+#include "runtime/lock_notes.h"
+
+#include <errno.h>
+
+DECLARE_NEXT(pthread_mutex_lock)
+DECLARE_NEXT(pthread_mutex_trylock)
+DECLARE_NEXT(pthread_mutex_timedlock)
+DECLARE_NEXT(pthread_mutex_clocklock)
+DECLARE_NEXT(pthread_mutex_unlock)
+DECLARE_NEXT(pthread_rwlock_rdlock)
+DECLARE_NEXT(pthread_rwlock_tryrdlock)
+DECLARE_NEXT(pthread_rwlock_timedrdlock)
+DECLARE_NEXT(pthread_rwlock_clockrdlock)
+DECLARE_NEXT(pthread_rwlock_wrlock)
+DECLARE_NEXT(pthread_rwlock_trywrlock)
+DECLARE_NEXT(pthread_rwlock_timedwrlock)
+DECLARE_NEXT(pthread_rwlock_clockwrlock)
+DECLARE_NEXT(pthread_rwlock_unlock)
+DECLARE_NEXT(pthread_cond_wait)
+DECLARE_NEXT(pthread_cond_timedwait)
+DECLARE_NEXT(pthread_cond_clockwait)
+
+#define CALLER __builtin_return_address(0)
+
+static struct lock_notes notes;
+static __thread __attribute__((tls_model("initial-exec"))) uint32_t own_tid;
+
+static inline uint32_t thread_id(void) {
+    if (__builtin_expect(!own_tid, 0))
+        own_tid = known_thread_id(pthread_self());
+    return own_tid;
+}
+
+static void forget_thread_id(void) {
+    own_tid = 0;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, forget_thread_id);
+}
+
+static inline bool is_taken(int result) {
+    return result == 0 || result == EOWNERDEAD;
+}
+
+static inline int note_result(const void *lock, const void *caller, int result) {
+    if (is_taken(result))
+        lock_note_taken(lock_note_of(&notes, lock), lock, thread_id(), caller);
+    return result;
+}
+
+__attribute__((noinline)) static void begin_wait(const void *lock) {
+    struct event event = lock_note_wait(lock_note_of(&notes, lock), lock);
+    weft_hook_record(&event);
+}
+
+__attribute__((noinline)) static int end_wait(const void *lock, int result) {
+    struct event event = lock_note_wait_end(lock_note_of(&notes, lock), is_taken(result));
+    weft_hook_record(&event);
+    return result;
+}
+
+__attribute__((noinline)) static void record_release(const void *lock) {
+    struct event event =
+        lock_note_event(lock_note_of(&notes, lock), WIRE_LOCK_RELEASE, lock, thread_id());
+    weft_hook_record(&event);
+}
+
+// Before the real call, so that it is stamped earlier than the end of the wait.
+static inline void note_release(const void *lock) {
+    struct lock_note *note = lock_note_of(&notes, lock);
+    if (lock_note_has_waiters(note))
+        record_release(lock);
+    lock_note_released(note);
+}
+
+// libc refuses some deadlines even for a lock that is free.
+static bool is_valid(clockid_t clock, const struct timespec *deadline) {
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
+           deadline->tv_nsec >= 0 && deadline->tv_nsec < 1000000000;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): these take names and lists of parameters
+#define TRYING_HOOK(name, type, lock)                                                              \
+    HOOK int name(type *lock) {                                                                    \
+        return note_result(lock, CALLER, next_##name()(lock));                                     \
+    }
+
+#define WAITING_HOOK(family, form, kind, lock, parameters, arguments, is_sound)                    \
+    HOOK int family##form##kind parameters {                                                       \
+        enum lock_approach approach = (is_sound) ? family##_approach(lock) : SEEMS_FREE;           \
+        int result = approach == TRY_FIRST    ? next_##family##_try##kind()(lock)                  \
+                     : approach == SEEMS_FREE ? next_##family##form##kind() arguments              \
+                                              : EBUSY;                                             \
+        if (__builtin_expect(result == EBUSY, 0)) {                                                \
+            begin_wait(lock);                                                                      \
+            result = end_wait(lock, next_##family##form##kind() arguments);                        \
+        }                                                                                          \
+        return note_result(lock, CALLER, result);                                                  \
+    }
+
+#define LOCK_HOOKS(family, kind, lock)                                                             \
+    TRYING_HOOK(family##_try##kind, family##_t, lock)                                              \
+    WAITING_HOOK(family, _, kind, lock, (family##_t * lock), (lock), true)                         \
+    WAITING_HOOK(family, _timed, kind, lock, (family##_t * lock, const struct timespec *abstime),  \
+                 (lock, abstime), is_valid(CLOCK_REALTIME, abstime))                               \
+    WAITING_HOOK(family, _clock, kind, lock,                                                       \
+                 (family##_t * lock, clockid_t clockid, const struct timespec *abstime),           \
+                 (lock, clockid, abstime), is_valid(clockid, abstime))
+
+// The wait releases the mutex and takes it again, inside libc.
+#define CONDITION_HOOK(name, parameters, arguments)                                                \
+    HOOK int name parameters {                                                                     \
+        note_release(mutex);                                                                       \
+        int result = next_##name() arguments;                                                      \
+        note_result(mutex, CALLER, result == ETIMEDOUT ? 0 : result);                              \
+        return result;                                                                             \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+LOCK_HOOKS(pthread_mutex, lock, mutex)
+LOCK_HOOKS(pthread_rwlock, rdlock, rwlock)
+LOCK_HOOKS(pthread_rwlock, wrlock, rwlock)
+
+CONDITION_HOOK(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex), (cond, mutex))
+CONDITION_HOOK(pthread_cond_timedwait,
+               (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
+               (cond, mutex, abstime))
+CONDITION_HOOK(pthread_cond_clockwait,
+               (pthread_cond_t * cond, pthread_mutex_t *mutex, clockid_t clock_id,
+                const struct timespec *abstime),
+               (cond, mutex, clock_id, abstime))
+
+HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    note_release(mutex);
+    return next_pthread_mutex_unlock()(mutex);
+}
+
+HOOK int pthread_rwlock_unlock(pthread_rwlock_t *rwlock) {
+    note_release(rwlock);
+    return next_pthread_rwlock_unlock()(rwlock);
+}

@@ -1,0 +1,150 @@
+// CPU samples where perf events are denied: each thread has a timer on its own CPU clock.
+//
+// The timers send the signal with which glibc makes all threads change their user id. A program
+// can neither block, catch nor wait for it through libc, so all of its own signals stay its own,
+// and glibc's handler ignores one that comes from a timer.
+#include "hooks/services.h"
+#include "os/linux/known_thread_id.h"
+#include "signal_context.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { TIMER_SIGNAL = 33, NO_TIMER = -1, MOST_STARTING = 4096, NS_PER_S = 1000000000 };
+
+DECLARE_NEXT(pthread_create)
+DECLARE_NEXT(sigaction)
+
+// Go's stacks are too small for a handler, and Go gives each thread an alternate one. Those of
+// other programs are often too small themselves.
+extern __attribute__((weak)) char _cgo_topofstack[];
+
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+// What a new thread is to run. It gives the place back as soon as it has read it.
+struct start {
+    bool is_taken;
+    void *(*routine)(void *);
+    void *argument;
+};
+
+static struct kernel_action own_action;
+static void (*libc_handler)(int, siginfo_t *, void *);
+static uint64_t period_ns; // 0 if nothing is sampled
+static struct start starts[MOST_STARTING];
+static __thread __attribute__((tls_model("initial-exec"))) int own_timer = NO_TIMER;
+
+// The kernel looks at CPU timers only at its ticks, and counts the periods that passed meanwhile.
+static void on_signal(int number, siginfo_t *info, void *context) {
+    if (info->si_code != SI_TIMER) {
+        void (*handler)(int, siginfo_t *, void *) =
+            __atomic_load_n(&libc_handler, __ATOMIC_ACQUIRE);
+        if (handler)
+            handler(number, info, context);
+        return;
+    }
+    struct arch_registers interrupted = arch_interrupted_registers(context);
+    weft_hook_record(&(struct event){.kind = WIRE_TIMER_SAMPLE,
+                                     .values = {interrupted.ip, 1 + (uint64_t)info->si_overrun},
+                                     .origin = &interrupted});
+}
+
+static bool swap_action(int number, const struct kernel_action *next, struct kernel_action *last) {
+    return syscall(SYS_rt_sigaction, number, next, last, sizeof last->mask) == 0;
+}
+
+// glibc puts its own handler in place when it first makes a thread.
+static bool claim_signal(void) {
+    struct kernel_action found;
+    if (!swap_action(TIMER_SIGNAL, NULL, &found))
+        return false;
+    if (found.handler == on_signal)
+        return true;
+    bool is_function = (uintptr_t)found.handler > (uintptr_t)SIG_IGN;
+    __atomic_store_n(&libc_handler, is_function ? found.handler : NULL, __ATOMIC_RELEASE);
+    return swap_action(TIMER_SIGNAL, &own_action, &found);
+}
+
+// A handler returns through code of libc's, which shows in any action that libc has set.
+static bool prepare_action(void) {
+    struct sigaction any;
+    struct kernel_action before, through_libc;
+    if (!swap_action(SIGSEGV, NULL, &before) || next_sigaction()(SIGSEGV, NULL, &any) != 0 ||
+        next_sigaction()(SIGSEGV, &any, NULL) != 0 || !swap_action(SIGSEGV, &before, &through_libc))
+        return false;
+    unsigned long restorer_flag = through_libc.flags & 0x04000000; // SA_RESTORER
+    own_action = (struct kernel_action){.handler = on_signal,
+                                        .flags = restorer_flag | SA_SIGINFO | SA_RESTART |
+                                                 (_cgo_topofstack ? SA_ONSTACK : 0),
+                                        .restorer = through_libc.restorer};
+    return true;
+}
+
+static void start_timer(void) {
+    int saved_errno = errno;
+    struct sigevent target = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
+    target._sigev_un._tid = (pid_t)known_thread_id(pthread_self());
+    struct timespec period = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)};
+    own_timer = NO_TIMER;
+    if (!claim_signal() ||
+        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &target, &own_timer) != 0 ||
+        syscall(SYS_timer_settime, own_timer, 0, &(struct itimerspec){period, period}, NULL) != 0)
+        hook_note("some threads have no samples, as they got no timer: raise `ulimit -i`");
+    errno = saved_errno;
+}
+
+static void stop_timer(void *unused) {
+    (void)unused;
+    if (own_timer != NO_TIMER)
+        syscall(SYS_timer_delete, own_timer);
+}
+
+__attribute__((constructor)) static void start_sampling(void) {
+    const struct wire_settings *settings = weft_hook_settings();
+    if (period_ns || !settings || !settings->timer_period_ns || !prepare_action())
+        return;
+    period_ns = settings->timer_period_ns;
+    pthread_atfork(NULL, NULL, start_timer);
+    start_timer();
+}
+
+static void *run_thread(void *place) {
+    struct start start = *(struct start *)place;
+    __atomic_store_n(&((struct start *)place)->is_taken, false, __ATOMIC_RELEASE);
+    void *result;
+    start_timer();
+    pthread_cleanup_push(stop_timer, NULL);
+    result = start.routine(start.argument);
+    pthread_cleanup_pop(1);
+    return result;
+}
+
+// NULL if all are in use.
+static struct start *take_place(void) {
+    for (struct start *place = starts; place < starts + MOST_STARTING; place++)
+        if (!__atomic_exchange_n(&place->is_taken, true, __ATOMIC_ACQUIRE))
+            return place;
+    hook_note("some threads have no samples, as too many started at once");
+    return NULL;
+}
+
+HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                        void *(*start_routine)(void *), void *arg) {
+    start_sampling(); // another library's constructor may come before ours
+    struct start *place = period_ns ? take_place() : NULL;
+    if (!place)
+        return next_pthread_create()(newthread, attr, start_routine, arg);
+    place->routine = start_routine;
+    place->argument = arg;
+    int failure = next_pthread_create()(newthread, attr, run_thread, place);
+    if (failure)
+        __atomic_store_n(&place->is_taken, false, __ATOMIC_RELEASE);
+    return failure;
+}

@@ -1,0 +1,116 @@
+#include "record/drain/wait_records.h"
+
+#include "base/numbers.h"
+#include "record/drain/records.h"
+
+enum {
+    SHORTEST_BLOCK_NS = 2000, // a call that returns sooner has not been off the CPU
+    LIKELY_BLOCK_NS = 50000,  // without the kernel's word, one that takes longer is taken to have
+    MOST_PERIODS = 1 << 20,
+};
+
+// The stack of the record's code address on top of `caller`.
+static uint32_t stack_at_code(struct stream *stream, const struct record *record, uint32_t caller) {
+    return record->values[0]
+               ? live_stacks_add_frame(&stream->context->stacks, caller, record->values[0],
+                                       stream->identity.image.outer_pid)
+               : caller;
+}
+
+static uint32_t thread_of_tid(struct stream *stream, uint64_t tid) {
+    const struct wire_image *image = &stream->identity.image;
+    if (!tid || tid > UINT32_MAX || image->flags & WIRE_IMAGE_OWN_NAMESPACE)
+        return 0;
+    return tasks_thread_at(stream->context->tasks, (struct task_id){image->outer_pid, tid},
+                           stream->time_ns);
+}
+
+static void begin_lock_wait(struct stream *stream, const struct record *record) {
+    stream->waits.lock = (struct trace_lock_wait){
+        .time_ns = stream->time_ns,
+        .thread = stream->task.thread,
+        .site = record->wire_id ? site_table_id(&stream->context->sites, record->wire_id) : 0,
+        .lock = record->values[1],
+        .stack = record->stack,
+        .owner = thread_of_tid(stream, record->values[2]),
+        .taken_at = stack_at_code(stream, record, 0)};
+}
+
+static void end_lock_wait(struct stream *stream, int64_t end_ns, bool acquired) {
+    struct trace_lock_wait *row = &stream->waits.lock;
+    if (!row->thread)
+        return;
+    row->dur_ns = max_i64(end_ns - row->time_ns, 0);
+    row->acquired = acquired;
+    trace_writer_add(stream->context->writer, TRACE_LOCK_WAITS, row);
+    row->thread = 0;
+}
+
+static void add_lock_release(struct stream *stream, const struct record *record) {
+    struct trace_lock_release row = {stream->time_ns, stream->task.thread, record->stack,
+                                     record->values[1], stack_at_code(stream, record, 0)};
+    trace_writer_add(stream->context->writer, TRACE_LOCK_RELEASES, &row);
+}
+
+static void end_call(struct stream *stream, int64_t end_ns, bool ended) {
+    struct stream_context *context = stream->context;
+    struct trace_blocking_call call = stream->waits.call;
+    stream->waits.call.thread = 0;
+    call.dur_ns = end_ns - call.time_ns;
+    if (!call.thread || call.dur_ns < (context->has_switches ? SHORTEST_BLOCK_NS : LIKELY_BLOCK_NS))
+        return;
+    call.complete = stacks_reaches_entry(context->stacks.stacks, call.stack);
+    struct trace_wait wait = {.time_ns = call.time_ns,
+                              .thread = call.thread,
+                              .dur_ns = call.dur_ns,
+                              .ended = ended,
+                              .stack = call.stack,
+                              .complete = call.complete,
+                              .origin = TRACE_WAIT_IS_CALL};
+    if (context->has_switches)
+        trace_writer_add(context->writer, TRACE_BLOCKING_CALLS, &call);
+    else
+        trace_writer_add(context->writer, TRACE_WAITS, &wait);
+}
+
+// One that is still open was left by a signal handler, a longjmp or a cancellation.
+static void begin_call(struct stream *stream, const struct record *record) {
+    end_call(stream, stream->time_ns, true);
+    stream->waits.call =
+        (struct trace_blocking_call){.time_ns = stream->time_ns,
+                                     .thread = stream->task.thread,
+                                     .stack = stack_at_code(stream, record, record->stack)};
+}
+
+static void add_timer_sample(struct stream *stream, const struct record *record) {
+    struct stream_context *context = stream->context;
+    uint32_t stack = stack_at_code(stream, record, record->stack);
+    struct trace_sample row = {.time_ns = stream->time_ns,
+                               .thread = stream->task.thread,
+                               .stack = stack,
+                               .complete = stacks_reaches_entry(context->stacks.stacks, stack),
+                               .weight_ns = min_u64(record->values[1], MOST_PERIODS) *
+                                            context->shared->settings.timer_period_ns,
+                               .by_timer = 1};
+    trace_writer_add(context->writer, TRACE_SAMPLES, &row);
+}
+
+void wait_records_take(struct stream *stream, const struct record *record) {
+    if (record->kind == WIRE_LOCK_WAIT)
+        begin_lock_wait(stream, record);
+    else if (record->kind == WIRE_LOCK_WAIT_END)
+        end_lock_wait(stream, stream->time_ns, record->values[0]);
+    else if (record->kind == WIRE_LOCK_RELEASE)
+        add_lock_release(stream, record);
+    else if (record->kind == WIRE_BLOCKING_CALL)
+        begin_call(stream, record);
+    else if (record->kind == WIRE_BLOCKING_CALL_END)
+        end_call(stream, stream->time_ns, true);
+    else
+        add_timer_sample(stream, record);
+}
+
+void wait_records_close(struct stream *stream, int64_t end_ns) {
+    end_lock_wait(stream, end_ns, false);
+    end_call(stream, end_ns, false);
+}

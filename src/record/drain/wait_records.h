@@ -1,0 +1,17 @@
+// What a program reports of its own waits and CPU time: locks, blocking calls and timer samples.
+#pragma once
+
+#include "trace/rows.h"
+
+struct record;
+struct stream;
+
+// What a thread has begun and not ended; a row's `thread` is 0 if there is none.
+struct open_waits {
+    struct trace_lock_wait lock;
+    struct trace_blocking_call call;
+};
+
+void wait_records_take(struct stream *stream, const struct record *record);
+// Writes what is still open at the thread's end, or the recording's.
+void wait_records_close(struct stream *stream, int64_t end_ns);

@@ -1,0 +1,50 @@
+#include "analysis/lock_waits.h"
+#include "base/memory.h"
+#include "sql/table.h"
+
+struct scan {
+    struct lock_waits waits;
+    size_t next;
+};
+
+static uint64_t count_waits(const struct sql_table *table, struct trace *trace) {
+    return trace_row_count(trace, table->stored_in);
+}
+
+static void *open_waits(const struct sql_table *table, struct sql_source *source,
+                        const struct sql_bounds *bounds) {
+    (void)table;
+    struct trace_filter filter = sql_bounds_filter(bounds);
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->waits = lock_waits_load(source->trace, &filter);
+    return scan;
+}
+
+static const void *next_wait(void *state) {
+    struct scan *scan = state;
+    return scan->next < scan->waits.count ? &scan->waits.items[scan->next++] : NULL;
+}
+
+static void close_waits(void *state) {
+    ARRAY_FREE(&((struct scan *)state)->waits);
+    free(state);
+}
+
+static const struct sql_scanner scanner = {count_waits, open_waits, next_wait, close_waits, false};
+
+static const struct sql_column columns[] = {
+    {"thread", SQL_MEMBER(struct lock_wait, thread), .role = ROLE_THREAD, .is_optional = true},
+    {"lock", SQL_MEMBER(struct lock_wait, lock)},
+    {"start_ns", SQL_MEMBER(struct lock_wait, start_ns), .role = ROLE_TIME},
+    {"dur_ns", SQL_MEMBER(struct lock_wait, dur_ns)},
+    {"stack", SQL_MEMBER(struct lock_wait, stack), .is_optional = true},
+    {"holder", SQL_MEMBER(struct lock_wait, holder), .is_optional = true},
+    {"holder_stack", SQL_MEMBER(struct lock_wait, holder_stack), .is_optional = true},
+    {"taken_at", SQL_MEMBER(struct lock_wait, taken_at), .is_optional = true},
+    {"acquired", SQL_MEMBER(struct lock_wait, acquired)},
+    {"name", SQL_MEMBER(struct lock_wait, name), .is_optional = true},
+};
+
+const struct sql_table sql_lock_waits = {"lock_waits", "waits for a lock, and who held it",
+                                         columns,      COUNT_OF(columns),
+                                         &scanner,     TRACE_LOCK_WAITS};
