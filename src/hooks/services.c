@@ -1,9 +1,11 @@
 #include "hooks/services.h"
 
 #include "runtime/core.h"
+#include "runtime/events.h"
 #include "runtime/front.h"
 #include "runtime/functions.h"
 #include "runtime/live_modules.h"
+#include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
 #include <errno.h>
@@ -16,6 +18,28 @@ const struct wire_settings *weft_hook_settings(void) {
 
 void weft_hook_record(const struct event *event) {
     front_record(event);
+}
+
+void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size,
+                            const struct arch_registers *origin) {
+    // Where the hint is 0 there may be a gap, a new process or no recorder, which all need more
+    // care.
+    struct writer *writer = front_writer_offset ? arch_thread_word(front_writer_offset) : NULL;
+    if (!writer || !writer->fast.next) {
+        front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
+        return;
+    }
+    int saved_errno = errno;
+    struct fields fields;
+    fields.values[0] = address;
+    fields.values[1] = size;
+    fields.count = origin ? 2 : 1;
+    if (!(origin ? live_stack_append(writer, kind, &fields, origin)
+                 : append_fields(writer, kind, &fields))) {
+        events_count_dropped(writer->slot->dropped, &(struct event){.kind = kind});
+        writer->fast.next = 0;
+    }
+    errno = saved_errno;
 }
 
 bool weft_hook_find_module(uint64_t address, struct os_module *module) {

@@ -13,6 +13,10 @@ HOOK const struct wire_settings *weft_hook_settings(void);
 // Keeps `errno`. May run in a signal handler. Calls no function that a hook stands in for, except
 // pthread_mutex_trylock at a thread's first event.
 HOOK void weft_hook_record(const struct event *event);
+// The same with less work, for a kind whose fields are a block's address, or with an `origin` its
+// address, its size and a stack.
+HOOK void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size,
+                                 const struct arch_registers *origin);
 // The code of the module that holds that address.
 HOOK bool weft_hook_find_module(uint64_t address, struct os_module *module);
 

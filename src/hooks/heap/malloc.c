@@ -14,9 +14,13 @@ DECLARE_NEXT(memalign)
 DECLARE_NEXT(valloc)
 DECLARE_NEXT(pvalloc)
 
-void heap_record(const struct event *event) {
+static inline void keep_order_with_other_threads(void) {
     if (!&__libc_single_threaded || !__libc_single_threaded)
         arch_wait_for_loads();
+}
+
+void heap_record(const struct event *event) {
+    keep_order_with_other_threads();
     weft_hook_record(event);
 }
 
@@ -31,8 +35,8 @@ void heap_note_allocation(uint64_t bytes_left, void *block, size_t size) {
         return;
     keep(block);
     struct arch_registers here = arch_registers_here();
-    heap_record(
-        &(struct event){.kind = WIRE_MALLOC, .values = {(uintptr_t)block, size}, .origin = &here});
+    keep_order_with_other_threads();
+    weft_hook_record_block(WIRE_MALLOC, (uintptr_t)block, size, &here);
 }
 
 static bool free_matters(void *block) {
@@ -41,8 +45,10 @@ static bool free_matters(void *block) {
 }
 
 void heap_note_free(void *block) {
-    if (free_matters(block))
-        heap_record(&(struct event){.kind = WIRE_FREE, .values = {(uintptr_t)block}});
+    if (!free_matters(block))
+        return;
+    keep_order_with_other_threads();
+    weft_hook_record_block(WIRE_FREE, (uintptr_t)block, 0, NULL);
 }
 
 HOOK void *malloc(size_t size) {

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 
 enum {
-    FIRST_STOCK = 32, // chunks of each size
-    STOCK_STEP_BYTES = 1 << 20,
+    FIRST_STOCK = 16, // chunks of each size
+    STOCK_STEP_BYTES = 2 << 20,
     IDLE_LEASE_NS = 100 * NS_PER_MS,
     // A writer's swap is not atomic against other processors, so one that is under way can undo a
     // seal. It is a single instruction, and long over after this.
@@ -37,10 +37,9 @@ static void stock_both(struct pool *pool, uint64_t small, uint64_t large) {
 }
 
 void pool_init(struct pool *pool, struct shared *shared, bool expects_events) {
-    *pool = (struct pool){.shared = shared};
+    *pool = (struct pool){.shared = shared, .is_used = expects_events};
     // A writer that does not wait must find all the room that the user asked for.
-    bool needs_all = expects_events || shared->settings.flags & WIRE_DROP_WHEN_FULL;
-    uint32_t count = needs_all ? UINT32_MAX : FIRST_STOCK;
+    uint32_t count = shared->settings.flags & WIRE_DROP_WHEN_FULL ? UINT32_MAX : FIRST_STOCK;
     stock_both(pool, count, count);
 }
 

@@ -21,8 +21,8 @@ struct pool {
     bool is_used, is_short;
 };
 
-// Unless it `expects_events`, most chunks are made ready only once the first are taken, so that an
-// unmarked program costs little memory.
+// Unless it `expects_events`, the rest of the pool is made ready only once its first chunks are
+// taken, so that an unmarked program costs little memory.
 void pool_init(struct pool *pool, struct shared *shared, bool expects_events);
 
 // Calls `taken` for each chunk that a slot holds, which returns false if there is no such slot.
