@@ -103,6 +103,22 @@ static void echo(void) {
     }
 }
 
+static void *volatile kept;
+
+__attribute__((noinline)) static void leak(size_t size) {
+    kept = malloc(size);
+}
+
+static void heap(void) {
+    for (size_t size = 1000; size <= 5000; size += 1000)
+        leak(size);
+    void *buffer = kept = malloc(1 << 16);
+    WEFT_BEGIN("hold");
+    usleep(20000);
+    WEFT_END();
+    free(buffer);
+}
+
 static void plain(void) {
     spin(200000);
 }
@@ -112,7 +128,7 @@ int main(int argc, char **argv) {
         const char *name;
         void (*play)(void);
     } scenes[] = {{"game", game},   {"crowd", crowd}, {"threads", threads}, {"markup", markup},
-                  {"crash", crash}, {"echo", echo},   {"plain", plain}};
+                  {"crash", crash}, {"echo", echo},   {"heap", heap},       {"plain", plain}};
     WEFT_THREAD_NAME("main");
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

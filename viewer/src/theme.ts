@@ -60,7 +60,7 @@ const ranks = computed(
 // Steps of the golden ratio keep hues far apart. Red is left to what went wrong.
 function hueOf(name: string): number {
   const rank = ranks.value.get(name) ?? hash(name) % 1000;
-  return Math.round(45 + 305 * ((rank * GOLDEN_RATIO + 0.08) % 1));
+  return Math.round(45 + 305 * ((rank * GOLDEN_RATIO + 0.7) % 1));
 }
 
 function hash(name: string): number {

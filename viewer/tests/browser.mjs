@@ -2,13 +2,9 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-const folders = (process.env.PATH ?? "").split(delimiter);
+const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
 
 export const launchOptions = {
-  executablePath:
-    process.env.CHROMIUM ??
-    ["chromium", "chromium-browser", "google-chrome"]
-      .flatMap((name) => folders.map((folder) => join(folder, name)))
-      .find(existsSync),
+  executablePath: process.env.CHROMIUM || onPath.find(existsSync),
   args: ["--disable-gpu", "--disable-quic"],
 };

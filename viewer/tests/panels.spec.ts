@@ -175,3 +175,25 @@ test("the console runs SQL, and says why it will not", async ({ viewer, game, pa
   await page.getByRole("button", { name: "Run" }).click();
   await expect(page.getByRole("alert")).toContainText("a query may only read the trace");
 });
+
+test("the heap's size, blocks and leaks equal SQL", async ({ viewer, studio, page }) => {
+  const trace = studio.record("heap", "--heap", "--no-sample");
+  const hold = trace.row<Zone>("SELECT * FROM zones");
+  const middle = hold.start_ns + Math.round(hold.dur_ns / 2);
+  await viewer.open(trace, { tab: "memory", memory: "blocks", view: `${middle}_${middle + 1000}` });
+  await viewer.expectTable(
+    "Blocks",
+    ["Size"],
+    trace,
+    "SELECT size FROM allocations ORDER BY size DESC",
+  );
+  await page.getByRole("button", { name: "Leaks" }).click();
+  const leaked = `SELECT sum(size), count(*) FROM allocations JOIN stacks USING (stack)
+    WHERE freed_ns IS NULL AND function = 'leak'`;
+  await viewer.expectTable("Allocations", ["Bytes", "Blocks"], trace, leaked);
+  await expect(page.getByRole("table", { name: "Stack" })).toContainText(/leak.*heap.*main/);
+  const live = trace.value(`SELECT sum(size) FROM allocations WHERE pool = 'malloc'
+    AND time_ns < ${middle} AND coalesce(freed_ns > ${middle}, 1)`);
+  await viewer.hover("malloc", 0.5);
+  await expect(viewer.tooltip).toContainText(`${(live / 1024).toFixed(1)} KiB`);
+});

@@ -86,7 +86,7 @@ test("zones too small to see are drawn, and zooming tells them apart", async ({
   const all = trace.row<Zone>("SELECT * FROM zones WHERE name = 'all'");
   // That zone is in the middle, so that no pause of the program can be.
   await viewer.open(trace, { view: `${zone.start_ns - 2_000_000}_${zone.start_ns + 2_000_000}` });
-  const empty = await colorAt(viewer, await viewer.place(0.503, 350));
+  const empty = await colorAt(viewer, await viewer.place(0.503, 200));
   expect(await colorAt(viewer, await viewer.hover("main", 0.5))).not.toBe(empty);
   await expect(viewer.tooltip).toContainText(/[\d,]+ zones.*Too small to tell apart.*tiny/);
   await page.mouse.dblclick(...(await viewer.hover("main", 0.5, 1)));
@@ -190,9 +190,17 @@ test.describe("on a dense, dark screen", () => {
     const density = (canvas: HTMLCanvasElement) => canvas.width / canvas.clientWidth;
     expect(await viewer.canvas.evaluate(density)).toBe(2);
     const redness = async () =>
-      Number.parseInt(await colorAt(viewer, await viewer.place(0.003, 400)), 10);
+      Number.parseInt(await colorAt(viewer, await viewer.place(0.003, 110)), 10);
     expect(await redness()).toBeLessThan(50);
     await page.keyboard.press("t");
     await expect.poll(redness).toBeGreaterThan(200);
   });
+});
+
+test("a thread is drawn as running where it has no wait", async ({ viewer, game }) => {
+  test.skip(!game.value("SELECT count(*) FROM waits"), "this machine gives no context switches");
+  const sample = game.value("SELECT time_ns FROM samples WHERE thread = 2 AND NOT in_kernel");
+  await viewer.open(game, { view: `${sample - 100}_${sample + 100}` });
+  const [x, y] = await viewer.hover("audio", 0.3);
+  expect(await colorAt(viewer, [x, y - 13.5])).toBe("53,173,124,255");
 });

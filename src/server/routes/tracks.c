@@ -79,7 +79,9 @@ static void put_layers(struct request *request, bool plots) {
 }
 
 static void spread(double *slices, double slice_ns, const struct cell *cell) {
-    double from = (double)cell->from_ns / slice_ns;
+    // A sample is an instant, but stands for the time before it.
+    double from =
+        fmin((double)cell->from_ns, (double)cell->to_ns - (double)cell->busy_ns) / slice_ns;
     double to = fmax((double)cell->to_ns / slice_ns, from + 1e-6);
     for (size_t i = (size_t)fmin(fmax(from, 0), ACTIVITY_SLICES);
          i < ACTIVITY_SLICES && (double)i < to; i++) {
@@ -94,15 +96,12 @@ static void put_activity(struct request *request) {
     const struct outline *outline =
         layer_cache_outline(&request->reader->layers, has_samples ? LAYER_SAMPLES : LAYER_ZONES);
     double slices[ACTIVITY_SLICES] = {0};
-    // Slices of only a sample or two would show nothing but chance.
-    size_t count =
-        has_samples ? min_u64(ACTIVITY_SLICES, outline->cells.count / 4 + 1) : ACTIVITY_SLICES;
-    double slice_ns = (double)max_i64(1, trace_end_ns(request->trace)) / (double)count;
+    double slice_ns = (double)max_i64(1, trace_end_ns(request->trace)) / ACTIVITY_SLICES;
     ARRAY_EACH (cell, &outline->cells)
         if (!cell->depth)
             spread(slices, slice_ns, cell);
     json_open(&request->out, "activity", '[');
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < ACTIVITY_SLICES; i++)
         json_put(&request->out, NULL, value_real(round(slices[i] * 64) / 64));
     json_close(&request->out, ']');
 }

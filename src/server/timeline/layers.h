@@ -1,7 +1,7 @@
 // The kinds of event that the timeline draws, each as rows of cells.
 //
 // To add a kind, give it an id here, a reader and an entry in layers.c, and a lane in the page's
-// timeline/layout.ts.
+// timeline/tracks.ts.
 #pragma once
 
 #include "analysis/frames.h"

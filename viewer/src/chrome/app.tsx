@@ -2,11 +2,12 @@ import { computed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { Panels } from "../panels/panels";
 import { complaint } from "../state/actions";
-import { failure, trace } from "../state/trace";
+import { failure, plots, trace, tracks } from "../state/trace";
 import { panelPercent } from "../state/view";
 import { printable } from "../text";
 import { Overview } from "../timeline/overview";
 import { Timeline } from "../timeline/timeline";
+import { families } from "../timeline/tracks";
 import { IconButton } from "../widgets/icon";
 import { setter } from "../widgets/inputs";
 import { Notice } from "../widgets/states";
@@ -15,11 +16,22 @@ import { Help } from "./help";
 
 const [LEAST_PERCENT, MOST_PERCENT] = [5, 85];
 
-// Without zones there is little on the timeline, and much in the panels.
-const percent = computed(() => {
-  const wanted = panelPercent.value || (trace.value?.counts.zones ? 38 : 64);
-  return Math.max(LEAST_PERCENT, Math.min(wanted, MOST_PERCENT));
+const ABOVE_AND_BELOW_TRACKS = 160;
+
+// The panels take the room that the tracks leave; folding one does not move the divider.
+const fittingPercent = computed(() => {
+  void [tracks.value, plots.value];
+  const needed = families
+    .peek()
+    .flat()
+    .reduce((sum, track) => sum + track.height, ABOVE_AND_BELOW_TRACKS);
+  const least = trace.value?.counts.zones ? 38 : 52;
+  return Math.max(least, Math.min(Math.floor(100 * (1 - needed / innerHeight)), least + 20));
 });
+
+const percent = computed(() =>
+  Math.max(LEAST_PERCENT, Math.min(panelPercent.value || fittingPercent.value, MOST_PERCENT)),
+);
 
 function resize(to: number): void {
   panelPercent.value = Math.max(LEAST_PERCENT, Math.min(to, MOST_PERCENT));

@@ -97,9 +97,8 @@ function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
     [
       "Events",
       events
-        .map(
-          ([name, count]) =>
-            `${formatCount(count)} ${name === "counters" ? "counter values" : name}`,
+        .map(([name, count]) =>
+          counted(count, name === "counters" ? "counter value" : name.slice(0, -1)),
         )
         .join(", "),
     ],

@@ -4,7 +4,6 @@ import type { Probe } from "../api/events";
 import { type EventLayer, isPlot, type RowId } from "../api/types";
 import { viewport } from "../state/viewport";
 import {
-  type Lane,
   type Placed,
   pinnedTracks,
   RULER_HEIGHT,
@@ -14,6 +13,7 @@ import {
   yOf,
 } from "./layout";
 import { eventFeed, keyOf, type Point, plotFeed, type Span } from "./pictures";
+import type { Lane } from "./tracks";
 
 export interface Hit {
   row: RowId;

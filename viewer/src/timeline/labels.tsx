@@ -10,9 +10,9 @@ import {
   scrollingNearScreen,
   scrollingTracks,
   scrollTop,
-  type Track,
 } from "./layout";
 import { formatPlotValue, plotScale } from "./paint_lanes";
+import type { Track } from "./tracks";
 
 function selectThreads(ids: number[], keepsOthers: boolean): void {
   const others = threads.value.filter((id) => !ids.includes(id));

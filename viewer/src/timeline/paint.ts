@@ -6,7 +6,6 @@ import type { Brush } from "./canvas";
 import { hover } from "./hit";
 import {
   depthsNearScreen,
-  type Lane,
   laneHas,
   type Placed,
   pinnedTracks,
@@ -26,6 +25,7 @@ import {
   ticksOf,
 } from "./paint_marks";
 import { eventFeed, keyOf, plotFeed } from "./pictures";
+import type { Lane } from "./tracks";
 
 function paintBackground(brush: Brush, placed: Placed): void {
   const { colors, size } = brush;
@@ -49,13 +49,9 @@ function paintLane(brush: Brush, placed: Placed, lane: Lane): void {
     const [y, height] = [rowTop(placed, lane, depth), lane.pitch || lane.height];
     const row = { brush, picture, track: placed.track, lane, depth, y, height };
     const key = keyOf({ layer, owner, depth });
+    const spans = picture.spans.get(key)?.filter((span) => brush.shows(span));
     if (isPlot(layer)) paintPlot(row, picture.points.get(key) ?? []);
-    else if (
-      layer !== "waits" ||
-      picture.spans.has(key) ||
-      picture.spans.has(keyOf({ layer, owner, depth: 1 }))
-    )
-      PAINTERS[layer](row, picture.spans.get(key)?.filter((span) => brush.shows(span)) ?? []);
+    else if (spans) PAINTERS[layer](row, spans);
   }
 }
 

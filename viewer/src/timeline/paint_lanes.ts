@@ -4,8 +4,8 @@ import { searchText } from "../state/view";
 import { formatBytes, formatCount, formatDuration, formatValue, hasText } from "../text";
 import { colorOf } from "../theme";
 import type { Brush } from "./canvas";
-import type { Lane, Track } from "./layout";
 import type { Picture, Point, Span } from "./pictures";
+import type { Lane, Track } from "./tracks";
 
 export interface Row {
   brush: Brush;
@@ -145,7 +145,8 @@ export const PAINTERS: Record<EventLayer, (row: Row, spans: Span[]) => void> = {
 };
 
 export function formatPlotValue(facts: RowFacts, value: number): string {
-  return facts.layer === "heap" ? formatBytes(value) : formatValue(value);
+  const isMemory = facts.layer === "heap" || facts.name === "resident memory";
+  return isMemory ? formatBytes(value) : formatValue(value);
 }
 
 /** The values at the bottom and top of a plot. Zero is included unless it would flatten it. */

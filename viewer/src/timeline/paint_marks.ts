@@ -36,7 +36,8 @@ export function paintRuler(brush: Brush, picture: Picture): void {
     const x = brush.x(tick);
     if (base && x < brush.widthOf(prefix) + 14) continue;
     brush.rect(colors.line, x, 7, 1, RULER_HEIGHT - 7);
-    brush.text(colors.muted, formatTime(tick - base, stepOf(brush), view.to - base), x + 5, middle);
+    const label = formatTime(tick - base, stepOf(brush), view.to - base);
+    if (x + 5 + brush.widthOf(label) < size.width) brush.text(colors.muted, label, x + 5, middle);
   }
   brush.rect(colors.line, 0, RULER_HEIGHT - 1, size.width, 1);
   const losses = picture.spans.get(keyOf({ layer: "losses", owner: 0, depth: 0 }));

@@ -136,6 +136,16 @@ interface Feed {
   start: () => () => void;
 }
 
+// A thread without waits in the picture ran all the while, but only if the question included it.
+function withRunningThreads(picture: Picture, form: string): Picture {
+  const triples = new URLSearchParams(form).get("waits")?.split("-").map(Number) ?? [];
+  for (const [owner = 0] of chunks(triples, 3)) {
+    const key = keyOf({ layer: "waits", owner, depth: 0 });
+    picture.spans.set(key, picture.spans.get(key) ?? []);
+  }
+  return picture;
+}
+
 const BLANK = decode({ from_ns: 0, to_ns: 0, grain_ns: 1, rows: [], sites: [] });
 
 // One request at a time, for wherever the view is by then: a gesture never builds up a queue.
@@ -151,7 +161,7 @@ function feed(route: string, ofPlots: boolean): Feed {
   const fetchWanted = async (form: string) => {
     isAsking.value = true;
     try {
-      picture.value = decode(await ask<CellsReply>(route, form));
+      picture.value = withRunningThreads(decode(await ask<CellsReply>(route, form)), form);
     } catch (cause) {
       failure.value = messageOf(cause);
     }

@@ -1,0 +1,150 @@
+// Makes the tracks, and within each track the lanes of its layers.
+import { computed } from "@preact/signals";
+import type { Layer, Process, RowFacts, Thread } from "../api/types";
+import { plots, trace, tracks as trackFacts } from "../state/trace";
+import { folded } from "../state/view";
+import { baseName, printable } from "../text";
+
+export const BOX_HEIGHT = 19;
+const PADDING = 5;
+const LEAST_HEIGHT = 28;
+const PLOT_HEIGHT = 46;
+
+/** Some rows of one layer and owner. `top` counts from the top of the track. */
+export interface Lane {
+  facts: RowFacts;
+  layer: Layer;
+  owner: number;
+  firstDepth: number;
+  rows: number;
+  top: number;
+  /** 0 if the rows lie on top of each other. */
+  pitch: number;
+  height: number;
+}
+
+export interface Track {
+  id: string;
+  kind: "process" | "thread" | "frames" | "plot";
+  title: string;
+  note: string;
+  process: Process;
+  thread?: Thread;
+  lanes: Lane[];
+  height: number;
+  canFold: boolean;
+}
+
+function laneOf(facts: RowFacts, top: number, pitch: number, rows = 1): Lane {
+  const { layer, owner } = facts;
+  const firstDepth = facts.name === undefined ? 0 : facts.depth;
+  return { facts, layer, owner, firstDepth, rows, top, pitch, height: pitch * rows };
+}
+
+/** From the top of a thread's track down, with the height of a row. */
+const THREAD_LANES: [Layer, number][] = [
+  ["messages", 11],
+  ["samples", 7],
+  ["waits", 7],
+  ["zones", BOX_HEIGHT],
+];
+
+function threadLanes(facts: RowFacts[], isFolded: boolean): { lanes: Lane[]; height: number } {
+  const hasBoxes = facts.some((row) => row.layer === "zones");
+  const lanes: Lane[] = [];
+  let top = PADDING;
+  for (const [layer, usual] of THREAD_LANES) {
+    const row = facts.find((other) => other.layer === layer);
+    if (!row || (isFolded && hasBoxes && usual < BOX_HEIGHT)) continue;
+    const pitch = layer === "samples" && !hasBoxes && !isFolded ? 2 * BOX_HEIGHT : usual;
+    const lane = laneOf(row, top, pitch, isFolded ? 1 : row.depth + 1);
+    lanes.push(layer === "waits" ? { ...lane, rows: 2, pitch: 0, height: pitch } : lane);
+    top += lanes.at(-1)?.height ?? 0;
+  }
+  const height = Math.max(LEAST_HEIGHT, top + PADDING);
+  for (const row of facts) {
+    if (row.layer === "stalls") lanes.push(laneOf(row, 0, height));
+    if (row.layer === "losses") lanes.push(laneOf(row, 0, 12));
+  }
+  return { lanes, height };
+}
+
+function threadTrack(
+  thread: Thread,
+  process: Process,
+  facts: RowFacts[],
+  folds: Set<string>,
+): Track {
+  const id = `t${thread.id}`;
+  const { lanes, height } = threadLanes(facts, folds.has(id));
+  const canFold = folds.has(id) || height > LEAST_HEIGHT + 1;
+  const title = printable(thread.name) || "thread";
+  return {
+    id,
+    kind: "thread",
+    title,
+    note: `${thread.tid}`,
+    process,
+    thread,
+    lanes,
+    height,
+    canFold,
+  };
+}
+
+function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
+  const id = `${facts.layer[0]}${facts.owner}.${facts.depth}`;
+  const isFrames = facts.layer === "frames";
+  const pitch = isFrames || folds.has(id) ? BOX_HEIGHT : PLOT_HEIGHT;
+  return {
+    id,
+    kind: isFrames ? "frames" : "plot",
+    title: printable(facts.name ?? ""),
+    note: facts.layer === "counters" ? "counter" : facts.layer,
+    process,
+    lanes: [laneOf(facts, PADDING, pitch)],
+    height: pitch + 2 * PADDING,
+    canFold: !isFrames,
+  };
+}
+
+function processTrack(process: Process): Track {
+  const [program = "", ...words] = printable(process.command).split(" ");
+  const title = [baseName(program), ...words].join(" ");
+  const [id, note] = [`p${process.id}`, `${process.pid}`];
+  return { id, kind: "process", title, note, process, lanes: [], height: 26, canFold: true };
+}
+
+function groupBy<T>(items: T[], keyOf: (item: T) => number): Map<number, T[]> {
+  const groups = new Map<number, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+/** Each process's heading, and then its tracks. */
+export const families = computed<Track[][]>(() => {
+  const folds = new Set(folded.value);
+  const rows = [...trackFacts.value.rows, ...plots.value];
+  const byOwner = (isNamed: boolean) =>
+    groupBy(
+      rows.filter((row) => (row.name !== undefined) === isNamed),
+      (row) => row.owner,
+    );
+  const [ofProcess, ofThread] = [byOwner(true), byOwner(false)];
+  const threads = groupBy(trace.value?.threads ?? [], (thread) => thread.process);
+  return (trace.value?.processes ?? []).map((process) => {
+    const named = (ofProcess.get(process.id) ?? []).map((row) => namedTrack(row, process, folds));
+    return [
+      processTrack(process),
+      ...named.filter((track) => track.kind === "frames"),
+      ...(threads.get(process.id) ?? []).map((thread) =>
+        threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds),
+      ),
+      ...named.filter((track) => track.kind === "plot"),
+    ];
+  });
+});
