@@ -12,6 +12,8 @@ const char *factor_kind_name(enum factor_kind kind) {
     static const char *const names[] = {[FACTOR_ZONE] = "zone",
                                         [FACTOR_OTHER_ZONE] = "other_zone",
                                         [FACTOR_WAIT] = "wait",
+                                        [FACTOR_LOCK] = "lock",
+                                        [FACTOR_CALL] = "call",
                                         [FACTOR_FUNCTION] = "function",
                                         [FACTOR_ALLOCATION] = "allocation"};
     return names[kind];
@@ -19,6 +21,10 @@ const char *factor_kind_name(enum factor_kind kind) {
 
 static int64_t end_of(const struct stretch *stretch) {
     return stretch->span.start_ns + stretch->span.dur_ns;
+}
+
+static bool overlaps(const struct stretch *stretch, int64_t start_ns, int64_t dur_ns) {
+    return start_ns < end_of(stretch) && dur_ns > stretch->span.start_ns - start_ns;
 }
 
 static void add_factor(struct stretch *stretch, enum factor_kind kind, const char *name,
@@ -69,10 +75,40 @@ static void add_waits(struct trace *trace, const struct trace_filter *until,
     struct trace_rows *rows = trace_rows_open(trace, TRACE_WAITS, until);
     for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
         for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++)
-            if (wait->time_ns < end_of(stretch) &&
-                wait->dur_ns > stretch->span.start_ns - wait->time_ns)
+            if (overlaps(stretch, wait->time_ns, wait->dur_ns))
                 add_overlap(stretch, FACTOR_WAIT, cause_of(trace, wait),
                             (const struct trace_event *)wait, wait->dur_ns);
+    trace_rows_close(rows);
+}
+
+static const char *name_of_lock(const struct trace *trace, const struct trace_lock_wait *wait) {
+    if (wait->site)
+        return trace_site(trace, wait->site)->name;
+    const struct trace_symbol *caller = heap_stack_caller(trace, wait->stack);
+    return caller ? caller->function : NULL;
+}
+
+static void add_lock_waits(struct trace *trace, const struct trace_filter *until,
+                           struct stretch *stretches, size_t count) {
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, until);
+    for (const struct trace_lock_wait *wait; (wait = trace_rows_next(rows));)
+        for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++)
+            if (overlaps(stretch, wait->time_ns, wait->dur_ns))
+                add_overlap(stretch, FACTOR_LOCK, name_of_lock(trace, wait),
+                            (const struct trace_event *)wait, wait->dur_ns);
+    trace_rows_close(rows);
+}
+
+// A call that began before the stretch is around it, and explains nothing.
+static void add_calls(struct trace *trace, const struct trace_filter *filter,
+                      struct stretch *stretch) {
+    struct trace_filter within = {stretch->span.start_ns, end_of(stretch), stretch->span.thread,
+                                  filter->threads};
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &within);
+    for (const struct trace_call *call; (call = trace_rows_next(rows));)
+        if (call->inner_ns >= 0 && call->inner_ns < call->dur_ns)
+            add_overlap(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
+                        (const struct trace_event *)call, call->dur_ns - call->inner_ns);
     trace_rows_close(rows);
 }
 
@@ -107,9 +143,11 @@ void stretches_measure(struct trace *trace, const struct trace_filter *filter,
     until.from_ns = until.to_ns = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         add_zones_and_samples(trace, filter, &stretches[i]);
+        add_calls(trace, filter, &stretches[i]);
         until.to_ns = max_i64(until.to_ns, end_of(&stretches[i]));
     }
     add_waits(trace, &until, stretches, count);
+    add_lock_waits(trace, &until, stretches, count);
     add_allocations(trace, &until, stretches, count);
 }
 

@@ -9,6 +9,8 @@ enum factor_kind {
     FACTOR_ZONE,       // self time of the zones on its thread; no name for the time outside them
     FACTOR_OTHER_ZONE, // the same on the other threads of a frame's process
     FACTOR_WAIT,       // its thread's time blocked in a call, preempted, or stalled by the recorder
+    FACTOR_LOCK, // its thread's waits for a lock, by the lock's name or else the waiting function
+    FACTOR_CALL, // self time of its thread's library calls
     FACTOR_FUNCTION,   // CPU time that samples found in a function
     FACTOR_ALLOCATION, // bytes, by the function that allocated them
     FACTOR_KINDS

@@ -82,6 +82,23 @@ def test_zones_deeper_than_the_pyramid_get_rows(weft):
             ("zones", 1, 299): [(299, 701, 1, 1)]}
 
 
+def test_calls_locks_and_gpu_zones_have_rows(weft):
+    sketch = Sketch()
+    main, worker = sketch.thread("main"), sketch.thread("worker")
+    draw, cache = sketch.site("draw"), sketch.site("cache")
+    sketch.zone(main, "draw", 0, 4096)
+    sketch.add("calls", thread=worker, site=draw, time_ns=128, dur_ns=256, depth=1)
+    sketch.add("lock_waits", thread=worker, site=cache, time_ns=512, dur_ns=64)
+    sketch.add("gpu_zones", thread=main, context=7, site=draw, time_ns=1024, dur_ns=512)
+    with viewing(sketch.save(weft)) as client:
+        gpu, = [row for row in client.ask("tracks")["rows"] if row["layer"] == "gpu"]
+        assert (gpu["owner"], gpu["process"]) == (7, 1)
+        assert client.cells(0, 4096, 4096, calls=f"{worker}-0-2", locks=f"{worker}-0-1",
+                            gpu="7-0-1") == {("calls", worker, 1): [(128, 384, 1, draw)],
+                                             ("locks", worker, 0): [(512, 576, 1, cache)],
+                                             ("gpu", 7, 0): [(1024, 1536, 1, draw)]}
+
+
 def test_search_orders_ties_and_messages(weft):
     sketch = Sketch()
     first, second = sketch.thread("a"), sketch.thread("b")
@@ -146,11 +163,18 @@ def test_the_page_and_the_report_give_one_explanation(weft):
                                      (main, "load", 24, 54), (worker, "decode", 25, 45)]:
         sketch.zone(thread, name, start * MS, end * MS)
     sketch.add("waits", thread=main, time_ns=25 * MS, dur_ns=21 * MS, ended=1)
+    sketch.add("lock_waits", thread=main, time_ns=25 * MS, dur_ns=20 * MS, acquired=1,
+               site=sketch.site("cache"))
+    for name, start, length, inner in [("fsync", 10, 1, 0), ("fsync", 48, 2, 0),
+                                       ("qsort", 47, 6, 2)]:
+        sketch.add("calls", thread=main, site=sketch.site(name), time_ns=start * MS,
+                   dur_ns=length * MS, inner_ns=inner * MS, ended=1)
     sketch.sample(worker, "main>inflate", 30 * MS)
     trace = sketch.save(weft)
     expected = [("zone", "load", 30 * MS, 0), ("zone", "draw", 10 * MS, 10 * MS),
                 ("other_zone", "decode", 20 * MS, 0), ("wait", "blocked", 21 * MS, 0),
-                ("function", "inflate", MS, 0)]
+                ("lock", "cache", 20 * MS, 0), ("call", "qsort", 4 * MS, 0),
+                ("call", "fsync", 2 * MS, MS), ("function", "inflate", MS, 0)]
     slowest = trace.report_json("frames")["slowest"][0]
     assert [tuple(row.values())[:4] for row in slowest["differences"]] == expected
     assert "30.0 ms more than the median, frame 2:" in trace.report("frames")

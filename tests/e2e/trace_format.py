@@ -31,6 +31,8 @@ TABLES = {
     "lock_waits": (40, EVENT + "stack lock:d dur_ns acquired site owner:d taken_at"),
     "lock_releases": (41, EVENT + "stack lock:d taken_at"),
     "blocking_calls": (42, EVENT + "stack dur_ns complete"),
+    "calls": (48, EVENT + "site dur_ns inner_ns depth ended stack arguments:t result:t"),
+    "gpu_zones": (49, EVENT + "context site kind depth dur_ns"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

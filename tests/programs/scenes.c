@@ -119,6 +119,27 @@ static void heap(void) {
     free(buffer);
 }
 
+static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
+
+static void *audit(void *unused) {
+    WEFT_THREAD_NAME("auditor");
+    pthread_mutex_lock(&ledger);
+    pthread_mutex_unlock(&ledger);
+    return unused;
+}
+
+// glibc's mutex holds 2 once somebody sleeps on it.
+static void queue(void) {
+    pthread_t auditor;
+    pthread_mutex_lock(&ledger);
+    pthread_create(&auditor, NULL, audit, NULL);
+    do
+        usleep(20000);
+    while (__atomic_load_n((int *)&ledger, __ATOMIC_RELAXED) != 2);
+    pthread_mutex_unlock(&ledger);
+    pthread_join(auditor, NULL);
+}
+
 static void plain(void) {
     spin(200000);
 }
@@ -127,8 +148,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"game", game},   {"crowd", crowd}, {"threads", threads}, {"markup", markup},
-                  {"crash", crash}, {"echo", echo},   {"heap", heap},       {"plain", plain}};
+    } scenes[] = {{"game", game},     {"crowd", crowd}, {"threads", threads},
+                  {"markup", markup}, {"crash", crash}, {"echo", echo},
+                  {"heap", heap},     {"plain", plain}, {"queue", queue}};
     WEFT_THREAD_NAME("main");
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

@@ -47,6 +47,10 @@ export function formatBytes(bytes: number): string {
   return power ? `${threeDigits(bytes / 1024 ** power)} ${"KMGTP"[power - 1]}iB` : `${bytes} B`;
 }
 
+export function formatAddress(address: number | string): string {
+  return `0x${BigInt.asUintN(64, BigInt(address)).toString(16)}`;
+}
+
 export function formatShare(part: number, whole: number): string {
   return `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 }

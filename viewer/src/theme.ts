@@ -30,6 +30,7 @@ const COLOR_NAMES = [
   "running",
   "preempted",
   "blocked",
+  "lock",
   "warning",
   "alarm",
   "plot",

@@ -197,3 +197,15 @@ test("the heap's size, blocks and leaks equal SQL", async ({ viewer, studio, pag
   await viewer.hover("malloc", 0.5);
   await expect(viewer.tooltip).toContainText(`${(live / 1024).toFixed(1)} KiB`);
 });
+
+test("a lock leads to its longest wait, and to who held it", async ({ viewer, studio, page }) => {
+  const trace = studio.record("queue", "--locks", "--no-sample");
+  await viewer.open(trace);
+  const sql = "SELECT sum(dur_ns), count(*) FROM lock_waits";
+  await viewer.expectTable("Locks", ["Waited", "Waits"], trace, sql);
+  await viewer.expectTable("Holders", ["Caused", "Waits"], trace, sql);
+  await page.getByRole("table", { name: "Holders" }).getByRole("button").click();
+  await expect(viewer.fact("Held by")).toContainText("main");
+  await expect(page.getByRole("table", { name: "Stack" })).toContainText("audit");
+  await expect(page.getByRole("table", { name: "Released in" })).toContainText("queue");
+});

@@ -15,13 +15,15 @@ static const char *text_of_change(struct report *report, const struct difference
 }
 
 static const char *text_of_cause(struct report *report, const struct difference *difference) {
-    static const char *const verbs[FACTOR_KINDS] = {[FACTOR_ZONE] = "in zone",
-                                                    [FACTOR_OTHER_ZONE] = "other threads in",
-                                                    [FACTOR_WAIT] = "off the CPU:",
-                                                    [FACTOR_FUNCTION] = "sampled in",
-                                                    [FACTOR_ALLOCATION] = "allocated by"};
+    static const char *const verbs[FACTOR_KINDS] = {
+        [FACTOR_ZONE] = "in zone",           [FACTOR_OTHER_ZONE] = "other threads in",
+        [FACTOR_WAIT] = "off the CPU:",      [FACTOR_LOCK] = "waiting for a lock:",
+        [FACTOR_CALL] = "in calls of",       [FACTOR_FUNCTION] = "sampled in",
+        [FACTOR_ALLOCATION] = "allocated by"};
     if (!difference->name)
-        return difference->kind == FACTOR_ZONE ? "outside any zone" : "allocated";
+        return difference->kind == FACTOR_ZONE   ? "outside any zone"
+               : difference->kind == FACTOR_LOCK ? "waiting for a lock"
+                                                 : "allocated";
     return text_of(report, "%s %s", verbs[difference->kind], difference->name);
 }
 

@@ -55,6 +55,7 @@ static void put_groups(struct report *report, const struct lock_groups *groups, 
         {"count", "waits", .style = STYLE_COUNT, .spare = 2},
         {"max_ns", "longest", .style = STYLE_DURATION, .spare = 2},
         {.key = "max_start_ns"},
+        {.key = "max_thread"},
         {.key = "thread"},
         {NULL, are_holders ? "held longest by" : "longest on", .spare = 1},
         {are_holders ? "taken_in" : NULL, "taken in", .widest = NAME_WIDTH, .hide_if_blank = true},
@@ -70,7 +71,8 @@ static void put_groups(struct report *report, const struct lock_groups *groups, 
         uint32_t stack = are_holders ? wait->holder_stack : wait->stack;
         PUT_ROW(report, value_integer(group->cost.weight), value_count(group->cost.count),
                 value_integer(wait->dur_ns), value_integer(wait->start_ns),
-                value_unless_zero(thread), value_text(text_of_thread(report, thread)),
+                value_integer(wait->thread), value_unless_zero(thread),
+                value_text(text_of_thread(report, thread)),
                 value_text(text_of_taking(report, are_holders ? wait->taken_at : 0)),
                 value_text(text_of_callers(report, NULL, stack)), value_unless_zero(stack));
     }

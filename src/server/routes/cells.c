@@ -140,7 +140,7 @@ static void put_layer(struct picture *picture, enum layer_id id) {
             threads[triple[0]] = true;
     }
     struct trace_filter filter = picture->range;
-    filter.threads = layers[id].row_name ? NULL : threads;
+    filter.threads = layers[id].row_name || layers[id].process_of ? NULL : threads;
     struct outline outline = {.shift = picture->shift};
     layer_cover(&request->reader->layers, id, &filter, (struct cell_sink){&outline, &depths, 0});
     put_rows(picture, &layers[id], &outline);

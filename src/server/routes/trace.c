@@ -25,9 +25,9 @@ static void put_counts(struct json *out, const struct trace *trace) {
     static const struct {
         const char *name;
         enum trace_table table;
-    } tables[] = {{"samples", TRACE_SAMPLES},
-                  {"waits", TRACE_WAITS},
-                  {"counters", TRACE_COUNTERS},
+    } tables[] = {{"samples", TRACE_SAMPLES},       {"waits", TRACE_WAITS},
+                  {"lock_waits", TRACE_LOCK_WAITS}, {"calls", TRACE_CALLS},
+                  {"gpu_zones", TRACE_GPU_ZONES},   {"counters", TRACE_COUNTERS},
                   {"messages", TRACE_MESSAGES}};
     json_open(out, "counts", '{');
     json_count(out, "zones", trace_zone_count(trace));

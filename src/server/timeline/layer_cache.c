@@ -39,6 +39,7 @@ void layer_cache_free(struct layer_cache *cache) {
     if (cache->frames)
         frames_free(cache->frames);
     map_free(&cache->sites_by_name);
+    map_free(&cache->processes_by_context);
     *cache = (struct layer_cache){.trace = cache->trace};
 }
 

@@ -55,6 +55,37 @@ static void read_waits(struct layer_cache *cache, const struct trace_filter *fil
     trace_rows_close(rows);
 }
 
+static void read_locks(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_LOCK_WAITS, filter);
+    ROWS_EACH (struct trace_lock_wait, wait, rows)
+        put(sink, span(wait->thread, 0, wait->time_ns, wait->dur_ns, wait->site));
+    trace_rows_close(rows);
+}
+
+static void read_calls(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_CALLS, filter);
+    ROWS_EACH (struct trace_call, call, rows)
+        put(sink, span(call->thread, call->depth, call->time_ns, call->dur_ns, call->site));
+    trace_rows_close(rows);
+}
+
+static void read_gpu(struct layer_cache *cache, const struct trace_filter *filter,
+                     const struct cell_sink *sink) {
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_GPU_ZONES, filter);
+    ROWS_EACH (struct trace_gpu_zone, zone, rows) {
+        map_put(&cache->processes_by_context, zone->context,
+                trace_thread(cache->trace, zone->thread)->process);
+        put(sink, span(zone->context, zone->depth, zone->time_ns, zone->dur_ns, zone->site));
+    }
+    trace_rows_close(rows);
+}
+
+static uint32_t process_of_context(const struct layer_cache *cache, uint32_t context) {
+    return (uint32_t)map_get(&cache->processes_by_context, context);
+}
+
 static void read_samples(struct layer_cache *cache, const struct trace_filter *filter,
                          const struct cell_sink *sink) {
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_SAMPLES, filter);
@@ -151,6 +182,9 @@ static const char *pool_name(const struct trace *trace, uint32_t id) {
 const struct layer layers[LAYER_COUNT] = {
     [LAYER_ZONES] = {"zones", read_zones, .has_site_labels = true, .has_pyramid = true},
     [LAYER_WAITS] = {"waits", .read = read_waits},
+    [LAYER_LOCKS] = {"locks", read_locks, .has_site_labels = true},
+    [LAYER_CALLS] = {"calls", read_calls, .has_site_labels = true},
+    [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .has_site_labels = true},
     [LAYER_SAMPLES] = {"samples", .read = read_samples},
     [LAYER_MESSAGES] = {"messages", .read = read_messages},
     [LAYER_STALLS] = {"stalls", .read = read_stalls},

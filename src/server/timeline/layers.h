@@ -10,6 +10,9 @@
 enum layer_id {
     LAYER_ZONES,    // by thread and depth; the label is a site
     LAYER_WAITS,    // by thread, blocked at depth 0 and preempted at 1; the label is the waker
+    LAYER_LOCKS,    // by thread; the label is the site that names the lock
+    LAYER_CALLS,    // by thread and depth; the label is a site
+    LAYER_GPU,      // by context and depth; the label is a site
     LAYER_SAMPLES,  // by thread
     LAYER_MESSAGES, // by thread
     LAYER_STALLS,   // by thread
@@ -27,6 +30,7 @@ struct layer_cache {
     bool is_outlined[LAYER_COUNT];
     struct frames *frames;
     struct map sites_by_name;
+    struct map processes_by_context; // of the GPU zones read so far
 };
 
 // Where a layer's reader puts its cells.
@@ -43,6 +47,8 @@ struct layer {
                  const struct cell_sink *sink);
     // Set if a row's depth is a key that stands for a name.
     const char *(*row_name)(const struct trace *trace, uint32_t depth);
+    // Set if an owner is neither a thread nor a process. Good once the layer has its outline.
+    uint32_t (*process_of)(const struct layer_cache *cache, uint32_t owner);
     bool has_site_labels;
     bool is_plot;
     bool has_pyramid;   // in the file, so that `read` is quick at any grain

@@ -1,7 +1,7 @@
 // Finds the one event behind something that the timeline drew.
 import { rowFacts, threadName } from "../state/trace";
 import type { Selection } from "../state/view";
-import { formatCount } from "../text";
+import { formatAddress, formatCount } from "../text";
 import { quote } from "./sql";
 import type { EventLayer, Range, RowId } from "./types";
 
@@ -10,7 +10,7 @@ export interface EventRow {
   at: number;
   dur_ns?: number;
   thread: number | null;
-  name?: string;
+  name?: string | null;
   self_ns?: number;
   text?: string | null;
   value?: number | null;
@@ -21,6 +21,12 @@ export interface EventRow {
   number?: number;
   preempted?: number;
   waker?: number | null;
+  holder?: number | null;
+  holder_stack?: number | null;
+  acquired?: number;
+  lock?: number | string;
+  args?: string | null;
+  result?: number | string | null;
   cpu?: number | null;
   leaf?: string | null;
   zone?: string | null;
@@ -32,6 +38,8 @@ interface Kind {
   /** For a crowd of them. */
   plural: string;
   isInstant?: boolean;
+  /** Its label on the timeline is a site. */
+  isNamed?: boolean;
   table?: string;
   extra?: string;
   where?: (row: RowId) => string;
@@ -42,7 +50,7 @@ const ofThread = (row: RowId) => `thread = ${row.owner}`;
 const ofDepth = (row: RowId) => `${ofThread(row)} AND depth = ${row.depth}`;
 
 export const KINDS: Record<EventLayer, Kind> = {
-  zones: { plural: "zones", where: ofDepth, title: (zone) => zone.name ?? "" },
+  zones: { plural: "zones", isNamed: true, where: ofDepth, title: (zone) => zone.name ?? "" },
   frames: {
     plural: "frames",
     where: (row) => `process = ${row.owner} AND name = ${quote(rowFacts(row)?.name ?? "")}`,
@@ -52,6 +60,19 @@ export const KINDS: Record<EventLayer, Kind> = {
     plural: "waits",
     where: (row) => `${ofThread(row)} AND preempted = ${row.depth}`,
     title: (wait) => (wait.preempted ? "Preempted" : "Blocked"),
+  },
+  locks: {
+    plural: "waits for locks",
+    table: "lock_waits",
+    title: (wait) => `Waiting for ${wait.name ?? `the lock at ${formatAddress(wait.lock ?? 0)}`}`,
+  },
+  calls: { plural: "calls", isNamed: true, where: ofDepth, title: (call) => call.name ?? "" },
+  gpu: {
+    plural: "GPU zones",
+    isNamed: true,
+    table: "gpu_zones",
+    where: (row) => `context = ${row.owner} AND depth = ${row.depth}`,
+    title: (zone) => `${zone.name} on the GPU`,
   },
   samples: {
     plural: "samples",

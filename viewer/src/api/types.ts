@@ -8,6 +8,9 @@ export interface Range {
 export const EVENT_LAYERS = [
   "zones",
   "waits",
+  "locks",
+  "calls",
+  "gpu",
   "samples",
   "messages",
   "stalls",
@@ -33,6 +36,8 @@ export interface RowId<L extends Layer = Layer> {
 export interface RowFacts extends RowId {
   count: number;
   name?: string;
+  /** If the owner is neither a thread nor a process. */
+  process?: number;
   low?: number;
   high?: number;
   median_ns?: number;
@@ -67,6 +72,17 @@ export interface Loss {
   last_ns: number;
 }
 
+export type Counted =
+  | "zones"
+  | "samples"
+  | "waits"
+  | "lock_waits"
+  | "calls"
+  | "gpu_zones"
+  | "counters"
+  | "messages"
+  | "allocations";
+
 export interface TraceFacts {
   version: number;
   path: string;
@@ -76,7 +92,7 @@ export interface TraceFacts {
   info: Record<"command" | "started" | "version" | "system" | "cpus" | "sample_hz", string | null>;
   notes: string[];
   warnings: string[];
-  counts: Record<"zones" | "samples" | "waits" | "counters" | "messages" | "allocations", number>;
+  counts: Record<Counted, number>;
   processes: Process[];
   threads: Thread[];
   first_names: string[];

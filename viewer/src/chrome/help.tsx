@@ -46,6 +46,7 @@ const LEGEND = [
   ["running", "Running"],
   ["preempted", "Preempted"],
   ["blocked", "Blocked"],
+  ["lock", "Waiting for a lock"],
   ["crowd", "Too small to tell apart"],
   ["stall", "Stalled by the recorder"],
   ["message", "Message"],

@@ -83,6 +83,12 @@ function OpenZones({ process }: { process: Process }) {
   );
 }
 
+const NOUNS: Record<string, string> = {
+  counters: "counter value",
+  lock_waits: "lock wait",
+  gpu_zones: "GPU zone",
+};
+
 function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
   const events = Object.entries(counts).filter(([, count]) => count);
   return [
@@ -96,11 +102,7 @@ function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
     ["File", `${facts.path}, ${formatBytes(facts.bytes)}`],
     [
       "Events",
-      events
-        .map(([name, count]) =>
-          counted(count, name === "counters" ? "counter value" : name.slice(0, -1)),
-        )
-        .join(", "),
+      events.map(([name, count]) => counted(count, NOUNS[name] ?? name.slice(0, -1))).join(", "),
     ],
     [
       "Stalls",

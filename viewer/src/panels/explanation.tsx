@@ -10,6 +10,8 @@ import { type Column, Table } from "../widgets/table";
 const KINDS = {
   zone: "Zones",
   wait: "Off the CPU",
+  lock: "Waits for locks",
+  call: "Library calls",
   other_zone: "Zones of other threads",
   function: "Sampled functions",
   allocation: "Allocations",

@@ -1,6 +1,6 @@
 // The tabs under the timeline, and the range and threads that they follow.
 import type { FunctionComponent } from "preact";
-import type { TraceFacts } from "../api/types";
+import type { Counted } from "../api/types";
 import { tab } from "../state/actions";
 import { threadName, trace } from "../state/trace";
 import { chosenTab, range, TABS, type Tab, threads } from "../state/view";
@@ -9,8 +9,10 @@ import { counted, formatDuration, formatMoment } from "../text";
 import { IconButton } from "../widgets/icon";
 import { Button, setter } from "../widgets/inputs";
 import { AboutPanel } from "./about";
+import { CallsPanel } from "./calls";
 import { FlamePanel } from "./flame";
 import { FunctionsPanel } from "./functions";
+import { LocksPanel } from "./locks";
 import { MemoryPanel } from "./memory";
 import { MessagesPanel } from "./messages";
 import { SelectionPanel } from "./selection";
@@ -20,12 +22,14 @@ import { WaitsPanel } from "./waits";
 import { ZonesPanel } from "./zones";
 
 /** The title, the content, and the events without which it has nothing to show. */
-const PANELS: Record<Tab, [string, FunctionComponent, (keyof TraceFacts["counts"])?]> = {
+const PANELS: Record<Tab, [string, FunctionComponent, Counted?]> = {
   selection: ["Selection", SelectionPanel],
   zones: ["Zones", ZonesPanel, "zones"],
   flame: ["Flame graph", FlamePanel],
   functions: ["Functions", FunctionsPanel],
   waits: ["Waits", WaitsPanel, "waits"],
+  locks: ["Locks", LocksPanel, "lock_waits"],
+  calls: ["Calls", CallsPanel, "calls"],
   memory: ["Memory", MemoryPanel, "allocations"],
   messages: ["Messages", MessagesPanel, "messages"],
   source: ["Source", SourcePanel],

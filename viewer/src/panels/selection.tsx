@@ -37,7 +37,7 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
 
 function Inspector({ chosen }: { chosen: Selection }) {
   const answer = useRows<EventRow>(probeSql(probeOf(chosen)), "selection");
-  const stack = answer.data?.[0]?.stack;
+  const { stack, holder_stack: release } = answer.data?.[0] ?? {};
   return (
     <div class="inspector">
       <section class="details" aria-label="Details">
@@ -53,6 +53,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
       </section>
       {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
       {stack ? <Stack id={stack} /> : null}
+      {release ? <Stack id={release} label="Released in" /> : null}
     </div>
   );
 }

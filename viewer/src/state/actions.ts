@@ -26,6 +26,8 @@ export const tab = computed<Tab>(() => {
   if (trace.value?.processes.some((process) => process.signal)) return "trace";
   if (counts?.zones) return "zones";
   if (counts?.allocations) return "memory";
+  if (counts?.calls) return "calls";
+  if (counts?.lock_waits) return "locks";
   if (counts?.samples) return "flame";
   return counts?.messages ? "messages" : "trace";
 });
@@ -72,13 +74,21 @@ export function revealAndInspect(event: Selection): void {
   inspect(event);
 }
 
-export function revealZone(thread: number, start: number, length: number): void {
-  const sql = `SELECT depth FROM zones
-    WHERE thread = ${thread} AND start_ns = ${start} AND dur_ns = ${length} LIMIT 1`;
-  askRows<{ depth: number }>(sql).then(([zone]) => {
-    const place = { owner: thread, start_ns: start, dur_ns: length };
-    if (zone) batch(() => revealAndInspect({ layer: "zones", depth: zone.depth, ...place }));
+/** `source` is a table and the start of a condition, in which to look up the event's depth. */
+function revealAtItsDepth(event: Omit<Selection, "depth">, source: string): void {
+  const sql = `SELECT depth FROM ${source}
+    AND start_ns = ${event.start_ns} AND dur_ns = ${event.dur_ns} LIMIT 1`;
+  askRows<{ depth: number }>(sql).then(([found]) => {
+    if (found) batch(() => revealAndInspect({ ...event, depth: found.depth }));
   }, complain);
+}
+
+export function revealZone(owner: number, start_ns: number, dur_ns: number): void {
+  revealAtItsDepth({ layer: "zones", owner, start_ns, dur_ns }, `zones WHERE thread = ${owner}`);
+}
+
+export function revealGpuZone(owner: number, start_ns: number, dur_ns: number): void {
+  revealAtItsDepth({ layer: "gpu", owner, start_ns, dur_ns }, `gpu_zones WHERE context = ${owner}`);
 }
 
 export function zoomToSelection(): void {

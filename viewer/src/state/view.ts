@@ -33,6 +33,8 @@ export const TABS = [
   "flame",
   "functions",
   "waits",
+  "locks",
+  "calls",
   "memory",
   "messages",
   "source",

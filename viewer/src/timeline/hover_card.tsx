@@ -41,8 +41,8 @@ function EventSummary({ hit: { row, span, probe } }: { hit: Hit }) {
   );
   const event = answer.isLoading ? undefined : answer.data?.[0];
   if (!span || isPlot(row.layer)) return null;
-  const { plural, title } = KINDS[row.layer];
-  const name = row.layer === "zones" ? eventFeed.picture.value.sites.get(span.label)?.name : "";
+  const { plural, title, isNamed } = KINDS[row.layer];
+  const name = isNamed ? eventFeed.picture.value.sites.get(span.label)?.name : "";
   if (span.count === 1)
     return (
       <>

@@ -85,6 +85,14 @@ function paintWaits(row: Row, spans: Span[]): void {
   }
 }
 
+function paintLockWaits(row: Row, spans: Span[]): void {
+  const { brush, y, height } = row;
+  for (const span of spans) {
+    const [x, width] = extent(row, span);
+    brush.rect(brush.colors.lock, x, y + 1, width, height - 3, 0.4 + 0.6 * span.fill);
+  }
+}
+
 // A tick for each sample, and where they crowd, a bar as high as the share of a CPU.
 function paintSamples(row: Row, spans: Span[]): void {
   const { brush, y, height, picture } = row;
@@ -136,6 +144,9 @@ export function paintLosses({ brush, y }: Pick<Row, "brush" | "y">, spans: Span[
 
 export const PAINTERS: Record<EventLayer, (row: Row, spans: Span[]) => void> = {
   zones: paintNamed,
+  calls: (row, spans) => paintNamed(row, spans, 0.4),
+  gpu: paintNamed,
+  locks: paintLockWaits,
   frames: paintFrames,
   waits: paintWaits,
   samples: paintSamples,

@@ -25,7 +25,7 @@ export interface Lane {
 
 export interface Track {
   id: string;
-  kind: "process" | "thread" | "frames" | "plot";
+  kind: "process" | "thread" | "frames" | "gpu" | "plot";
   title: string;
   note: string;
   process: Process;
@@ -46,11 +46,13 @@ const THREAD_LANES: [Layer, number][] = [
   ["messages", 11],
   ["samples", 7],
   ["waits", 7],
+  ["locks", 7],
   ["zones", BOX_HEIGHT],
+  ["calls", BOX_HEIGHT],
 ];
 
 function threadLanes(facts: RowFacts[], isFolded: boolean): { lanes: Lane[]; height: number } {
-  const hasBoxes = facts.some((row) => row.layer === "zones");
+  const hasBoxes = facts.some((row) => row.layer === "zones" || row.layer === "calls");
   const lanes: Lane[] = [];
   let top = PADDING;
   for (const [layer, usual] of THREAD_LANES) {
@@ -60,6 +62,7 @@ function threadLanes(facts: RowFacts[], isFolded: boolean): { lanes: Lane[]; hei
     const lane = laneOf(row, top, pitch, isFolded ? 1 : row.depth + 1);
     lanes.push(layer === "waits" ? { ...lane, rows: 2, pitch: 0, height: pitch } : lane);
     top += lanes.at(-1)?.height ?? 0;
+    if (isFolded && usual === BOX_HEIGHT) break;
   }
   const height = Math.max(LEAST_HEIGHT, top + PADDING);
   for (const row of facts) {
@@ -108,6 +111,21 @@ function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Trac
   };
 }
 
+function gpuTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
+  const id = `g${facts.owner}`;
+  const lane = laneOf(facts, PADDING, BOX_HEIGHT, folds.has(id) ? 1 : facts.depth + 1);
+  return {
+    id,
+    kind: "gpu",
+    title: "GPU",
+    note: `context ${facts.owner}`,
+    process,
+    lanes: [lane],
+    height: lane.height + 2 * PADDING,
+    canFold: facts.depth > 0,
+  };
+}
+
 function processTrack(process: Process): Track {
   const [program = "", ...words] = printable(process.command).split(" ");
   const title = [baseName(program), ...words].join(" ");
@@ -128,7 +146,12 @@ function groupBy<T>(items: T[], keyOf: (item: T) => number): Map<number, T[]> {
 /** Each process's heading, and then its tracks. */
 export const families = computed<Track[][]>(() => {
   const folds = new Set(folded.value);
-  const rows = [...trackFacts.value.rows, ...plots.value];
+  const all = [...trackFacts.value.rows, ...plots.value];
+  const rows = all.filter((row) => row.process === undefined);
+  const gpus = groupBy(
+    all.filter((row) => row.layer === "gpu"),
+    (row) => row.process ?? 0,
+  );
   const byOwner = (isNamed: boolean) =>
     groupBy(
       rows.filter((row) => (row.name !== undefined) === isNamed),
@@ -144,6 +167,7 @@ export const families = computed<Track[][]>(() => {
       ...(threads.get(process.id) ?? []).map((thread) =>
         threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds),
       ),
+      ...(gpus.get(process.id) ?? []).map((row) => gpuTrack(row, process, folds)),
       ...named.filter((track) => track.kind === "plot"),
     ];
   });

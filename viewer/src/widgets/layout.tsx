@@ -5,13 +5,15 @@ import { colorOf } from "../theme";
 /** A list, and beside it the details of its chosen row. */
 export function Split({
   side,
+  isEven,
   children,
 }: {
   side: ComponentChildren;
+  isEven?: boolean;
   children: ComponentChildren;
 }) {
   return (
-    <div class="split">
+    <div class={isEven ? "split even" : "split"}>
       <div class="main">{children}</div>
       {side && <aside>{side}</aside>}
     </div>

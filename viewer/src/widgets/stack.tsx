@@ -7,9 +7,9 @@ import { type Column, Table } from "./table";
 
 type Frame = Omit<FunctionFacts, "module"> & { module: string | null; inlined: number };
 
-const COLUMNS: Column<Frame>[] = [
+const columnsOf = (heading: string): Column<Frame>[] => [
   {
-    heading: "Stack",
+    heading,
     kind: "text",
     exact: (frame) => printable(frame.name),
     cell: (frame) => (
@@ -26,12 +26,12 @@ const COLUMNS: Column<Frame>[] = [
   },
 ];
 
-export function Stack({ id }: { id: number }) {
+export function Stack({ id, label = "Stack" }: { id: number; label?: string }) {
   const sql = `SELECT function AS name, file, line, module, inlined FROM stacks
     WHERE stack = ${id} ORDER BY depth`;
   return (
-    <Awaited answer={useRows<Frame>(sql, "side")}>
-      {(frames) => <Table label="Stack" columns={COLUMNS} rows={frames} />}
+    <Awaited answer={useRows<Frame>(sql, label)}>
+      {(frames) => <Table label={label} columns={columnsOf(label)} rows={frames} />}
     </Awaited>
   );
 }
