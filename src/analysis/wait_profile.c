@@ -78,9 +78,10 @@ static struct wait_place describe(struct gathering *gathering, const struct trac
     struct wait_place place = {.call = know_stack(gathering, row->stack).call,
                                .zone = site ? trace_site(gathering->trace, site)->name : NULL,
                                .thread_name = trace_thread(gathering->trace, row->thread)->name};
-    bool seems_idle = row->stack
-                          ? place.call.awaits_work
-                          : gathering->has_zones || gathering->threads[row->thread].hardly_ran;
+    // A program that has zones has marked its work.
+    bool seems_idle =
+        row->stack ? place.call.awaits_work || (place.call.may_await_work && gathering->has_zones)
+                   : gathering->has_zones || gathering->threads[row->thread].hardly_ran;
     place.is_idle = !site && seems_idle;
     return place;
 }

@@ -60,8 +60,9 @@ struct launch {
     const posix_spawnattr_t *attributes;
 };
 
-// A launcher that sets LD_PRELOAD for a library of its own would put weft's behind it, or drop them.
-// One that removes the variable or the invitation means it. The stack is all there is after vfork.
+// A launcher that sets LD_PRELOAD for a library of its own would put weft's behind it, or drop
+// them. One that removes the variable or the invitation means it. The stack is all there is after
+// vfork.
 static int launch_with(const struct launch *launch, char *const *environment) {
     char *const *entry = find_entry(environment, PRELOAD);
     if (!entry || !*own_preload || !(*entry)[strlen(PRELOAD)] || length_of_own_libraries(*entry) ||
@@ -77,7 +78,8 @@ static int launch_with(const struct launch *launch, char *const *environment) {
     return launch->run(launch, mended);
 }
 
-static void report_launch(uint32_t pid, uint64_t flags, const char *path, char *const *environment) {
+static void report_launch(uint32_t pid, uint64_t flags, const char *path,
+                          char *const *environment) {
     char *const *preload = find_entry(environment, PRELOAD);
     if (!preload || !strstr(*preload, OWN_LIBRARY))
         flags |= WIRE_LAUNCH_NO_PRELOAD;
@@ -91,13 +93,16 @@ static void report_launch(uint32_t pid, uint64_t flags, const char *path, char *
 
 static int run_exec(const struct launch *launch, char *const *environment) {
     report_launch(os_process_id(), 0, launch->path, environment);
-    int result = (launch->searches ? next_execvpe() : next_execve())(launch->path, launch->argv, environment);
+    int result = (launch->searches ? next_execvpe() : next_execve())(launch->path, launch->argv,
+                                                                     environment);
     front_record(&(struct event){.kind = WIRE_LAUNCH_FAILED, .values = {os_process_id()}});
     return result;
 }
 
 static int exec(const char *path, bool searches, char *const *argv, char *const *environment) {
-    return launch_with(&(struct launch){.path = path, .argv = argv, .run = run_exec, .searches = searches}, environment);
+    return launch_with(
+        &(struct launch){.path = path, .argv = argv, .run = run_exec, .searches = searches},
+        environment);
 }
 
 HOOK int execve(const char *path, char *const argv[], char *const envp[]) {
@@ -159,10 +164,12 @@ static int run_spawn(const struct launch *launch, char *const *environment) {
 
 HOOK int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *file_actions,
                      const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    return launch_with(&(struct launch){path, argv, run_spawn, false, pid, file_actions, attrp}, envp);
+    return launch_with(&(struct launch){path, argv, run_spawn, false, pid, file_actions, attrp},
+                       envp);
 }
 
 HOOK int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,
                       const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    return launch_with(&(struct launch){file, argv, run_spawn, true, pid, file_actions, attrp}, envp);
+    return launch_with(&(struct launch){file, argv, run_spawn, true, pid, file_actions, attrp},
+                       envp);
 }

@@ -21,7 +21,8 @@ static inline void fields_add(struct fields *fields, uint64_t value) {
     fields->values[fields->count++] = value;
 }
 
-static inline bool append_fields(struct writer *writer, enum wire_kind kind, const struct fields *fields) {
+static inline bool append_fields(struct writer *writer, enum wire_kind kind,
+                                 const struct fields *fields) {
     return append_record(writer, wire_head(kind, fields->count), fields->values, fields->count);
 }
 

@@ -51,7 +51,8 @@ static bool take_if_it_holds(uint32_t number, uint64_t address, struct module_ra
 
 static bool find_known(uint64_t address, struct module_range *range) {
     uint32_t *hint = &hints[(address >> HINT_SHIFT) % HINTS];
-    uint32_t from = __atomic_load_n(&first, __ATOMIC_RELAXED), hinted = __atomic_load_n(hint, __ATOMIC_RELAXED);
+    uint32_t from = __atomic_load_n(&first, __ATOMIC_RELAXED),
+             hinted = __atomic_load_n(hint, __ATOMIC_RELAXED);
     uint32_t known = __atomic_load_n(&count, __ATOMIC_RELAXED) - from;
     if (hinted - from < known && take_if_it_holds(hinted, address, range))
         return true;
@@ -70,7 +71,8 @@ static bool find_new(uint64_t address, struct module_range *range) {
     uint32_t id = (module.end - module.bias) >> WIRE_OFFSET_BITS ? 0 : share(&module);
     *range = (struct module_range){module.start, module.end - module.start,
                                    id ? wire_frame(id, 0) - module.bias : 0};
-    struct module_range *entry = &ranges[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % MOST_RANGES];
+    struct module_range *entry =
+        &ranges[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % MOST_RANGES];
     entry->start = range->start;
     entry->to_frame = range->to_frame;
     // Release: an entry is empty until its size is there.

@@ -80,7 +80,9 @@ def test_the_reports_find_the_fsync_under_the_examples_lock(weft, user):
     assert culprit["calls"].startswith("sync_and_unlock < append_to_journal < serve")
     assert culprit["taken_in"].startswith("append_to_journal (journal_server.c:")
     assert culprit["total_ns"] > 2 * MS and culprit["thread"]
-    places = [(row["call"], row["function"], row["zone"])
-              for row in trace.report_json("waits")["blocked"]]
+    waits = trace.report_json("waits")
+    places = [(row["call"], row["function"], row["zone"]) for row in waits["blocked"]]
+    assert ("read", "serve") in [(row["call"], row["function"]) for row in waits["idle"]]
+    assert ("read", "serve", None) not in places
     assert ("fsync", "sync_and_unlock", "request") in places
     assert ("pthread_mutex_lock", "append_to_journal", "request") in places

@@ -129,7 +129,7 @@ def test_random_waits_go_to_the_zones_around_them(weft, seed):
         for name, start, end in zones:
             sketch.zone(thread, name, start * MS, end * MS)
         for start in sorted(generator.sample(range(1, 4000, 4), 300)):
-            add_wait(sketch, thread, start, 2, "main", "read")
+            add_wait(sketch, thread, start, 2, "main", "fsync")
             around = [name for name, begin, end in zones if begin < start < end]
             for name in around:
                 inside[name] += 2 * MS

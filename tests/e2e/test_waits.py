@@ -106,6 +106,16 @@ def test_an_ordinary_user_gets_the_stacks_from_libcs_calls(weft):
     assert trace.losses().keys() <= {"samples"}
 
 
+@needs_usual_paranoia
+def test_fortified_and_c11_calls_have_stacks_too(weft):
+    program = weft.compile("wait_other_calls.c", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2",
+                           link=None)
+    trace = weft.record_unchanged(program, options=["--waits"], prefix=AS_ORDINARY_USER)
+    report = trace.report_json("waits")
+    assert {row["call"] for row in report["blocked"] + report["idle"]} >= {
+        "__read_chk", "__poll_chk", "thrd_sleep"}
+
+
 @as_root_and_user
 def test_a_flood_of_switches_is_counted_and_spares_the_samples(weft, user):
     rounds = 30_000

@@ -1,7 +1,7 @@
 #pragma once
 
-// Defines the function `name`, which calls `void *peek(...)` with its first three arguments and then
-// jumps to the function that this returns. That one sees the original caller, which matters to
+// Defines the function `name`, which calls `void *peek(...)` with its first three arguments and
+// then jumps to the function that this returns. That one sees the original caller, which matters to
 // dlopen and dlsym. `peek` must not be static.
 #define ARCH_PEEKING_HOOK(name, peek)                                                              \
     __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"                    \

@@ -11,7 +11,8 @@ void *peek_at_dlmopen(Lmid_t space, const char *file, int mode);
 static void note(const char *file, const char *how) {
     char line[512];
     size_t length = 0;
-    const char *parts[] = {"--heap does not see the allocations of a library that is loaded ", how, ": ", file};
+    const char *parts[] = {"--heap does not see the allocations of a library that is loaded ", how,
+                           ": ", file};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         for (const char *next = parts[i]; *next && length < sizeof line - 1; next++)
             line[length++] = *next;

@@ -45,6 +45,7 @@ HOOK void *mremap(void *addr, size_t old_len, size_t new_len, int flags, ...) {
         record(WIRE_UNMAP, addr, old_len);
     void *memory = next_mremap()(addr, old_len, new_len, flags, target);
     if (is_recorded)
-        record(WIRE_REMAP, memory == MAP_FAILED ? addr : memory, memory == MAP_FAILED ? old_len : new_len);
+        record(WIRE_REMAP, memory == MAP_FAILED ? addr : memory,
+               memory == MAP_FAILED ? old_len : new_len);
     return memory;
 }

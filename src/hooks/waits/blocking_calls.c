@@ -9,10 +9,13 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,6 +65,8 @@ BLOCKING(nanosleep)
 BLOCKING(clock_nanosleep)
 BLOCKING(pause)
 BLOCKING(sigwait)
+BLOCKING(sigwaitinfo)
+BLOCKING(sigtimedwait)
 BLOCKING(sigsuspend)
 BLOCKING(wait)
 BLOCKING(waitpid)
@@ -79,6 +84,8 @@ BLOCKING(pwrite)
 BLOCKING(pwrite64)
 BLOCKING(fsync)
 BLOCKING(fdatasync)
+BLOCKING(msync)
+BLOCKING(flock)
 
 BLOCKING(accept)
 BLOCKING(accept4)
@@ -97,14 +104,28 @@ BLOCKING(pselect)
 BLOCKING(epoll_wait)
 BLOCKING(epoll_pwait)
 
+// What _FORTIFY_SOURCE calls instead. These go on inside libc, past the hooks above.
+extern any_function __read_chk, __pread_chk, __pread64_chk, __recv_chk, __poll_chk, __ppoll_chk;
+BLOCKING(__read_chk)
+BLOCKING(__pread_chk)
+BLOCKING(__pread64_chk)
+BLOCKING(__recv_chk)
+BLOCKING(__poll_chk)
+BLOCKING(__ppoll_chk)
+
 BLOCKING(pthread_cond_wait)
 BLOCKING(pthread_cond_timedwait)
 BLOCKING(pthread_cond_clockwait)
 BLOCKING(pthread_barrier_wait)
 BLOCKING(pthread_join)
+BLOCKING(pthread_timedjoin_np)
 BLOCKING(sem_wait)
 BLOCKING(sem_timedwait)
 BLOCKING(sem_clockwait)
+BLOCKING(thrd_sleep)
+BLOCKING(thrd_join)
+BLOCKING(cnd_wait)
+BLOCKING(cnd_timedwait)
 LOCK(pthread_mutex, lock)
 LOCK(pthread_rwlock, rdlock)
 LOCK(pthread_rwlock, wrlock)

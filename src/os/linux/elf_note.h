@@ -20,7 +20,8 @@ static inline const void *elf_note_find(const struct dl_phdr_info *module, const
             size_t content = elf_note_padded(at + sizeof *note + note->n_namesz, alignment);
             at = elf_note_padded(content + note->n_descsz, alignment);
             if (content + note->n_descsz <= size && note->n_type == type &&
-                note->n_namesz == strlen(owner) + 1 && memcmp(note + 1, owner, note->n_namesz) == 0) {
+                note->n_namesz == strlen(owner) + 1 &&
+                memcmp(note + 1, owner, note->n_namesz) == 0) {
                 *bytes = note->n_descsz;
                 return notes + content;
             }

@@ -98,7 +98,8 @@ static void find_path(const struct os_module *module, char *path) {
 void os_describe_module(const struct os_module *module, struct os_module_file *file) {
     find_path(module, file->path);
     char *out = file->build_id;
-    for (size_t i = 0; module->build_id && i < module->build_id_bytes && i < OS_BUILD_BYTES / 2 - 4; i++) {
+    for (size_t i = 0; module->build_id && i < module->build_id_bytes && i < OS_BUILD_BYTES / 2 - 4;
+         i++) {
         out = put_digits(out, module->build_id[i] / 16, 16);
         out = put_digits(out, module->build_id[i] % 16, 16);
     }
@@ -108,7 +109,9 @@ void os_describe_module(const struct os_module *module, struct os_module_file *f
     if (!module->build_id && syscall(SYS_newfstatat, AT_FDCWD, file->path, &status, 0) == 0) {
         out = put_digits(out, status.st_ino, 16);
         *out++ = ':';
-        out = put_digits(out, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec, 16);
+        out = put_digits(
+            out, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec,
+            16);
     }
     *out = '\0';
 }

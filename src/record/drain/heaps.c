@@ -44,7 +44,8 @@ static void write_batch(struct merge *merge) {
     merge->count = 0;
 }
 
-static inline void emit(struct merge *merge, const struct queued_event *event, uint32_t thread, bool is_free) {
+static inline void emit(struct merge *merge, const struct queued_event *event, uint32_t thread,
+                        bool is_free) {
     struct heap_event *out = &merge->batch[merge->count];
     out->time_ns = max_i64(clock_ns_at(merge->clock, event->ticks), 0);
     out->address = event->address;
@@ -72,12 +73,15 @@ static void take_mapping(struct merge *merge, struct heap_queue *queue, struct q
         emit(merge, &event, queue->thread, event.kind == QUEUED_UNMAP);
 }
 
-static inline void take(struct merge *merge, struct heap_queue *queue, const struct queued_event *event) {
+static inline void take(struct merge *merge, struct heap_queue *queue,
+                        const struct queued_event *event) {
     struct map *reallocating = &merge->heap->reallocating;
     uint64_t key = event->address ^ (uint64_t)event->pool << 56;
     if (event->kind <= QUEUED_FREE) {
         // The address is handed out again, so the realloc that is under way has freed it.
-        uint64_t thread = reallocating->count && event->kind == QUEUED_ALLOCATION ? map_remove(reallocating, key) : 0;
+        uint64_t thread = reallocating->count && event->kind == QUEUED_ALLOCATION
+                              ? map_remove(reallocating, key)
+                              : 0;
         if (thread)
             emit(merge, event, (uint32_t)thread, true);
         emit(merge, event, queue->thread, event->kind == QUEUED_FREE);
@@ -93,7 +97,8 @@ static inline void take(struct merge *merge, struct heap_queue *queue, const str
 }
 
 static uint64_t next_ticks(const struct heap_queue *queue) {
-    return queue->taken < queue->events.count ? queue->events.items[queue->taken].ticks : UINT64_MAX;
+    return queue->taken < queue->events.count ? queue->events.items[queue->taken].ticks
+                                              : UINT64_MAX;
 }
 
 // Of a binary heap with the earliest queue first.
@@ -134,7 +139,8 @@ static bool tidy_queues(struct process_heap *heap) {
         ARRAY_REMOVE_FIRST(&queue->events, queue->taken);
         queue->taken = 0;
         has_events |= queue->events.count != 0;
-        if (!queue->events.count && (queue->is_closed || (was_idle && queue->events.capacity > IDLE_QUEUE_EVENTS)))
+        if (!queue->events.count &&
+            (queue->is_closed || (was_idle && queue->events.capacity > IDLE_QUEUE_EVENTS)))
             ARRAY_FREE(&queue->events);
         if (queue->is_closed && !queue->events.count)
             free(queue);

@@ -98,6 +98,8 @@ static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame
 
 static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame,
                             uint32_t pid) {
+    if (!cache)
+        create_cache();
     uint64_t hash = (frame + ((uint64_t)caller << 24)) * UINT64_C(0x9e3779b97f4a7c15);
     struct cached_step *cached = &cache[hash >> (64 - CACHE_BITS)];
     if (cached->frame != frame || cached->caller != caller || !cached->id_plus_1)
@@ -120,8 +122,6 @@ bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, ui
     __typeof__(*thread->lines) *line = &thread->lines[label.line];
     if (label.kept > line->count || label.kept > WIRE_MAX_FRAMES)
         return false;
-    if (!cache)
-        create_cache();
     line->count = label.kept;
     *id = line->count ? *ARRAY_LAST(line) : 0;
     for (uint32_t i = 1; i < count; i++)

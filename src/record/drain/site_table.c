@@ -30,7 +30,7 @@ void site_table_free(struct site_table *table) {
 }
 
 bool site_table_read(const struct site_table *table, uint32_t wire_id, union site_copy *copy,
-                      struct trace_site *row) {
+                     struct trace_site *row) {
     size_t header = sizeof copy->header;
     if (!wire_id || wire_id > WIRE_SITE_WORDS - header / sizeof(uint64_t))
         return false;

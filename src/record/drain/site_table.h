@@ -27,7 +27,8 @@ void site_table_init(struct site_table *table, const struct wire_memory *memory,
 void site_table_free(struct site_table *table);
 
 // Adds nothing to the trace. The row's texts point into `copy`.
-bool site_table_read(const struct site_table *table, uint32_t wire_id, union site_copy *copy, struct trace_site *row);
+bool site_table_read(const struct site_table *table, uint32_t wire_id, union site_copy *copy,
+                     struct trace_site *row);
 // 0 if there is no such site.
 uint32_t site_table_id(struct site_table *table, uint32_t wire_id);
 bool site_table_exists(struct site_table *table, uint32_t wire_id);

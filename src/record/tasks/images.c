@@ -63,11 +63,13 @@ static uint32_t outer_tid(const struct process *process, uint32_t tid) {
     return tid == process->inner_pid ? process->row.pid : procfs_outer_tid(process->row.pid, tid);
 }
 
-// For a thread in a pid namespace that was gone before /proc could be asked: the one that the kernel
-// knows of and that fits, unless several do.
-static struct thread *only_unclaimed_thread(const struct tasks *tasks, const struct process *process, int64_t time_ns) {
+// For a thread in a pid namespace that was gone before /proc could be asked: the one that the
+// kernel knows of and that fits, unless several do.
+static struct thread *only_unclaimed_thread(const struct tasks *tasks,
+                                            const struct process *process, int64_t time_ns) {
     struct thread *found = NULL;
-    uint32_t oldest = (uint32_t)max_i64(process->first_thread, (int64_t)tasks->counts.threads - RECENT_THREADS);
+    uint32_t oldest =
+        (uint32_t)max_i64(process->first_thread, (int64_t)tasks->counts.threads - RECENT_THREADS);
     for (uint32_t id = tasks->counts.threads; id > oldest; id--) {
         struct thread *thread = book_thread(tasks, id);
         if (!thread || thread->row.process != process->row.id || thread->has_stream ||
@@ -83,9 +85,10 @@ static struct thread *only_unclaimed_thread(const struct tasks *tasks, const str
 static struct thread *find_thread(const struct tasks *tasks, const struct process *process,
                                   uint32_t tid, int64_t time_ns) {
     uint32_t outer = outer_tid(process, tid);
-    struct thread *thread = outer                       ? book_thread_at(tasks, outer, time_ns)
-                            : tid == process->inner_pid ? book_thread(tasks, process->first_thread)
-                                                        : only_unclaimed_thread(tasks, process, time_ns);
+    struct thread *thread = outer ? book_thread_at(tasks, outer, time_ns)
+                            : tid == process->inner_pid
+                                ? book_thread(tasks, process->first_thread)
+                                : only_unclaimed_thread(tasks, process, time_ns);
     return thread && thread->row.process == process->row.id && !thread->has_stream ? thread : NULL;
 }
 
@@ -149,7 +152,9 @@ bool images_has_ended(struct tasks *tasks, uint32_t id) {
     return has_ended;
 }
 
-void images_measure_memory(struct tasks *tasks, void (*report)(void *context, uint32_t thread, uint64_t bytes), void *context) {
+void images_measure_memory(struct tasks *tasks,
+                           void (*report)(void *context, uint32_t thread, uint64_t bytes),
+                           void *context) {
     pthread_mutex_lock(&tasks->lock);
     ARRAY_EACH (watch, &tasks->watches) {
         struct process *process = book_process(tasks, watch->process);

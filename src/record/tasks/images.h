@@ -24,7 +24,9 @@ bool images_is_gone(struct tasks *tasks, struct task_binding task);
 // The same, but true also where that is only likely.
 bool images_has_ended(struct tasks *tasks, uint32_t id);
 // Reports the resident memory of each process whose memory has changed, with its first thread.
-void images_measure_memory(struct tasks *tasks, void (*report)(void *context, uint32_t thread, uint64_t bytes), void *context);
+void images_measure_memory(struct tasks *tasks,
+                           void (*report)(void *context, uint32_t thread, uint64_t bytes),
+                           void *context);
 
 // `arguments` is as for command_of_bytes().
 void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length);
