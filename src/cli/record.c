@@ -62,8 +62,17 @@ static bool option_on_full(const char *value, void *target, struct error *error)
     return true;
 }
 
+static bool option_calls(const char *value, void *target, struct error *error) {
+    return call_request_add(target, value, error);
+}
+
+static bool option_functions(const char *value, void *target, struct error *error) {
+    return function_filter_add(target, value, error);
+}
+
 static bool parse_arguments(int argc, char **argv, struct session_options *session,
                             bool *wants_view, int *status) {
+    bool gl = false, gpu = false, call_stacks = false;
     bool no_sample = false;
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
@@ -81,6 +90,20 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          option_interval, &session->heap_sample_bytes},
         {"stacks", 0, NULL, "take the stack of every zone and message", option_flag,
          &session->takes_all_stacks},
+        {"calls", 0, "PATTERN,...", "record calls into libraries: [!][CALLER:]NAME[@LIBRARY]",
+         option_calls, &session->calls},
+        {"gl", 0, NULL, "record all GL, GLES, EGL and GLX calls, and swaps as frames", option_flag,
+         &gl},
+        {"gpu", 0, NULL, "the same, with the GPU's time for frames, groups and draws", option_flag,
+         &gpu},
+        {"call-stacks", 0, NULL, "take the stack of each of those calls", option_flag,
+         &call_stacks},
+        {"functions", 0, "PATTERN,...", "of -finstrument-functions keep only these; ! excludes",
+         option_functions, &session->functions},
+        {"function-depth", 0, "N", "keep only functions up to that depth", option_limit,
+         &session->functions.most_depth},
+        {"function-min", 0, "TIME", "keep only functions that take that long", option_duration,
+         &session->functions.least_ns},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
          &session->buffer_bytes},
         {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
@@ -101,7 +124,11 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
-    const char *fault = !operands.count                   ? "no command to run"
+    session->calls.wire.flags = (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
+                                (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
+    struct error error;
+    const char *fault = !call_request_check(&session->calls, &error) ? error.message
+                        : !operands.count                            ? "no command to run"
                         : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
                         : no_sample && session->waits     ? "--waits contradicts --no-sample"
                                                           : NULL;
@@ -172,6 +199,8 @@ static void say_result(const char *path, const struct session_result *result) {
     list_count(&list, totals->samples, "sample", "samples");
     if (totals->allocations)
         list_count(&list, totals->allocations, "allocation", "allocations");
+    if (totals->calls)
+        list_count(&list, totals->calls, "call", "calls");
     list_count(&list, result->tasks.threads, "thread", "threads");
     list_count(&list, result->tasks.processes, "process", "processes");
     text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,

@@ -28,6 +28,10 @@ static const struct report_kind kinds[] = {
      TAKES_TREE | TAKES_STACKS | TAKES_BY},
     {"leaks", report_leaks, "the blocks that were never freed, by stack",
      WORDS("leaks", "suppressed", "runtime", "losses"), TAKES_STACKS | TAKES_SUPPRESSIONS},
+    {"calls", report_calls, "library and GL calls by time, those that stall, and work per frame",
+     WORDS("calls", "stalling", "per_frame", "losses"), 0},
+    {"gpu", report_gpu, "the GPU's time by frame, debug group and draw call",
+     WORDS("zones", "frames", "draws", "losses"), 0},
 };
 
 static const char *const orders[] = {

@@ -44,4 +44,10 @@ foreach(name locks waits timer)
     target_link_libraries(weft_preload_${name} PRIVATE weft_preload_core)
 endforeach()
 
+file(GLOB calls_parts CONFIGURE_DEPENDS calls/*.c)
+weft_preload_library(calls ${calls_parts} ${WEFT_GL_FOLDER}/signatures.c
+    ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}/trampolines.S)
+target_link_libraries(weft_preload_calls PRIVATE weft_preload_core)
+set_source_files_properties(calls/passage.c PROPERTIES COMPILE_OPTIONS "${WEFT_NO_VECTOR_FLAGS}")
+
 install(DIRECTORY ${folder} DESTINATION lib)

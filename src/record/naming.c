@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -14,9 +15,15 @@ enum {
     MOST_NOTES = 5,
 };
 
+struct answer {
+    sem_t is_given;
+    char *name;
+};
+
 struct request {
-    uint32_t location;
+    uint32_t location, site; // one of them
     struct code_place place;
+    struct answer *answer; // or NULL
 };
 
 struct naming {
@@ -76,6 +83,23 @@ static void write_frames(struct naming *naming, const struct request *request,
     }
 }
 
+static void write_site(struct naming *naming, const struct request *request,
+                       const struct source_frame *frame) {
+    char *name = frame->function ? string_copy(frame->function) : name_by_offset(request->place);
+    struct trace_site row = {.id = request->site,
+                             .line = frame->line,
+                             .name = name,
+                             .file = frame->file,
+                             .function = name};
+    trace_writer_add(naming->writer, TRACE_SITES, &row);
+    if (request->answer) {
+        request->answer->name = name;
+        sem_post(&request->answer->is_given);
+    } else {
+        free(name);
+    }
+}
+
 static void serve(struct naming *naming, const struct request *request) {
     static const struct source_frame nameless = {.file = ""};
     const struct source_frame *frames = &nameless;
@@ -86,7 +110,10 @@ static void serve(struct naming *naming, const struct request *request) {
     else
         note_unreadable(naming, request->place.module);
     size_t first = first_frame_of_program(module_code(request->place.module), frames, count);
-    write_frames(naming, request, frames + first, count - first);
+    if (request->site)
+        write_site(naming, request, &frames[count - 1]);
+    else
+        write_frames(naming, request, frames + first, count - first);
     module_release(request->place.module);
 }
 
@@ -123,12 +150,32 @@ struct naming *naming_start(struct trace_writer *writer) {
     return naming;
 }
 
-void naming_request(struct naming *naming, uint32_t location, struct code_place place) {
-    module_retain(place.module);
+static void enqueue(struct naming *naming, struct request request) {
+    module_retain(request.place.module);
     pthread_mutex_lock(&naming->lock);
-    ARRAY_PUSH(&naming->queue, (struct request){location, place});
+    if (request.answer && !naming->has_thread)
+        serve(naming, &request);
+    else
+        ARRAY_PUSH(&naming->queue, request);
     pthread_mutex_unlock(&naming->lock);
     pthread_cond_signal(&naming->changed);
+}
+
+void naming_request(struct naming *naming, uint32_t location, struct code_place place) {
+    enqueue(naming, (struct request){.location = location, .place = place});
+}
+
+void naming_request_site(struct naming *naming, uint32_t site, struct code_place place,
+                         char **name) {
+    struct answer answer = {0};
+    sem_init(&answer.is_given, 0, 0);
+    enqueue(naming,
+            (struct request){.site = site, .place = place, .answer = name ? &answer : NULL});
+    while (name && sem_wait(&answer.is_given) != 0) {
+    }
+    if (name)
+        *name = answer.name;
+    sem_destroy(&answer.is_given);
 }
 
 // The user is waiting now, and a thread cannot raise its priority again: the caller takes over.

@@ -10,5 +10,9 @@ struct naming;
 struct naming *naming_start(struct trace_writer *writer);
 // Takes its own reference to the module.
 void naming_request(struct naming *naming, uint32_t location, struct code_place place);
+// Writes the site's row again, for the function at that place. Unless `name` is NULL, it waits for
+// that and gives the name, to be freed.
+void naming_request_site(struct naming *naming, uint32_t site, struct code_place place,
+                         char **name);
 // Names what is left, and frees it.
 void naming_finish(struct naming *naming);

@@ -30,6 +30,7 @@ struct session_progress session_progress(struct session *session) {
         .zones = session->drain ? drain_zone_count(session->drain) : session->result->totals.zones,
         .samples = trace_writer_row_count(session->writer, TRACE_SAMPLES),
         .allocations = heap_allocations_written(session->writer),
+        .calls = trace_writer_row_count(session->writer, TRACE_CALLS),
         .bytes = trace_writer_size(session->writer),
         .has_losses = trace_writer_row_count(session->writer, TRACE_LOSSES) != 0,
     };
@@ -116,17 +117,24 @@ static char *preload_libraries(const struct session *session) {
         *next++ = "waits";
     if (session->takes_timer_samples)
         *next++ = "timer";
+    if (call_request_needs_hooks(&session->options->calls))
+        *next++ = "calls";
     return preload_entry(&session->preload, names);
 }
 
-static void warn_if_heap_is_out_of_reach(struct session *session) {
-    const char *program = session->options->argv[0];
-    const char *reason = session->options->heap ? untraced_reason_in_file(program) : NULL;
-    if (!reason)
-        return;
-    char *line = string_format("--heap cannot see the allocations of %s: %s", program, reason);
+static void say_and_note(void *context, const char *line) {
+    struct session *session = context;
     session_notice(session, "%s", line);
     trace_writer_note(session->writer, "%s", line);
+}
+
+static void warn_if_out_of_reach(struct session *session, bool is_wanted, const char *what) {
+    const char *program = session->options->argv[0];
+    const char *reason = is_wanted ? untraced_reason_in_file(program) : NULL;
+    if (!reason)
+        return;
+    char *line = string_format("%s of %s: %s", what, program, reason);
+    say_and_note(session, line);
     free(line);
 }
 
@@ -172,20 +180,23 @@ static void start_sampler(struct session *session, struct error *why_not) {
 static bool start_program(struct session *session, struct error *error) {
     char *const *argv = session->options->argv;
     struct error why_unsampled = {""};
+    call_request_share(&session->options->calls, &session->shared.memory->calls);
     session->stacks = stacks_create(session->writer);
     start_sampler(session, &why_unsampled);
     describe_recording(session);
-    session->drain =
-        drain_start(&(struct drain_options){.shared = &session->shared,
-                                            .clock = session->clock,
-                                            .writer = session->writer,
-                                            .tasks = session->tasks,
-                                            .stacks = session->stacks,
-                                            .sampler = session->sampler,
-                                            .counts_resident_memory = session->options->heap,
-                                            .expects_events = session->options->heap &&
-                                                              !session->options->heap_sample_bytes},
-                    error);
+    session->drain = drain_start(
+        &(struct drain_options){
+            .shared = &session->shared,
+            .clock = session->clock,
+            .writer = session->writer,
+            .tasks = session->tasks,
+            .stacks = session->stacks,
+            .sampler = session->sampler,
+            .functions = &session->options->functions,
+            .counts_resident_memory = session->options->heap,
+            .expects_events = call_request_needs_hooks(&session->options->calls) ||
+                              (session->options->heap && !session->options->heap_sample_bytes)},
+        error);
     if (!session->drain) {
         child_cancel(&session->child);
         return false;
@@ -200,7 +211,9 @@ static bool start_program(struct session *session, struct error *error) {
     leave_input_and_output_to_the_program();
     if (*why_unsampled.message)
         session_notice(session, "%s", why_unsampled.message);
-    warn_if_heap_is_out_of_reach(session);
+    warn_if_out_of_reach(session, session->options->heap, "--heap cannot see the allocations");
+    warn_if_out_of_reach(session, call_request_needs_hooks(&session->options->calls),
+                         "cannot see the library calls");
     return true;
 }
 
@@ -219,6 +232,9 @@ static bool finish(struct session *session, struct error *error) {
     preload_release(&session->preload, session->has_survivors);
     if (!session->writer)
         return true;
+    if (result->has_run)
+        call_request_conclude(&session->options->calls, &session->shared.memory->calls,
+                              session->writer, end_ns, say_and_note, session);
     result->tasks = tasks_destroy(session->tasks);
     trace_writer_flush(session->writer);
     result->totals = session_progress(session);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/call_request.h"
+#include "record/function_filter.h"
 #include "record/tasks.h"
 
 struct session_progress {
     int64_t elapsed_ns;
-    uint64_t zones, samples, allocations, bytes;
+    uint64_t zones, samples, allocations, calls, bytes;
     bool has_losses;
 };
 
@@ -27,6 +29,8 @@ struct session_options {
     bool heap;
     uint64_t heap_sample_bytes; // 0 for every block
     bool takes_all_stacks;
+    struct call_request calls;
+    struct function_filter functions;
     uint64_t buffer_bytes;
     bool drops_when_full;
     bool leaves_children; // end with the first process, rather than the last

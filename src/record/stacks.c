@@ -1,7 +1,6 @@
 #include "record/stacks.h"
 
 #include "base/memory.h"
-#include "record/naming.h"
 #include "unwind/unwind.h"
 
 #include <pthread.h>
@@ -37,6 +36,10 @@ void stacks_finish(struct stacks *stacks) {
 
 struct modules *stacks_modules(struct stacks *stacks) {
     return stacks->modules;
+}
+
+struct naming *stacks_naming(struct stacks *stacks) {
+    return stacks->naming;
 }
 
 static uint32_t module_id(struct stacks *stacks, struct module *module) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/address_space.h"
+#include "record/naming.h"
 #include "trace/writer.h"
 
 struct stacks;
@@ -18,6 +19,7 @@ void stacks_finish(struct stacks *stacks);
 
 // Where address spaces get their modules.
 struct modules *stacks_modules(struct stacks *stacks);
+struct naming *stacks_naming(struct stacks *stacks);
 
 // The id of the stack of those frames, innermost first, or 0 if none remains. Left out are the
 // frames of weft's libraries, and the runtime's functions in any module with all that they call.

@@ -20,6 +20,10 @@
     TABLE(lock_waits)                                                                              \
     TABLE(stacks)                                                                                  \
     TABLE(allocations)                                                                             \
+    TABLE(calls)                                                                                   \
+    TABLE(gl_frames)                                                                               \
+    TABLE(gpu_zones)                                                                               \
+    TABLE(loads)                                                                                   \
     TABLE(modules)                                                                                 \
     TABLE(unsampled_time)                                                                          \
     TABLE(stalls)                                                                                  \

@@ -4,11 +4,10 @@
 #include "base/numbers.h"
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
+#include "symbols/demangling.h"
 #include "symbols/symbol_table.h"
 
 #include <string.h>
-#define HAVE_DECL_BASENAME 1 // or libiberty declares it in its own way
-#include <demangle.h>
 
 struct symbolizer {
     struct symbol_table symbols;
@@ -99,18 +98,8 @@ static const char *keep(struct symbolizer *symbolizer, char *string) {
     return string;
 }
 
-// C++ and both of Rust's schemes.
-static bool is_mangled(const char *name) {
-    return name && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
-
 static const char *demangled(struct symbolizer *symbolizer, const char *name) {
-    if (!is_mangled(name))
-        return name;
-    size_t length = strcspn(name, "@"); // without "@plt"
-    const char *bare = keep(symbolizer, string_copy_bytes(name, length));
-    const char *plain = keep(symbolizer, cplus_demangle(bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI));
-    return plain ? keep(symbolizer, string_format("%s%s", plain, name + length)) : name;
+    return symbol_is_mangled(name) ? keep(symbolizer, symbol_demangled(name)) : name;
 }
 
 static const char *full_path(struct symbolizer *symbolizer, const struct debug_frame *frame) {
@@ -124,8 +113,8 @@ static const char *full_path(struct symbolizer *symbolizer, const struct debug_f
 
 static bool is_better_name(const char *symbol, const struct debug_frame *function) {
     // gcc gives local C++ functions no linkage name, and then only the symbol has their scope.
-    if (is_mangled(symbol) || is_mangled(function->name))
-        return is_mangled(symbol) && !function->is_linkage_name;
+    if (symbol_is_mangled(symbol) || symbol_is_mangled(function->name))
+        return symbol_is_mangled(symbol) && !function->is_linkage_name;
     // glibc's debug information knows malloc only as __GI___libc_malloc.
     size_t underscores = strspn(function->name, "_");
     return strspn(symbol, "_") < underscores ||

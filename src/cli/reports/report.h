@@ -40,6 +40,8 @@ void report_waits(struct report *report);
 void report_locks(struct report *report);
 void report_heap(struct report *report);
 void report_leaks(struct report *report);
+void report_calls(struct report *report);
+void report_gpu(struct report *report);
 
 // How many of `count` rows to show: what --top says, or else `usual`.
 size_t rows_to_show(const struct report *report, size_t count, size_t usual);
@@ -101,6 +103,7 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
 
 // The summary's lines on the heap. False if there are none.
 bool put_heap_summary(struct report *report);
+bool put_calls_summary(struct report *report);
 // What accounts for the difference between a slow frame and the median one.
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);

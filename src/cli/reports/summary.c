@@ -93,15 +93,17 @@ static bool has_allocations(struct report *report) {
     return trace_allocation_count(report->trace) > 0;
 }
 
+static bool has_gpu_zones(struct report *report) {
+    return trace_row_count(report->trace, TRACE_GPU_ZONES) > 0;
+}
+
 // The summary's parts that have a report of their own.
 static const struct {
     const char *report;
     bool (*put)(struct report *report); // false if there was nothing
-} parts[] = {{"zones", put_zones},
-             {"frames", put_frames},
-             {"cpu", put_cpu},
-             {"heap", put_heap_summary},
-             {"leaks", has_allocations}};
+} parts[] = {{"zones", put_zones},       {"frames", put_frames},     {"cpu", put_cpu},
+             {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", put_calls_summary},
+             {"gpu", has_gpu_zones}};
 
 void report_summary(struct report *report) {
     put_recording(report);

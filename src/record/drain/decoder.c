@@ -47,7 +47,8 @@ void decoder_advance(struct stream *stream, uint64_t stamped_word) {
 // The recorder's hot loop: takes begins and ends for as long as nothing about them is unusual.
 static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, uint32_t count) {
     size_t deepest = stream->open.count + DEPTH_PER_BATCH;
-    if (!stream->track || stream->too_deep || deepest > NESTING_MAX_DEPTH)
+    if (!stream->track || stream->too_deep || deepest > NESTING_MAX_DEPTH ||
+        stream->context->functions.filter)
         return 0;
     ARRAY_RESERVE(&stream->open, deepest);
     struct zone_event events[BATCH_EVENTS];
@@ -87,8 +88,10 @@ static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, u
 static bool read_zone(struct stream *stream, uint64_t word) {
     struct site_table *sites = &stream->context->sites;
     uint32_t wire_id = wire_site(word), site = 0;
-    if (wire_tag(word) == WIRE_TAG_BEGIN ? !(site = site_table_id(sites, wire_id))
-                                         : wire_id && !site_table_exists(sites, wire_id))
+    if (wire_tag(word) == WIRE_TAG_BEGIN
+            ? !(site = function_sites_id(&stream->context->functions, wire_id,
+                                         stream->identity.image.outer_pid))
+            : wire_id && !site_table_exists(sites, wire_id))
         return false;
     decoder_advance(stream, word);
     if (site)

@@ -212,6 +212,8 @@ static void destroy(struct drain *drain) {
     workers_destroy(drain->workers);
     heaps_finish(&drain->context.heaps);
     live_stacks_free(&drain->context.stacks);
+    function_sites_free(&drain->context.functions);
+    gpu_contexts_free(&drain->context.gpu);
     site_table_free(&drain->context.sites);
     map_free(&drain->context.pools.by_wire_site);
     interner_free(&drain->context.notes);
@@ -234,6 +236,8 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
                                 .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     drain->counts_resident_memory = options->counts_resident_memory;
     live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
+    function_sites_init(&drain->context.functions, &drain->context.stacks, options->functions);
+    pthread_mutex_init(&drain->context.gpu.lock, NULL);
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;

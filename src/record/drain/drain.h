@@ -5,6 +5,7 @@
 #include "record/tasks.h"
 
 struct drain;
+struct function_filter;
 struct sampler;
 struct stacks;
 
@@ -15,6 +16,7 @@ struct drain_options {
     struct tasks *tasks;
     struct stacks *stacks;
     struct sampler *sampler; // or NULL
+    const struct function_filter *functions;
     bool counts_resident_memory;
     bool expects_events; // even from a program without marks
 };

@@ -83,17 +83,18 @@ static struct module *module_of(struct live_stacks *live, uint32_t wire_id, uint
     return module ? module : modules_fileless(stacks_modules(live->stacks), MODULE_UNMAPPED);
 }
 
+struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, uint32_t pid) {
+    if (frame & WIRE_FRAME_HAS_MODULE)
+        return (struct code_place){
+            module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid),
+            frame % (UINT64_C(1) << WIRE_OFFSET_BITS)};
+    enum module_kind kind = frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED;
+    return (struct code_place){modules_fileless(stacks_modules(live->stacks), kind), frame};
+}
+
 static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame, uint32_t pid) {
-    struct stack_frame decoded = {.place.offset = frame};
-    if (frame & WIRE_FRAME_HAS_MODULE) {
-        decoded.place.module = module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid);
-        decoded.place.offset %= UINT64_C(1) << WIRE_OFFSET_BITS;
-    } else {
-        decoded.place.module =
-            modules_fileless(stacks_modules(live->stacks),
-                             frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED);
-    }
-    return stacks_intern(live->stacks, caller, &decoded, 1);
+    return stacks_intern(live->stacks, caller,
+                         &(struct stack_frame){.place = live_stacks_place(live, frame, pid)}, 1);
 }
 
 static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame,

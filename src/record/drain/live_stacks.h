@@ -26,6 +26,9 @@ void live_stacks_free(struct live_stacks *live);
 uint32_t live_stacks_add_frame(struct live_stacks *live, uint32_t caller, uint64_t frame,
                                uint32_t pid);
 
+// The code that a wire frame means. Its module lasts as long as `live`.
+struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, uint32_t pid);
+
 // Applies a record's label and frames, and gives the stack's id. False if they
 // make no sense. `pid` is that of the process, whose files it may have to look into.
 bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, uint32_t pid,

@@ -1,6 +1,7 @@
 #include "record/drain/nesting.h"
 
 #include "base/numbers.h"
+#include "record/drain/sifting.h"
 
 // The thread that forked leaves, in the child, zones that it began in the parent.
 static bool may_be_in_parents_zone(const struct stream *stream) {
@@ -8,12 +9,14 @@ static bool may_be_in_parents_zone(const struct stream *stream) {
            stream->identity.tid == stream->identity.image.pid;
 }
 
-static bool push(struct stream *stream, uint32_t wire_id) {
+static bool push(struct stream *stream, uint32_t wire_id, uint32_t site) {
     if (stream->open.count == NESTING_MAX_DEPTH) {
         stream->too_deep++;
         return false;
     }
     ARRAY_PUSH(&stream->open, wire_id);
+    if (stream->context->functions.filter)
+        sifting_push(stream, wire_id, site);
     return true;
 }
 
@@ -27,7 +30,8 @@ static bool pop(struct stream *stream) {
         stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_parents_zone(stream));
         return false;
     }
-    return stream->open.items[--stream->open.count] != NESTING_DROPPED;
+    bool is_shown = !stream->sifted.count || sifting_pop(stream);
+    return stream->open.items[--stream->open.count] != NESTING_DROPPED && is_shown;
 }
 
 static void append(struct stream *stream, uint32_t site) {
@@ -37,10 +41,10 @@ static void append(struct stream *stream, uint32_t site) {
 void nesting_begin(struct stream *stream, uint32_t wire_id, uint32_t site) {
     if (!stream->track)
         stream->track = zone_track_open(stream->context->writer, stream->task.thread);
-    if (push(stream, wire_id))
-        append(stream, site);
-    else
+    if (!push(stream, wire_id, site))
         stream_count(stream, LOSS_TOO_DEEP, 1);
+    else if (!stream->sifted.count)
+        append(stream, site);
 }
 
 // How many zones are open up to the one that such an end belongs to; 0 if there is none.
@@ -61,13 +65,15 @@ void nesting_end(struct stream *stream, uint32_t wire_id) {
         return;
     }
     stream_count(stream, LOSS_SKIPPED_ENDS, stream->open.count - depth);
-    for (; stream->open.count > depth; stream->open.count--)
-        zone_track_abandon(stream->track, stream->time_ns);
+    while (stream->open.count > depth)
+        if (pop(stream))
+            zone_track_abandon(stream->track, stream->time_ns);
     if (pop(stream))
         append(stream, 0);
 }
 
 struct zone_track *nesting_track_to_annotate(struct stream *stream) {
+    sifting_show_pending(stream);
     if (!stream->open.count)
         stream_count(stream, LOSS_STRAY_ANNOTATIONS, !may_be_in_parents_zone(stream));
     else if (stream->too_deep || *ARRAY_LAST(&stream->open) == NESTING_DROPPED)
@@ -79,6 +85,7 @@ struct zone_track *nesting_track_to_annotate(struct stream *stream) {
 
 void nesting_bridge_gap(struct stream *stream, union wire_gap gap, const uint64_t *end_ticks,
                         uint32_t timed_ends, int64_t resumed_ns) {
+    sifting_show_pending(stream);
     // The same gap again: a signal handler came between its record and its clearing.
     union wire_gap applied =
         gap.serial == stream->last_gap.serial ? stream->last_gap : (union wire_gap){.word = 0};
@@ -95,5 +102,5 @@ void nesting_bridge_gap(struct stream *stream, union wire_gap gap, const uint64_
         append(stream, 0);
     }
     for (uint32_t i = 0; i < gap.begins; i++)
-        push(stream, NESTING_DROPPED);
+        push(stream, NESTING_DROPPED, 0);
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/drain/call_records.h"
 #include "record/drain/decoder.h"
 #include "record/drain/heap_records.h"
 #include "record/drain/nesting.h"
@@ -181,8 +182,13 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_MALLOC ... WIRE_POOL_FREE:
         heap_records_take(stream, &record);
         return true;
-    case WIRE_CALL ... WIRE_GPU_ZONE:
-        return false;
+    case WIRE_CALL ... WIRE_CALL_STACK:
+        call_records_take(stream, &record);
+        return true;
+    case WIRE_GPU_CLOCK:
+    case WIRE_GPU_ZONE:
+        gpu_records_take(stream, &record);
+        return true;
     case WIRE_LOCK_WAIT ... WIRE_TIMER_SAMPLE:
         wait_records_take(stream, &record);
         return true;

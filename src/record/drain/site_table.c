@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "symbols/demangling.h"
 
 // A program can make up names without end. Past this, old ones are forgotten and may get a new id.
 enum { NAME_MEMORY_BYTES = 16 << 20 };
@@ -59,6 +60,22 @@ static uint32_t add_row(struct site_table *table, struct trace_site *row) {
     return row->id;
 }
 
+uint32_t site_table_add(struct site_table *table, struct trace_site *row) {
+    pthread_mutex_lock(&table->lock);
+    uint32_t id = add_row(table, row);
+    pthread_mutex_unlock(&table->lock);
+    return id;
+}
+
+static uint32_t add_stored(struct site_table *table, const union site_copy *copy,
+                           struct trace_site row) {
+    char *plain = copy->header.color & WIRE_SITE_OF_CALL ? symbol_demangled(row.name) : NULL;
+    row.name = plain ? plain : row.name;
+    uint32_t id = add_row(table, &row);
+    free(plain);
+    return id;
+}
+
 bool site_table_exists(struct site_table *table, uint32_t wire_id) {
     union site_copy copy;
     struct trace_site row;
@@ -72,7 +89,7 @@ uint32_t site_table_id(struct site_table *table, uint32_t wire_id) {
     struct trace_site row;
     pthread_mutex_lock(&table->lock);
     if (!known_id(table, wire_id) && site_table_read(table, wire_id, &copy, &row))
-        __atomic_store_n(&table->ids[wire_id], add_row(table, &row), __ATOMIC_RELEASE);
+        __atomic_store_n(&table->ids[wire_id], add_stored(table, &copy, row), __ATOMIC_RELEASE);
     pthread_mutex_unlock(&table->lock);
     return known_id(table, wire_id);
 }

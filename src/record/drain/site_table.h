@@ -31,6 +31,8 @@ bool site_table_read(const struct site_table *table, uint32_t wire_id, union sit
                      struct trace_site *row);
 // 0 if there is no such site.
 uint32_t site_table_id(struct site_table *table, uint32_t wire_id);
+// Writes a row that no wire id leads to yet, and returns its id.
+uint32_t site_table_add(struct site_table *table, struct trace_site *row);
 bool site_table_exists(struct site_table *table, uint32_t wire_id);
 // The site under another name. Never 0: if there is no such site, the name stands alone.
 uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char *name);

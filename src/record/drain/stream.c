@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/drain/call_records.h"
 #include "record/drain/decoder.h"
 #include "record/drain/nesting.h"
 #include "record/drain/records.h"
@@ -160,18 +161,20 @@ void stream_close(struct stream *stream, bool lives_on) {
     struct stream_context *context = stream->context;
     close_last_gap(stream);
     // Without the kernel's word, a thread that has closed its zones is taken to end there.
-    bool may_have_run_on = stream->open.count || stream->waits.lock.thread ||
-                           stream->waits.call.thread ||
+    bool may_have_run_on = stream->open.count || call_records_are_open(stream) ||
+                           stream->waits.lock.thread || stream->waits.call.thread ||
                            stream->identity.tid == stream->identity.image.pid;
     int64_t end_ns = may_have_run_on || lives_on ? clock_now_ns(context->clock) : stream->time_ns;
     if (!lives_on)
         end_ns = images_end_thread(context->tasks, stream->task, stream->time_ns, end_ns);
+    call_records_close(stream, end_ns);
     if (stream->track)
         zone_track_close(stream->track, end_ns);
     wait_records_close(stream, end_ns);
     losses_write(&stream->losses, context->writer, stream->task.thread);
     records_free(stream);
     ARRAY_FREE(&stream->open);
+    ARRAY_FREE(&stream->sifted);
     ARRAY_FREE(&stream->chunks);
     free(stream);
 }

@@ -4,6 +4,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "record/drain/function_sites.h"
+#include "record/drain/gpu_records.h"
 #include "record/drain/heaps.h"
 #include "record/drain/live_stacks.h"
 #include "record/drain/losses.h"
@@ -19,6 +21,8 @@ struct stream_context {
     struct tick_clock *clock; // it changes only between visits
     struct site_table sites;
     struct live_stacks stacks;
+    struct function_sites functions;
+    struct gpu_contexts gpu;
     struct heaps heaps;
     struct heap_pools pools;
     pthread_mutex_t notes_lock;
@@ -34,6 +38,14 @@ enum { PARTIAL_TEXTS = 4 };
 struct partial_text {
     uint32_t serial;
     struct bytes bytes;
+};
+
+// A function that must last some time to become a zone is `ZONE_PENDING` until that is known.
+struct sifted_zone {
+    enum { ZONE_SHOWN, ZONE_PENDING, ZONE_HIDDEN } state;
+    uint32_t site;
+    size_t functions; // that the filter has admitted by name, up to this zone
+    int64_t start_ns;
 };
 
 struct stream {
@@ -59,9 +71,10 @@ struct stream {
     int64_t time_ns;
 
     // Zones: nesting.c
-    struct zone_track *track; // NULL until its first zone
-    ARRAY(uint32_t) open;     // the wire sites of its open zones
-    uint64_t too_deep;        // open zones beyond those
+    struct zone_track *track;         // NULL until its first zone
+    ARRAY(uint32_t) open;             // the wire sites of its open zones
+    uint64_t too_deep;                // open zones beyond those
+    ARRAY(struct sifted_zone) sifted; // beside `open`, while functions are filtered
     union wire_gap last_gap;
 
     // Longer records: records.c
@@ -70,7 +83,8 @@ struct stream {
     uint32_t message_stack;  // for its next message
     struct heap_queue *heap; // or NULL
 
-    struct open_waits waits; // wait_records.c
+    struct open_waits waits;    // wait_records.c
+    struct thread_calls *calls; // or NULL
 
     // For drain.c
     bool is_visited, is_hot;

@@ -117,6 +117,11 @@ static void take_mapping(struct translator *translator, const struct news *news)
     struct code_mapping mapping = record_parse_mapping(news->record);
     mapping.age_ns = trace_time(translator, translator_clock()) - news->time_ns;
     live_processes_mapped(&translator->processes, &mapping);
+    struct trace_load row = {news->time_ns, 0, mapping.path};
+    if (mapping.path[0] == '/' && mapping.path[1] != '/') {
+        row.thread = tasks_thread_at(translator->options.tasks, news->task, news->time_ns);
+        trace_writer_add(translator->options.writer, TRACE_LOADS, &row);
+    }
 }
 
 static void take_name(struct translator *translator, const struct news *news) {

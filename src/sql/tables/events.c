@@ -1,4 +1,6 @@
 // The tables that show the rows of one table of events as they are stored.
+#include "analysis/call_stats.h"
+#include "analysis/call_text.h"
 #include "sql/table.h"
 
 static uint64_t count_events(const struct sql_table *table, struct trace *trace) {
@@ -97,6 +99,67 @@ static const struct sql_column waits_columns[] = {
     {"origin", VALUE_TEXT, .compute = wait_origin},
 };
 EVENT_TABLE(waits, "time off the CPU, and the CPU on which the thread went on", TRACE_WAITS);
+
+static struct value call_name(const struct trace *trace, const void *row) {
+    return value_text(trace_site(trace, ((const struct trace_call *)row)->site)->name);
+}
+
+static struct value call_arguments(const struct trace *trace, const void *row) {
+    static __thread char text[CALL_TEXT_BYTES];
+    return call_arguments_text(trace, row, text);
+}
+
+static struct value result_of_call(const struct trace *trace, const void *row) {
+    static __thread char text[CALL_TEXT_BYTES];
+    return call_result(trace, row, text);
+}
+
+static struct value own_time_of_call(const struct trace *trace, const void *row) {
+    (void)trace;
+    return value_integer(call_self_ns(row));
+}
+
+static const struct sql_column calls_columns[] = {
+    THREAD_COLUMN,
+    {"name", VALUE_TEXT, .compute = call_name},
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_call, dur_ns)},
+    {"depth", SQL_MEMBER(struct trace_call, depth)},
+    {"args", VALUE_TEXT, .compute = call_arguments},
+    {"result", VALUE_INTEGER, .compute = result_of_call},
+    {"stack", SQL_MEMBER(struct trace_call, stack), .is_optional = true},
+    {"self_ns", VALUE_INTEGER, .compute = own_time_of_call},
+    {"ended", SQL_MEMBER(struct trace_call, ended)},
+};
+EVENT_TABLE(calls, "library and GL calls", TRACE_CALLS);
+
+static struct value gpu_zone_name(const struct trace *trace, const void *row) {
+    return value_text(trace_site(trace, ((const struct trace_gpu_zone *)row)->site)->name);
+}
+
+static struct value gpu_zone_kind(const struct trace *trace, const void *row) {
+    (void)trace;
+    return value_text(gpu_kind_name(((const struct trace_gpu_zone *)row)->kind));
+}
+
+static const struct sql_column gpu_zones_columns[] = {
+    {"context", SQL_MEMBER(struct trace_gpu_zone, context)},
+    {"name", VALUE_TEXT, .compute = gpu_zone_name},
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_gpu_zone, dur_ns)},
+    {"kind", VALUE_TEXT, .compute = gpu_zone_kind},
+    {"depth", SQL_MEMBER(struct trace_gpu_zone, depth)},
+    THREAD_COLUMN,
+};
+EVENT_TABLE(gpu_zones, "the GPU's time for frames, debug groups, draw calls and marked zones",
+            TRACE_GPU_ZONES);
+
+static const struct sql_column loads_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+    {"path", SQL_MEMBER(struct trace_load, path)},
+};
+EVENT_TABLE(loads, "each executable and library as it was mapped, while sampling", TRACE_LOADS);
 
 static struct value stalled_zone(const struct trace *trace, const void *row) {
     uint32_t site = ((const struct trace_stall *)row)->site;

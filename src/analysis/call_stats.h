@@ -1,0 +1,37 @@
+// Library calls by function, and GPU zones by name.
+#pragma once
+
+#include "analysis/distribution.h"
+#include "base/array.h"
+
+struct call_stat {
+    const char *name;
+    uint32_t context, kind; // of GPU zones
+    struct distribution durations;
+    int64_t self_ns;     // of calls: without the calls that they made
+    uint64_t unfinished; // calls that did not return
+    struct trace_event longest;
+};
+
+struct call_stats {
+    ARRAY(struct call_stat) rows; // the most time first
+    uint64_t count;
+    int64_t self_ns;
+};
+
+// Of those that start in the filter's range.
+struct call_stats call_stats_compute(struct trace *trace, const struct trace_filter *filter);
+struct call_stats gpu_stats_compute(struct trace *trace, const struct trace_filter *filter);
+void call_stats_free(struct call_stats *stats);
+
+static inline int64_t call_self_ns(const struct trace_call *call) {
+    return call->inner_ns >= 0 && call->inner_ns < call->dur_ns ? call->dur_ns - call->inner_ns : 0;
+}
+
+static inline const char *gpu_kind_name(uint32_t kind) {
+    static const char *const names[] = {[TRACE_GPU_FRAME] = "frame",
+                                        [TRACE_GPU_GROUP] = "group",
+                                        [TRACE_GPU_DRAW] = "draw",
+                                        [TRACE_GPU_MARKED] = "zone"};
+    return kind < COUNT_OF(names) ? names[kind] : "";
+}

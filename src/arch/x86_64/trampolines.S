@@ -1,0 +1,200 @@
+// See trampolines.h. Of the registers only r10 changes, as it may in any call through the PLT.
+#include "trampolines.h"
+
+#define CALL_BYTES 136 // of struct arch_call, up to the return address
+#define LANDING 128
+#define KEPT_STATE 0x46 // for xsave: the xmm registers, and the upper parts of ymm and zmm
+
+.macro function name
+    .globl \name
+    .hidden \name
+    .type \name, @function
+    .p2align 4
+\name:
+    .cfi_startproc
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro each_register action
+    .set .Lslot, 0
+    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r11
+        \action %\register
+        .set .Lslot, .Lslot + 8
+    .endr
+.endm
+
+.macro save register
+    mov \register, .Lslot(%rsp)
+.endm
+
+.macro restore register
+    mov .Lslot(%rsp), \register
+.endm
+
+.macro move_stack bytes
+    lea \bytes(%rsp), %rsp
+    .cfi_adjust_cfa_offset -(\bytes)
+.endm
+
+    .text
+function arch_stubs
+    .set .Lindex, 0
+    .rept ARCH_STUBS
+        endbr64
+        lea calls_hooks + .Lindex * ARCH_HOOK_BYTES(%rip), %r10
+        .byte 0xe9 // jmp, in its long form
+        .long .Lenter - . - 4
+        .set .Lindex, .Lindex + 1
+    .endr
+.Lenter:
+    move_stack -CALL_BYTES
+    each_register save
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+        movq %xmm\number, 64 + 8 * \number(%rsp)
+    .endr
+    mov %rsp, %rdi
+    mov %r10, %rsi
+    call calls_enter
+    mov %rax, %r10
+    each_register restore
+    cmpq $0, LANDING(%rsp)
+    move_stack CALL_BYTES
+    je 1f
+    .cfi_remember_state
+    move_stack 8
+    jmp *-16(%rsp)
+    .cfi_restore_state
+1:  jmp *%r10
+end arch_stubs
+
+// A landing has no frame, but unwinders tell frames apart by their CFA. So it claims one that is
+// `excess` above the stack pointer, which a tail call's landing must not share.
+.macro landings count, excess
+    .cfi_def_cfa_offset \excess
+    .cfi_val_offset %rsp, -\excess
+    // The return address is in the site, to which the displacement of the lea leads:
+    // DW_CFA_expression rip, (rip & -16) + 10 + *(uint32_t *)((rip & -16) + 6)
+    .cfi_escape 0x10, 16, 13, 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, 6, 0x94, 4, 0x22, 0x23, 10
+    .rept \count
+        call *%r10
+        lea calls_sites + .Lindex * ARCH_LANDING_BYTES(%rip), %r10
+        .byte 0xe9
+        .long .Lleave - . - 4
+        int3
+        .set .Lindex, .Lindex + 1
+    .endr
+.endm
+
+    .set .Lindex, 0
+function arch_landings
+    landings ARCH_LANDINGS, 8
+end arch_landings
+function arch_tail_landings
+    landings ARCH_TAIL_LANDINGS, 0
+end arch_tail_landings
+
+function arch_leave
+.Lleave:
+    .cfi_remember_state
+    .cfi_def_cfa_offset 0
+    .cfi_escape 0x10, 16, 2, 0x7a, 0 // DW_CFA_expression rip, r10
+    push (%r10)
+    .cfi_restore_state
+    move_stack -CALL_BYTES
+    each_register save
+    movq %xmm0, 64(%rsp)
+    mov %rsp, %rdi
+    mov %r10, %rsi
+    call calls_leave
+    each_register restore
+    move_stack CALL_BYTES
+    ret
+end arch_leave
+
+.macro open_frame
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+.endm
+
+.macro close_frame
+    leave
+    .cfi_def_cfa %rsp, 8
+    .cfi_restore %rbp
+    ret
+.endm
+
+// `kind` is save or rstor.
+.macro vectors kind
+    mov $KEPT_STATE, %eax
+    xor %edx, %edx
+    cmpq $512, state_bytes(%rip)
+    je 1f
+    x\kind (%rsp)
+    jmp 2f
+1:  fx\kind (%rsp)
+2:
+.endm
+
+function arch_keeping_vectors
+    open_frame
+    sub state_bytes(%rip), %rsp
+    sub $64, %rsp
+    and $-64, %rsp
+    .irp offset, 0, 8, 16, 24, 32, 40, 48, 56
+        movq $0, 512 + \offset(%rsp) // xsave leaves most of its header as it is
+    .endr
+    vectors save
+    mov %rdi, %rax
+    mov %rsi, %rdi
+    call *%rax
+    vectors rstor
+    close_frame
+end arch_keeping_vectors
+
+// Raises the size to the end of that part of xsave's area. A missing part ends at 0.
+.macro make_room_for part
+    mov $0xd, %eax
+    mov $\part, %ecx
+    cpuid
+    add %rbx, %rax
+    cmp %rax, %rsi
+    cmovb %rax, %rsi
+.endm
+
+function arch_trampolines_start
+    mov %rbx, %rdi
+    .cfi_register %rbx, %rdi
+    mov $512, %esi
+    mov $1, %eax
+    cpuid
+    bt $27, %ecx // whether the system has enabled xsave
+    jnc 1f
+    mov $576, %esi
+    make_room_for 2
+    make_room_for 6
+1:  mov %rsi, state_bytes(%rip)
+    mov %rdi, %rbx
+    .cfi_restore %rbx
+    ret
+end arch_trampolines_start
+
+function arch_call_through
+    open_frame
+    sub $8, %rsp
+    lea 1f(%rip), %rax
+    push %rax
+    push %r8
+    jmp *%rcx
+1:  close_frame
+end arch_call_through
+
+    .local state_bytes
+    .comm state_bytes, 8, 8
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,109 @@
+// Library calls: the pointers through which modules call each other are led to trampolines.
+//
+// Glossary
+//   hook      one stub, and the function that it leads to
+//   call hook the hook of one module's PLT entry, which only that module calls
+//   pointer hook  stands in for a function's address in all modules alike, so that pointers to it
+//             still compare equal
+//   site      a return address and the hook that is called from there; it owns a landing
+#pragma once
+
+#include "base/call_values.h"
+#include "hooks/services.h"
+#include "trampolines.h"
+
+#pragma GCC visibility push(hidden)
+
+// What a hook has to do besides recording.
+enum role {
+    ROLE_NONE,
+    ROLE_LOOKUP,       // dlsym and dlvsym
+    ROLE_KNOWS_CALLER, // works by its return address, which must be the program's own
+    ROLE_DESCRIBE,     // dladdr and dladdr1
+    ROLE_CATCH,        // the start of a C++ handler
+    ROLE_GL_LOOKUP,
+    ROLE_GL_SWAP,
+    ROLE_GL_PUSH_GROUP,
+    ROLE_GL_POP_GROUP,
+    // The rest matter to GPU times alone.
+    ROLE_GL_DRAW,
+    ROLE_GL_BEGIN,
+    ROLE_GL_END,
+    ROLE_GL_NEW_LIST,
+    ROLE_GL_END_LIST,
+    ROLE_GL_BIND_BUFFER,
+    ROLE_GL_FINISH,
+    ROLE_GL_MAKE_CURRENT,      // with the context as its third argument
+    ROLE_GL_MAKE_CURRENT_READ, // as its fourth
+    ROLE_GL_DESTROY_CONTEXT,
+    ROLE_GL_TERMINATE,
+};
+
+struct hook {
+    uint64_t target; // the loader writes it when it binds a PLT entry at first use
+    uint64_t key;    // the address of the GOT entry, or of the function for a pointer hook
+    const char *name;
+    const char *types;  // the letters of the result and the arguments; "v" without a signature
+    uint64_t own_start; // calls from the function's own module are not recorded
+    uint32_t own_size;
+    uint32_t site; // its wire id, from its first call on
+    const char *signature;
+    uint8_t role;
+    bool is_recorded, is_gl, has_strings;
+    bool checks_caller; // a pointer hook, where the rules depend on who calls
+};
+
+struct call_site {
+    uint64_t return_address;
+    struct hook *hook;
+};
+
+extern struct hook calls_hooks[ARCH_STUBS];
+extern struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
+
+// Fixed once the hooks have started.
+struct calls {
+    struct wire_call_request request;
+    struct call_services services;
+    struct os_module core, self;
+};
+
+extern struct calls calls;
+
+// passage.c, for the trampolines. The first returns where the call goes.
+uint64_t calls_enter(struct arch_call *call, struct hook *hook);
+void calls_leave(struct arch_call *call, const struct call_site *site);
+
+// A hook at work on a call or a return.
+struct passage {
+    struct arch_call *call;
+    struct hook *hook;
+    uint64_t target;
+};
+
+static inline bool is_landing(uint64_t address) {
+    return address - (uintptr_t)arch_landings < sizeof calls_sites;
+}
+
+static inline struct call_site *site_of_landing(uint64_t address) {
+    return &calls_sites[(address - (uintptr_t)arch_landings) / ARCH_LANDING_BYTES];
+}
+
+// Where a return address leads in the end.
+static inline uint64_t caller_of(uint64_t return_address) {
+    while (is_landing(return_address))
+        return_address = site_of_landing(return_address)->return_address;
+    return return_address;
+}
+
+static inline uint64_t stub_of(const struct hook *hook) {
+    return (uintptr_t)arch_stubs + (uint64_t)(hook - calls_hooks) * ARCH_STUB_BYTES;
+}
+
+// NULL if that is no stub.
+static inline struct hook *hook_of_stub(uint64_t address) {
+    uint64_t index = (address - (uintptr_t)arch_stubs) / ARCH_STUB_BYTES;
+    return index < ARCH_STUBS ? &calls_hooks[index] : NULL;
+}
+
+#pragma GCC visibility pop

@@ -1,0 +1,291 @@
+#include "hooks/calls/gpu.h"
+
+#include "hooks/calls/timer_queries.h"
+
+enum {
+    MOST_CONTEXTS = 64,
+    MOST_PENDING = 1 << 15,
+    MOST_OPEN = 64,
+    MOST_QUERIES = 2 * MOST_PENDING + MOST_OPEN,
+    QUERY_BATCH = 256,
+    COLLECT_EVERY = 1024, // zones, for a program that never swaps
+    CALIBRATE_EVERY_NS = 250 * 1000 * 1000,
+};
+
+enum support { UNTRIED, SUPPORTED, UNSUPPORTED };
+
+struct zone {
+    union wire_gpu_zone about;
+    uint32_t first_query, last_query; // 0 if it could not be timed
+};
+
+// Only the thread in which a context is current uses it. Pages that are not touched cost nothing.
+struct context {
+    struct state {
+        uint32_t number;
+        enum support support;
+        unsigned bans; // enum gpu_ban
+        bool is_current, is_egl, may_have_query_buffer, is_calibrated;
+        uint64_t calibrated_ns;
+        uint32_t swaps; // since it became current
+        uint32_t releases;
+        uint32_t open_count, too_deep, spare_count, query_count;
+        uint64_t ended, collected;
+        struct timer_queries gl;
+    } state;
+    struct zone open[MOST_OPEN];
+    struct zone pending[MOST_PENDING];
+    uint32_t spare[MOST_QUERIES + QUERY_BATCH];
+};
+
+static struct context contexts[MOST_CONTEXTS];
+static uint64_t handles[MOST_CONTEXTS]; // 0 where the context is free
+static uint32_t context_count;
+static __thread __attribute__((tls_model("initial-exec"))) struct context *current;
+
+static struct context *find_context(uint64_t handle) {
+    for (size_t i = 0; handle && i < MOST_CONTEXTS; i++)
+        if (__atomic_load_n(&handles[i], __ATOMIC_ACQUIRE) == handle)
+            return &contexts[i];
+    return NULL;
+}
+
+static struct context *add_context(uint64_t handle, bool is_egl) {
+    for (size_t i = 0; i < MOST_CONTEXTS; i++)
+        if (__atomic_compare_exchange_n(&handles[i], &(uint64_t){0}, handle, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
+            contexts[i].state =
+                (struct state){.number = __atomic_add_fetch(&context_count, 1, __ATOMIC_RELAXED),
+                               .is_egl = is_egl};
+            return &contexts[i];
+        }
+    hook_note("a process has more than 64 GL contexts at once: the others have no GPU times");
+    return NULL;
+}
+
+// Old programs use small query ids without generating them, so the first ones are given back.
+static bool is_supported(struct context *context) {
+    struct state *state = &context->state;
+    if (state->support == UNTRIED && !state->bans) {
+        state->support = timer_queries_find(&state->gl, state->is_egl) ? SUPPORTED : UNSUPPORTED;
+        if (state->support == UNSUPPORTED) {
+            hook_note("a GL context has no timestamp queries, and so no GPU times");
+            return false;
+        }
+        state->gl.generate(QUERY_BATCH, context->spare + QUERY_BATCH);
+        state->gl.generate(QUERY_BATCH, context->spare);
+        state->gl.remove(QUERY_BATCH, context->spare + QUERY_BATCH);
+        state->spare_count = state->query_count = QUERY_BATCH;
+    }
+    return state->support == SUPPORTED;
+}
+
+// 0 if there can be no query now.
+static uint32_t stamp(struct context *context) {
+    struct state *state = &context->state;
+    if (state->bans || (!state->spare_count && state->query_count >= MOST_QUERIES))
+        return 0;
+    if (!state->spare_count) {
+        state->gl.generate(QUERY_BATCH, context->spare);
+        state->query_count += state->spare_count = QUERY_BATCH;
+    }
+    uint32_t query = context->spare[--state->spare_count];
+    state->gl.stamp(query, GL_TIMESTAMP);
+    return query;
+}
+
+static void release(struct context *context, const struct zone *zone) {
+    if (zone->first_query)
+        context->spare[context->state.spare_count++] = zone->first_query;
+    if (zone->last_query)
+        context->spare[context->state.spare_count++] = zone->last_query;
+}
+
+// Reading the clock may wait for a driver's own thread, so it is done rarely.
+static void calibrate(struct state *state, uint64_t gpu_ns) {
+    if (state->is_calibrated && (int64_t)(gpu_ns - state->calibrated_ns) < CALIBRATE_EVERY_NS)
+        return;
+    int64_t now_ns = 0;
+    state->gl.get_integer(GL_TIMESTAMP, &now_ns);
+    weft_hook_record(
+        &(struct event){.kind = WIRE_GPU_CLOCK, .values = {state->number, (uint64_t)now_ns}});
+    state->is_calibrated = true;
+    state->calibrated_ns = (uint64_t)now_ns;
+}
+
+static uint64_t result_of(const struct state *state, uint32_t query, uint32_t what) {
+    uint64_t value = 0;
+    state->gl.get_result(query, what, &value);
+    return value;
+}
+
+static void record_ready_zones(struct context *context, bool waits) {
+    struct state *state = &context->state;
+    for (; state->collected < state->ended; state->collected++) {
+        const struct zone *zone = &context->pending[state->collected % MOST_PENDING];
+        if (!waits && !result_of(state, zone->last_query, GL_QUERY_RESULT_AVAILABLE))
+            return;
+        uint64_t start_ns = result_of(state, zone->first_query, GL_QUERY_RESULT);
+        uint64_t end_ns = result_of(state, zone->last_query, GL_QUERY_RESULT);
+        calibrate(state, end_ns);
+        weft_hook_record(&(struct event){
+            .kind = WIRE_GPU_ZONE,
+            .values = {zone->about.word, start_ns, end_ns > start_ns ? end_ns - start_ns : 0}});
+        release(context, zone);
+    }
+}
+
+// While the program has a query buffer bound, a result would be written into that.
+static void collect(struct context *context, bool waits) {
+    if (!context || context->state.bans || context->state.collected == context->state.ended)
+        return;
+    const struct timer_queries *gl = &context->state.gl;
+    int64_t buffer = 0;
+    if (context->state.may_have_query_buffer && gl->bind_buffer)
+        gl->get_integer(GL_QUERY_BUFFER_BINDING, &buffer);
+    if (buffer)
+        gl->bind_buffer(GL_QUERY_BUFFER, 0);
+    record_ready_zones(context, waits);
+    if (buffer)
+        gl->bind_buffer(GL_QUERY_BUFFER, (uint32_t)buffer);
+}
+
+void gpu_collect(void) {
+    collect(current, false);
+}
+
+static void open_zone(struct context *context, enum wire_gpu_kind kind, uint32_t site) {
+    struct state *state = &context->state;
+    if (state->open_count == MOST_OPEN) {
+        state->too_deep++;
+        return;
+    }
+    context->open[state->open_count] = (struct zone){
+        .about = {.site = site, .kind = kind, .depth = state->open_count, .context = state->number},
+        .first_query = stamp(context)};
+    state->open_count++;
+}
+
+// The number of zones up to the innermost one of that kind; 0 if none is open.
+static uint32_t depth_of(const struct context *context, enum wire_gpu_kind kind) {
+    uint32_t depth = context->state.open_count;
+    while (depth && context->open[depth - 1].about.kind != kind)
+        depth--;
+    return depth;
+}
+
+static uint32_t frame_site(void) {
+    static uint32_t id;
+    if (!__atomic_load_n(&id, __ATOMIC_RELAXED))
+        __atomic_store_n(&id, weft_hook_site(&(struct weft_site){.name = "frame"}),
+                         __ATOMIC_RELAXED);
+    return __atomic_load_n(&id, __ATOMIC_RELAXED);
+}
+
+// What goes into a display list is timed when the list is called.
+static bool is_left_out(const struct context *context, enum wire_gpu_kind kind) {
+    return kind == WIRE_GPU_DRAW && context->state.bans;
+}
+
+void gpu_begin(enum wire_gpu_kind kind, uint32_t site) {
+    if (!current || !is_supported(current) || is_left_out(current, kind))
+        return;
+    if (!depth_of(current, WIRE_GPU_FRAME))
+        open_zone(current, WIRE_GPU_FRAME, frame_site());
+    open_zone(current, kind, site);
+}
+
+static void queue(struct context *context, struct zone zone) {
+    struct state *state = &context->state;
+    if (zone.first_query && state->ended - state->collected < MOST_PENDING)
+        zone.last_query = stamp(context);
+    if (!zone.last_query) {
+        release(context, &zone);
+        return;
+    }
+    context->pending[state->ended++ % MOST_PENDING] = zone;
+    if (state->ended % COLLECT_EVERY == 0)
+        collect(context, false);
+}
+
+// Zones need not nest: a debug group may span a swap.
+void gpu_end(enum wire_gpu_kind kind) {
+    struct state *state = current && !is_left_out(current, kind) ? &current->state : NULL;
+    uint32_t depth = state ? depth_of(current, kind) : 0;
+    bool is_too_deep = state && state->too_deep && kind != WIRE_GPU_FRAME;
+    if (!depth && !is_too_deep)
+        return;
+    __atomic_fetch_add(&calls.services.shared->gpu_zones, 1, __ATOMIC_RELAXED);
+    if (is_too_deep) {
+        state->too_deep--;
+        return;
+    }
+    struct zone zone = current->open[depth - 1];
+    for (state->open_count--; depth <= state->open_count; depth++)
+        current->open[depth - 1] = current->open[depth];
+    state->swaps += kind == WIRE_GPU_FRAME;
+    queue(current, zone);
+}
+
+void gpu_mark_zone(const struct event *event) {
+    if (!current)
+        return;
+    if (event->kind == EVENT_GPU_END)
+        gpu_end(WIRE_GPU_MARKED);
+    else
+        gpu_begin(WIRE_GPU_MARKED, weft_hook_site(event->site));
+}
+
+void gpu_forbid(enum gpu_ban ban, bool is_in_force) {
+    if (current)
+        current->state.bans = is_in_force ? current->state.bans | ban : current->state.bans & ~ban;
+}
+
+void gpu_see_buffer_binding(uint32_t target) {
+    if (current && target == GL_QUERY_BUFFER)
+        current->state.may_have_query_buffer = true;
+}
+
+// A context is mostly released to be destroyed, and then this is the last chance to read its
+// times. A program that releases it in every frame is not made to wait more than once.
+void gpu_leave_context(uint64_t next_handle) {
+    if (current && current != find_context(next_handle))
+        collect(current, !next_handle && (current->state.swaps > 1 || !current->state.releases++));
+}
+
+static void let_go(void) {
+    if (current)
+        __atomic_store_n(&current->state.is_current, false, __ATOMIC_RELEASE);
+    current = NULL;
+}
+
+void gpu_enter_context(uint64_t handle, bool is_egl) {
+    struct context *context = find_context(handle);
+    if (context && context == current)
+        return;
+    let_go();
+    current = context || !handle ? context : add_context(handle, is_egl);
+    if (current) {
+        __atomic_store_n(&current->state.is_current, true, __ATOMIC_RELAXED);
+        current->state.swaps = 0;
+        // The recorder may read this thread's records ahead of another's.
+        current->state.is_calibrated = false;
+    }
+}
+
+void gpu_abandon_context(void) {
+    collect(current, true);
+    let_go();
+}
+
+// One that is current in another thread lives on there, so its place is not given away.
+void gpu_destroy_context(uint64_t handle) {
+    struct context *context = find_context(handle);
+    if (context && context == current)
+        gpu_abandon_context();
+    if (context)
+        __atomic_store_n(&handles[context - contexts],
+                         __atomic_load_n(&context->state.is_current, __ATOMIC_ACQUIRE) ? UINT64_MAX
+                                                                                       : 0,
+                         __ATOMIC_RELEASE);
+}

@@ -1,0 +1,129 @@
+#include "hooks/calls/hook_table.h"
+
+#include "hooks/calls/own_addresses.h"
+
+enum { INDEX_SIZE = 2 * ARCH_STUBS, TEXT_BYTES = 8 << 20 };
+
+_Static_assert(sizeof(struct hook) == ARCH_HOOK_BYTES, "the stubs count on it");
+struct hook calls_hooks[ARCH_STUBS];
+
+static uint32_t hook_count;
+static uint16_t numbers_by_key[INDEX_SIZE]; // from 1
+// A hook outlives the module that named it.
+static char texts[TEXT_BYTES];
+static size_t text_bytes;
+
+void hook_note_about(const char *before, const char *subject, const char *after) {
+    char line[512], *out = line;
+    const char *parts[] = {before, subject, after};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        for (const char *next = parts[i]; *next && out < line + sizeof line - 1;)
+            *out++ = *next++;
+    *out = '\0';
+    hook_note(line);
+}
+
+static uint16_t *entry_of(uint64_t key, const char *name) {
+    for (uint64_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 40;; at++) {
+        uint16_t *number = &numbers_by_key[at % INDEX_SIZE];
+        const struct hook *hook = *number ? &calls_hooks[*number - 1] : NULL;
+        if (!hook || (hook->key == key && strcmp(hook->name, name) == 0))
+            return number;
+    }
+}
+
+static void keep_texts(struct hook *hook, const char *name) {
+    hook->name = memcpy(texts + text_bytes, name, strlen(name));
+    text_bytes += strlen(name) + 1;
+    hook->types = texts + text_bytes;
+    texts[text_bytes++] = *hook->signature ? *hook->signature : CALL_VOID;
+    const char *comma = hook->signature;
+    for (int i = 0; i < CALL_MAX_ARGUMENTS && (comma = strchr(comma, ',')) && comma[1]; i++) {
+        texts[text_bytes++] = *++comma;
+        hook->has_strings |= call_type_is_string(*comma);
+    }
+    text_bytes++;
+}
+
+// A library that is loaded again at the same place gets the hooks that it had.
+static struct hook *find_or_add(const struct hook *wanted, const struct verdict *verdict) {
+    uint16_t *number = entry_of(wanted->key, wanted->name);
+    if (*number)
+        return &calls_hooks[*number - 1];
+    if (hook_count == ARCH_STUBS ||
+        text_bytes + strlen(wanted->name) + CALL_MAX_ARGUMENTS + 3 > TEXT_BYTES) {
+        hook_note("a process has more than 32,768 functions to hook: the calls of the others are "
+                  "not recorded, so narrow --calls");
+        return NULL;
+    }
+    struct hook *hook = &calls_hooks[hook_count];
+    *hook = *wanted;
+    hook->signature = verdict->signature ? verdict->signature : "";
+    hook->role = verdict->role;
+    hook->is_recorded = verdict->is_recorded;
+    hook->is_gl = verdict->is_gl;
+    hook->checks_caller = verdict->checks_caller && verdict->is_recorded;
+    keep_texts(hook, wanted->name);
+    *number = (uint16_t)++hook_count;
+    return hook;
+}
+
+// Where one of weft's other hooks stands in front, the library behind it.
+static const struct loaded *callee_at(uint64_t function, const char *name) {
+    const struct loaded *module = loaded_module_at(function);
+    return module && module->is_wefts ? loaded_definer(name) : module;
+}
+
+struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry) {
+    const struct loaded *callee = callee_at(*entry, name);
+    if (callee == caller)
+        callee = loaded_definer(name);
+    struct verdict verdict = rules_judge(name, caller, callee);
+    if (!verdict.is_recorded && !verdict.role)
+        return NULL;
+    struct hook *hook =
+        find_or_add(&(struct hook){.key = (uintptr_t)entry, .name = name}, &verdict);
+    if (hook)
+        hook->target = *entry;
+    return hook;
+}
+
+static uint64_t stand_in(struct hook wanted, const struct verdict *verdict) {
+    wanted.key = wanted.target;
+    const struct hook *hook =
+        verdict->is_recorded || verdict->role ? find_or_add(&wanted, verdict) : NULL;
+    return hook ? stub_of(hook) : wanted.target;
+}
+
+uint64_t hook_for_pointer(const char *name, uint64_t function) {
+    const struct loaded *callee = hook_of_stub(function) ? NULL : callee_at(function, name);
+    // The executable has the addresses of its functions, and of its PLT entries, in its code.
+    const ElfW(Sym) *symbol = callee && !callee->is_program ? loaded_function(callee, name) : NULL;
+    if (!symbol)
+        return function;
+    struct verdict verdict = rules_judge(name, NULL, callee);
+    if (verdict.is_recorded && !verdict.is_gl && function == callee->bias + symbol->st_value &&
+        own_addresses_include(callee, function)) {
+        hook_note_about("calls of ", name,
+                        " through a pointer are not recorded: its library may compare that "
+                        "pointer with its own");
+        return function;
+    }
+    const ElfW(Phdr) *code = loaded_code(callee);
+    return stand_in((struct hook){.target = function,
+                                  .name = name,
+                                  .own_start = code ? callee->bias + code->p_vaddr : 0,
+                                  .own_size = code && !verdict.role ? (uint32_t)code->p_memsz : 0},
+                    &verdict);
+}
+
+uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
+    if (!function || hook_of_stub(function))
+        return function;
+    struct verdict verdict = rules_judge(name, NULL, NULL);
+    const struct loaded *module = loaded_module_at(function);
+    // Some drivers look the name up as dlsym would, and find the program's own function.
+    if (!verdict.is_gl || (module && module->is_program))
+        return function;
+    return stand_in((struct hook){.target = function, .name = name}, &verdict);
+}

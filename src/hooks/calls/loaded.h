@@ -1,0 +1,46 @@
+// The modules that the loader has mapped, and their dynamic symbols.
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+struct relocations {
+    ElfW(Rela) * first, *end;
+};
+
+struct loaded {
+    const char *name; // without its folder
+    uint64_t bias, start, end;
+    const ElfW(Phdr) * segments, *segments_end;
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const ElfW(Dyn) * dynamic;
+    struct relocations calls, data;
+    bool is_program, is_wefts, is_gl;
+    bool is_patched;
+};
+
+// Runs `work` while no module can come or go and no other thread does such work.
+// The functions below are for there alone.
+void loaded_hold(void (*work)(void *context), void *context);
+
+// In the order of loading. NULL past the last.
+struct loaded *loaded_module(size_t index);
+// NULL if no module holds that address.
+const struct loaded *loaded_module_at(uint64_t address);
+// NULL unless the module defines a function of that name.
+const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name);
+// The first module that does so and is not one of weft's, or NULL.
+const struct loaded *loaded_definer(const char *name);
+// Writes a word of the module, whatever the protection of its page. False if that is refused.
+bool loaded_write(const struct loaded *module, void *place, uint64_t value);
+// The first segment of readable code, or NULL.
+const ElfW(Phdr) * loaded_code(const struct loaded *module);
+
+// The file's name for the loader's name of a module. Safe anywhere.
+const char *loaded_short_name(const char *path);
+
+#pragma GCC visibility pop

@@ -1,0 +1,29 @@
+#include "hooks/calls/packing.h"
+
+enum { SMALLEST_PAGE_BYTES = 4096 };
+
+// A system call answers a bad pointer with EFAULT, and a program may count on that.
+size_t readable_length(uint64_t address, size_t most) {
+    size_t length = 0;
+    for (uint64_t at = address; address && length < most; at++, length++) {
+        bool is_new_page = at == address || at % SMALLEST_PAGE_BYTES == 0;
+        if ((is_new_page &&
+             !weft_hook_is_readable((const void *)(at - at % SMALLEST_PAGE_BYTES))) ||
+            !*(const char *)at)
+            break;
+    }
+    return length;
+}
+
+uint8_t *pack_string(size_t *room, uint8_t *out, uint64_t address, int64_t length) {
+    size_t most = *room < CALL_MAX_STRING_BYTES ? *room : CALL_MAX_STRING_BYTES;
+    size_t found = readable_length(address, (uint64_t)length <= most ? (size_t)length : most + 1);
+    if (!found && (!address ||
+                   !weft_hook_is_readable((const void *)(address - address % SMALLEST_PAGE_BYTES))))
+        return call_pack_number(call_pack_number(out, CALL_STRING_UNREAD), address);
+    out = call_pack_number(out, found > most ? CALL_STRING_CUT : CALL_STRING_WHOLE);
+    found = found > most ? most : found;
+    out = call_pack_number(out, found);
+    *room -= found;
+    return (uint8_t *)memcpy(out, (const void *)address, found) + found;
+}

@@ -1,0 +1,176 @@
+#include "hooks/calls/patching.h"
+
+#include "hooks/calls/gpu.h"
+#include "hooks/calls/hook_table.h"
+#include "hooks/calls/own_addresses.h"
+#include "machine_code.h"
+
+struct calls calls;
+static bool has_started;
+
+static void write_or_say(const struct loaded *module, void *place, uint64_t value,
+                         bool *is_written) {
+    if (*is_written && !(*is_written = loaded_write(module, place, value)))
+        hook_note_about("calls from ", module->name,
+                        " are not recorded: its tables cannot be made writable");
+}
+
+// An entry that is not bound yet leads to the loader. That would bind it over our stub, so the
+// relocation is moved to the hook's target: the loader finds the function just when and as it
+// would.
+static void patch_call(const struct loaded *module, ElfW(Rela) * relocation, const char *name) {
+    uint64_t *entry = (uint64_t *)(module->bias + relocation->r_offset);
+    bool is_moved = (uintptr_t)entry - (uintptr_t)calls_hooks < sizeof calls_hooks;
+    struct hook *hook =
+        is_moved || hook_of_stub(*entry) ? NULL : hook_for_call(name, module, entry);
+    bool is_written = hook;
+    if (hook && loaded_module_at(hook->target) == module)
+        write_or_say(module, &relocation->r_offset, (uintptr_t)&hook->target - module->bias,
+                     &is_written);
+    write_or_say(module, entry, hook ? stub_of(hook) : 0, &is_written);
+}
+
+static void patch_pointer(const struct loaded *module, const ElfW(Rela) * relocation,
+                          const char *name) {
+    uint64_t *place = (uint64_t *)(module->bias + relocation->r_offset);
+    if (relocation->r_addend || (uintptr_t)place % sizeof *place)
+        return;
+    uint64_t function = *place, stand_in = hook_for_pointer(name, function);
+    write_or_say(module, place, stand_in, &(bool){stand_in != function});
+}
+
+static void patch(const struct loaded *module, struct relocations relocations) {
+    for (ElfW(Rela) *relocation = relocations.first; relocation < relocations.end; relocation++) {
+        const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(relocation->r_info)];
+        const char *name = module->strings + symbol->st_name;
+        uint32_t type = ELF64_R_TYPE(relocation->r_info);
+        // A module's calls of its own functions cross no boundary.
+        if (type == ARCH_RELOCATION_CALL && symbol->st_shndx == SHN_UNDEF && rules_may_want(name))
+            patch_call(module, relocation, name);
+        if ((type == ARCH_RELOCATION_GOT || type == ARCH_RELOCATION_POINTER) &&
+            ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT && rules_may_want(name))
+            patch_pointer(module, relocation, name);
+    }
+}
+
+// Another thread may be in the middle of loading a module. It can be found by address only after.
+static bool is_relocated(const struct loaded *module) {
+    return weft_hook_find_module(module->start, &(struct os_module){0});
+}
+
+static void patch_new_modules(void *unused) {
+    (void)unused;
+    // The list starts over when a library was unloaded.
+    if (!loaded_module(0)->is_patched)
+        own_addresses_forget();
+    struct loaded *module;
+    for (size_t i = 0; (module = loaded_module(i)); i++) {
+        if (module->is_patched || !is_relocated(module))
+            continue;
+        module->is_patched = true;
+        if (!module->is_wefts && module->symbols) {
+            patch(module, module->calls);
+            patch(module, module->data);
+        }
+    }
+}
+
+// The program could overwrite the request later on.
+static void copy_request(const struct wire_call_request *shared) {
+    calls.request.flags = shared->flags;
+    calls.request.rule_count = shared->rule_count % (WIRE_MAX_CALL_RULES + 1);
+    memcpy(calls.request.rules, shared->rules, calls.request.rule_count * sizeof *shared->rules);
+}
+
+static bool start(void) {
+    const struct wire_settings *settings = weft_hook_settings();
+    if (!settings || !settings->version)
+        return false;
+    arch_trampolines_start();
+    calls.services = weft_hook_serve_calls(gpu_mark_zone);
+    copy_request(&calls.services.shared->request);
+    weft_hook_find_module((uintptr_t)weft_hook_record, &calls.core);
+    weft_hook_find_module((uintptr_t)start, &calls.self);
+    return true;
+}
+
+// Also a constructor, since a program that is built for gprof has a __gmon_start__ of its own.
+__attribute__((constructor)) static void see_new_modules(void) {
+    if (has_started || (has_started = start()))
+        loaded_hold(patch_new_modules, NULL);
+}
+
+// The start-up code of every library calls this if it exists, for the sake of gprof. That is after
+// the library was relocated and before its constructors run, which no wrapper of dlopen could
+// offer.
+HOOK void __gmon_start__(void);
+
+void __gmon_start__(void) {
+    see_new_modules();
+}
+
+struct lookup {
+    const char *name;
+    uint64_t caller, function;
+    const void *exit;
+    bool is_drivers;
+};
+
+static void find_exit(void *context) {
+    struct lookup *lookup = context;
+    const struct loaded *module = loaded_module_at(lookup->caller);
+    // The loader takes a caller in no module for the executable.
+    module = module ? module : loaded_module(0);
+    const ElfW(Phdr) *code = loaded_code(module);
+    lookup->is_drivers = module->is_gl;
+    lookup->exit =
+        code ? arch_find_return((const void *)(module->bias + code->p_vaddr), code->p_filesz)
+             : NULL;
+}
+
+static void replace_function(void *context) {
+    struct lookup *lookup = context;
+    lookup->function = hook_for_pointer(lookup->name, lookup->function);
+}
+
+// RTLD_NEXT and RTLD_DEFAULT depend on the module that the return address lies in.
+static void *look_up(void *handle, const char *name, const char *version, uint64_t real,
+                     const void *exit) {
+    struct lookup lookup = {.name = name};
+    lookup.function = (uintptr_t)(exit ? arch_call_through(handle, name, version, real, exit)
+                                       : ((void *(*)(void *, const char *, const char *))real)(
+                                             handle, name, version));
+    if (lookup.function)
+        loaded_hold(replace_function, &lookup);
+    return (void *)lookup.function;
+}
+
+void patching_see_lookup(void *context) {
+    struct passage *passage = context;
+    uint64_t *arguments = passage->call->integers;
+    struct lookup lookup = {.name = (const char *)arguments[1],
+                            .caller = passage->call->return_address};
+    // For libraries without the usual start-up code.
+    loaded_hold(patch_new_modules, NULL);
+    if (!lookup.name || !rules_may_want(lookup.name))
+        return;
+    loaded_hold(find_exit, &lookup);
+    bool needs_exit = (void *)arguments[0] == RTLD_NEXT || (void *)arguments[0] == RTLD_DEFAULT;
+    if (lookup.is_drivers || (needs_exit && !lookup.exit))
+        return;
+    arguments[3] = passage->target;
+    arguments[4] = needs_exit ? (uintptr_t)lookup.exit : 0;
+    passage->target = (uintptr_t)look_up;
+}
+
+static void replace_gl_function(void *context) {
+    struct lookup *lookup = context;
+    lookup->function = hook_for_gl_pointer(lookup->name, lookup->function);
+}
+
+uint64_t patching_gl_pointer(const char *name, uint64_t function) {
+    struct lookup lookup = {.name = name, .function = function};
+    if (name && function)
+        loaded_hold(replace_gl_function, &lookup);
+    return lookup.function;
+}

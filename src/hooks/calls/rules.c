@@ -1,0 +1,162 @@
+#include "hooks/calls/rules.h"
+
+#include "base/gl_names.h"
+
+// They return twice or on another stack, do not follow the calling convention, or would show the
+// program a trampoline. The last would only put all of the main thread's calls inside one.
+#define UNTOUCHED                                                                                     \
+    "setjmp _setjmp sigsetjmp __sigsetjmp vfork __vfork clone __clone getcontext setcontext "         \
+    "swapcontext makecontext backtrace _Unwind_* unw_* _U*_getcontext __tls_get_addr mcount _mcount " \
+    "__fentry__ __morestack* __cyg_profile_* __gmon_start__ __sanitizer_* __?san_* __?*san_handle_* " \
+    "weft_* dl_iterate_phdr __libc_start_main"
+
+struct role_of_names {
+    enum role role;
+    const char *names;
+};
+
+static const struct role_of_names loader_roles[] = {
+    {ROLE_LOOKUP, "dlsym dlvsym"},
+    {ROLE_KNOWS_CALLER, "dlopen dlmopen"},
+    {ROLE_DESCRIBE, "dladdr dladdr1"},
+    {ROLE_CATCH, "__cxa_begin_catch"},
+    {ROLE_NONE, "*"},
+};
+
+static const struct role_of_names gl_roles[] = {
+    {ROLE_GL_LOOKUP, "eglGetProcAddress glXGetProcAddress*"},
+    {ROLE_GL_SWAP, GL_SWAPS},
+    {ROLE_GL_PUSH_GROUP, "glPushDebugGroup*"},
+    {ROLE_GL_POP_GROUP, "glPopDebugGroup*"},
+    {ROLE_GL_BEGIN, "glBegin"},
+    {ROLE_GL_END, "glEnd"},
+    {ROLE_GL_DRAW, GL_DRAWS " glClear glClearBuffer[fiu]* glBlit*Framebuffer* glDispatchCompute*"},
+    {ROLE_GL_NEW_LIST, "glNewList"},
+    {ROLE_GL_END_LIST, "glEndList"},
+    {ROLE_GL_BIND_BUFFER, "glBindBuffer glBindBufferARB"},
+    {ROLE_GL_FINISH, "glFinish glReadPixels"},
+    {ROLE_GL_MAKE_CURRENT, "glXMakeCurrent"},
+    {ROLE_GL_MAKE_CURRENT_READ, "eglMakeCurrent glXMakeContextCurrent glXMakeCurrentReadSGI"},
+    {ROLE_GL_DESTROY_CONTEXT, "eglDestroyContext glXDestroyContext"},
+    {ROLE_GL_TERMINATE, "eglTerminate eglReleaseThread"},
+    {ROLE_NONE, "*"},
+};
+
+static enum role role_in(const struct role_of_names *roles, const char *name) {
+    while (!glob_list_matches(roles->names, name))
+        roles++;
+    return roles->role;
+}
+
+// Most names fail at the first letter, which saves the search.
+static enum role loader_role(const char *name) {
+    return name[0] == 'd' || (name[0] == '_' && name[1] == '_') ? role_in(loader_roles, name)
+                                                                : ROLE_NONE;
+}
+
+static enum role gl_role(const char *name) {
+    enum role role = role_in(gl_roles, name);
+    return role < ROLE_GL_DRAW || calls.request.flags & WIRE_CALLS_GPU ? role : ROLE_NONE;
+}
+
+static bool is_gl_name(const char *name) {
+    return calls.request.flags & WIRE_CALLS_GL && (*name == 'g' || *name == 'e') &&
+           glob_list_matches(GL_FUNCTIONS, name);
+}
+
+static const char *find_signature(const struct signatures *signatures, const char *name) {
+    size_t length = strlen(name);
+    for (size_t low = 0, high = signatures->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const char *entry = signatures->entries[middle];
+        int order = strncmp(entry, name, length);
+        if (!order && entry[length] == ' ')
+            return entry + length + 1;
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+static bool names(const struct wire_call_rule *rule, const char *name) {
+    return glob_matches(rule->name, name, strlen(name));
+}
+
+// "libz" is enough for libz.so.1.
+static bool is_library(const char *pattern, const char *file) {
+    const char *suffix = strstr(file, ".so");
+    return !*pattern || glob_matches(pattern, file, strlen(file)) ||
+           (suffix && glob_matches(pattern, file, (size_t)(suffix - file)));
+}
+
+#define EACH_RULE(rule)                                                                            \
+    for (const struct wire_call_rule *rule = calls.request.rules; /* NOLINT: it is declared */     \
+         (rule) < calls.request.rules + calls.request.rule_count; (rule)++)
+
+bool rules_may_want(const char *name) {
+    if (is_gl_name(name) || loader_role(name))
+        return true;
+    EACH_RULE(rule)
+    if (!rule->excludes && names(rule, name))
+        return true;
+    return false;
+}
+
+// With a NULL caller, only the rules that hold for all callers can exclude.
+static void apply_rules(struct verdict *verdict, const char *name, const char *caller,
+                        const char *callee) {
+    bool is_excluded = false;
+    EACH_RULE(rule) {
+        if (!names(rule, name) || !is_library(rule->callee, callee) ||
+            (caller && !is_library(rule->caller, caller)))
+            continue;
+        bool is_certain = caller || !*rule->caller;
+        uint8_t *matched = &calls.services.shared->matched[rule - calls.request.rules];
+        if (is_certain && !*matched)
+            *matched = 1;
+        verdict->checks_caller |= !is_certain;
+        verdict->is_recorded |= !rule->excludes;
+        is_excluded |= rule->excludes && is_certain;
+        if (*rule->signature)
+            verdict->signature = rule->signature;
+    }
+    verdict->is_recorded &= !is_excluded;
+}
+
+// A program's own function of a GL name is not GL: the call that it passes on is.
+static bool implements_gl(const struct loaded *module) {
+    return module && (module->is_gl || (loaded_function(module, "eglInitialize") &&
+                                        loaded_function(module, "glClear")));
+}
+
+struct verdict rules_judge(const char *name, const struct loaded *caller,
+                           const struct loaded *callee) {
+    struct verdict verdict = {.role = loader_role(name)};
+    if (verdict.role && verdict.role != ROLE_CATCH)
+        return verdict;
+    bool has_gl_name = is_gl_name(name);
+    if (glob_list_matches(UNTOUCHED, name) || (has_gl_name && caller && implements_gl(caller)))
+        return (struct verdict){0};
+    if (has_gl_name && (!callee || implements_gl(callee)))
+        verdict = (struct verdict){.role = gl_role(name), .is_recorded = true, .is_gl = true};
+    verdict.signature = find_signature(&gl_signatures, name);
+    if (!verdict.signature && callee &&
+        glob_list_matches("libc.so* libm.so* libpthread.so*", callee->name))
+        verdict.signature = find_signature(&libc_signatures, name);
+    apply_rules(&verdict, name, caller ? caller->name : NULL, callee ? callee->name : "");
+    return verdict;
+}
+
+static const char *module_name_at(uint64_t address) {
+    struct os_module module;
+    return weft_hook_find_module(address, &module) ? loaded_short_name(module.name) : "";
+}
+
+bool rules_admit_caller(const struct hook *hook, uint64_t return_address) {
+    struct verdict verdict = {.is_recorded = hook->is_gl};
+    apply_rules(&verdict, hook->name, module_name_at(return_address),
+                module_name_at(hook->own_start ? hook->own_start : hook->target));
+    return verdict.is_recorded;
+}

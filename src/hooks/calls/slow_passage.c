@@ -1,0 +1,97 @@
+#include "hooks/calls/slow_passage.h"
+
+#include "hooks/calls/packing.h"
+#include "hooks/calls/patching.h"
+#include "hooks/calls/rules.h"
+
+uint32_t hook_site(struct hook *hook) {
+    uint32_t none = 0;
+    // A call and its return must agree on the id, so the first that any thread stores stays.
+    if (!__atomic_load_n(&hook->site, __ATOMIC_ACQUIRE))
+        __atomic_compare_exchange_n(&hook->site, &none,
+                                    weft_hook_site(&(struct weft_site){.name = hook->name,
+                                                                       .function = hook->signature,
+                                                                       .color = WIRE_SITE_OF_CALL}),
+                                    false, __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+    return __atomic_load_n(&hook->site, __ATOMIC_ACQUIRE);
+}
+
+static bool is_wanted(const struct passage *passage) {
+    return passage->hook->is_recorded &&
+           (!passage->hook->checks_caller ||
+            rules_admit_caller(passage->hook, caller_of(passage->call->return_address)));
+}
+
+static void record(const struct passage *passage, enum wire_kind kind, const uint8_t *packed,
+                   const uint8_t *end) {
+    weft_hook_record(
+        &(struct event){.kind = kind,
+                        .values = {call_value(passage->call, hook_site(passage->hook))},
+                        .text = (const char *)packed,
+                        .length = (size_t)(end - packed)});
+}
+
+void slow_passage_call(void *context) {
+    const struct passage *passage = context;
+    if (!is_wanted(passage))
+        return;
+    uint8_t packed[PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES];
+    size_t room = PACKED_STRINGS_BYTES;
+    const uint8_t *end = pack_arguments(packed, passage->call, passage->hook->types + 1, &room);
+    if (calls.request.flags & WIRE_CALLS_WITH_STACKS)
+        weft_hook_record(&(struct event){.kind = WIRE_CALL_STACK});
+    record(passage, WIRE_CALL_WITH, packed, end);
+}
+
+void slow_passage_return(void *context) {
+    const struct passage *passage = context;
+    uint8_t packed[2 * CALL_MAX_NUMBER_BYTES + CALL_MAX_STRING_BYTES];
+    size_t room = CALL_MAX_STRING_BYTES;
+    if (hook_site(passage->hook) && is_wanted(passage))
+        record(passage, WIRE_RETURN_WITH, packed,
+               pack_result(packed, passage->call, passage->hook->types[0], &room));
+}
+
+// Says that no call in this frame or below it will return.
+static void abandon_calls(const struct arch_call *call) {
+    weft_hook_record(&(struct event){.kind = WIRE_RETURN, .values = {call_value(call, 0)}});
+}
+
+void slow_passage_untimed(void *context) {
+    static bool is_said;
+    if (!__atomic_exchange_n(&is_said, true, __ATOMIC_RELAXED))
+        hook_note(
+            "a process has too many call sites: calls from the others are counted but not timed, so narrow --calls");
+    const struct passage *passage = context;
+    slow_passage_call(context);
+    abandon_calls(passage->call);
+}
+
+// A hooked function that ends in a jump to dlopen must not make weft its caller.
+static void show_real_caller(struct arch_call *call) {
+    if (!is_landing(call->return_address))
+        return;
+    abandon_calls(call);
+    call->return_address = caller_of(call->return_address);
+}
+
+void slow_passage_serve_loader(void *context) {
+    const struct passage *passage = context;
+    struct arch_call *call = passage->call;
+    const struct hook *described = hook_of_stub(call->integers[0]);
+    switch (passage->hook->role) {
+    case ROLE_CATCH:
+        abandon_calls(call);
+        break;
+    case ROLE_DESCRIBE:
+        call->integers[0] = described ? described->target : caller_of(call->integers[0]);
+        break;
+    case ROLE_LOOKUP:
+        if ((void *)call->integers[0] == RTLD_NEXT || (void *)call->integers[0] == RTLD_DEFAULT)
+            show_real_caller(call);
+        patching_see_lookup(context);
+        break;
+    default:
+        show_real_caller(call);
+    }
+}

@@ -1,0 +1,109 @@
+#include "record/drain/call_records.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+enum {
+    MOST_OPEN = 1 << 16,
+    SAME_STACK_WORDS = 1 << 17, // a frame further down than this is taken to be on another stack
+};
+
+struct open_call {
+    union wire_call about;
+    uint32_t site, stack;
+    int64_t start_ns, inner_ns;
+    size_t arguments; // where they start in `texts`
+};
+
+struct thread_calls {
+    ARRAY(struct open_call) open;
+    struct bytes texts;
+    uint32_t next_stack;
+};
+
+// `result` is NULL if the call did not return.
+static void end_call(struct stream *stream, int64_t end_ns, const char *result) {
+    struct thread_calls *calls = stream->calls;
+    const struct open_call *call = &calls->open.items[--calls->open.count];
+    struct trace_call row = {.time_ns = call->start_ns,
+                             .thread = stream->task.thread,
+                             .site = call->site,
+                             .dur_ns = max_i64(end_ns - call->start_ns, 0),
+                             .inner_ns = call->inner_ns,
+                             .depth = (uint32_t)calls->open.count,
+                             .ended = result != NULL,
+                             .stack = call->stack,
+                             .arguments = call->arguments < calls->texts.count
+                                              ? (const char *)calls->texts.items + call->arguments
+                                              : NULL,
+                             .result = result};
+    trace_writer_add(stream->context->writer, TRACE_CALLS, &row);
+    calls->texts.count = call->arguments;
+    if (calls->open.count)
+        ARRAY_LAST(&calls->open)->inner_ns += row.dur_ns;
+}
+
+// Calls that were left by an exception or a longjmp show by their frames, which are in use again.
+static void abandon_down_from(struct stream *stream, uint64_t frame) {
+    struct thread_calls *calls = stream->calls;
+    while (calls->open.count && frame - ARRAY_LAST(&calls->open)->about.frame < SAME_STACK_WORDS)
+        end_call(stream, stream->time_ns, NULL);
+}
+
+static void take_call(struct stream *stream, union wire_call about, const struct record *record) {
+    struct thread_calls *calls = stream->calls;
+    abandon_down_from(stream, (uint64_t)about.frame - about.is_tail_call);
+    uint32_t site = site_table_id(&stream->context->sites, about.site);
+    if (!site || calls->open.count == MOST_OPEN) {
+        stream_count(stream, WIRE_DROPPED_CALLS, 1);
+        return;
+    }
+    ARRAY_PUSH(&calls->open, (struct open_call){about, site, calls->next_stack, stream->time_ns, 0,
+                                                calls->texts.count});
+    calls->next_stack = 0;
+    if (record->length)
+        bytes_put(&calls->texts, record->text, record->length + 1);
+}
+
+// A return without its call is that of a forked child, of a fiber that has moved, or of a call
+// that was dropped and counted.
+static void take_return(struct stream *stream, union wire_call about, const struct record *record) {
+    struct thread_calls *calls = stream->calls;
+    size_t depth = calls->open.count;
+    while (depth && calls->open.items[depth - 1].about.word != about.word)
+        depth--;
+    while (depth && calls->open.count > depth)
+        end_call(stream, stream->time_ns, NULL);
+    if (depth)
+        end_call(stream, stream->time_ns, record->text ? record->text : "");
+}
+
+void call_records_take(struct stream *stream, const struct record *record) {
+    if (!stream->calls)
+        stream->calls = memory_zeroed(1, sizeof *stream->calls);
+    if (record->kind == WIRE_CALL_STACK) {
+        stream->calls->next_stack = record->stack;
+        return;
+    }
+    union wire_call about = {.word = record->values[0]};
+    if (record->kind == WIRE_CALL || record->kind == WIRE_CALL_WITH)
+        take_call(stream, about, record);
+    else if (about.site)
+        take_return(stream, about, record);
+    else
+        abandon_down_from(stream, about.frame);
+}
+
+bool call_records_are_open(const struct stream *stream) {
+    return stream->calls && stream->calls->open.count;
+}
+
+void call_records_close(struct stream *stream, int64_t end_ns) {
+    if (!stream->calls)
+        return;
+    while (stream->calls->open.count)
+        end_call(stream, end_ns, NULL);
+    ARRAY_FREE(&stream->calls->open);
+    ARRAY_FREE(&stream->calls->texts);
+    free(stream->calls);
+}
