@@ -1,14 +1,87 @@
 #include "cli/input.h"
 
+#include "base/new_file.h"
 #include "base/text.h"
+#include "trace/block.h"
 
-#include <stdio.h>
+#include <sys/stat.h>
+
+__attribute__((format(printf, 1, 2))) static void warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *warning = string_vformat(format, arguments);
+    va_end(arguments);
+    text_say("warning: %s", warning);
+    free(warning);
+}
+
+bool input_import(const char *path, FILE *stream, const char *stream_name,
+                  struct import_result *result, struct error *error) {
+    bool is_piped = strcmp(path, "-") == 0;
+    FILE *file = is_piped ? stdin : fopen(path, "rbe");
+    if (!file) {
+        error_set_errno(error, "cannot open %s", path);
+        fclose(stream);
+        return false;
+    }
+    struct trace_writer *writer = trace_writer_open(stream, stream_name);
+    struct error ignored;
+    bool is_read =
+        trace_import(file, is_piped ? "standard input" : path, writer, warn, result, error);
+    if (!is_piped)
+        fclose(file);
+    return trace_writer_close(writer, result->end_ns, is_read ? error : &ignored) && is_read;
+}
+
+// A file that cannot be read is left to the trace's reader, which says why.
+static bool needs_import(const char *path) {
+    struct stat status;
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return true;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    char magic[FILE_MAGIC_BYTES];
+    size_t size = fread(magic, 1, sizeof magic, file);
+    fclose(file);
+    return memcmp(magic, FILE_MAGIC, size) != 0;
+}
+
+static bool import_to_scratch(struct input *input, const char *path, struct error *error) {
+    if (!(input->scratch = scratch_file_open(error)))
+        return false;
+    input->path = descriptor_path(fileno(input->scratch));
+    FILE *stream = fopen(input->path, "wbe");
+    struct import_result result;
+    return stream ? input_import(path, stream, "a temporary file", &result, error)
+                  : error_set_errno(error, "cannot write a temporary file");
+}
+
+bool input_prepare(struct input *input, const char *path) {
+    struct error error;
+    *input = (struct input){.path = needs_import(path) ? NULL : string_copy(path)};
+    if (input->path || import_to_scratch(input, path, &error))
+        return true;
+    text_say("%s", error.message);
+    input_release(input);
+    return false;
+}
+
+void input_release(struct input *input) {
+    if (input->scratch)
+        fclose(input->scratch);
+    free(input->path);
+}
 
 struct trace *input_open(const char *path) {
+    struct input input;
+    if (!input_prepare(&input, path))
+        return NULL;
     struct error error;
-    struct trace *trace = trace_open(path, &error);
+    struct trace *trace = trace_open(input.path, &error);
     if (!trace)
         text_say("%s", error.message);
+    input_release(&input);
     return trace;
 }
 
@@ -16,6 +89,6 @@ void input_close(struct trace *trace) {
     fflush(stdout); // so that the warnings come last where both streams share a pipe
     const char *warning;
     for (size_t i = 0; (warning = trace_warning(trace, i)); i++)
-        text_say("warning: %s", warning);
+        warn("%s", warning);
     trace_close(trace);
 }

@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},
     {"export", command_export, "write a trace in another tool's format"},
+    {"import", command_import, "make a trace from another tool's file"},
 };
 
 static void print_help(FILE *out) {

@@ -26,6 +26,7 @@ static bool write_report(struct trace *trace, const char *name, const struct tra
 struct server_options serving_defaults(const char *path) {
     static const char *const working_folder[] = {".", NULL};
     return (struct server_options){.path = path,
+                                   .shown_path = path,
                                    .address = "127.0.0.1",
                                    .source_folders = working_folder,
                                    .sql_limit_ns = 10 * NS_PER_S,

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/input.h"
 #include "cli/options.h"
 #include "cli/serving.h"
 
@@ -33,12 +34,23 @@ static int serve(const struct server_options *options, bool opens_browser) {
     }
     puts(server_url(server));
     fflush(stdout);
-    text_say("serving %s; Ctrl-C stops", options->path);
+    text_say("serving %s; Ctrl-C stops", options->shown_path);
     if (opens_browser)
         serving_open_browser(server_url(server));
     serving_wait(signals, -1);
     server_halt(server);
     return EXIT_SUCCESS;
+}
+
+static int serve_file(const char *path, struct server_options options, bool opens_browser) {
+    struct input input;
+    if (!input_prepare(&input, path))
+        return EXIT_FAILURE;
+    options.path = input.path;
+    options.shown_path = path;
+    int status = serve(&options, opens_browser);
+    input_release(&input);
+    return status;
 }
 
 int command_view(int argc, char **argv) {
@@ -68,8 +80,7 @@ int command_view(int argc, char **argv) {
         ARRAY_PUSH(&folders, ".");
         ARRAY_PUSH(&folders, NULL);
         server.source_folders = folders.items;
-        server.path = operands.words[0];
-        status = operands.count == 1 ? serve(&server, !no_open)
+        status = operands.count == 1 ? serve_file(operands.words[0], server, !no_open)
                                      : usage_error(&syntax, "give one trace file");
     }
     ARRAY_FREE(&folders);

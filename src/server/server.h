@@ -14,6 +14,7 @@ typedef bool server_reporter(struct trace *trace, const char *kind,
 // All that it points to must last until server_halt().
 struct server_options {
     const char *path;
+    const char *shown_path;            // differs if the trace was imported from it
     const char *address;               // IPv4, in digits
     uint16_t port;                     // 0 for any that is free
     const char *const *source_folders; // ends with NULL

@@ -1,6 +1,7 @@
 // Merges the replays of all processes in order of time.
 #include "trace/heap_decoder.h"
 
+#include "base/binary_heap.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -46,17 +47,6 @@ struct trace_heap *trace_heap_open(struct trace *trace, uint32_t process) {
     return heap;
 }
 
-static void sift_down(struct turn *turns, size_t count) {
-    for (size_t parent = 0, child; (child = 2 * parent + 1) < count; parent = child) {
-        child += child + 1 < count && compare_turns(&turns[child + 1], &turns[child]) < 0;
-        if (compare_turns(&turns[parent], &turns[child]) <= 0)
-            return;
-        struct turn earlier = turns[child];
-        turns[child] = turns[parent];
-        turns[parent] = earlier;
-    }
-}
-
 static void advance_first(struct trace_heap *heap) {
     struct turn *first = heap->turns.items;
     first->has_event = heap_decoder_next(first->decoder);
@@ -65,7 +55,7 @@ static void advance_first(struct trace_heap *heap) {
         heap_decoder_release(first->decoder);
         *first = heap->turns.items[--heap->turns.count];
     }
-    sift_down(heap->turns.items, heap->turns.count);
+    heap_sift_down(heap->turns.items, heap->turns.count, sizeof *first, compare_turns);
 }
 
 const struct trace_heap_event *trace_heap_next(struct trace_heap *heap) {

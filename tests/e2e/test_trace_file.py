@@ -85,7 +85,7 @@ def test_later_definition_replaces_an_earlier_one(weft, whole):
 @pytest.mark.parametrize("command", [["report"], ["query"]], ids=" ".join)
 @pytest.mark.parametrize("data, cause", [
     (b"", "is not a weft trace: it is empty"),
-    (b'{"traceEvents": []}', "is not a weft trace"),
+    (b"Some notes.\n", "is not a weft trace"),
     (trace_format.MAGIC + struct.pack("<II", 2, 0), "is from a newer weft"),
 ], ids=["empty", "foreign", "newer"])
 def test_other_files_are_named_as_such(weft, command, data, cause):

@@ -113,7 +113,7 @@ void route_trace(struct request *request) {
     struct json *out = &request->out;
     struct trace *trace = request->trace;
     json_count(out, "version", request->reader->version);
-    json_text(out, "path", request->options->path);
+    json_text(out, "path", request->options->shown_path);
     json_count(out, "bytes", trace_file_size(trace));
     json_integer(out, "end_ns", trace_end_ns(trace));
     json_put(out, "finished", value_boolean(trace_is_finished(trace)));

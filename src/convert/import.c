@@ -1,0 +1,83 @@
+#include "convert/import.h"
+
+#include "convert/import/formats.h"
+#include "convert/import/lines.h"
+#include "trace/block.h"
+
+enum { LINES_TO_JUDGE_BY = 64 };
+
+struct format {
+    const char *name;
+    bool (*read)(struct importer *importer, struct source *source, struct error *error);
+};
+
+static const struct format chrome = {"Chrome JSON", chrome_read};
+static const struct format perf = {"perf script", perf_script_read};
+static const struct format folded = {"folded stacks", folded_read};
+
+static const char *skip_blanks(const char *text) {
+    return text + strspn(text, " \t\r\n");
+}
+
+// A folded stack may well start with "[unknown]" or "{closure}".
+static bool starts_like_json(const char *text) {
+    char next = *skip_blanks(text + (*text != '\0'));
+    return (*text == '[' && strchr("{]", next)) || (*text == '{' && strchr("\"}", next));
+}
+
+static const struct format *format_of_lines(const char *start) {
+    char *copy = string_copy(start), *rest = copy;
+    size_t lines = 0, stacks = 0, samples = 0;
+    while (rest && lines < LINES_TO_JUDGE_BY) {
+        char *line = strsep(&rest, "\n");
+        line_trim(line, strlen(line));
+        if (!*line || line_is_comment(line))
+            continue;
+        lines++;
+        stacks += folded_recognizes(line);
+        samples += perf_script_recognizes(line, rest ? rest : "");
+    }
+    free(copy);
+    return samples ? &perf : stacks && stacks * 2 >= lines ? &folded : NULL;
+}
+
+static const struct format *format_of(struct source *source, const char *path,
+                                      struct error *error) {
+    struct chunk start;
+    if (!source_peek(source, &start, error))
+        return NULL;
+    const char *text = skip_blanks(start.bytes);
+    const struct format *format = starts_like_json(text) ? &chrome : format_of_lines(start.bytes);
+    if (!format && (*text == '[' || *text == '{'))
+        format = &chrome; // which can say where the fault is
+    if (format)
+        return format;
+    if (strncmp(start.bytes, FILE_MAGIC, FILE_MAGIC_BYTES) == 0)
+        error_set(
+            error,
+            "%s is a weft trace, which needs no import, but must be a file that is not compressed, and not a pipe",
+            path);
+    else if (strncmp(start.bytes, "PERFILE2", strlen("PERFILE2")) == 0)
+        error_set(error, "%s is perf's own format: import what 'perf script' prints of it", path);
+    else
+        error_set(error, "%s is not a weft trace%s", path,
+                  start.size ? ", nor Chrome JSON, perf script text or folded stacks"
+                             : ": it is empty");
+    return NULL;
+}
+
+bool trace_import(FILE *file, const char *path, struct trace_writer *writer, import_warner *warn,
+                  struct import_result *result, struct error *error) {
+    struct source *source = source_open(file, path);
+    struct importer importer = {
+        .path = path, .writer = writer, .warn = warn, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
+    const struct format *format = format_of(source, path, error);
+    bool is_read = format && format->read(&importer, source, error);
+    if (is_read && source_shortfall(source))
+        importer_note(&importer, "%s", source_shortfall(source));
+    source_close(source);
+    is_read = is_read && importer_finish(&importer, format->name, error);
+    *result = importer.result;
+    importer_free(&importer);
+    return is_read;
+}

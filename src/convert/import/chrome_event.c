@@ -1,0 +1,241 @@
+#include "convert/import/chrome_event.h"
+
+#include "base/units.h"
+#include "convert/import/decimal.h"
+
+#include <xxhash.h>
+
+enum { NS_DIGITS = 3 };
+#define ASYNCHRONOUS_TRACKS (UINT64_C(1) << 63) // apart from those of threads
+
+static const char *member(const struct chrome_event *event, enum chrome_member which) {
+    return chrome_text(event, event->members[which]);
+}
+
+static const char *member_or(const struct chrome_event *event, enum chrome_member which,
+                             const char *otherwise) {
+    return *member(event, which) ? member(event, which) : otherwise;
+}
+
+static const char *pid_of(const struct chrome_event *event) {
+    return member_or(event, MEMBER_PID, "0");
+}
+
+static const char *name_of(const struct chrome_event *event) {
+    return member_or(event, MEMBER_NAME, "(unnamed)");
+}
+
+static const char *id_of(const struct chrome_event *event) {
+    return member_or(event, MEMBER_LOCAL_ID, member(event, MEMBER_ID));
+}
+
+static uint32_t thread_of(struct importer *importer, const struct chrome_event *event) {
+    return importer_thread(importer, pid_of(event), member_or(event, MEMBER_TID, pid_of(event)));
+}
+
+static bool parse_time(struct importer *importer, const char *text, int64_t *ns) {
+    return decimal_parse(text, strlen(text), NS_DIGITS, ns, &importer->has_rounded_times);
+}
+
+static void put(struct bytes *out, const char *text) {
+    bytes_put(out, text, strlen(text));
+}
+
+// Takes the arguments in which weft's own export keeps a zone's value and ending.
+static bool take_as_field(struct item *item, const char *key, const char *value) {
+    struct error ignored;
+    if (strcmp(key, "value") == 0 &&
+        parse_integer(value, INT64_MIN, INT64_MAX, &item->integer, &ignored))
+        return item->flags |= ITEM_HAS_VALUE;
+    if (strcmp(key, "ended") == 0 && strcmp(value, "false") == 0)
+        return item->flags |= ITEM_UNENDED;
+    return false;
+}
+
+// Appends "key=value, ..." to the translator's text, and adds the item with that text.
+static void add_with_arguments(struct chrome_translator *translator,
+                               const struct chrome_event *event, struct item *item) {
+    struct bytes *text = &translator->text;
+    ARRAY_EACH (argument, &event->arguments) {
+        const char *key = chrome_text(event, argument->key),
+                   *value = chrome_text(event, argument->value);
+        if (item->kind != ITEM_MESSAGE && !argument->is_string && take_as_field(item, key, value))
+            continue;
+        if (text->count)
+            put(text, ", ");
+        if (text->count || strcmp(key, "text") != 0) {
+            put(text, key);
+            put(text, "=");
+        }
+        put(text, value);
+    }
+    item->text_length = (uint32_t)text->count;
+    importer_add(translator->importer, item, (const char *)text->items);
+}
+
+static void add_complete(struct chrome_translator *translator, const struct chrome_event *event,
+                         struct item *item) {
+    struct importer *importer = translator->importer;
+    int64_t dur_ns;
+    bool has_duration =
+        parse_time(importer, member(event, MEMBER_DURATION), &dur_ns) && dur_ns >= 0;
+    importer->faults[FAULT_NO_DURATION] += !has_duration;
+    has_duration =
+        has_duration ||
+        (parse_time(importer, member(event, MEMBER_THREAD_DURATION), &dur_ns) && dur_ns >= 0);
+    item->kind = ITEM_SPAN;
+    item->thread = thread_of(importer, event);
+    item->subject = importer_site(importer, name_of(event));
+    item->end_ns = has_duration ? item->time_ns + dur_ns : ENDLESS;
+    item->flags = has_duration ? 0 : ITEM_UNENDED;
+    add_with_arguments(translator, event, item);
+}
+
+static uint64_t hash_more(uint64_t hash, const char *text) {
+    return XXH3_64bits_withSeed(text, strlen(text), hash);
+}
+
+// Events of one category and id belong together, in any process unless the id is local. They are
+// shown on a thread that is named after the category.
+static void place_asynchronous(struct chrome_translator *translator,
+                               const struct chrome_event *event, bool nests, struct item *item) {
+    uint64_t hash =
+        hash_more(hash_more(0, member(event, MEMBER_CATEGORY)), member(event, MEMBER_SCOPE));
+    hash = hash_more(hash, *member(event, MEMBER_LOCAL_ID) ? pid_of(event) : "");
+    item->track =
+        hash_more(hash_more(hash, nests ? "" : name_of(event)), id_of(event)) | ASYNCHRONOUS_TRACKS;
+    put(&translator->text, *member(event, MEMBER_CATEGORY) ? "async " : "async");
+    bytes_put_string(&translator->text, member(event, MEMBER_CATEGORY));
+    item->thread =
+        importer_thread(translator->importer, pid_of(event), (const char *)translator->text.items);
+    translator->text.count = 0;
+}
+
+static void add_edge(struct chrome_translator *translator, const struct chrome_event *event,
+                     char phase, struct item *item) {
+    item->kind = strchr("BbS", phase) ? ITEM_BEGIN : ITEM_END;
+    if (phase == 'B' || phase == 'E')
+        item->track = item->thread = thread_of(translator->importer, event);
+    else
+        place_asynchronous(translator, event, phase == 'b' || phase == 'e', item);
+    if (item->kind == ITEM_BEGIN)
+        item->subject = importer_site(translator->importer, name_of(event));
+    item->name_hash = *member(event, MEMBER_NAME) ? hash_more(0, name_of(event)) | 1 : 0;
+    add_with_arguments(translator, event, item);
+}
+
+// `role` says what the event is to those of the same id, or is NULL.
+static void add_instant(struct chrome_translator *translator, const struct chrome_event *event,
+                        const char *role, struct item *item) {
+    item->thread = thread_of(translator->importer, event);
+    if (strcmp(member(event, MEMBER_CATEGORY), "frame_marks") == 0) {
+        item->kind = ITEM_FRAME_MARK;
+        item->subject = importer_site(translator->importer, name_of(event));
+        importer_add(translator->importer, item, NULL);
+        return;
+    }
+    item->kind = ITEM_MESSAGE;
+    const char *parts[] = {name_of(event), " (", role, " ", id_of(event), ")"};
+    for (size_t i = 0; i < (role ? COUNT_OF(parts) : 1); i++)
+        put(&translator->text, parts[i]);
+    add_with_arguments(translator, event, item);
+}
+
+// Each argument is a series of its own.
+static void add_counters(struct chrome_translator *translator, const struct chrome_event *event,
+                         struct item *item) {
+    struct importer *importer = translator->importer;
+    item->kind = ITEM_COUNTER;
+    item->thread = thread_of(importer, event);
+    importer->faults[FAULT_BAD_COUNTER] += !event->arguments.count;
+    ARRAY_EACH (argument, &event->arguments) {
+        const char *key = chrome_text(event, argument->key),
+                   *value = chrome_text(event, argument->value);
+        char *end;
+        item->real = strtod(value, &end);
+        if (*end || end == value) {
+            importer->faults[FAULT_BAD_COUNTER]++;
+            continue;
+        }
+        bool is_named = *key && strcmp(key, "value") != 0 && strcmp(key, name_of(event)) != 0;
+        const char *parts[] = {name_of(event), *id_of(event) ? " " : "", id_of(event),
+                               is_named ? "." : "", is_named ? key : ""};
+        translator->text.count = 0;
+        for (size_t i = 0; i < COUNT_OF(parts); i++)
+            put(&translator->text, parts[i]);
+        ARRAY_PUSH(&translator->text, '\0');
+        item->subject = importer_site(importer, (const char *)translator->text.items);
+        importer_add(importer, item, NULL);
+    }
+}
+
+// Metadata other than names becomes facts about the trace.
+static void add_metadata(struct importer *importer, const struct chrome_event *event) {
+    const char *subject = name_of(event);
+    ARRAY_EACH (argument, &event->arguments) {
+        const char *key = chrome_text(event, argument->key),
+                   *value = chrome_text(event, argument->value);
+        bool is_name = strcmp(key, "name") == 0;
+        if (is_name && strcmp(subject, "thread_name") == 0) {
+            importer_name_thread(importer, thread_of(importer, event), value);
+        } else if (is_name && strcmp(subject, "process_name") == 0) {
+            importer_name_process(importer, importer_process(importer, pid_of(event)), value);
+        } else {
+            char *fact = string_format("%s of %s/%s: %s=%s", subject, pid_of(event),
+                                       member(event, MEMBER_TID), key, value);
+            trace_writer_add(importer->writer, TRACE_INFO, &(struct trace_info){"metadata", fact});
+            free(fact);
+        }
+    }
+}
+
+static void add_timed(struct chrome_translator *translator, const struct chrome_event *event,
+                      char phase, struct item *item) {
+    if (phase == 'X') {
+        add_complete(translator, event, item);
+    } else if (strchr("BEbeSF", phase)) {
+        add_edge(translator, event, phase, item);
+    } else if (phase == 'C') {
+        add_counters(translator, event, item);
+    } else if (strchr("stf", phase)) {
+        translator->has_flows = true;
+        add_instant(translator, event,
+                    phase == 's'   ? "starts flow"
+                    : phase == 't' ? "continues flow"
+                                   : "ends flow",
+                    item);
+    } else {
+        add_instant(translator, event, strchr("nTp", phase) ? "in async" : NULL, item);
+    }
+}
+
+void chrome_translate(struct chrome_translator *translator, const struct chrome_event *event) {
+    struct importer *importer = translator->importer;
+    const char *phase = member(event, MEMBER_PHASE);
+    struct item item = {0};
+    bool has_phase = phase[0] && !phase[1];
+    translator->text.count = 0;
+    if (has_phase && *phase == 'M') {
+        add_metadata(importer, event);
+    } else if (has_phase && !strchr("XBEbeSFCstfiIRnTp", *phase)) {
+        importer->faults[FAULT_UNSUPPORTED]++;
+        translator->unsupported_phases[(uint8_t)*phase] = true;
+    } else if (has_phase && parse_time(importer, member(event, MEMBER_TIME), &item.time_ns)) {
+        add_timed(translator, event, *phase, &item);
+    } else {
+        importer->faults[FAULT_MALFORMED]++;
+    }
+}
+
+void chrome_translator_explain(struct chrome_translator *translator) {
+    char phases[2 * COUNT_OF(translator->unsupported_phases) + 1] = "", *next = phases;
+    for (int phase = 1; phase <= UINT8_MAX; phase++)
+        if (translator->unsupported_phases[phase])
+            next += sprintf(next, " %c", phase);
+    if (*phases)
+        importer_note(translator->importer, "weft has no counterpart for events of these phases:%s",
+                      phases);
+    if (translator->has_flows)
+        importer_note(translator->importer,
+                      "flow events are shown as messages, each with its flow's id");
+}

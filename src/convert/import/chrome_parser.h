@@ -1,0 +1,30 @@
+// Follows the tokens of a JSON file, and gathers each event in it.
+//
+// Events are the objects in an outermost array, or in the "traceEvents" of an outermost object, or
+// else outermost objects themselves, as in a file with one on each line.
+#pragma once
+
+#include "convert/import/chrome_event.h"
+
+#include <yajl/yajl_parse.h>
+
+enum { JSON_DEEPEST = 256 };
+
+// Zero-initialised but for `translator.importer` it is ready.
+struct chrome_parser {
+    struct chrome_translator translator;
+    struct chrome_event event;
+    uint64_t tokens;
+    const char *fault; // why a callback stopped the parser
+    bool has_found_events;
+
+    unsigned depth;       // of the containers that are open
+    unsigned list_depth;  // inside the list of events, or 0 if it is not open
+    unsigned event_depth; // inside the event, or 0 if none is open
+    int member;           // that is being read
+    bool has_members, is_cut, needs_comma;
+    size_t arguments_size;
+};
+
+extern const yajl_callbacks chrome_parser_callbacks;
+void chrome_parser_free(struct chrome_parser *parser);

@@ -1,0 +1,47 @@
+#include "convert/import/decimal.h"
+
+#define LARGEST (INT64_C(1) << 62)
+enum { LARGEST_EXPONENT = 400 };
+
+static const char *skip_digits(const char *text, const char *end) {
+    while (text < end && *text >= '0' && *text <= '9')
+        text++;
+    return text;
+}
+
+static bool parse_exponent(const char *text, const char *end, int64_t *exponent) {
+    *exponent = 0;
+    if (text == end)
+        return true;
+    if (*text != 'e' && *text != 'E')
+        return false;
+    bool is_negative = ++text < end && *text == '-';
+    text += is_negative || (text < end && *text == '+');
+    if (text == end || skip_digits(text, end) != end)
+        return false;
+    for (; text < end && *exponent < LARGEST_EXPONENT; text++)
+        *exponent = *exponent * 10 + (*text - '0');
+    *exponent = is_negative ? -*exponent : *exponent;
+    return true;
+}
+
+bool decimal_parse(const char *text, size_t length, int scale, int64_t *value, bool *is_rounded) {
+    const char *end = text + length, *digit = text + (length && *text == '-');
+    const char *point = skip_digits(digit, end);
+    const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
+    int64_t wanted, whole = 0;
+    if (point == digit || !parse_exponent(last, end, &wanted))
+        return false;
+    for (wanted += point - digit + scale; wanted > 0; wanted--) {
+        digit += digit == point && digit < last;
+        if (whole > LARGEST / 10)
+            return false;
+        whole = whole * 10 + (digit < last ? *digit++ - '0' : 0);
+    }
+    digit += digit == point && digit < last;
+    whole += !wanted && digit < last && *digit >= '5';
+    for (; digit < last; digit++)
+        *is_rounded |= *digit > '0';
+    *value = *text == '-' ? -whole : whole;
+    return whole < LARGEST;
+}

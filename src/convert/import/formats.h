@@ -1,0 +1,14 @@
+// The readers of each format.
+#pragma once
+
+#include "convert/import/importer.h"
+#include "convert/import/source.h"
+
+bool chrome_read(struct importer *importer, struct source *source, struct error *error);
+
+// `rest` is the text after the line.
+bool perf_script_recognizes(const char *line, const char *rest);
+bool perf_script_read(struct importer *importer, struct source *source, struct error *error);
+
+bool folded_recognizes(const char *line);
+bool folded_read(struct importer *importer, struct source *source, struct error *error);

@@ -1,0 +1,106 @@
+#include "convert/import/source.h"
+
+#include "base/memory.h"
+#include "convert/import/unpacker.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK_BYTES = 1 << 20, REPLACEMENT = 0xfffd };
+enum encoding { UNDECIDED, UTF_8, UTF_16_LITTLE, UTF_16_BIG };
+
+struct source {
+    struct unpacker *unpacker;
+    enum encoding encoding;
+    uint32_t high_surrogate; // that waits for its other half, or 0
+    bool has_peeked;
+    struct chunk chunk;
+    uint8_t raw[CHUNK_BYTES + 1];
+    uint8_t transcoded[CHUNK_BYTES * 2];
+};
+
+struct source *source_open(FILE *file, const char *path) {
+    struct source *source = memory_zeroed(1, sizeof *source);
+    source->unpacker = unpacker_open(file, path);
+    return source;
+}
+
+// Without a byte order mark, UTF-16 shows by the zeroes in its first characters.
+static enum encoding encoding_of(const uint8_t *bytes, size_t size) {
+    if (memcmp(bytes, "\xff\xfe", 2) == 0 ||
+        (size >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
+        return UTF_16_LITTLE;
+    if (memcmp(bytes, "\xfe\xff", 2) == 0 ||
+        (size >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
+        return UTF_16_BIG;
+    return UTF_8;
+}
+
+static uint8_t *put_character(uint8_t *out, uint32_t character) {
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *out++ = (uint8_t)(leads[more] | character >> 6 * more);
+    while (more--)
+        *out++ = 0x80 | (character >> 6 * more & 0x3f);
+    return out;
+}
+
+// Half a surrogate pair becomes U+FFFD.
+static size_t transcode(struct source *source, size_t size) {
+    uint8_t *out = source->transcoded;
+    size_t high_byte = source->encoding == UTF_16_LITTLE;
+    for (size_t i = 0; i + 1 < size; i += 2) {
+        uint32_t unit = (uint32_t)source->raw[i + high_byte] << 8 | source->raw[i + 1 - high_byte];
+        uint32_t high = source->high_surrogate;
+        bool is_low = (unit & 0xfc00) == 0xdc00;
+        source->high_surrogate = (unit & 0xfc00) == 0xd800 ? unit : 0;
+        if (high && is_low)
+            out = put_character(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
+        else if (high || is_low)
+            out = put_character(out, REPLACEMENT);
+        if (!is_low && !source->high_surrogate)
+            out = put_character(out, unit);
+    }
+    return (size_t)(out - source->transcoded);
+}
+
+static bool fill(struct source *source, struct error *error) {
+    static const char mark[] = "\xef\xbb\xbf";
+    size_t size = CHUNK_BYTES;
+    if (!unpacker_read(source->unpacker, source->raw, &size, error))
+        return false;
+    bool is_first = source->encoding == UNDECIDED;
+    if (is_first)
+        source->encoding = encoding_of(source->raw, size);
+    struct chunk *chunk = &source->chunk;
+    *chunk = source->encoding == UTF_8
+                 ? (struct chunk){(char *)source->raw, size}
+                 : (struct chunk){(char *)source->transcoded, transcode(source, size)};
+    chunk->bytes[chunk->size] = '\0';
+    if (is_first && strncmp(chunk->bytes, mark, strlen(mark)) == 0)
+        *chunk = (struct chunk){chunk->bytes + strlen(mark), chunk->size - strlen(mark)};
+    return true;
+}
+
+bool source_read(struct source *source, struct chunk *chunk, struct error *error) {
+    bool is_read = source->has_peeked || fill(source, error);
+    source->has_peeked = false;
+    *chunk = source->chunk;
+    return is_read;
+}
+
+bool source_peek(struct source *source, struct chunk *chunk, struct error *error) {
+    return source->has_peeked = source_read(source, chunk, error);
+}
+
+const char *source_shortfall(const struct source *source) {
+    return unpacker_is_cut(source->unpacker)
+               ? "the compressed file is cut short; what it holds was read"
+               : NULL;
+}
+
+void source_close(struct source *source) {
+    unpacker_close(source->unpacker);
+    free(source);
+}

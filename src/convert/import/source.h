@@ -1,0 +1,22 @@
+// The text of a file in chunks of UTF-8, whatever its compression and encoding.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+struct chunk {
+    char *bytes; // followed by a NUL; the reader may change them
+    size_t size; // 0 at the end
+};
+
+struct source;
+
+struct source *source_open(FILE *file, const char *path);
+// The chunk is valid until the next is read.
+bool source_read(struct source *source, struct chunk *chunk, struct error *error);
+// Gives the chunk that the next read will give.
+bool source_peek(struct source *source, struct chunk *chunk, struct error *error);
+// At the end: what was amiss with a file that could still be read, or NULL.
+const char *source_shortfall(const struct source *source);
+void source_close(struct source *source);

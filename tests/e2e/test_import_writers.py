@@ -1,0 +1,117 @@
+"""weft import of perf script and folded stacks, and of what real tools write."""
+import json
+from collections import Counter
+
+import pytest
+from harness import PROGRAMS, needs, run
+from importing import ZONES, folded, import_file, import_path
+
+PERF = """# captured on: today
+Web Content 2  10/11 [003] 100.000200:     250000 cpu-clock:u:
+\tffffffff81000010 schedule+0x10 ([kernel.kallsyms])
+\t            1234 std::map<int, int>::at(int const&)+0x1f (inlined)
+\t            1234 main+0x4 (/opt/my app (deleted))
+
+Web Content 2  10/11 [003] 100.000100:     500000 cpu-clock:u:
+\t            beef [unknown] (/lib/libz.so)
+\t            1240 main (/opt/my app (deleted))
+
+        helper    12 100.000300:     250000 cpu-clock:u:      4010 spin+0x1 (/bin/helper)
+        helper    12 100.000400:          1 page-faults:      4010 spin+0x1 (/bin/helper)
+Warning: lost 3 chunks!
+"""
+
+
+def test_perf_script_in_its_several_layouts(weft):
+    trace = import_file(weft, PERF)
+    assert folded(trace, "--value", "cpu") == {
+        "main;std::map<int, int>::at(int const&);schedule": 250000,
+        "main;libz.so+0xbeef": 500000, "spin": 250000}
+    assert trace.rows("SELECT name, tid, time_ns, in_kernel FROM samples JOIN threads "
+                      "USING (thread) ORDER BY time_ns") == \
+        [("Web Content 2", 11, 0, 0), ("Web Content 2", 11, 100000, 1), ("helper", 12, 200000, 0)]
+    assert trace.rows("SELECT DISTINCT module FROM stacks WHERE function = 'main'") == \
+        [("/opt/my app (deleted)",)]
+    assert trace.losses() == {"samples of other events": 1, "unreadable lines": 1}
+    assert "line 13 is the first" in trace.result.stderr
+
+
+def test_perf_script_without_times(weft):
+    trace = import_file(weft, "java 25607 cycles:\n\t7f01 run (/a.so)\n\t7f02 main (/a.so)\n\n" * 2)
+    assert folded(trace) == {"main;run": 2}
+    assert "no times" in trace.result.stderr and "no periods" in trace.result.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_folded_stacks_become_samples(weft, encoding):
+    text = "[unknown];f(int, int) 3\r\n# note\r\n\r\nmain;g\t2\r\nno count\r\nmain;g 4"
+    trace = import_file(weft, text.encode(encoding))
+    assert folded(trace) == {"[unknown];f(int, int)": 3, "main;g": 6}
+    assert trace.value("SELECT count(*) FROM samples") == 9
+    assert trace.losses() == {"unreadable lines": 1}
+
+
+def test_huge_counts_are_weights(weft):
+    trace = import_file(weft, "a;b 7000000000000\na 5\n")
+    assert folded(trace, "--value", "cpu") == {"a;b": 7000000000000, "a": 5}
+
+
+def test_an_export_comes_back_the_same(weft):
+    recorded = weft.record(weft.compile("api.c"), options=["--no-sample"])
+    weft.run("export", recorded.path, "--format", "chrome", "-o", "out.json")
+    imported = import_path(weft, "out.json")
+    for sql in ("SELECT name, dur_ns, self_ns, depth, text, value FROM zones ORDER BY start_ns, depth",
+                "SELECT name, value FROM counters ORDER BY time_ns",
+                "SELECT name, dur_ns FROM frames", "SELECT text FROM messages ORDER BY time_ns"):
+        assert imported.rows(sql) == recorded.rows(sql) != []
+
+
+def write_with_clang(weft):
+    run(["clang", "-c", "-ftime-trace", "-ftime-trace-granularity=0", PROGRAMS / "hello.c", "-o",
+         "out.o"], cwd=weft.folder)
+
+
+def write_with_cmake(weft):
+    (weft.folder / "CMakeLists.txt").write_text(
+        "project(p NONE)\nforeach(i RANGE 9)\nset(x ${i})\nendforeach()\n")
+    run(["cmake", "-Wno-dev", ".", "--profiling-format=google-trace", "--profiling-output=out.json"],
+        cwd=weft.folder)
+
+
+def write_with_node(weft):
+    run(["node", "--trace-events-enabled", "--trace-event-file-pattern", "out.json", "-e",
+         "setTimeout(() => 0, 1)"], cwd=weft.folder)
+
+
+def write_with_uftrace(weft):
+    run(["uftrace", "record", "--no-event", weft.compile("tunable.c", "-pg"), 1, 0, -4, 0],
+        cwd=weft.folder)
+    (weft.folder / "out.json").write_text(run(["uftrace", "dump", "--chrome"], cwd=weft.folder).stdout)
+
+
+@pytest.mark.parametrize("write", [
+    pytest.param(write, marks=needs(write.__name__.removeprefix("write_with_")))
+    for write in (write_with_clang, write_with_cmake, write_with_node, write_with_uftrace)])
+def test_every_zone_of_a_real_writer_arrives(weft, write):
+    write(weft)
+    events = json.loads((weft.folder / "out.json").read_text())
+    events = events["traceEvents"] if isinstance(events, dict) else events
+    trace = import_path(weft, "out.json")
+    assert trace.zone_counts() == Counter(e["name"] for e in events if e["ph"] in "BXb") != {}
+    assert Counter((e["name"], e["dur"] * 1000) for e in events if e["ph"] == "X") <= \
+        Counter((name, duration) for name, _, duration, *_ in trace.rows(ZONES))
+    assert set(trace.losses()) <= {"missing ends", "overlapping zones"}
+
+
+@needs("perf")
+def test_every_sample_of_perf_arrives(weft):
+    recording = run(["perf", "record", "-o", "perf.data", "-N", "-B", "--no-bpf-event", "-g", "-e",
+                     "cpu-clock:u", weft.compile("tunable.c"), 30, 100, 0, 0],
+                    cwd=weft.folder, status=None, env={"HOME": str(weft.folder)})
+    if recording.returncode:
+        pytest.skip("perf cannot record here")
+    text = run(["perf", "script", "-i", "perf.data"], cwd=weft.folder,
+               env={"HOME": str(weft.folder)}).stdout
+    trace = import_path(weft, "-", input=text)
+    assert trace.value("SELECT count(*) FROM samples") == text.count("cpu-clock") > 0
+    assert trace.losses() == {}
