@@ -24,7 +24,7 @@ test:
 
 lint:
 	@scripts/install-packages build lint
-	@$(call cmake,lint-gcc,$(CHECKED) -DCMAKE_C_COMPILER=gcc)
+	@$(call cmake,release,$(CHECKED))
 	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
 	@scripts/lint build/lint-clang
 

@@ -1,5 +1,6 @@
 """Many short threads, and two busy ones."""
 import shutil
+from typing import Callable
 
 from bench_zones import thread_ns
 from measure import MB, PROGRAMS, Bench, Run, interleave, ratios, run
@@ -18,9 +19,10 @@ def seconds(runs: list[Run]) -> list[float]:
 
 def measure_short(bench: Bench) -> None:
     program = bench.compile("threads", SOURCE, bench.static_library)
-    cases = {"plain": lambda: run([program, *SHORT]),
-             "unsampled": lambda: bench.record(["--no-sample"], [program, *SHORT]),
-             "default": lambda: bench.record([], [program, *SHORT])}
+    cases: dict[str, Callable[[], Run]] = {
+        "plain": lambda: run([program, *SHORT]),
+        "unsampled": lambda: bench.record(["--no-sample"], [program, *SHORT]),
+        "default": lambda: bench.record([], [program, *SHORT])}
     if shutil.which("perf"):
         cases["perf"] = lambda: run([*PERF, "-o", bench.scratch / "perf.data", program, *SHORT])
     runs = interleave(cases)

@@ -63,8 +63,9 @@ def measure(bench: Bench) -> None:
     if shutil.which("uftrace"):
         program = bench.compile("uftraced", SOURCE, "-DWEFT_DISABLE", "-pg")
         data = bench.scratch / "uftrace.data"
-        compare(bench, "uftrace", lambda: run(["uftrace", "record", "-d", data, program, str(ZONES)],
-                                              env={"GMON_OUT_PREFIX": f"{data}-gmon"}), data)
+        compare(bench, "uftrace",
+                lambda: run(["uftrace", "record", "-d", data, program, str(ZONES)],
+                            env={"GMON_OUT_PREFIX": f"{data}-gmon"}), data)
     else:
         bench.skip("uftrace", "not installed")
     if shutil.which("lttng-sessiond"):

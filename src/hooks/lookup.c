@@ -52,6 +52,8 @@ const ElfW(Sym) * weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, co
         weft_hook_table(dynamic, bias, DT_SYMTAB), weft_hook_table(dynamic, bias, DT_STRTAB),
         weft_hook_table(dynamic, bias, DT_VERSYM), weft_hook_table(dynamic, bias, DT_GNU_HASH),
         weft_hook_table(dynamic, bias, DT_HASH)};
+    if (!tables.symbols || !tables.strings)
+        return NULL;
     if (tables.gnu_hash)
         return find_by_gnu_hash(&tables, name);
     for (uint32_t index = 1; tables.hash && index < tables.hash[1]; index++)

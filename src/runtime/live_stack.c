@@ -2,6 +2,7 @@
 
 #include "runtime/live_modules.h"
 #include "runtime/live_walk.h"
+#include "runtime/stack_shapes.h"
 
 enum { HANDLER_FRAMES = 48, FEWEST_ENTRIES = 128, MOST_ENTRIES = 8192 };
 
@@ -17,6 +18,7 @@ struct stack_memory {
     struct live_frame previous[WIRE_MAX_FRAMES];
     struct live_frame fresh[WIRE_MAX_FRAMES];
     uint64_t known[MOST_ENTRIES]; // hashes of the stacks that the recorder remembers, by entry - 1
+    struct stack_shapes shapes;
 };
 
 // Spells out `frames` from `label.kept` on. A stack that is truncated starts with a marker.
@@ -58,15 +60,10 @@ __attribute__((noinline)) static bool append_unaided(struct writer *writer, enum
                      walk.is_truncated);
 }
 
-static inline uint64_t mix(uint64_t salt, uint64_t value) {
-    uint64_t mixed = (salt ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    mixed = (mixed ^ mixed >> 32) * UINT64_C(0xbf58476d1ce4e5b9);
-    return mixed ^ mixed >> 32;
-}
-
 // With a new seed, no stack matches an entry from before.
 static void forget_all(struct stack_memory *memory) {
-    memory->hashes[0] = mix(memory->hashes[0], UINT64_MAX / 3);
+    prepare_multipliers();
+    memory->hashes[0] = scramble(~memory->hashes[0]);
     memory->depth = 0;
     memory->entries = FEWEST_ENTRIES;
     memory->misses = 0;
@@ -96,23 +93,26 @@ static inline uint64_t remember(struct stack_memory *memory, const struct walk *
     for (const struct live_frame *frame = walk->fresh + walk->count; frame-- > walk->fresh;) {
         memory->previous[depth].ip = frame->ip;
         memory->previous[depth].sp = frame->sp;
-        depth++;
-        // A sum, so that the multiplications do not wait for each other.
-        memory->hashes[depth] = hash += mix((uint64_t)depth << 48, frame->ip);
+        hash += frame_hash(frame, depth);
+        memory->hashes[++depth] = hash;
     }
     memory->depth = walk->is_truncated || walk->changed_stacks ? 0 : depth;
     memory->sent = memory->sent < walk->kept ? memory->sent : walk->kept;
     return hash + walk->is_truncated;
 }
 
-// A hash may be in either of two neighbouring entries.
+// A hash may be in either of two neighbouring entries. Its low bits are poorly mixed.
+static inline uint32_t first_index(const struct stack_memory *memory, uint64_t hash) {
+    return hash >> 40 & (memory->entries - 1);
+}
+
 __attribute__((noinline)) static bool append_new(struct writer *writer, enum wire_kind kind,
                                                  struct fields *fields, const struct walk *walk,
                                                  uint64_t hash) {
     struct stack_memory *memory = writer->stack;
     if (++memory->misses > memory->entries / 4 && memory->entries < MOST_ENTRIES)
         memory->entries *= 4;
-    uint32_t index = hash & (memory->entries - 1), depth = walk->kept + walk->count;
+    uint32_t index = first_index(memory, hash), depth = walk->kept + walk->count;
     index ^= memory->known[index] && (!memory->known[index ^ 1] || memory->misses % 2);
     union wire_stack_label label = {.entry = index + 1, .kept = memory->sent};
     memory->known[index] = memory->sent = 0;
@@ -123,8 +123,22 @@ __attribute__((noinline)) static bool append_new(struct writer *writer, enum wir
     return true;
 }
 
-static inline bool append_aided(struct writer *writer, enum wire_kind kind, struct fields *fields,
-                                const struct arch_registers *origin) {
+// 0 if the recorder does not remember that stack.
+static inline uint32_t entry_of(const struct stack_memory *memory, uint64_t hash) {
+    uint32_t index = first_index(memory, hash);
+    index ^= memory->known[index] != hash;
+    return memory->known[index] == hash ? index + 1 : 0;
+}
+
+static inline bool append_known(struct writer *writer, enum wire_kind kind, struct fields *fields,
+                                uint32_t entry) {
+    fields_add(fields, (union wire_stack_label){.entry = entry}.word);
+    return append_fields(writer, kind, fields);
+}
+
+__attribute__((noinline)) static bool append_walked(struct writer *writer, enum wire_kind kind,
+                                                    struct fields *fields,
+                                                    const struct arch_registers *origin) {
     struct stack_memory *memory = writer->stack;
     struct walk walk = {.window = &memory->window,
                         .previous = memory->previous,
@@ -133,12 +147,26 @@ static inline bool append_aided(struct writer *writer, enum wire_kind kind, stru
                         .capacity = WIRE_MAX_FRAMES};
     walk_stack(&walk, origin);
     uint64_t hash = remember(memory, &walk);
-    uint32_t index = hash & (memory->entries - 1);
-    index ^= memory->known[index] != hash;
-    if (memory->known[index] != hash)
+    uint32_t entry = entry_of(memory, hash);
+    if (!entry)
         return append_new(writer, kind, fields, &walk, hash);
-    fields_add(fields, (union wire_stack_label){.entry = index + 1}.word);
-    return append_fields(writer, kind, fields);
+    // Only now is it certain that a shape was missing.
+    shapes_learn(&memory->shapes, origin, memory->previous, memory->depth);
+    return append_known(writer, kind, fields, entry);
+}
+
+static inline bool append_aided(struct writer *writer, enum wire_kind kind, struct fields *fields,
+                                const struct arch_registers *origin) {
+    struct stack_memory *memory = writer->stack;
+    const struct stack_shape *set = shapes_at(&memory->shapes, origin->sp);
+    for (const struct stack_shape *shape = set; shape < set + SHAPE_WAYS; shape++) {
+        uint32_t entry = shape_fits(shape, origin, &memory->window)
+                             ? entry_of(memory, shape_hash(shape, memory->hashes[0]))
+                             : 0;
+        if (entry)
+            return append_known(writer, kind, fields, entry);
+    }
+    return append_walked(writer, kind, fields, origin);
 }
 
 bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,

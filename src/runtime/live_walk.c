@@ -97,7 +97,7 @@ void walk_stack(struct walk *walk, const struct arch_registers *origin) {
     uint32_t kept = intact_frames(previous, walk->kept);
     uint64_t high = walk->window->high, meeting_sp = kept ? previous[kept - 1].sp : UINT64_MAX;
     struct arch_registers at = {origin->ip + 1, origin->sp, origin->bp, origin->bx};
-    for (const struct live_frame *interrupted = NULL;; fresh++) {
+    for (const struct live_frame *interrupted = full + 1;; fresh++) {
         if (!step_quickly(&at, high)) {
             struct unwind_frame frame = {.at = at, .interrupted = interrupted == fresh};
             frame.at.ip -= frame.interrupted;
@@ -105,7 +105,7 @@ void walk_stack(struct walk *walk, const struct arch_registers *origin) {
                 break;
             at = frame.at;
             at.ip += frame.interrupted;
-            interrupted = frame.interrupted ? fresh + 1 : NULL;
+            interrupted = frame.interrupted ? fresh + 1 : interrupted;
             high = walk->window->high;
             meeting_sp = walk->changed_stacks ? UINT64_MAX : meeting_sp;
         }

@@ -69,7 +69,8 @@ def decode_packets(path):
 
 
 def interned(packets, field):
-    return {entry[1][0]: entry for packet in packets for data in packet[12] for entry in data[field]}
+    return {entry[1][0]: entry for packet in packets for data in packet[12]
+            for entry in data[field]}
 
 
 def perfetto_slices(packets):
@@ -91,7 +92,8 @@ def perfetto_slices(packets):
 def test_perfetto_has_zones_waits_counters_and_samples(trace):
     packets = decode_packets(export(trace, "perfetto"))
     slices = perfetto_slices(packets)
-    assert slices[:3] == [("draw", 1000, 3000, 1), ("draw", 4000, 5001, 1), ("frame", 1000, 8001, 0)]
+    assert slices[:3] == [("draw", 1000, 3000, 1), ("draw", 4000, 5001, 1),
+                          ("frame", 1000, 8001, 0)]
     assert slices[3][1:] == (2000, 8000, 0)
     assert slices[4:] == [("blocked", 2500, 700, 0), ("preempted", 5000, 300, 0)]
     tracks = {track[1][0]: track for packet in packets for track in packet[60]}
@@ -102,7 +104,8 @@ def test_perfetto_has_zones_waits_counters_and_samples(trace):
     [counter] = [event for event in events if event[9] == [4]]
     assert counter[44] == [0x4004000000000000] and tracks[counter[11][0]][2] == ["depth"]
     functions, frames, stacks = (interned(packets, field) for field in (5, 6, 7))
-    paths = Counter(">".join(functions[frames[frame][2][0]][2][0] for frame in stacks[sample[4][0]][2])
+    paths = Counter(">".join(functions[frames[frame][2][0]][2][0]
+                             for frame in stacks[sample[4][0]][2])
                     for packet in packets for sample in packet[66])
     assert paths == {"main>work>inner": 3, "main>work": 1, "main>other": 1}
     assert "left out 4 allocations" in trace.result.stderr

@@ -40,7 +40,8 @@ def check_every_form(trace):
 def test_every_form_and_failure(weft, sources):
     trace = weft.record_unchanged(compile_allocations(weft), "fail", options=HEAP + sources)
     check_every_form(trace)
-    assert [block for block in blocks_of(trace, "fail") if block[0] > 3000] == [(3001, 0), (3002, 0)]
+    assert [block for block in blocks_of(trace, "fail") if block[0] > 3000] == [
+        (3001, 0), (3002, 0)]
     assert functions(trace, 4001)[0] == "main" and functions(trace, 4001)[-1] == "_start"
     assert trace.losses() == {}
 
@@ -88,7 +89,8 @@ def test_a_static_program_gets_a_message(weft):
 
 def test_constructors_and_destructors_leave_no_false_leak(weft):
     trace = weft.record_unchanged(weft.compile("teardown.cpp"), options=HEAP)
-    assert trace.rows("SELECT size, count(*), count(freed_ns), sum(freed_by = thread), count(stack) "
+    assert trace.rows("SELECT size, count(*), count(freed_ns), sum(freed_by = thread), "
+                      "count(stack) "
                       "FROM allocations WHERE size IN (101, 777) GROUP BY 1") == [
         (101, 20, 20, 20, 20), (777, 80, 80, 80, 80)]
     assert len(blocks_of(trace, "rearm")) == 60
@@ -147,6 +149,20 @@ def test_deep_stacks_and_large_frames(weft):
     assert (set(kept), outermost) == ({"descend"}, "[truncated]") and len(kept) > 1000
 
 
+@pytest.mark.parametrize("frames", ["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def test_stacks_that_look_alike_are_told_apart(weft, frames):
+    program = weft.compile("lookalike_stacks.c", "-fno-builtin", "-fno-ipa-icf", frames, link=None)
+    rows = weft.record(program, options=HEAP).rows("""
+        SELECT size - 10000, (SELECT group_concat(function) FROM stacks s WHERE s.stack = a.stack)
+        FROM (SELECT DISTINCT size, stack FROM allocations WHERE size > 10000) a""")
+    assert len(rows) == sum(3**length for length in range(1, 6))
+    for chain, stack in rows:
+        names = stack.split(",")
+        digits = [" small large other_large".split(" ").index(name)
+                  for name in names[:names.index("main")]]
+        assert int("".join(map(str, digits)), 4) == chain
+
+
 def test_mappings_and_resident_memory(weft):
     trace = record_use(weft, "mappings", weft.binary)
     assert trace.rows("SELECT size / 4096, freed_ns IS NULL FROM allocations WHERE pool = 'mmap' "
@@ -160,7 +176,8 @@ def innermost(trace, table, column):
                            f"WHERE s.stack = t.stack AND depth = 0) FROM {table} t"))
 
 
-@pytest.mark.parametrize("link, options", [("static", []), ("shared", []), ("static", ["--stacks"])])
+@pytest.mark.parametrize("link, options",
+                         [("static", []), ("shared", []), ("static", ["--stacks"])])
 def test_own_pools_and_stacks_on_request(weft, link, options):
     trace = weft.record(weft.compile("heap_uses.c", link=link), "marked", options=options)
     expected = {"with a stack": "marked", "without": "marked" if options else None}
@@ -172,7 +189,8 @@ def test_own_pools_and_stacks_on_request(weft, link, options):
 
 def test_a_handler_takes_stacks_while_malloc_does(weft):
     trace = record_use(weft, "interrupted")
-    assert trace.rows("SELECT DISTINCT size, (SELECT count(*) FROM stacks s WHERE s.stack = a.stack "
+    assert trace.rows("SELECT DISTINCT size, (SELECT count(*) FROM stacks s "
+                      "WHERE s.stack = a.stack "
                       "AND function = 'descend') FROM allocations a WHERE size >= 7000 "
                       "ORDER BY 1") == [(7000 + level, level + 1) for level in range(5)]
     assert innermost(trace, "messages", "text") == {"handler": "take_stack_in_handler"}
@@ -191,7 +209,8 @@ def test_a_fiber_whose_stack_has_no_proper_end(weft):
 
 def throwing_plugins(weft):
     return [weft.compile("throwing_plugin.cpp", "-shared", "-fPIC", f"-DWORK={work}",
-                         f"-DSIZE={size}", link=None) for work, size in (("one", 9001), ("two", 9002))]
+                         f"-DSIZE={size}", link=None)
+               for work, size in (("one", 9001), ("two", 9002))]
 
 
 @both_ways

@@ -66,7 +66,8 @@ def counted(trace, columns, tables):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_program(weft, seed):
     model = Model(seed)
-    options = [["--buffer", "4k"], ["--buffer", "256k", "--no-sample"], [], ["--no-sample"]][seed % 4]
+    options = [["--buffer", "4k"], ["--buffer", "256k", "--no-sample"], [],
+               ["--no-sample"]][seed % 4]
     trace = weft.record(weft.compile("interpreter.c"), model.script, options=options,
                         status=model.status)
     named = "(SELECT thread, process, tid, name AS task FROM threads)"

@@ -48,6 +48,7 @@ def test_a_handler_leaves_by_siglongjmp(weft, buffer):
 
 def test_its_signals_stay_its_own(weft):
     trace = weft.record_unchanged(weft.compile("signals.c"), "own_signals",
-                                  prefix=["env", "--ignore-signal=CHLD,PIPE", "--block-signal=USR2"])
+                                  prefix=["env", "--ignore-signal=CHLD,PIPE",
+                                          "--block-signal=USR2"])
     assert trace.zone_counts()["handler"] == counters(trace)["handled"] >= 12
     assert trace.losses() == {}

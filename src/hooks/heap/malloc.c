@@ -123,11 +123,13 @@ HOOK int posix_memalign(void **memptr, size_t alignment, size_t size) {
     return failure;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): this takes lists of parameters
 #define ALIGNED_HOOK(name, parameters, arguments)                                                  \
     HOOK void *name parameters {                                                                   \
         uint64_t bytes_left = heap_enter();                                                        \
         return heap_allocated(bytes_left, next_##name() arguments, size);                          \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 ALIGNED_HOOK(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 ALIGNED_HOOK(memalign, (size_t alignment, size_t size), (alignment, size))
 ALIGNED_HOOK(valloc, (size_t size), (size))

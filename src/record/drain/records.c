@@ -112,10 +112,10 @@ static void add_message(struct stream *stream, const char *text) {
     stream->message_stack = 0;
 }
 
-static void add_note(struct stream_context *context, const char *text) {
+static void add_note(struct stream_context *context, const char *text, size_t length) {
     pthread_mutex_lock(&context->notes_lock);
     size_t known = context->notes.strings.count;
-    if (known < MOST_NOTES && interner_add(&context->notes, text, strlen(text)) > known)
+    if (known < MOST_NOTES && interner_add(&context->notes, text, length) > known)
         trace_writer_note(context->writer, "%s", text);
     pthread_mutex_unlock(&context->notes_lock);
 }
@@ -196,7 +196,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         stream->message_stack = record.stack;
         return true;
     case WIRE_NOTE:
-        add_note(stream->context, record.text);
+        add_note(stream->context, record.text, record.length);
         return true;
     case WIRE_STALL:
         records_add_stall(stream, stream->time_ns, record.values[0]);
