@@ -1,4 +1,5 @@
-weft_tool_library(weft_trace
+file(GLOB parts CONFIGURE_DEPENDS cut/*.c ring/*.c)
+weft_tool_library(weft_trace ${parts}
     block.c columns.c row_codec.c schema.c pyramid.c site_summary.c zone_codec.c
     heap_addresses.c heap_encoder.c heap_ranges.c heap_writer.c heap_decoder.c heap_reader.c
     address_table.c live_blocks.c

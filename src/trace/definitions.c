@@ -189,6 +189,10 @@ uint32_t trace_last_id(const struct trace *trace, enum trace_table table) {
     return trace->definitions.last_ids[table];
 }
 
+const void *definitions_row(const struct trace *trace, enum trace_table table, uint32_t id) {
+    return row_at(&trace->definitions, table, id);
+}
+
 const struct trace_process *trace_process(const struct trace *trace, uint32_t id) {
     return row_at(&trace->definitions, TRACE_PROCESSES, id);
 }

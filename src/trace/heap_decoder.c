@@ -141,6 +141,22 @@ bool heap_decoder_next(struct heap_decoder *decoder) {
     return true;
 }
 
+void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *decoders) {
+    ARRAY_EACH (block, &trace->blocks) {
+        uint32_t owner = checked_id(trace, TRACE_PROCESSES, block->header.track);
+        if (block->header.type != BLOCK_HEAP || (process && owner != process))
+            continue;
+        struct heap_decoder *decoder = map_get_pointer(decoders, block->header.track);
+        if (!decoder) {
+            decoder = memory_zeroed(1, sizeof *decoder);
+            decoder->trace = trace;
+            decoder->event.process = owner;
+            map_put(decoders, block->header.track, (uintptr_t)decoder);
+        }
+        ARRAY_PUSH(&decoder->blocks, block);
+    }
+}
+
 void heap_decoder_release(struct heap_decoder *decoder) {
     for (size_t i = 0; i < decoder->models.capacity; i++) {
         struct address_model *model =

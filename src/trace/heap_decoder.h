@@ -24,6 +24,9 @@ struct heap_decoder {
     uint64_t last_freed;
 };
 
+// Gives each heap block of the process, or with 0 of all, to the decoder that the map has for its
+// track, and adds those that are missing.
+void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *decoders);
 // Fills `event`. False at the end.
 bool heap_decoder_next(struct heap_decoder *decoder);
 void heap_decoder_release(struct heap_decoder *decoder);

@@ -45,11 +45,11 @@ static inline void start_event(struct heap_encoder *encoder, const struct heap_e
 }
 
 uint64_t heap_encode_allocation(struct heap_encoder *encoder, struct address_model *model,
-                                const struct heap_event *event, bool is_remainder) {
+                                const struct heap_event *event) {
     struct bytes *columns = encoder->columns;
     start_event(encoder, event, HEAP_ALLOCATION_DELTAS);
     set_context(encoder, STEP_POOL, &encoder->pool, event->pool);
-    if (is_remainder)
+    if (event->is_remainder)
         put_step(encoder, STEP_REMAINDER);
     put_step(encoder, address_encode(model, event->address, event->size, &columns[HEAP_ADDRESSES]));
     bytes_put_varint(&columns[HEAP_STACKS], event->stack);

@@ -21,7 +21,7 @@ struct heap_encoder {
 
 // Returns the allocation's number.
 uint64_t heap_encode_allocation(struct heap_encoder *encoder, struct address_model *model,
-                                const struct heap_event *event, bool is_remainder);
+                                const struct heap_event *event);
 // Takes only the time and the thread from `event`.
 void heap_encode_free(struct heap_encoder *encoder, const struct heap_event *event,
                       uint64_t number);

@@ -51,10 +51,15 @@ void heap_ranges_apply(struct heap_ranges *ranges, struct heap_encoder *encoder,
     if (first < last && ranges->items[last - 1].start < start)
         added[count++] = part_of(ranges->items[last - 1], ranges->items[last - 1].start, start);
     for (struct heap_range *range = added; range < added + count; range++) {
-        struct heap_event part = {event->time_ns, range->start, range->end - range->start,
-                                  range->thread,  event->pool,  range->stack,
-                                  false};
-        range->number = heap_encode_allocation(encoder, model, &part, range->start != start);
+        struct heap_event part = {event->time_ns,
+                                  range->start,
+                                  range->end - range->start,
+                                  range->thread,
+                                  event->pool,
+                                  range->stack,
+                                  false,
+                                  event->is_remainder || range->start != start};
+        range->number = heap_encode_allocation(encoder, model, &part);
     }
     replace(ranges, first, last, added, count);
 }

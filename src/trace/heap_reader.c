@@ -27,20 +27,12 @@ static int compare_turns(const void *first, const void *second) {
 struct trace_heap *trace_heap_open(struct trace *trace, uint32_t process) {
     struct trace_heap *heap = memory_zeroed(1, sizeof *heap);
     struct map decoders = {0};
-    ARRAY_EACH (block, &trace->blocks) {
-        uint32_t owner = checked_id(trace, TRACE_PROCESSES, block->header.track);
-        if (block->header.type != BLOCK_HEAP || (process && owner != process))
-            continue;
-        struct heap_decoder *decoder = map_get_pointer(&decoders, block->header.track);
-        if (!decoder) {
-            decoder = memory_zeroed(1, sizeof *decoder);
-            decoder->trace = trace;
-            decoder->event.process = owner;
-            map_put(&decoders, block->header.track, (uintptr_t)decoder);
-            ARRAY_PUSH(&heap->decoders, decoder);
-            ARRAY_PUSH(&heap->turns, (struct turn){block->header.first_ns, decoder, false});
-        }
-        ARRAY_PUSH(&decoder->blocks, block);
+    heap_decoders_gather(trace, process, &decoders);
+    MAP_EACH (entry, &decoders) {
+        struct heap_decoder *decoder = (void *)(uintptr_t)entry->value;
+        ARRAY_PUSH(&heap->decoders, decoder);
+        ARRAY_PUSH(&heap->turns,
+                   (struct turn){decoder->blocks.items[0]->header.first_ns, decoder, false});
     }
     map_free(&decoders);
     ARRAY_SORT(&heap->turns, compare_turns);

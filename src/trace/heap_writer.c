@@ -96,7 +96,7 @@ static inline void add_allocation(struct heap_stream *stream, struct pool *pool,
         end_block(stream, pool, event, *block);
         stream->missed_frees++;
     }
-    uint64_t number = heap_encode_allocation(&stream->encoder, &pool->model, event, false);
+    uint64_t number = heap_encode_allocation(&stream->encoder, &pool->model, event);
     *block = number << CLASS_BITS | size_class_of(event->size);
 }
 

@@ -30,6 +30,7 @@ struct heap_event {
     uint32_t thread, pool;
     uint32_t stack; // of an allocation, or 0
     bool is_free;
+    bool is_remainder; // no call allocated it, as with a block from before a cut
 };
 
 struct heap_stream;

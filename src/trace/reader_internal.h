@@ -37,6 +37,9 @@ struct trace {
     struct definitions definitions;
     struct call_stacks call_stacks;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
+    // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.
+    struct map heap_origins; // by process, a struct heap_decoder that has read those
+    bool has_reused_ids;
     bool (*is_given_up)(void *context); // or NULL
     void *interruption_context;
 };
@@ -60,6 +63,7 @@ void blocks_scan(struct trace *trace);
 
 void definitions_load(struct trace *trace);
 void definitions_free(struct definitions *definitions);
+const void *definitions_row(const struct trace *trace, enum trace_table table, uint32_t id);
 // Turns each id in the row that has no definition into 0.
 void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row);
 

@@ -228,6 +228,7 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     ARRAY_EACH (bench, &writer->idle_benches)
         workbench_free(*bench);
     ARRAY_FREE(&writer->idle_benches);
+    ARRAY_FREE(&writer->tracks);
     free(writer->path);
     free(writer);
     return !failed;

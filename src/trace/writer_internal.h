@@ -53,6 +53,7 @@ struct trace_writer {
 
     pthread_mutex_t lock; // of all below
     ARRAY(struct workbench *) idle_benches;
+    ARRAY(struct zone_track *) tracks; // those that are open
     FILE *file;
     char *path;
     uint64_t size;

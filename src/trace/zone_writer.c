@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace/writer_internal.h"
 #include "trace/zone_blocks.h"
 
 enum {
@@ -21,6 +22,7 @@ struct zone_note {
 
 struct zone_track {
     struct trace_writer *writer;
+    size_t place; // among the writer's tracks
     uint32_t thread;
     int64_t time_ns;
     ARRAY(struct open_zone) open;
@@ -39,7 +41,19 @@ struct zone_track *zone_track_open(struct trace_writer *writer, uint32_t thread)
     struct zone_track *track = memory_zeroed(1, sizeof *track);
     track->writer = writer;
     track->thread = thread;
+    pthread_mutex_lock(&writer->lock);
+    track->place = writer->tracks.count;
+    ARRAY_PUSH(&writer->tracks, track);
+    pthread_mutex_unlock(&writer->lock);
     return track;
+}
+
+static void leave_writer(const struct zone_track *track) {
+    struct trace_writer *writer = track->writer;
+    pthread_mutex_lock(&writer->lock);
+    struct zone_track *last = writer->tracks.items[--writer->tracks.count];
+    writer->tracks.items[last->place = track->place] = last;
+    pthread_mutex_unlock(&writer->lock);
 }
 
 // Where zones are open, a run starts as the previous one ended, so that runs cover all their time.
@@ -292,5 +306,11 @@ void zone_track_close(struct zone_track *track, int64_t end_ns) {
     zone_blocks_finish(&track->blocks, track->writer, track->thread);
     ARRAY_FREE(&track->open);
     ARRAY_FREE(&track->notes);
+    leave_writer(track);
     free(track);
+}
+
+void zone_tracks_flush(struct trace_writer *writer) {
+    ARRAY_EACH (track, &writer->tracks)
+        zone_track_flush(*track);
 }

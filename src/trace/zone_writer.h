@@ -43,3 +43,6 @@ size_t zone_track_buffered_bytes(const struct zone_track *track);
 void zone_track_flush(struct zone_track *track);
 // Ends the open zones at `end_ns` as never ended, flushes, and frees the track.
 void zone_track_close(struct zone_track *track, int64_t end_ns);
+
+// These are for all open tracks of the writer, none of which may be in use meanwhile.
+void zone_tracks_flush(struct trace_writer *writer);

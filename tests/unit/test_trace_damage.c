@@ -45,7 +45,7 @@ static void write_heap(struct sketch *sketch) {
     struct heap_stream *stream = heap_stream_open(sketch->writer, 1, true);
     for (uint32_t i = 0; i < 60; i++) {
         struct heap_event event = {i * 200,           i % 7 * 48, 16 + i,    1 + i % 2,
-                                   pools[i % 5 == 0], i % 3,      i % 3 == 2};
+                                   pools[i % 5 == 0], i % 3,      i % 3 == 2, false};
         heap_stream_append(stream, &event, 1);
         if (i == 30)
             heap_stream_flush(stream);

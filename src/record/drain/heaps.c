@@ -54,6 +54,7 @@ static inline void emit(struct merge *merge, const struct queued_event *event, u
     out->pool = event->pool;
     out->stack = event->stack;
     out->is_free = is_free;
+    out->is_remainder = false;
     if (++merge->count == BATCH_EVENTS)
         write_batch(merge);
 }

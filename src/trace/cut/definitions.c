@@ -1,0 +1,161 @@
+// Numbers the definitions of a cut anew, in order of first use.
+#include "trace/cut/cutter.h"
+
+#include "base/memory.h"
+#include "trace/heap_writer.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+static uint32_t *new_id_of(struct cutter *cutter, enum trace_table table, uint32_t id) {
+    if (!cutter->new_ids[table])
+        cutter->new_ids[table] =
+            memory_zeroed((size_t)trace_last_id(cutter->trace, table) + 1, sizeof(uint32_t));
+    return &cutter->new_ids[table][id];
+}
+
+static void assign(struct cutter *cutter, enum trace_table table, uint32_t id) {
+    *new_id_of(cutter, table, id) = ++cutter->last_new_ids[table];
+    ARRAY_PUSH(&cutter->unwritten, (struct old_id){table, id});
+}
+
+// A caller must have the smaller id, and a stack may be too deep for recursion.
+static void assign_with_callers(struct cutter *cutter, uint32_t stack) {
+    for (; stack && !*new_id_of(cutter, TRACE_STACKS, stack);
+         stack = trace_stack(cutter->trace, stack)->caller)
+        ARRAY_PUSH(&cutter->callers, stack);
+    while (cutter->callers.count)
+        assign(cutter, TRACE_STACKS, cutter->callers.items[--cutter->callers.count]);
+}
+
+static uint32_t number(struct cutter *cutter, enum trace_table table, uint32_t id) {
+    uint32_t *new_id = new_id_of(cutter, table, id);
+    if (!id || *new_id)
+        return *new_id;
+    if (table == TRACE_POOLS) {
+        const struct trace_pool *pool = trace_pool(cutter->trace, id);
+        *new_id = heap_pool_id(cutter->writer, pool->kind, pool->name, pool->sample_bytes);
+    } else if (table == TRACE_STACKS) {
+        assign_with_callers(cutter, id);
+    } else {
+        assign(cutter, table, id);
+    }
+    return *new_id;
+}
+
+static void fit_process(struct cutter *cutter, union any_row *row) {
+    struct trace_process process;
+    memcpy(&process, row, sizeof process);
+    if (process.end_ns > cutter->end_ns)
+        process.ending = TRACE_STILL_RUNNING, process.status = 0;
+    // In a flight recording, a parent's id may have gone to a later process.
+    if (!*new_id_of(cutter, TRACE_PROCESSES, process.parent) ||
+        trace_process(cutter->trace, process.parent)->start_ns >
+            max_i64(process.start_ns, cutter->range.from_ns))
+        process.parent = 0;
+    process.start_ns = cut_time(cutter, process.start_ns);
+    process.end_ns = cut_time(cutter, process.end_ns);
+    memcpy(row, &process, sizeof process);
+}
+
+static void fit_thread(const struct cutter *cutter, union any_row *row) {
+    struct trace_thread thread;
+    memcpy(&thread, row, sizeof thread);
+    thread.ended &= thread.end_ns <= cutter->end_ns;
+    thread.start_ns = cut_time(cutter, thread.start_ns);
+    thread.end_ns = cut_time(cutter, thread.end_ns);
+    memcpy(row, &thread, sizeof thread);
+}
+
+static void write_symbols(struct cutter *cutter, uint32_t location, uint32_t new_location) {
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(cutter->trace, location, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct trace_symbol symbol = symbols[i];
+        symbol.location = new_location;
+        trace_writer_add(cutter->writer, TRACE_SYMBOLS, &symbol);
+    }
+}
+
+static void write_row(struct cutter *cutter, struct old_id old) {
+    const struct schema *schema = schema_of(old.table);
+    union any_row row;
+    memcpy(&row, definitions_row(cutter->trace, old.table, old.id), schema->row_size);
+    if (old.table == TRACE_PROCESSES)
+        fit_process(cutter, &row);
+    else if (old.table == TRACE_THREADS)
+        fit_thread(cutter, &row);
+    row.id = *new_id_of(cutter, old.table, old.id);
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++)
+        if (field->refers_to)
+            field_store(field, &row,
+                        number(cutter, field->refers_to, (uint32_t)field_load(field, &row)));
+    trace_writer_add(cutter->writer, old.table, &row);
+    if (old.table == TRACE_LOCATIONS)
+        write_symbols(cutter, old.id, row.id);
+}
+
+static void write_unwritten(struct cutter *cutter) {
+    for (size_t i = 0; i < cutter->unwritten.count; i++)
+        write_row(cutter, cutter->unwritten.items[i]);
+    cutter->unwritten.count = 0;
+}
+
+uint32_t cut_id(struct cutter *cutter, enum trace_table table, uint32_t id) {
+    uint32_t new_id = number(cutter, table, id);
+    write_unwritten(cutter);
+    return new_id;
+}
+
+// NULL for a fact that does not say when time 0 was.
+static char *moved_origin(const struct trace_info *fact, int64_t by_ns) {
+    if (strcmp(fact->key, "origin_ns") == 0)
+        return string_format("%" PRId64,
+                             (int64_t)((uint64_t)strtoll(fact->value, NULL, 10) + (uint64_t)by_ns));
+    struct tm fields = {0};
+    char text[32];
+    if (strcmp(fact->key, "started") != 0 || !strptime(fact->value, "%FT%TZ", &fields))
+        return NULL;
+    strftime(text, sizeof text, "%FT%TZ",
+             gmtime_r(&(time_t){timegm(&fields) + by_ns / NS_PER_S}, &fields));
+    return string_copy(text);
+}
+
+static void write_fact(struct cutter *cutter, struct trace_info fact) {
+    char *moved = moved_origin(&fact, cutter->range.from_ns);
+    fact.value = moved ? moved : fact.value;
+    trace_writer_add(cutter->writer, TRACE_INFO, &fact);
+    free(moved);
+}
+
+static bool lived_in_range(const struct cutter *cutter, int64_t start_ns, int64_t end_ns) {
+    return start_ns < cutter->range.to_ns && end_ns >= cutter->range.from_ns;
+}
+
+void cut_definitions_start(struct cutter *cutter) {
+    const struct trace *trace = cutter->trace;
+    const struct trace_info *fact;
+    for (size_t i = 0; (fact = trace_info_row(trace, i)); i++)
+        write_fact(cutter, *fact);
+    if (!trace_info(trace, "origin_ns", 0))
+        write_fact(cutter, (struct trace_info){"origin_ns", "0"});
+    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_PROCESSES); id++) {
+        const struct trace_process *process = trace_process(trace, id);
+        if (process->id && lived_in_range(cutter, process->start_ns, process->end_ns))
+            number(cutter, TRACE_PROCESSES, id);
+    }
+    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_THREADS); id++) {
+        const struct trace_thread *thread = trace_thread(trace, id);
+        if (thread->id && lived_in_range(cutter, thread->start_ns, thread->end_ns))
+            number(cutter, TRACE_THREADS, id);
+    }
+    write_unwritten(cutter);
+}
+
+void cut_definitions_free(struct cutter *cutter) {
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        free(cutter->new_ids[table]);
+    ARRAY_FREE(&cutter->unwritten);
+    ARRAY_FREE(&cutter->callers);
+}

@@ -1,0 +1,91 @@
+// Replays each process's heap up to the range, and copies the blocks that are live then, and the
+// events within it.
+#include "trace/cut/cutter.h"
+
+#include "trace/heap_decoder.h"
+#include "trace/heap_writer.h"
+
+struct copying {
+    struct cutter *cutter;
+    struct heap_stream *stream;
+    uint64_t lost;
+};
+
+static void copy_event(struct copying *copying, const struct trace_heap_event *event) {
+    struct cutter *cutter = copying->cutter;
+    const struct trace_allocation *block = event->block;
+    // Frees are paired by address, which a damaged file has lost.
+    if (!block->has_address) {
+        copying->lost++;
+        return;
+    }
+    struct heap_event copy = {.time_ns = cut_time(cutter, event->time_ns),
+                              .address = block->address,
+                              .size = block->size,
+                              .thread = cut_id(cutter, TRACE_THREADS, event->thread),
+                              .pool = cut_id(cutter, TRACE_POOLS, block->pool),
+                              .stack = cut_id(cutter, TRACE_STACKS, block->stack),
+                              .is_free = event->change == HEAP_FREED,
+                              .is_remainder =
+                                  block->is_remainder || block->time_ns < cutter->range.from_ns};
+    heap_stream_append(copying->stream, &copy, 1);
+    cutter->counts.allocations += !copy.is_free && !copy.is_remainder;
+}
+
+static void copy_earlier_block(struct copying *copying, uint32_t process,
+                               const struct trace_allocation *block) {
+    struct cutter *cutter = copying->cutter;
+    if (block->time_ns >= cutter->range.from_ns)
+        return;
+    // In a flight recording, the id of a thread that is long gone may have gone to another.
+    const struct trace_thread *thread = trace_thread(cutter->trace, block->thread);
+    bool is_same = thread->process == process &&
+                   (!cutter->trace->has_reused_ids || thread->start_ns <= block->time_ns);
+    copy_event(copying, &(struct trace_heap_event){HEAP_ALLOCATED, block->time_ns, process,
+                                                   is_same ? thread->id : 0, block});
+}
+
+static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
+    const struct trace_heap_event *event = &decoder->event;
+    const struct trace_process *process = trace_process(cutter->trace, event->process);
+    if (process->id &&
+        (process->end_ns < cutter->range.from_ns || process->start_ns >= cutter->range.to_ns))
+        return;
+    bool has_event;
+    do
+        has_event = heap_decoder_next(decoder) && event->change != HEAP_LEFT;
+    while (has_event && event->time_ns < cutter->range.from_ns);
+
+    struct copying copying = {
+        .cutter = cutter,
+        .stream = heap_stream_open(cutter->writer, cut_id(cutter, TRACE_PROCESSES, event->process),
+                                   true)};
+    size_t position = 0;
+    for (const struct trace_allocation *block;
+         (block = live_blocks_drain(&decoder->live, &position));)
+        copy_earlier_block(&copying, event->process, block);
+    if (has_event && event->change == HEAP_FREED)
+        copy_earlier_block(&copying, event->process, event->block);
+    for (; has_event && event->time_ns < cutter->range.to_ns;
+         has_event = heap_decoder_next(decoder) && event->change != HEAP_LEFT)
+        copy_event(&copying, event);
+    heap_stream_close(copying.stream);
+    if (copying.lost)
+        trace_writer_add(
+            cutter->writer, TRACE_LOSSES,
+            &(struct trace_loss){cutter->counts.dur_ns, 0, copying.lost, LOSS_HEAP_EVENTS});
+}
+
+void cut_heap(struct cutter *cutter) {
+    struct map decoders = cutter->trace->heap_origins;
+    cutter->trace->heap_origins = (struct map){0};
+    heap_decoders_gather(cutter->trace, 0, &decoders);
+    MAP_EACH (entry, &decoders) {
+        struct heap_decoder *decoder = (void *)(uintptr_t)entry->value;
+        decoder->trace = cutter->trace;
+        copy_process(cutter, decoder);
+        heap_decoder_release(decoder);
+        free(decoder);
+    }
+    map_free(&decoders);
+}

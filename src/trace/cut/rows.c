@@ -1,0 +1,111 @@
+// Copies the tables of events, each by its schema.
+#include "trace/cut/cutter.h"
+
+#include "trace/loss_sums.h"
+
+struct table {
+    enum trace_table id;
+    const struct schema *schema;
+    const struct field *duration, *inner, *ended; // NULL where it has none
+};
+
+static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
+    const struct schema *schema = table->schema;
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++)
+        if (field->refers_to)
+            field_store(field, row,
+                        cut_id(cutter, field->refers_to, (uint32_t)field_load(field, row)));
+    row->event.time_ns = cut_time(cutter, row->event.time_ns);
+    trace_writer_add(cutter->writer, table->id, row);
+    ++*(table->id == TRACE_SAMPLES ? &cutter->counts.samples : &cutter->counts.other_events);
+}
+
+// False if it was over before the range.
+static bool shorten(const struct cutter *cutter, const struct table *table, union any_row *row) {
+    int64_t start_ns = row->event.time_ns;
+    int64_t end_ns = start_ns + (int64_t)(field_load(table->duration, row) % TRACE_TIME_LIMIT);
+    uint64_t dur_ns = (uint64_t)(cut_time(cutter, end_ns) - cut_time(cutter, start_ns));
+    field_store(table->duration, row, dur_ns);
+    if (table->inner)
+        field_store(table->inner, row, min_u64(field_load(table->inner, row), dur_ns));
+    if (table->ended && end_ns > cutter->end_ns)
+        field_store(table->ended, row, 0);
+    return start_ns >= cutter->range.from_ns || end_ns > cutter->range.from_ns;
+}
+
+static void copy_table(struct cutter *cutter, const struct table *table) {
+    struct trace_filter filter = cutter->range;
+    if (table->duration)
+        filter.from_ns = INT64_MIN;
+    struct trace_rows *rows = trace_rows_open(cutter->trace, table->id, &filter);
+    for (const void *next; (next = trace_rows_next(rows));) {
+        union any_row row;
+        memcpy(&row, next, table->schema->row_size);
+        if (!table->duration || shorten(cutter, table, &row))
+            write_event(cutter, table, &row);
+    }
+    trace_rows_close(rows);
+}
+
+// A counter keeps its value until it gets the next, so each starts with its last from before.
+static void carry_counters(struct cutter *cutter, const struct table *table) {
+    const struct trace *trace = cutter->trace;
+    struct map places = {0}, names = {0};
+    ARRAY(struct trace_counter) latest = {0};
+    struct trace_filter before = {.from_ns = INT64_MIN, .to_ns = cutter->range.from_ns};
+    struct trace_rows *rows = trace_rows_open(cutter->trace, TRACE_COUNTERS, &before);
+    for (const struct trace_counter *counter; (counter = trace_rows_next(rows));) {
+        uint32_t process = trace_thread(trace, counter->thread)->process;
+        if (trace_process(trace, process)->end_ns < before.to_ns)
+            continue;
+        uintptr_t name = (uintptr_t)trace_site(trace, counter->site)->name;
+        if (!map_get(&names, name))
+            map_put(&names, name, names.count + 1);
+        uint64_t key = map_pair_key(process, (uint32_t)map_get(&names, name));
+        if (!map_get(&places, key)) {
+            ARRAY_PUSH(&latest, *counter);
+            map_put(&places, key, latest.count);
+        }
+        struct trace_counter *kept = &latest.items[map_get(&places, key) - 1];
+        *kept = counter->time_ns >= kept->time_ns ? *counter : *kept;
+    }
+    trace_rows_close(rows);
+    ARRAY_EACH (counter, &latest) {
+        union any_row row;
+        memcpy(&row, counter, sizeof *counter);
+        write_event(cutter, table, &row);
+    }
+    ARRAY_FREE(&latest);
+    map_free(&places);
+    map_free(&names);
+}
+
+// A loss is often noticed late, and one of heap events spoils all that follows. So none is left
+// out: those outside the range are summed up at its edges.
+static void sum_losses(struct cutter *cutter, int64_t from_ns, int64_t to_ns) {
+    struct loss_sums sums = {0};
+    struct trace_filter outside = {.from_ns = from_ns, .to_ns = to_ns};
+    struct trace_rows *rows = trace_rows_open(cutter->trace, TRACE_LOSSES, &outside);
+    for (const struct trace_loss *loss; (loss = trace_rows_next(rows));)
+        loss_sums_add(&sums, loss);
+    trace_rows_close(rows);
+    loss_sums_write(&sums, cutter->writer, cut_time(cutter, from_ns));
+    loss_sums_free(&sums);
+}
+
+void cut_rows(struct cutter *cutter) {
+    sum_losses(cutter, INT64_MIN, cutter->range.from_ns);
+    for (enum trace_table id = TRACE_FIRST_EVENT_TABLE; id < TRACE_TABLE_LIMIT; id++) {
+        const struct schema *schema = schema_of(id);
+        if (!schema)
+            continue;
+        struct table table = {id, schema, schema_field(schema, "dur_ns"),
+                              schema_field(schema, "inner_ns"),
+                              schema_field(schema, id == TRACE_LOCK_WAITS ? "acquired" : "ended")};
+        if (id == TRACE_COUNTERS)
+            carry_counters(cutter, &table);
+        copy_table(cutter, &table);
+    }
+    sum_losses(cutter, cutter->range.to_ns, INT64_MAX);
+}
