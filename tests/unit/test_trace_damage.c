@@ -12,6 +12,7 @@
 #include "sql/query.h"
 #include "sql/table.h"
 #include "trace/columns.h"
+#include "trace/cut.h"
 #include "trace/heap_writer.h"
 
 struct original {
@@ -44,7 +45,7 @@ static void write_heap(struct sketch *sketch) {
                         heap_pool_id(sketch->writer, TRACE_POOL_MMAP, "mmap", 0)};
     struct heap_stream *stream = heap_stream_open(sketch->writer, 1, true);
     for (uint32_t i = 0; i < 60; i++) {
-        struct heap_event event = {i * 200,           i % 7 * 48, 16 + i,    1 + i % 2,
+        struct heap_event event = {i * 200,           i % 7 * 48, 16 + i,     1 + i % 2,
                                    pools[i % 5 == 0], i % 3,      i % 3 == 2, false};
         heap_stream_append(stream, &event, 1);
         if (i == 30)
@@ -280,6 +281,15 @@ static void query_table(struct trace *trace, const struct sql_table *table) {
     free(sql);
 }
 
+static void cut_to_nowhere(struct trace *trace, const struct trace_filter *filter) {
+    struct error error;
+    struct trace_writer *writer = trace_writer_open(fopen("/dev/null", "wb"), "nowhere");
+    int64_t from_ns =
+        filter->from_ns > 0 && filter->from_ns < trace_end_ns(trace) ? filter->from_ns : 0;
+    assert_true(trace_writer_close(writer, trace_cut(trace, from_ns, filter->to_ns, writer).dur_ns,
+                                   &error));
+}
+
 static void no_content_crashes_a_reader(void **state) {
     const struct original *original = *state;
     size_t table_count = 1;
@@ -298,6 +308,7 @@ static void no_content_crashes_a_reader(void **state) {
         analyse_zones(trace, &filter);
         analyse_heap(trace, &filter);
         analyse_the_rest(trace, &filter);
+        cut_to_nowhere(trace, &filter);
         query_table(trace, sql_tables[random_below(&random, table_count)]);
         trace_close(trace);
         ARRAY_FREE(&file);
