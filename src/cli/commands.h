@@ -5,6 +5,7 @@ int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_query(int argc, char **argv);
 int command_view(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_cut(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_import(int argc, char **argv);

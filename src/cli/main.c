@@ -17,6 +17,7 @@ static const struct command commands[] = {
     {"report", command_report, "say where the time went"},
     {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},
+    {"diff", command_diff, "compare two traces, or two sets of runs"},
     {"cut", command_cut, "write a range of time as a trace of its own"},
     {"export", command_export, "write a trace in another tool's format"},
     {"import", command_import, "make a trace from another tool's file"},

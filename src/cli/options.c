@@ -40,14 +40,19 @@ bool option_limit(const char *value, void *target, struct error *error) {
     return true;
 }
 
-bool option_percent(const char *value, void *target, struct error *error) {
+bool option_growth(const char *value, void *target, struct error *error) {
     size_t length = strspn(value, "0123456789.");
     char *end;
     double percent = strtod(value, &end);
     *(double *)target = percent / 100;
-    return (length && end == value + length && (!*end || strcmp(end, "%") == 0) &&
-            percent <= 100) ||
+    return (length && end == value + length && (!*end || strcmp(end, "%") == 0)) ||
            error_set(error, "'%.200s' is not a percentage, such as 0.5%%", value);
+}
+
+bool option_percent(const char *value, void *target, struct error *error) {
+    return option_growth(value, target, error) &&
+           (*(double *)target <= 1 ||
+            error_set(error, "'%.200s' is not a percentage of at most 100%%", value));
 }
 
 bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error) {

@@ -24,6 +24,7 @@ bool option_duration(const char *value, void *target, struct error *error); // i
 bool option_size(const char *value, void *target, struct error *error);     // uint64_t
 bool option_limit(const char *value, void *target, struct error *error);    // size_t; takes "all"
 bool option_percent(const char *value, void *target, struct error *error);  // double, from 0 to 1
+bool option_growth(const char *value, void *target, struct error *error);   // the same, or above 1
 bool option_words(const char *value, void *target, struct error *error);    // struct words
 
 // The values of an option that may be repeated. Release with ARRAY_FREE().

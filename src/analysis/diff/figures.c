@@ -1,0 +1,214 @@
+// Takes the figures of one run, by name.
+#include "analysis/call_stats.h"
+#include "analysis/cpu_profile.h"
+#include "analysis/diff/steps.h"
+#include "analysis/frames.h"
+#include "analysis/heap_profile.h"
+#include "analysis/heap_sites.h"
+#include "analysis/zone_stats.h"
+#include "base/bytes.h"
+
+#define SUM_NAME "[all]"
+#define GUESSED_NOISE 0.05       // between runs, as a standard deviation
+#define GUESSED_SINGLE_NOISE 0.1 // of one occurrence
+#define BUCKET_NOISE 0.004       // percentiles come from a histogram
+
+struct figure {
+    double value, sampling, guessed; // the last two are variances
+};
+
+// Several statistics may have one name: a frame in two processes, a function in two modules.
+struct figures {
+    struct figure of[MEASURES];
+};
+
+struct measuring {
+    const struct run *run;
+    struct diff_table *table;
+    ARRAY(struct figures) by_row;
+    struct bytes key;
+};
+
+static double square(double value) {
+    return value * value;
+}
+
+// A NULL name is the sum.
+static struct figure *figures_named(struct measuring *measuring, const char *pool, const char *name,
+                                    size_t length) {
+    struct diff_table *table = measuring->table;
+    measuring->key.count = 0;
+    bytes_put_string(&measuring->key, pool);
+    if (name) {
+        bytes_put(&measuring->key, name, length);
+        ARRAY_PUSH(&measuring->key, '\0');
+    }
+    uint32_t id = interner_add(&table->keys, measuring->key.items, measuring->key.count);
+    const char *key = interner_text(&table->keys, id);
+    if (id > table->rows.count)
+        ARRAY_PUSH(&table->rows, (struct diff_row){.name = name ? key + strlen(key) + 1 : SUM_NAME,
+                                                   .pool = key,
+                                                   .is_sum = !name});
+    ARRAY_EXTEND(&measuring->by_row, id);
+    return measuring->by_row.items[id - 1].of;
+}
+
+// Which copies of a function a compiler makes, and how it numbers them, changes with any edit.
+static struct figure *figures_of_function(struct measuring *measuring, const char *pool,
+                                          const char *name) {
+    static const char *const suffixes[] = {" [clone .", ".constprop.", ".isra.",    ".part.",
+                                           ".cold",     ".llvm.",      ".lto_priv."};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(name, suffixes[i]);
+        if (suffix && suffix > name && (size_t)(suffix - name) < length)
+            length = (size_t)(suffix - name);
+    }
+    return figures_named(measuring, pool, name, length);
+}
+
+static struct figure typical_time(int64_t ns, double doubt_ns, uint64_t count, double sampling) {
+    return (struct figure){(double)ns, square(sampling * (double)ns),
+                           square(GUESSED_NOISE * (double)ns) + square(doubt_ns) +
+                               square(GUESSED_SINGLE_NOISE * (double)ns) / (double)count};
+}
+
+// Percentiles cannot be added up, so those of the larger part stand for all.
+static void add_durations(struct measuring *measuring, const char *name, struct duration_stats all,
+                          int64_t self_ns) {
+    struct figure *of = figures_named(measuring, "", name, strlen(name));
+    if ((double)all.count > of[MEASURE_COUNT].value) {
+        double median = (double)all.median_ns;
+        of[MEASURE_MEAN] = typical_time(all.mean_ns, (double)all.mean_ns - median, all.count, 0);
+        of[MEASURE_MEDIAN] =
+            typical_time(all.median_ns, ((double)all.p90_ns - median) / sqrt((double)all.count),
+                         all.count, BUCKET_NOISE);
+        of[MEASURE_P99] =
+            typical_time(all.p99_ns, (double)all.p99_ns - median, all.count, BUCKET_NOISE);
+    }
+    of[MEASURE_COUNT].value += (double)all.count;
+    of[MEASURE_TOTAL].value += (double)all.total_ns;
+    of[MEASURE_SELF].value += (double)self_ns;
+    of[MEASURE_MEAN].value = of[MEASURE_TOTAL].value / fmax(of[MEASURE_COUNT].value, 1);
+}
+
+static void measure_frames(struct measuring *measuring) {
+    struct frames *frames = frames_load(measuring->run->trace);
+    ARRAY_EACH (series, &frames->series) {
+        struct frame_span span = frames_starting_in(series, &measuring->run->filter);
+        if (span.first < span.end)
+            add_durations(measuring, series->name, frames_measure(series, span).durations, 0);
+    }
+    frames_free(frames);
+}
+
+static void measure_zones(struct measuring *measuring) {
+    struct zone_stats stats =
+        zone_stats_summarize(measuring->run->trace, &measuring->run->filter, ZONES_BY_SELF);
+    ARRAY_EACH (zone, &stats.names)
+        add_durations(measuring, zone->name, distribution_stats(&zone->durations), zone->self_ns);
+    zone_stats_free(&stats);
+}
+
+static void measure_calls(struct measuring *measuring, bool are_on_gpu) {
+    struct call_stats stats = (are_on_gpu ? gpu_stats_compute : call_stats_compute)(
+        measuring->run->trace, &measuring->run->filter);
+    ARRAY_EACH (call, &stats.rows)
+        add_durations(measuring, call->name, distribution_stats(&call->durations),
+                      are_on_gpu ? call->durations.total_ns : call->self_ns);
+    call_stats_free(&stats);
+}
+
+// A count of samples has the variance of its size.
+static void add_cpu(struct figure *of, struct cost self, struct cost total) {
+    struct figure *cpu = &of[MEASURE_CPU];
+    cpu->value += (double)self.weight;
+    cpu->sampling += self.count ? square((double)self.weight) / (double)self.count : 0;
+    cpu->guessed = square(GUESSED_NOISE * cpu->value);
+    of[MEASURE_COUNT].value += (double)self.count;
+    of[MEASURE_TOTAL].value += (double)total.weight;
+}
+
+static void measure_cpu(struct measuring *measuring) {
+    struct cpu_profile profile =
+        cpu_profile_compute(measuring->run->trace, &measuring->run->filter);
+    add_cpu(figures_named(measuring, "", NULL, 0), profile.calls.total, profile.calls.total);
+    ARRAY_EACH (function, &profile.calls.functions)
+        if (function->name && function->self.weight)
+            add_cpu(figures_of_function(measuring, "", function->name), function->self,
+                    function->total);
+    cpu_profile_free(&profile);
+}
+
+// A sampled block stands for `sample_bytes`, unless it is larger.
+static void add_amount(struct figure *of, struct amount amount, uint64_t sample_bytes) {
+    double bytes = (double)amount.bytes;
+    double variance = bytes > 0 ? (double)sample_bytes / bytes : 0;
+    of[MEASURE_COUNT].value += amount.blocks;
+    of[MEASURE_COUNT].sampling += variance * square(amount.blocks);
+    of[MEASURE_BYTES].value += bytes;
+    of[MEASURE_BYTES].sampling += variance * square(bytes);
+}
+
+static void measure_pool(struct measuring *measuring, const struct trace_pool *pool) {
+    struct trace *trace = measuring->run->trace;
+    struct heap_profile profile = heap_profile_compute(trace, &measuring->run->filter, pool->id);
+    const struct amount *sums = profile.pools.items[pool->id].measures;
+    if (profile.stacks.count) {
+        struct figure *of = figures_named(measuring, pool->name, NULL, 0);
+        add_amount(of, sums[HEAP_TOTAL], pool->sample_bytes);
+        double peak = (double)sums[HEAP_AT_PEAK].bytes;
+        of[MEASURE_PEAK] =
+            (struct figure){peak, peak * (double)pool->sample_bytes, square(GUESSED_NOISE * peak)};
+    }
+    ARRAY_EACH (stack, &profile.stacks) {
+        const struct trace_symbol *caller = heap_stack_caller(trace, stack->id);
+        if (stack->measures[HEAP_TOTAL].blocks > 0)
+            add_amount(figures_of_function(measuring, pool->name,
+                                           caller ? caller->function : "[no stack]"),
+                       stack->measures[HEAP_TOTAL], pool->sample_bytes);
+    }
+    heap_profile_free(&profile);
+}
+
+bool run_has_kind(struct trace *trace, enum diff_kind kind) {
+    static const enum trace_table tables[DIFF_KINDS] = {[DIFF_FRAMES] = TRACE_FRAME_MARKS,
+                                                        [DIFF_CALLS] = TRACE_CALLS,
+                                                        [DIFF_GPU] = TRACE_GPU_ZONES,
+                                                        [DIFF_CPU] = TRACE_SAMPLES};
+    if (kind == DIFF_HEAP)
+        return trace_allocation_count(trace) || trace_info(trace, "heap", 0);
+    if (kind == DIFF_CPU && trace_info(trace, "sample_hz", 0))
+        return true;
+    return kind == DIFF_ZONES ? trace_zone_count(trace) : trace_row_count(trace, tables[kind]);
+}
+
+static void add_to_row(struct diff_row *row, const struct figure *of, const struct run *run) {
+    if (!of[MEASURE_COUNT].value && !of[MEASURE_CPU].value && !row->is_sum)
+        return;
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        struct moments *moments = &row->changes[measure].sides[run->side];
+        double scale = measure < MEASURE_MEAN && measure != MEASURE_PEAK ? run->scale : 1;
+        moments_add(moments, of[measure].value * scale);
+        moments->sampling += of[measure].sampling * square(scale);
+        moments->guessed += of[measure].guessed * square(scale);
+    }
+}
+
+void run_measure(const struct run *run, enum diff_kind kind, struct diff_table *table) {
+    struct measuring measuring = {.run = run, .table = table};
+    if (kind == DIFF_FRAMES)
+        measure_frames(&measuring);
+    else if (kind == DIFF_ZONES)
+        measure_zones(&measuring);
+    else if (kind == DIFF_CPU)
+        measure_cpu(&measuring);
+    else if (kind != DIFF_HEAP)
+        measure_calls(&measuring, kind == DIFF_GPU);
+    for (uint32_t id = 1; kind == DIFF_HEAP && id <= trace_last_id(run->trace, TRACE_POOLS); id++)
+        measure_pool(&measuring, trace_pool(run->trace, id));
+    for (size_t i = 0; i < measuring.by_row.count; i++)
+        add_to_row(&table->rows.items[i], measuring.by_row.items[i].of, run);
+    ARRAY_FREE(&measuring.by_row);
+    ARRAY_FREE(&measuring.key);
+}
