@@ -16,7 +16,7 @@ struct tile tile_make(int64_t first_ns, int64_t last_ns, unsigned cells) {
 static inline void add_to_cell(struct tile_cell *cell, struct tile_cell part) {
     cell->count += part.count;
     cell->busy_ns += part.busy_ns;
-    if (part.longest_ns > cell->longest_ns || !cell->longest_site) {
+    if (__builtin_expect(part.longest_ns > cell->longest_ns || !cell->longest_site, 0)) {
         cell->longest_ns = part.longest_ns;
         cell->longest_site = part.longest_site;
     }
@@ -40,10 +40,31 @@ static inline void add_piece(struct tile *tile, struct zone_piece piece) {
     add_to_cell(&cells[last], part);
 }
 
+// Nearly all zones are far shorter than a cell. Returns how many of the first ones were.
+static size_t add_zones_within_cells(struct tile *tile, uint32_t inherited,
+                                     const struct trace_zone *zones, size_t count) {
+    struct tile_row *rows = tile->rows.items;
+    size_t row_count = tile->rows.count;
+    unsigned shift = tile->shift;
+    int64_t first = tile->first_ns >> shift;
+    const struct trace_zone *zone = zones;
+    for (; zone < zones + count && zone->depth >= inherited && zone->depth < row_count; zone++) {
+        int64_t dur_ns = zone->dur_ns, cell = zone->start_ns >> shift;
+        if ((zone->start_ns + dur_ns) >> shift != cell)
+            break;
+        add_to_cell(&rows[zone->depth].cells[cell - first],
+                    (struct tile_cell){1, dur_ns, dur_ns, zone->site});
+    }
+    return (size_t)(zone - zones);
+}
+
 void tile_add_zones(struct tile *tile, struct zone_decoder *decoder, const struct trace_zone *zones,
                     size_t count) {
-    for (size_t i = 0; i < count; i++)
-        add_piece(tile, zone_piece_of(decoder, &zones[i]));
+    for (size_t i = 0; i < count; i++) {
+        i += add_zones_within_cells(tile, decoder->inherited, zones + i, count - i);
+        if (i < count)
+            add_piece(tile, zone_piece_of(decoder, &zones[i]));
+    }
 }
 
 // `part` lies within `whole`, and its cells are no wider.

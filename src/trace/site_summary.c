@@ -23,23 +23,31 @@ static struct site_tally *start_tally(struct site_summary_builder *builder, uint
     return tally;
 }
 
+__attribute__((noinline)) static struct site_tally *find_tally(struct site_summary_builder *builder,
+                                                               uint32_t site) {
+    struct site_tally *tally = map_get_pointer(&builder->tally_by_site, site);
+    return builder->recent[site % RECENT_TALLIES] = tally ? tally : start_tally(builder, site);
+}
+
 void site_summary_add(struct site_summary_builder *builder, const struct trace_zone *zones,
                       size_t count) {
     for (const struct trace_zone *zone = zones; zone < zones + count; zone++) {
-        struct site_tally *tally = map_get_pointer(&builder->tally_by_site, zone->site);
-        if (!tally && !(tally = start_tally(builder, zone->site)))
+        struct site_tally *tally = builder->recent[zone->site % RECENT_TALLIES];
+        if (__builtin_expect(!tally || tally->summary.site != zone->site, 0) &&
+            !(tally = find_tally(builder, zone->site)))
             return;
         struct trace_site_summary *summary = &tally->summary;
-        summary->count++;
-        summary->total_ns += zone->dur_ns;
+        int64_t dur_ns = zone->dur_ns;
+        summary->total_ns += dur_ns;
         summary->self_ns += zone->self_ns;
-        if (zone->dur_ns < summary->min_ns)
-            summary->min_ns = zone->dur_ns;
-        if (zone->dur_ns > summary->max_ns) {
-            summary->max_ns = zone->dur_ns;
+        if (__builtin_expect(dur_ns < summary->min_ns, 0))
+            summary->min_ns = dur_ns;
+        if (__builtin_expect(dur_ns > summary->max_ns, 0)) {
+            summary->max_ns = dur_ns;
             summary->longest_start_ns = zone->start_ns;
         }
-        tally->buckets[histogram_bucket((uint64_t)zone->dur_ns)]++;
+        // The bucket of a short zone is its duration, which spares the logarithm.
+        tally->buckets[dur_ns < HISTOGRAM_EXACT ? dur_ns : histogram_bucket((uint64_t)dur_ns)]++;
     }
 }
 
@@ -77,6 +85,7 @@ bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns)
     }
     bool whole = !builder->too_many_sites;
     map_clear(&builder->tally_by_site);
+    memset(builder->recent, 0, sizeof builder->recent);
     builder->used = 0;
     builder->too_many_sites = false;
     return whole;

@@ -7,12 +7,15 @@
 
 enum { SUMMARY_SITES, SUMMARY_BUCKET_GAPS, SUMMARY_BUCKET_COUNTS, SUMMARY_COLUMNS };
 
+enum { RECENT_TALLIES = 256 };
+
 struct site_tally;
 
 // Zero-initialised it is ready, and again after each site_summary_encode().
 struct site_summary_builder {
     struct map tally_by_site;
-    ARRAY(struct site_tally *) tallies; // those past `used` are spare
+    struct site_tally *recent[RECENT_TALLIES]; // a cache of that map
+    ARRAY(struct site_tally *) tallies;        // those past `used` are spare
     size_t used;
     bool too_many_sites;
     struct bytes columns[SUMMARY_COLUMNS];
