@@ -62,6 +62,33 @@ static bool option_on_full(const char *value, void *target, struct error *error)
     return true;
 }
 
+static bool option_pid(const char *value, void *target, struct error *error) {
+    int64_t pid;
+    if (!parse_integer(value, 1, INT32_MAX, &pid, error))
+        return false;
+    *(uint32_t *)target = (uint32_t)pid;
+    return true;
+}
+
+static bool option_length(const char *value, void *target, struct error *error) {
+    return option_duration(value, target, error) &&
+           (*(int64_t *)target > 0 || error_set(error, "'%s' is no time at all", value));
+}
+
+static const char *fault_of_subject(const struct session_options *session, bool has_command) {
+    if (!session->pid)
+        return !has_command ? "no command to run, and no -p PID to attach to"
+               : session->duration_ns || session->ignores_seccomp
+                   ? "--duration and --ignore-seccomp go with -p"
+                   : NULL;
+    if (has_command)
+        return "give a command or -p PID, not both";
+    if (session->heap || session->heap_sample_bytes || session->locks ||
+        call_request_needs_hooks(&session->calls))
+        return "--heap, --locks, --calls, --gl and --gpu preload a library, so they need a command and not -p";
+    return NULL;
+}
+
 static bool option_calls(const char *value, void *target, struct error *error) {
     return call_request_add(target, value, error);
 }
@@ -77,6 +104,12 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
          &session->output},
+        {"pid", 'p', "PID", "attach to a running process, instead of running a command", option_pid,
+         &session->pid},
+        {"duration", 0, "TIME", "with -p: stop after that long, not only at Ctrl-C", option_length,
+         &session->duration_ns},
+        {"ignore-seccomp", 0, NULL, "with -p: take zones even of a process that filters its calls",
+         option_flag, &session->ignores_seccomp},
         {"sample", 0, "HZ", "CPU samples a second on each thread (999)", option_rate,
          &session->sample_hz},
         {"no-sample", 0, NULL, "use no kernel source: no samples and no waits", option_flag,
@@ -114,8 +147,9 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
     };
     const struct syntax syntax = {
         .command = "record",
-        .usage = "[OPTIONS] [--] COMMAND...",
-        .description = "Runs the command, and records it and all that it starts until they end.",
+        .usage = "[OPTIONS] {[--] COMMAND... | -p PID}",
+        .description = "Runs the command, and records it and all that it starts until they end.\n"
+                       "With -p it records a running process for a while, and leaves it running.",
         .options = options,
         .option_count = COUNT_OF(options),
         .options_come_first = true,
@@ -128,10 +162,9 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
                                 (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
     struct error error;
     const char *fault = !call_request_check(&session->calls, &error) ? error.message
-                        : !operands.count                            ? "no command to run"
                         : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
                         : no_sample && session->waits     ? "--waits contradicts --no-sample"
-                                                          : NULL;
+                                                      : fault_of_subject(session, operands.count);
     if (fault) {
         *status = usage_error(&syntax, "%s", fault);
         return false;

@@ -13,7 +13,7 @@
 DECLARE_NEXT(dlclose)
 
 const struct wire_settings *weft_hook_settings(void) {
-    return front_start() ? &recording.settings : NULL;
+    return front_start() ? &launch_recording.settings : NULL;
 }
 
 void weft_hook_record(const struct event *event) {
@@ -58,8 +58,8 @@ bool weft_hook_is_readable(const void *address) {
 }
 
 struct call_services weft_hook_serve_calls(void (*mark_gpu_zone)(const struct event *event)) {
-    recording.mark_gpu_zone = mark_gpu_zone;
-    return (struct call_services){&recording.memory->calls, OS_MARKED_OBJECT.writer_offset};
+    launch_recording.mark_gpu_zone = mark_gpu_zone;
+    return (struct call_services){&launch_recording.memory->calls, OS_MARKED_OBJECT.writer_offset};
 }
 
 // Another library may come to lie at the same addresses.

@@ -16,6 +16,8 @@ struct os_lifeline {
 // Ties the lifeline to the calling thread for the rest of its life; it must stay mapped as long.
 // Returns the thread's id as libc knows it. No system call.
 uint32_t os_lifeline_hold(struct os_lifeline *lifeline);
+// Cuts one that the calling thread holds, ahead of its end. It need not stay mapped then.
+void os_lifeline_cut(struct os_lifeline *lifeline);
 // If true, all that the thread wrote is visible.
 bool os_lifeline_is_cut(const struct os_lifeline *lifeline);
 
@@ -33,9 +35,20 @@ uint32_t os_known_thread_id(void);
 
 // Zeroed pages that cost nothing until touched, and are zero again in a forked child. Or NULL.
 void *os_map_private(size_t bytes);
+// The same, but a forked child gets a copy.
+void *os_map_inherited(size_t bytes);
 void os_unmap(void *memory, size_t bytes);
+// Moves a mapping onto another in one step, so that no access to `place` can fault.
+bool os_move_over(void *memory, size_t bytes, void *place);
+// Frees shared pages, which all processes then read as zero.
+void os_discard(void *memory, size_t bytes);
 // Not for signal handlers.
 void os_after_fork(void (*in_child)(void));
+
+// What leads to a recorder. All zero leads to none.
+struct os_invitation {
+    uint64_t fields[8];
+};
 
 struct os_joined {
     void *memory;
@@ -46,8 +59,8 @@ struct os_joined {
 
 enum os_join_result { OS_JOINED, OS_NOT_INVITED, OS_TOO_EARLY };
 
-// Maps the memory of the recorder that the environment names, and keeps no descriptor.
-enum os_join_result os_join(struct os_joined *joined);
+// Maps the memory of that recorder, or with NULL the environment's, and keeps no descriptor.
+enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined);
 // After joining: what the recorder calls this process, or 0 if that cannot be found out.
 uint32_t os_outer_process_id(void);
 
@@ -83,9 +96,12 @@ void os_describe_module(const struct os_module *module, struct os_module_file *f
 #define OS_MARKED_OBJECT weft_rendezvous
 // The first marked object that is accepted, or NULL. Takes the loader's lock.
 void *os_find_marked_object(bool (*accept)(void *object));
-// True if this copy is part of the executable, whose thread-local data is at a fixed offset.
-// Otherwise it keeps the library that it is part of from being unloaded. Takes the loader's lock.
-bool os_pin_this_copy(void);
+// That of the executable, whose thread-local data is at a fixed offset, or NULL. Takes it too.
+void *os_marked_object_of_program(void);
+// Keeps the library that this copy is part of from being unloaded. Takes it too.
+void os_pin_this_copy(void);
+// And this one is marked for a recorder that attaches.
+#define OS_ATTACHMENT_OBJECT weft_attachment
 
 // Defines a function that runs before the program's own constructors. Where the system does not
 // pass arguments to it, os_passes_arguments is false and they must not be read.

@@ -13,7 +13,8 @@ struct stacks;
 struct tasks;
 
 struct sampler_options {
-    uint32_t pid; // a child that has not called exec yet: sampling starts when it does
+    uint32_t pid;    // a child that has not called exec yet: sampling starts when it does
+    bool is_running; // or else any process, from sampler_begin() on
     uint32_t hz;
     bool waits;        // take the stack at each blocking switch, and note who ends the wait
     int64_t origin_ns; // CLOCK_MONOTONIC_RAW at the start of the recording
@@ -42,6 +43,8 @@ bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct erro
 // NULL if the kernel refuses; the error then says what is missing and how to get it.
 // It says the same, and is otherwise left alone, if the kernel grants only a part.
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error);
+// For a process that `is_running`, once `tasks` knows of it.
+void sampler_begin(struct sampler *sampler, int64_t time_ns);
 // Returns once `tasks` has been told all that the kernel had reported when the call was made.
 void sampler_catch_up(struct sampler *sampler);
 // Drains what is left, and frees the sampler.

@@ -65,7 +65,11 @@ static void describe_recording(struct session *session) {
     strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &fields));
     struct utsname system;
     uname(&system);
-    add_fact(session, "command", command_of_arguments(session->options->argv));
+    add_fact(session, "command",
+             session->target.pid ? string_copy(session->target.command)
+                                 : command_of_arguments(session->options->argv));
+    if (session->target.pid)
+        add_fact(session, "attached", string_format("%u", session->target.pid));
     add_fact(session, "started", string_copy(started));
     add_fact(session, "version", string_copy(WEFT_VERSION));
     add_fact(session, "system",
@@ -102,9 +106,12 @@ static bool share_memory(struct session *session, struct error *error) {
     if (session->takes_timer_samples)
         settings.timer_period_ns = NS_PER_S / options->sample_hz;
     clock_calibrate(&session->clock);
-    return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock,
-                         error) &&
-           door_open(&session->door, &session->shared, error);
+    if (!shared_create(&session->shared, settings, options->buffer_bytes, &session->clock, error))
+        return false;
+    int own_network = options->pid ? target_enter_network(&session->target) : -1;
+    bool is_open = door_open(&session->door, &session->shared, error);
+    target_leave_network(own_network);
+    return is_open;
 }
 
 static char *preload_libraries(const struct session *session) {
@@ -122,7 +129,7 @@ static char *preload_libraries(const struct session *session) {
     return preload_entry(&session->preload, names);
 }
 
-static void say_and_note(void *context, const char *line) {
+void session_say_and_note(void *context, const char *line) {
     struct session *session = context;
     session_notice(session, "%s", line);
     trace_writer_note(session->writer, "%s", line);
@@ -134,7 +141,7 @@ static void warn_if_out_of_reach(struct session *session, bool is_wanted, const 
     if (!reason)
         return;
     char *line = string_format("%s of %s: %s", what, program, reason);
-    say_and_note(session, line);
+    session_say_and_note(session, line);
     free(line);
 }
 
@@ -160,7 +167,9 @@ static bool fork_child(struct session *session, const struct inheritance *inheri
 // Without the kernel's samples the rest is still worth having. `why_not` says what is missing.
 static void start_sampler(struct session *session, struct error *why_not) {
     const struct session_options *options = session->options;
-    struct sampler_options sampling = {.pid = (uint32_t)session->child.pid,
+    struct sampler_options sampling = {.pid = options->pid ? options->pid
+                                                           : (uint32_t)session->child.pid,
+                                       .is_running = options->pid != 0,
                                        .hz = options->sample_hz,
                                        .waits = options->waits,
                                        .origin_ns = session->clock.origin_ns,
@@ -177,12 +186,11 @@ static void start_sampler(struct session *session, struct error *why_not) {
     trace_writer_note(session->writer, "%s", why_not->message);
 }
 
-static bool start_program(struct session *session, struct error *error) {
-    char *const *argv = session->options->argv;
-    struct error why_unsampled = {""};
+static bool start_sources(struct session *session, struct error *why_unsampled,
+                          struct error *error) {
     call_request_share(&session->options->calls, &session->shared.memory->calls);
     session->stacks = stacks_create(session->writer);
-    start_sampler(session, &why_unsampled);
+    start_sampler(session, why_unsampled);
     describe_recording(session);
     session->drain = drain_start(
         &(struct drain_options){
@@ -197,7 +205,21 @@ static bool start_program(struct session *session, struct error *error) {
             .expects_events = call_request_needs_hooks(&session->options->calls) ||
                               (session->options->heap && !session->options->heap_sample_bytes)},
         error);
-    if (!session->drain) {
+    return session->drain != NULL;
+}
+
+static void commit(struct session *session, const struct error *why_unsampled) {
+    session->result->has_run = true;
+    output_commit(session->output);
+    leave_input_and_output_to_the_program();
+    if (*why_unsampled->message)
+        session_notice(session, "%s", why_unsampled->message);
+}
+
+static bool start_program(struct session *session, struct error *error) {
+    char *const *argv = session->options->argv;
+    struct error why_unsampled = {""};
+    if (!start_sources(session, &why_unsampled, error)) {
         child_cancel(&session->child);
         return false;
     }
@@ -206,14 +228,29 @@ static bool start_program(struct session *session, struct error *error) {
     if ((session->result->exec_failure = child_release(&session->child)))
         return error_set(error, "cannot run %s: %s", argv[0],
                          strerror(session->result->exec_failure));
-    session->result->has_run = true;
-    output_commit(session->output);
-    leave_input_and_output_to_the_program();
-    if (*why_unsampled.message)
-        session_notice(session, "%s", why_unsampled.message);
+    commit(session, &why_unsampled);
     warn_if_out_of_reach(session, session->options->heap, "--heap cannot see the allocations");
     warn_if_out_of_reach(session, call_request_needs_hooks(&session->options->calls),
                          "cannot see the library calls");
+    return true;
+}
+
+static bool launch(struct session *session, const struct inheritance *inheritance,
+                   struct error *error) {
+    choose_stand_ins(session);
+    return open_trace(session, error) && preload_find(&session->preload, error) &&
+           share_memory(session, error) && fork_child(session, inheritance, error) &&
+           start_program(session, error);
+}
+
+static bool attach(struct session *session, struct error *error) {
+    struct error why_unsampled = {""};
+    if (!target_open(&session->target, session->options->pid, error) ||
+        !open_trace(session, error) || !share_memory(session, error) ||
+        !start_sources(session, &why_unsampled, error) ||
+        !attaching_start(session, &why_unsampled, error))
+        return false;
+    commit(session, &why_unsampled);
     return true;
 }
 
@@ -229,12 +266,13 @@ static bool finish(struct session *session, struct error *error) {
     int64_t end_ns = clock_now_ns(&session->clock);
     if (session->stacks)
         stacks_finish(session->stacks);
+    attaching_finish(session);
     preload_release(&session->preload, session->has_survivors);
     if (!session->writer)
         return true;
     if (result->has_run)
         call_request_conclude(&session->options->calls, &session->shared.memory->calls,
-                              session->writer, end_ns, say_and_note, session);
+                              session->writer, end_ns, session_say_and_note, session);
     result->tasks = tasks_destroy(session->tasks);
     trace_writer_flush(session->writer);
     result->totals = session_progress(session);
@@ -250,12 +288,10 @@ bool session_run(const struct session_options *options, struct session_result *r
     struct session session = {.options = options, .result = result, .door.listener = -1};
     struct inheritance inheritance;
     fill_closed_standard_descriptors();
-    choose_stand_ins(&session);
     clock_start(&session.clock);
-    bool has_started = (session.signals = signals_take_over(&inheritance, error)) >= 0 &&
-                       open_trace(&session, error) && preload_find(&session.preload, error) &&
-                       share_memory(&session, error) && fork_child(&session, &inheritance, error) &&
-                       start_program(&session, error);
+    bool has_started =
+        (session.signals = signals_take_over(&inheritance, error)) >= 0 &&
+        (options->pid ? attach(&session, error) : launch(&session, &inheritance, error));
     if (has_started)
         supervise(&session);
     struct error ignored;

@@ -1,4 +1,4 @@
-// One recording, from the launch of the command to the end of the file.
+// One recording, from the launch of the command, or the attaching, to the end of the file.
 #pragma once
 
 #include "base/error.h"
@@ -22,6 +22,9 @@ struct session_observer {
 
 struct session_options {
     char *const *argv;
+    uint32_t pid;        // to attach to, instead of running `argv`
+    int64_t duration_ns; // of an attachment; 0 for until a signal or the process's end
+    bool ignores_seccomp;
     const char *output;
     uint32_t sample_hz; // 0 for no kernel source
     bool waits;

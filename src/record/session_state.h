@@ -1,6 +1,7 @@
 // Shared by session.c, which sets a recording up, and supervisor.c, which sees it through.
 #pragma once
 
+#include "record/attach/runtimes.h"
 #include "record/drain/drain.h"
 #include "record/launch/child.h"
 #include "record/launch/door.h"
@@ -24,6 +25,11 @@ struct session {
     struct child child;
     int signals;
     bool first_has_ended, has_survivors;
+
+    struct target target; // has no pid unless the session is attached
+    struct runtimes runtimes;
+    int64_t attached_ns;
+    bool invites, has_invited;
 };
 
 // Returns when the recording should end.
@@ -31,3 +37,13 @@ void supervise(struct session *session);
 struct session_progress session_progress(struct session *session);
 void session_notice(const struct session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+// Says it, and keeps it in the trace. `session` is the session.
+void session_say_and_note(void *session, const char *line);
+
+// Once the sampler, if there is one, and the drain are ready.
+bool attaching_start(struct session *session, const struct error *why_unsampled,
+                     struct error *error);
+// Invites the copies of the runtime that were loaded since the last call, and hears their answers.
+void attaching_look_after(struct session *session);
+// After the drain's end.
+void attaching_finish(struct session *session);

@@ -45,7 +45,8 @@ static void take_signal(struct supervisor *supervisor, const struct signalfd_sig
         signals_suspend();
     } else if (signal->ssi_signo != SIGWINCH) {
         supervisor->is_asked_to_end |= signal_asks_to_end(signal);
-        if (!session->first_has_ended && signal_needs_forwarding(signal, session->child.pid))
+        if (session->child.pid && !session->first_has_ended &&
+            signal_needs_forwarding(signal, session->child.pid))
             kill(session->child.pid, (int)signal->ssi_signo);
     }
 }
@@ -61,7 +62,8 @@ static void tick(struct supervisor *supervisor) {
         session_notice(session, "%s; the program runs on unrecorded", error.message);
         supervisor->has_said_write_failed = true;
     }
-    if (session->first_has_ended && !supervisor->has_said_it_waits &&
+    attaching_look_after(session);
+    if (session->first_has_ended && session->child.pid && !supervisor->has_said_it_waits &&
         progress.elapsed_ns - supervisor->first_ended_ns >= TICK_MS * NS_PER_MS) {
         session_notice(session,
                        "%s has ended; recording the processes that it left until they "
@@ -72,9 +74,18 @@ static void tick(struct supervisor *supervisor) {
     session->options->observer.progress(session->options->observer.context, &progress);
 }
 
+static int64_t time_left_ns(const struct session *session) {
+    int64_t duration_ns = session->options->duration_ns;
+    return duration_ns ? duration_ns - (clock_now_ns(&session->clock) - session->attached_ns)
+                       : INT64_MAX;
+}
+
 // After a signal, children that got it too have a moment to end within the recording.
 static bool is_over(const struct supervisor *supervisor) {
     const struct session *session = supervisor->session;
+    if (session->target.pid)
+        return session->first_has_ended || supervisor->is_asked_to_end ||
+               time_left_ns(session) <= 0;
     int64_t since_ns = clock_now_ns(&session->clock) - supervisor->first_ended_ns;
     return session->first_has_ended &&
            (!session->has_survivors || session->options->leaves_children ||
@@ -85,10 +96,15 @@ void supervise(struct session *session) {
     struct supervisor supervisor = {.session = session};
     while (!is_over(&supervisor)) {
         tick(&supervisor);
-        struct pollfd polled[1 + DOOR_MOST_POLLED] = {{.fd = session->signals, .events = POLLIN}};
-        poll(polled, 1 + door_list_polled(&session->door, polled + 1), TICK_MS);
+        struct pollfd polled[2 + DOOR_MOST_POLLED] = {
+            {.fd = session->signals, .events = POLLIN},
+            {.fd = session->target.pid ? session->target.pidfd : -1, .events = POLLIN}};
+        poll(polled, 2 + door_list_polled(&session->door, polled + 2),
+             (int)min_i64(TICK_MS, max_i64(time_left_ns(session), 0) / NS_PER_MS + 1));
+        session->first_has_ended |= polled[1].revents != 0;
         door_answer(&session->door);
         for (struct signalfd_siginfo signal; read(session->signals, &signal, sizeof signal) > 0;)
             take_signal(&supervisor, &signal);
     }
+    attaching_look_after(session); // for the answers, if it was over before the first tick
 }

@@ -30,6 +30,10 @@ void tasks_flush(struct tasks *tasks, int64_t now_ns);
 void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char *const *argv,
                     int64_t time_ns);
 
+// Or the first process, if it is running already.
+void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
+                    int64_t time_ns);
+
 // The id of the thread that had this tid at that time. One that is unknown is added.
 uint32_t tasks_thread_at(struct tasks *tasks, struct task_id task, int64_t time_ns);
 

@@ -6,7 +6,8 @@ enum size_class { OWN, SMALL, LARGE, SIZE_CLASSES };
 enum { WANTED_LEASE_MS = 10 };
 
 static struct wire_chunk chunk_of(const struct writer *writer, uint32_t index) {
-    return wire_chunk(recording.memory, &recording.settings, writer->slot_index, index);
+    return wire_chunk(writer->recording->memory, &writer->recording->settings, writer->slot_index,
+                      index);
 }
 
 static uint64_t owner_word(const struct writer *writer, union wire_lease lease) {
@@ -28,8 +29,8 @@ static uint64_t first_blank(const struct writer *writer, union wire_lease lease)
     if (!chunk.owner)
         return 0;
     for (uint32_t at = hinted_position(writer, lease, chunk); at < chunk.words; at++) {
-        uint64_t word =
-            __atomic_load_n(wire_word(recording.memory, chunk.first + at), __ATOMIC_ACQUIRE);
+        uint64_t word = __atomic_load_n(wire_word(writer->recording->memory, chunk.first + at),
+                                        __ATOMIC_ACQUIRE);
         if (word == wire_blank(lease.generation, chunk.first + at))
             return word;
         // A seal, or the blank of a later generation that has replaced it.
@@ -44,17 +45,17 @@ static enum size_class wanted_class(const struct writer *writer, union wire_leas
     if (!chunk.owner)
         return writer->lease_ticks ? LARGE : OWN;
     uint64_t wanted_words = (uint64_t)hinted_position(writer, last, chunk) * WANTED_LEASE_MS *
-                            recording.settings.ticks_per_ms /
+                            writer->recording->settings.ticks_per_ms /
                             ((core_ticks() - writer->lease_ticks) | 1);
     if (wanted_words <= WIRE_OWN_CHUNK_WORDS)
         return OWN;
     bool was_own = last.index >= WIRE_OWN_CHUNK;
-    return was_own || wanted_words <= 2 * recording.settings.small_words ? SMALL : LARGE;
+    return was_own || wanted_words <= 2 * writer->recording->settings.small_words ? SMALL : LARGE;
 }
 
 // Lowest first: those are warm in the cache, and the rest of the pool is never touched.
 static bool claim_in_class(struct writer *writer, enum size_class class, union wire_lease *lease) {
-    const struct wire_settings *settings = &recording.settings;
+    const struct wire_settings *settings = &writer->recording->settings;
     uint32_t first = class == OWN ? WIRE_OWN_CHUNK : class == SMALL ? 0 : settings->small_count;
     uint32_t count = class == OWN     ? 2
                      : class == SMALL ? settings->small_count
@@ -72,7 +73,7 @@ static bool claim_in_class(struct writer *writer, enum size_class class, union w
                                          __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
             continue;
         if (class != OWN && i % 16 == 7)
-            wire_ring_doorbell(recording.memory);
+            wire_ring_doorbell(writer->recording->memory);
         return true;
     }
     return false;
@@ -93,9 +94,10 @@ static void move_on(struct writer *writer, union wire_lease last, union wire_lea
     arch_local_swap(&writer->slot->current, last.word, next.word);
 }
 
-// While a thread drops events, looking through the pool for each would cost more than recording.
+// While a thread drops events, looking through the pool for each would cost more than
+// writer->recording->
 static bool may_find_room(struct writer *writer, union wire_lease last) {
-    uint32_t heartbeat = __atomic_load_n(&recording.memory->heartbeat, __ATOMIC_ACQUIRE);
+    uint32_t heartbeat = __atomic_load_n(&writer->recording->memory->heartbeat, __ATOMIC_ACQUIRE);
     bool has_news = last.index != WIRE_NO_CHUNK || heartbeat != writer->full_at || !writer->leases;
     writer->full_at = heartbeat;
     return has_news;
@@ -107,7 +109,7 @@ uint64_t chunks_next_blank(struct writer *writer, struct waiting *waiting) {
         uint64_t blank = first_blank(writer, last);
         if (blank)
             return blank;
-        if (core_recorder_is_gone())
+        if (core_recorder_is_gone(writer->recording))
             return 0;
         union wire_lease next;
         if ((may_find_room(writer, last) || waiting->announced) &&
@@ -117,7 +119,7 @@ uint64_t chunks_next_blank(struct writer *writer, struct waiting *waiting) {
         } else if (last.index != WIRE_NO_CHUNK || last.number != (writer->leases & 0xfffff)) {
             uint32_t number = __atomic_add_fetch(&writer->leases, 1, __ATOMIC_RELAXED);
             move_on(writer, last, (union wire_lease){{WIRE_NO_CHUNK, number, 0}});
-        } else if (!waiting_pause(waiting)) {
+        } else if (!waiting_pause(writer->recording, waiting)) {
             return 0;
         }
     }

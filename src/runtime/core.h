@@ -12,21 +12,30 @@
 struct writer {
     struct fast_writer fast;
     uint32_t slot_index;
-    struct wire_slot *slot;     // NULL in a forked child
-    uint32_t leases, texts;     // serial numbers
-    uint64_t lease_ticks;       // when it took its chunk
-    uint32_t full_at;           // the heartbeat at which it last looked for a chunk
-    struct stack_memory *stack; // mapped at first use, and kept for the slot's next thread
+    struct recording *recording; // NULL in a forked child
+    struct wire_slot *slot;      // likewise
+    uint32_t leases, texts;      // serial numbers
+    uint64_t lease_ticks;        // when it took its chunk
+    uint32_t full_at;            // the heartbeat at which it last looked for a chunk
+    struct stack_memory *stack;  // mapped at first use, and kept for the slot's next thread
 };
 
-// Fixed once the process has joined.
+// A process may be in one after another. A thread moves on with its next event, and so may still
+// be using one that is over: code that has a writer uses the writer's.
 struct recording {
     struct wire_memory *memory;
+    size_t bytes;
     struct wire_settings settings;
     void (*mark_gpu_zone)(const struct event *event); // NULL unless the GL hooks time the GPU
+    struct private_memory *private;
+    struct wire_image image; // in a forked child, the parent's until it has its own
+    uint32_t least_site_words;
+    bool is_over;
+    struct recording *earlier; // of those that were attached
 };
 
-extern __attribute__((visibility("hidden"))) struct recording recording;
+extern __attribute__((visibility("hidden"))) struct recording launch_recording, *current_recording;
+extern __attribute__((visibility("hidden"))) bool core_reads_system_clock;
 extern __attribute__((visibility("hidden"))) struct rendezvous OS_MARKED_OBJECT;
 
 // linked.c or preloaded.c defines these.
@@ -36,11 +45,20 @@ struct writer **core_thread_writer(void);
 bool core_start(void);
 bool core_record(const struct event *event);
 
-// The calling thread's writer. NULL if there is no slot for it.
-struct writer *core_writer(void);
+// The latest that was joined, or NULL.
+static inline struct recording *core_recording(void) {
+    return __atomic_load_n(&current_recording, __ATOMIC_ACQUIRE);
+}
+
+// For after a site's id went into a cache that the start of a recording empties.
+static inline bool core_has_left(const struct recording *recording) {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    return core_recording() != recording;
+}
+
 // Once true, it stays so.
-bool core_recorder_is_gone(void);
+bool core_recorder_is_gone(struct recording *recording);
 
 static inline uint64_t core_ticks(void) {
-    return recording.settings.flags & WIRE_SYSTEM_CLOCK ? os_clock_ns() : arch_ticks();
+    return core_reads_system_clock ? os_clock_ns() : arch_ticks();
 }

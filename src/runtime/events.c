@@ -143,7 +143,8 @@ static void record(struct writer *writer, const struct event *event) {
             __atomic_fetch_add(&writer->slot->dropped[WIRE_CUT_TEXTS], 1, __ATOMIC_RELAXED);
         return;
     }
-    events_count_dropped(writer->slot->dropped, event);
+    if (!__atomic_load_n(&writer->recording->is_over, __ATOMIC_RELAXED))
+        events_count_dropped(writer->slot->dropped, event);
     if (event->kind == EVENT_END)
         append_note_dropped_zone(writer, WIRE_TAG_END);
     else if (drop_kind(event) == WIRE_DROPPED_ZONES)
@@ -151,7 +152,7 @@ static void record(struct writer *writer, const struct event *event) {
 }
 
 void events_record(struct writer *writer, const struct event *event) {
-    bool takes_stacks = recording.settings.flags & WIRE_ALL_STACKS;
+    bool takes_stacks = writer->recording->settings.flags & WIRE_ALL_STACKS;
     if (takes_stacks && event->kind == WIRE_MESSAGE)
         record(writer, &(struct event){.kind = WIRE_MESSAGE_STACK});
     record(writer, event);

@@ -15,12 +15,25 @@ static bool serves(void *candidate) {
            CORE_UNUSED;
 }
 
+// A recorder may attach at this very moment: either its 1 comes last, or the core sees it asking.
+static bool switch_off(const struct rendezvous *core) {
+    if (!__atomic_load_n(&weft_active, __ATOMIC_RELAXED))
+        return true;
+    __atomic_store_n(&front_writer_offset, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&weft_active, 0, __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (!core->start())
+        return true;
+    __atomic_store_n(&weft_active, 1, __ATOMIC_RELAXED);
+    return false;
+}
+
 static bool keep_answer(const struct rendezvous *core, bool is_recording) {
     if (!is_recording)
-        __atomic_store_n(&weft_active, 0, __ATOMIC_RELAXED);
-    else if (front_writer_offset != core->writer_offset)
+        return !switch_off(core);
+    if (front_writer_offset != core->writer_offset)
         __atomic_store_n(&front_writer_offset, core->writer_offset, __ATOMIC_RELAXED);
-    return is_recording;
+    return true;
 }
 
 static struct rendezvous *find_core(void) {
@@ -28,6 +41,8 @@ static struct rendezvous *find_core(void) {
     if (core)
         return core;
     core = os_find_marked_object(serves);
+    if (!core)
+        core = os_marked_object_of_program();
     if (!core)
         core = &OS_MARKED_OBJECT;
     __atomic_store_n(&front_functions, core->functions, __ATOMIC_RELAXED);

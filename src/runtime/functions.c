@@ -16,10 +16,13 @@ static uint32_t define(uint64_t function) {
 
 uint32_t functions_site_id(uint64_t function) {
     uint32_t id = function_site(&function_sites, function);
+    const struct recording *recording = core_recording();
     if (!id && (id = define(function))) {
         __atomic_store_n(&is_in_use, true, __ATOMIC_RELAXED);
         __atomic_store_n(&function_sites.entries[function_index(function)],
                          function_entry(function, id), __ATOMIC_RELEASE);
+        if (core_has_left(recording))
+            functions_forget();
     }
     return id;
 }

@@ -68,6 +68,7 @@ static bool find_new(uint64_t address, struct module_range *range) {
     struct os_module module;
     if (!os_find_module(address, &module))
         return false;
+    const struct recording *recording = core_recording();
     uint32_t id = (module.end - module.bias) >> WIRE_OFFSET_BITS ? 0 : share(&module);
     *range = (struct module_range){module.start, module.end - module.start,
                                    id ? wire_frame(id, 0) - module.bias : 0};
@@ -77,6 +78,8 @@ static bool find_new(uint64_t address, struct module_range *range) {
     entry->to_frame = range->to_frame;
     // Release: an entry is empty until its size is there.
     __atomic_store_n(&entry->size, range->size, __ATOMIC_RELEASE);
+    if (core_has_left(recording))
+        live_modules_forget();
     return true;
 }
 

@@ -46,7 +46,7 @@ static uint64_t end_of_frame(const struct unwind_frame *frame) {
 }
 
 __attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwind_frame *frame) {
-    uint64_t displaced = wire_landing_return(&recording.memory->calls, frame->at.ip);
+    uint64_t displaced = wire_landing_return(&core_recording()->memory->calls, frame->at.ip);
     if (displaced) {
         frame->at.ip = displaced;
         frame->interrupted = false;

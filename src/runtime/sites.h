@@ -6,7 +6,8 @@
 // recorder looks. 0 if there is no room left for it.
 uint32_t sites_define(struct writer *writer, struct weft_site *site);
 
-// The same for a description that is not kept, so there is nothing to cache the id in.
+// The same for a description that is not kept, so there is nothing to cache the id in. The id
+// is of the current recording.
 uint32_t sites_share(const struct weft_site *site);
 
 static inline uint32_t sites_id(struct writer *writer, struct weft_site *site) {

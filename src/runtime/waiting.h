@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct recording;
+
 struct waiting {
     uint32_t *flag;        // the shared word that asks to be woken; the rest starts as zero
     uint64_t ticks;        // waited so far
@@ -13,4 +15,4 @@ struct waiting {
 };
 
 // False means drop: the user chose that, or the recorder is gone or has long been silent.
-bool waiting_pause(struct waiting *waiting);
+bool waiting_pause(struct recording *recording, struct waiting *waiting);

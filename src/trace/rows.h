@@ -48,7 +48,8 @@ enum trace_table {
 };
 
 // Facts about the recording. Keys: "command", "started" (ISO 8601), "version", "system", "cpus",
-// "sample_hz", "heap", and "note", the one that may repeat: a line that the user should see.
+// "sample_hz", "heap", "attached" (the pid), and "note", the one that may repeat: a line that the
+// user should see.
 struct trace_info {
     const char *key, *value;
 };

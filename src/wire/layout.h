@@ -83,6 +83,7 @@ enum wire_image_flag {
     WIRE_IMAGE_RAW_CLONE = 2,     // libc did not see the fork, so lifelines may not work
     WIRE_IMAGE_OWN_NAMESPACE = 4, // its pids and tids are not the recorder's
     WIRE_IMAGE_HOOKED = 8,        // it reports thread names and children
+    WIRE_IMAGE_ATTACHED = 16,     // it ran before the recording, and may have zones open from then
 };
 
 struct wire_image {

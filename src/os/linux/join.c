@@ -128,11 +128,20 @@ static long open_memory(uint32_t *outer_pid) {
     return descriptor >= 0 ? descriptor : open_through_socket(outer_pid);
 }
 
-enum os_join_result os_join(struct os_joined *joined) {
-    if (!environ)
-        return OS_TOO_EARLY;
+static bool take_invitation(const struct os_invitation *given) {
+    _Static_assert(sizeof invitation <= sizeof given->fields, "the fields fit");
+    if (given) {
+        memcpy(invitation, given->fields, sizeof invitation);
+        return invitation[INVITATION_PID] != 0;
+    }
     const char *text = find_invitation();
-    long descriptor = text && parse_invitation(text) ? open_memory(&joined->outer_pid) : -1;
+    return text && parse_invitation(text);
+}
+
+enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined) {
+    if (!given && !environ)
+        return OS_TOO_EARLY;
+    long descriptor = take_invitation(given) ? open_memory(&joined->outer_pid) : -1;
     if (descriptor < 0)
         return OS_NOT_INVITED;
     joined->password = invitation[INVITATION_PASSWORD];

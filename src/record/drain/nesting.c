@@ -3,10 +3,12 @@
 #include "base/numbers.h"
 #include "record/drain/sifting.h"
 
-// The thread that forked leaves, in the child, zones that it began in the parent.
-static bool may_be_in_parents_zone(const struct stream *stream) {
-    return stream->identity.image.flags & WIRE_IMAGE_FORKED &&
-           stream->identity.tid == stream->identity.image.pid;
+// The thread that forked leaves, in the child, zones that it began in the parent. After an attach,
+// any thread may leave zones that it began before.
+static bool may_be_in_earlier_zone(const struct stream *stream) {
+    const struct wire_image *image = &stream->identity.image;
+    return image->flags & WIRE_IMAGE_ATTACHED ||
+           (image->flags & WIRE_IMAGE_FORKED && stream->identity.tid == image->pid);
 }
 
 static bool push(struct stream *stream, uint32_t wire_id, uint32_t site) {
@@ -27,7 +29,7 @@ static bool pop(struct stream *stream) {
         return false;
     }
     if (!stream->open.count) {
-        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_parents_zone(stream));
+        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_earlier_zone(stream));
         return false;
     }
     bool is_shown = !stream->sifted.count || sifting_pop(stream);
@@ -61,7 +63,7 @@ static size_t depth_of_scope(const struct stream *stream, uint32_t wire_id) {
 void nesting_end(struct stream *stream, uint32_t wire_id) {
     size_t depth = depth_of_scope(stream, wire_id);
     if (!depth) {
-        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_parents_zone(stream));
+        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_earlier_zone(stream));
         return;
     }
     stream_count(stream, LOSS_SKIPPED_ENDS, stream->open.count - depth);
@@ -75,7 +77,7 @@ void nesting_end(struct stream *stream, uint32_t wire_id) {
 struct zone_track *nesting_track_to_annotate(struct stream *stream) {
     sifting_show_pending(stream);
     if (!stream->open.count)
-        stream_count(stream, LOSS_STRAY_ANNOTATIONS, !may_be_in_parents_zone(stream));
+        stream_count(stream, LOSS_STRAY_ANNOTATIONS, !may_be_in_earlier_zone(stream));
     else if (stream->too_deep || *ARRAY_LAST(&stream->open) == NESTING_DROPPED)
         stream_count(stream, WIRE_DROPPED_ANNOTATIONS, 1);
     else

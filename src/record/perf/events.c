@@ -44,9 +44,7 @@ static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum
                         .cpu_index = events->cpu_count};
     if (ring.fd < 0)
         return is_tracepoint ? TRACEPOINT_REFUSED : EVENT_REFUSED;
-    // Spares the stack copy at a preemption. If it fails, those stacks are thrown away later.
-    if (is_tracepoint)
-        ioctl(ring.fd, PERF_EVENT_IOC_SET_FILTER, "prev_state & 255");
+    ring_skip_preemptions(&attributes, kind, ring.fd);
     ARRAY_PUSH(&events->rings, ring);
     if (!ring_map(ARRAY_LAST(&events->rings), events->plan.ring_bytes[kind]))
         return RING_REFUSED;
@@ -197,6 +195,8 @@ void events_stop(struct events *events) {
         ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
         if (ring->wakeups_fd >= 0)
             ioctl(ring->wakeups_fd, PERF_EVENT_IOC_DISABLE, 0);
+        ARRAY_EACH (fd, &ring->thread_fds)
+            ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
     }
 }
 
@@ -215,7 +215,10 @@ static uint64_t losses_of(int fd) {
 }
 
 uint64_t events_unreported_losses(const struct events *events, const struct ring *ring) {
-    uint64_t lost =
-        events->plan.counts_lost ? losses_of(ring->fd) + losses_of(ring->wakeups_fd) : 0;
+    if (!events->plan.counts_lost)
+        return 0;
+    uint64_t lost = losses_of(ring->fd) + losses_of(ring->wakeups_fd);
+    ARRAY_EACH (fd, &ring->thread_fds)
+        lost += losses_of(*fd);
     return lost - min_u64(lost, ring->reported_lost);
 }

@@ -3,6 +3,7 @@
 #include "record/perf/records.h"
 
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,7 +38,19 @@ bool ring_map(struct ring *ring, uint64_t size) {
     return true;
 }
 
+void ring_skip_preemptions(const struct perf_event_attr *attributes, enum ring_kind kind, int fd) {
+    if (kind == RING_WAIT_STACKS && attributes->type == PERF_TYPE_TRACEPOINT)
+        ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "prev_state & 255");
+}
+
+void ring_close_threads(struct ring *ring) {
+    ARRAY_EACH (fd, &ring->thread_fds)
+        close(*fd);
+    ARRAY_FREE(&ring->thread_fds);
+}
+
 void ring_close(struct ring *ring) {
+    ring_close_threads(ring);
     if (ring->control)
         munmap(ring->control, (size_t)getpagesize() + ring->size);
     if (ring->wakeups_fd >= 0)

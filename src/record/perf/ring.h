@@ -21,7 +21,8 @@ struct ring {
     const uint8_t *data;
     uint64_t size; // a power of two
     int fd;
-    int wakeups_fd; // a second event that writes to it, or -1
+    int wakeups_fd;        // a second event that writes to it, or -1
+    ARRAY(int) thread_fds; // more that do, if the recording is attached
     enum ring_kind kind;
     uint32_t cpu;           // as the system numbers it
     uint32_t cpu_index;     // among the CPUs that are sampled, from 0
@@ -37,6 +38,10 @@ int perf_open_idle_event(bool includes_kernel);
 bool ring_map(struct ring *ring, uint64_t size);
 // Closes its events too.
 void ring_close(struct ring *ring);
+void ring_close_threads(struct ring *ring);
+// Spares a tracepoint's stack copy at a preemption. If it fails, those stacks are thrown away
+// later.
+void ring_skip_preemptions(const struct perf_event_attr *attributes, enum ring_kind kind, int fd);
 uint64_t ring_unread_bytes(const struct ring *ring);
 
 // The records of one ring that are still to be merged.

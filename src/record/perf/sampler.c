@@ -4,7 +4,9 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "record/helper_thread.h"
+#include "record/perf/running_threads.h"
 #include "record/perf/translator.h"
+#include "record/tasks/procfs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,6 +28,7 @@ struct sampler {
     struct events events;
     struct ring_merger merger;
     struct translator *translator;
+    uint32_t pid;
 };
 
 static bool is_full(const struct sampler *sampler, const struct ring *ring) {
@@ -119,7 +122,9 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
          "the program is left no locked memory for io_uring and the like: raise `ulimit -l`"},
         {options->waits && can.wait_stacks && !can.wakers,
          "waits have no wakers, as the scheduler's tracepoints are out of reach: see `weft doctor`"},
-        {options->waits && !can.wait_stacks,
+        {options->waits && !can.wait_stacks && options->is_running,
+         "for this user waits have neither stacks nor wakers: see `weft doctor`"},
+        {options->waits && !can.wait_stacks && !options->is_running,
          "for this user waits have no wakers, and stacks only at libc's calls: see `weft doctor`"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
@@ -151,12 +156,33 @@ bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct erro
     return true;
 }
 
+// The rings belong to events of our own that never start, so that they outlast any one thread.
+static bool open_for_running(struct events *events, const struct sampler_options *options,
+                             struct error *error) {
+    size_t unsure;
+    if (!events_open(events, (uint32_t)getpid(), options->hz, options->waits, error))
+        return false;
+    if (!running_threads_follow(events, options->pid, &unsure, error)) {
+        events_close(events);
+        return false;
+    }
+    if (unsure)
+        trace_writer_note(options->writer,
+                          "threads that began while weft was attaching may have no "
+                          "samples and no waits: %zu",
+                          unsure);
+    return true;
+}
+
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
     struct events events;
-    if (!events_open(&events, options->pid, options->hz, options->waits, error))
+    if (options->is_running
+            ? !open_for_running(&events, options, error)
+            : !events_open(&events, options->pid, options->hz, options->waits, error))
         return NULL;
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;
+    sampler->pid = options->pid;
     sampler->translator = translator_create(options, &events);
     pthread_mutex_init(&sampler->lock, NULL);
     errno = start_thread(sampler);
@@ -167,6 +193,17 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     }
     note_shortfalls(options, abilities_of(&events), error);
     return sampler;
+}
+
+// The list comes first, so that no thread in it is also reported as new.
+void sampler_begin(struct sampler *sampler, int64_t time_ns) {
+    struct tids tids = procfs_threads(sampler->pid);
+    pthread_mutex_lock(&sampler->lock);
+    running_threads_start(&sampler->events);
+    ARRAY_EACH (tid, &tids)
+        translator_found_thread(sampler->translator, (struct task_id){sampler->pid, *tid}, time_ns);
+    pthread_mutex_unlock(&sampler->lock);
+    ARRAY_FREE(&tids);
 }
 
 void sampler_catch_up(struct sampler *sampler) {

@@ -7,6 +7,7 @@
 #include "record/perf/live_processes.h"
 #include "record/perf/records.h"
 #include "record/perf/waits.h"
+#include "record/tasks/procfs.h"
 
 #include <time.h>
 
@@ -184,6 +185,19 @@ static void take_loss(struct translator *translator, const struct news *news) {
 static void take_throttle(struct translator *translator, const struct news *news) {
     struct trace_loss row = {.time_ns = news->time_ns, .count = 1, .kind = "sampling pauses"};
     trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
+}
+
+void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
+    char name[PROCFS_NAME_BYTES];
+    if (!procfs_thread_name(task, name))
+        return;
+    tasks_renamed(translator->options.tasks, task, name, time_ns);
+    if (!procfs_is_runnable(task))
+        waits_switched_out(&translator->waits, task, false, time_ns);
+    if (task.tid == task.pid) // its files may be out of reach by the first sample
+        live_processes_space(&translator->processes, task.pid);
+    else
+        live_processes_forked(&translator->processes, task.pid, task.pid);
 }
 
 void translator_take(struct translator *translator, struct ring *ring,

@@ -3,6 +3,7 @@
 
 #include "record/perf/events.h"
 #include "record/sampler.h"
+#include "record/tasks.h"
 
 struct translator;
 
@@ -14,6 +15,8 @@ struct translator *translator_create(const struct sampler_options *options,
 // Writes the waits that still go on, and frees it.
 void translator_finish(struct translator *translator);
 
+// A thread that was there before the first record.
+void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns);
 // In order of time.
 void translator_take(struct translator *translator, struct ring *ring,
                      const struct perf_event_header *record);

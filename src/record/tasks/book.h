@@ -58,7 +58,7 @@ struct tasks {
     ARRAY(struct grave) graves;
     ARRAY(struct watch) watches;
     ARRAY(struct hearsay) hearsay;
-    bool kernel_reports;
+    bool kernel_reports, is_attached;
     uint32_t first_pid;
     int64_t flushed_ns;
     uint64_t endings; // how many images are gone

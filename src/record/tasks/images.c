@@ -26,6 +26,9 @@ static struct process *find_or_add_image(struct tasks *tasks, const struct wire_
                                          int64_t time_ns) {
     bool by_exec = !(image->flags & WIRE_IMAGE_FORKED);
     struct process *known = book_living_process(tasks, image->outer_pid, time_ns);
+    // Each plugin with a runtime of its own joins as an image.
+    if (known && image->flags & WIRE_IMAGE_ATTACHED)
+        return known;
     if (known && !known->image_number && known->came_by_exec == by_exec)
         return known;
     if (known && by_exec) {
@@ -92,6 +95,20 @@ static struct thread *find_thread(const struct tasks *tasks, const struct proces
     return thread && thread->row.process == process->row.id && !thread->has_stream ? thread : NULL;
 }
 
+// After an attach, a thread has a track for each plugin that is its own core. The kernel's records
+// stay with the first.
+static struct thread *add_thread(struct tasks *tasks, struct process *process, uint32_t tid, int64_t time_ns) {
+    uint32_t outer = outer_tid(process, tid);
+    bool is_attached = outer && process->image_flags & WIRE_IMAGE_ATTACHED;
+    const struct thread *twin = is_attached ? book_thread_at(tasks, outer, time_ns) : NULL;
+    bool is_keyed = outer && !(twin && !twin->row.ended && tasks->kernel_reports);
+    struct thread *thread = book_add_thread(tasks, process, outer ? outer : tid, is_keyed, time_ns);
+    char name[PROCFS_NAME_BYTES];
+    if (is_attached && procfs_thread_name((struct task_id){process->row.pid, outer}, name))
+        book_name_thread(tasks, thread, name, false, time_ns);
+    return thread;
+}
+
 struct task_binding images_bind(struct tasks *tasks, const struct wire_identity *identity,
                                 int64_t image_start_ns, int64_t start_ns, int64_t now_ns) {
     uint32_t tid = (uint32_t)identity->tid;
@@ -100,10 +117,8 @@ struct task_binding images_bind(struct tasks *tasks, const struct wire_identity 
     if (!process)
         process = bind_image(tasks, &identity->image, image_start_ns, now_ns);
     struct thread *thread = find_thread(tasks, process, tid, start_ns);
-    if (!thread) {
-        uint32_t outer = outer_tid(process, tid);
-        thread = book_add_thread(tasks, process, outer ? outer : tid, outer, start_ns);
-    }
+    if (!thread)
+        thread = add_thread(tasks, process, tid, start_ns);
     thread->has_stream = true;
     if (process->is_gone)
         __atomic_fetch_add(&tasks->endings, 1, __ATOMIC_RELEASE);

@@ -1,6 +1,7 @@
 #include "record/tasks/procfs.h"
 
 #include <dirent.h>
+#include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,25 +44,50 @@ uint64_t procfs_resident_bytes(uint32_t pid) {
     return ((uint64_t)status_number(task, "RssAnon:") + status_number(task, "RssFile:")) << 10;
 }
 
-static int is_number(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+uint32_t procfs_process_of(uint32_t tid) {
+    return status_number((struct task_id){tid, tid}, "Tgid:");
 }
 
-uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid) {
+uint32_t procfs_seccomp_filters(struct task_id task) {
+    uint32_t mode = status_number(task, "Seccomp:");
+    if (mode != SECCOMP_MODE_FILTER)
+        return mode ? UINT32_MAX : 0;
+    uint32_t count = status_number(task, "Seccomp_filters:"); // since Linux 5.9
+    return count ? count : 1;
+}
+
+// The state follows the name, which is in brackets and may hold any.
+bool procfs_is_runnable(struct task_id task) {
+    char start[2 * PROCFS_NAME_BYTES] = "";
+    FILE *file = open_of_task(task, "stat");
+    if (!file)
+        return false;
+    const char *end_of_name = fread(start, 1, sizeof start - 1, file) ? strrchr(start, ')') : NULL;
+    fclose(file);
+    return end_of_name && strncmp(end_of_name, ") R", 3) == 0;
+}
+
+struct tids procfs_threads(uint32_t pid) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%u/task", pid);
-    struct dirent **entries;
-    int count = scandir(path, &entries, is_number, NULL);
-    if (count < 0)
-        return 0;
-    // The newest are listed last, and it is a new one that is looked for.
+    struct tids tids = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return tids;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_name[0] != '.')
+            ARRAY_PUSH(&tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
+    closedir(folder);
+    return tids;
+}
+
+// It is mostly a new one that is looked for.
+uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid) {
+    struct tids tids = procfs_threads(pid);
     uint32_t found = 0;
-    while (count--) {
-        uint32_t tid = (uint32_t)strtoul(entries[count]->d_name, NULL, 10);
-        if (!found && status_number((struct task_id){pid, tid}, "NSpid:") == inner_tid)
-            found = tid;
-        free(entries[count]);
-    }
-    free(entries);
+    for (size_t i = tids.count; !found && i--;)
+        if (status_number((struct task_id){pid, tids.items[i]}, "NSpid:") == inner_tid)
+            found = tids.items[i];
+    ARRAY_FREE(&tids);
     return found;
 }

@@ -37,6 +37,21 @@ void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char
                                          .text = program});
 }
 
+void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
+                    int64_t time_ns) {
+    char name[PROCFS_NAME_BYTES] = "";
+    procfs_thread_name((struct task_id){pid, pid}, name);
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_fork(tasks, NULL, pid, true, time_ns);
+    tasks->first_pid = pid;
+    tasks->is_attached = true;
+    tasks->kernel_reports = kernel_reports;
+    book_name_process(tasks, process, name);
+    book_set_command(tasks, process, command);
+    watches_add(tasks, process, time_ns);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 static struct process *process_at(struct tasks *tasks, uint32_t pid, int64_t time_ns) {
     struct process *process = book_process_at(tasks, pid, time_ns);
     return process ? process : book_fork(tasks, NULL, pid, true, time_ns);
@@ -164,7 +179,9 @@ static void read_names(struct tasks *tasks, int64_t now_ns) {
 static void name_untraced(struct tasks *tasks, struct process *process) {
     if (process->came_by_exec && !process->image_number && !*process->row.untraced &&
         process->row.ending != TRACE_STILL_RUNNING)
-        book_set_untraced(tasks, process, UNTRACED_FOR_UNKNOWN_REASON);
+        book_set_untraced(tasks, process,
+                          tasks->is_attached ? UNTRACED_WHILE_ATTACHED
+                                             : UNTRACED_FOR_UNKNOWN_REASON);
 }
 
 void tasks_flush(struct tasks *tasks, int64_t now_ns) {

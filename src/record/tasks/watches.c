@@ -25,7 +25,8 @@ enum { PIDFD_FACT_EXIT = 1 << 3 };
 // here is then a stranger, and has a stranger for a parent.
 static bool is_of_the_recording(const struct tasks *tasks, uint32_t pid) {
     uint32_t parent = procfs_parent(pid);
-    return !parent || parent == (uint32_t)getpid() || map_get(&tasks->processes_by_pid, parent);
+    return !parent || pid == tasks->first_pid || parent == (uint32_t)getpid() ||
+           map_get(&tasks->processes_by_pid, parent);
 }
 
 void watches_add(struct tasks *tasks, struct process *process, int64_t now_ns) {
