@@ -1,7 +1,7 @@
 # The runtime's files. Everything finds the rest relative to itself, so the tree can be moved.
 include(CMakePackageConfigHelpers)
 
-install(FILES include/weft.h DESTINATION include)
+install(DIRECTORY include/ DESTINATION include)
 install(TARGETS weft weft_static EXPORT weft LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(EXPORT weft NAMESPACE weft:: FILE weft-config.cmake DESTINATION lib/cmake/weft)
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -15,20 +15,45 @@
 #define WEFT_FUNCTION() WEFT_ZONE(__func__)
 
 // Where no scope fits. WEFT_END() ends the thread's innermost zone.
-#define WEFT_BEGIN(name) WEFT_AT_SITE_(name, weft_begin(&weft_site_))
+#define WEFT_BEGIN(name) WEFT_AT_SITE_(name, weft_begin(WEFT_HERE_))
 #define WEFT_END() WEFT_CALL_(weft_end())
 
 // These annotate the innermost open zone. The text is given as to printf.
 #define WEFT_ZONE_TEXT(...) WEFT_CALL_(weft_zone_text(__VA_ARGS__))
+#define WEFT_ZONE_NAME(...) WEFT_CALL_(weft_zone_name(__VA_ARGS__))
 #define WEFT_ZONE_VALUE(value) WEFT_CALL_(weft_zone_value(WEFT_AS_(int64_t, value)))
 #define WEFT_ZONE_COLOR(rgb) WEFT_CALL_(weft_zone_color(WEFT_AS_(uint32_t, rgb)))
 
 // Ends one frame of that name and starts the next.
-#define WEFT_FRAME(name) WEFT_AT_SITE_(name, weft_frame(&weft_site_))
+#define WEFT_FRAME(name) WEFT_AT_SITE_(name, weft_frame(WEFT_HERE_))
 #define WEFT_COUNTER(name, value)                                                                  \
-    WEFT_AT_SITE_(name, weft_counter(&weft_site_, WEFT_AS_(double, value)))
+    WEFT_AT_SITE_(name, weft_counter(WEFT_HERE_, WEFT_AS_(double, value)))
 #define WEFT_MESSAGE(...) WEFT_CALL_(weft_message(__VA_ARGS__))
 #define WEFT_THREAD_NAME(name) WEFT_CALL_(weft_thread_name(name))
+
+// For frames with pauses between them.
+#define WEFT_FRAME_BEGIN(name) WEFT_AT_SITE_(name, weft_frame_begin(WEFT_HERE_))
+#define WEFT_FRAME_END(name) WEFT_AT_SITE_(name, weft_frame_end(WEFT_HERE_))
+
+// From ENTER to LEAVE a thread's zones are those of the fiber `id`, an integer or a pointer. Leave
+// it before another thread can enter it. SWITCH is a LEAVE and an ENTER. END frees the id.
+#define WEFT_FIBER_ENTER(name, id)                                                                 \
+    WEFT_AT_SITE_(name, weft_fiber_enter(WEFT_HERE_, "", WEFT_ID_(id)))
+#define WEFT_FIBER_SWITCH(name, id)                                                                \
+    WEFT_AT_SITE_(name, weft_fiber_switch(WEFT_HERE_, "", WEFT_ID_(id)))
+#define WEFT_FIBER_LEAVE() WEFT_CALL_(weft_fiber_leave())
+#define WEFT_FIBER_END(id) WEFT_CALL_(weft_fiber_end(WEFT_ID_(id)))
+
+// A span may end on any thread of its process. Its name and id tell it from others.
+#define WEFT_SPAN_BEGIN(name, id) WEFT_AT_SITE_(name, weft_span_begin(WEFT_HERE_, WEFT_ID_(id), 0))
+#define WEFT_SPAN_TEXT(name, id, ...)                                                              \
+    WEFT_AT_SITE_(name, weft_span_text(WEFT_HERE_, WEFT_ID_(id), __VA_ARGS__))
+#define WEFT_SPAN_END(name, id) WEFT_AT_SITE_(name, weft_span_end(WEFT_HERE_, WEFT_ID_(id)))
+
+// A flow links the places, in any thread or process, that give the same name and id.
+#define WEFT_FLOW_BEGIN(name, id) WEFT_AT_SITE_(name, weft_flow_begin(WEFT_HERE_, WEFT_ID_(id)))
+#define WEFT_FLOW_STEP(name, id) WEFT_AT_SITE_(name, weft_flow_step(WEFT_HERE_, WEFT_ID_(id)))
+#define WEFT_FLOW_END(name, id) WEFT_AT_SITE_(name, weft_flow_end(WEFT_HERE_, WEFT_ID_(id)))
 
 // These take the call stack: for the innermost open zone, and for a message.
 #define WEFT_ZONE_STACK() WEFT_CALL_(weft_zone_stack(); WEFT_KEEP_FRAME_)
@@ -36,29 +61,44 @@
 
 // For an allocator of the program's own. Mark an allocation after it is made, and a free before.
 #define WEFT_ALLOC(pool, block, size)                                                              \
-    WEFT_AT_SITE_(pool, weft_alloc(&weft_site_, block, size); WEFT_KEEP_FRAME_)
-#define WEFT_FREE(pool, block) WEFT_AT_SITE_(pool, weft_free(&weft_site_, block))
+    WEFT_AT_SITE_(pool, weft_alloc(WEFT_HERE_, block, size); WEFT_KEEP_FRAME_)
+#define WEFT_FREE(pool, block) WEFT_AT_SITE_(pool, weft_free(WEFT_HERE_, block))
 
 // These time what the GPU does for the GL commands in between, under `weft record --gpu`. Use them
 // where a GL command may be used.
 #define WEFT_GPU_ZONE(name) WEFT_GPU_SCOPE_(WEFT_UNIQUE_, name)
-#define WEFT_GPU_BEGIN(name) WEFT_AT_SITE_(name, weft_gpu_begin(&weft_site_))
+#define WEFT_GPU_BEGIN(name) WEFT_AT_SITE_(name, weft_gpu_begin(WEFT_HERE_))
 #define WEFT_GPU_END() WEFT_CALL_(weft_gpu_end())
 
 // For a lock of the program's own. Put the first two around the wait for one that is not free.
 // Mark every taking after it succeeds, and every release before it is done.
 #define WEFT_LOCK_WAIT(name, lock)                                                                 \
-    WEFT_AT_SITE_(name, weft_lock_wait(&weft_site_, lock); WEFT_KEEP_FRAME_)
+    WEFT_AT_SITE_(name, weft_lock_wait(WEFT_HERE_, lock); WEFT_KEEP_FRAME_)
 #define WEFT_LOCK_WAIT_END(lock) WEFT_CALL_(weft_lock_wait_end(lock))
+#define WEFT_LOCK_GIVE_UP(lock) WEFT_CALL_(weft_lock_give_up(lock)) // ends a wait that failed
 #define WEFT_LOCK_TAKEN(lock) WEFT_CALL_(weft_lock_taken(lock); WEFT_KEEP_FRAME_)
 #define WEFT_LOCK_RELEASE(lock) WEFT_CALL_(weft_lock_release(lock); WEFT_KEEP_FRAME_)
 
 // For names that are known only at run time. They are copied at once.
 #define WEFT_ZONE_DYNAMIC(name) WEFT_NAMED_SCOPE_(WEFT_UNIQUE_, name)
-#define WEFT_BEGIN_DYNAMIC(name) WEFT_AT_SITE_("", weft_begin_named(&weft_site_, name))
-#define WEFT_FRAME_DYNAMIC(name) WEFT_AT_SITE_("", weft_frame_named(&weft_site_, name))
+#define WEFT_BEGIN_DYNAMIC(name) WEFT_AT_SITE_("", weft_begin_named(WEFT_HERE_, name))
+#define WEFT_FRAME_DYNAMIC(name) WEFT_AT_SITE_("", weft_frame_named(WEFT_HERE_, name))
 #define WEFT_COUNTER_DYNAMIC(name, value)                                                          \
-    WEFT_AT_SITE_("", weft_counter_named(&weft_site_, name, WEFT_AS_(double, value)))
+    WEFT_AT_SITE_("", weft_counter_named(WEFT_HERE_, name, WEFT_AS_(double, value)))
+#define WEFT_FIBER_ENTER_DYNAMIC(name, id)                                                         \
+    WEFT_AT_SITE_("", weft_fiber_enter(WEFT_HERE_, name, WEFT_ID_(id)))
+#define WEFT_FIBER_SWITCH_DYNAMIC(name, id)                                                        \
+    WEFT_AT_SITE_("", weft_fiber_switch(WEFT_HERE_, name, WEFT_ID_(id)))
+#define WEFT_SPAN_BEGIN_DYNAMIC(name, id)                                                          \
+    WEFT_BY_NAME_(name, weft_span_begin(WEFT_HERE_, WEFT_ID_(id), 0))
+#define WEFT_SPAN_TEXT_DYNAMIC(name, id, ...)                                                      \
+    WEFT_BY_NAME_(name, weft_span_text(WEFT_HERE_, WEFT_ID_(id), __VA_ARGS__))
+#define WEFT_SPAN_END_DYNAMIC(name, id) WEFT_BY_NAME_(name, weft_span_end(WEFT_HERE_, WEFT_ID_(id)))
+#define WEFT_FLOW_BEGIN_DYNAMIC(name, id)                                                          \
+    WEFT_BY_NAME_(name, weft_flow_begin(WEFT_HERE_, WEFT_ID_(id)))
+#define WEFT_FLOW_STEP_DYNAMIC(name, id)                                                           \
+    WEFT_BY_NAME_(name, weft_flow_step(WEFT_HERE_, WEFT_ID_(id)))
+#define WEFT_FLOW_END_DYNAMIC(name, id) WEFT_BY_NAME_(name, weft_flow_end(WEFT_HERE_, WEFT_ID_(id)))
 
 // True while events are recorded: a guard for work that only serves the trace.
 #define WEFT_RECORDING() WEFT_IS_ACTIVE_
@@ -69,16 +109,21 @@
 extern "C" {
 #endif
 
-// A place in the source. It must be static and writable, and start with `cache` 0.
+// A place in the source. It must be writable and start with `cache` 0. No call keeps its address,
+// but only one that is used again spares the look-up of its texts.
 struct weft_site {
     uint64_t cache;
     const char *name, *file, *function;
     uint32_t line, color;
 };
 
+// Not static, so that an inline function with external linkage may use it.
+#define WEFT_INLINE_                                                                               \
+    extern inline __attribute__((gnu_inline, always_inline, no_instrument_function))
+
 #ifdef WEFT_DISABLE
 #define WEFT_API_(...)                                                                             \
-    static inline __attribute__((unused)) __VA_ARGS__ {}
+    WEFT_INLINE_ __VA_ARGS__ {}
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #elif defined(__clang__)
@@ -101,10 +146,13 @@ WEFT_API_(void weft_end(void))
 // Ends the innermost zone of that site, and any inside it whose end was skipped by a longjmp.
 WEFT_API_(void weft_end_scope(struct weft_site *site))
 WEFT_API_(WEFT_PRINTF_ void weft_zone_text(const char *format, ...))
+WEFT_API_(WEFT_PRINTF_ void weft_zone_name(const char *format, ...))
 WEFT_API_(void weft_zone_value(int64_t value))
 WEFT_API_(void weft_zone_color(uint32_t rgb))
 WEFT_API_(void weft_frame(struct weft_site *site))
 WEFT_API_(void weft_frame_named(struct weft_site *site, const char *name))
+WEFT_API_(void weft_frame_begin(struct weft_site *site))
+WEFT_API_(void weft_frame_end(struct weft_site *site))
 WEFT_API_(void weft_counter(struct weft_site *site, double value))
 WEFT_API_(void weft_counter_named(struct weft_site *site, const char *name, double value))
 WEFT_API_(WEFT_PRINTF_ void weft_message(const char *format, ...))
@@ -117,8 +165,21 @@ WEFT_API_(void weft_gpu_begin(struct weft_site *site))
 WEFT_API_(void weft_gpu_end(void))
 WEFT_API_(void weft_lock_wait(struct weft_site *name, const volatile void *lock))
 WEFT_API_(void weft_lock_wait_end(const volatile void *lock))
+WEFT_API_(void weft_lock_give_up(const volatile void *lock))
 WEFT_API_(void weft_lock_taken(const volatile void *lock))
 WEFT_API_(void weft_lock_release(const volatile void *lock))
+// A `name` that is not empty replaces the site's.
+WEFT_API_(void weft_fiber_enter(struct weft_site *site, const char *name, uint64_t id))
+WEFT_API_(void weft_fiber_switch(struct weft_site *site, const char *name, uint64_t id))
+WEFT_API_(void weft_fiber_leave(void))
+WEFT_API_(void weft_fiber_end(uint64_t id))
+WEFT_API_(void weft_span_begin(struct weft_site *site, uint64_t id, uint64_t nanoseconds_ago))
+WEFT_API_(__attribute__((format(printf, 3, 4)))
+          void weft_span_text(struct weft_site *site, uint64_t id, const char *format, ...))
+WEFT_API_(void weft_span_end(struct weft_site *site, uint64_t id))
+WEFT_API_(void weft_flow_begin(struct weft_site *site, uint64_t id))
+WEFT_API_(void weft_flow_step(struct weft_site *site, uint64_t id))
+WEFT_API_(void weft_flow_end(struct weft_site *site, uint64_t id))
 // clang-format on
 
 #ifdef WEFT_DISABLE
@@ -134,7 +195,23 @@ WEFT_API_(void weft_lock_release(const volatile void *lock))
 // Not 0 while events may be recorded.
 extern __attribute__((visibility("default"))) int weft_active;
 
-#define WEFT_INLINE_ static inline __attribute__((no_instrument_function))
+// C forbids such a function a static variable that can change. A site may differ from one copy of
+// the function to the next, so each compiler is kept from saying so.
+#if defined(__cplusplus)
+#define WEFT_STATIC_SITE_(variable, ...) static struct weft_site variable = {__VA_ARGS__}
+#elif defined(__clang__)
+#define WEFT_STATIC_SITE_(variable, ...)                                                           \
+    _Pragma("clang diagnostic push") _Pragma(                                                      \
+        "clang diagnostic ignored \"-Wstatic-local-in-inline\"") static struct weft_site variable  \
+        _Pragma("clang diagnostic pop") = {__VA_ARGS__}
+#elif defined(__ELF__)
+#define WEFT_STATIC_SITE_(variable, ...)                                                           \
+    static const struct weft_site variable                                                         \
+        __attribute__((section(".data.weft_sites"))) = {__VA_ARGS__}
+#define WEFT_ADDRESS_(site) ((struct weft_site *)(uintptr_t) & (site))
+#else
+#define WEFT_STATIC_SITE_(variable, ...) static struct weft_site variable = {__VA_ARGS__}
+#endif
 
 WEFT_INLINE_ void weft_leave_scope_(struct weft_site *const *site) {
     if (*site)
@@ -149,21 +226,25 @@ WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
 #define WEFT_IS_ACTIVE_ (__atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0)
 #define WEFT_SITE_(variable, name, rgb)                                                            \
     WEFT_REQUIRE_CONSTANT_(WEFT_JOIN_(variable, name_), name)                                      \
-    static struct weft_site variable = {0, name, __FILE__, __func__, __LINE__, rgb}
+    WEFT_STATIC_SITE_(variable, 0, name, __FILE__, __func__, __LINE__, rgb)
 #define WEFT_SCOPE_(id, name, rgb)                                                                 \
     WEFT_SITE_(id, name, rgb);                                                                     \
-    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin(&(id)), weft_leave_scope_)
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin(WEFT_ADDRESS_(id)), weft_leave_scope_)
 #define WEFT_NAMED_SCOPE_(id, name)                                                                \
     WEFT_SITE_(id, "", 0);                                                                         \
-    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin_named(&(id), name), weft_leave_scope_)
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_begin_named(WEFT_ADDRESS_(id), name), weft_leave_scope_)
 #define WEFT_GPU_SCOPE_(id, name)                                                                  \
     WEFT_SITE_(id, name, 0);                                                                       \
-    WEFT_UNTIL_SCOPE_ENDS_(id, weft_gpu_begin(&(id)), weft_leave_gpu_scope_)
+    WEFT_UNTIL_SCOPE_ENDS_(id, weft_gpu_begin(WEFT_ADDRESS_(id)), weft_leave_gpu_scope_)
 #define WEFT_UNTIL_SCOPE_ENDS_(id, begin, leave)                                                   \
     __attribute__((cleanup(leave), unused)) struct weft_site *const WEFT_JOIN_(id, scope_) =       \
-        WEFT_IS_ACTIVE_ ? ((begin), &(id)) : WEFT_NULL_
+        WEFT_IS_ACTIVE_ ? ((begin), WEFT_ADDRESS_(id)) : WEFT_NULL_
 #endif
 
+#ifndef WEFT_ADDRESS_
+#define WEFT_ADDRESS_(site) (&(site))
+#endif
+#define WEFT_HERE_ WEFT_ADDRESS_(weft_site_)
 #define WEFT_CALL_(...)                                                                            \
     do {                                                                                           \
         if (WEFT_IS_ACTIVE_) {                                                                     \
@@ -171,6 +252,11 @@ WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
         }                                                                                          \
     } while (0)
 #define WEFT_AT_SITE_(name, call) WEFT_CALL_(WEFT_SITE_(weft_site_, name, 0); call)
+#define WEFT_BY_NAME_(name, call)                                                                  \
+    WEFT_CALL_(struct weft_site weft_site_ = {0, name, "", "", 0, 0}; call)
+// A length as the precision of "%.*s".
+#define WEFT_PRECISION_(length)                                                                    \
+    WEFT_AS_(int, WEFT_AS_(size_t, length) < INT32_MAX ? WEFT_AS_(size_t, length) : INT32_MAX)
 // After a tail call the caller's frame would be missing from the stack.
 #define WEFT_KEEP_FRAME_ __asm__ __volatile__("")
 #define WEFT_PASTE_(left, right) left##right
@@ -180,11 +266,13 @@ WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
 #ifdef __cplusplus
 }
 #define WEFT_AS_(type, value) static_cast<type>(value)
+#define WEFT_ID_(value) uint64_t(value)
 #define WEFT_NULL_ nullptr
 // C++ would accept any name for a static site, and keep the first for good.
 #define WEFT_REQUIRE_CONSTANT_(id, name) __attribute__((unused)) constexpr const char *id = name;
 #else
 #define WEFT_AS_(type, value) ((type)(value))
+#define WEFT_ID_(value) ((uint64_t)(value))
 #define WEFT_NULL_ NULL
 #define WEFT_REQUIRE_CONSTANT_(id, name)
 #endif

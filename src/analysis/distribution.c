@@ -104,6 +104,16 @@ static int64_t mean(int64_t total_ns, uint64_t count) {
     return count ? (int64_t)(((uint64_t)total_ns + count / 2) / count) : 0;
 }
 
+void distribution_add_one(struct distribution *distribution, int64_t dur_ns) {
+    struct trace_bucket bucket = {histogram_bucket((uint64_t)dur_ns), 1};
+    distribution_add(distribution, &(struct trace_site_summary){.count = 1,
+                                                                .total_ns = dur_ns,
+                                                                .min_ns = dur_ns,
+                                                                .max_ns = dur_ns,
+                                                                .buckets = &bucket,
+                                                                .bucket_count = 1});
+}
+
 struct duration_stats distribution_stats(const struct distribution *distribution) {
     return (struct duration_stats){.count = distribution->count,
                                    .total_ns = distribution->total_ns,

@@ -20,6 +20,7 @@ struct duration_stats {
 };
 
 void distribution_add(struct distribution *distribution, const struct trace_site_summary *summary);
+void distribution_add_one(struct distribution *distribution, int64_t dur_ns);
 // Percentiles are by nearest rank, and within 1%.
 struct duration_stats distribution_stats(const struct distribution *distribution);
 

@@ -131,7 +131,8 @@ static void gather_last_messages(struct endings *endings, struct trace *trace,
 static void count_threads(struct endings *endings, const struct trace *trace,
                           const struct trace_filter *filter) {
     for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
-        if (trace_thread(trace, id)->id && trace_filter_has_thread(filter, id)) {
+        if (trace_thread(trace, id)->id && !trace_thread(trace, id)->is_fiber &&
+            trace_filter_has_thread(filter, id)) {
             ending_of_thread(endings, trace, id)->thread_count++;
             endings->thread_count++;
         }

@@ -8,8 +8,9 @@
 #include <string.h>
 
 static int compare_marks(const void *first, const void *second) {
-    const struct trace_event *a = first, *b = second;
+    const struct frame_mark *a = first, *b = second;
     return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns)
+           : a->step != b->step     ? COMPARE(b->step, a->step)
                                     : COMPARE(a->thread, b->thread);
 }
 
@@ -30,25 +31,48 @@ static void gather_marks(struct frames *frames, struct trace *trace) {
         struct frame_series *series = &frames->series.items[number];
         series->name = name;
         series->process = process;
-        ARRAY_PUSH(&series->marks, (struct trace_event){max_i64(0, mark->time_ns), mark->thread});
+        ARRAY_PUSH(&series->marks,
+                   (struct frame_mark){max_i64(0, mark->time_ns), mark->thread, mark->step});
     }
     trace_rows_close(rows);
     map_free(&names);
     map_free(&numbers);
 }
 
+// Leaves only the marks that start a frame, and the last one.
+static void set_ends_apart(struct frame_series *series) {
+    struct frame_mark *marks = series->marks.items;
+    bool has_pauses = false;
+    ARRAY_EACH (mark, &series->marks)
+        has_pauses |= mark->step != TRACE_STEP_BETWEEN;
+    if (!has_pauses)
+        return;
+    for (size_t i = 0; i + 1 < series->marks.count; i++) {
+        if (marks[i].step == TRACE_STEP_LAST)
+            continue;
+        marks[series->ends.count] = marks[i];
+        ARRAY_PUSH(&series->ends, marks[i + 1]);
+    }
+    marks[series->ends.count] = *ARRAY_LAST(&series->marks);
+    series->marks.count = series->ends.count + 1;
+}
+
 struct frames *frames_load(struct trace *trace) {
     struct frames *frames = memory_zeroed(1, sizeof *frames);
     gather_marks(frames, trace);
-    ARRAY_EACH (series, &frames->series)
+    ARRAY_EACH (series, &frames->series) {
         ARRAY_SORT(&series->marks, compare_marks);
+        set_ends_apart(series);
+    }
     ARRAY_SORT(&frames->series, compare_series);
     return frames;
 }
 
 void frames_free(struct frames *frames) {
-    ARRAY_EACH (series, &frames->series)
+    ARRAY_EACH (series, &frames->series) {
         ARRAY_FREE(&series->marks);
+        ARRAY_FREE(&series->ends);
+    }
     ARRAY_FREE(&frames->series);
     free(frames);
 }
@@ -72,7 +96,8 @@ struct frame_span frames_starting_in(const struct frame_series *series,
 }
 
 struct frame frame_at(const struct frame_series *series, size_t index) {
-    const struct trace_event *start = &series->marks.items[index], *end = start + 1;
+    const struct frame_mark *start = &series->marks.items[index];
+    const struct frame_mark *end = series->ends.count ? &series->ends.items[index] : start + 1;
     return (struct frame){.name = series->name,
                           .process = series->process,
                           .thread = end->thread,

@@ -13,11 +13,18 @@ struct frame {
     int64_t start_ns, dur_ns;
 };
 
+struct frame_mark {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t step; // enum trace_step
+};
+
 // N marks, in order of time, make N - 1 frames.
 struct frame_series {
     const char *name;
     uint32_t process;
-    ARRAY(struct trace_event) marks;
+    ARRAY(struct frame_mark) marks;
+    ARRAY(struct frame_mark) ends; // of each frame, if they have pauses between them
 };
 
 struct frames {

@@ -32,11 +32,14 @@ static void end_frame(struct frame_allocations *series) {
 }
 
 static void add_to_frame(struct frame_allocations *series, int64_t time_ns, struct amount amount) {
-    const struct trace_event *marks = series->stat.series->marks.items;
-    while (series->index < series->stat.span.end && marks[series->index + 1].time_ns <= time_ns)
-        end_frame(series);
-    if (series->index < series->stat.span.end && marks[series->index].time_ns <= time_ns)
-        amount_add(&series->current, amount);
+    for (; series->index < series->stat.span.end; end_frame(series)) {
+        struct frame frame = frame_at(series->stat.series, series->index);
+        if (time_ns >= frame.start_ns + frame.dur_ns)
+            continue;
+        if (time_ns >= frame.start_ns)
+            amount_add(&series->current, amount);
+        break;
+    }
 }
 
 static void add_to_zone(struct heap_places *places, uint32_t site, struct amount amount) {

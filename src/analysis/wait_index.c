@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/block.h"
+#include "trace/fiber_runs.h"
 
 bool trace_has_waits(const struct trace *trace) {
     return trace_row_count(trace, TRACE_WAITS) > 0;
@@ -55,13 +56,53 @@ static void append(struct thread_waits *waits, const struct trace_wait *row) {
     ARRAY_PUSH(&waits->all, wait);
 }
 
+static void append_run(struct wait_index *index, const struct trace_fiber_run *run,
+                       int64_t *left_ns) {
+    const struct thread_waits *of_thread = &index->threads[run->thread];
+    struct thread_waits *of_fiber = &index->threads[run->fiber];
+    int64_t end_ns = run->time_ns + run->dur_ns;
+    if (*left_ns && *left_ns < run->time_ns)
+        append(of_fiber,
+               &(struct trace_wait){.time_ns = *left_ns, .dur_ns = run->time_ns - *left_ns});
+    *left_ns = end_ns;
+    size_t end = thread_waits_before(of_thread, end_ns);
+    for (size_t i = thread_waits_before(of_thread, run->time_ns); i < end; i++) {
+        struct off_cpu part = thread_waits_part(of_thread, i, run->time_ns, end_ns);
+        append(of_fiber, &(struct trace_wait){.time_ns = of_thread->all.items[i].start_ns,
+                                              .preempted = part.preempted_ns != 0,
+                                              .dur_ns = part.preempted_ns + part.blocked_ns});
+    }
+}
+
+// A fiber shares the waits of the threads that run it, and counts as blocked while none does.
+static void add_fibers(struct wait_index *index, size_t thread_count) {
+    struct fiber_runs runs = fiber_runs_in_order_of_time(index->trace);
+    int64_t *left_ns = memory_zeroed(thread_count, sizeof *left_ns);
+    ARRAY_EACH (run, &runs)
+        append_run(index, run, &left_ns[run->fiber]);
+    for (uint32_t id = 0; id < thread_count; id++)
+        if (left_ns[id])
+            append(&index->threads[id],
+                   &(struct trace_wait){.time_ns = left_ns[id],
+                                        .dur_ns =
+                                            trace_thread(index->trace, id)->end_ns - left_ns[id]});
+    free(left_ns);
+    ARRAY_FREE(&runs);
+}
+
 struct wait_index wait_index_load(struct trace *trace, const struct trace_filter *filter) {
     size_t thread_count = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
     struct wait_index index = {trace, *filter, memory_zeroed(thread_count, sizeof *index.threads)};
+    bool has_fibers = trace_has_waits(trace) && trace_fiber_runs(trace)->count;
+    if (has_fibers)
+        index.filter.thread = 0, index.filter.threads = NULL;
     struct trace_rows *rows = wait_index_open_rows(&index);
     for (const struct trace_wait *row; (row = wait_index_next_row(&index, rows));)
         append(&index.threads[row->thread], row);
     trace_rows_close(rows);
+    index.filter = *filter;
+    if (has_fibers)
+        add_fibers(&index, thread_count);
     return index;
 }
 

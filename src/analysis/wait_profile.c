@@ -191,7 +191,8 @@ static int compare_threads(const void *first, const void *second) {
 static void gather(struct gathering *gathering, size_t thread_count) {
     struct wait_profile *profile = &gathering->profile;
     for (uint32_t id = 0; id < thread_count && trace_has_waits(gathering->trace); id++)
-        if (trace_filter_has_thread(&gathering->index.filter, id))
+        if (trace_filter_has_thread(&gathering->index.filter, id) &&
+            !trace_thread(gathering->trace, id)->is_fiber)
             start_thread(gathering, id);
     struct trace_rows *rows = wait_index_open_rows(&gathering->index);
     for (const struct trace_wait *row; (row = wait_index_next_row(&gathering->index, rows));)

@@ -1,6 +1,7 @@
 #include "analysis/wait_sites.h"
 
 #include "base/memory.h"
+#include "trace/fiber_runs.h"
 
 struct claim {
     uint32_t site;
@@ -26,6 +27,23 @@ static void claim_waits(struct claim *claims, const struct thread_waits *waits,
         claims[first].run = (uint32_t)(next - first);
 }
 
+// A wait inside a fiber belongs to that fiber's zone.
+static void claim_for_fibers(struct wait_sites *sites, struct wait_index *index) {
+    struct fiber_runs runs = fiber_runs_in_order_of_time(index->trace);
+    if (!runs.count)
+        return;
+    struct trace_zone_finder *finder = trace_zone_finder_open(index->trace, &TRACE_EVERYTHING);
+    ARRAY_EACH (run, &runs) {
+        const struct thread_waits *waits = &index->threads[run->thread];
+        size_t end = thread_waits_before(waits, run->time_ns + run->dur_ns);
+        for (size_t i = thread_waits_before(waits, run->time_ns); i < end; i++)
+            sites->claims[sites->first_claim[run->thread] + i].site =
+                trace_zone_finder_site(finder, run->thread, waits->all.items[i].start_ns);
+    }
+    trace_zone_finder_close(finder);
+    ARRAY_FREE(&runs);
+}
+
 struct wait_sites *wait_sites_find(struct wait_index *index) {
     size_t thread_count = (size_t)trace_last_id(index->trace, TRACE_THREADS) + 1, total = 0;
     struct wait_sites *sites = memory_zeroed(1, sizeof *sites);
@@ -45,6 +63,7 @@ struct wait_sites *wait_sites_find(struct wait_index *index) {
                         &index->threads[zone->thread], zone);
     }
     trace_zones_close(zones);
+    claim_for_fibers(sites, index);
     return sites;
 }
 

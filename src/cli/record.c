@@ -234,7 +234,9 @@ static void say_result(const char *path, const struct session_result *result) {
         list_count(&list, totals->allocations, "allocation", "allocations");
     if (totals->calls)
         list_count(&list, totals->calls, "call", "calls");
-    list_count(&list, result->tasks.threads, "thread", "threads");
+    list_count(&list, result->tasks.threads - result->tasks.fibers, "thread", "threads");
+    if (result->tasks.fibers)
+        list_count(&list, result->tasks.fibers, "fiber", "fibers");
     list_count(&list, result->tasks.processes, "process", "processes");
     text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,
              format_size(totals->bytes).text, (int)list.count, (const char *)list.items);

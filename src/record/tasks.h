@@ -15,6 +15,7 @@ struct task_id {
 
 struct task_counts {
     uint32_t threads, processes, untraced;
+    uint32_t fibers; // they have the ids of threads, and count among them
 };
 
 struct tasks *tasks_create(struct trace_writer *writer);

@@ -1,7 +1,7 @@
 add_library(weft_core OBJECT
     append.c attaching.c chunks.c core.c events.c front.c functions.c live_modules.c live_stack.c
     live_walk.c sites.c waiting.c writers.c)
-add_library(weft_linked OBJECT api.c api_locks.c linked.c)
+add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c)
 add_library(weft_preloaded OBJECT preloaded.c)
 foreach(part weft_core weft_linked weft_preloaded)
     weft_in_program_settings(${part})

@@ -1,20 +1,13 @@
 // The functions of weft.h. Begins and ends have a fast path; all else is left to the core.
 #include "runtime/front.h"
+#include "runtime/texts.h"
 #include "wire/layout.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-enum {
-    PREFETCH_WORDS = 64,
-    // Most texts are short, and a fiber or a signal handler may have little stack.
-    SHORT_TEXT_BYTES = 256,
-    LONG_TEXT_BYTES = 4096,
-};
+enum { PREFETCH_WORDS = 64 };
 
 static inline struct fast_writer *fast_writer(void) {
     intptr_t offset = __atomic_load_n(&front_writer_offset, __ATOMIC_RELAXED);
@@ -93,48 +86,6 @@ void weft_gpu_end(void) {
     record_at(EVENT_GPU_END, NULL);
 }
 
-static void record_text(struct event event, const char *text) {
-    event.text = text ? text : "(null)";
-    event.length = strnlen(event.text, WIRE_MAX_TEXT_BYTES);
-    event.text_is_cut = event.text[event.length] != '\0';
-    front_record(&event);
-}
-
-// False if the text does not fit and `may_cut` is false.
-static bool format_into(char *buffer, size_t size, bool may_cut, enum wire_kind kind,
-                        const char *format, va_list arguments) {
-    int saved_errno = errno;
-    va_list copy;
-    va_copy(copy, arguments);
-    size_t length = (size_t)vsnprintf(buffer, size, format, copy);
-    va_end(copy);
-    errno = saved_errno;
-    bool is_cut = length >= size; // or vsnprintf failed
-    if (is_cut && !may_cut)
-        return false;
-    length = is_cut ? strnlen(buffer, size - 1) : length;
-    front_record(
-        &(struct event){.kind = kind, .text = buffer, .length = length, .text_is_cut = is_cut});
-    return true;
-}
-
-__attribute__((noinline)) static void format_long(enum wire_kind kind, const char *format,
-                                                  va_list arguments) {
-    char buffer[LONG_TEXT_BYTES + 1];
-    buffer[0] = '\0';
-    format_into(buffer, sizeof buffer, true, kind, format, arguments);
-}
-
-static void record_formatted(enum wire_kind kind, const char *format, va_list arguments) {
-    char buffer[SHORT_TEXT_BYTES];
-    if (!format || !strchr(format, '%'))
-        record_text((struct event){.kind = kind}, format);
-    else if (format[0] == '%' && format[1] == 's' && !format[2])
-        record_text((struct event){.kind = kind}, va_arg(arguments, const char *));
-    else if (!format_into(buffer, sizeof buffer, false, kind, format, arguments))
-        format_long(kind, format, arguments);
-}
-
 static uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -142,14 +93,15 @@ static uint64_t bits_of(double value) {
 }
 
 void weft_begin_named(struct weft_site *site, const char *name) {
-    record_text((struct event){.kind = WIRE_BEGIN_NAMED, .site = site}, name);
+    texts_record(&(struct event){.kind = WIRE_BEGIN_NAMED, .site = site}, name);
 }
 
 void weft_zone_text(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    record_formatted(WIRE_ZONE_TEXT, format, arguments);
-    va_end(arguments);
+    TEXTS_FORMAT(format, .kind = WIRE_ZONE_TEXT);
+}
+
+void weft_zone_name(const char *format, ...) {
+    TEXTS_FORMAT(format, .kind = WIRE_ZONE_NAME);
 }
 
 void weft_zone_value(int64_t value) {
@@ -165,7 +117,17 @@ void weft_frame(struct weft_site *site) {
 }
 
 void weft_frame_named(struct weft_site *site, const char *name) {
-    record_text((struct event){.kind = WIRE_FRAME_NAMED, .site = site}, name);
+    texts_record(&(struct event){.kind = WIRE_FRAME_NAMED, .site = site}, name);
+}
+
+void weft_frame_begin(struct weft_site *site) {
+    front_record(
+        &(struct event){.kind = WIRE_FRAME_EDGE, .site = site, .values = {WIRE_STEP_FIRST}});
+}
+
+void weft_frame_end(struct weft_site *site) {
+    front_record(
+        &(struct event){.kind = WIRE_FRAME_EDGE, .site = site, .values = {WIRE_STEP_LAST}});
 }
 
 void weft_counter(struct weft_site *site, double value) {
@@ -173,15 +135,13 @@ void weft_counter(struct weft_site *site, double value) {
 }
 
 void weft_counter_named(struct weft_site *site, const char *name, double value) {
-    record_text(
-        (struct event){.kind = WIRE_COUNTER_NAMED, .site = site, .values = {bits_of(value)}}, name);
+    texts_record(
+        &(struct event){.kind = WIRE_COUNTER_NAMED, .site = site, .values = {bits_of(value)}},
+        name);
 }
 
 void weft_message(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    record_formatted(WIRE_MESSAGE, format, arguments);
-    va_end(arguments);
+    TEXTS_FORMAT(format, .kind = WIRE_MESSAGE);
 }
 
 void weft_zone_stack(void) {
@@ -190,10 +150,7 @@ void weft_zone_stack(void) {
 
 void weft_message_stack(const char *format, ...) {
     front_record(&(struct event){.kind = WIRE_MESSAGE_STACK});
-    va_list arguments;
-    va_start(arguments, format);
-    record_formatted(WIRE_MESSAGE, format, arguments);
-    va_end(arguments);
+    TEXTS_FORMAT(format, .kind = WIRE_MESSAGE);
 }
 
 void weft_alloc(struct weft_site *pool, const void *block, size_t size) {
@@ -214,5 +171,5 @@ void weft_free(struct weft_site *pool, const void *block) {
 }
 
 void weft_thread_name(const char *name) {
-    record_text((struct event){.kind = WIRE_THREAD_NAME}, name);
+    texts_record(&(struct event){.kind = WIRE_THREAD_NAME}, name);
 }

@@ -16,6 +16,11 @@ void weft_lock_wait_end(const volatile void *lock) {
     front_record(&event);
 }
 
+void weft_lock_give_up(const volatile void *lock) {
+    struct event event = lock_note_wait_end(lock_note_of(&notes, lock), false);
+    front_record(&event);
+}
+
 void weft_lock_taken(const volatile void *lock) {
     lock_note_taken(lock_note_of(&notes, lock), lock, os_known_thread_id(),
                     __builtin_return_address(0));

@@ -42,7 +42,7 @@ __attribute__((noinline)) static bool append_slowly(struct writer *writer, uint3
     struct waiting waiting = {.flag = &writer->slot->waiting};
     for (uint64_t blank; (blank = chunks_next_blank(writer, &waiting));) {
         union wire_gap gap = gap_of(writer);
-        if (gap.begins || gap.ends) {
+        if (gap.begins || gap.ends || gap.changed_fiber) {
             report_gap(writer, blank, gap);
         } else if (waiting.ticks) {
             if (append_at(writer, blank, wire_head(WIRE_STALL, 1), &waiting.ticks, 1))
@@ -72,7 +72,9 @@ void append_note_dropped_zone(struct writer *writer, enum wire_tag tag) {
     union wire_gap before, after;
     do {
         before = after = gap_of(writer);
-        if (tag == WIRE_TAG_BEGIN) {
+        if (tag == WIRE_TAG_RECORD) {
+            after.changed_fiber = 1;
+        } else if (tag == WIRE_TAG_BEGIN) {
             after.begins++;
         } else if (after.begins) {
             after.begins--;

@@ -27,4 +27,5 @@ static inline bool append_fields(struct writer *writer, enum wire_kind kind,
 }
 
 // Notes a begin or an end that was dropped, for the record that leads the next chunk.
+// WIRE_TAG_RECORD stands for a change of fiber.
 void append_note_dropped_zone(struct writer *writer, enum wire_tag tag);

@@ -10,6 +10,9 @@
 
 enum { PIECE_BYTES = PIECE_FIELDS * WIRE_FIELD_BYTES };
 
+// The thread that next enters a fiber may be heard from before the one that dropped its last run.
+static uint32_t dropped_fiber_changes;
+
 static void add_text(struct fields *fields, uint32_t serial, const char *text, size_t from,
                      size_t to) {
     fields_add(fields, wire_text_label(serial, (uint32_t)to));
@@ -48,6 +51,8 @@ static bool append_long_record(struct writer *writer, const struct event *event,
         fields_add(&fields, site);
     for (uint32_t i = 0; i < shape.values; i++)
         fields_add(&fields, event->values[i]);
+    if (event->kind == WIRE_FIBER)
+        fields.values[fields.count - 1] = __atomic_load_n(&dropped_fiber_changes, __ATOMIC_RELAXED);
     if (shape.has_code && event->values[0])
         fields.values[shape.has_site] =
             live_modules_frame(&(struct module_range){0}, event->values[0]);
@@ -63,6 +68,8 @@ static bool append_long_record(struct writer *writer, const struct event *event,
 
 // With no room left for sites, the name travels with each event instead.
 static bool append_without_site(struct writer *writer, const struct event *event) {
+    if (event->kind == WIRE_SPAN || event->kind == WIRE_FLOW || event->kind == WIRE_FRAME_EDGE)
+        return false; // only their sites pair them
     struct event named = *event;
     named.kind = event->kind == EVENT_BEGIN    ? WIRE_BEGIN_NAMED
                  : event->kind == WIRE_FRAME   ? WIRE_FRAME_NAMED
@@ -103,10 +110,12 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_ZONE_VALUE:
     case WIRE_ZONE_COLOR:
     case WIRE_ZONE_STACK:
+    case WIRE_ZONE_NAME:
     case WIRE_MESSAGE_STACK:
         return WIRE_DROPPED_ANNOTATIONS;
     case WIRE_FRAME:
     case WIRE_FRAME_NAMED:
+    case WIRE_FRAME_EDGE:
         return WIRE_DROPPED_FRAMES;
     case WIRE_COUNTER:
     case WIRE_COUNTER_NAMED:
@@ -126,12 +135,16 @@ static enum wire_drop drop_kind(const struct event *event) {
         return WIRE_DROPPED_BLOCKING_CALLS;
     case WIRE_TIMER_SAMPLE:
         return WIRE_DROPPED_SAMPLES;
+    case WIRE_FIBER ... WIRE_FLOW:
+        return WIRE_DROPPED_ASYNC_EVENTS;
     default:
         return WIRE_DROPPED_TASK_EVENTS;
     }
 }
 
 void events_count_dropped(uint32_t *counts, const struct event *event) {
+    if (event->kind == WIRE_FIBER)
+        __atomic_fetch_add(&dropped_fiber_changes, 1, __ATOMIC_RELAXED);
     // The recorder counts the GPU zones that it did not get.
     if (event->kind != EVENT_END && event->kind != WIRE_GPU_CLOCK && event->kind != WIRE_GPU_ZONE)
         __atomic_fetch_add(&counts[drop_kind(event)], 1, __ATOMIC_RELAXED);
@@ -149,6 +162,8 @@ static void record(struct writer *writer, const struct event *event) {
         append_note_dropped_zone(writer, WIRE_TAG_END);
     else if (drop_kind(event) == WIRE_DROPPED_ZONES)
         append_note_dropped_zone(writer, WIRE_TAG_BEGIN);
+    else if (event->kind == WIRE_FIBER)
+        append_note_dropped_zone(writer, WIRE_TAG_RECORD);
 }
 
 void events_record(struct writer *writer, const struct event *event) {

@@ -11,6 +11,7 @@ const struct sql_table *const sql_tables[] = {SQL_TABLES(TABLE_ADDRESS) NULL};
 void sql_source_release(struct sql_source *source) {
     if (source->frames)
         frames_free(source->frames);
+    ARRAY_FREE(&source->flows);
 }
 
 static struct value stored_value(enum sql_storage storage, const void *member) {

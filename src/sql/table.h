@@ -4,6 +4,7 @@
 // To add a table, define a `struct sql_table` under tables/ and name it in SQL_TABLES.
 #pragma once
 
+#include "analysis/flows.h"
 #include "base/array.h"
 #include "base/value.h"
 #include "trace/reader.h"
@@ -15,6 +16,9 @@
     TABLE(frames)                                                                                  \
     TABLE(counters)                                                                                \
     TABLE(messages)                                                                                \
+    TABLE(fiber_runs)                                                                              \
+    TABLE(spans)                                                                                   \
+    TABLE(flows)                                                                                   \
     TABLE(samples)                                                                                 \
     TABLE(waits)                                                                                   \
     TABLE(lock_waits)                                                                              \
@@ -34,6 +38,7 @@
 struct sql_source {
     struct trace *trace;
     struct frames *frames; // built on first use
+    struct flows flows;    // likewise
 };
 void sql_source_release(struct sql_source *source);
 
@@ -77,6 +82,8 @@ struct sql_column {
         double: STORED_DOUBLE, const char *: STORED_TEXT),                                         \
     .offset = offsetof(row_type, member)
 // clang-format on
+// For a uint64_t whose every bit counts: a large one is shown as negative.
+#define SQL_BITS(row_type, member) .storage = STORED_I64, .offset = offsetof(row_type, member)
 
 struct sql_table;
 

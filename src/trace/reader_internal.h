@@ -3,6 +3,7 @@
 
 #include "base/interner.h"
 #include "trace/call_stacks.h"
+#include "trace/fiber_runs.h"
 #include "trace/row_codec.h"
 #include "trace/zones.h"
 
@@ -36,6 +37,7 @@ struct trace {
     ARRAY(char *) warnings;
     struct definitions definitions;
     struct call_stacks call_stacks;
+    struct fiber_runs fiber_runs;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
     // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.
     struct map heap_origins; // by process, a struct heap_decoder that has read those

@@ -44,6 +44,9 @@ enum trace_table {
     TRACE_CALLS = 48,
     TRACE_GPU_ZONES = 49,
     TRACE_LOADS = 50,
+    TRACE_FIBER_RUNS = 56,
+    TRACE_SPANS = 57,
+    TRACE_FLOW_STEPS = 58,
     TRACE_TABLE_LIMIT = 128,
 };
 
@@ -80,6 +83,7 @@ struct trace_thread {
     uint32_t ended;           // 0 if it outlived the recording
     int64_t start_ns, end_ns; // the reader sets the end of the trace unless `ended`
     const char *name;
+    uint32_t is_fiber; // it has zones and no tid. One fiber after another may use it.
 };
 
 // Several sites may share a name. Reports group by name.
@@ -242,11 +246,46 @@ struct trace_load {
     const char *path;
 };
 
+// The thread ran a fiber, whose zones have `fiber` as their thread.
+struct trace_fiber_run {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t fiber;
+    int64_t dur_ns;
+    uint64_t id;       // the program's
+    uint32_t is_first; // of that fiber, on a track that others may have had
+};
+
+// Spans may overlap. Rows come in the order in which they ended.
+struct trace_span {
+    int64_t time_ns;
+    uint32_t thread; // that began it
+    uint32_t site;
+    int64_t dur_ns;
+    uint64_t id;
+    uint32_t ended;
+    uint32_t end_thread; // 0 unless `ended`
+    const char *text;
+};
+
+enum trace_step { TRACE_STEP_BETWEEN, TRACE_STEP_FIRST, TRACE_STEP_LAST };
+
+// The steps of one name and id make a flow, in any process, until it ends or begins again.
+struct trace_flow_step {
+    int64_t time_ns;
+    uint32_t thread;
+    uint32_t site;
+    uint64_t id;
+    uint32_t step;  // enum trace_step
+    uint32_t fiber; // that the thread was running, or 0
+};
+
 // Ends one frame of the site's name in the thread's process, and starts the next.
 struct trace_frame_mark {
     int64_t time_ns;
     uint32_t thread;
     uint32_t site;
+    uint32_t step; // enum trace_step: a first one only starts a frame, and a last one only ends it
 };
 
 struct trace_counter {

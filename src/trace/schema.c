@@ -27,7 +27,7 @@ SCHEMA(processes, DELTA(id), DELTA(pid), NEARBY_ID_OF(TRACE_PROCESSES, parent), 
 
 #define ROW struct trace_thread
 SCHEMA(threads, DELTA(id), NEARBY_ID_OF(TRACE_PROCESSES, process), DELTA(tid), NUMBER(ended),
-       DELTA(start_ns), DELTA(end_ns), TEXT(name));
+       DELTA(start_ns), DELTA(end_ns), TEXT(name), NUMBER(is_fiber));
 #undef ROW
 
 #define ROW struct trace_site
@@ -85,7 +85,7 @@ SCHEMA(blocking_calls, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(dur_ns), NUMBER
 #undef ROW
 
 #define ROW struct trace_frame_mark
-SCHEMA(frame_marks, EVENT, ID_OF(TRACE_SITES, site));
+SCHEMA(frame_marks, EVENT, ID_OF(TRACE_SITES, site), NUMBER(step));
 #undef ROW
 
 #define ROW struct trace_counter
@@ -118,6 +118,21 @@ SCHEMA(gpu_zones, EVENT, NUMBER(context), ID_OF(TRACE_SITES, site), NUMBER(kind)
 SCHEMA(loads, EVENT, TEXT(path));
 #undef ROW
 
+#define ROW struct trace_fiber_run
+SCHEMA(fiber_runs, EVENT, NEARBY_ID_OF(TRACE_THREADS, fiber), NUMBER(dur_ns), DELTA(id),
+       NUMBER(is_first));
+#undef ROW
+
+#define ROW struct trace_span
+SCHEMA(spans, EVENT, ID_OF(TRACE_SITES, site), NUMBER(dur_ns), DELTA(id), NUMBER(ended),
+       NEARBY_ID_OF(TRACE_THREADS, end_thread), TEXT(text));
+#undef ROW
+
+#define ROW struct trace_flow_step
+SCHEMA(flow_steps, EVENT, ID_OF(TRACE_SITES, site), DELTA(id), NUMBER(step),
+       NEARBY_ID_OF(TRACE_THREADS, fiber));
+#undef ROW
+
 static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_INFO] = &info,
     [TRACE_PROCESSES] = &processes,
@@ -142,6 +157,9 @@ static const struct schema *const schemas[TRACE_TABLE_LIMIT] = {
     [TRACE_CALLS] = &calls,
     [TRACE_GPU_ZONES] = &gpu_zones,
     [TRACE_LOADS] = &loads,
+    [TRACE_FIBER_RUNS] = &fiber_runs,
+    [TRACE_SPANS] = &spans,
+    [TRACE_FLOW_STEPS] = &flow_steps,
 };
 
 const struct schema *schema_of(unsigned table) {

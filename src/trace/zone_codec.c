@@ -105,7 +105,8 @@ size_t zone_decoder_read(struct zone_decoder *decoder, struct trace_zone *zones,
                 (time_ns += next_span(&columns[ZONE_BEGIN_DELTAS], &begins)) >= TRACE_TIME_LIMIT)
                 break;
             ARRAY_RESERVE(&decoder->open, depth + 1);
-            decoder->open.items[depth++] = (struct open_zone){time_ns, 0, site_due};
+            decoder->open.items[depth++] =
+                (struct open_zone){.start_ns = time_ns, .site = site_due};
             uint64_t step = (uint64_t)next_span(&columns[ZONE_STEPS], &steps);
             site_due = (uint32_t)(step >> STEP_END_BITS);
             if (!(ends_due = step & STEP_MANY_ENDS))

@@ -34,6 +34,7 @@ enum zone_note_flag {
 struct open_zone {
     int64_t start_ns, child_ns;
     uint32_t site;
+    uint32_t step; // for the encoder: the offset of its beginning in ZONE_STEPS
 };
 
 // Zero-initialised it is ready, and it can be used for one block after another.

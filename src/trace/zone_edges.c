@@ -75,7 +75,8 @@ static void visit_run(struct walk *walk) {
         while (track->begun.count < zone.depth)
             begin_zone(walk, zone.thread, decoder->open.items[track->begun.count]);
         if (track->begun.count == zone.depth)
-            begin_zone(walk, zone.thread, (struct open_zone){zone.start_ns, 0, zone.site});
+            begin_zone(walk, zone.thread,
+                       (struct open_zone){.start_ns = zone.start_ns, .site = zone.site});
         end_zone(walk, &zone);
     }
 }
@@ -86,7 +87,8 @@ static void visit_left_open(struct walk *walk) {
     for (size_t i = trace->left_open.count; i--;) {
         const struct trace_zone *zone = &trace->left_open.items[i];
         if (overlaps(walk->filter, zone) && walk->tracks[zone->thread].begun.count == zone->depth)
-            begin_zone(walk, zone->thread, (struct open_zone){zone->start_ns, 0, zone->site});
+            begin_zone(walk, zone->thread,
+                       (struct open_zone){.start_ns = zone->start_ns, .site = zone->site});
     }
     ARRAY_EACH (zone, &trace->left_open) {
         if (!overlaps(walk->filter, zone) || walk->tracks[zone->thread].begun.count <= zone->depth)

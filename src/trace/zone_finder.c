@@ -12,7 +12,7 @@ struct run {
 struct cursor {
     ARRAY(struct run) runs;
     size_t next_run;
-    int64_t run_last_ns;
+    int64_t run_last_ns, asked_ns;
     struct bytes raw; // of the current run, if it has a block of its own
     struct zone_decoder decoder;
     bool has_next;
@@ -29,7 +29,7 @@ static void add_run(struct trace_zone_finder *finder, uint32_t thread, struct ru
     struct cursor *cursor = map_get_pointer(&finder->cursors, thread);
     if (!cursor) {
         cursor = memory_zeroed(1, sizeof *cursor);
-        cursor->run_last_ns = INT64_MIN;
+        cursor->run_last_ns = cursor->asked_ns = INT64_MIN;
         map_put(&finder->cursors, thread, (uintptr_t)cursor);
     }
     // Most threads have one run, for which an array's first growth would be far too much.
@@ -60,6 +60,8 @@ struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
     // What an unfinished trace left open lasts beyond its block.
     struct trace_filter wanted = *filter;
     wanted.from_ns = trace->finished ? filter->from_ns : INT64_MIN;
+    if (trace_fiber_runs(trace)->count)
+        wanted.thread = 0, wanted.threads = NULL;
     ARRAY_EACH (block, &trace->blocks) {
         if (block->header.type != BLOCK_ZONES || !block_is_selected(trace, block, &wanted))
             continue;
@@ -103,11 +105,21 @@ static void seek_run(struct trace_zone_finder *finder, struct cursor *cursor, in
         read_next(cursor);
 }
 
-uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread,
-                                int64_t time_ns) {
+// A fiber is asked about for one thread after another, so its time may step back.
+static void rewind_to(struct cursor *cursor, int64_t time_ns) {
+    while (cursor->next_run && (cursor->next_run == cursor->runs.count ||
+                                cursor->runs.items[cursor->next_run - 1].last_ns > time_ns))
+        cursor->next_run--;
+    cursor->run_last_ns = INT64_MIN;
+}
+
+static uint32_t site_on_track(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns) {
     struct cursor *cursor = map_get_pointer(&finder->cursors, thread);
     if (!cursor)
         return 0;
+    if (time_ns < cursor->asked_ns)
+        rewind_to(cursor, time_ns);
+    cursor->asked_ns = time_ns;
     if (time_ns >= cursor->run_last_ns && cursor->next_run < cursor->runs.count)
         seek_run(finder, cursor, time_ns);
     while (cursor->has_next && cursor->next.start_ns + cursor->next.dur_ns <= time_ns)
@@ -118,6 +130,13 @@ uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t threa
         if (cursor->decoder.open.items[depth - 1].start_ns <= time_ns)
             site = cursor->decoder.open.items[depth - 1].site;
     return checked_id(finder->reader.trace, TRACE_SITES, site);
+}
+
+uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread,
+                                int64_t time_ns) {
+    uint32_t fiber = trace_fiber_at(finder->reader.trace, thread, time_ns);
+    uint32_t site = fiber ? site_on_track(finder, fiber, time_ns) : 0;
+    return site ? site : site_on_track(finder, thread, time_ns);
 }
 
 void trace_zone_finder_close(struct trace_zone_finder *finder) {

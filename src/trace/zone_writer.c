@@ -12,6 +12,9 @@ enum {
     SLICE_EVENTS = 512, // how many events the columns make room for at a time
 };
 
+// In the `step` of a zone that an earlier run began: its site is at that offset of the opening.
+#define IN_OPENING (UINT32_C(1) << 31)
+
 struct zone_note {
     size_t depth;
     unsigned flags; // enum zone_note_flag
@@ -67,6 +70,7 @@ static void start_run(struct zone_track *track, int64_t first_event_ns) {
     track->note_count = track->ends_at_last_note = track->opening.count = 0;
     bytes_put_varint(&track->opening, track->open.count);
     ARRAY_EACH (zone, &track->open) {
+        zone->step = IN_OPENING | (uint32_t)track->opening.count;
         bytes_put_varint(&track->opening, zone->site);
         bytes_put_varint(&track->opening, (uint64_t)(track->time_ns - zone->start_ns));
         bytes_put_varint(&track->opening, (uint64_t)zone->child_ns);
@@ -135,6 +139,7 @@ static size_t noted_depth(const struct zone_track *track) {
 static void encode_events(struct zone_track *track, const struct zone_event *events, size_t count) {
     struct bytes *columns = track->run.columns;
     uint8_t *steps = make_room(&columns[ZONE_STEPS], count + 1);
+    const uint8_t *first_step = columns[ZONE_STEPS].items;
     uint8_t *begins = make_room(&columns[ZONE_BEGIN_DELTAS], count);
     uint8_t *ends = make_room(&columns[ZONE_END_DELTAS], count);
     struct open_zone *open = track->open.items;
@@ -146,9 +151,10 @@ static void encode_events(struct zone_track *track, const struct zone_event *eve
         uint64_t delta = (uint64_t)(event.time_ns - time_ns);
         time_ns = event.time_ns;
         if (event.site) {
+            open[depth++] =
+                (struct open_zone){time_ns, 0, event.site, (uint32_t)(steps - first_step)};
             steps = write_step(steps, event.site, ends_since_begin);
             begins = varint_write(begins, delta);
-            open[depth++] = (struct open_zone){time_ns, 0, event.site};
             ends_since_begin = 0;
             continue;
         }
@@ -265,6 +271,32 @@ bool zone_track_set_stack(struct zone_track *track, uint32_t stack) {
     if (note)
         note->stack = stack;
     return note;
+}
+
+// Replaces the site in the varint at `offset`, above `kept_bits` of something else.
+static void replace_site(struct bytes *column, size_t offset, uint32_t site, unsigned kept_bits) {
+    uint8_t encoded[VARINT_MAX_BYTES];
+    uint64_t value =
+        (uint64_t)site << kept_bits | (column->items[offset] & ((1U << kept_bits) - 1));
+    size_t length = (size_t)(varint_write(encoded, value) - encoded), end = offset;
+    while (column->items[end++] & 0x80)
+        continue;
+    make_room(column, 1);
+    memmove(column->items + offset + length, column->items + end, column->count - end);
+    memcpy(column->items + offset, encoded, length);
+    column->count = column->count - end + offset + length;
+}
+
+bool zone_track_rename(struct zone_track *track, uint32_t site) {
+    if (!track->open.count || track->hidden_depth)
+        return false;
+    struct open_zone *zone = ARRAY_LAST(&track->open);
+    zone->site = site;
+    if (track->in_run && zone->step & IN_OPENING)
+        replace_site(&track->opening, zone->step - IN_OPENING, site, 0);
+    else if (track->in_run)
+        replace_site(&track->run.columns[ZONE_STEPS], zone->step, site, STEP_END_BITS);
+    return true;
 }
 
 uint32_t zone_track_innermost_site(const struct zone_track *track) {

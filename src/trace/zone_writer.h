@@ -27,6 +27,7 @@ bool zone_track_add_text(struct zone_track *track, const char *text);
 bool zone_track_set_value(struct zone_track *track, int64_t value);
 bool zone_track_set_color(struct zone_track *track, uint32_t color);
 bool zone_track_set_stack(struct zone_track *track, uint32_t stack);
+bool zone_track_rename(struct zone_track *track, uint32_t site);
 // Ends the innermost zone as one that never ended. False if there is none.
 bool zone_track_abandon(struct zone_track *track, int64_t time_ns);
 // 0 if no zone is open.

@@ -1,6 +1,7 @@
 // Reading zones: one by one, or through the summaries that spare decoding them.
 //
-// A track is a stack of zones over time. Today each track is a thread and has that thread's id.
+// A track is a stack of zones over time. It is a thread or a fiber, and has a row among the
+// threads.
 #pragma once
 
 #include "trace/reader.h"
@@ -44,7 +45,8 @@ void trace_zones_close(struct trace_zones *zones);
 struct trace_zone_finder;
 struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
                                                  const struct trace_filter *filter);
-// The site of the thread's innermost zone at that time, or 0. A thread's times must not decrease.
+// The site of the innermost zone at that time, of the thread's fiber or else its own, or 0. It is
+// quick as long as times do not decrease.
 uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns);
 void trace_zone_finder_close(struct trace_zone_finder *finder);
 

@@ -75,8 +75,16 @@ enum wire_kind {
     WIRE_BLOCKING_CALL,     // code that is called, stack
     WIRE_BLOCKING_CALL_END, // 0
     WIRE_TIMER_SAMPLE,      // code that was interrupted, periods, stack of its callers
+    WIRE_FIBER,      // site, enum wire_fiber_step, the process's dropped ones, id, text: a name
+    WIRE_SPAN,       // site, enum wire_step, nanoseconds since it began, id, text
+    WIRE_FLOW,       // site, enum wire_step, id
+    WIRE_ZONE_NAME,  // text
+    WIRE_FRAME_EDGE, // site, enum wire_step
     WIRE_KIND_LIMIT,
 };
+
+enum wire_step { WIRE_STEP_BETWEEN, WIRE_STEP_FIRST, WIRE_STEP_LAST };
+enum wire_fiber_step { WIRE_FIBER_ENTER, WIRE_FIBER_SWITCH, WIRE_FIBER_LEAVE, WIRE_FIBER_END };
 
 // The fields of a kind come in this order. A wide value takes two, for its low and high half.
 struct wire_shape {
@@ -135,6 +143,11 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_BLOCKING_CALL] = {.values = 1, .has_stack = true, .has_code = true},
         [WIRE_BLOCKING_CALL_END] = {.values = 1},
         [WIRE_TIMER_SAMPLE] = {.values = 2, .has_stack = true, .has_code = true},
+        [WIRE_FIBER] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
+        [WIRE_SPAN] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
+        [WIRE_FLOW] = {.has_site = true, .values = 1, .has_wide_value = true},
+        [WIRE_ZONE_NAME] = {.has_text = true},
+        [WIRE_FRAME_EDGE] = {.has_site = true, .values = 1},
     };
     return shapes[kind];
 }
@@ -236,6 +249,7 @@ static inline uint64_t wire_frame(uint32_t module, uint64_t offset) {
 union wire_gap {
     struct {
         uint64_t begins : 22, ends : 22, serial : 16;
+        uint64_t changed_fiber : 1; // so it is unknown whose zones those were
     };
     uint64_t word;
 };

@@ -15,12 +15,14 @@ WORKLOADS = ROOT / "bench" / "workloads"
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build" / "release")).resolve()
 SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 TIMEOUT = int(os.environ.get("WEFT_TEST_TIMEOUT", "120"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wcast-qual", "-Werror"]
 
 # A prefix that runs a command without privileges, whoever runs the tests.
 AS_ORDINARY_USER = (
     ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] if os.geteuid() == 0 else [])
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+release_only = pytest.mark.skipif(SANITIZED, reason="slow, and the release build has run it")
 
 # The kernel's records and the runtime's each describe threads and processes, so both are tried.
 both_ways = pytest.mark.parametrize("sources", [[], ["--no-sample"]], ids=["sampled", "unsampled"])

@@ -13,7 +13,7 @@ EVENT = "time_ns:d thread:d "
 TABLES = {
     "info": (1, "key:t value:t"),
     "processes": (2, "id:d pid:d parent:d ending status start_ns:d end_ns:d command:t untraced:t"),
-    "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t"),
+    "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t is_fiber"),
     "sites": (4, "id:d line color name:t file:t function:t"),
     "modules": (5, "id:d path:t build_id:t"),
     "locations": (6, "id:d module offset"),
@@ -22,7 +22,7 @@ TABLES = {
     "pools": (9, "id:d kind sample_bytes name:t"),
     "samples": (32, EVENT + "stack complete in_kernel weight_ns:d by_timer"),
     "unsampled_time": (33, EVENT + "kernel_ns"),
-    "frame_marks": (34, EVENT + "site"),
+    "frame_marks": (34, EVENT + "site step"),
     "counters": (35, EVENT + "site value:r"),
     "messages": (36, EVENT + "text:t stack"),
     "stalls": (37, EVENT + "site dur_ns"),
@@ -33,6 +33,9 @@ TABLES = {
     "blocking_calls": (42, EVENT + "stack dur_ns complete"),
     "calls": (48, EVENT + "site dur_ns inner_ns depth ended stack arguments:t result:t"),
     "gpu_zones": (49, EVENT + "context site kind depth dur_ns"),
+    "fiber_runs": (56, EVENT + "fiber:d dur_ns id:d is_first"),
+    "spans": (57, EVENT + "site dur_ns id:d ended end_thread:d text:t"),
+    "flow_steps": (58, EVENT + "site id:d step fiber:d"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

@@ -51,7 +51,7 @@ static struct trace *small_trace(void) {
     sketch_end(&sketch, thread, 100);
     sketch_begin(&sketch, victim, outer, 150);
     for (int64_t time_ns = 10; time_ns <= 90; time_ns *= 3)
-        SKETCH_ADD(&sketch, TRACE_FRAME_MARKS, trace_frame_mark, time_ns, thread, outer);
+        SKETCH_ADD(&sketch, TRACE_FRAME_MARKS, trace_frame_mark, time_ns, thread, outer, 0);
     SKETCH_ADD(&sketch, TRACE_COUNTERS, trace_counter, 30, thread, inner, 2.5);
     SKETCH_ADD(&sketch, TRACE_MESSAGES, trace_message, 40, victim, "hello", 0);
     SKETCH_ADD(&sketch, TRACE_STALLS, trace_stall, 21, thread, inner, 5);
@@ -66,7 +66,7 @@ static void tables_hold_what_was_written(void **state) {
     struct trace *trace = small_trace();
     expect(trace, "SELECT process, pid, parent, command, exit_code, signal, ending FROM processes",
            "1|101|NULL|app|0|NULL|exited;2|102|1|app|NULL|11|killed;");
-    expect(trace, "SELECT * FROM threads", "1|1|1001|main|0|200;2|2|1002|victim|0|200;");
+    expect(trace, "SELECT * FROM threads", "1|1|1001|main|0|200|0;2|2|1002|victim|0|200|0;");
     expect(trace, "SELECT * FROM zones ORDER BY start_ns",
            "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL|NULL;"
            "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL|NULL;"

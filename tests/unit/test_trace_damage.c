@@ -29,7 +29,7 @@ static void write_round(struct sketch *sketch, int64_t start_ns, int64_t busy_zo
     zone_track_add_text(sketch->tracks.items[1], "text");
     sketch_zone(sketch, 2, 2, start_ns + 10, start_ns + 20);
     sketch_sample(sketch, 2, sketch_call(sketch, sketch->stacks, "work", "helper"), start_ns + 15);
-    SKETCH_ADD(sketch, TRACE_FRAME_MARKS, trace_frame_mark, start_ns, 2, 1);
+    SKETCH_ADD(sketch, TRACE_FRAME_MARKS, trace_frame_mark, start_ns, 2, 1, 0);
     SKETCH_ADD(sketch, TRACE_COUNTERS, trace_counter, start_ns, 2, 2, 0.5);
     SKETCH_ADD(sketch, TRACE_MESSAGES, trace_message, start_ns, 2, "hello", 1);
     SKETCH_ADD(sketch, TRACE_STALLS, trace_stall, start_ns, 2, 1, 5);

@@ -97,13 +97,26 @@ static bool has_gpu_zones(struct report *report) {
     return trace_row_count(report->trace, TRACE_GPU_ZONES) > 0;
 }
 
+static bool has_fibers(struct report *report) {
+    return trace_row_count(report->trace, TRACE_FIBER_RUNS) > 0;
+}
+
+static bool has_spans(struct report *report) {
+    return trace_row_count(report->trace, TRACE_SPANS) > 0;
+}
+
+static bool has_flows(struct report *report) {
+    return trace_row_count(report->trace, TRACE_FLOW_STEPS) > 0;
+}
+
 // The summary's parts that have a report of their own.
 static const struct {
     const char *report;
     bool (*put)(struct report *report); // false if there was nothing
 } parts[] = {{"zones", put_zones},       {"frames", put_frames},     {"cpu", put_cpu},
              {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", put_calls_summary},
-             {"gpu", has_gpu_zones}};
+             {"gpu", has_gpu_zones},     {"fibers", has_fibers},     {"spans", has_spans},
+             {"flows", has_flows}};
 
 void report_summary(struct report *report) {
     put_recording(report);

@@ -130,6 +130,16 @@ static void put_span(struct chrome *chrome, const struct moment *span) {
     }
 }
 
+static void put_flow_step(struct chrome *chrome, const struct moment *step) {
+    begin_event(chrome,
+                step->step == TRACE_STEP_FIRST  ? "s"
+                : step->step == TRACE_STEP_LAST ? "f"
+                                                : "t",
+                step, step->time_ns);
+    put_integer(chrome->out, ",\"bp\":\"e\",\"id\":", (int64_t)step->flow);
+    end_event(chrome, step->details, step->detail_count);
+}
+
 static void put_sample(struct chrome *chrome, const struct moment *sample) {
     begin_event(chrome, "P", sample, sample->time_ns);
     if (sample->stack)
@@ -144,6 +154,8 @@ static void put_moment(void *context, const struct moment *moment) {
     struct chrome *chrome = context;
     if (moment->kind == MOMENT_SPAN) {
         put_span(chrome, moment);
+    } else if (moment->kind == MOMENT_FLOW) {
+        put_flow_step(chrome, moment);
     } else if (moment->kind == MOMENT_SAMPLE) {
         put_sample(chrome, moment);
     } else if (moment->kind == MOMENT_COUNTER) {

@@ -8,13 +8,13 @@
 #include "trace/zones.h"
 
 // The low bits of a track's uuid, which keep the ids of different kinds apart.
-enum track_kind { OF_PROCESS = 1, OF_THREAD, OF_TABLE, OF_COUNTER, TRACK_KINDS };
+enum track_kind { OF_PROCESS = 1, OF_THREAD, OF_TABLE, OF_COUNTER, OF_LANE, TRACK_KINDS };
 
 struct perfetto {
     struct timeline timeline;
     struct bytes *out;
     struct interning interning;
-    struct map table_tracks, counter_tracks, counter_names;
+    struct map table_tracks, counter_tracks, names, lane_groups, lane_tracks;
     bool has_packets;
     size_t packet, content; // as proto_begin() gave them
 };
@@ -78,16 +78,34 @@ static void put_thread(struct perfetto *perfetto, uint32_t id) {
     end_packet(perfetto);
 }
 
+// Perfetto shows sibling tracks of one name as one.
+static uint64_t lane_of(struct perfetto *perfetto, const struct moment *span) {
+    uint32_t process = trace_thread(perfetto->timeline.trace, span->thread)->process;
+    uint32_t group = number_key(&perfetto->lane_groups,
+                                map_pair_key(process, number_name(&perfetto->names, span->name)));
+    size_t known = perfetto->lane_tracks.count;
+    uint64_t uuid =
+        uuid_of(OF_LANE, number_key(&perfetto->lane_tracks, map_pair_key(group, span->lane)));
+    if (perfetto->lane_tracks.count == known)
+        return uuid;
+    begin_track(perfetto, uuid);
+    proto_integer(perfetto->out, TRACK_PARENT_UUID, uuid_of(OF_PROCESS, process));
+    proto_text(perfetto->out, TRACK_NAME, span->name);
+    end_packet(perfetto);
+    return uuid;
+}
+
 // Spans have a track for each thread and table, since they need not nest with zones. Counters have
 // one for each process and name.
 static uint64_t track_of(struct perfetto *perfetto, const struct moment *moment) {
-    if (moment->kind == MOMENT_INSTANT)
+    if (moment->lane)
+        return lane_of(perfetto, moment);
+    if (moment->kind == MOMENT_INSTANT || moment->kind == MOMENT_FLOW)
         return uuid_of(OF_THREAD, moment->thread);
     bool is_counter = moment->kind == MOMENT_COUNTER;
     uint32_t owner = is_counter ? trace_thread(perfetto->timeline.trace, moment->thread)->process
                                 : moment->thread;
-    uint32_t subject =
-        is_counter ? number_name(&perfetto->counter_names, moment->name) : moment->table;
+    uint32_t subject = is_counter ? number_name(&perfetto->names, moment->name) : moment->table;
     struct map *tracks = is_counter ? &perfetto->counter_tracks : &perfetto->table_tracks;
     size_t known = tracks->count;
     uint64_t uuid = uuid_of(is_counter ? OF_COUNTER : OF_TABLE,
@@ -160,6 +178,10 @@ static void put_named_event(struct perfetto *perfetto, const struct moment *mome
     proto_text(perfetto->out, EVENT_CATEGORIES, moment->category);
     proto_text(perfetto->out, EVENT_NAME, moment->name);
     put_details(perfetto->out, moment->details, moment->detail_count);
+    if (moment->kind == MOMENT_FLOW)
+        proto_fixed(perfetto->out,
+                    moment->step == TRACE_STEP_LAST ? EVENT_TERMINATING_FLOW_IDS : EVENT_FLOW_IDS,
+                    moment->flow);
     if (is_span) {
         end_packet(perfetto);
         begin_event(perfetto, EVENT_END, track, moment->time_ns + moment->dur_ns);
@@ -193,5 +215,7 @@ void perfetto_write(struct trace *trace, FILE *file) {
     interning_free(&perfetto.interning);
     map_free(&perfetto.table_tracks);
     map_free(&perfetto.counter_tracks);
-    map_free(&perfetto.counter_names);
+    map_free(&perfetto.names);
+    map_free(&perfetto.lane_groups);
+    map_free(&perfetto.lane_tracks);
 }

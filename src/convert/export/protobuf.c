@@ -13,12 +13,16 @@ void proto_integer(struct bytes *out, unsigned field, uint64_t value) {
     bytes_put_varint(out, value);
 }
 
-void proto_real(struct bytes *out, unsigned field, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
+void proto_fixed(struct bytes *out, unsigned field, uint64_t bits) {
     put_tag(out, field, FIXED_64);
     for (size_t i = 0; i < sizeof bits; i++)
         ARRAY_PUSH(out, (uint8_t)(bits >> i * 8));
+}
+
+void proto_real(struct bytes *out, unsigned field, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    proto_fixed(out, field, bits);
 }
 
 void proto_text(struct bytes *out, unsigned field, const char *text) {

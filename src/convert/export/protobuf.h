@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 
 void proto_integer(struct bytes *out, unsigned field, uint64_t value);
+void proto_fixed(struct bytes *out, unsigned field, uint64_t bits);
 void proto_real(struct bytes *out, unsigned field, double value);
 // Bytes that are not UTF-8, and controls but newlines, are spelled out.
 void proto_text(struct bytes *out, unsigned field, const char *text);

@@ -1,5 +1,7 @@
 #include "convert/export/timeline.h"
 
+#include "analysis/flows.h"
+#include "analysis/spans.h"
 #include "analysis/stack_walk.h"
 #include "base/map.h"
 #include "base/memory.h"
@@ -131,15 +133,41 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
     } else {
         add_details(timeline, roles, row, moment);
     }
+    if (moment->table == TRACE_FIBER_RUNS)
+        moment->name =
+            trace_thread(timeline->trace, ((const struct trace_fiber_run *)row)->fiber)->name;
+    if (moment->table == TRACE_FRAME_MARKS && !((const struct trace_frame_mark *)row)->step)
+        moment->detail_count = 0;
     if (moment->table == TRACE_WAITS)
         moment->name = ((const struct trace_wait *)row)->preempted ? "preempted" : "blocked";
 }
 
+// On the fiber, if there is one, since other tools tie a step to the zone around it.
+static void walk_flows(struct timeline *timeline,
+                       void (*visit)(void *context, const struct moment *), void *context) {
+    struct flows flows = flows_load(timeline->trace);
+    ARRAY_EACH (step, &flows) {
+        visit(context, &(struct moment){.kind = MOMENT_FLOW,
+                                        .table = TRACE_FLOW_STEPS,
+                                        .category = "flows",
+                                        .name = step->name,
+                                        .thread = step->fiber ? step->fiber : step->thread,
+                                        .time_ns = step->time_ns,
+                                        .flow = step->flow,
+                                        .step = step->step ? step->role : TRACE_STEP_FIRST,
+                                        .details = {{"id", value_integer((int64_t)step->id)}},
+                                        .detail_count = 1});
+        timeline_drain(timeline);
+    }
+    ARRAY_FREE(&flows);
+}
+
 void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const struct moment *),
                    void *context) {
+    struct span_lanes lanes = {.trace = timeline->trace};
     for (unsigned table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++) {
         const struct schema *schema = schema_of(table);
-        if (!schema)
+        if (!schema || table == TRACE_FLOW_STEPS)
             continue;
         struct roles roles = {schema, schema_reference(schema, TRACE_SITES),
                               schema_field(schema, "dur_ns")};
@@ -152,9 +180,13 @@ void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const
                                     .thread = event->thread,
                                     .time_ns = event->time_ns};
             describe(timeline, &roles, event, &moment);
+            if (table == TRACE_SPANS)
+                moment.lane = span_lanes_place(&lanes, (const struct trace_span *)event) + 1;
             visit(context, &moment);
             timeline_drain(timeline);
         }
         trace_rows_close(rows);
     }
+    span_lanes_free(&lanes);
+    walk_flows(timeline, visit, context);
 }

@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum moment_kind { MOMENT_INSTANT, MOMENT_SPAN, MOMENT_COUNTER, MOMENT_SAMPLE };
+enum moment_kind { MOMENT_INSTANT, MOMENT_SPAN, MOMENT_COUNTER, MOMENT_SAMPLE, MOMENT_FLOW };
 
 struct detail {
     const char *key;
@@ -21,8 +21,11 @@ struct moment {
     const char *category, *name;
     uint32_t thread;
     int64_t time_ns, dur_ns;
-    double value;   // of a counter
-    uint32_t stack; // of a sample
+    double value;         // of a counter
+    uint32_t stack;       // of a sample
+    uint32_t lane;        // of a span that may overlap others of its process and name, from 1
+    uint64_t flow;        // its number, from 1
+    enum trace_step step; // of a flow
     struct detail details[BLOCK_MAX_COLUMNS];
     size_t detail_count;
 };

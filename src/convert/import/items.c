@@ -40,7 +40,8 @@ static void write_row(struct importer *importer, const struct item *item, const 
             &(struct trace_counter){item->time_ns, item->thread, item->subject, item->real});
     else if (item->kind == ITEM_FRAME_MARK)
         trace_writer_add(importer->writer, TRACE_FRAME_MARKS,
-                         &(struct trace_frame_mark){item->time_ns, item->thread, item->subject});
+                         &(struct trace_frame_mark){item->time_ns, item->thread, item->subject,
+                                                    TRACE_STEP_BETWEEN});
     else
         trace_writer_add(importer->writer, TRACE_MESSAGES,
                          &(struct trace_message){

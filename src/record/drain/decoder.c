@@ -101,6 +101,21 @@ static bool read_zone(struct stream *stream, uint64_t word) {
     return true;
 }
 
+// Takes some of the begins and ends that `words` starts with. 0 if the first makes no sense.
+static uint32_t read_zones(struct stream *stream, const uint64_t *words, size_t count,
+                           uint64_t first) {
+    uint32_t taken = read_plain_zones(stream, words, (uint32_t)min_u64(count, BATCH_EVENTS));
+    return taken ? taken : read_zone(stream, first);
+}
+
+void decoder_replay(struct stream *stream, const uint64_t *words, size_t count) {
+    for (size_t at = 0; at < count;) {
+        uint32_t taken = read_zones(stream, words + at, count - at, words[at]);
+        stream_count(stream, LOSS_OVERWRITTEN, !taken);
+        at += taken ? taken : 1;
+    }
+}
+
 // Returns how many words it took, or 0 if the rest of the record is still to come. A record that
 // something else interrupts was begun again after it, so that start is skipped.
 static uint32_t read_record(struct stream *stream, struct chunk *chunk, uint64_t head) {
@@ -125,9 +140,9 @@ static enum decoder_stop read_words(struct stream *stream, struct chunk *chunk, 
         uint64_t word = __atomic_load_n(&words[chunk->position], __ATOMIC_ACQUIRE);
         uint32_t taken = 0;
         if (wire_tag(word) == WIRE_TAG_BEGIN || wire_tag(word) == WIRE_TAG_END) {
-            taken = read_plain_zones(stream, words + chunk->position,
-                                     (uint32_t)min_u64(last - chunk->position, BATCH_EVENTS));
-            taken = taken ? taken : read_zone(stream, word);
+            const uint64_t *rest = words + chunk->position;
+            taken = stream->fiber_depth ? relay_add_zones(stream, rest, last - chunk->position)
+                                        : read_zones(stream, rest, last - chunk->position, word);
         } else if (wire_is_head(word)) {
             if (!(taken = read_record(stream, chunk, word)))
                 return DECODER_IN_RECORD;

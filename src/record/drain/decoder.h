@@ -14,6 +14,8 @@ void decoder_begin_visit(struct stream *stream);
 // Reads from the chunk's position on. `is_final` means that the thread has left the chunk.
 enum decoder_stop decoder_read(struct stream *stream, struct chunk *chunk, bool is_final);
 void decoder_end_visit(struct stream *stream);
+// Reads begins and ends that were set aside for a fiber.
+void decoder_replay(struct stream *stream, const uint64_t *words, size_t count);
 
 // Moves the stream's time to that of an event, never backwards.
 void decoder_advance(struct stream *stream, uint64_t stamped_word);

@@ -32,7 +32,7 @@ struct drain {
     size_t buffered_bytes;
     int64_t passed_ns, swept_ns, flushed_ns;
     uint64_t endings_seen;
-    bool has_unvisited_chunks, has_heap_events, counts_resident_memory, stopping;
+    bool has_unvisited_chunks, needs_merge, counts_resident_memory, stopping;
     int64_t measured_ns;
     pthread_t thread;
 };
@@ -112,7 +112,7 @@ static uint64_t read_streams(struct drain *drain) {
         stream->buffered_bytes =
             stream->track && !stream->is_over ? zone_track_buffered_bytes(stream->track) : 0;
         drain->buffered_bytes += stream->buffered_bytes;
-        drain->has_heap_events |= stream->heap && stream->words_read;
+        drain->needs_merge |= (stream->heap || stream->relayed) && stream->words_read;
         if (stream->words_read && !stream->is_over)
             keep_hot(drain, stream);
     }
@@ -136,6 +136,7 @@ static void flush(struct drain *drain, int64_t now_ns) {
     }
     drain->buffered_bytes = 0;
     heaps_flush(&drain->context.heaps);
+    relay_flush(&drain->context);
     losses_write(&drain->losses, drain->context.writer, 0);
     tasks_flush(drain->context.tasks, now_ns);
     trace_writer_flush(drain->context.writer);
@@ -152,7 +153,8 @@ static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) 
 
 // What has to wait until every stream has been read.
 static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns) {
-    drain->has_heap_events |= heaps_merge(&drain->context.heaps, start_ticks);
+    drain->needs_merge |= heaps_merge(&drain->context.heaps, start_ticks);
+    drain->needs_merge |= relay_merge(&drain->context, start_ticks);
     tasks_settle(drain->context.tasks, now_ns);
     if (drain->counts_resident_memory && now_ns - drain->measured_ns >= SWEEP_PERIOD_NS) {
         drain->measured_ns = now_ns;
@@ -164,12 +166,12 @@ static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns)
 static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     clock_calibrate(&drain->clock);
     int64_t now_ns = clock_now_ns(&drain->clock), elapsed_ns = now_ns - drain->passed_ns;
-    bool is_sweep = is_urgent || is_last || drain->has_unvisited_chunks || drain->has_heap_events ||
+    bool is_sweep = is_urgent || is_last || drain->has_unvisited_chunks || drain->needs_merge ||
                     now_ns - drain->swept_ns >= SWEEP_PERIOD_NS;
     uint64_t start_ticks = clock_ticks(&drain->clock);
     arch_wait_for_loads();
     drain->passed_ns = now_ns;
-    drain->has_unvisited_chunks = drain->has_heap_events = false;
+    drain->has_unvisited_chunks = drain->needs_merge = false;
     if (is_sweep)
         images_look_for_endings(drain->context.tasks, now_ns);
     choose_streams(drain, is_sweep, is_last, now_ns);
@@ -182,7 +184,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     if (is_sweep)
         end_sweep(drain, start_ticks, now_ns);
     if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||
-        drain->buffered_bytes > MOST_BUFFERED_BYTES)
+        drain->buffered_bytes + drain->context.relay.buffered_bytes > MOST_BUFFERED_BYTES)
         flush(drain, now_ns);
     if (drain->has_unvisited_chunks)
         return 0;
@@ -233,6 +235,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
                                 .heaps = {options->writer, options->tasks, &drain->clock,
                                           .lock = PTHREAD_MUTEX_INITIALIZER},
                                 .pools.lock = PTHREAD_MUTEX_INITIALIZER,
+                                .relay.lock = PTHREAD_MUTEX_INITIALIZER,
                                 .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     drain->counts_resident_memory = options->counts_resident_memory;
     live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
@@ -267,6 +270,7 @@ uint64_t drain_finish(struct drain *drain) {
     // That may have shown an image to be gone whose threads gave no sign of it.
     pass(drain, true, true);
     slots_close_all(&drain->slots);
+    relay_finish(&drain->context);
     losses_write(&drain->losses, drain->context.writer, 0);
     uint64_t zones = drain_zone_count(drain);
     destroy(drain);

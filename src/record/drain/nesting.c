@@ -5,7 +5,7 @@
 
 // The thread that forked leaves, in the child, zones that it began in the parent. After an attach,
 // any thread may leave zones that it began before.
-static bool may_be_in_earlier_zone(const struct stream *stream) {
+bool nesting_may_predate(const struct stream *stream) {
     const struct wire_image *image = &stream->identity.image;
     return image->flags & WIRE_IMAGE_ATTACHED ||
            (image->flags & WIRE_IMAGE_FORKED && stream->identity.tid == image->pid);
@@ -29,7 +29,7 @@ static bool pop(struct stream *stream) {
         return false;
     }
     if (!stream->open.count) {
-        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_earlier_zone(stream));
+        stream_count(stream, LOSS_UNMATCHED_ENDS, !nesting_may_predate(stream));
         return false;
     }
     bool is_shown = !stream->sifted.count || sifting_pop(stream);
@@ -63,7 +63,7 @@ static size_t depth_of_scope(const struct stream *stream, uint32_t wire_id) {
 void nesting_end(struct stream *stream, uint32_t wire_id) {
     size_t depth = depth_of_scope(stream, wire_id);
     if (!depth) {
-        stream_count(stream, LOSS_UNMATCHED_ENDS, !may_be_in_earlier_zone(stream));
+        stream_count(stream, LOSS_UNMATCHED_ENDS, !nesting_may_predate(stream));
         return;
     }
     stream_count(stream, LOSS_SKIPPED_ENDS, stream->open.count - depth);
@@ -74,10 +74,18 @@ void nesting_end(struct stream *stream, uint32_t wire_id) {
         append(stream, 0);
 }
 
+void nesting_abandon_all(struct stream *stream) {
+    stream->too_deep = 0;
+    while (stream->open.count)
+        if (pop(stream))
+            stream_count(stream, LOSS_SKIPPED_ENDS,
+                         zone_track_abandon(stream->track, stream->time_ns));
+}
+
 struct zone_track *nesting_track_to_annotate(struct stream *stream) {
     sifting_show_pending(stream);
     if (!stream->open.count)
-        stream_count(stream, LOSS_STRAY_ANNOTATIONS, !may_be_in_earlier_zone(stream));
+        stream_count(stream, LOSS_STRAY_ANNOTATIONS, !nesting_may_predate(stream));
     else if (stream->too_deep || *ARRAY_LAST(&stream->open) == NESTING_DROPPED)
         stream_count(stream, WIRE_DROPPED_ANNOTATIONS, 1);
     else
@@ -87,6 +95,8 @@ struct zone_track *nesting_track_to_annotate(struct stream *stream) {
 
 void nesting_bridge_gap(struct stream *stream, union wire_gap gap, const uint64_t *end_ticks,
                         uint32_t timed_ends, int64_t resumed_ns) {
+    if (relay_take_gap(stream, gap))
+        return;
     sifting_show_pending(stream);
     // The same gap again: a signal handler came between its record and its clearing.
     union wire_gap applied =

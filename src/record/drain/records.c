@@ -87,12 +87,24 @@ static void annotate(struct stream *stream, const struct record *record) {
         zone_track_set_value(track, (int64_t)record->wide_value);
     else if (track && record->kind == WIRE_ZONE_STACK)
         zone_track_set_stack(track, record->stack);
+    else if (track && record->kind == WIRE_ZONE_NAME)
+        zone_track_rename(track, site_table_named(&stream->context->sites,
+                                                  *ARRAY_LAST(&stream->open), record->text));
     else if (track)
         zone_track_set_color(track, record->values[0] & 0xffffff);
 }
 
+void records_apply_to_zones(struct stream *stream, const struct record *record) {
+    if (record->kind == WIRE_BEGIN_NAMED)
+        nesting_begin(stream, record->wire_id, site_of(stream, record));
+    else
+        annotate(stream, record);
+}
+
 static bool add_frame_mark(struct stream *stream, const struct record *record) {
-    struct trace_frame_mark row = {stream->time_ns, stream->task.thread, site_of(stream, record)};
+    struct trace_frame_mark row = {stream->time_ns, stream->task.thread, site_of(stream, record),
+                                   record->kind == WIRE_FRAME_EDGE ? records_step(record)
+                                                                   : TRACE_STEP_BETWEEN};
     if (row.site)
         trace_writer_add(stream->context->writer, TRACE_FRAME_MARKS, &row);
     return row.site;
@@ -124,7 +136,8 @@ void records_add_stall(struct stream *stream, int64_t end_ns, uint64_t ticks) {
     end_ns = max_i64(end_ns, 0);
     int64_t dur_ns = (int64_t)min_u64(
         (uint64_t)clock_span_ns(stream->context->clock, (int64_t)ticks), (uint64_t)end_ns);
-    uint32_t site = stream->track ? zone_track_innermost_site(stream->track) : 0;
+    uint32_t site =
+        stream->track && !stream->fiber_depth ? zone_track_innermost_site(stream->track) : 0;
     trace_writer_add(stream->context->writer, TRACE_STALLS,
                      &(struct trace_stall){end_ns - dur_ns, stream->task.thread, site, dur_ns});
 }
@@ -202,16 +215,22 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         records_add_stall(stream, stream->time_ns, record.values[0]);
         return true;
     case WIRE_BEGIN_NAMED:
-        nesting_begin(stream, record.wire_id, site_of(stream, &record));
-        return true;
+    case WIRE_ZONE_NAME:
     case WIRE_ZONE_TEXT:
     case WIRE_ZONE_VALUE:
     case WIRE_ZONE_COLOR:
     case WIRE_ZONE_STACK:
-        annotate(stream, &record);
+        if (stream->fiber_depth)
+            relay_add(stream, &record);
+        else
+            records_apply_to_zones(stream, &record);
+        return true;
+    case WIRE_FIBER ... WIRE_FLOW:
+        relay_add(stream, &record);
         return true;
     case WIRE_FRAME:
     case WIRE_FRAME_NAMED:
+    case WIRE_FRAME_EDGE:
         return add_frame_mark(stream, &record);
     case WIRE_COUNTER:
     case WIRE_COUNTER_NAMED:

@@ -105,7 +105,7 @@ void slots_retire(struct slots *slots) {
             continue;
         }
         // The kernel knows when the zones that are still open were cut short.
-        if (!caught_up && stream->open.count) {
+        if (!caught_up && (stream->open.count || stream->fiber_depth)) {
             sampler_catch_up(slots->sampler);
             caught_up = true;
         }

@@ -113,7 +113,7 @@ static void take_vain_waits(struct stream *stream) {
     stream->vain_wait_ticks = total;
 }
 
-static void take_track_counts(struct stream *stream) {
+void stream_take_track_counts(struct stream *stream) {
     if (!stream->track)
         return;
     struct zone_track_counts counts = zone_track_take_counts(stream->track);
@@ -140,7 +140,7 @@ void stream_read(struct stream *stream) {
         stream->watched = &stream->slot->current, stream->watched_blank = stream->current.word;
     losses_take_drops(&stream->losses, stream->slot->dropped, is_intact, stream->time_ns);
     take_vain_waits(stream);
-    take_track_counts(stream);
+    stream_take_track_counts(stream);
     decoder_end_visit(stream);
 }
 
@@ -157,24 +157,30 @@ static void close_last_gap(struct stream *stream) {
                        WIRE_GAP_TIMES, clock_now_ns(stream->context->clock));
 }
 
+void stream_close_zones(struct stream *stream, int64_t end_ns) {
+    if (stream->track)
+        zone_track_close(stream->track, end_ns);
+    ARRAY_FREE(&stream->open);
+    ARRAY_FREE(&stream->sifted);
+}
+
 void stream_close(struct stream *stream, bool lives_on) {
     struct stream_context *context = stream->context;
     close_last_gap(stream);
     // Without the kernel's word, a thread that has closed its zones is taken to end there.
     bool may_have_run_on = stream->open.count || call_records_are_open(stream) ||
                            stream->waits.lock.thread || stream->waits.call.thread ||
+                           stream->fiber_depth ||
                            stream->identity.tid == stream->identity.image.pid;
     int64_t end_ns = may_have_run_on || lives_on ? clock_now_ns(context->clock) : stream->time_ns;
     if (!lives_on)
         end_ns = images_end_thread(context->tasks, stream->task, stream->time_ns, end_ns);
     call_records_close(stream, end_ns);
-    if (stream->track)
-        zone_track_close(stream->track, end_ns);
+    stream_close_zones(stream, end_ns);
     wait_records_close(stream, end_ns);
+    relay_close(stream, end_ns);
     losses_write(&stream->losses, context->writer, stream->task.thread);
     records_free(stream);
-    ARRAY_FREE(&stream->open);
-    ARRAY_FREE(&stream->sifted);
     ARRAY_FREE(&stream->chunks);
     free(stream);
 }

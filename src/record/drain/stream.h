@@ -10,6 +10,7 @@
 #include "record/drain/live_stacks.h"
 #include "record/drain/losses.h"
 #include "record/drain/pool.h"
+#include "record/drain/relay.h"
 #include "record/drain/site_table.h"
 #include "record/drain/wait_records.h"
 #include "record/tasks/images.h"
@@ -25,6 +26,7 @@ struct stream_context {
     struct gpu_contexts gpu;
     struct heaps heaps;
     struct heap_pools pools;
+    struct relay relay;
     pthread_mutex_t notes_lock;
     struct interner notes;
     struct trace_writer *writer;
@@ -86,6 +88,11 @@ struct stream {
     struct open_waits waits;    // wait_records.c
     struct thread_calls *calls; // or NULL
 
+    // relay.c
+    struct relay_queue *relayed; // or NULL
+    uint32_t fiber_depth;        // while it is not 0, the thread's zones are a fiber's
+    bool may_be_in_fiber;        // a change of fiber was dropped, and none has come since
+
     // For drain.c
     bool is_visited, is_hot;
     size_t buffered_bytes;
@@ -105,6 +112,10 @@ void stream_read(struct stream *stream);
 void stream_flush(struct stream *stream);
 // Follows the visit after which `is_over` is set. Ends the thread unless it `lives_on`.
 void stream_close(struct stream *stream, bool lives_on);
+
+// These two serve fibers too, as does stream_flush().
+void stream_take_track_counts(struct stream *stream);
+void stream_close_zones(struct stream *stream, int64_t end_ns);
 
 static inline void stream_count(struct stream *stream, unsigned loss, uint64_t count) {
     losses_add(&stream->losses, loss, count, stream->time_ns);

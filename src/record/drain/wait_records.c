@@ -26,6 +26,10 @@ static uint32_t thread_of_tid(struct stream *stream, uint64_t tid) {
 }
 
 static void begin_lock_wait(struct stream *stream, const struct record *record) {
+    // The program has marked this wait, under a name, and now the hook of its mutex does too.
+    const struct trace_lock_wait *marked = &stream->waits.lock;
+    if (marked->thread && marked->site && !record->wire_id && marked->lock == record->values[1])
+        return;
     stream->waits.lock = (struct trace_lock_wait){
         .time_ns = stream->time_ns,
         .thread = stream->task.thread,

@@ -97,7 +97,8 @@ static struct thread *find_thread(const struct tasks *tasks, const struct proces
 
 // After an attach, a thread has a track for each plugin that is its own core. The kernel's records
 // stay with the first.
-static struct thread *add_thread(struct tasks *tasks, struct process *process, uint32_t tid, int64_t time_ns) {
+static struct thread *add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
+                                 int64_t time_ns) {
     uint32_t outer = outer_tid(process, tid);
     bool is_attached = outer && process->image_flags & WIRE_IMAGE_ATTACHED;
     const struct thread *twin = is_attached ? book_thread_at(tasks, outer, time_ns) : NULL;
@@ -165,6 +166,23 @@ bool images_has_ended(struct tasks *tasks, uint32_t id) {
     bool has_ended = !process || process->row.ending != TRACE_STILL_RUNNING;
     pthread_mutex_unlock(&tasks->lock);
     return has_ended;
+}
+
+int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    int64_t end_ns =
+        process && process->row.ending != TRACE_STILL_RUNNING ? process->row.end_ns : otherwise;
+    pthread_mutex_unlock(&tasks->lock);
+    return end_ns;
+}
+
+uint32_t images_new_fiber(struct tasks *tasks) {
+    pthread_mutex_lock(&tasks->lock);
+    uint32_t id = ++tasks->counts.threads;
+    tasks->counts.fibers++;
+    pthread_mutex_unlock(&tasks->lock);
+    return id;
 }
 
 void images_measure_memory(struct tasks *tasks,

@@ -23,6 +23,10 @@ bool images_is_gone(struct tasks *tasks, struct task_binding task);
 
 // The same, but true also where that is only likely.
 bool images_has_ended(struct tasks *tasks, uint32_t id);
+// `otherwise` if the process has not ended, or is forgotten.
+int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise);
+// An id among those of threads, for a fiber. Its row is the caller's to write.
+uint32_t images_new_fiber(struct tasks *tasks);
 // Reports the resident memory of each process whose memory has changed, with its first thread.
 void images_measure_memory(struct tasks *tasks,
                            void (*report)(void *context, uint32_t thread, uint64_t bytes),

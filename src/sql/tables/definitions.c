@@ -79,13 +79,14 @@ const struct sql_table sql_processes = {"processes",     "one row per program im
 static const struct sql_column thread_columns[] = {
     {"thread", SQL_MEMBER(struct trace_thread, id), .role = ROLE_ID},
     {"process", SQL_MEMBER(struct trace_thread, process), .is_optional = true},
-    {"tid", SQL_MEMBER(struct trace_thread, tid)},
+    {"tid", SQL_MEMBER(struct trace_thread, tid), .is_optional = true},
     {"name", SQL_MEMBER(struct trace_thread, name)},
     {"start_ns", SQL_MEMBER(struct trace_thread, start_ns)},
     {"end_ns", SQL_MEMBER(struct trace_thread, end_ns)},
+    {"is_fiber", SQL_MEMBER(struct trace_thread, is_fiber)},
 };
 
-const struct sql_table sql_threads = {"threads",      "the threads of all processes",
+const struct sql_table sql_threads = {"threads",      "the threads and fibers of all processes",
                                       thread_columns, COUNT_OF(thread_columns),
                                       &scanner,       TRACE_THREADS};
 

@@ -52,6 +52,32 @@ static const struct sql_column messages_columns[] = {
 };
 EVENT_TABLE(messages, "what the program logged", TRACE_MESSAGES);
 
+static const struct sql_column fiber_runs_columns[] = {
+    THREAD_COLUMN,
+    {"fiber", SQL_MEMBER(struct trace_fiber_run, fiber), .is_optional = true},
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_fiber_run, dur_ns)},
+    {"id", VALUE_INTEGER, SQL_BITS(struct trace_fiber_run, id)},
+    {"is_first", SQL_MEMBER(struct trace_fiber_run, is_first)},
+};
+EVENT_TABLE(fiber_runs, "when a thread ran a fiber", TRACE_FIBER_RUNS);
+
+static struct value span_name(const struct trace *trace, const void *row) {
+    return value_text(trace_site(trace, ((const struct trace_span *)row)->site)->name);
+}
+
+static const struct sql_column spans_columns[] = {
+    THREAD_COLUMN,
+    {"name", VALUE_TEXT, .compute = span_name},
+    TIME_COLUMN("start_ns"),
+    {"dur_ns", SQL_MEMBER(struct trace_span, dur_ns)},
+    {"id", VALUE_INTEGER, SQL_BITS(struct trace_span, id)},
+    {"ended", SQL_MEMBER(struct trace_span, ended)},
+    {"end_thread", SQL_MEMBER(struct trace_span, end_thread), .is_optional = true},
+    {"text", SQL_MEMBER(struct trace_span, text), .is_optional = true},
+};
+EVENT_TABLE(spans, "work that may end on another thread than it began on", TRACE_SPANS);
+
 static const struct sql_column samples_columns[] = {
     THREAD_COLUMN,
     TIME_COLUMN("time_ns"),

@@ -1,0 +1,67 @@
+#include "analysis/flows.h"
+#include "base/memory.h"
+#include "sql/table.h"
+
+struct scan {
+    const struct flows *flows;
+    size_t next;
+};
+
+static uint64_t count_steps(const struct sql_table *table, struct trace *trace) {
+    return trace_row_count(trace, table->stored_in);
+}
+
+static void *open_steps(const struct sql_table *table, struct sql_source *source,
+                        const struct sql_bounds *bounds) {
+    (void)table, (void)bounds;
+    if (!source->flows.count) {
+        source->flows = flows_load(source->trace);
+        flows_find_zones(&source->flows, source->trace);
+    }
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->flows = &source->flows;
+    return scan;
+}
+
+static const void *next_step(void *state) {
+    struct scan *scan = state;
+    return scan->next < scan->flows->count ? &scan->flows->items[scan->next++] : NULL;
+}
+
+static const struct sql_scanner scanner = {count_steps, open_steps, next_step, free, true};
+
+static struct value role(const struct trace *trace, const void *row) {
+    (void)trace;
+    static const char *const names[] = {
+        [TRACE_STEP_FIRST] = "begin", [TRACE_STEP_BETWEEN] = "step", [TRACE_STEP_LAST] = "end"};
+    return value_text(names[((const struct flow_step *)row)->role]);
+}
+
+static struct value since(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct flow_step *step = row;
+    return step->step ? value_integer(step->since_ns) : value_null();
+}
+
+static struct value zone(const struct trace *trace, const void *row) {
+    uint32_t site = ((const struct flow_step *)row)->site;
+    return site ? value_text(trace_site(trace, site)->name) : value_null();
+}
+
+static const struct sql_column columns[] = {
+    {"flow", SQL_MEMBER(struct flow_step, flow)},
+    {"step", SQL_MEMBER(struct flow_step, step)},
+    {"name", SQL_MEMBER(struct flow_step, name)},
+    {"id", VALUE_INTEGER, SQL_BITS(struct flow_step, id)},
+    {"role", VALUE_TEXT, .compute = role},
+    {"thread", SQL_MEMBER(struct flow_step, thread), .is_optional = true},
+    {"fiber", SQL_MEMBER(struct flow_step, fiber), .is_optional = true},
+    {"time_ns", SQL_MEMBER(struct flow_step, time_ns)},
+    {"since_ns", VALUE_INTEGER, .compute = since},
+    {"zone", VALUE_TEXT, .compute = zone},
+};
+
+const struct sql_table sql_flows = {
+    "flows",  "each step of a request through threads and processes",
+    columns,  COUNT_OF(columns),
+    &scanner, TRACE_FLOW_STEPS};
