@@ -88,7 +88,7 @@ static bool open_trace(struct session *session, struct error *error) {
     if (!(session->output = output_open(session->options->output, &file, error)))
         return false;
     session->writer = trace_writer_open(file, session->options->output);
-    session->tasks = tasks_create(session->writer);
+    session->tasks = tasks_create(session->writer, &session->clock);
     return true;
 }
 

@@ -18,7 +18,8 @@ struct task_counts {
     uint32_t fibers; // they have the ids of threads, and count among them
 };
 
-struct tasks *tasks_create(struct trace_writer *writer);
+struct tick_clock;
+struct tasks *tasks_create(struct trace_writer *writer, const struct tick_clock *clock);
 // Writes the last rows, and frees it. Returns how many threads and processes there were.
 struct task_counts tasks_destroy(struct tasks *tasks);
 

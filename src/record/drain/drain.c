@@ -173,7 +173,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     drain->passed_ns = now_ns;
     drain->has_unvisited_chunks = drain->needs_merge = false;
     if (is_sweep)
-        images_look_for_endings(drain->context.tasks, now_ns);
+        images_look_for_endings(drain->context.tasks);
     choose_streams(drain, is_sweep, is_last, now_ns);
     losses_add(&drain->losses, LOSS_OVERWRITTEN,
                pool_survey(&drain->pool, now_ns, hand_over_chunk, drain), now_ns);

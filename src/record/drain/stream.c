@@ -24,9 +24,8 @@ struct stream *stream_open(struct stream_context *context, uint32_t slot_index,
     stream->ticks = min_u64(identity->start_ticks, clock_ticks(context->clock));
     stream->time_ns = max_i64(clock_ns_at(context->clock, stream->ticks), 0);
     int64_t image_ns = clock_ns_at(context->clock, identity->image.start_ticks);
-    stream->task =
-        images_bind(context->tasks, identity, max_i64(min_i64(image_ns, stream->time_ns), 0),
-                    stream->time_ns, clock_now_ns(context->clock));
+    stream->task = images_bind(context->tasks, identity,
+                               max_i64(min_i64(image_ns, stream->time_ns), 0), stream->time_ns);
     return stream;
 }
 

@@ -50,6 +50,7 @@ struct hearsay;
 struct tasks {
     pthread_mutex_t lock;
     struct trace_writer *writer;
+    const struct tick_clock *clock;
     struct task_counts counts;
     struct map threads, processes;                                   // by id
     struct map threads_by_tid, processes_by_pid, processes_by_image; // the ids of the latest

@@ -43,7 +43,7 @@ static struct process *find_or_add_image(struct tasks *tasks, const struct wire_
 }
 
 static struct process *bind_image(struct tasks *tasks, const struct wire_image *image,
-                                  int64_t time_ns, int64_t now_ns) {
+                                  int64_t time_ns) {
     struct process *process = find_or_add_image(tasks, image, time_ns);
     process->image_number = image->number;
     process->image_flags = image->flags;
@@ -53,7 +53,7 @@ static struct process *bind_image(struct tasks *tasks, const struct wire_image *
         map_put(&tasks->processes_by_inner_pid, map_pair_key(process->parent_pid, image->pid),
                 process->row.id);
     book_set_untraced(tasks, process, "");
-    watches_add(tasks, process, now_ns);
+    watches_add(tasks, process);
     return process;
 }
 
@@ -111,12 +111,12 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, u
 }
 
 struct task_binding images_bind(struct tasks *tasks, const struct wire_identity *identity,
-                                int64_t image_start_ns, int64_t start_ns, int64_t now_ns) {
+                                int64_t image_start_ns, int64_t start_ns) {
     uint32_t tid = (uint32_t)identity->tid;
     pthread_mutex_lock(&tasks->lock);
     struct process *process = process_of_image(tasks, identity->image.number);
     if (!process)
-        process = bind_image(tasks, &identity->image, image_start_ns, now_ns);
+        process = bind_image(tasks, &identity->image, image_start_ns);
     struct thread *thread = find_thread(tasks, process, tid, start_ns);
     if (!thread)
         thread = add_thread(tasks, process, tid, start_ns);
@@ -142,9 +142,9 @@ int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t
     return max_i64(end_ns, last_event_ns);
 }
 
-void images_look_for_endings(struct tasks *tasks, int64_t now_ns) {
+void images_look_for_endings(struct tasks *tasks) {
     pthread_mutex_lock(&tasks->lock);
-    watches_check(tasks, now_ns);
+    watches_check(tasks);
     pthread_mutex_unlock(&tasks->lock);
 }
 

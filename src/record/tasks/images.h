@@ -10,12 +10,12 @@ struct task_binding {
 
 // Finds or adds the thread that holds a slot. Call it in the order in which slots were taken.
 struct task_binding images_bind(struct tasks *tasks, const struct wire_identity *identity,
-                                int64_t image_start_ns, int64_t start_ns, int64_t now_ns);
+                                int64_t image_start_ns, int64_t start_ns);
 // Returns when the thread ended: as the kernel says, or else at `guess_ns`.
 int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t last_event_ns,
                           int64_t guess_ns);
 
-void images_look_for_endings(struct tasks *tasks, int64_t now_ns);
+void images_look_for_endings(struct tasks *tasks);
 // Changes whenever images_is_gone() may have.
 uint64_t images_endings(const struct tasks *tasks);
 // True if the thread's image is certainly over, whatever its lifeline says.

@@ -12,10 +12,11 @@
 // Long enough for every source to have had its say on a task that ended.
 #define REMEMBERED_NS (5 * NS_PER_S)
 
-struct tasks *tasks_create(struct trace_writer *writer) {
+struct tasks *tasks_create(struct trace_writer *writer, const struct tick_clock *clock) {
     struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
     pthread_mutex_init(&tasks->lock, NULL);
     tasks->writer = writer;
+    tasks->clock = clock;
     return tasks;
 }
 
@@ -48,7 +49,7 @@ void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool
     tasks->kernel_reports = kernel_reports;
     book_name_process(tasks, process, name);
     book_set_command(tasks, process, command);
-    watches_add(tasks, process, time_ns);
+    watches_add(tasks, process);
     pthread_mutex_unlock(&tasks->lock);
 }
 

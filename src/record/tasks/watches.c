@@ -1,5 +1,6 @@
 #include "record/tasks/watches.h"
 
+#include "record/drain/clock.h"
 #include "record/tasks/procfs.h"
 #include "wire/layout.h"
 
@@ -29,7 +30,7 @@ static bool is_of_the_recording(const struct tasks *tasks, uint32_t pid) {
            map_get(&tasks->processes_by_pid, parent);
 }
 
-void watches_add(struct tasks *tasks, struct process *process, int64_t now_ns) {
+void watches_add(struct tasks *tasks, struct process *process) {
     ARRAY_EACH (watch, &tasks->watches)
         if (watch->process == process->row.id)
             return;
@@ -41,7 +42,7 @@ void watches_add(struct tasks *tasks, struct process *process, int64_t now_ns) {
     } else if (pidfd >= 0) {
         close(pidfd);
     } else if (errno == ESRCH) {
-        book_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, now_ns);
+        book_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, clock_now_ns(tasks->clock));
         if (process->image_flags & WIRE_IMAGE_RAW_CLONE)
             book_mark_gone(tasks, process);
     }
@@ -64,13 +65,14 @@ static bool check(struct tasks *tasks, struct watch *watch, short events, int64_
     return facts.mask & PIDFD_FACT_EXIT;
 }
 
-void watches_check(struct tasks *tasks, int64_t now_ns) {
+void watches_check(struct tasks *tasks) {
     struct pollfd polled[MOST_WATCHES];
     size_t count = tasks->watches.count, kept = 0;
     for (size_t i = 0; i < count; i++)
         polled[i] = (struct pollfd){.fd = tasks->watches.items[i].pidfd, .events = POLLIN};
     if (poll(polled, count, 0) <= 0)
         return;
+    int64_t now_ns = clock_now_ns(tasks->clock);
     for (size_t i = 0; i < count; i++) {
         if (check(tasks, &tasks->watches.items[i], polled[i].revents, now_ns))
             close(polled[i].fd);

@@ -1,8 +1,11 @@
 // Notices the end of processes whose parents do not tell. Needs the lock of `tasks`.
+//
+// An end is stamped after it is seen. The earliest account counts, so one that was stamped before
+// a preemption would cut the process short.
 #pragma once
 
 #include "record/tasks/book.h"
 
-void watches_add(struct tasks *tasks, struct process *process, int64_t now_ns);
-void watches_check(struct tasks *tasks, int64_t now_ns);
+void watches_add(struct tasks *tasks, struct process *process);
+void watches_check(struct tasks *tasks);
 void watches_free(struct tasks *tasks);
