@@ -75,7 +75,7 @@ end arch_stubs
 // `excess` above the stack pointer, which a tail call's landing must not share.
 .macro landings count, excess
     .cfi_def_cfa_offset \excess
-    .cfi_val_offset %rsp, -\excess
+    .cfi_escape 0x14, 7, \excess / 8 // DW_CFA_val_offset rsp, -excess: clang 14 lacks the directive
     // The return address is in the site, to which the displacement of the lea leads:
     // DW_CFA_expression rip, (rip & -16) + 10 + *(uint32_t *)((rip & -16) + 6)
     .cfi_escape 0x10, 16, 13, 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, 6, 0x94, 4, 0x22, 0x23, 10
