@@ -21,8 +21,8 @@ def complete_events(index: int) -> str:
     """A child and then its parent, as most writers have them."""
     start = index * 100
     return (f'{{"ph":"X",{common_members(index)},"ts":{EPOCH}{start + 9:06}.250,"dur":31.125}},\n'
-            f'{{"ph":"X",{common_members(index)},"ts":{EPOCH}{start:06}.500,"dur":{50 + index % 37},'
-            f'"args":{{"entity":{index}}}}},\n')
+            f'{{"ph":"X",{common_members(index)},"ts":{EPOCH}{start:06}.500,'
+            f'"dur":{50 + index % 37},"args":{{"entity":{index}}}}},\n')
 
 
 def paired_events(index: int) -> str:

@@ -123,7 +123,7 @@ def write_table(path: str, header: str, row_type: str, table: str, rows: list[st
 
 def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str) -> None:
     gl, glx = (ElementTree.parse(path).getroot()
-               for path in (gl_xml, Path(gl_xml).with_name("glx.xml")))
+               for path in (Path(gl_xml), Path(gl_xml).with_name("glx.xml")))
     egl = Path(egl_h).read_text() + Path(egl_h).with_name("eglext.h").read_text()
     signatures = {*registry_signatures(gl), *registry_signatures(glx), *header_signatures(egl)}
     write_table(signatures_c, "hooks/calls/rules.h", "const char *const",

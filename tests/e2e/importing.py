@@ -16,4 +16,5 @@ def import_file(weft, content, **options):
 
 def folded(trace, *options):
     text = trace.weft.run("export", trace.path, "--format", "folded", "-o", "-", *options).stdout
-    return {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in text.splitlines())}
+    return {stack: int(count)
+            for stack, count in (line.rsplit(" ", 1) for line in text.splitlines())}

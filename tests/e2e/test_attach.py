@@ -74,7 +74,8 @@ def running(weft, *flags, link="static", prefix=(), depth=0):
 
 def steps(trace):
     return trace.rows("""SELECT t.name, count(*) FROM zones z JOIN threads t USING (thread)
-                         WHERE z.name = 'step' AND depth = 0 AND ended GROUP BY thread ORDER BY 1""")
+                         WHERE z.name = 'step' AND depth = 0 AND ended
+                         GROUP BY thread ORDER BY 1""")
 
 
 @both_ways

@@ -4,7 +4,8 @@ import json
 import pytest
 from importing import ZONES, import_file
 
-LEAF = "(SELECT function || ':' || ifnull(line, 0) FROM stacks s WHERE s.stack = t.stack AND depth = 0)"
+LEAF = """(SELECT function || ':' || ifnull(line, 0) FROM stacks s
+           WHERE s.stack = t.stack AND depth = 0)"""
 
 
 def cut(trace, *options, **run_options):
@@ -42,7 +43,8 @@ def test_a_range_has_what_the_whole_trace_has_there(weft):
 def test_the_whole_range_changes_nothing(weft):
     whole = weft.record(weft.compile("api.c"))
     piece = cut(whole)
-    for sql in ("SELECT name, start_ns, dur_ns, self_ns, depth, ended, text, value, file FROM zones",
+    for sql in ("SELECT name, start_ns, dur_ns, self_ns, depth, ended, text, value, file "
+                "FROM zones",
                 "SELECT name, time_ns, value FROM counters", "SELECT time_ns, text FROM messages",
                 "SELECT * FROM frames", "SELECT * FROM threads", "SELECT * FROM processes"):
         assert sorted(piece.rows(sql), key=str) == sorted(whole.rows(sql), key=str) != []
@@ -66,7 +68,8 @@ def events(weft):
         {"ph": "X", "ts": 5, "dur": 5, "tid": 1, "name": "secret"},
         {"ph": "X", "ts": 20, "dur": 10, "tid": 1, "name": "inner"},
         {"ph": "E", "ts": 90, "tid": 2},
-        *({"ph": "C", "ts": time, "name": "n", "args": {"value": time}} for time in (1, 2, 25, 60))]))
+        *({"ph": "C", "ts": time, "name": "n", "args": {"value": time}}
+          for time in (1, 2, 25, 60))]))
 
 
 def test_what_reaches_beyond_the_range(events):

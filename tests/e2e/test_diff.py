@@ -128,7 +128,8 @@ def test_one_more_allocation_a_frame_in_a_build_whose_lines_moved(weft):
     before, same, more = (weft.record(program, 20, 1, -4, extra, options=["--heap", "--no-sample"])
                           for program, extra in ((first, 0), (moved, 0), (moved, 1)))
     only = ("--only", "allocations")
-    assert verdicts(diff(weft, *only, sides=(before.path, same.path)), "allocations")["churn"] == "same"
+    unchanged = diff(weft, *only, sides=(before.path, same.path))
+    assert verdicts(unchanged, "allocations")["churn"] == "same"
     assert verdicts(diff(weft, *only, sides=(before.path, more.path)), "allocations") == \
         {"[all]": "more!", "churn": "more!"}
     plain = weft.record(first, 20, 1, -4, 0, options=["--no-sample"])

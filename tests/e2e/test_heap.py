@@ -210,7 +210,7 @@ def test_a_fiber_whose_stack_has_no_proper_end(weft):
 def throwing_plugins(weft):
     return [weft.compile("throwing_plugin.cpp", "-shared", "-fPIC", f"-DWORK={work}",
                          f"-DSIZE={size}", link=None)
-               for work, size in (("one", 9001), ("two", 9002))]
+            for work, size in (("one", 9001), ("two", 9002))]
 
 
 @both_ways

@@ -130,7 +130,8 @@ def test_each_fault_is_mended_and_counted(weft, events, zones, losses):
     assert trace.rows(ZONES) == [(name, start * 1000, duration * 1000, *rest)
                                  for name, start, duration, *rest in zones]
     assert trace.losses() == losses
-    assert all(f"warning: {count} {kind}: " in trace.result.stderr for kind, count in losses.items())
+    assert all(f"warning: {count} {kind}: " in trace.result.stderr
+               for kind, count in losses.items())
 
 
 def test_a_file_cut_inside_an_event_counts_it(weft):

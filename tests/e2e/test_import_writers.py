@@ -60,7 +60,8 @@ def test_an_export_comes_back_the_same(weft):
     recorded = weft.record(weft.compile("api.c"), options=["--no-sample"])
     weft.run("export", recorded.path, "--format", "chrome", "-o", "out.json")
     imported = import_path(weft, "out.json")
-    for sql in ("SELECT name, dur_ns, self_ns, depth, text, value FROM zones ORDER BY start_ns, depth",
+    for sql in ("SELECT name, dur_ns, self_ns, depth, text, value FROM zones "
+                "ORDER BY start_ns, depth",
                 "SELECT name, value FROM counters ORDER BY time_ns",
                 "SELECT name, dur_ns FROM frames", "SELECT text FROM messages ORDER BY time_ns"):
         assert imported.rows(sql) == recorded.rows(sql) != []
@@ -74,8 +75,8 @@ def write_with_clang(weft):
 def write_with_cmake(weft):
     (weft.folder / "CMakeLists.txt").write_text(
         "project(p NONE)\nforeach(i RANGE 9)\nset(x ${i})\nendforeach()\n")
-    run(["cmake", "-Wno-dev", ".", "--profiling-format=google-trace", "--profiling-output=out.json"],
-        cwd=weft.folder)
+    run(["cmake", "-Wno-dev", ".", "--profiling-format=google-trace",
+         "--profiling-output=out.json"], cwd=weft.folder)
 
 
 def write_with_node(weft):
@@ -86,7 +87,8 @@ def write_with_node(weft):
 def write_with_uftrace(weft):
     run(["uftrace", "record", "--no-event", weft.compile("tunable.c", "-pg"), 1, 0, -4, 0],
         cwd=weft.folder)
-    (weft.folder / "out.json").write_text(run(["uftrace", "dump", "--chrome"], cwd=weft.folder).stdout)
+    dump = run(["uftrace", "dump", "--chrome"], cwd=weft.folder)
+    (weft.folder / "out.json").write_text(dump.stdout)
 
 
 @pytest.mark.parametrize("write", [

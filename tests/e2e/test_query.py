@@ -82,7 +82,8 @@ def test_help_lists_every_table(weft, trace):
 
 
 def test_documentation_has_every_column_and_its_examples_run(trace):
-    pages = "".join((ROOT / "docs" / page).read_text() for page in ("async.md", "sql.md", "heap.md"))
+    pages = "".join((ROOT / "docs" / page).read_text()
+                    for page in ("async.md", "sql.md", "heap.md"))
     for table, in trace.rows("SELECT name FROM sqlite_master"):
         names = [name for name, in trace.rows(f"SELECT name FROM pragma_table_info('{table}')")]
         assert f"| `{table}` | {', '.join(names)} |" in pages

@@ -77,7 +77,8 @@ def test_zones_deeper_than_the_pyramid_get_rows(weft):
     for depth in range(300):
         sketch.zone(thread, "recurse", depth, 1000 - depth)
     with viewing(sketch.save(weft)) as client:
-        assert [(row["depth"], row["count"]) for row in client.ask("tracks")["rows"]] == [(299, 300)]
+        rows = client.ask("tracks")["rows"]
+        assert [(row["depth"], row["count"]) for row in rows] == [(299, 300)]
         assert client.cells(0, 1000, 1000, zones="1-299-400") == {
             ("zones", 1, 299): [(299, 701, 1, 1)]}
 
