@@ -30,6 +30,8 @@
     WEFT_AT_SITE_(name, weft_counter(WEFT_HERE_, WEFT_AS_(double, value)))
 #define WEFT_MESSAGE(...) WEFT_CALL_(weft_message(__VA_ARGS__))
 #define WEFT_THREAD_NAME(name) WEFT_CALL_(weft_thread_name(name))
+// A message at which `weft record --last` saves what it has.
+#define WEFT_SNAPSHOT(...) WEFT_CALL_(weft_snapshot(__VA_ARGS__))
 
 // For frames with pauses between them.
 #define WEFT_FRAME_BEGIN(name) WEFT_AT_SITE_(name, weft_frame_begin(WEFT_HERE_))
@@ -156,6 +158,7 @@ WEFT_API_(void weft_frame_end(struct weft_site *site))
 WEFT_API_(void weft_counter(struct weft_site *site, double value))
 WEFT_API_(void weft_counter_named(struct weft_site *site, const char *name, double value))
 WEFT_API_(WEFT_PRINTF_ void weft_message(const char *format, ...))
+WEFT_API_(WEFT_PRINTF_ void weft_snapshot(const char *format, ...))
 WEFT_API_(void weft_thread_name(const char *name))
 WEFT_API_(void weft_zone_stack(void))
 WEFT_API_(WEFT_PRINTF_ void weft_message_stack(const char *format, ...))

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/flight_request.h"
 #include "cli/live_view.h"
 #include "cli/options.h"
 #include "cli/status_line.h"
@@ -137,6 +138,14 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          &session->functions.most_depth},
         {"function-min", 0, "TIME", "keep only functions that take that long", option_duration,
          &session->functions.least_ns},
+        {"last", 0, "SIZE", "keep only the newest events; save them at the end and on SIGUSR1",
+         option_last, &session->flight},
+        {"trigger", 0, "NAME>TIME", "save the time around each slower zone or frame of that name",
+         option_trigger, &session->flight},
+        {"around", 0, "TIME", "how much before and after it (2s)", option_duration,
+         &session->flight.around_ns},
+        {"max-saves", 0, "N", "the most files that the program may cause (10)", option_limit,
+         &session->flight.most_saves},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
          &session->buffer_bytes},
         {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
@@ -162,6 +171,8 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
                                 (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
     struct error error;
     const char *fault = !call_request_check(&session->calls, &error) ? error.message
+                        : !flight_request_complete(&session->flight, *wants_view, &error)
+                            ? error.message
                         : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
                         : no_sample && session->waits     ? "--waits contradicts --no-sample"
                                                       : fault_of_subject(session, operands.count);
@@ -225,7 +236,8 @@ static void say_losses(const char *path) {
     trace_close(trace);
 }
 
-static void say_result(const char *path, const struct session_result *result) {
+static void say_result(const char *output, const struct session_result *result) {
+    const char *path = result->last_saved ? result->last_saved : output;
     const struct session_progress *totals = &result->totals;
     struct bytes list = {0};
     list_count(&list, totals->zones, "zone", "zones");
@@ -238,8 +250,12 @@ static void say_result(const char *path, const struct session_result *result) {
     if (result->tasks.fibers)
         list_count(&list, result->tasks.fibers, "fiber", "fibers");
     list_count(&list, result->tasks.processes, "process", "processes");
-    text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,
-             format_size(totals->bytes).text, (int)list.count, (const char *)list.items);
+    if (result->last_saved)
+        text_say("watched %s: %.*s", format_duration(totals->elapsed_ns).text, (int)list.count,
+                 (const char *)list.items);
+    else
+        text_say("recorded %s to %s (%s): %.*s", format_duration(totals->elapsed_ns).text, path,
+                 format_size(totals->bytes).text, (int)list.count, (const char *)list.items);
     if (result->tasks.untraced)
         text_say("the runtime could not enter %s of the processes: the summary says why",
                  format_count(result->tasks.untraced).text);
@@ -253,30 +269,39 @@ static void say_result(const char *path, const struct session_result *result) {
     ARRAY_FREE(&list);
 }
 
-int command_record(int argc, char **argv) {
-    memory_set_failure_status(EXIT_WEFT_FAILED);
-    struct displays displays = {0};
-    struct session_options options = {.output = "trace.weft",
-                                      .buffer_bytes = DEFAULT_BUFFER_BYTES,
-                                      .observer = {show_notice, show_progress, &displays}};
-    int status;
-    bool wants_view = false;
-    if (!parse_arguments(argc, argv, &options, &wants_view, &status))
-        return status;
-    if (wants_view && !live_view_prepare(&displays.view, options.output))
-        return EXIT_WEFT_FAILED;
+static int record(const struct session_options *options, struct displays *displays) {
     struct session_result result;
     struct error error;
-    bool is_whole = session_run(&options, &result, &error);
-    status_line_hide(&displays.status_line);
+    bool is_whole = session_run(options, &result, &error);
+    status_line_hide(&displays->status_line);
+    if (is_whole)
+        say_result(options->output, &result);
+    free(result.last_saved);
     if (!is_whole) {
-        text_say("%s%s", error.message, result.has_run ? "; the trace is cut short" : "");
+        text_say("%s%s", error.message,
+                 result.has_run && !options->flight.bytes ? "; the trace is cut short" : "");
         return !result.exec_failure            ? EXIT_WEFT_FAILED
                : result.exec_failure == ENOENT ? EXIT_NOT_FOUND
                                                : EXIT_CANNOT_RUN;
     }
-    say_result(options.output, &result);
-    live_view_linger(&displays.view);
+    live_view_linger(&displays->view);
     return WIFSIGNALED(result.wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status)
                                            : WEXITSTATUS(result.wait_status);
+}
+
+int command_record(int argc, char **argv) {
+    memory_set_failure_status(EXIT_WEFT_FAILED);
+    struct displays displays = {0};
+    struct session_options options = {.output = "trace.weft",
+                                      .flight.around_ns = FLIGHT_UNSET,
+                                      .buffer_bytes = DEFAULT_BUFFER_BYTES,
+                                      .observer = {show_notice, show_progress, &displays}};
+    int status;
+    bool wants_view = false;
+    if (parse_arguments(argc, argv, &options, &wants_view, &status))
+        status = !wants_view || live_view_prepare(&displays.view, options.output)
+                     ? record(&options, &displays)
+                     : EXIT_WEFT_FAILED;
+    flight_options_free(&options.flight);
+    return status;
 }

@@ -36,6 +36,7 @@ struct naming {
     pthread_cond_t changed;
     ARRAY(struct request) queue;
     size_t taken;
+    _Atomic uint64_t requested, served;
     bool finishing;
 };
 
@@ -135,7 +136,7 @@ static void *run(void *argument) {
     struct naming *naming = argument;
     // On Linux this is the calling thread's priority, not the process's.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
-    for (struct request request; wait_for_request(naming, &request);)
+    for (struct request request; wait_for_request(naming, &request); naming->served++)
         serve(naming, &request);
     return NULL;
 }
@@ -153,6 +154,7 @@ struct naming *naming_start(struct trace_writer *writer) {
 static void enqueue(struct naming *naming, struct request request) {
     module_retain(request.place.module);
     pthread_mutex_lock(&naming->lock);
+    naming->requested++;
     if (request.answer && !naming->has_thread)
         serve(naming, &request);
     else
@@ -176,6 +178,14 @@ void naming_request_site(struct naming *naming, uint32_t site, struct code_place
     if (name)
         *name = answer.name;
     sem_destroy(&answer.is_given);
+}
+
+uint64_t naming_requested(const struct naming *naming) {
+    return naming->requested;
+}
+
+uint64_t naming_served(const struct naming *naming) {
+    return naming->has_thread ? naming->served : UINT64_MAX;
 }
 
 // The user is waiting now, and a thread cannot raise its priority again: the caller takes over.

@@ -14,5 +14,9 @@ void naming_request(struct naming *naming, uint32_t location, struct code_place 
 // that and gives the name, to be freed.
 void naming_request_site(struct naming *naming, uint32_t site, struct code_place place,
                          char **name);
+// Requests are served in order, so these tell when the earlier ones are no longer worth waiting
+// for.
+uint64_t naming_requested(const struct naming *naming);
+uint64_t naming_served(const struct naming *naming);
 // Names what is left, and frees it.
 void naming_finish(struct naming *naming);

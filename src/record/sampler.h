@@ -47,5 +47,8 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
 void sampler_begin(struct sampler *sampler, int64_t time_ns);
 // Returns once `tasks` has been told all that the kernel had reported when the call was made.
 void sampler_catch_up(struct sampler *sampler);
+// Catches up, gives the waits that go on to another writer, and writes nothing until it is resumed.
+void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished);
+void sampler_resume(struct sampler *sampler);
 // Drains what is left, and frees the sampler.
 void sampler_finish(struct sampler *sampler);

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +25,11 @@ void session_notice(const struct session *session, const char *format, ...) {
     free(line);
 }
 
+void session_tell_of_saves(const struct session *session) {
+    for (char *line; session->flight && (line = flight_take_news(session->flight)); free(line))
+        session_notice(session, "%s", line);
+}
+
 struct session_progress session_progress(struct session *session) {
     return (struct session_progress){
         .elapsed_ns = clock_now_ns(&session->clock),
@@ -31,7 +37,8 @@ struct session_progress session_progress(struct session *session) {
         .samples = trace_writer_row_count(session->writer, TRACE_SAMPLES),
         .allocations = heap_allocations_written(session->writer),
         .calls = trace_writer_row_count(session->writer, TRACE_CALLS),
-        .bytes = trace_writer_size(session->writer),
+        .bytes =
+            session->flight ? flight_size(session->flight) : trace_writer_size(session->writer),
         .has_losses = trace_writer_row_count(session->writer, TRACE_LOSSES) != 0,
     };
 }
@@ -84,12 +91,14 @@ static void describe_recording(struct session *session) {
 }
 
 static bool open_trace(struct session *session, struct error *error) {
-    FILE *file;
-    if (!(session->output = output_open(session->options->output, &file, error)))
+    const struct session_options *options = session->options;
+    FILE *file = NULL;
+    if (!options->flight.bytes && !(session->output = output_open(options->output, &file, error)))
         return false;
-    session->writer = trace_writer_open(file, session->options->output);
+    session->writer = trace_writer_open(file, options->output);
     session->tasks = tasks_create(session->writer, &session->clock);
-    return true;
+    return file || (session->flight =
+                        flight_create(&options->flight, options->output, session->writer, error));
 }
 
 static void choose_stand_ins(struct session *session) {
@@ -200,6 +209,7 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
             .tasks = session->tasks,
             .stacks = session->stacks,
             .sampler = session->sampler,
+            .flight = session->flight,
             .functions = &session->options->functions,
             .counts_resident_memory = session->options->heap,
             .expects_events = call_request_needs_hooks(&session->options->calls) ||
@@ -210,7 +220,8 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
 
 static void commit(struct session *session, const struct error *why_unsampled) {
     session->result->has_run = true;
-    output_commit(session->output);
+    if (session->output)
+        output_commit(session->output);
     leave_input_and_output_to_the_program();
     if (*why_unsampled->message)
         session_notice(session, "%s", why_unsampled->message);
@@ -254,6 +265,16 @@ static bool attach(struct session *session, struct error *error) {
     return true;
 }
 
+static bool land(struct session *session, int64_t end_ns, struct error *error) {
+    struct session_result *result = session->result;
+    bool is_saved = !result->has_run ||
+                    flight_finish(session->flight, end_ns, WIFSIGNALED(result->wait_status), error);
+    session_tell_of_saves(session);
+    result->last_saved = flight_last_path(session->flight);
+    flight_destroy(session->flight);
+    return is_saved;
+}
+
 // Takes down whatever was set up.
 static bool finish(struct session *session, struct error *error) {
     struct session_result *result = session->result;
@@ -277,8 +298,10 @@ static bool finish(struct session *session, struct error *error) {
     trace_writer_flush(session->writer);
     result->totals = session_progress(session);
     result->totals.elapsed_ns = end_ns;
-    bool is_whole = trace_writer_close(session->writer, end_ns, error);
-    output_close(session->output);
+    bool is_whole = !session->flight || land(session, end_ns, error);
+    is_whole &= trace_writer_close(session->writer, end_ns, error);
+    if (session->output)
+        output_close(session->output);
     return is_whole;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "record/call_request.h"
+#include "record/flight.h"
 #include "record/function_filter.h"
 #include "record/tasks.h"
 
@@ -34,6 +35,7 @@ struct session_options {
     bool takes_all_stacks;
     struct call_request calls;
     struct function_filter functions;
+    struct flight_options flight;
     uint64_t buffer_bytes;
     bool drops_when_full;
     bool leaves_children; // end with the first process, rather than the last
@@ -46,6 +48,7 @@ struct session_result {
     int wait_status;  // of the first process
     struct session_progress totals;
     struct task_counts tasks;
+    char *last_saved; // by a flight recorder, or NULL; release with free()
 };
 
 // Takes over the process's signals, standard input and standard output. If it fails although the

@@ -16,7 +16,8 @@ struct session {
     struct shared shared;
     struct door door;
     struct preload preload;
-    struct output *output;
+    struct output *output; // NULL in a flight recording
+    struct flight *flight; // NULL in any other
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
@@ -37,6 +38,7 @@ void supervise(struct session *session);
 struct session_progress session_progress(struct session *session);
 void session_notice(const struct session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+void session_tell_of_saves(const struct session *session);
 // Says it, and keeps it in the trace. `session` is the session.
 void session_say_and_note(void *session, const char *line);
 

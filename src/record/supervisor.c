@@ -43,6 +43,8 @@ static void take_signal(struct supervisor *supervisor, const struct signalfd_sig
     } else if (signal->ssi_signo == SIGTSTP) {
         observer->progress(observer->context, NULL);
         signals_suspend();
+    } else if (signal->ssi_signo == SIGUSR1 && session->flight) {
+        flight_save_for_user(session->flight, clock_now_ns(&session->clock));
     } else if (signal->ssi_signo != SIGWINCH) {
         supervisor->is_asked_to_end |= signal_asks_to_end(signal);
         if (session->child.pid && !session->first_has_ended &&
@@ -57,6 +59,7 @@ static void tick(struct supervisor *supervisor) {
     if (progress.elapsed_ns - supervisor->ticked_ns < TICK_MS * NS_PER_MS)
         return;
     supervisor->ticked_ns = progress.elapsed_ns;
+    session_tell_of_saves(session);
     struct error error;
     if (!supervisor->has_said_write_failed && trace_writer_failed(session->writer, &error)) {
         session_notice(session, "%s; the program runs on unrecorded", error.message);

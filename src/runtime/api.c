@@ -144,6 +144,10 @@ void weft_message(const char *format, ...) {
     TEXTS_FORMAT(format, .kind = WIRE_MESSAGE);
 }
 
+void weft_snapshot(const char *format, ...) {
+    TEXTS_FORMAT(format, .kind = WIRE_SNAPSHOT);
+}
+
 void weft_zone_stack(void) {
     front_record(&(struct event){.kind = WIRE_ZONE_STACK});
 }

@@ -121,6 +121,7 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_COUNTER_NAMED:
         return WIRE_DROPPED_COUNTERS;
     case WIRE_MESSAGE:
+    case WIRE_SNAPSHOT:
         return WIRE_DROPPED_MESSAGES;
     case WIRE_MALLOC ... WIRE_POOL_FREE:
         return WIRE_DROPPED_HEAP_EVENTS;

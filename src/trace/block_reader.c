@@ -44,6 +44,11 @@ void block_mark_damaged(struct trace *trace, struct block *block) {
 static bool read_payload(struct trace *trace, struct block *block, struct bytes *payload) {
     if (block->damaged)
         return false;
+    if (block->payload) {
+        payload->count = 0;
+        bytes_put(payload, block->payload, block->header.size);
+        return true;
+    }
     ARRAY_RESERVE(payload, block->header.size);
     payload->count =
         read_at(trace, block->offset + BLOCK_HEADER_BYTES, payload->items, block->header.size);

@@ -91,6 +91,15 @@ uint64_t address_decode(struct address_model *model, enum address_guess guess, u
     return address;
 }
 
+void address_model_copy(struct address_model *copy, const struct address_model *model) {
+    *copy = *model;
+    for (size_t i = 0; i < SIZE_CLASSES; i++) {
+        memset(&copy->classes[i].freed, 0, sizeof copy->classes[i].freed);
+        ARRAY_EACH (address, &model->classes[i].freed)
+            ARRAY_PUSH(&copy->classes[i].freed, *address);
+    }
+}
+
 void address_model_release(struct address_model *model) {
     for (size_t i = 0; i < SIZE_CLASSES; i++)
         ARRAY_FREE(&model->classes[i].freed);

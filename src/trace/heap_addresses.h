@@ -48,4 +48,6 @@ enum address_guess address_encode(struct address_model *model, uint64_t address,
                                   struct bytes *numbers);
 uint64_t address_decode(struct address_model *model, enum address_guess guess, uint64_t size,
                         struct byte_reader *numbers);
+// `copy` must own nothing yet.
+void address_model_copy(struct address_model *copy, const struct address_model *model);
 void address_model_release(struct address_model *model);

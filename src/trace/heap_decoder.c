@@ -141,18 +141,42 @@ bool heap_decoder_next(struct heap_decoder *decoder) {
     return true;
 }
 
+void heap_decoder_skip(struct heap_decoder *decoder, struct block *block) {
+    start_block(decoder, block);
+    while (read_event(decoder))
+        continue;
+    decoder->block = NULL;
+    block_loader_free(&decoder->loader);
+    decoder->loader = (struct block_loader){0};
+}
+
+struct heap_decoder *heap_decoder_copy(const struct heap_decoder *decoder) {
+    struct heap_decoder *copy = memory_zeroed(1, sizeof *copy);
+    *copy = *decoder;
+    copy->live = live_blocks_copy(&decoder->live);
+    copy->models = (struct map){0};
+    MAP_EACH (entry, &decoder->models)
+        address_model_copy(model_of(copy, (uint32_t)entry->key), (void *)(uintptr_t)entry->value);
+    return copy;
+}
+
+struct heap_decoder *heap_decoder_of(struct map *decoders, struct trace *trace, uint32_t track) {
+    struct heap_decoder *decoder = map_get_pointer(decoders, track);
+    if (!decoder) {
+        decoder = memory_zeroed(1, sizeof *decoder);
+        decoder->trace = trace;
+        decoder->event.process = checked_id(trace, TRACE_PROCESSES, track);
+        map_put(decoders, track, (uintptr_t)decoder);
+    }
+    return decoder;
+}
+
 void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *decoders) {
     ARRAY_EACH (block, &trace->blocks) {
-        uint32_t owner = checked_id(trace, TRACE_PROCESSES, block->header.track);
-        if (block->header.type != BLOCK_HEAP || (process && owner != process))
+        if (block->header.type != BLOCK_HEAP ||
+            (process && checked_id(trace, TRACE_PROCESSES, block->header.track) != process))
             continue;
-        struct heap_decoder *decoder = map_get_pointer(decoders, block->header.track);
-        if (!decoder) {
-            decoder = memory_zeroed(1, sizeof *decoder);
-            decoder->trace = trace;
-            decoder->event.process = owner;
-            map_put(decoders, block->header.track, (uintptr_t)decoder);
-        }
+        struct heap_decoder *decoder = heap_decoder_of(decoders, trace, block->header.track);
         ARRAY_PUSH(&decoder->blocks, block);
     }
 }
@@ -169,4 +193,12 @@ void heap_decoder_release(struct heap_decoder *decoder) {
     live_blocks_free(&decoder->live);
     block_loader_free(&decoder->loader);
     ARRAY_FREE(&decoder->blocks);
+}
+
+void heap_decoders_free(struct map *decoders) {
+    MAP_EACH (entry, decoders) {
+        heap_decoder_release((void *)(uintptr_t)entry->value);
+        free((void *)(uintptr_t)entry->value);
+    }
+    map_free(decoders);
 }

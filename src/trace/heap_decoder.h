@@ -24,9 +24,17 @@ struct heap_decoder {
     uint64_t last_freed;
 };
 
-// Gives each heap block of the process, or with 0 of all, to the decoder that the map has for its
-// track, and adds those that are missing.
-void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *decoders);
 // Fills `event`. False at the end.
 bool heap_decoder_next(struct heap_decoder *decoder);
 void heap_decoder_release(struct heap_decoder *decoder);
+
+// For a decoder with no `blocks`: reads the process's next block, and keeps only what it leaves.
+void heap_decoder_skip(struct heap_decoder *decoder, struct block *block);
+// Of such a decoder. Release it, and then free it.
+struct heap_decoder *heap_decoder_copy(const struct heap_decoder *decoder);
+
+// These are for a map of decoders by track. The first two add those that are missing.
+struct heap_decoder *heap_decoder_of(struct map *decoders, struct trace *trace, uint32_t track);
+// Gives each heap block of the process, or with 0 of all, to its decoder.
+void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *decoders);
+void heap_decoders_free(struct map *decoders);

@@ -4,7 +4,6 @@
 #include "trace/writer_internal.h"
 
 enum {
-    BLOCK_STEPS = 128 << 10,
     YOUNG_AGE = 16, // a free of so recent a block leaves the sweep through older ones undisturbed
 };
 
@@ -35,7 +34,7 @@ static inline void set_context(struct heap_encoder *encoder, enum heap_step step
 static inline void start_event(struct heap_encoder *encoder, const struct heap_event *event,
                                enum heap_column deltas) {
     int64_t time_ns = max_i64(encoder->time_ns, event->time_ns);
-    if (encoder->columns[HEAP_STEPS].count >= BLOCK_STEPS)
+    if (encoder->columns[HEAP_STEPS].count >= 2 * encoder->writer->block_events)
         heap_encoder_flush(encoder);
     if (!encoder->columns[HEAP_STEPS].count)
         start_block(encoder, time_ns);

@@ -73,6 +73,14 @@ const struct trace_allocation *live_blocks_drain(struct live_blocks *live, size_
     return NULL;
 }
 
+struct live_blocks live_blocks_copy(const struct live_blocks *live) {
+    struct live_blocks copy = {0};
+    for (size_t i = 0; i < live->numbers.count; i++)
+        if (!(live->numbers.items[i] & IS_FREED))
+            *live_blocks_add(&copy, live->numbers.items[i] >> 1) = live->blocks.items[i];
+    return copy;
+}
+
 void live_blocks_free(struct live_blocks *live) {
     ARRAY_FREE(&live->numbers);
     ARRAY_FREE(&live->blocks);

@@ -19,4 +19,5 @@ struct trace_allocation *live_blocks_add(struct live_blocks *live, uint64_t numb
 const struct trace_allocation *live_blocks_remove(struct live_blocks *live, uint64_t number);
 // Removes the oldest block from `*position` on, which starts at 0. NULL if there is none.
 const struct trace_allocation *live_blocks_drain(struct live_blocks *live, size_t *position);
+struct live_blocks live_blocks_copy(const struct live_blocks *live);
 void live_blocks_free(struct live_blocks *live);

@@ -43,7 +43,8 @@ struct trace *trace_open(const char *path, struct error *error) {
 }
 
 void trace_close(struct trace *trace) {
-    fclose(trace->file);
+    if (trace->file)
+        fclose(trace->file);
     ARRAY_EACH (warning, &trace->warnings)
         free(*warning);
     ARRAY_FREE(&trace->warnings);

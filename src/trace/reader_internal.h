@@ -11,8 +11,9 @@
 
 struct block {
     struct block_header header;
-    uint64_t offset; // of its header in the file
-    bool damaged;    // found so, and warned of
+    uint64_t offset;        // of its header in the file
+    const uint8_t *payload; // if it is in memory instead
+    bool damaged;           // found so, and warned of
 };
 
 struct symbol_range {

@@ -29,6 +29,11 @@ struct schema {
     const char *name;
 };
 
+struct definition_id {
+    enum trace_table table;
+    uint32_t id;
+};
+
 // NULL for a table that this version does not know.
 const struct schema *schema_of(unsigned table);
 // NULL if there is none.

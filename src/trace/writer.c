@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-enum { ROW_BLOCK_BYTES = 256 << 10 };
+enum { ROW_BLOCK_BYTES = 256 << 10, BLOCK_EVENTS = 64 << 10 };
 
 // The caller holds `lock`, or is alone.
 static void note_write_failure(struct trace_writer *writer) {
@@ -28,8 +28,11 @@ struct trace_writer *trace_writer_open(FILE *file, const char *path) {
     pthread_mutex_init(&writer->pools.lock, NULL);
     pthread_mutex_init(&writer->definitions_lock, NULL);
     pthread_mutex_init(&writer->lock, NULL);
+    writer->block_events = BLOCK_EVENTS;
     writer->file = file;
     writer->path = string_copy(path);
+    if (!file)
+        return writer;
     // A block that has been written must survive the recorder's death.
     setvbuf(file, NULL, _IONBF, 0);
     uint8_t header[FILE_HEADER_BYTES];
@@ -58,9 +61,20 @@ void workbench_add_block(struct workbench *bench, struct block_header header,
     bytes_put(&bench->blocks, bench->payload.items, bench->payload.count);
 }
 
+static void hold_blocks(struct trace_writer *writer, const struct bytes *blocks) {
+    struct block_header header;
+    for (size_t offset = 0;
+         offset < blocks->count && block_header_decode(blocks->items + offset, &header);
+         offset += BLOCK_HEADER_BYTES + header.size)
+        held_blocks_add(&writer->held, header, blocks->items + offset + BLOCK_HEADER_BYTES);
+    writer->size += blocks->count;
+}
+
 static void workbench_write(struct trace_writer *writer, struct workbench *bench) {
     pthread_mutex_lock(&writer->lock);
-    if (bench->blocks.count)
+    if (!writer->file)
+        hold_blocks(writer, &bench->blocks);
+    else if (bench->blocks.count)
         write_bytes(writer, bench->blocks.items, bench->blocks.count);
     bench->blocks.count = 0;
     ARRAY_PUSH(&writer->idle_benches, bench);
@@ -175,6 +189,25 @@ void trace_writer_note(struct trace_writer *writer, const char *format, ...) {
     free(text);
 }
 
+uint32_t trace_writer_new_id(struct trace_writer *writer, enum trace_table table, uint32_t *last) {
+    uint32_t id = 0;
+    if (!writer->file) {
+        pthread_mutex_lock(&writer->lock);
+        if (writer->unused_ids[table].count)
+            id = writer->unused_ids[table].items[--writer->unused_ids[table].count];
+        pthread_mutex_unlock(&writer->lock);
+    }
+    return id ? id : ++*last;
+}
+
+void trace_writer_retire_id(struct trace_writer *writer, enum trace_table table, uint32_t id) {
+    if (writer->file)
+        return;
+    pthread_mutex_lock(&writer->lock);
+    ARRAY_PUSH(&writer->retired, (struct definition_id){table, id});
+    pthread_mutex_unlock(&writer->lock);
+}
+
 void trace_writer_flush(struct trace_writer *writer) {
     flush_definitions(writer);
     pthread_mutex_lock(&writer->shared_zones.lock);
@@ -216,7 +249,7 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     workbench_add_block(last, (struct block_header){.type = BLOCK_END, .last_ns = end_ns}, NULL, 0,
                         0);
     workbench_write(writer, last);
-    if (fclose(writer->file) != 0)
+    if (writer->file && fclose(writer->file) != 0)
         note_write_failure(writer);
     bool failed = trace_writer_failed(writer, error);
 
@@ -229,6 +262,10 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
         workbench_free(*bench);
     ARRAY_FREE(&writer->idle_benches);
     ARRAY_FREE(&writer->tracks);
+    held_blocks_free(&writer->held);
+    ARRAY_FREE(&writer->retired);
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        ARRAY_FREE(&writer->unused_ids[table]);
     free(writer->path);
     free(writer);
     return !failed;

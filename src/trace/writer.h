@@ -12,13 +12,18 @@
 
 struct trace_writer;
 
-// Takes over `file`, which must be empty. `path` is for messages.
+// Takes over `file`, which must be empty. `path` is for messages. Without a file, the blocks stay
+// in memory: see held_block.h.
 struct trace_writer *trace_writer_open(FILE *file, const char *path);
 // `row` is the table's struct from rows.h. It is copied, with its strings; NULL counts as "".
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row);
 // Adds a line that the summary shows to the user.
 void trace_writer_note(struct trace_writer *writer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+// An id for a process, thread or site: one that is free again, or else the one after `*last`.
+uint32_t trace_writer_new_id(struct trace_writer *writer, enum trace_table table, uint32_t *last);
+// No later event will have that id. A flight recorder frees it once the earlier ones are gone.
+void trace_writer_retire_id(struct trace_writer *writer, enum trace_table table, uint32_t id);
 // Writes all buffered rows.
 void trace_writer_flush(struct trace_writer *writer);
 bool trace_writer_failed(struct trace_writer *writer, struct error *error);

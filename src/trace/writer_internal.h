@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "trace/held_block.h"
 #include "trace/row_codec.h"
 #include "trace/site_summary.h"
 #include "trace/writer.h"
@@ -50,11 +51,15 @@ struct trace_writer {
     struct pool_ids pools;
     _Atomic uint64_t heap_allocations;
     pthread_mutex_t definitions_lock;
+    uint64_t block_events; // about the most zones or allocations in a block; set before any
 
     pthread_mutex_t lock; // of all below
     ARRAY(struct workbench *) idle_benches;
     ARRAY(struct zone_track *) tracks; // those that are open
-    FILE *file;
+    struct held_blocks held;           // in place of a file
+    ARRAY(struct definition_id) retired;
+    ARRAY(uint32_t) unused_ids[TRACE_FIRST_EVENT_TABLE];
+    FILE *file; // or NULL; never changes
     char *path;
     uint64_t size;
     bool failed;

@@ -95,10 +95,15 @@ void zone_blocks_write(struct zone_blocks *blocks, struct trace_writer *writer,
     }
     write_earlier_runs(blocks, writer);
     struct workbench *bench = workbench_take(writer);
+    workbench_add_block(bench, run->header, run->columns, ZONE_COLUMNS, ZONE_NOISY_COLUMNS);
+    // Blocks in memory are only ever cut, which makes summaries anew.
+    if (!writer->file) {
+        workbench_write_events(writer, bench);
+        return;
+    }
     unsigned cells = (unsigned)min_u64(run->header.count / ZONES_PER_CELL, TILE_CELLS);
     struct tile tile = tile_make(run->start_ns, run->header.last_ns, cells);
     summarize(bench, run, &tile);
-    workbench_add_block(bench, run->header, run->columns, ZONE_COLUMNS, ZONE_NOISY_COLUMNS);
     add_summary(bench, run);
     climb(blocks, bench, tile, run->header.track);
     workbench_write_events(writer, bench);

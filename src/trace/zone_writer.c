@@ -6,7 +6,6 @@
 #include "trace/zone_blocks.h"
 
 enum {
-    RUN_ZONES = 64 << 10,
     RUN_TEXT_BYTES = 1 << 20,
     ZONE_TEXT_BYTES = 64 << 10,
     SLICE_EVENTS = 512, // how many events the columns make room for at a time
@@ -212,7 +211,7 @@ void zone_track_append_nested(struct zone_track *track, const struct zone_event 
     ARRAY_RESERVE(&track->open, deepest);
     encode_events(track, events, count);
     track->counts.zones += (count + track->open.count - depth) / 2;
-    if (track->run.header.count >= RUN_ZONES ||
+    if (track->run.header.count >= track->writer->block_events ||
         track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
         finish_run(track);
 }
@@ -345,4 +344,29 @@ void zone_track_close(struct zone_track *track, int64_t end_ns) {
 void zone_tracks_flush(struct trace_writer *writer) {
     ARRAY_EACH (track, &writer->tracks)
         zone_track_flush(*track);
+}
+
+static void copy_open(const struct zone_track *track, struct trace_writer *to, int64_t end_ns) {
+    struct zone_track *copy = zone_track_open(to, track->thread);
+    copy->time_ns = track->time_ns;
+    ARRAY_EACH (zone, &track->open)
+        ARRAY_PUSH(&copy->open, *zone);
+    ARRAY_EACH (note, &track->notes) {
+        ARRAY_PUSH(&copy->notes, *note);
+        ARRAY_LAST(&copy->notes)->text = (struct bytes){0};
+        bytes_put(&ARRAY_LAST(&copy->notes)->text, note->text.items, note->text.count);
+    }
+    zone_track_close(copy, end_ns);
+}
+
+void zone_tracks_copy_open(struct trace_writer *writer, struct trace_writer *to, int64_t end_ns) {
+    ARRAY_EACH (track, &writer->tracks)
+        if ((*track)->open.count)
+            copy_open(*track, to, end_ns);
+}
+
+void zone_tracks_list_open_sites(struct trace_writer *writer, struct map *sites) {
+    ARRAY_EACH (track, &writer->tracks)
+        ARRAY_EACH (zone, &(*track)->open)
+            map_put(sites, zone->site, 1);
 }

@@ -3,6 +3,7 @@
 // Different tracks may be written from different threads at once, each track by one at a time.
 #pragma once
 
+#include "base/map.h"
 #include "trace/writer.h"
 
 #include <stddef.h>
@@ -47,3 +48,6 @@ void zone_track_close(struct zone_track *track, int64_t end_ns);
 
 // These are for all open tracks of the writer, none of which may be in use meanwhile.
 void zone_tracks_flush(struct trace_writer *writer);
+// Ends the open zones of flushed tracks in another writer, as never ended. Here they stay open.
+void zone_tracks_copy_open(struct trace_writer *writer, struct trace_writer *to, int64_t end_ns);
+void zone_tracks_list_open_sites(struct trace_writer *writer, struct map *sites);

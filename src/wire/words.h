@@ -80,6 +80,7 @@ enum wire_kind {
     WIRE_FLOW,       // site, enum wire_step, id
     WIRE_ZONE_NAME,  // text
     WIRE_FRAME_EDGE, // site, enum wire_step
+    WIRE_SNAPSHOT,   // text
     WIRE_KIND_LIMIT,
 };
 
@@ -108,6 +109,7 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_COUNTER] = {.has_site = true, .has_wide_value = true},
         [WIRE_COUNTER_NAMED] = {.has_site = true, .has_wide_value = true, .has_text = true},
         [WIRE_MESSAGE] = {.has_text = true},
+        [WIRE_SNAPSHOT] = {.has_text = true},
         [WIRE_THREAD_NAME] = {.has_text = true},
         [WIRE_SYSTEM_NAME] = {.values = 1, .has_text = true},
         [WIRE_COMMAND] = {.has_text = true},

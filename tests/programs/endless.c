@@ -1,6 +1,6 @@
 // endless ZONES FRAMES [FRAME:ACTION...]: a frame loop with ZONES zones a frame, inside zones that
-// it opens once. In that frame it does the ACTION: hitch, snapshot, pause (says so, and reads a
-// line), threads (from then on starts one a frame) or crash.
+// it opens once. In that frame it does the ACTION: hitch, nap, snapshot, pause (says so, and
+// reads a line), threads (from then on starts one a frame), abort or kill.
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <weft.h>
 
-enum { HITCH_US = 400000, KEPT_BYTES = 12345, RECENT_BLOCKS = 16 };
+enum { HITCH_US = 400000, NAP_US = 80000, KEPT_BYTES = 12345, RECENT_BLOCKS = 16 };
 
 static sem_t is_parked;
 static void *volatile kept, *recent[RECENT_BLOCKS];
@@ -50,7 +50,7 @@ static void act(const char *action, long frame) {
         WEFT_ZONE_VALUE(frame);
         usleep(HITCH_US);
     } else if (strcmp(action, "snapshot") == 0) {
-        WEFT_MESSAGE("in frame %ld", frame);
+        WEFT_SNAPSHOT("in frame %ld", frame);
     } else if (strcmp(action, "pause") == 0) {
         WEFT_ZONE("reading");
         if (write(STDOUT_FILENO, "paused\n", strlen("paused\n")) < 0 ||
@@ -58,8 +58,10 @@ static void act(const char *action, long frame) {
             abort();
     } else if (strcmp(action, "threads") == 0) {
         starts_threads = 1;
+    } else if (strcmp(action, "nap") == 0) {
+        usleep(NAP_US);
     } else {
-        raise(SIGKILL);
+        raise(strcmp(action, "abort") == 0 ? SIGABRT : SIGKILL);
     }
 }
 

@@ -22,11 +22,11 @@ struct thread_calls {
 };
 
 // `result` is NULL if the call did not return.
-static void end_call(struct stream *stream, int64_t end_ns, const char *result) {
-    struct thread_calls *calls = stream->calls;
+static inline void end_call_in(struct thread_calls *calls, uint32_t thread,
+                               struct trace_writer *writer, int64_t end_ns, const char *result) {
     const struct open_call *call = &calls->open.items[--calls->open.count];
     struct trace_call row = {.time_ns = call->start_ns,
-                             .thread = stream->task.thread,
+                             .thread = thread,
                              .site = call->site,
                              .dur_ns = max_i64(end_ns - call->start_ns, 0),
                              .inner_ns = call->inner_ns,
@@ -37,10 +37,14 @@ static void end_call(struct stream *stream, int64_t end_ns, const char *result) 
                                               ? (const char *)calls->texts.items + call->arguments
                                               : NULL,
                              .result = result};
-    trace_writer_add(stream->context->writer, TRACE_CALLS, &row);
+    trace_writer_add(writer, TRACE_CALLS, &row);
     calls->texts.count = call->arguments;
     if (calls->open.count)
         ARRAY_LAST(&calls->open)->inner_ns += row.dur_ns;
+}
+
+static void end_call(struct stream *stream, int64_t end_ns, const char *result) {
+    end_call_in(stream->calls, stream->task.thread, stream->context->writer, end_ns, result);
 }
 
 // Calls that were left by an exception or a longjmp show by their frames, which are in use again.
@@ -96,6 +100,18 @@ void call_records_take(struct stream *stream, const struct record *record) {
 
 bool call_records_are_open(const struct stream *stream) {
     return stream->calls && stream->calls->open.count;
+}
+
+void call_records_write_open(const struct stream *stream, struct trace_writer *writer,
+                             int64_t end_ns) {
+    if (!stream->calls)
+        return;
+    struct thread_calls copy = {.texts = stream->calls->texts};
+    ARRAY_EACH (call, &stream->calls->open)
+        ARRAY_PUSH(&copy.open, *call);
+    while (copy.open.count)
+        end_call_in(&copy, stream->task.thread, writer, end_ns, NULL);
+    ARRAY_FREE(&copy.open);
 }
 
 void call_records_close(struct stream *stream, int64_t end_ns) {

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "record/drain/slots.h"
 #include "record/drain/workers.h"
+#include "record/flight.h"
 #include "record/helper_thread.h"
 #include "record/sampler.h"
 
@@ -143,6 +144,31 @@ static void flush(struct drain *drain, int64_t now_ns) {
     drain->flushed_ns = now_ns;
 }
 
+// The sampler pauses, or a wait that ends meanwhile would be in the snapshot twice.
+static void take_snapshot(struct drain *drain, struct naming *naming) {
+    struct trace_writer *unfinished = trace_writer_open(NULL, "memory");
+    if (drain->slots.sampler)
+        sampler_pause(drain->slots.sampler, unfinished);
+    int64_t now_ns = clock_now_ns(&drain->clock);
+    ARRAY_EACH (stream, &drain->slots.streams)
+        stream_write_open(*stream, unfinished, now_ns);
+    relay_write_open(&drain->context.relay, unfinished, now_ns);
+    flight_snapshot(drain->context.flight, unfinished, naming, now_ns);
+    if (drain->slots.sampler)
+        sampler_resume(drain->slots.sampler);
+}
+
+static void give_flight_its_turn(struct drain *drain, int64_t read_ns) {
+    struct flight *flight = drain->context.flight;
+    struct naming *naming = stacks_naming(drain->context.stacks.stacks);
+    if (!flight_wants_turn(flight, read_ns))
+        return;
+    flush(drain, read_ns);
+    if (flight_begin_turn(flight, read_ns, clock_now_ns(&drain->clock)))
+        take_snapshot(drain, naming);
+    flight_end_turn(flight, naming, clock_now_ns(&drain->clock));
+}
+
 static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) {
     struct drain *drain = context;
     struct trace_counter row = {drain->measured_ns, thread,
@@ -183,6 +209,8 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     shared_wake(&drain->context.shared->memory->waiting);
     if (is_sweep)
         end_sweep(drain, start_ticks, now_ns);
+    if (is_sweep && drain->context.flight && !is_last)
+        give_flight_its_turn(drain, now_ns);
     if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||
         drain->buffered_bytes + drain->context.relay.buffered_bytes > MOST_BUFFERED_BYTES)
         flush(drain, now_ns);
@@ -244,6 +272,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
+    drain->context.flight = options->flight;
     drain->slots.sampler = options->sampler;
     drain->context.has_switches = options->sampler != NULL;
     drain->workers = workers_create();

@@ -5,6 +5,7 @@
 #include "record/tasks.h"
 
 struct drain;
+struct flight;
 struct function_filter;
 struct sampler;
 struct stacks;
@@ -16,6 +17,7 @@ struct drain_options {
     struct tasks *tasks;
     struct stacks *stacks;
     struct sampler *sampler; // or NULL
+    struct flight *flight;   // or NULL
     const struct function_filter *functions;
     bool counts_resident_memory;
     bool expects_events; // even from a program without marks

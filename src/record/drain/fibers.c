@@ -76,15 +76,20 @@ static struct stream *stream_at(struct fibers *fibers, struct fiber *fiber, int6
     return &fiber->stream;
 }
 
+static void write_run(const struct fiber *fiber, struct trace_writer *writer, int64_t end_ns) {
+    const struct fiber_runner *runner = fiber->runner;
+    trace_writer_add(writer, TRACE_FIBER_RUNS,
+                     &(struct trace_fiber_run){runner->since_ns, runner->task.thread, fiber->row.id,
+                                               max_i64(end_ns - runner->since_ns, 0), fiber->id,
+                                               !fiber->has_run});
+}
+
 static void end_run(struct fibers *fibers, struct fiber *fiber, int64_t time_ns) {
     struct fiber_runner *runner = fiber->runner;
     if (!runner)
         return;
     time_ns = max_i64(time_ns, runner->since_ns);
-    trace_writer_add(fibers->context->writer, TRACE_FIBER_RUNS,
-                     &(struct trace_fiber_run){runner->since_ns, runner->task.thread, fiber->row.id,
-                                               time_ns - runner->since_ns, fiber->id,
-                                               !fiber->has_run});
+    write_run(fiber, fibers->context->writer, time_ns);
     fiber->has_run = true;
     runner->since_ns = time_ns;
     fiber->row.end_ns = max_i64(fiber->row.end_ns, time_ns);
@@ -182,6 +187,12 @@ void fibers_flush(struct fibers *fibers) {
     fibers->unflushed.count = 0;
 }
 
+void fibers_write_open(const struct fibers *fibers, struct trace_writer *writer, int64_t end_ns) {
+    ARRAY_EACH (fiber, &fibers->all)
+        if ((*fiber)->runner)
+            write_run(*fiber, writer, end_ns);
+}
+
 void fibers_close(struct fibers *fibers, int64_t end_ns) {
     ARRAY_EACH (entry, &fibers->all) {
         struct fiber *fiber = *entry;
@@ -190,6 +201,7 @@ void fibers_close(struct fibers *fibers, int64_t end_ns) {
                                     fiber->stream.open.count ? end_ns : 0);
         trace_writer_add(fibers->context->writer, TRACE_THREADS, &fiber->row);
         stream_close_zones(&fiber->stream, fiber->row.end_ns);
+        trace_writer_retire_id(fibers->context->writer, TRACE_THREADS, fiber->row.id);
         free((char *)fiber->row.name);
         free(fiber);
     }

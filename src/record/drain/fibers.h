@@ -41,4 +41,6 @@ struct stream *fibers_stream_at(struct fibers *fibers, struct fiber_runner *runn
 void fibers_count_buffer(struct fibers *fibers, struct fiber_runner *runner);
 
 void fibers_flush(struct fibers *fibers);
+// Gives the runs that go on to another writer.
+void fibers_write_open(const struct fibers *fibers, struct trace_writer *writer, int64_t end_ns);
 void fibers_close(struct fibers *fibers, int64_t end_ns);

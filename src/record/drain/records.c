@@ -6,6 +6,7 @@
 #include "record/drain/decoder.h"
 #include "record/drain/heap_records.h"
 #include "record/drain/nesting.h"
+#include "record/flight.h"
 #include "record/tasks/hearsay.h"
 
 enum { MOST_NOTES = 100 };
@@ -235,6 +236,10 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_COUNTER:
     case WIRE_COUNTER_NAMED:
         return add_counter(stream, &record);
+    case WIRE_SNAPSHOT:
+        if (stream->context->flight)
+            flight_save_for_program(stream->context->flight, stream->time_ns, record.text);
+        __attribute__((fallthrough));
     case WIRE_MESSAGE:
         add_message(stream, record.text);
         return true;

@@ -12,6 +12,7 @@
 struct record;
 struct stream;
 struct stream_context;
+struct trace_writer;
 
 struct relay {
     pthread_mutex_t lock; // for `queues`, while streams are read
@@ -33,5 +34,7 @@ void relay_close(struct stream *stream, int64_t end_ns);
 // Applies what is stamped before `ticks`, all of which must have been read. True if more is left.
 bool relay_merge(struct stream_context *context, uint64_t ticks);
 void relay_flush(struct stream_context *context);
+// Gives the spans and the runs of fibers that are under way to another writer.
+void relay_write_open(const struct relay *relay, struct trace_writer *writer, int64_t end_ns);
 // All streams must be closed.
 void relay_finish(struct stream_context *context);

@@ -200,6 +200,14 @@ void relay_flush(struct stream_context *context) {
     flush_or_close(context, false);
 }
 
+void relay_write_open(const struct relay *relay, struct trace_writer *writer, int64_t end_ns) {
+    MAP_EACH (entry, &relay->processes) {
+        const struct relay_process *process = (void *)(uintptr_t)entry->value;
+        fibers_write_open(&process->fibers, writer, end_ns);
+        spans_write_open(&process->spans, writer, end_ns);
+    }
+}
+
 void relay_finish(struct stream_context *context) {
     struct relay *relay = &context->relay;
     relay_merge(context, UINT64_MAX);

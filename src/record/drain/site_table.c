@@ -55,7 +55,7 @@ bool site_table_read(const struct site_table *table, uint32_t wire_id, union sit
 }
 
 static uint32_t add_row(struct site_table *table, struct trace_site *row) {
-    row->id = ++table->count;
+    row->id = trace_writer_new_id(table->writer, TRACE_SITES, &table->count);
     trace_writer_add(table->writer, TRACE_SITES, row);
     return row->id;
 }
@@ -109,8 +109,11 @@ uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char
     memcpy(key, &wire_id, sizeof wire_id);
     memcpy(key + sizeof wire_id, name, length); // NOLINT(bugprone-not-null-terminated-result)
     pthread_mutex_lock(&table->lock);
-    if (table->named.total_bytes > NAME_MEMORY_BYTES)
+    if (table->named.total_bytes > NAME_MEMORY_BYTES) {
+        ARRAY_EACH (old, &table->named_ids)
+            trace_writer_retire_id(table->writer, TRACE_SITES, *old);
         forget_names(table);
+    }
     uint32_t number = interner_add(&table->named, key, sizeof wire_id + length);
     if (number > table->named_ids.count)
         ARRAY_PUSH(&table->named_ids, add_named(table, wire_id, name));

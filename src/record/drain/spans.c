@@ -76,6 +76,22 @@ void spans_flush(struct spans *spans) {
     losses_write(&spans->losses, spans->context->writer, 0);
 }
 
+void spans_write_open(const struct spans *spans, struct trace_writer *writer, int64_t end_ns) {
+    MAP_EACH (entry, &spans->open) {
+        for (const struct open_span *span = (void *)(uintptr_t)entry->value; span;
+             span = span->outer) {
+            struct trace_span row = span->row;
+            char *text = span->text.count
+                             ? string_copy_bytes((const char *)span->text.items, span->text.count)
+                             : NULL;
+            row.text = text;
+            row.dur_ns = max_i64(end_ns - row.time_ns, 0);
+            trace_writer_add(writer, TRACE_SPANS, &row);
+            free(text);
+        }
+    }
+}
+
 void spans_close(struct spans *spans, int64_t end_ns) {
     MAP_EACH (entry, &spans->open)
         for (struct open_span *span = (void *)(uintptr_t)entry->value; span;)

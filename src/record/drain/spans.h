@@ -16,5 +16,7 @@ struct spans {
 void spans_take(struct spans *spans, const struct record *record, uint32_t name, uint32_t thread,
                 int64_t time_ns);
 void spans_flush(struct spans *spans);
+// Gives those that are open to another writer, as never ended.
+void spans_write_open(const struct spans *spans, struct trace_writer *writer, int64_t end_ns);
 // Writes those that never ended.
 void spans_close(struct spans *spans, int64_t end_ns);

@@ -149,6 +149,11 @@ void stream_flush(struct stream *stream) {
     losses_write(&stream->losses, stream->context->writer, stream->task.thread);
 }
 
+void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns) {
+    call_records_write_open(stream, writer, end_ns);
+    wait_records_write_open(stream, writer, end_ns);
+}
+
 static void close_last_gap(struct stream *stream) {
     uint64_t end_ticks[WIRE_GAP_TIMES];
     memcpy(end_ticks, stream->slot->gap_end_ticks, sizeof end_ticks);
@@ -176,7 +181,7 @@ void stream_close(struct stream *stream, bool lives_on) {
         end_ns = images_end_thread(context->tasks, stream->task, stream->time_ns, end_ns);
     call_records_close(stream, end_ns);
     stream_close_zones(stream, end_ns);
-    wait_records_close(stream, end_ns);
+    wait_records_write_open(stream, context->writer, end_ns);
     relay_close(stream, end_ns);
     losses_write(&stream->losses, context->writer, stream->task.thread);
     records_free(stream);

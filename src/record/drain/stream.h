@@ -31,8 +31,9 @@ struct stream_context {
     struct interner notes;
     struct trace_writer *writer;
     struct tasks *tasks;
-    bool has_switches; // the kernel's context switches are recorded
-    uint64_t zones;    // a total, added to atomically
+    struct flight *flight; // or NULL
+    bool has_switches;     // the kernel's context switches are recorded
+    uint64_t zones;        // a total, added to atomically
 };
 
 enum { PARTIAL_TEXTS = 4 };
@@ -110,6 +111,8 @@ uint64_t stream_unread_words_at_most(const struct stream *stream);
 void stream_read(struct stream *stream);
 
 void stream_flush(struct stream *stream);
+// Gives the calls and waits that are under way to another writer, as unfinished.
+void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns);
 // Follows the visit after which `is_over` is set. Ends the thread unless it `lives_on`.
 void stream_close(struct stream *stream, bool lives_on);
 

@@ -40,14 +40,18 @@ static void begin_lock_wait(struct stream *stream, const struct record *record) 
         .taken_at = stack_at_code(stream, record, 0)};
 }
 
-static void end_lock_wait(struct stream *stream, int64_t end_ns, bool acquired) {
-    struct trace_lock_wait *row = &stream->waits.lock;
-    if (!row->thread)
-        return;
-    row->dur_ns = max_i64(end_ns - row->time_ns, 0);
-    row->acquired = acquired;
-    trace_writer_add(stream->context->writer, TRACE_LOCK_WAITS, row);
-    row->thread = 0;
+static void write_lock_wait(const struct stream *stream, struct trace_writer *writer,
+                            int64_t end_ns, bool acquired) {
+    struct trace_lock_wait row = stream->waits.lock;
+    row.dur_ns = max_i64(end_ns - row.time_ns, 0);
+    row.acquired = acquired;
+    if (row.thread)
+        trace_writer_add(writer, TRACE_LOCK_WAITS, &row);
+}
+
+static void end_lock_wait(struct stream *stream, bool acquired) {
+    write_lock_wait(stream, stream->context->writer, stream->time_ns, acquired);
+    stream->waits.lock.thread = 0;
 }
 
 static void add_lock_release(struct stream *stream, const struct record *record) {
@@ -56,10 +60,10 @@ static void add_lock_release(struct stream *stream, const struct record *record)
     trace_writer_add(stream->context->writer, TRACE_LOCK_RELEASES, &row);
 }
 
-static void end_call(struct stream *stream, int64_t end_ns, bool ended) {
+static void write_call(const struct stream *stream, struct trace_writer *writer, int64_t end_ns,
+                       bool ended) {
     struct stream_context *context = stream->context;
     struct trace_blocking_call call = stream->waits.call;
-    stream->waits.call.thread = 0;
     call.dur_ns = end_ns - call.time_ns;
     if (!call.thread || call.dur_ns < (context->has_switches ? SHORTEST_BLOCK_NS : LIKELY_BLOCK_NS))
         return;
@@ -72,14 +76,19 @@ static void end_call(struct stream *stream, int64_t end_ns, bool ended) {
                               .complete = call.complete,
                               .origin = TRACE_WAIT_IS_CALL};
     if (context->has_switches)
-        trace_writer_add(context->writer, TRACE_BLOCKING_CALLS, &call);
+        trace_writer_add(writer, TRACE_BLOCKING_CALLS, &call);
     else
-        trace_writer_add(context->writer, TRACE_WAITS, &wait);
+        trace_writer_add(writer, TRACE_WAITS, &wait);
+}
+
+static void end_call(struct stream *stream) {
+    write_call(stream, stream->context->writer, stream->time_ns, true);
+    stream->waits.call.thread = 0;
 }
 
 // One that is still open was left by a signal handler, a longjmp or a cancellation.
 static void begin_call(struct stream *stream, const struct record *record) {
-    end_call(stream, stream->time_ns, true);
+    end_call(stream);
     stream->waits.call =
         (struct trace_blocking_call){.time_ns = stream->time_ns,
                                      .thread = stream->task.thread,
@@ -103,18 +112,19 @@ void wait_records_take(struct stream *stream, const struct record *record) {
     if (record->kind == WIRE_LOCK_WAIT)
         begin_lock_wait(stream, record);
     else if (record->kind == WIRE_LOCK_WAIT_END)
-        end_lock_wait(stream, stream->time_ns, record->values[0]);
+        end_lock_wait(stream, record->values[0]);
     else if (record->kind == WIRE_LOCK_RELEASE)
         add_lock_release(stream, record);
     else if (record->kind == WIRE_BLOCKING_CALL)
         begin_call(stream, record);
     else if (record->kind == WIRE_BLOCKING_CALL_END)
-        end_call(stream, stream->time_ns, true);
+        end_call(stream);
     else
         add_timer_sample(stream, record);
 }
 
-void wait_records_close(struct stream *stream, int64_t end_ns) {
-    end_lock_wait(stream, end_ns, false);
-    end_call(stream, end_ns, false);
+void wait_records_write_open(const struct stream *stream, struct trace_writer *writer,
+                             int64_t end_ns) {
+    write_lock_wait(stream, writer, end_ns, false);
+    write_call(stream, writer, end_ns, false);
 }

@@ -1,7 +1,7 @@
 // What a program reports of its own waits and CPU time: locks, blocking calls and timer samples.
 #pragma once
 
-#include "trace/rows.h"
+#include "trace/writer.h"
 
 struct record;
 struct stream;
@@ -13,5 +13,6 @@ struct open_waits {
 };
 
 void wait_records_take(struct stream *stream, const struct record *record);
-// Writes what is still open at the thread's end, or the recording's.
-void wait_records_close(struct stream *stream, int64_t end_ns);
+// Writes what is still open, as unfinished at `end_ns`.
+void wait_records_write_open(const struct stream *stream, struct trace_writer *writer,
+                             int64_t end_ns);

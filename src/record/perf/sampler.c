@@ -210,6 +210,16 @@ void sampler_catch_up(struct sampler *sampler) {
     drain(sampler);
 }
 
+void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished) {
+    drain(sampler);
+    pthread_mutex_lock(&sampler->lock);
+    translator_write_open(sampler->translator, unfinished);
+}
+
+void sampler_resume(struct sampler *sampler) {
+    pthread_mutex_unlock(&sampler->lock);
+}
+
 void sampler_finish(struct sampler *sampler) {
     eventfd_write(sampler->polled.items[0].fd, 1);
     pthread_join(sampler->thread, NULL);

@@ -66,6 +66,10 @@ static void note_brief_threads(const struct translator *translator) {
                           format_duration(brief_ns).text);
 }
 
+void translator_write_open(const struct translator *translator, struct trace_writer *writer) {
+    waits_write_open(&translator->waits, writer, translator->reached_ns);
+}
+
 void translator_finish(struct translator *translator) {
     note_brief_threads(translator);
     waits_finish(&translator->waits, translator->reached_ns);

@@ -12,7 +12,8 @@ uint64_t translator_clock(void);
 
 struct translator *translator_create(const struct sampler_options *options,
                                      const struct events *events);
-// Writes the waits that still go on, and frees it.
+// Both write the waits that still go on. The second also frees it.
+void translator_write_open(const struct translator *translator, struct trace_writer *writer);
 void translator_finish(struct translator *translator);
 
 // A thread that was there before the first record.

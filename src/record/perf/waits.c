@@ -23,8 +23,9 @@ static struct thread_state *state_of(struct waits *waits, struct task_id task) {
     return state;
 }
 
-static void end_wait(struct waits *waits, struct thread_state *state, struct trace_wait row,
-                     int64_t end_ns) {
+static struct trace_wait wait_until(const struct waits *waits, const struct thread_state *state,
+                                    int64_t end_ns) {
+    struct trace_wait row = {0};
     row.time_ns = state->since_ns;
     row.thread = tasks_thread_at(waits->tasks, state->task, state->since_ns);
     row.dur_ns = max_i64(end_ns - state->since_ns, 0);
@@ -32,8 +33,17 @@ static void end_wait(struct waits *waits, struct thread_state *state, struct tra
     if (!state->preempted) {
         row.stack = state->stack.id;
         row.complete = state->stack.complete;
-        row.waker = map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
     }
+    return row;
+}
+
+static void end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
+                     int64_t end_ns) {
+    struct trace_wait row = wait_until(waits, state, end_ns);
+    row.ended = 1;
+    row.cpu = cpu;
+    if (!state->preempted)
+        row.waker = map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
     trace_writer_add(waits->writer, TRACE_WAITS, &row);
 }
 
@@ -99,19 +109,26 @@ void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id 
 void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
     struct thread_state *state = state_of(waits, task);
     if (state->is_waiting)
-        end_wait(waits, state, (struct trace_wait){.ended = 1, .cpu = cpu}, time_ns);
+        end_wait(waits, state, cpu, time_ns);
     state->is_waiting = false;
     state->since_ns = time_ns;
     state->stack = (struct unwound_stack){0};
 }
 
-void waits_finish(struct waits *waits, int64_t time_ns) {
-    for (size_t i = 0; i < waits->threads_by_tid.capacity; i++) {
-        struct thread_state *state = (void *)(uintptr_t)waits->threads_by_tid.entries[i].value;
-        if (state && state->is_waiting)
-            end_wait(waits, state, (struct trace_wait){0}, time_ns);
-        free(state);
+void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns) {
+    MAP_EACH (entry, &waits->threads_by_tid) {
+        const struct thread_state *state = (void *)(uintptr_t)entry->value;
+        if (!state->is_waiting)
+            continue;
+        struct trace_wait row = wait_until(waits, state, time_ns);
+        trace_writer_add(writer, TRACE_WAITS, &row);
     }
+}
+
+void waits_finish(struct waits *waits, int64_t time_ns) {
+    waits_write_open(waits, waits->writer, time_ns);
+    MAP_EACH (entry, &waits->threads_by_tid)
+        free((void *)(uintptr_t)entry->value);
     map_free(&waits->threads_by_tid);
     map_free(&waits->wakers_by_kernel_tid);
 }

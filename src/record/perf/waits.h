@@ -30,5 +30,6 @@ void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id 
                  int64_t time_ns);
 void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns);
 
-// Writes the waits that have not ended by that time, and frees everything.
+// Both write the waits that have not ended by that time. The second also frees everything.
+void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns);
 void waits_finish(struct waits *waits, int64_t time_ns);

@@ -60,7 +60,9 @@ static void replace_text(const char **text, const char *with) {
 struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
                                bool is_keyed, int64_t time_ns) {
     struct thread *thread = memory_zeroed(1, sizeof *thread);
-    thread->row = (struct trace_thread){.id = ++tasks->counts.threads,
+    uint32_t id = trace_writer_new_id(tasks->writer, TRACE_THREADS, &tasks->last_thread);
+    tasks->recent_threads[tasks->counts.threads++ % RECENT_THREADS] = id;
+    thread->row = (struct trace_thread){.id = id,
                                         .process = process->row.id,
                                         .tid = tid,
                                         .start_ns = time_ns,
@@ -83,7 +85,8 @@ static struct process *add_process(struct tasks *tasks, struct process fields, c
                                    const char *command) {
     struct process *process = memory_zeroed(1, sizeof *process);
     *process = fields;
-    process->row.id = ++tasks->counts.processes;
+    process->row.id = trace_writer_new_id(tasks->writer, TRACE_PROCESSES, &tasks->last_process);
+    tasks->counts.processes++;
     process->row.command = string_copy(command);
     process->row.untraced = string_copy("");
     process->name = string_copy(name);

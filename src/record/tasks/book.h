@@ -47,12 +47,16 @@ struct watch {
 
 struct hearsay;
 
+enum { RECENT_THREADS = 4096 };
+
 struct tasks {
     pthread_mutex_t lock;
     struct trace_writer *writer;
     const struct tick_clock *clock;
     struct task_counts counts;
-    struct map threads, processes;                                   // by id
+    uint32_t last_thread, last_process;      // the highest ids
+    uint32_t recent_threads[RECENT_THREADS]; // the ids of the newest, in no order
+    struct map threads, processes;           // by id
     struct map threads_by_tid, processes_by_pid, processes_by_image; // the ids of the latest
     struct map processes_by_inner_pid; // by the parent's pid and the pid in its own namespace
     ARRAY(uint32_t) dirty_threads, dirty_processes;

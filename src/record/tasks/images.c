@@ -6,8 +6,6 @@
 #include "record/tasks/procfs.h"
 #include "record/tasks/watches.h"
 
-enum { RECENT_THREADS = 4096 };
-
 static struct process *process_of_image(const struct tasks *tasks, uint32_t number) {
     return book_process(tasks, (uint32_t)map_get(&tasks->processes_by_image, number));
 }
@@ -71,11 +69,10 @@ static uint32_t outer_tid(const struct process *process, uint32_t tid) {
 static struct thread *only_unclaimed_thread(const struct tasks *tasks,
                                             const struct process *process, int64_t time_ns) {
     struct thread *found = NULL;
-    uint32_t oldest =
-        (uint32_t)max_i64(process->first_thread, (int64_t)tasks->counts.threads - RECENT_THREADS);
-    for (uint32_t id = tasks->counts.threads; id > oldest; id--) {
-        struct thread *thread = book_thread(tasks, id);
-        if (!thread || thread->row.process != process->row.id || thread->has_stream ||
+    for (size_t i = 0; i < min_u64(tasks->counts.threads, RECENT_THREADS); i++) {
+        struct thread *thread = book_thread(tasks, tasks->recent_threads[i]);
+        if (!thread || thread == found || thread->row.id == process->first_thread ||
+            thread->row.process != process->row.id || thread->has_stream ||
             thread->row.start_ns > time_ns || !thread->row.ended || thread->row.end_ns < time_ns)
             continue;
         if (found)
@@ -179,7 +176,8 @@ int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise) {
 
 uint32_t images_new_fiber(struct tasks *tasks) {
     pthread_mutex_lock(&tasks->lock);
-    uint32_t id = ++tasks->counts.threads;
+    uint32_t id = trace_writer_new_id(tasks->writer, TRACE_THREADS, &tasks->last_thread);
+    tasks->counts.threads++;
     tasks->counts.fibers++;
     pthread_mutex_unlock(&tasks->lock);
     return id;

@@ -149,18 +149,31 @@ static void free_process(struct process *process) {
     free(process);
 }
 
-static void forget(struct tasks *tasks, const struct grave *grave) {
-    if (!grave->is_process) {
-        struct thread *thread = (void *)(uintptr_t)map_remove(&tasks->threads, grave->id);
-        remove_if(&tasks->threads_by_tid, thread->row.tid, grave->id);
-        free_thread(thread);
-        return;
-    }
-    struct process *process = (void *)(uintptr_t)map_remove(&tasks->processes, grave->id);
-    remove_if(&tasks->processes_by_pid, process->row.pid, grave->id);
-    remove_if(&tasks->processes_by_image, process->image_number, grave->id);
+// Ids may be given out again, so nothing may go on referring to a forgotten one.
+static void forget_thread(struct tasks *tasks, uint32_t id) {
+    struct thread *thread = (void *)(uintptr_t)map_remove(&tasks->threads, id);
+    remove_if(&tasks->threads_by_tid, thread->row.tid, id);
+    for (struct thread *later = book_thread_at(tasks, thread->row.tid, INT64_MAX); later;
+         later = book_thread(tasks, later->earlier))
+        later->earlier = later->earlier == id ? 0 : later->earlier;
+    const struct process *process = book_process(tasks, thread->row.process);
+    if (!process || process->first_thread != id)
+        trace_writer_retire_id(tasks->writer, TRACE_THREADS, id);
+    free_thread(thread);
+}
+
+static void forget_process(struct tasks *tasks, uint32_t id) {
+    struct process *process = (void *)(uintptr_t)map_remove(&tasks->processes, id);
+    remove_if(&tasks->processes_by_pid, process->row.pid, id);
+    remove_if(&tasks->processes_by_image, process->image_number, id);
     remove_if(&tasks->processes_by_inner_pid, map_pair_key(process->parent_pid, process->inner_pid),
-              grave->id);
+              id);
+    for (struct process *later = book_process_at(tasks, process->row.pid, INT64_MAX); later;
+         later = book_process(tasks, later->earlier))
+        later->earlier = later->earlier == id ? 0 : later->earlier;
+    if (!book_thread(tasks, process->first_thread))
+        trace_writer_retire_id(tasks->writer, TRACE_THREADS, process->first_thread);
+    trace_writer_retire_id(tasks->writer, TRACE_PROCESSES, id);
     free_process(process);
 }
 
@@ -198,7 +211,8 @@ void tasks_flush(struct tasks *tasks, int64_t now_ns) {
             name_untraced(tasks, book_process(tasks, tasks->graves.items[old].id));
     write_changes(tasks);
     for (size_t i = 0; i < old; i++)
-        forget(tasks, &tasks->graves.items[i]);
+        (tasks->graves.items[i].is_process ? forget_process
+                                           : forget_thread)(tasks, tasks->graves.items[i].id);
     ARRAY_REMOVE_FIRST(&tasks->graves, old);
     pthread_mutex_unlock(&tasks->lock);
 }

@@ -16,7 +16,7 @@ static uint32_t *new_id_of(struct cutter *cutter, enum trace_table table, uint32
 
 static void assign(struct cutter *cutter, enum trace_table table, uint32_t id) {
     *new_id_of(cutter, table, id) = ++cutter->last_new_ids[table];
-    ARRAY_PUSH(&cutter->unwritten, (struct old_id){table, id});
+    ARRAY_PUSH(&cutter->unwritten, (struct definition_id){table, id});
 }
 
 // A caller must have the smaller id, and a stack may be too deep for recursion.
@@ -77,7 +77,7 @@ static void write_symbols(struct cutter *cutter, uint32_t location, uint32_t new
     }
 }
 
-static void write_row(struct cutter *cutter, struct old_id old) {
+static void write_row(struct cutter *cutter, struct definition_id old) {
     const struct schema *schema = schema_of(old.table);
     union any_row row;
     memcpy(&row, definitions_row(cutter->trace, old.table, old.id), schema->row_size);

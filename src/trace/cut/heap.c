@@ -37,12 +37,9 @@ static void copy_earlier_block(struct copying *copying, uint32_t process,
     struct cutter *cutter = copying->cutter;
     if (block->time_ns >= cutter->range.from_ns)
         return;
-    // In a flight recording, the id of a thread that is long gone may have gone to another.
-    const struct trace_thread *thread = trace_thread(cutter->trace, block->thread);
-    bool is_same = thread->process == process &&
-                   (!cutter->trace->has_reused_ids || thread->start_ns <= block->time_ns);
-    copy_event(copying, &(struct trace_heap_event){HEAP_ALLOCATED, block->time_ns, process,
-                                                   is_same ? thread->id : 0, block});
+    uint32_t thread = cut_thread_at(cutter, block->thread, block->time_ns);
+    copy_event(copying,
+               &(struct trace_heap_event){HEAP_ALLOCATED, block->time_ns, process, thread, block});
 }
 
 static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {

@@ -6,7 +6,7 @@
 struct table {
     enum trace_table id;
     const struct schema *schema;
-    const struct field *duration, *inner, *ended; // NULL where it has none
+    const struct field *duration, *inner, *ended, *end_thread; // NULL where it has none
 };
 
 static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
@@ -31,6 +31,10 @@ static bool shorten(const struct cutter *cutter, const struct table *table, unio
         field_store(table->inner, row, min_u64(field_load(table->inner, row), dur_ns));
     if (table->ended && end_ns > cutter->end_ns)
         field_store(table->ended, row, 0);
+    if (table->end_thread && end_ns > cutter->end_ns)
+        field_store(table->end_thread, row, 0);
+    if (start_ns < cutter->range.from_ns)
+        row->event.thread = cut_thread_at(cutter, row->event.thread, start_ns);
     return start_ns >= cutter->range.from_ns || end_ns > cutter->range.from_ns;
 }
 
@@ -100,9 +104,12 @@ void cut_rows(struct cutter *cutter) {
         const struct schema *schema = schema_of(id);
         if (!schema)
             continue;
-        struct table table = {id, schema, schema_field(schema, "dur_ns"),
+        struct table table = {id,
+                              schema,
+                              schema_field(schema, "dur_ns"),
                               schema_field(schema, "inner_ns"),
-                              schema_field(schema, id == TRACE_LOCK_WAITS ? "acquired" : "ended")};
+                              schema_field(schema, id == TRACE_LOCK_WAITS ? "acquired" : "ended"),
+                              schema_field(schema, "end_thread")};
         if (id == TRACE_COUNTERS)
             carry_counters(cutter, &table);
         copy_table(cutter, &table);

@@ -1,0 +1,176 @@
+#include "record/flight/saver.h"
+
+#include "base/memory.h"
+#include "base/new_file.h"
+#include "base/numbers.h"
+#include "base/units.h"
+#include "record/helper_thread.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { NICENESS = 10 }; // so that saving one hitch does not cause the next
+
+struct saver {
+    const char *path;
+    pthread_t thread;
+    unsigned files;
+
+    pthread_mutex_t lock; // for the rest
+    pthread_cond_t changed;
+    ARRAY(struct save) queue; // the first is being written
+    ARRAY(char *) news;
+    char *last_path;
+    bool is_finishing, has_failed;
+    struct error error;
+};
+
+// "trace.weft" is followed by "trace.2.weft".
+static char *numbered_path(const char *path, unsigned number) {
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    const char *ending = dot && dot > name ? dot : name + strlen(name);
+    return number == 1 ? string_copy(path)
+                       : string_format("%.*s.%u%s", (int)(ending - path), path, number, ending);
+}
+
+static bool write_file(const struct save *save, const char *path, struct cut_counts *counts,
+                       struct error *error) {
+    struct new_file file;
+    bool is_open = new_file_open(&file, path, error);
+    struct trace_writer *writer = is_open ? trace_writer_open(file.stream, path) : NULL;
+    if (is_open)
+        trace_writer_note(writer,
+                          "the flight recorder saved this since %s, at %s; time 0 is %s into the "
+                          "recording",
+                          save->cause.text,
+                          format_duration(max_i64(save->cause.start_ns - save->from_ns, 0)).text,
+                          format_duration(save->from_ns).text);
+    *counts = snapshot_save(save->snapshot, save->from_ns, save->to_ns, writer);
+    return is_open &&
+           new_file_finish(&file, trace_writer_close(writer, counts->dur_ns, error), error);
+}
+
+static void serve(struct saver *saver, const struct save *save) {
+    char *path = numbered_path(saver->path, saver->files + 1);
+    struct cut_counts counts;
+    struct error error;
+    bool is_saved = write_file(save, path, &counts, &error);
+    saver->files += is_saved;
+    saver_tell(saver, is_saved ? string_format("%s: saved %s to %s", save->cause.text,
+                                               format_duration(counts.dur_ns).text, path)
+                               : string_format("%s: %s", save->cause.text, error.message));
+    free(save->cause.text);
+    pthread_mutex_lock(&saver->lock);
+    free(is_saved ? saver->last_path : path);
+    if (is_saved)
+        saver->last_path = path;
+    else
+        saver->error = error, saver->has_failed = true;
+    ARRAY_REMOVE_FIRST(&saver->queue, 1);
+    pthread_mutex_unlock(&saver->lock);
+}
+
+// Without `waits`, or once it is time to finish, false means that there is none.
+static bool take_next(struct saver *saver, bool waits, struct save *save) {
+    pthread_mutex_lock(&saver->lock);
+    while (waits && !saver->is_finishing && !saver->queue.count)
+        pthread_cond_wait(&saver->changed, &saver->lock);
+    bool is_found = saver->queue.count && !(waits && saver->is_finishing);
+    if (is_found)
+        *save = saver->queue.items[0];
+    pthread_mutex_unlock(&saver->lock);
+    return is_found;
+}
+
+static void *run(void *saver) {
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    for (struct save save; take_next(saver, true, &save);)
+        serve(saver, &save);
+    return NULL;
+}
+
+// Now, and not after days.
+static bool check_path(const char *path, struct error *error) {
+    struct stat status;
+    struct new_file file;
+    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+        return error_set(error, "the flight recorder writes regular files, and %s is none", path);
+    if (!new_file_open(&file, path, error))
+        return false;
+    fclose(file.stream);
+    new_file_finish(&file, false, error);
+    return true;
+}
+
+struct saver *saver_start(const char *path, struct error *error) {
+    if (!check_path(path, error))
+        return NULL;
+    struct saver *saver = memory_zeroed(1, sizeof *saver);
+    *saver = (struct saver){
+        .path = path, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    if ((errno = helper_thread_start(&saver->thread, "weft-save", run, saver)) == 0)
+        return saver;
+    error_set_errno(error, "cannot start a thread");
+    free(saver);
+    return NULL;
+}
+
+void saver_add(struct saver *saver, const struct save *save) {
+    pthread_mutex_lock(&saver->lock);
+    ARRAY_PUSH(&saver->queue, *save);
+    pthread_mutex_unlock(&saver->lock);
+    pthread_cond_signal(&saver->changed);
+}
+
+size_t saver_backlog(struct saver *saver) {
+    pthread_mutex_lock(&saver->lock);
+    size_t count = saver->queue.count;
+    pthread_mutex_unlock(&saver->lock);
+    return count;
+}
+
+// The user is waiting now, so the caller takes over from the thread with the low priority.
+bool saver_finish(struct saver *saver, struct error *error) {
+    pthread_mutex_lock(&saver->lock);
+    bool has_thread = !saver->is_finishing;
+    saver->is_finishing = true;
+    pthread_mutex_unlock(&saver->lock);
+    pthread_cond_signal(&saver->changed);
+    if (has_thread)
+        pthread_join(saver->thread, NULL);
+    for (struct save save; take_next(saver, false, &save);)
+        serve(saver, &save);
+    *error = saver->error;
+    return !saver->has_failed;
+}
+
+void saver_tell(struct saver *saver, char *line) {
+    pthread_mutex_lock(&saver->lock);
+    ARRAY_PUSH(&saver->news, line);
+    pthread_mutex_unlock(&saver->lock);
+}
+
+char *saver_take_news(struct saver *saver) {
+    pthread_mutex_lock(&saver->lock);
+    char *line = saver->news.count ? saver->news.items[0] : NULL;
+    if (line)
+        ARRAY_REMOVE_FIRST(&saver->news, 1);
+    pthread_mutex_unlock(&saver->lock);
+    return line;
+}
+
+char *saver_last_path(struct saver *saver) {
+    return saver->last_path ? string_copy(saver->last_path) : NULL;
+}
+
+void saver_destroy(struct saver *saver) {
+    struct error ignored;
+    saver_finish(saver, &ignored);
+    ARRAY_EACH (line, &saver->news)
+        free(*line);
+    ARRAY_FREE(&saver->news);
+    ARRAY_FREE(&saver->queue);
+    free(saver->last_path);
+    free(saver);
+}
