@@ -20,7 +20,7 @@ static __thread unsigned cursor;
 
 static long zones_per_thread = 1;
 
-__attribute__((noipa)) static void zone(void) {
+__attribute__((noinline)) static void zone(void) {
     WEFT_BEGIN("zone");
     WEFT_END();
 }

@@ -54,15 +54,17 @@ static int spawn_apart(char *const *argv) {
     return failure;
 }
 
-static bool is_set(const char *variable) {
-    const char *value = getenv(variable);
-    return value && *value;
+static char *value_if_set(const char *variable) {
+    char *value = getenv(variable);
+    return value && *value ? value : NULL;
 }
 
 void serving_open_browser(const char *url) {
-    if (!is_set("BROWSER") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
+    char *browser = value_if_set("BROWSER");
+    if (!browser && !value_if_set("DISPLAY") && !value_if_set("WAYLAND_DISPLAY"))
         return;
-    char *browser = is_set("BROWSER") ? getenv("BROWSER") : "xdg-open";
+    if (!browser)
+        browser = "xdg-open";
     int failure = spawn_apart((char *[]){browser, (char *)url, NULL});
     if (failure)
         text_say("cannot run %s: %s; open the URL yourself", browser, strerror(failure));

@@ -13,7 +13,8 @@ void *volatile kept;
 volatile size_t too_much = SIZE_MAX / 2;
 
 void *keep(void *block) {
-    return kept = block;
+    kept = block;
+    return block;
 }
 
 __attribute__((noinline)) void use_c() {

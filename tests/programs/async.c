@@ -41,7 +41,7 @@ static void nest(int index) {
 static void *work(void *number) {
     WEFT_ZONE("worker");
     long own = (long)number;
-    ucontext_t context;
+    static _Thread_local ucontext_t context;
     for (int index, done = 0; done < FIBERS;) {
         REQUIRE(read(pipes[own][0], &index, sizeof index) == sizeof index);
         if (!fibers[index].is_done) {

@@ -24,6 +24,7 @@ int main(void) {
         unsigned chain = 0;
         for (int length = 1 + rand() % 5; length; length--)
             chain = chain * 4 + 1 + (unsigned)rand() % 3;
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no digit of a chain is 0
         steps[chain % 4](chain, chain / 4);
     }
     return 0;

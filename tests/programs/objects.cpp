@@ -17,7 +17,7 @@ template <int Number> inline int in_template() {
     object.color(0x123456);
     object.stack();
     return [] {
-        WEFT_ZONE("in lambda");
+        WEFT_ZONE("in lambda"); // NOLINT(bugprone-lambda-function-name)
         return Number;
     }();
 }

@@ -32,7 +32,7 @@ static void come_first(void) {
 __attribute__((section(".preinit_array"), used)) static void (*const first)(void) = come_first;
 
 int main(void) {
-    char *copy = strdup(text);
-    puts(copy);
-    free(copy);
+    text = strdup(text);
+    puts(text);
+    free(text);
 }

@@ -14,11 +14,11 @@ enum {
 };
 
 static uint32_t unique_id(struct map *taken, uint32_t wish) {
-    uint32_t id = wish;
-    for (uint32_t spare = FIRST_MADE_UP_ID + (uint32_t)taken->count; !id || map_get(taken, id);)
+    uint64_t id = wish;
+    for (uint64_t spare = FIRST_MADE_UP_ID + taken->count; !id || map_get(taken, id);)
         id = spare++;
     map_put(taken, id, 1);
-    return id;
+    return (uint32_t)id;
 }
 
 struct timeline timeline_start(struct trace *trace, FILE *file) {

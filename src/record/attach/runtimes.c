@@ -113,8 +113,8 @@ static const char *refusal_in(const struct wire_attachment *attachment) {
     static const char *const reasons[] = {
         [WIRE_ALREADY_RECORDED] = "another recorder has them",
         [WIRE_WAS_LAUNCHED] = "it was started by weft record, and cannot join another recording",
-        [WIRE_OUT_OF_REACH] = "it could not map the recorder's memory: it may be in a sandbox, or "
-                              "short of descriptors or address space",
+        [WIRE_OUT_OF_REACH] = ("it could not map the recorder's memory: it may be in a sandbox, "
+                               "or short of descriptors or address space"),
     };
     union wire_reply reply = {.word = attachment->reply};
     return reply.asked == attachment->asked && reply.answer < COUNT_OF(reasons)
