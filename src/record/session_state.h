@@ -39,8 +39,8 @@ struct session_progress session_progress(struct session *session);
 void session_notice(const struct session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void session_tell_of_saves(const struct session *session);
-// Says it, and keeps it in the trace. `session` is the session.
-void session_say_and_note(void *session, const char *line);
+// Says it, and keeps it in the trace. `context` is the session.
+void session_say_and_note(void *context, const char *line);
 
 // Once the sampler, if there is one, and the drain are ready.
 bool attaching_start(struct session *session, const struct error *why_unsampled,
