@@ -42,6 +42,18 @@ static int serve(const struct server_options *options, bool opens_browser) {
     return EXIT_SUCCESS;
 }
 
+// The page reads it only later, and a wrong name should fail now.
+static bool prepare_base(struct input *base, const char *path) {
+    if (!input_prepare(base, path))
+        return false;
+    struct trace *trace = input_open(base->path);
+    if (trace)
+        input_close(trace);
+    else
+        input_release(base);
+    return trace != NULL;
+}
+
 static int serve_file(const char *path, struct server_options options, bool opens_browser) {
     struct input input;
     if (!input_prepare(&input, path))
@@ -53,6 +65,16 @@ static int serve_file(const char *path, struct server_options options, bool open
     return status;
 }
 
+static int compare_files(const char *path, struct server_options options, bool opens_browser) {
+    struct input base;
+    if (!prepare_base(&base, options.shown_base_path))
+        return EXIT_FAILURE;
+    options.base_path = base.path;
+    int status = serve_file(path, options, opens_browser);
+    input_release(&base);
+    return status;
+}
+
 int command_view(int argc, char **argv) {
     struct server_options server = serving_defaults(NULL);
     struct words folders = {0};
@@ -60,6 +82,8 @@ int command_view(int argc, char **argv) {
     const struct cli_option options[] = {
         {"port", 0, "N", "the port to listen on (any that is free)", option_port, &server.port},
         {"no-open", 0, NULL, "only print the URL, and open no browser", option_flag, &no_open},
+        {"base", 0, "FILE", "an earlier run, against which the flame graph shows changes",
+         option_text, &server.shown_base_path},
         {"source", 0, "DIR", "show source from here too, not only the working folder; may repeat",
          option_folder, &folders},
         {"sql-limit", 0, "TIME", "how long a query may run (10s)", option_duration,
@@ -80,8 +104,9 @@ int command_view(int argc, char **argv) {
         ARRAY_PUSH(&folders, ".");
         ARRAY_PUSH(&folders, NULL);
         server.source_folders = folders.items;
-        status = operands.count == 1 ? serve_file(operands.words[0], server, !no_open)
-                                     : usage_error(&syntax, "give one trace file");
+        status = operands.count != 1      ? usage_error(&syntax, "give one trace file")
+                 : server.shown_base_path ? compare_files(operands.words[0], server, !no_open)
+                                          : serve_file(operands.words[0], server, !no_open);
     }
     ARRAY_FREE(&folders);
     return status;

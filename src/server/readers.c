@@ -36,6 +36,10 @@ static bool is_given_up(void *context) {
     return job->is_overdue || job->is_superseded;
 }
 
+void job_watch(struct job *job, struct trace *trace) {
+    trace_interrupt_when(trace, is_given_up, job);
+}
+
 static void close_reader(struct reader *reader) {
     layer_cache_free(&reader->layers);
     if (reader->trace)
@@ -136,7 +140,7 @@ struct reader *readers_take(struct readers *readers, enum reader_kind kind, stru
         readers_give_back(readers, reader, job);
         return NULL;
     }
-    trace_interrupt_when(reader->trace, is_given_up, job);
+    job_watch(job, reader->trace);
     return reader;
 }
 

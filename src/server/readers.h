@@ -42,4 +42,6 @@ struct reader *readers_take(struct readers *readers, enum reader_kind kind, stru
                             struct error *error);
 void readers_give_back(struct readers *readers, struct reader *reader, struct job *job);
 
+// Makes that trace stop reading once the job is given up.
+void job_watch(struct job *job, struct trace *trace);
 void job_limit(struct job *job, int64_t duration_ns);

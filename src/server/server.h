@@ -14,10 +14,11 @@ typedef bool server_reporter(struct trace *trace, const char *kind,
 // All that it points to must last until server_halt().
 struct server_options {
     const char *path;
-    const char *shown_path;            // differs if the trace was imported from it
-    const char *address;               // IPv4, in digits
-    uint16_t port;                     // 0 for any that is free
-    const char *const *source_folders; // ends with NULL
+    const char *shown_path;                  // differs if the trace was imported from it
+    const char *base_path, *shown_base_path; // of a trace to compare with, or NULL
+    const char *address;                     // IPv4, in digits
+    uint16_t port;                           // 0 for any that is free
+    const char *const *source_folders;       // ends with NULL
     int64_t sql_limit_ns;
     server_reporter *report;
 };

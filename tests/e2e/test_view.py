@@ -57,6 +57,7 @@ def test_listens_where_it_is_told(weft, trace):
     ([], 2, "give one trace file"),
     (["missing.weft"], 1, "cannot open missing.weft"),
     (["/etc/passwd"], 1, "not a weft trace"),
+    (["1.weft", "--base", "missing.weft"], 1, "cannot open missing.weft"),
     (["1.weft", "--port", "70000"], 2, "--port"),
     (["1.weft", "--listen", "here"], 1, "no IPv4 address"),
     (["1.weft", "--source", "1.weft"], 2, "not a folder"),

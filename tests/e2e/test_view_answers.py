@@ -155,6 +155,32 @@ def test_flame_detail_follows_the_focus(weft):
         assert names(focus="0-1") == ["main", "small", "a", "b"]
 
 
+def test_a_flame_graph_against_a_base_matches_paths_by_name(weft):
+    def run_of(weights):
+        sketch = Sketch()
+        thread = sketch.thread("main")
+        for path, weight in weights.items():
+            sketch.sample(thread, path, 0, weight_ns=weight)
+        return sketch.save(weft)
+    before = run_of({"main>gone>copy": 5, "main>parse.isra.0>copy": 10, "main>draw": 30})
+    after = run_of({"main>draw": 20, "main>parse>copy": 40, "main>added": 7})
+    with viewing(after, "--base", before.path) as client:
+        def boxes(**parameters):
+            reply = client.ask("flame", **parameters)
+            return [(box[0], reply["functions"][box[1]]["name"], box[2], box[4])
+                    for box in reply["boxes"]]
+        assert boxes(widths="after") == [(0, "main", 67, 45), (1, "parse", 40, 10),
+                                         (2, "copy", 40, 10), (1, "draw", 20, 30),
+                                         (1, "added", 7, 0)]
+        assert (1, "gone", 5, 0) in boxes(widths="before")
+        assert boxes(widths="after", direction="bottom-up")[:2] == [(0, "copy", 40, 15),
+                                                                    (1, "parse", 40, 10)]
+        before.path.unlink()
+        assert client.refusal("flame", widths="after")[0] == 404
+    with viewing(after) as client:
+        assert "--base" in client.refusal("flame", widths="after")[1]
+
+
 def test_the_page_and_the_report_give_one_explanation(weft):
     sketch = Sketch()
     main, worker = sketch.thread("main"), sketch.thread("worker")

@@ -95,3 +95,10 @@ export function colorOfFunction(name: string, module: string, isProgram: boolean
   const chroma = module === "[kernel]" || !module ? 0.015 : isProgram ? 0.1 : 0.07;
   return `oklch(${(isDark.value ? 0.52 : 0.85) + shade * 0.04} ${chroma} ${hue})`;
 }
+
+/** From blue at -1 through grey to red at 1. The root makes small changes show. */
+export function colorOfChange(change: number): string {
+  const strength = Math.abs(change) ** 0.6;
+  const lightness = isDark.value ? 0.38 + 0.14 * strength : 0.92 - 0.19 * strength;
+  return `oklch(${lightness.toFixed(3)} ${(0.15 * strength).toFixed(3)} ${change > 0 ? 22 : 250})`;
+}

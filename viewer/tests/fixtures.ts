@@ -23,8 +23,12 @@ export class Viewer {
     this.tooltip = page.getByRole("tooltip");
   }
 
-  async open(trace: Trace, state: Record<string, string | number> = {}): Promise<void> {
-    const server = start("view", trace.path, "--no-open");
+  async open(
+    trace: Trace,
+    state: Record<string, string | number> = {},
+    ...options: string[]
+  ): Promise<void> {
+    const server = start("view", trace.path, "--no-open", ...options);
     this.processes.push(server);
     const fragment = Object.entries(state).map(
       ([key, value]) => `${key}=${encodeURIComponent(value)}`,

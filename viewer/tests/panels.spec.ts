@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import { exactly, needsSamples, test, type Zone } from "./fixtures";
+import { around, exactly, needsSamples, test, type Zone } from "./fixtures";
 
 const ZONE_COLUMNS = ["Zone", "Count", "Self", "Total", "Max"];
 const LEAVES = "FROM samples JOIN stacks ON stacks.stack = samples.stack AND depth = 0";
@@ -208,4 +208,32 @@ test("a lock leads to its longest wait, and to who held it", async ({ viewer, st
   await expect(viewer.fact("Held by")).toContainText("main");
   await expect(page.getByRole("table", { name: "Stack" })).toContainText("audit");
   await expect(page.getByRole("table", { name: "Released in" })).toContainText("queue");
+});
+
+test("the flame graph shows changes against a base", async ({ viewer, game, studio, page }) => {
+  const base = studio.record("heap", "--heap", "--no-sample");
+  await viewer.open(game, { profile: "zones" }, "--base", base.path);
+  const boxes = page.getByRole("toolbar", { name: "Flame graph" }).getByRole("button");
+  const render = boxes.filter({ hasText: "render" });
+  await render.hover();
+  await expect(viewer.fact("Change", viewer.tooltip)).toHaveText("new");
+  await expect(render).toHaveCSS("background-color", / 22\)$/);
+  await page.getByRole("button", { name: "Before" }).click();
+  await expect(boxes).toHaveText(["hold"]);
+  await boxes.hover();
+  await expect(viewer.fact("Change", viewer.tooltip)).toHaveText("gone");
+  await expect(boxes).toHaveCSS("background-color", / 250\)$/);
+});
+
+test("calls have a lane, totals and arguments", async ({ viewer, studio }) => {
+  const trace = studio.record("heap", "--calls", "usleep(uint)->int,malloc", "--no-sample");
+  const call = trace.row<Zone>("SELECT * FROM calls WHERE name = 'usleep'");
+  await viewer.open(trace, { tab: "calls", view: around(call) });
+  const totals = "SELECT name, sum(dur_ns), count(*) FROM calls GROUP BY 1 ORDER BY 2 DESC";
+  await viewer.expectTable("Called functions", ["Function", "Total", "Count"], trace, totals);
+  await viewer.panel.getByText("usleep").click();
+  const each = "SELECT dur_ns, 'usleep(20000) = 0' FROM calls WHERE name = 'usleep'";
+  await viewer.expectTable("Calls", ["Duration", "Call"], trace, each);
+  await viewer.hover("main", 0.5);
+  await expect(viewer.fact("Arguments", viewer.tooltip)).toHaveText("20000");
 });

@@ -1,6 +1,7 @@
 // Takes the figures of one run, by name.
 #include "analysis/call_stats.h"
 #include "analysis/cpu_profile.h"
+#include "analysis/diff/function_names.h"
 #include "analysis/diff/steps.h"
 #include "analysis/frames.h"
 #include "analysis/heap_profile.h"
@@ -53,18 +54,9 @@ static struct figure *figures_named(struct measuring *measuring, const char *poo
     return measuring->by_row.items[id - 1].of;
 }
 
-// Which copies of a function a compiler makes, and how it numbers them, changes with any edit.
 static struct figure *figures_of_function(struct measuring *measuring, const char *pool,
                                           const char *name) {
-    static const char *const suffixes[] = {" [clone .", ".constprop.", ".isra.",    ".part.",
-                                           ".cold",     ".llvm.",      ".lto_priv."};
-    size_t length = strlen(name);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        const char *suffix = strstr(name, suffixes[i]);
-        if (suffix && suffix > name && (size_t)(suffix - name) < length)
-            length = (size_t)(suffix - name);
-    }
-    return figures_named(measuring, pool, name, length);
+    return figures_named(measuring, pool, name, lasting_name_length(name));
 }
 
 static struct figure typical_time(int64_t ns, double doubt_ns, uint64_t count, double sampling) {

@@ -2,6 +2,7 @@
 #include "server/routes.h"
 
 #include "analysis/call_paths.h"
+#include "analysis/diff/tree_pair.h"
 #include "analysis/numbering.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -99,22 +100,48 @@ static int64_t weight_matching(const struct call_tree *tree, const char *text) {
     return weight;
 }
 
-void route_flame(struct request *request) {
+static void put_flame(struct request *request, const struct call_tree *tree) {
     enum tree_direction direction = request_choice(
         request, "direction",
         (const char *[]){[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up", NULL});
     int64_t pixels = request_integer(request, "pixels", 1, 16384, 2048);
     size_t rank_count;
     const uint32_t *ranks = request_numbers(request, "focus", &rank_count);
-    struct call_tree tree = profile_of(request);
     if (request_failed(request))
         return;
-    struct flame flame = flame_of(&tree, direction, pixels, ranks, rank_count);
-    json_integer(&request->out, "total", tree.total.weight);
-    json_count(&request->out, "count", tree.total.count);
-    json_integer(&request->out, "matched", weight_matching(&tree, request_text(request, "match")));
+    struct flame flame = flame_of(tree, direction, pixels, ranks, rank_count);
+    json_integer(&request->out, "total", tree->total.weight);
+    json_count(&request->out, "count", tree->total.count);
+    json_integer(&request->out, "matched", weight_matching(tree, request_text(request, "match")));
     put_boxes(request, &flame);
     ARRAY_FREE(&flame.paths);
     ARRAY_FREE(&flame.spine);
+}
+
+// The widths are those of one run, and each count is the other's weight.
+static void put_comparison(struct request *request, const struct call_tree *after,
+                           bool shows_after) {
+    struct trace *base = NULL;
+    struct interner names = {0};
+    struct call_tree before = profile_of_base(request, &base);
+    struct call_tree pair =
+        shows_after ? tree_pair_of(after, &before, &names) : tree_pair_of(&before, after, &names);
+    put_flame(request, &pair);
+    call_tree_free(&pair);
+    call_tree_free(&before);
+    interner_free(&names);
+    if (base)
+        trace_close(base);
+}
+
+void route_flame(struct request *request) {
+    enum { ALONE, AFTER, BEFORE };
+    int widths =
+        request_choice(request, "widths", (const char *[]){"alone", "after", "before", NULL});
+    struct call_tree tree = profile_of(request);
+    if (widths == ALONE)
+        put_flame(request, &tree);
+    else
+        put_comparison(request, &tree, widths == AFTER);
     call_tree_free(&tree);
 }

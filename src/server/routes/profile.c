@@ -36,7 +36,8 @@ static struct call_tree heap_tree(struct trace *trace, const struct trace_filter
     return tree;
 }
 
-struct call_tree profile_of(struct request *request) {
+static struct call_tree tree_of(struct request *request, struct trace *trace,
+                                const struct trace_filter *filter) {
     static const char *const names[] = {[CPU] = "cpu",
                                         [WAITS] = "waits",
                                         [ZONES] = "zones",
@@ -45,19 +46,34 @@ struct call_tree profile_of(struct request *request) {
                                         [HEAP_COUNT] = "allocations",
                                         NULL};
     enum profile kind = request_choice(request, "profile", names);
-    struct trace_filter filter = request_filter(request);
     if (request_failed(request))
         return (struct call_tree){0};
     switch (kind) {
     case CPU:
-        return cpu_tree(request->trace, &filter);
+        return cpu_tree(trace, filter);
     case WAITS:
-        return wait_tree(request->trace, &filter);
+        return wait_tree(trace, filter);
     case ZONES:
-        return zone_tree_compute(request->trace, &filter);
+        return zone_tree_compute(trace, filter);
     default:
-        return heap_tree(request->trace, &filter, kind);
+        return heap_tree(trace, filter, kind);
     }
+}
+
+struct call_tree profile_of(struct request *request) {
+    struct trace_filter filter = request_filter(request);
+    return tree_of(request, request->trace, &filter);
+}
+
+struct call_tree profile_of_base(struct request *request, struct trace **base) {
+    const char *path = request->options->base_path;
+    struct error error = {"there is nothing to compare with: start weft view with --base FILE"};
+    if (!path || !(*base = trace_open(path, &error))) {
+        request_fail(request, HTTP_NOT_FOUND, "%s", error.message);
+        return (struct call_tree){0};
+    }
+    job_watch(&request->job, *base);
+    return tree_of(request, *base, &TRACE_EVERYTHING);
 }
 
 void profile_put_function(struct request *request, const struct function *function) {

@@ -6,5 +6,7 @@
 
 // Of the parameters `profile`, `from`, `to` and `threads`. Finished; empty if the request failed.
 struct call_tree profile_of(struct request *request);
+// The same of the whole trace to compare with. Close `*base`, if it is set, once the tree is freed.
+struct call_tree profile_of_base(struct request *request, struct trace **base);
 // The members that tell a function from others, and where it is.
 void profile_put_function(struct request *request, const struct function *function);

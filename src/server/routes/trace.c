@@ -114,6 +114,7 @@ void route_trace(struct request *request) {
     struct trace *trace = request->trace;
     json_count(out, "version", request->reader->version);
     json_text(out, "path", request->options->shown_path);
+    json_text(out, "base", request->options->shown_base_path);
     json_count(out, "bytes", trace_file_size(trace));
     json_integer(out, "end_ns", trace_end_ns(trace));
     json_put(out, "finished", value_boolean(trace_is_finished(trace)));

@@ -86,6 +86,8 @@ export type Counted =
 export interface TraceFacts {
   version: number;
   path: string;
+  /** The trace to compare with. */
+  base: string | null;
   bytes: number;
   end_ns: number;
   finished: boolean;

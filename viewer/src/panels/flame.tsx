@@ -7,12 +7,20 @@ import { asNumbers, asOneOf, asText, inUrl } from "../state/url";
 import { scope } from "../state/view";
 import { baseName, counted, formatShare, hasText, printable } from "../text";
 import { colorOf, colorOfFunction, isDark } from "../theme";
-import { Facts } from "../widgets/event_facts";
+import { type Fact, Facts } from "../widgets/event_facts";
 import { Button, Choice, setter, TextFilter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
 import { Awaited } from "../widgets/states";
 import { Tooltip } from "../widgets/tooltip";
 import { type Box, type FlameReply, layOut, neighbourOf, ranksOf } from "./flame_boxes";
+import {
+  ComparisonBar,
+  changeFacts,
+  changeSummary,
+  colorOfDifference,
+  measure,
+  side,
+} from "./flame_changes";
 import { about, functionMatch, NoProfile, ProfileChoice, showFunction } from "./profiles";
 
 const ROW_HEIGHT = 20;
@@ -28,7 +36,7 @@ const focusedTree = inUrl("focus-of", "", asText);
 const hovered = signal<{ x: number; y: number; box: Box } | null>(null);
 
 function treeParameters() {
-  return { profile: profile.value, direction: direction.value, ...scope.value };
+  return { profile: profile.value, direction: direction.value, widths: side.value, ...scope.value };
 }
 
 function currentFocus(): number[] {
@@ -40,41 +48,46 @@ function focusOn(box: Box | undefined): void {
   focusRanks.value = ranksOf(box);
 }
 
-function colorOfBox({ function: { name, module } }: Box): string {
+function colorOfBox(box: Box, reply: FlameReply): string {
+  const { name, module } = box.function;
+  if (side.value !== "alone") return colorOfDifference(box, reply);
   if (profile.value === "zones") return colorOf(printable(name));
   return colorOfFunction(name, module, !/\.so(\.|$)|^\[/.test(module));
 }
 
-function BoxTip({ total }: { total: number }) {
+function factsOf(box: Box, reply: FlameReply): Fact[] {
+  if (side.value !== "alone") return changeFacts(box, reply);
+  const { format, noun } = about();
+  return [
+    ["Total", `${format(box.total)}, ${formatShare(box.total, reply.total)}`],
+    ["Self", box.self > 0 && `${format(box.self)}, ${formatShare(box.self, reply.total)}`],
+    ["Counted", counted(box.count, noun)],
+    ["Module", baseName(box.function.module)],
+  ];
+}
+
+function BoxTip({ reply }: { reply: FlameReply }) {
   useEffect(() => () => setter(hovered)(null), []);
   if (!hovered.value) return null;
   const { x, y, box } = hovered.value;
-  const { format, noun } = about();
-  const { name, module, file, line } = box.function;
+  const { name, file, line } = box.function;
   return (
     <Tooltip x={x} y={y}>
       <strong>{printable(name)}</strong>
-      <Facts
-        facts={[
-          ["Total", `${format(box.total)}, ${formatShare(box.total, total)}`],
-          ["Self", box.self > 0 && `${format(box.self)}, ${formatShare(box.self, total)}`],
-          ["Counted", counted(box.count, noun)],
-          ["Module", baseName(module)],
-          ["Source", file && `${baseName(file)}:${line}`],
-        ]}
-      />
+      <Facts facts={[...factsOf(box, reply), ["Source", file && `${baseName(file)}:${line}`]]} />
     </Tooltip>
   );
 }
 
-function boxElements(boxes: Box[], focusDepth: number, match: string) {
+function boxElements(boxes: Box[], reply: FlameReply, match: string) {
+  const focusDepth = reply.focus_depth;
   return boxes.map((box, index) => {
     const isDim = match ? !hasText(box.function.name, match) : box.depth < focusDepth - 1;
     const style = {
       top: `${box.depth * ROW_HEIGHT}px`,
       left: `${100 * box.left}%`,
       width: `${100 * box.width}%`,
-      backgroundColor: colorOfBox(box),
+      backgroundColor: colorOfBox(box, reply),
     };
     const tabIndex = index === Math.max(0, focusDepth - 1) ? 0 : -1;
     return (
@@ -107,8 +120,8 @@ function Graph({ reply, boxes, match }: { reply: FlameReply; boxes: Box[]; match
     hovered.value = box ? { x: event.clientX, y: event.clientY, box } : null;
   };
   const elements = useMemo(
-    () => boxElements(boxes, reply.focus_depth, match),
-    [boxes, match, isDark.value],
+    () => boxElements(boxes, reply, match),
+    [boxes, match, isDark.value, measure.value],
   );
   const rows = boxes.reduce((most, box) => Math.max(most, box.depth + 1), 0);
   return (
@@ -125,7 +138,7 @@ function Graph({ reply, boxes, match }: { reply: FlameReply; boxes: Box[]; match
       >
         {elements}
       </div>
-      <BoxTip total={reply.total} />
+      <BoxTip reply={reply} />
     </div>
   );
 }
@@ -133,6 +146,7 @@ function Graph({ reply, boxes, match }: { reply: FlameReply; boxes: Box[]; match
 function summaryOf({ total, count, matched }: FlameReply): string {
   const { format, noun } = about();
   const matches = functionMatch.value ? `${formatShare(matched, total)} match · ` : "";
+  if (side.value !== "alone") return matches + changeSummary({ total, count });
   return `${matches}${format(total)} in ${counted(count, noun)}`;
 }
 
@@ -160,10 +174,11 @@ export function FlamePanel() {
         />
         <TextFilter label="Find a function" text={functionMatch} />
         {focused && <Button onClick={() => focusOn(undefined)}>Show all</Button>}
-        {focused && (
+        {focused && side.value === "alone" && (
           <Button onClick={() => showFunction(focused.function)}>Callers and callees</Button>
         )}
       </Toolbar>
+      <ComparisonBar />
       <Awaited answer={answer}>
         {(reply) =>
           reply.total ? <Graph reply={reply} boxes={boxes} match={match} /> : <NoProfile />

@@ -23,6 +23,7 @@ import { bringIntoView, viewport, zoomToFit } from "./viewport";
 export const tab = computed<Tab>(() => {
   const counts = trace.value?.counts;
   if (chosenTab.value !== "auto") return chosenTab.value;
+  if (trace.value?.base) return "flame";
   if (trace.value?.processes.some((process) => process.signal)) return "trace";
   if (counts?.zones) return "zones";
   if (counts?.allocations) return "memory";
