@@ -81,20 +81,36 @@ def test_ids_of_any_kind_keep_threads_apart(weft):
     assert trace.rows("SELECT pid, command FROM processes") == [(1, "game")]
 
 
-def test_instants_counters_flows_and_arguments(weft):
+def test_instants_counters_and_arguments(weft):
     trace = import_events(
         weft, event("B", 0, "z", args={"file": "a.c", "deep": {"list": [1, "x", None], "e": {}}}),
         event("E", 9, args={"value": 5, "ok": True}), event("i", 1, "hit", args={"n": 1}),
-        event("C", 2, "memory", args={"used": 3, "free": "4.5", "kind": "odd"}),
-        event("s", 3, "job", id="0x1f"), event("f", 4, "job", id="0x1f"), event("O", 5, "object"))
+        event("C", 2, "memory", args={"used": 3, "free": "4.5", "kind": "odd"}), event("O", 5, "object"))
     assert trace.rows("SELECT text, value FROM zones") == \
         [('file=a.c, deep={"list":[1,"x",null],"e":{}}, ok=true', 5)]
-    assert trace.rows("SELECT text FROM messages") == \
-        [("hit, n=1",), ("job (starts flow 0x1f)",), ("job (ends flow 0x1f)",)]
+    assert trace.rows("SELECT text FROM messages") == [("hit, n=1",)]
     assert trace.rows("SELECT name, value FROM counters") == \
         [("memory.used", 3), ("memory.free", 4.5)]
     assert trace.losses() == {"counter values": 1, "unsupported events": 1}
     assert "these phases: O" in trace.result.stderr
+
+
+def test_flows_of_both_forms(weft):
+    trace = import_events(
+        weft, event("f", 4, "job", id=31, pid=5), event("s", 0, "job", id="0x1f", args={"n": 1}),
+        event("t", 1, "job", id="0x1F"), event("s", 2, "job", id="word"), event("f", 3, "job", id="word"),
+        *[event("s", 5 + pid, "job", id2={"local": 1}, pid=pid) for pid in (0, 1)],
+        event("f", 7, "job", id2={"local": 1}, pid=0),
+        event("X", 10, "post", dur=1, bind_id="0x9", flow_out=True, flow_in=False),
+        event("X", 12, "pass", dur=1, bind_id="0x9", flow_out=True, flow_in=True),
+        event("X", 15, "run", dur=1, bind_id="0x9", flow_in=True, tid=3))
+    assert trace.rows("SELECT name, group_concat(role || ' ' || (time_ns / 1000), ', ') "
+                      "FROM flows GROUP BY flow") == \
+        [("job", "begin 0, step 1, end 4"), ("job", "begin 2, end 3"), ("job", "begin 5, end 7"),
+         ("job", "begin 6"), ("flow", "begin 10, step 12, end 15")]
+    assert trace.rows("SELECT zone FROM flows WHERE id = 9") == [("post",), ("pass",), ("run",)]
+    assert trace.rows("SELECT text FROM messages") == [("job (in flow 0x1f), n=1",)]
+    assert trace.losses() == {}
 
 
 def test_asynchronous_events_nest_by_id_alone(weft):

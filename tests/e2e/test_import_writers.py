@@ -3,7 +3,7 @@ import json
 from collections import Counter
 
 import pytest
-from harness import PROGRAMS, needs, run
+from harness import BUILD, PROGRAMS, needs, run
 from importing import ZONES, folded, import_file, import_path
 
 PERF = """# captured on: today
@@ -65,6 +65,13 @@ def test_an_export_comes_back_the_same(weft):
                 "SELECT name, value FROM counters ORDER BY time_ns",
                 "SELECT name, dur_ns FROM frames", "SELECT text FROM messages ORDER BY time_ns"):
         assert imported.rows(sql) == recorded.rows(sql) != []
+
+
+def test_exported_flows_come_back_the_same(weft):
+    recorded = weft.record(BUILD / "examples" / "jobs", options=["--no-sample"])
+    weft.run("export", recorded.path, "--format", "chrome", "-o", "out.json")
+    sql = "SELECT name, id, step, role, since_ns, zone FROM flows ORDER BY 1, 2, 3, 5"
+    assert import_path(weft, "out.json").rows(sql) == recorded.rows(sql) != []
 
 
 def write_with_clang(weft):

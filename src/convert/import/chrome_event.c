@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "convert/import/decimal.h"
 
+#include <errno.h>
 #include <xxhash.h>
 
 enum { NS_DIGITS = 3 };
@@ -141,6 +142,58 @@ static void add_instant(struct chrome_translator *translator, const struct chrom
     add_with_arguments(translator, event, item);
 }
 
+// A number is kept as it is, unless it counts only within its process or scope.
+static uint64_t flow_id_of(const struct chrome_event *event, const char *id, bool is_local) {
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(id, &end, strncasecmp(id, "0x", 2) == 0 ? 16 : 10);
+    if (*end || errno || end == id)
+        number = hash_more(0, id);
+    if (is_local)
+        number = hash_more(number, pid_of(event));
+    return *member(event, MEMBER_SCOPE) ? hash_more(number, member(event, MEMBER_SCOPE)) : number;
+}
+
+static void add_flow_step(struct importer *importer, const struct chrome_event *event,
+                          struct item step, const char *name) {
+    step.kind = ITEM_FLOW_STEP;
+    step.thread = thread_of(importer, event);
+    step.subject = importer_site(importer, name);
+    importer_add(importer, &step, NULL);
+}
+
+// A step has no text, so its arguments go to a message. weft's own export has just the program's id
+// there.
+static void add_flow_event(struct chrome_translator *translator, const struct chrome_event *event,
+                           char phase, struct item *item) {
+    struct item step = {.time_ns = item->time_ns,
+                        .flow_id = flow_id_of(event, id_of(event), *member(event, MEMBER_LOCAL_ID)),
+                        .integer = phase == 's'   ? TRACE_STEP_FIRST
+                                   : phase == 'f' ? TRACE_STEP_LAST
+                                                  : TRACE_STEP_BETWEEN};
+    const struct chrome_argument *first = event->arguments.items;
+    if (event->arguments.count == 1 && strcmp(member(event, MEMBER_CATEGORY), "flows") == 0 &&
+        strcmp(chrome_text(event, first->key), "id") == 0)
+        step.flow_id = flow_id_of(event, chrome_text(event, first->value), false);
+    else if (event->arguments.count)
+        add_instant(translator, event, "in flow", item);
+    add_flow_step(translator->importer, event, step, name_of(event));
+}
+
+// The newer form: any event may be a step, and only the id says of which flow.
+static void add_bound_step(struct importer *importer, const struct chrome_event *event,
+                           int64_t time_ns) {
+    bool comes_in = strcmp(member(event, MEMBER_FLOW_IN), "true") == 0,
+         goes_out = strcmp(member(event, MEMBER_FLOW_OUT), "true") == 0;
+    struct item step = {.time_ns = time_ns,
+                        .flow_id = flow_id_of(event, member(event, MEMBER_BIND_ID), false),
+                        .integer = !comes_in   ? TRACE_STEP_FIRST
+                                   : !goes_out ? TRACE_STEP_LAST
+                                               : TRACE_STEP_BETWEEN};
+    if (comes_in || goes_out)
+        add_flow_step(importer, event, step, "flow");
+}
+
 // Each argument is a series of its own.
 static void add_counters(struct chrome_translator *translator, const struct chrome_event *event,
                          struct item *item) {
@@ -191,6 +244,8 @@ static void add_metadata(struct importer *importer, const struct chrome_event *e
 
 static void add_timed(struct chrome_translator *translator, const struct chrome_event *event,
                       char phase, struct item *item) {
+    if (*member(event, MEMBER_BIND_ID))
+        add_bound_step(translator->importer, event, item->time_ns);
     if (phase == 'X') {
         add_complete(translator, event, item);
     } else if (strchr("BEbeSF", phase)) {
@@ -198,12 +253,7 @@ static void add_timed(struct chrome_translator *translator, const struct chrome_
     } else if (phase == 'C') {
         add_counters(translator, event, item);
     } else if (strchr("stf", phase)) {
-        translator->has_flows = true;
-        add_instant(translator, event,
-                    phase == 's'   ? "starts flow"
-                    : phase == 't' ? "continues flow"
-                                   : "ends flow",
-                    item);
+        add_flow_event(translator, event, phase, item);
     } else {
         add_instant(translator, event, strchr("nTp", phase) ? "in async" : NULL, item);
     }
@@ -235,7 +285,4 @@ void chrome_translator_explain(struct chrome_translator *translator) {
     if (*phases)
         importer_note(translator->importer, "weft has no counterpart for events of these phases:%s",
                       phases);
-    if (translator->has_flows)
-        importer_note(translator->importer,
-                      "flow events are shown as messages, each with its flow's id");
 }

@@ -15,6 +15,9 @@ enum chrome_member {
     MEMBER_ID,
     MEMBER_LOCAL_ID,
     MEMBER_SCOPE,
+    MEMBER_BIND_ID,
+    MEMBER_FLOW_IN,
+    MEMBER_FLOW_OUT,
     CHROME_MEMBERS
 };
 
@@ -38,7 +41,6 @@ struct chrome_translator {
     struct importer *importer;
     struct bytes text;
     bool unsupported_phases[UINT8_MAX + 1];
-    bool has_flows;
 };
 
 void chrome_translate(struct chrome_translator *translator, const struct chrome_event *event);

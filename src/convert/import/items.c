@@ -38,6 +38,10 @@ static void write_row(struct importer *importer, const struct item *item, const 
         trace_writer_add(
             importer->writer, TRACE_COUNTERS,
             &(struct trace_counter){item->time_ns, item->thread, item->subject, item->real});
+    else if (item->kind == ITEM_FLOW_STEP)
+        trace_writer_add(importer->writer, TRACE_FLOW_STEPS,
+                         &(struct trace_flow_step){item->time_ns, item->thread, item->subject,
+                                                   item->flow_id, (uint32_t)item->integer, 0});
     else if (item->kind == ITEM_FRAME_MARK)
         trace_writer_add(importer->writer, TRACE_FRAME_MARKS,
                          &(struct trace_frame_mark){item->time_ns, item->thread, item->subject,

@@ -14,6 +14,7 @@ enum item_kind {
     ITEM_MESSAGE,
     ITEM_FRAME_MARK,
     ITEM_COUNTER,
+    ITEM_FLOW_STEP,
     ITEM_SAMPLE,
     ITEM_TALLY
 };
@@ -27,9 +28,10 @@ struct item {
     union {
         uint64_t name_hash; // of a beginning or an end; 0 if it has no name
         uint64_t family;    // of a span, which nests only in those of the same
+        uint64_t flow_id;
     };
     union {
-        int64_t integer; // a zone's value, or a sample's weight
+        int64_t integer; // a zone's value, a sample's weight, or an enum trace_step
         double real;     // a counter's value, or a tally's count
     };
     uint32_t thread;
