@@ -40,6 +40,7 @@ FORMS = {
     "unclosed": lambda: f"[{LINES}",
     "comma": lambda: f"[{LINES},\n",
     "comma, closed": lambda: f'{{"traceEvents":[{LINES},\n],"more":1}}',
+    "commas": lambda: f'{{"traceEvents":[{LINES},],"a":[{{"b":[1,],}},],}}'.replace("2}", "2,}"),
     "empty last": lambda: f"[{LINES},{{}}]",
     "zero-filled": lambda: f"[{LINES}," + "\0" * 3000000,
     "reversed": lambda: json.dumps(EVENTS[::-1]),
@@ -85,7 +86,8 @@ def test_instants_counters_and_arguments(weft):
     trace = import_events(
         weft, event("B", 0, "z", args={"file": "a.c", "deep": {"list": [1, "x", None], "e": {}}}),
         event("E", 9, args={"value": 5, "ok": True}), event("i", 1, "hit", args={"n": 1}),
-        event("C", 2, "memory", args={"used": 3, "free": "4.5", "kind": "odd"}), event("O", 5, "object"))
+        event("C", 2, "memory", args={"used": 3, "free": "4.5", "kind": "odd"}),
+        event("O", 5, "object"))
     assert trace.rows("SELECT text, value FROM zones") == \
         [('file=a.c, deep={"list":[1,"x",null],"e":{}}, ok=true', 5)]
     assert trace.rows("SELECT text FROM messages") == [("hit, n=1",)]
@@ -95,10 +97,21 @@ def test_instants_counters_and_arguments(weft):
     assert "these phases: O" in trace.result.stderr
 
 
+@pytest.mark.parametrize("before_end", [1, 4, 9, 100])
+def test_numbers_that_are_not_finite_even_where_a_chunk_ends(weft, before_end):
+    start = '[{"ph":"C","name":"n","ts":1,"args":{"value":'.ljust((1 << 20) - before_end)
+    trace = import_file(weft, start + '-Infinity}},{"ph":"X","ts":NaN},'
+                        '{"ph":"X","args":{"a":[nan,inf],"b":-nan},"ts":2,"dur":1}]')
+    assert trace.rows("SELECT value < -1e308 FROM counters") == [(1,)]
+    assert trace.rows("SELECT text FROM zones") == [("a=[nan,inf], b=-nan",)]
+    assert trace.losses() == {"malformed events": 1}
+
+
 def test_flows_of_both_forms(weft):
     trace = import_events(
         weft, event("f", 4, "job", id=31, pid=5), event("s", 0, "job", id="0x1f", args={"n": 1}),
-        event("t", 1, "job", id="0x1F"), event("s", 2, "job", id="word"), event("f", 3, "job", id="word"),
+        event("t", 1, "job", id="0x1F"), event("s", 2, "job", id="word"),
+        event("f", 3, "job", id="word"),
         *[event("s", 5 + pid, "job", id2={"local": 1}, pid=pid) for pid in (0, 1)],
         event("f", 7, "job", id2={"local": 1}, pid=0),
         event("X", 10, "post", dur=1, bind_id="0x9", flow_out=True, flow_in=False),
@@ -173,6 +186,8 @@ def test_more_events_than_memory_holds_are_sorted_on_disk(weft):
 
 REFUSALS = {
     "line 2, column 13 (byte 14): lexical error": lambda: '[\n{"ph":"X",  oops}]',
+    "column 8 (byte 7): parse error": lambda: '[{"ph":}]',
+    "invalid character inside string": lambda: '[{"ph":"X","args":{"a":["]\n}}]',
     "nest more than 256 deep": lambda: "[" * 1000000,
     "longer than 16 MiB": lambda: '[{"name":"' + "x" * (18 << 20),
     "line 2: the line is longer": lambda: "a;b 1\n" + "x" * (18 << 20),

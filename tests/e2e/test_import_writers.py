@@ -42,10 +42,11 @@ def test_perf_script_without_times(weft):
     assert "no times" in trace.result.stderr and "no periods" in trace.result.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_folded_stacks_become_samples(weft, encoding):
-    text = "[unknown];f(int, int) 3\r\n# note\r\n\r\nmain;g\t2\r\nno count\r\nmain;g 4"
-    trace = import_file(weft, text.encode(encoding))
+@pytest.mark.parametrize("encoding, ending", [("utf-8", "\r"), ("utf-8-sig", "\r\n"),
+                                              ("utf-16", "\r\n")])
+def test_folded_stacks_become_samples(weft, encoding, ending):
+    text = "[unknown];f(int, int) 3\n# note\n\nmain;g\t2\nno count\nmain;g 4"
+    trace = import_file(weft, text.replace("\n", ending).encode(encoding))
     assert folded(trace) == {"[unknown];f(int, int)": 3, "main;g": 6}
     assert trace.value("SELECT count(*) FROM samples") == 9
     assert trace.losses() == {"unreadable lines": 1}

@@ -1,4 +1,4 @@
-// Feeds a JSON file to the parser, and forgives what a writer that crashed leaves behind.
+// Feeds a JSON file to the parser, and forgives what a writer that crashed, or used printf, leaves.
 #include "convert/import/chrome_parser.h"
 #include "convert/import/formats.h"
 
@@ -17,8 +17,14 @@ struct feeder {
     bool is_in_padding;
 };
 
-// A fresh parser is told where in the file it is by a text that it reads in silence.
-static void restart(struct feeder *feeder, const char *opening) {
+static void read_silently(struct feeder *feeder, const char *text) {
+    yajl_parse(feeder->yajl, (const unsigned char *)text, strlen(text));
+}
+
+// A fresh yajl is told where in the file it is: at the start of the innermost container, or after a
+// value in it.
+static void restart(struct feeder *feeder, bool is_after_value) {
+    const struct chrome_parser *parser = &feeder->parser;
     if (feeder->yajl)
         yajl_free(feeder->yajl);
     feeder->callbacks = (yajl_callbacks){0};
@@ -26,7 +32,11 @@ static void restart(struct feeder *feeder, const char *opening) {
     yajl_config(feeder->yajl, yajl_dont_validate_strings, 1);
     yajl_config(feeder->yajl, yajl_allow_multiple_values, 1);
     yajl_config(feeder->yajl, yajl_allow_comments, 1);
-    yajl_parse(feeder->yajl, (const unsigned char *)opening, strlen(opening));
+    for (unsigned level = 0; level < parser->depth; level++) {
+        bool has_member = is_after_value || level + 1 < parser->depth;
+        read_silently(feeder, parser->brackets[level] == '[' ? "[" : has_member ? "{\"\":" : "{");
+    }
+    read_silently(feeder, is_after_value ? "null" : "");
     feeder->callbacks = chrome_parser_callbacks;
 }
 
@@ -66,19 +76,51 @@ static bool strip_padding(struct feeder *feeder, struct chunk *chunk, struct err
     return true;
 }
 
+// As Python and printf write what is not finite. 0 if the text starts with no such thing.
+static size_t length_of_odd_number(const char *text) {
+    static const char *const words[] = {"infinity", "inf", "nan"};
+    size_t sign = *text == '-';
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strncasecmp(text + sign, words[i], strlen(words[i])) == 0)
+            return sign + strlen(words[i]);
+    return 0;
+}
+
+static bool has_stopped_in_string(const struct feeder *feeder) {
+    unsigned char *message = yajl_get_error(feeder->yajl, false, NULL, 0);
+    bool is_inside = strstr((const char *)message, "inside");
+    yajl_free_error(feeder->yajl, message);
+    return is_inside;
+}
+
+// The chunk starts where yajl stopped. Gets past an odd number, or a comma before a closing
+// bracket.
+static bool recover(struct feeder *feeder, struct chunk *chunk) {
+    struct chrome_parser *parser = &feeder->parser;
+    if (parser->fault || !parser->depth || has_stopped_in_string(feeder))
+        return false;
+    bool is_in_array = parser->brackets[parser->depth - 1] == '[';
+    bool is_after_key = parser->tokens == parser->tokens_at_key;
+    size_t length = length_of_odd_number(chunk->bytes);
+    if (length ? !is_in_array && !is_after_key
+               : is_after_key || *chunk->bytes != (is_in_array ? ']' : '}'))
+        return false;
+    if (length)
+        chrome_parser_callbacks.yajl_number(parser, chunk->bytes, length);
+    advance(&feeder->position, chunk, length);
+    restart(feeder, length);
+    return true;
+}
+
 static bool feed(struct feeder *feeder, struct chunk chunk, struct error *error) {
     const struct chrome_parser *parser = &feeder->parser;
-    uint64_t tokens = parser->tokens, last_restart = UINT64_MAX;
+    uint64_t tokens = parser->tokens;
     while (yajl_parse(feeder->yajl, (const unsigned char *)chunk.bytes, chunk.size) !=
            yajl_status_ok) {
         size_t consumed = yajl_get_bytes_consumed(feeder->yajl);
         advance(&feeder->position, &chunk, consumed - (consumed > 0));
-        bool is_after_last_comma = *chunk.bytes == ']' && !parser->event_depth &&
-                                   parser->list_depth && parser->depth == parser->list_depth;
-        if (!is_after_last_comma || last_restart == feeder->position.bytes)
+        if (!recover(feeder, &chunk))
             return refuse_as_yajl_does(feeder, error);
-        last_restart = feeder->position.bytes;
-        restart(feeder, parser->list_depth == 1 ? "[" : "{\"\":[");
     }
     advance(&feeder->position, &chunk, chunk.size);
     if (parser->tokens != tokens)
@@ -105,7 +147,7 @@ static bool finish(struct feeder *feeder, struct error *error) {
 
 bool chrome_read(struct importer *importer, struct source *source, struct error *error) {
     struct feeder feeder = {.parser.translator.importer = importer};
-    restart(&feeder, "");
+    restart(&feeder, false);
     struct chunk chunk;
     bool is_read;
     while ((is_read = source_read(source, &chunk, error)) && chunk.size)

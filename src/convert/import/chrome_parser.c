@@ -145,7 +145,7 @@ static int on_string(void *context, const unsigned char *text, size_t length) {
 
 static int on_key(void *context, const unsigned char *text, size_t length) {
     struct chrome_parser *parser = context;
-    parser->tokens++;
+    parser->tokens_at_key = ++parser->tokens;
     if (parser->depth == parser->event_depth || parser->depth == 1) {
         parser->member = member_named(text, length);
         parser->has_members = true;
@@ -202,6 +202,7 @@ static int open_container(struct chrome_parser *parser, char bracket) {
     } else {
         count_stray_value(parser);
     }
+    parser->brackets[parser->depth] = bracket;
     if (++parser->depth > JSON_DEEPEST)
         parser->fault = "arrays and objects nest more than 256 deep";
     return !parser->fault;

@@ -14,10 +14,11 @@ enum { JSON_DEEPEST = 256 };
 struct chrome_parser {
     struct chrome_translator translator;
     struct chrome_event event;
-    uint64_t tokens;
-    const char *fault; // why a callback stopped the parser
+    uint64_t tokens, tokens_at_key; // equal where a value must follow
+    const char *fault;              // why a callback stopped the parser
     bool has_found_events;
 
+    char brackets[JSON_DEEPEST + 1];
     unsigned depth;       // of the containers that are open
     unsigned list_depth;  // inside the list of events, or 0 if it is not open
     unsigned event_depth; // inside the event, or 0 if none is open

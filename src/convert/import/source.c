@@ -3,21 +3,25 @@
 #include "base/memory.h"
 #include "convert/import/unpacker.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 20, REPLACEMENT = 0xfffd };
+enum { CHUNK_BYTES = 1 << 20, SHORT_WORD_BYTES = 9, REPLACEMENT = 0xfffd };
 enum encoding { UNDECIDED, UTF_8, UTF_16_LITTLE, UTF_16_BIG };
 
 struct source {
     struct unpacker *unpacker;
     enum encoding encoding;
     uint32_t high_surrogate; // that waits for its other half, or 0
-    bool has_peeked;
+    bool has_peeked, ends_lines_with_returns;
+    char word[SHORT_WORD_BYTES]; // that was held back from the last chunk
+    size_t word_size;
     struct chunk chunk;
-    uint8_t raw[CHUNK_BYTES + 1];
-    uint8_t transcoded[CHUNK_BYTES * 2];
+    // Each has room for that word in front.
+    uint8_t raw[SHORT_WORD_BYTES + CHUNK_BYTES + 1];
+    uint8_t transcoded[SHORT_WORD_BYTES + CHUNK_BYTES * 2];
 };
 
 struct source *source_open(FILE *file, const char *path) {
@@ -47,11 +51,11 @@ static uint8_t *put_character(uint8_t *out, uint32_t character) {
 }
 
 // Half a surrogate pair becomes U+FFFD.
-static size_t transcode(struct source *source, size_t size) {
-    uint8_t *out = source->transcoded;
+static struct chunk transcode(struct source *source, const uint8_t *raw, size_t size) {
+    uint8_t *start = source->transcoded + SHORT_WORD_BYTES, *out = start;
     size_t high_byte = source->encoding == UTF_16_LITTLE;
     for (size_t i = 0; i + 1 < size; i += 2) {
-        uint32_t unit = (uint32_t)source->raw[i + high_byte] << 8 | source->raw[i + 1 - high_byte];
+        uint32_t unit = (uint32_t)raw[i + high_byte] << 8 | raw[i + 1 - high_byte];
         uint32_t high = source->high_surrogate;
         bool is_low = (unit & 0xfc00) == 0xdc00;
         source->high_surrogate = (unit & 0xfc00) == 0xd800 ? unit : 0;
@@ -62,24 +66,42 @@ static size_t transcode(struct source *source, size_t size) {
         if (!is_low && !source->high_surrogate)
             out = put_character(out, unit);
     }
-    return (size_t)(out - source->transcoded);
+    return (struct chunk){(char *)start, (size_t)(out - start)};
+}
+
+static void keep_words_whole(struct source *source, bool is_last) {
+    struct chunk *chunk = &source->chunk;
+    *chunk = (struct chunk){chunk->bytes - source->word_size, chunk->size + source->word_size};
+    memcpy(chunk->bytes, source->word, source->word_size);
+    for (source->word_size = 0; !is_last && source->word_size < SHORT_WORD_BYTES; chunk->size--) {
+        unsigned char last = (unsigned char)chunk->bytes[chunk->size - 1];
+        if (!isalpha(last) && last != '-')
+            break;
+        source->word_size++;
+    }
+    memcpy(source->word, chunk->bytes + chunk->size, source->word_size);
 }
 
 static bool fill(struct source *source, struct error *error) {
     static const char mark[] = "\xef\xbb\xbf";
     size_t size = CHUNK_BYTES;
-    if (!unpacker_read(source->unpacker, source->raw, &size, error))
+    uint8_t *raw = source->raw + SHORT_WORD_BYTES;
+    if (!unpacker_read(source->unpacker, raw, &size, error))
         return false;
     bool is_first = source->encoding == UNDECIDED;
     if (is_first)
-        source->encoding = encoding_of(source->raw, size);
+        source->encoding = encoding_of(raw, size);
     struct chunk *chunk = &source->chunk;
-    *chunk = source->encoding == UTF_8
-                 ? (struct chunk){(char *)source->raw, size}
-                 : (struct chunk){(char *)source->transcoded, transcode(source, size)};
+    *chunk = source->encoding == UTF_8 ? (struct chunk){(char *)raw, size}
+                                       : transcode(source, raw, size);
+    keep_words_whole(source, size < CHUNK_BYTES);
     chunk->bytes[chunk->size] = '\0';
     if (is_first && strncmp(chunk->bytes, mark, strlen(mark)) == 0)
         *chunk = (struct chunk){chunk->bytes + strlen(mark), chunk->size - strlen(mark)};
+    if (is_first)
+        source->ends_lines_with_returns = !memchr(chunk->bytes, '\n', chunk->size);
+    for (char *next = chunk->bytes; source->ends_lines_with_returns && (next = strchr(next, '\r'));)
+        *next = next[1] == '\n' ? ' ' : '\n';
     return true;
 }
 

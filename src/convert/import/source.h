@@ -13,7 +13,7 @@ struct chunk {
 struct source;
 
 struct source *source_open(FILE *file, const char *path);
-// The chunk is valid until the next is read.
+// The chunk is valid until the next is read. It does not end within a word as short as "-Infinity".
 bool source_read(struct source *source, struct chunk *chunk, struct error *error);
 // Gives the chunk that the next read will give.
 bool source_peek(struct source *source, struct chunk *chunk, struct error *error);
