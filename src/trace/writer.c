@@ -2,7 +2,11 @@
 
 #include "base/memory.h"
 
-enum { ROW_BLOCK_BYTES = 256 << 10, BLOCK_EVENTS = 64 << 10 };
+enum {
+    ROW_BLOCK_BYTES = 256 << 10,
+    BLOCK_EVENTS = 64 << 10,
+    NOISY_CALL_COLUMNS = 1 << 0 | 1 << 3, // the time and the duration
+};
 
 // The caller holds `lock`, or is alone.
 static void note_write_failure(struct trace_writer *writer) {
@@ -92,7 +96,8 @@ static void workbench_free(struct workbench *bench) {
 
 static void pack_rows(struct workbench *bench, struct row_buffer *rows) {
     size_t count = schema_of(rows->header.type)->field_count;
-    workbench_add_block(bench, rows->header, rows->columns, count, 0);
+    workbench_add_block(bench, rows->header, rows->columns, count,
+                        rows->header.type == TRACE_CALLS ? NOISY_CALL_COLUMNS : 0);
     columns_clear(rows->columns, count);
     rows->header.count = 0;
 }
@@ -138,21 +143,23 @@ void shared_zones_write(struct trace_writer *writer) {
 }
 
 // Returns whether the buffer is now full.
-static bool buffer_row(struct row_buffer *rows, enum trace_table table, const void *row) {
+static bool buffer_rows(struct row_buffer *rows, enum trace_table table, const void *first,
+                        size_t count) {
     const struct schema *schema = schema_of(table);
-    if (!rows->header.count++) {
-        rows->header = (struct block_header){.type = table, .count = 1};
+    if (!rows->header.count) {
+        rows->header = (struct block_header){.type = table};
         rows->history = (struct row_history){{0}};
     }
-    rows->total_rows++;
-    row_encode(schema, row, &rows->history, rows->columns);
+    rows->header.count += count;
+    rows->total_rows += count;
+    rows_encode(schema, first, count, &rows->history, rows->columns);
     return columns_size(rows->columns, schema->field_count) >= ROW_BLOCK_BYTES;
 }
 
-static void cover_event(struct block_header *header, const void *row) {
+static void cover_event(struct block_header *header, const void *row, bool is_first) {
     struct trace_event event;
     memcpy(&event, row, sizeof event);
-    if (header->count == 1) {
+    if (is_first) {
         header->first_ns = header->last_ns = event.time_ns;
         header->track = event.thread;
     }
@@ -166,18 +173,25 @@ static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table ta
                                            : &writer->tables[table].lock;
 }
 
-void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
+void trace_writer_add_run(struct trace_writer *writer, enum trace_table table, const void *first,
+                          size_t count) {
     struct row_buffer *rows = &writer->tables[table];
     pthread_mutex_lock(lock_of(writer, table));
-    bool full = buffer_row(rows, table, row);
+    bool full = buffer_rows(rows, table, first, count);
     if (table >= TRACE_FIRST_EVENT_TABLE) {
-        cover_event(&rows->header, row);
+        cover_event(&rows->header, first, rows->header.count == count);
+        cover_event(&rows->header, (const char *)first + (count - 1) * schema_of(table)->row_size,
+                    false);
         if (full)
             write_events(writer, rows);
     } else if (full) {
         write_definitions(writer);
     }
     pthread_mutex_unlock(lock_of(writer, table));
+}
+
+void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
+    trace_writer_add_run(writer, table, row, 1);
 }
 
 void trace_writer_note(struct trace_writer *writer, const char *format, ...) {

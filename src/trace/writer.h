@@ -17,6 +17,9 @@ struct trace_writer;
 struct trace_writer *trace_writer_open(FILE *file, const char *path);
 // `row` is the table's struct from rows.h. It is copied, with its strings; NULL counts as "".
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row);
+// The same, and faster, for an array of at least one row. Events must be one thread's, by time.
+void trace_writer_add_run(struct trace_writer *writer, enum trace_table table, const void *first,
+                          size_t count);
 // Adds a line that the summary shows to the user.
 void trace_writer_note(struct trace_writer *writer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

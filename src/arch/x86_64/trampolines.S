@@ -81,7 +81,7 @@ end arch_stubs
     .cfi_escape 0x10, 16, 13, 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, 6, 0x94, 4, 0x22, 0x23, 10
     .rept \count
         call *%r10
-        lea calls_sites + .Lindex * ARCH_LANDING_BYTES(%rip), %r10
+        lea calls_sites + .Lindex * ARCH_SITE_BYTES(%rip), %r10
         .byte 0xe9
         .long .Lleave - . - 4
         int3

@@ -12,6 +12,7 @@
 #define ARCH_LANDINGS 32768
 #define ARCH_TAIL_LANDINGS 4096 // after those: for calls whose return address is a landing
 #define ARCH_LANDING_BYTES 16
+#define ARCH_SITE_BYTES 32
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>

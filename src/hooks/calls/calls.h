@@ -39,12 +39,20 @@ enum role {
     ROLE_GL_TERMINATE,
 };
 
+// Where an argument or a result is found in a `struct arch_call`, and how it is read.
+struct value_plan {
+    char type; // enum call_type, or 0 after the last
+    uint8_t word;
+    uint8_t unused_bits; // at the top of the word, where they are undefined
+    bool is_signed;
+};
+
 struct hook {
     uint64_t target; // the loader writes it when it binds a PLT entry at first use
     uint64_t key;    // the address of the GOT entry, or of the function for a pointer hook
     const char *name;
-    const char *types;  // the letters of the result and the arguments; "v" without a signature
-    uint64_t own_start; // calls from the function's own module are not recorded
+    const struct value_plan *values; // the result, then the arguments
+    uint64_t own_start;              // calls from the function's own module are not recorded
     uint32_t own_size;
     uint32_t site; // its wire id, from its first call on
     const char *signature;
@@ -56,6 +64,9 @@ struct hook {
 struct call_site {
     uint64_t return_address;
     struct hook *hook;
+    uint64_t shared_entry; // as wire_landing_entry()
+    // The hook's site, once it is known that a call or a return needs nothing but a bare record.
+    uint32_t bare_call, bare_return;
 };
 
 extern struct hook calls_hooks[ARCH_STUBS];
@@ -72,7 +83,7 @@ extern struct calls calls;
 
 // passage.c, for the trampolines. The first returns where the call goes.
 uint64_t calls_enter(struct arch_call *call, struct hook *hook);
-void calls_leave(struct arch_call *call, const struct call_site *site);
+void calls_leave(struct arch_call *call, struct call_site *site);
 
 // A hook at work on a call or a return.
 struct passage {
@@ -82,7 +93,8 @@ struct passage {
 };
 
 static inline bool is_landing(uint64_t address) {
-    return address - (uintptr_t)arch_landings < sizeof calls_sites;
+    return address - (uintptr_t)arch_landings <
+           (ARCH_LANDINGS + ARCH_TAIL_LANDINGS) * ARCH_LANDING_BYTES;
 }
 
 static inline struct call_site *site_of_landing(uint64_t address) {

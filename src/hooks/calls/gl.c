@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-__thread struct gl_call gl_call;
+__thread __attribute__((tls_model("initial-exec"))) struct gl_call gl_call;
 
 static struct weft_site frame_site = {.name = "GL"}, group_site = {.name = "debug group"};
 

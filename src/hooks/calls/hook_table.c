@@ -1,8 +1,9 @@
 #include "hooks/calls/hook_table.h"
 
 #include "hooks/calls/own_addresses.h"
+#include "hooks/calls/packing.h"
 
-enum { INDEX_SIZE = 2 * ARCH_STUBS, TEXT_BYTES = 8 << 20 };
+enum { INDEX_SIZE = 2 * ARCH_STUBS, TEXT_BYTES = 4 << 20 };
 
 _Static_assert(sizeof(struct hook) == ARCH_HOOK_BYTES, "the stubs count on it");
 struct hook calls_hooks[ARCH_STUBS];
@@ -11,7 +12,8 @@ static uint32_t hook_count;
 static uint16_t numbers_by_key[INDEX_SIZE]; // from 1
 // A hook outlives the module that named it.
 static char texts[TEXT_BYTES];
-static size_t text_bytes;
+static struct value_plan plans[ARCH_STUBS * MOST_PLANS];
+static size_t text_bytes, plan_count;
 
 void hook_note_about(const char *before, const char *subject, const char *after) {
     char line[512], *out = line;
@@ -32,17 +34,13 @@ static uint16_t *entry_of(uint64_t key, const char *name) {
     }
 }
 
-static void keep_texts(struct hook *hook, const char *name) {
+static void keep_details(struct hook *hook, const char *name) {
     hook->name = memcpy(texts + text_bytes, name, strlen(name));
     text_bytes += strlen(name) + 1;
-    hook->types = texts + text_bytes;
-    texts[text_bytes++] = *hook->signature ? *hook->signature : CALL_VOID;
-    const char *comma = hook->signature;
-    for (int i = 0; i < CALL_MAX_ARGUMENTS && (comma = strchr(comma, ',')) && comma[1]; i++) {
-        texts[text_bytes++] = *++comma;
-        hook->has_strings |= call_type_is_string(*comma);
-    }
-    text_bytes++;
+    hook->values = plans + plan_count;
+    plan_count += plan_values(hook->signature, plans + plan_count);
+    for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
+        hook->has_strings |= call_type_is_string(plan->type);
 }
 
 // A library that is loaded again at the same place gets the hooks that it had.
@@ -50,8 +48,7 @@ static struct hook *find_or_add(const struct hook *wanted, const struct verdict 
     uint16_t *number = entry_of(wanted->key, wanted->name);
     if (*number)
         return &calls_hooks[*number - 1];
-    if (hook_count == ARCH_STUBS ||
-        text_bytes + strlen(wanted->name) + CALL_MAX_ARGUMENTS + 3 > TEXT_BYTES) {
+    if (hook_count == ARCH_STUBS || text_bytes + strlen(wanted->name) >= TEXT_BYTES) {
         hook_note("a process has more than 32,768 functions to hook: the calls of the others are "
                   "not recorded, so narrow --calls");
         return NULL;
@@ -63,7 +60,7 @@ static struct hook *find_or_add(const struct hook *wanted, const struct verdict 
     hook->is_recorded = verdict->is_recorded;
     hook->is_gl = verdict->is_gl;
     hook->checks_caller = verdict->checks_caller && verdict->is_recorded;
-    keep_texts(hook, wanted->name);
+    keep_details(hook, wanted->name);
     *number = (uint16_t)++hook_count;
     return hook;
 }

@@ -14,39 +14,50 @@ enum {
     PREFETCH_WORDS = 64
 };
 
-_Static_assert(sizeof(struct call_site) == ARCH_LANDING_BYTES, "the landings count on it");
+_Static_assert(sizeof(struct call_site) == ARCH_SITE_BYTES, "the landings count on it");
 _Static_assert((int)WIRE_LANDING_BYTES == ARCH_LANDING_BYTES &&
                    ARCH_LANDINGS + ARCH_TAIL_LANDINGS <= 1 << WIRE_LANDING_BITS,
                "the landings of one process have an entry each");
 struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
 
-// 0 if there is none left. A site never changes once it has its hook.
-static inline uint64_t find_landing(uint64_t return_address, struct hook *hook, bool is_tail_call) {
-    uint64_t first = is_tail_call ? ARCH_LANDINGS : 0;
-    uint64_t mask = (is_tail_call ? ARCH_TAIL_LANDINGS : ARCH_LANDINGS) - 1;
-    uint64_t hash = (return_address ^ (uintptr_t)hook << 20) * UINT64_C(0x9e3779b97f4a7c15) >> 44;
-    for (uint64_t probe = 0; probe < MOST_PROBES; probe++) {
-        uint64_t index = first + ((hash + probe) & mask);
-        struct call_site *site = &calls_sites[index];
-        uint64_t seen = __atomic_load_n(&site->return_address, __ATOMIC_RELAXED);
-        if (!LIKELY(seen) &&
-            __atomic_compare_exchange_n(&site->return_address, &seen, return_address, false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-            __atomic_store_n(&site->hook, hook, __ATOMIC_RELAXED);
-            seen = return_address;
-        }
-        if (LIKELY(seen == return_address &&
-                   __atomic_load_n(&site->hook, __ATOMIC_RELAXED) == hook))
-            return (uintptr_t)arch_landings + index * ARCH_LANDING_BYTES;
-    }
-    return 0;
+static inline uint64_t site_hash(uint64_t return_address, const struct hook *hook) {
+    return (return_address ^ (uintptr_t)hook << 20) * UINT64_C(0x9e3779b97f4a7c15) >> 44;
 }
 
-static inline void publish_landing(uint64_t landing, uint64_t return_address) {
-    uint64_t *entry = &calls.services.shared->landings[wire_landing_index(landing)];
-    uint64_t wanted = wire_landing_entry(landing, return_address);
-    if (!LIKELY(__atomic_load_n(entry, __ATOMIC_RELAXED) == wanted))
-        __atomic_store_n(entry, wanted, __ATOMIC_RELAXED);
+static inline bool is_site_of(const struct call_site *site, uint64_t return_address,
+                              const struct hook *hook) {
+    return __atomic_load_n(&site->return_address, __ATOMIC_RELAXED) == return_address &&
+           __atomic_load_n(&site->hook, __ATOMIC_ACQUIRE) == hook;
+}
+
+static inline uint64_t landing_of(const struct call_site *site) {
+    return (uintptr_t)arch_landings + (uint64_t)(site - calls_sites) * ARCH_LANDING_BYTES;
+}
+
+// NULL if there is none left. A site never changes its return address or its hook.
+static inline struct call_site *find_site(uint64_t return_address, struct hook *hook) {
+    uint64_t first = is_landing(return_address) ? ARCH_LANDINGS : 0;
+    uint64_t mask = (first ? ARCH_TAIL_LANDINGS : ARCH_LANDINGS) - 1;
+    for (uint64_t probe = 0, hash = site_hash(return_address, hook); probe < MOST_PROBES; probe++) {
+        struct call_site *site = &calls_sites[first + ((hash + probe) & mask)];
+        if (LIKELY(is_site_of(site, return_address, hook)))
+            return site;
+        if (!__atomic_load_n(&site->return_address, __ATOMIC_RELAXED) &&
+            __atomic_compare_exchange_n(&site->return_address, &(uint64_t){0}, return_address,
+                                        false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+            site->shared_entry = wire_landing_entry(landing_of(site), return_address);
+            __atomic_store_n(&site->hook, hook, __ATOMIC_RELEASE);
+            return site;
+        }
+    }
+    return NULL;
+}
+
+static inline void choose_landing(struct arch_call *call, const struct call_site *site) {
+    call->landing = landing_of(site);
+    uint64_t *entry = &calls.services.shared->landings[wire_landing_index(call->landing)];
+    if (!LIKELY(__atomic_load_n(entry, __ATOMIC_RELAXED) == site->shared_entry))
+        __atomic_store_n(entry, site->shared_entry, __ATOMIC_RELAXED);
 }
 
 // False if the core has to do it. `text` has 8 readable bytes past its end.
@@ -84,31 +95,44 @@ __attribute__((noinline)) static uint64_t step_aside(void (*work)(void *passage)
     return passage.target;
 }
 
-__attribute__((noinline)) static bool append_with_arguments(const struct arch_call *call,
-                                                            const struct hook *hook) {
-    uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
-    size_t length = (size_t)(pack_arguments(packed, call, hook->types + 1, NULL) - packed);
-    return append_quickly(WIRE_CALL_WITH, call_value(call, hook->site), packed, length);
+// Whether the fast path can record it, given that it has no strings.
+static inline bool is_plain(const struct hook *hook) {
+    return __atomic_load_n(&hook->site, __ATOMIC_ACQUIRE) && !hook->checks_caller;
 }
 
-static inline void record_call(struct arch_call *call, struct hook *hook) {
-    bool is_plain = __atomic_load_n(&hook->site, __ATOMIC_ACQUIRE) && !hook->has_strings &&
-                    !hook->checks_caller && !(calls.request.flags & WIRE_CALLS_WITH_STACKS);
-    if (!LIKELY(is_plain &&
-                (hook->types[1]
-                     ? append_with_arguments(call, hook)
-                     : append_quickly(WIRE_CALL, call_value(call, hook->site), NULL, 0))))
-        step_aside(slow_passage_call, call, hook);
+static inline bool may_be_bare(const struct arch_call *call, const struct hook *hook) {
+    return !hook->role && !hook->is_gl && !is_landing(call->return_address);
 }
 
-static inline void record_return(struct arch_call *call, struct hook *hook) {
-    uint8_t packed[CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
-    char type = hook->types[0];
-    size_t length = (size_t)(pack_result(packed, call, type, NULL) - packed);
-    if (!LIKELY(hook->site && !call_type_is_string(type) && !hook->checks_caller &&
-                append_quickly(length ? WIRE_RETURN_WITH : WIRE_RETURN,
-                               call_value(call, hook->site), packed, length)))
-        step_aside(slow_passage_return, call, hook);
+static inline void record_call(struct arch_call *call, struct hook *hook, struct call_site *site) {
+    if (LIKELY(is_plain(hook) && !hook->has_strings &&
+               !(calls.request.flags & WIRE_CALLS_WITH_STACKS))) {
+        uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)],
+            *end = packed;
+        for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
+            end = pack_scalar(end, call, *plan);
+        if (end == packed && !site->bare_call && may_be_bare(call, hook))
+            __atomic_store_n(&site->bare_call, hook->site, __ATOMIC_RELAXED);
+        if (LIKELY(append_quickly(end > packed ? WIRE_CALL_WITH : WIRE_CALL,
+                                  call_value(call, hook->site), packed, (size_t)(end - packed))))
+            return;
+    }
+    step_aside(slow_passage_call, call, hook);
+}
+
+static inline void record_return(struct arch_call *call, struct hook *hook,
+                                 struct call_site *site) {
+    struct value_plan plan = hook->values[0];
+    if (LIKELY(is_plain(hook) && !call_type_is_string(plan.type))) {
+        uint8_t packed[CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
+        uint8_t *end = plan.type == CALL_VOID ? packed : pack_scalar(packed, call, plan);
+        if (end == packed && !site->bare_return && may_be_bare(call, hook))
+            __atomic_store_n(&site->bare_return, hook->site, __ATOMIC_RELAXED);
+        if (LIKELY(append_quickly(end > packed ? WIRE_RETURN_WITH : WIRE_RETURN,
+                                  call_value(call, hook->site), packed, (size_t)(end - packed))))
+            return;
+    }
+    step_aside(slow_passage_return, call, hook);
 }
 
 // A frame that was left by longjmp has usually been written over.
@@ -130,7 +154,7 @@ static inline bool is_passed_over(const struct arch_call *call, const struct hoo
            (hook->is_gl && is_inside_gl(call));
 }
 
-uint64_t calls_enter(struct arch_call *call, struct hook *hook) {
+__attribute__((noinline)) static uint64_t enter(struct arch_call *call, struct hook *hook) {
     call->landing = 0;
     if (!LIKELY(!hook->role || hook->is_gl)) {
         uint64_t target = step_aside(slow_passage_serve_loader, call, hook);
@@ -138,30 +162,49 @@ uint64_t calls_enter(struct arch_call *call, struct hook *hook) {
             return target;
     }
     if (LIKELY(!is_passed_over(call, hook))) {
-        uint64_t caller = call->return_address,
-                 landing = find_landing(caller, hook, is_landing(caller));
-        if (!LIKELY(landing))
+        struct call_site *site = find_site(call->return_address, hook);
+        if (!LIKELY(site))
             return step_aside(slow_passage_untimed, call, hook);
-        publish_landing(call->landing = landing, caller);
+        choose_landing(call, site);
         if (hook->is_gl) {
             gl_call.frame = &call->return_address;
-            gl_call.landing = landing;
+            gl_call.landing = call->landing;
             if (hook->role)
                 step_aside(gl_before, call, hook);
         }
         if (LIKELY(hook->is_recorded))
-            record_call(call, hook);
+            record_call(call, hook, site);
     }
     return __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
 }
 
-void calls_leave(struct arch_call *call, const struct call_site *site) {
+uint64_t calls_enter(struct arch_call *call, struct hook *hook) {
+    const struct call_site *site =
+        &calls_sites[site_hash(call->return_address, hook) % ARCH_LANDINGS];
+    uint32_t id = is_site_of(site, call->return_address, hook)
+                      ? __atomic_load_n(&site->bare_call, __ATOMIC_RELAXED)
+                      : 0;
+    if (!id)
+        return enter(call, hook);
+    choose_landing(call, site);
+    return LIKELY(append_quickly(WIRE_CALL, call_value_as(call, id, false), NULL, 0))
+               ? __atomic_load_n(&hook->target, __ATOMIC_RELAXED)
+               : enter(call, hook);
+}
+
+__attribute__((noinline)) static void leave(struct arch_call *call, struct call_site *site) {
     struct hook *hook = site->hook;
     if (LIKELY(hook->is_recorded))
-        record_return(call, hook);
+        record_return(call, hook, site);
     if (hook->is_gl) {
         if (hook->role)
             step_aside(gl_after, call, hook);
         gl_call.frame = NULL;
     }
+}
+
+void calls_leave(struct arch_call *call, struct call_site *site) {
+    uint32_t id = __atomic_load_n(&site->bare_return, __ATOMIC_RELAXED);
+    if (!id || !LIKELY(append_quickly(WIRE_RETURN, call_value_as(call, id, false), NULL, 0)))
+        leave(call, site);
 }

@@ -36,8 +36,8 @@ void slow_passage_call(void *context) {
     if (!is_wanted(passage))
         return;
     uint8_t packed[PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES];
-    size_t room = PACKED_STRINGS_BYTES;
-    const uint8_t *end = pack_arguments(packed, passage->call, passage->hook->types + 1, &room);
+    const uint8_t *end = pack_values(packed, passage->call, passage->hook->values + 1,
+                                     CALL_MAX_ARGUMENTS, PACKED_STRINGS_BYTES);
     if (calls.request.flags & WIRE_CALLS_WITH_STACKS)
         weft_hook_record(&(struct event){.kind = WIRE_CALL_STACK});
     record(passage, WIRE_CALL_WITH, packed, end);
@@ -46,10 +46,9 @@ void slow_passage_call(void *context) {
 void slow_passage_return(void *context) {
     const struct passage *passage = context;
     uint8_t packed[2 * CALL_MAX_NUMBER_BYTES + CALL_MAX_STRING_BYTES];
-    size_t room = CALL_MAX_STRING_BYTES;
     if (hook_site(passage->hook) && is_wanted(passage))
         record(passage, WIRE_RETURN_WITH, packed,
-               pack_result(packed, passage->call, passage->hook->types[0], &room));
+               pack_values(packed, passage->call, passage->hook->values, 1, CALL_MAX_STRING_BYTES));
 }
 
 // Says that no call in this frame or below it will return.

@@ -17,9 +17,14 @@ uint32_t hook_site(struct hook *hook);
 #pragma GCC visibility pop
 
 // As a union wire_call.
-static inline uint64_t call_value(const struct arch_call *call, uint32_t site) {
+static inline uint64_t call_value_as(const struct arch_call *call, uint32_t site,
+                                     bool is_tail_call) {
     return (union wire_call){.site = site,
-                             .is_tail_call = is_landing(call->return_address),
+                             .is_tail_call = is_tail_call,
                              .frame = (uintptr_t)&call->return_address / sizeof(uint64_t)}
         .word;
+}
+
+static inline uint64_t call_value(const struct arch_call *call, uint32_t site) {
+    return call_value_as(call, site, is_landing(call->return_address));
 }

@@ -3,24 +3,6 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
-enum {
-    MOST_OPEN = 1 << 16,
-    SAME_STACK_WORDS = 1 << 17, // a frame further down than this is taken to be on another stack
-};
-
-struct open_call {
-    union wire_call about;
-    uint32_t site, stack;
-    int64_t start_ns, inner_ns;
-    size_t arguments; // where they start in `texts`
-};
-
-struct thread_calls {
-    ARRAY(struct open_call) open;
-    struct bytes texts;
-    uint32_t next_stack;
-};
-
 // `result` is NULL if the call did not return.
 static inline void end_call_in(struct thread_calls *calls, uint32_t thread,
                                struct trace_writer *writer, int64_t end_ns, const char *result) {
@@ -47,18 +29,17 @@ static void end_call(struct stream *stream, int64_t end_ns, const char *result) 
     end_call_in(stream->calls, stream->task.thread, stream->context->writer, end_ns, result);
 }
 
-// Calls that were left by an exception or a longjmp show by their frames, which are in use again.
 static void abandon_down_from(struct stream *stream, uint64_t frame) {
     struct thread_calls *calls = stream->calls;
-    while (calls->open.count && frame - ARRAY_LAST(&calls->open)->about.frame < SAME_STACK_WORDS)
+    while (calls->open.count && open_call_is_left_by(ARRAY_LAST(&calls->open), frame))
         end_call(stream, stream->time_ns, NULL);
 }
 
 static void take_call(struct stream *stream, union wire_call about, const struct record *record) {
     struct thread_calls *calls = stream->calls;
-    abandon_down_from(stream, (uint64_t)about.frame - about.is_tail_call);
+    abandon_down_from(stream, call_frame_in_use(about));
     uint32_t site = site_table_id(&stream->context->sites, about.site);
-    if (!site || calls->open.count == MOST_OPEN) {
+    if (!site || calls->open.count == MOST_OPEN_CALLS) {
         stream_count(stream, WIRE_DROPPED_CALLS, 1);
         return;
     }

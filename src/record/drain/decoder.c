@@ -1,6 +1,7 @@
 #include "record/drain/decoder.h"
 
 #include "base/numbers.h"
+#include "record/drain/leaf_calls.h"
 #include "record/drain/nesting.h"
 #include "record/drain/records.h"
 
@@ -11,13 +12,6 @@ enum {
     MOST_STRAYS = 8,      // after that many, the rest of the chunk is not believed
     NEGLIGIBLE_NS = 1000  // processors read the clock a little out of order
 };
-
-// A word has only the low bits of the clock, so an idle stream's time must keep up with it.
-#define STAMP_RANGE (UINT64_C(1) << (64 - WIRE_TICKS_SHIFT))
-
-static inline uint64_t ticks_since(uint64_t ticks, uint64_t stamped_word) {
-    return ((stamped_word >> WIRE_TICKS_SHIFT) - ticks) % STAMP_RANGE;
-}
 
 void decoder_begin_visit(struct stream *stream) {
     const struct stream_context *context = stream->context;
@@ -144,7 +138,9 @@ static enum decoder_stop read_words(struct stream *stream, struct chunk *chunk, 
             taken = stream->fiber_depth ? relay_add_zones(stream, rest, last - chunk->position)
                                         : read_zones(stream, rest, last - chunk->position, word);
         } else if (wire_is_head(word)) {
-            if (!(taken = read_record(stream, chunk, word)))
+            if (leaf_calls_may_start_at(word))
+                taken = leaf_calls_read(stream, words + chunk->position, last - chunk->position);
+            if (!taken && !(taken = read_record(stream, chunk, word)))
                 return DECODER_IN_RECORD;
         } else if (word == wire_seal(chunk->generation)) {
             return DECODER_AT_SEAL;

@@ -1,0 +1,111 @@
+"""What a library call, a GL call and a traced function cost, beside uftrace and apitrace."""
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from typing import Callable, Iterator
+
+from measure import PROGRAMS, ROUNDS, Bench, Command, Run, interleave, ratios, run
+
+# Several times what the buffer holds, so that a recorder that falls behind shows in the result.
+CALLS = 5_000_000
+PEER_CALLS = 1_000_000
+SOURCE = PROGRAMS / "calls.c"
+SCENES = [f"--benchmark={scene}:duration=0.4" for scene in ("build", "texture", "ideas")]
+
+
+def lacks(bench: Bench, label: str, *commands: str) -> bool:
+    missing = [command for command in commands if not shutil.which(command)]
+    if missing:
+        bench.skip(label, f"not installed: {' '.join(missing)}")
+    return bool(missing)
+
+
+def compare(bench: Bench, label: str, options: Command, program: Command, peer_name: str,
+            peer: Callable[[], Run], at_most: float) -> None:
+    """The baseline is the same program with nothing recording it."""
+    command = [*program, str(CALLS)]
+    runs = interleave({"plain": lambda: run(command), "peer": peer,
+                       "weft": lambda: bench.record(options, command)})
+    if bench.query("SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM zones)") < CALLS:
+        raise RuntimeError(f"{label}: the trace lacks calls")
+    added = {name: [float(result.stdout) - float(plain.stdout)
+                    for result, plain in zip(runs[name], runs["plain"])] for name in runs}
+    bench.show(f"{label}: weft adds", added["weft"], "ns")
+    bench.show(f"{label}: {peer_name} adds", added["peer"], "ns")
+    bench.show(f"{label}: weft's over {peer_name}'s", ratios(added["weft"], added["peer"]), "x",
+               at_most=at_most)
+    bench.show(f"{label}: CPU of program and recorder",
+               [result.cpu_s * 1e9 / CALLS for result in runs["weft"]], "ns")
+    bench.show(f"{label}: file", [bench.trace.stat().st_size / CALLS], "B/call")
+
+
+def under_uftrace(bench: Bench, *command: str) -> Run:
+    data = bench.scratch / "uftrace.data"
+    shutil.rmtree(data, ignore_errors=True)
+    return run(["uftrace", "record", "-d", data, *command, str(PEER_CALLS)])
+
+
+def measure_library_call(bench: Bench) -> None:
+    library = bench.compile("libcalled.so", SOURCE, "-DLIBRARY", "-shared", "-fPIC")
+    program = bench.compile("caller", SOURCE, library)
+    compare(bench, "library call", ["--calls", "called"], [program], "uftrace",
+            lambda: under_uftrace(bench, "--force", str(program)), 1 / 3)
+
+
+def measure_function(bench: Bench) -> None:
+    flags = ["-DWHOLE", "-finstrument-functions"]
+    linked = bench.compile("instrumented", SOURCE, *flags, bench.static_library)
+    bare = bench.compile("instrumented-bare", SOURCE, *flags)
+    compare(bench, "traced function", [], [linked], "uftrace",
+            lambda: under_uftrace(bench, str(bare)), 1 / 3)
+
+
+def measure_gl_call(bench: Bench) -> None:
+    program = bench.compile("gl-caller", SOURCE, "-DGL", "-lEGL", "-lGLESv2")
+    peer: Command = ["apitrace", "trace", "--api", "egl", "-o", bench.scratch / "gl.trace", program,
+                     str(PEER_CALLS)]
+    compare(bench, "GL call", ["--gl"], [program], "apitrace", lambda: run(peer), 1 / 10)
+
+
+@contextmanager
+def virtual_display() -> Iterator[dict[str, str]]:
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"],
+                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            assert server.stdout
+            yield {"DISPLAY": f":{server.stdout.readline().strip()}"}
+        finally:
+            server.terminate()
+
+
+def frame_rate(result: Run) -> float:
+    times = [float(ms) for ms in re.findall(r"FrameTime: ([\d.]+) ms", result.stdout)]
+    return 1000 * len(times) / sum(times)
+
+
+def measure_frame_rate(bench: Bench) -> None:
+    command = ["glmark2", *SCENES]
+    with virtual_display() as env:
+        run(command, env=env)  # fills the shader cache
+        runs = interleave({
+            "plain": lambda: run(command, env=env),
+            "--gl": lambda: bench.record(["--gl"], command, env=env),
+            "--gl --no-sample": lambda: bench.record(["--gl", "--no-sample"], command, env=env),
+            "--gpu --no-sample": lambda: bench.record(["--gpu", "--no-sample"], command, env=env),
+        }, 2 * ROUNDS - 1)
+    rates = {name: [frame_rate(result) for result in results] for name, results in runs.items()}
+    bench.show("glmark2: frame rate", rates["plain"], "1/s")
+    for name in list(rates)[1:]:
+        bench.show(f"glmark2: kept under {name}", ratios(rates[name], rates["plain"]), "x",
+                   at_least=0.97 if name == "--gl" else None)
+
+
+def measure(bench: Bench) -> None:
+    if not lacks(bench, "library call, traced function", "uftrace"):
+        measure_library_call(bench)
+        measure_function(bench)
+    if not lacks(bench, "GL call", "apitrace"):
+        measure_gl_call(bench)
+    if not lacks(bench, "glmark2", "glmark2", "Xvfb"):
+        measure_frame_rate(bench)

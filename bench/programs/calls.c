@@ -1,0 +1,42 @@
+// calls COUNT: prints the wall-clock nanoseconds of one call, which include any wait for a
+// profiler. -DLIBRARY builds only the function that is called, -DWHOLE both parts, and -DGL calls
+// GLES.
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+void called(long number);
+
+#if defined(LIBRARY) || defined(WHOLE)
+__attribute__((noipa)) void called(long number) {
+    (void)number;
+}
+#endif
+
+#ifdef GL
+#include "../../tests/programs/gl_context.h"
+
+#include <GLES2/gl2.h>
+
+// Cheap in the driver, and with five arguments that are not the same each time.
+#define called(number) glVertexAttrib4f(1, (float)(number), 0.5f, -0.25f, 1)
+#endif
+
+#ifndef LIBRARY
+static double now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+int main(int argc, char **argv) {
+    long count = argc > 1 ? atol(argv[1]) : 1;
+#ifdef GL
+    open_context(EGL_OPENGL_ES_API);
+#endif
+    double start_ns = now_ns();
+    for (long i = 0; i < count; i++)
+        called(i);
+    printf("%.2f\n", (now_ns() - start_ns) / (double)count);
+}
+#endif
