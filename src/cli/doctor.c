@@ -1,7 +1,9 @@
 // weft doctor: what this machine lets this user record, and how to get the rest.
+#include "base/array.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/commands.h"
+#include "cli/doctor_symbols.h"
 #include "cli/options.h"
 #include "record/sampler.h"
 
@@ -58,17 +60,32 @@ static void put_findings(void) {
 }
 
 int command_doctor(int argc, char **argv) {
+    struct symbols_request request = {0};
+    const struct cli_option options[] = {
+        {"all", 0, NULL, "list every symbol that is defined twice, also malloc and weak ones",
+         option_flag, &request.shows_all},
+        {"format", 0, "text|json|csv", "of that list (text)", option_format, &request.format},
+    };
     const struct syntax syntax = {
         .command = "doctor",
-        .usage = "",
-        .description = "Says what this machine lets this user record, and how to get the rest.",
+        .usage = "[PROGRAM|LIBRARY|TRACE] [OPTIONS]",
+        .description =
+            "Says what this machine lets this user record, and how to get the rest.\n"
+            "Given a file, it lists instead the symbols that two of the loaded files define,\n"
+            "and whose calls get captured.",
+        .options = options,
+        .option_count = COUNT_OF(options),
     };
     struct operands operands;
     int status;
     if (!options_parse(&syntax, argc, argv, &operands, &status))
         return status;
+    if (operands.count > 1)
+        return usage_error(&syntax, "unexpected '%.200s'", operands.words[1]);
     if (operands.count)
-        return usage_error(&syntax, "unexpected '%.200s'", operands.words[0]);
+        return doctor_symbols(operands.words[0], &request);
+    if (request.shows_all || request.format != FORMAT_TEXT)
+        return usage_error(&syntax, "the options need a program, a library or a trace");
     put_findings();
     return EXIT_SUCCESS;
 }

@@ -13,7 +13,8 @@ struct command {
 
 static const struct command commands[] = {
     {"record", command_record, "run a program and write a trace of it"},
-    {"doctor", command_doctor, "say what this machine and user can record"},
+    {"doctor", command_doctor,
+     "say what this machine and user can record, or find clashing symbols"},
     {"report", command_report, "say where the time went"},
     {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},

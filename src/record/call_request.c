@@ -171,9 +171,11 @@ void call_request_conclude(const struct call_request *request, const struct wire
                            void (*say)(void *context, const char *line), void *context) {
     for (size_t i = 0; i < request->wire.rule_count; i++) {
         char *line =
-            string_format("--calls '%s' matched no function that one module takes from another",
-                          request->patterns[i]);
-        if (!shared->matched[i])
+            string_format("--calls '%s' matched %s", request->patterns[i],
+                          shared->matched[i] == WIRE_MATCHED_UNHOOKABLE
+                              ? "only functions that cannot be hooked without changing the program"
+                              : "no function that one module takes from another");
+        if (shared->matched[i] != WIRE_MATCHED)
             say(context, line);
         free(line);
     }

@@ -29,6 +29,7 @@ set_target_properties(weft weft_static PROPERTIES OUTPUT_NAME weft LINKER_LANGUA
 set_target_properties(weft PROPERTIES SOVERSION 0)
 set_target_properties(weft_static PROPERTIES EXPORT_NAME static)
 weft_in_program_library(weft)
+target_link_options(weft PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
 foreach(library weft weft_static)
     add_dependencies(${library} weft_object)
     target_include_directories(${library} INTERFACE

@@ -66,9 +66,10 @@ static inline bool append_function(enum wire_tag tag, void *function) {
     return LIKELY(site) && append_quickly(writer, wire_zone(tag, site));
 }
 
-// What -finstrument-functions calls. They give way to a program's own.
+// What -finstrument-functions calls. They give way to a program's own at link time, but a library
+// that holds them must not get libc's empty ones from the loader.
 #define COMPILER_HOOK(name, tag, kind)                                                             \
-    __attribute__((visibility("default"), weak)) void name(void *function, void *caller);          \
+    __attribute__((visibility("protected"), weak)) void name(void *function, void *caller);        \
     void name(void *function, void *caller) {                                                      \
         (void)caller;                                                                              \
         if (!LIKELY(append_function(tag, function)))                                               \

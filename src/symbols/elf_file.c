@@ -80,6 +80,21 @@ void elf_file_close(struct elf_file *file) {
     free(file);
 }
 
+char *elf_file_search_path(const char *name) {
+    const char *folders = strchr(name, '/') ? NULL : getenv("PATH");
+    for (size_t length; folders && *folders; folders += length + (folders[length] == ':')) {
+        length = strcspn(folders, ":");
+        char *path = string_format("%.*s/%s", (int)length, folders, name);
+        struct elf_file *file = elf_file_open(path);
+        bool is_found = file;
+        elf_file_close(file);
+        if (is_found)
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
 Elf *elf_file_begin(const struct elf_file *file) {
     return elf_begin(file->fd, ELF_C_READ, NULL);
 }

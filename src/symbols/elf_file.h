@@ -33,6 +33,10 @@ struct elf_file *elf_file_open(const char *path);
 struct elf_file *elf_file_adopt(int fd);
 void elf_file_close(struct elf_file *file); // takes NULL too
 
+// The path of the first such file of that name in PATH, to be freed. NULL if there is none, or the
+// name has a slash.
+char *elf_file_search_path(const char *name);
+
 // A libelf handle, which reads each part when it is first asked for. Release it with elf_end().
 Elf *elf_file_begin(const struct elf_file *file);
 // False if another build was written over it. Ask after reading, to know what was read.

@@ -32,9 +32,11 @@ struct wire_call_request {
     struct wire_call_rule rules[WIRE_MAX_CALL_RULES];
 };
 
+enum wire_match { WIRE_UNMATCHED, WIRE_MATCHED, WIRE_MATCHED_UNHOOKABLE };
+
 struct wire_calls {
     struct wire_call_request request;
-    uint8_t matched[WIRE_MAX_CALL_RULES];
+    uint8_t matched[WIRE_MAX_CALL_RULES]; // enum wire_match
     uint64_t gpu_zones; // how many the programs have closed, whether or not their times came
     // The real return address of each landing, which no copy of a stack holds. Processes share the
     // entries, so each call puts its own back.

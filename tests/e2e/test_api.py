@@ -120,7 +120,7 @@ def test_the_runtime_imports_and_exports_only_what_is_listed(weft):
     preloaded = sorted(libraries.glob("weft/*.so"))
     api = listed("runtime/exports.txt")
     assert symbols(libraries / "libweft.a", "--extern-only", "--defined-only") == api
-    assert symbols(libraries / "libweft.so", "--dynamic", "--defined-only") == api
+    assert symbols(libraries / "libweft.so", "--dynamic", "--defined-only") == api | {"WEFT_0"}
     assert set().union(*(symbols(library, "--dynamic", "--defined-only")
                          for library in preloaded)) == listed("hooks/exports.txt")
     for library in [libraries / "libweft.so", *preloaded]:

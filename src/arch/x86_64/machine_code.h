@@ -54,5 +54,20 @@ static inline struct arch_branch arch_branch_at(const uint8_t *code, size_t size
     return (struct arch_branch){0};
 }
 
-// An entry of the PLT has its jump within this many bytes.
-enum { ARCH_PLT_JUMP_BYTES = 16 };
+// Whether a function ends in a jump back into itself, and nothing in it reads as a way out.
+static inline bool arch_is_endless_loop(const uint8_t *code, size_t size) {
+    enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb, INDIRECT = 0xff, NEAR_BYTES = 1 << 20 };
+    for (size_t at = 0; at < size; at++) {
+        uint64_t address = arch_branch_at(code + at, size - at, at).address;
+        bool is_jump_out = (code[at] == JUMP && address >= size) ||
+                           (code[at] == INDIRECT && at + 1 < size && (code[at + 1] & 0x38) == 0x20);
+        if (code[at] == 0xc3 || is_jump_out)
+            return false;
+        // The displacement of what is surely a call may hold any bytes.
+        at += code[at] == CALL && address && address + NEAR_BYTES < 2 * NEAR_BYTES ? 4 : 0;
+    }
+    return (size >= 2 && code[size - 2] == SHORT_JUMP &&
+            size + (size_t)(int8_t)code[size - 1] < size) ||
+           (size >= 5 && code[size - 5] == JUMP &&
+            (uint64_t)arch_reach(code + size - 5, 5) + size - 5 < size);
+}

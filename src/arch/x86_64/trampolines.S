@@ -71,14 +71,15 @@ function arch_stubs
 1:  jmp *%r10
 end arch_stubs
 
-// A landing has no frame, but unwinders tell frames apart by their CFA. So it claims one that is
-// `excess` above the stack pointer, which a tail call's landing must not share.
-.macro landings count, excess
-    .cfi_def_cfa_offset \excess
-    .cfi_escape 0x14, 7, \excess / 8 // DW_CFA_val_offset rsp, -excess: clang 14 lacks the directive
-    // The return address is in the site, to which the displacement of the lea leads:
-    // DW_CFA_expression rip, (rip & -16) + 10 + *(uint32_t *)((rip & -16) + 6)
-    .cfi_escape 0x10, 16, 13, 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, 6, 0x94, 4, 0x22, 0x23, 10
+// DWARF: (rip & -16) + end + *(uint32_t *)((rip & -16) + end - 4), in 13 bytes. That is where the
+// instruction leads that ends at that offset of the landing.
+#define REACH_OF(end) 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, (end) - 4, 0x94, 4, 0x22, 0x23, end
+#define SITE REACH_OF(10)
+#define LEAVE REACH_OF(15)
+#define IS_AT 0x10 // DW_CFA_expression
+#define IS 0x16    // DW_CFA_val_expression
+
+.macro landings count
     .rept \count
         call *%r10
         lea calls_sites + .Lindex * ARCH_SITE_BYTES(%rip), %r10
@@ -89,19 +90,44 @@ end arch_stubs
     .endr
 .endm
 
+// A landing has no frame, and unwinders disagree on how to say so. libgcc knows a frame by the CFA
+// of its callee, and aborts a throw if two frames have the same. libunwind takes the CFA for the
+// stack pointer, whatever the rule for rsp says. So a landing claims a CFA that is too high by 1,
+// and arch_relay for its caller. There rsp shows which kind of unwinder is at work.
     .set .Lindex, 0
 function arch_landings
-    landings ARCH_LANDINGS, 8
+    .cfi_def_cfa_offset 1
+    .cfi_escape IS, 7, 2, 0x77, 2              // rsp = rsp + 2
+    .cfi_escape IS, 10, 2, 0x77, 0             // r10 = rsp
+    .cfi_escape IS_AT, 11, 13, SITE            // r11 = the real return address
+    .cfi_escape IS, 16, 15, LEAVE, 0x38, 0x1c  // rip = 8 bytes before arch_leave
+    landings ARCH_LANDINGS
 end arch_landings
+
+// Their caller is a landing, which catches nothing.
 function arch_tail_landings
-    landings ARCH_TAIL_LANDINGS, 0
+    .cfi_def_cfa_offset 0
+    .cfi_escape IS_AT, 16, 13, SITE
+    landings ARCH_TAIL_LANDINGS
 end arch_tail_landings
+
+// Never runs. Its CFA is the true stack pointer for libunwind, and 2 more for the others.
+// LLVM's unwinder takes a frame with a personality and the handler's stack pointer for the handler.
+// So the personality is here, where rsp is too high for all of them, and not on the landings.
+function arch_relay
+    .cfi_personality 0x1b, calls_personality
+    // CFA = 2 * (rsp - (r10 + 1)) + r10
+    .cfi_escape 0x0f, 10, 0x77, 0, 0x7a, 1, 0x1c, 0x12, 0x22, 0x7a, 0, 0x22
+    .cfi_escape IS, 7, 2, 0x7a, 0  // rsp = r10
+    .cfi_escape IS, 16, 2, 0x7b, 0 // rip = r11
+    .fill 16, 1, 0xcc
+end arch_relay
 
 function arch_leave
 .Lleave:
     .cfi_remember_state
     .cfi_def_cfa_offset 0
-    .cfi_escape 0x10, 16, 2, 0x7a, 0 // DW_CFA_expression rip, r10
+    .cfi_escape IS_AT, 16, 2, 0x7a, 0 // rip = *r10
     push (%r10)
     .cfi_restore_state
     move_stack -CALL_BYTES

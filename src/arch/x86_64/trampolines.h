@@ -31,6 +31,11 @@ struct arch_call {
     uint64_t stack[];
 };
 
+// Where a landing's callee has its return address, by the CFA that the landing claims.
+static inline uint64_t *arch_return_slot(uint64_t cfa) {
+    return (uint64_t *)(cfa - 1) - 1;
+}
+
 #pragma GCC visibility push(hidden)
 // Stub N passes the Nth hook of `calls_hooks`, and landing N the Nth site of `calls_sites`.
 extern const char arch_stubs[], arch_landings[];

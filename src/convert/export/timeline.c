@@ -1,5 +1,7 @@
 #include "convert/export/timeline.h"
 
+#include "analysis/call_stats.h"
+#include "analysis/call_text.h"
 #include "analysis/flows.h"
 #include "analysis/spans.h"
 #include "analysis/stack_walk.h"
@@ -104,15 +106,30 @@ struct roles {
     const struct field *site, *duration;
 };
 
+static void add_detail(struct moment *moment, const char *key, struct value value) {
+    if (value.type != VALUE_NULL)
+        moment->details[moment->detail_count++] = (struct detail){key, value};
+}
+
 static void add_details(const struct timeline *timeline, const struct roles *roles, const void *row,
                         struct moment *moment) {
     const size_t after_time_and_thread = 2;
     for (size_t i = after_time_and_thread; i < roles->schema->field_count; i++) {
         const struct field *field = &roles->schema->fields[i];
-        struct value value = value_of(timeline, field, row);
-        if (field != roles->site && field != roles->duration && value.type != VALUE_NULL)
-            moment->details[moment->detail_count++] = (struct detail){field->name, value};
+        if (field != roles->site && field != roles->duration)
+            add_detail(moment, field->name, value_of(timeline, field, row));
     }
+}
+
+// The texts last until the next call.
+static void add_call_details(const struct trace *trace, const struct trace_call *call,
+                             struct moment *moment) {
+    static char arguments[CALL_TEXT_BYTES], result[CALL_TEXT_BYTES];
+    add_detail(moment, "args", call_arguments_text(trace, call, arguments));
+    add_detail(moment, "result", call_result(trace, call, result));
+    add_detail(moment, "stack", innermost_function(trace, call->stack));
+    if (!call->ended)
+        add_detail(moment, "ended", value_boolean(false));
 }
 
 static void describe(const struct timeline *timeline, const struct roles *roles, const void *row,
@@ -130,6 +147,12 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
         moment->value = ((const struct trace_counter *)row)->value;
     } else if (moment->table == TRACE_MESSAGES) {
         moment->name = ((const struct trace_message *)row)->text;
+    } else if (moment->table == TRACE_CALLS) {
+        add_call_details(timeline->trace, row, moment);
+    } else if (moment->table == TRACE_GPU_ZONES) {
+        const struct trace_gpu_zone *zone = row;
+        add_detail(moment, "context", value_integer(zone->context));
+        add_detail(moment, "kind", value_text(gpu_kind_name(zone->kind)));
     } else {
         add_details(timeline, roles, row, moment);
     }

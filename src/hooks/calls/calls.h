@@ -85,6 +85,10 @@ extern struct calls calls;
 uint64_t calls_enter(struct arch_call *call, struct hook *hook);
 void calls_leave(struct arch_call *call, struct call_site *site);
 
+// personality.c: what unwinders call for a landing that an exception is about to pass.
+int calls_personality(int version, int actions, uint64_t exception_class, void *exception,
+                      void *context);
+
 // A hook at work on a call or a return.
 struct passage {
     struct arch_call *call;

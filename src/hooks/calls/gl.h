@@ -15,7 +15,7 @@ struct gl_call {
 extern __thread __attribute__((tls_model("initial-exec"))) struct gl_call gl_call;
 
 // Each takes the `struct passage` of a hook that has a role.
-void gl_before(void *passage);
-void gl_after(void *passage);
+void gl_before(void *context);
+void gl_after(void *context);
 
 #pragma GCC visibility pop

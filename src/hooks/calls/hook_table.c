@@ -35,7 +35,7 @@ static uint16_t *entry_of(uint64_t key, const char *name) {
 }
 
 static void keep_details(struct hook *hook, const char *name) {
-    hook->name = memcpy(texts + text_bytes, name, strlen(name));
+    hook->name = memcpy(texts + text_bytes, name, strlen(name) + 1);
     text_bytes += strlen(name) + 1;
     hook->values = plans + plan_count;
     plan_count += plan_values(hook->signature, plans + plan_count);

@@ -2,6 +2,7 @@
 
 #include "base/gl_names.h"
 #include "hooks/calls/calls.h"
+#include "hooks/calls/fork_guard.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -42,6 +43,8 @@ static void read_dynamic_section(struct loaded *module, const ElfW(Dyn) * dynami
     module->calls = relocations_of(module, DT_JMPREL, DT_PLTRELSZ, 0);
     // Those that name no symbol come first.
     module->data = relocations_of(module, DT_RELA, DT_RELASZ, number_of(module, DT_RELACOUNT));
+    module->relative = (struct relocations){relocations_of(module, DT_RELA, DT_RELASZ, 0).first,
+                                            module->data.first};
 }
 
 static struct loaded describe(const struct dl_phdr_info *info) {
@@ -100,7 +103,9 @@ static int run_job(struct dl_phdr_info *info, size_t size, void *context) {
 
 void loaded_hold(void (*work)(void *context), void *context) {
     int saved_errno = errno;
+    fork_guard_enter();
     dl_iterate_phdr(run_job, &(struct job){work, context});
+    fork_guard_leave();
     errno = saved_errno;
 }
 
@@ -115,9 +120,12 @@ const struct loaded *loaded_module_at(uint64_t address) {
     return NULL;
 }
 
+const ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name) {
+    return module->dynamic ? weft_hook_symbol(module->dynamic, module->bias, name) : NULL;
+}
+
 const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name) {
-    const ElfW(Sym) *symbol =
-        module->dynamic ? weft_hook_symbol(module->dynamic, module->bias, name) : NULL;
+    const ElfW(Sym) *symbol = loaded_symbol(module, name);
     unsigned type = symbol ? ELF64_ST_TYPE(symbol->st_info) : STT_NOTYPE;
     return type == STT_FUNC || type == STT_GNU_IFUNC ? symbol : NULL;
 }

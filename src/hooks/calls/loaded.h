@@ -18,7 +18,7 @@ struct loaded {
     const ElfW(Sym) * symbols;
     const char *strings;
     const ElfW(Dyn) * dynamic;
-    struct relocations calls, data;
+    struct relocations calls, data, relative;
     bool is_program, is_wefts, is_gl;
     bool is_patched;
 };
@@ -31,7 +31,8 @@ void loaded_hold(void (*work)(void *context), void *context);
 struct loaded *loaded_module(size_t index);
 // NULL if no module holds that address.
 const struct loaded *loaded_module_at(uint64_t address);
-// NULL unless the module defines a function of that name.
+// NULL unless the module defines a symbol of that name, or a function.
+const ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
 const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name);
 // The first module that does so and is not one of weft's, or NULL.
 const struct loaded *loaded_definer(const char *name);

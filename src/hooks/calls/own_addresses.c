@@ -22,7 +22,13 @@ void own_addresses_forget(void) {
         syscall(SYS_munmap, surveys[count - 1].bits, surveys[count - 1].size / 8 + 1);
 }
 
-static const struct survey *survey_of(uint64_t start, uint64_t size) {
+static void mark(struct survey *survey, uint64_t address) {
+    uint64_t offset = address - survey->start;
+    if (offset < survey->size)
+        survey->bits[offset / 8] |= 1 << offset % 8;
+}
+
+static const struct survey *survey_of(const struct loaded *module, uint64_t start, uint64_t size) {
     for (size_t i = 0; i < count; i++)
         if (surveys[i].start == start)
             return &surveys[i];
@@ -32,18 +38,21 @@ static const struct survey *survey_of(uint64_t start, uint64_t size) {
                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bits == MAP_FAILED)
         return NULL;
+    struct survey *survey = &surveys[count++];
+    *survey = (struct survey){start, size, bits};
     const uint8_t *next = (const uint8_t *)start, *end = next + size;
     for (uint64_t address; (address = arch_next_taken_address(&next, end));)
-        if (address - start < size)
-            bits[(address - start) / 8] |= 1 << (address - start) % 8;
-    surveys[count] = (struct survey){start, size, bits};
-    return &surveys[count++];
+        mark(survey, address);
+    for (const ElfW(Rela) *pointer = module->relative.first; pointer < module->relative.end;
+         pointer++)
+        mark(survey, module->bias + (uint64_t)pointer->r_addend);
+    return survey;
 }
 
 bool own_addresses_include(const struct loaded *module, uint64_t function) {
     const ElfW(Phdr) *code = loaded_code(module);
     const struct survey *survey =
-        code ? survey_of(module->bias + code->p_vaddr, code->p_filesz) : NULL;
+        code ? survey_of(module, module->bias + code->p_vaddr, code->p_filesz) : NULL;
     uint64_t offset = survey ? function - survey->start : 0;
     return survey && offset < survey->size && survey->bits[offset / 8] >> offset % 8 & 1;
 }

@@ -4,7 +4,7 @@
 
 #include "hooks/calls/loaded.h"
 
-// Whether the module's code takes that address of its own. Only while the modules are held.
+// Whether the module's code or data has that address of its own. Only while the modules are held.
 __attribute__((visibility("hidden"))) bool own_addresses_include(const struct loaded *module,
                                                                  uint64_t function);
 // For when another module may have taken the place of one.

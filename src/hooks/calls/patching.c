@@ -39,6 +39,30 @@ static void patch_pointer(const struct loaded *module, const ElfW(Rela) * reloca
     write_or_say(module, place, stand_in, &(bool){stand_in != function});
 }
 
+// The executable's copy of a library's variable has that variable's pointers.
+static void patch_copy(const struct loaded *program, const ElfW(Rela) * relocation) {
+    const ElfW(Sym) *copied = &program->symbols[ELF64_R_SYM(relocation->r_info)], *symbol = NULL;
+    const struct loaded *module;
+    for (size_t i = 1; !symbol && (module = loaded_module(i)); i++)
+        symbol = loaded_symbol(module, program->strings + copied->st_name);
+    if (!symbol || (symbol->st_value | relocation->r_offset) % sizeof(uint64_t))
+        return;
+    const uint64_t *original = (const uint64_t *)(module->bias + symbol->st_value);
+    uint64_t *copy = (uint64_t *)(program->bias + relocation->r_offset);
+    uint64_t size = symbol->st_size < copied->st_size ? symbol->st_size : copied->st_size;
+    for (size_t i = 0; i < size / sizeof *copy; i++) {
+        const struct hook *hook = hook_of_stub(original[i]);
+        write_or_say(program, &copy[i], original[i], &(bool){hook && hook->target == copy[i]});
+    }
+}
+
+static void patch_copies(const struct loaded *program) {
+    for (const ElfW(Rela) *relocation = program->data.first; relocation < program->data.end;
+         relocation++)
+        if (ELF64_R_TYPE(relocation->r_info) == ARCH_RELOCATION_COPY)
+            patch_copy(program, relocation);
+}
+
 static void patch(const struct loaded *module, struct relocations relocations) {
     for (ElfW(Rela) *relocation = relocations.first; relocation < relocations.end; relocation++) {
         const ElfW(Sym) *symbol = &module->symbols[ELF64_R_SYM(relocation->r_info)];
@@ -61,7 +85,8 @@ static bool is_relocated(const struct loaded *module) {
 static void patch_new_modules(void *unused) {
     (void)unused;
     // The list starts over when a library was unloaded.
-    if (!loaded_module(0)->is_patched)
+    bool starts_over = !loaded_module(0)->is_patched;
+    if (starts_over)
         own_addresses_forget();
     struct loaded *module;
     for (size_t i = 0; (module = loaded_module(i)); i++) {
@@ -73,6 +98,8 @@ static void patch_new_modules(void *unused) {
             patch(module, module->data);
         }
     }
+    if (starts_over)
+        patch_copies(loaded_module(0));
 }
 
 // The program could overwrite the request later on.

@@ -98,10 +98,25 @@ static bool is_library(const char *pattern, const char *file) {
 bool rules_may_want(const char *name) {
     if (is_gl_name(name) || loader_role(name))
         return true;
-    EACH_RULE(rule)
-    if (!rule->excludes && names(rule, name))
-        return true;
+    EACH_RULE(rule) {
+        if (!rule->excludes && names(rule, name))
+            return true;
+    }
     return false;
+}
+
+static uint8_t *match_of(const struct wire_call_rule *rule) {
+    return &calls.services.shared->matched[rule - calls.request.rules];
+}
+
+static struct verdict leave_unrecorded(const char *name, enum role role) {
+    EACH_RULE(rule) {
+        if (names(rule, name))
+            __atomic_compare_exchange_n(match_of(rule), &(uint8_t){WIRE_UNMATCHED},
+                                        WIRE_MATCHED_UNHOOKABLE, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+    }
+    return (struct verdict){.role = role};
 }
 
 // With a NULL caller, only the rules that hold for all callers can exclude.
@@ -113,9 +128,8 @@ static void apply_rules(struct verdict *verdict, const char *name, const char *c
             (caller && !is_library(rule->caller, caller)))
             continue;
         bool is_certain = caller || !*rule->caller;
-        uint8_t *matched = &calls.services.shared->matched[rule - calls.request.rules];
-        if (is_certain && !*matched)
-            *matched = 1;
+        if (is_certain && *match_of(rule) != WIRE_MATCHED)
+            *match_of(rule) = WIRE_MATCHED;
         verdict->checks_caller |= !is_certain;
         verdict->is_recorded |= !rule->excludes;
         is_excluded |= rule->excludes && is_certain;
@@ -134,10 +148,10 @@ static bool implements_gl(const struct loaded *module) {
 struct verdict rules_judge(const char *name, const struct loaded *caller,
                            const struct loaded *callee) {
     struct verdict verdict = {.role = loader_role(name)};
-    if (verdict.role && verdict.role != ROLE_CATCH)
-        return verdict;
+    if ((verdict.role && verdict.role != ROLE_CATCH) || glob_list_matches(UNTOUCHED, name))
+        return leave_unrecorded(name, verdict.role);
     bool has_gl_name = is_gl_name(name);
-    if (glob_list_matches(UNTOUCHED, name) || (has_gl_name && caller && implements_gl(caller)))
+    if (has_gl_name && implements_gl(caller))
         return (struct verdict){0};
     if (has_gl_name && (!callee || implements_gl(callee)))
         verdict = (struct verdict){.role = gl_role(name), .is_recorded = true, .is_gl = true};

@@ -5,12 +5,12 @@
 
 #pragma GCC visibility push(hidden)
 
-void slow_passage_call(void *passage);
-void slow_passage_return(void *passage);
+void slow_passage_call(void *context);
+void slow_passage_return(void *context);
 // For a call that gets no landing: it is recorded as one that did not return.
-void slow_passage_untimed(void *passage);
+void slow_passage_untimed(void *context);
 // For the roles that are not GL's. It may change the arguments and the target.
-void slow_passage_serve_loader(void *passage);
+void slow_passage_serve_loader(void *context);
 // The wire id of the hook's site, or 0 if there is no room for it.
 uint32_t hook_site(struct hook *hook);
 

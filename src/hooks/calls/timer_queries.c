@@ -77,8 +77,9 @@ static bool has_timestamps(const struct driver *driver) {
 bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
     struct driver driver = {.lookup_name = is_egl ? "eglGetProcAddress" : "glXGetProcAddressARB"};
     loaded_hold(find_lookup, &driver);
-    if (driver.look_up)
-        read_version(&driver);
+    if (!driver.look_up)
+        return false;
+    read_version(&driver);
     if (!driver.version || !has_timestamps(&driver))
         return false;
     bool has_buffers = !driver.is_es && (driver.version >= 44 ||

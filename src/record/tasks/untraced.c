@@ -8,17 +8,9 @@
 #include <sys/stat.h>
 
 static struct elf_file *open_program(const char *program) {
-    if (strchr(program, '/'))
-        return elf_file_open(program);
-    const char *folders = getenv("PATH");
-    struct elf_file *file = NULL;
-    for (size_t length; folders && *folders && !file;
-         folders += length + (folders[length] == ':')) {
-        length = strcspn(folders, ":");
-        char *path = string_format("%.*s/%s", (int)length, folders, program);
-        file = elf_file_open(path);
-        free(path);
-    }
+    char *path = elf_file_search_path(program);
+    struct elf_file *file = elf_file_open(path ? path : program);
+    free(path);
     return file;
 }
 
