@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 DESCRIPTION "A tracing profiler for native programs" 
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" weft_is_top_level)
 option(WEFT_TOOL "Build the weft command, not only the runtime" ${weft_is_top_level})
+option(WEFT_TRACY_TARGET "Define Tracy::TracyClient as a stand-in for Tracy" ON)
 option(WEFT_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_SANITIZE "Build the tool with ASan and UBSan, and the runtime with UBSan traps" OFF)

@@ -1,7 +1,8 @@
 add_library(weft_core OBJECT
     append.c attaching.c chunks.c core.c events.c front.c functions.c live_modules.c live_stack.c
     live_walk.c sites.c waiting.c writers.c)
-add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c)
+add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
+    tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c)
 add_library(weft_preloaded OBJECT preloaded.c)
 foreach(part weft_core weft_linked weft_preloaded)
     weft_in_program_settings(${part})
@@ -38,3 +39,18 @@ foreach(library weft weft_static)
 endforeach()
 add_library(weft::weft ALIAS weft)
 add_library(weft::static ALIAS weft_static)
+
+# Static, as Tracy's client is unless it is told otherwise.
+add_library(weft_tracy INTERFACE)
+set_target_properties(weft_tracy PROPERTIES EXPORT_NAME tracy)
+target_link_libraries(weft_tracy INTERFACE weft_static)
+target_compile_definitions(weft_tracy INTERFACE TRACY_ENABLE)
+foreach(folder include/weft/compat include/weft/compat/tracy)
+    target_include_directories(weft_tracy SYSTEM INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}> $<INSTALL_INTERFACE:${folder}>)
+endforeach()
+add_library(weft::tracy ALIAS weft_tracy)
+if(WEFT_TRACY_TARGET AND NOT TARGET Tracy::TracyClient AND NOT TARGET TracyClient)
+    add_library(Tracy::TracyClient ALIAS weft_tracy)
+    add_library(TracyClient ALIAS weft_tracy)
+endif()

@@ -1,0 +1,135 @@
+// Tracy's C functions for frames, plots, messages, memory, threads and fibers.
+#include "runtime/texts.h"
+#include "runtime/tracy/tracy.h"
+
+// The functions take what Tracy's take, and weft has no use for some of it.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
+
+static struct weft_site nowhere;
+
+#define SITE_NAMED(text, otherwise)                                                                \
+    tracy_cached_site(&(struct weft_site){.name = (text) ? (text) : (otherwise)})
+#define FRAME(name) SITE_NAMED(name, "frame")
+#define POOL(name) SITE_NAMED(name, "default")
+
+void ___tracy_startup_profiler(void) {}
+void ___tracy_shutdown_profiler(void) {}
+void ___tracy_end_sampling_profiling(void) {}
+void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16_t height, uint8_t offset,
+                               int32_t flip) {}
+void ___tracy_emit_plot_config(const char *name, int32_t type, int32_t step, int32_t fill,
+                               uint32_t rgb) {}
+void ___tracy_emit_memory_discard(const char *pool, int32_t secure) {}
+void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t secure, int32_t depth) {}
+
+// Whether to sample is the recorder's choice.
+int ___tracy_begin_sampling_profiling(void) {
+    return 0;
+}
+
+int32_t ___tracy_profiler_started(void) {
+    return 1;
+}
+
+int32_t ___tracy_connected(void) {
+    return tracy_is_active();
+}
+
+void ___tracy_set_thread_name(const char *name) {
+    WEFT_THREAD_NAME(name);
+}
+
+// The address of its name is what tells a fiber from others.
+void ___tracy_fiber_enter(const char *name) {
+    WEFT_CALL_(weft_fiber_switch(&nowhere, name, (uintptr_t)name));
+}
+
+void ___tracy_fiber_leave(void) {
+    WEFT_FIBER_LEAVE();
+}
+
+void ___tracy_emit_frame_mark(const char *name) {
+    WEFT_CALL_(weft_frame(FRAME(name)));
+}
+
+void ___tracy_emit_frame_mark_start(const char *name) {
+    WEFT_CALL_(weft_frame_begin(FRAME(name)));
+}
+
+void ___tracy_emit_frame_mark_end(const char *name) {
+    WEFT_CALL_(weft_frame_end(FRAME(name)));
+}
+
+void ___tracy_emit_plot(const char *name, double value) {
+    WEFT_CALL_(weft_counter(SITE_NAMED(name, "plot"), value));
+}
+
+void ___tracy_emit_plot_float(const char *name, float value) {
+    ___tracy_emit_plot(name, value);
+}
+
+void ___tracy_emit_plot_int(const char *name, int64_t value) {
+    ___tracy_emit_plot(name, (double)value);
+}
+
+void ___tracy_emit_message(const char *text, size_t size, int32_t depth) {
+    if (!tracy_is_active())
+        return;
+    if (depth > 0)
+        front_record(&(struct event){.kind = WIRE_MESSAGE_STACK});
+    texts_record_part(&(struct event){.kind = WIRE_MESSAGE}, text, size);
+}
+
+void ___tracy_emit_messageL(const char *text, int32_t depth) {
+    ___tracy_emit_message(text, SIZE_MAX, depth);
+}
+
+void ___tracy_emit_messageC(const char *text, size_t size, uint32_t rgb, int32_t depth) {
+    ___tracy_emit_message(text, size, depth);
+}
+
+void ___tracy_emit_messageLC(const char *text, uint32_t rgb, int32_t depth) {
+    ___tracy_emit_message(text, SIZE_MAX, depth);
+}
+
+void ___tracy_emit_message_appinfo(const char *text, size_t size) {
+    ___tracy_emit_message(text, size, 0);
+}
+
+void ___tracy_emit_memory_alloc_named(const void *block, size_t size, int32_t secure,
+                                      const char *pool) {
+    WEFT_CALL_(weft_alloc(POOL(pool), block, size));
+}
+
+void ___tracy_emit_memory_alloc(const void *block, size_t size, int32_t secure) {
+    ___tracy_emit_memory_alloc_named(block, size, secure, NULL);
+}
+
+void ___tracy_emit_memory_alloc_callstack(const void *block, size_t size, int32_t depth,
+                                          int32_t secure) {
+    ___tracy_emit_memory_alloc_named(block, size, secure, NULL);
+}
+
+void ___tracy_emit_memory_alloc_callstack_named(const void *block, size_t size, int32_t depth,
+                                                int32_t secure, const char *pool) {
+    ___tracy_emit_memory_alloc_named(block, size, secure, pool);
+}
+
+void ___tracy_emit_memory_free_named(const void *block, int32_t secure, const char *pool) {
+    WEFT_CALL_(weft_free(POOL(pool), block));
+}
+
+void ___tracy_emit_memory_free(const void *block, int32_t secure) {
+    ___tracy_emit_memory_free_named(block, secure, NULL);
+}
+
+void ___tracy_emit_memory_free_callstack(const void *block, int32_t depth, int32_t secure) {
+    ___tracy_emit_memory_free_named(block, secure, NULL);
+}
+
+void ___tracy_emit_memory_free_callstack_named(const void *block, int32_t depth, int32_t secure,
+                                               const char *pool) {
+    ___tracy_emit_memory_free_named(block, secure, pool);
+}
+// NOLINTEND(misc-unused-parameters)
