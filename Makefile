@@ -1,5 +1,5 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: all demo test lint bench install clean
+.PHONY: all demo test test-slow lint bench package install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 
@@ -22,6 +22,11 @@ test:
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
 	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
 
+# What takes too long for every change. `make test` shows these as skipped.
+test-slow: all
+	@scripts/install-packages test slow
+	WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -m slow
+
 lint:
 	@scripts/install-packages build lint
 	@$(call cmake,release,$(CHECKED))
@@ -32,6 +37,10 @@ lint:
 bench: all
 	@scripts/install-packages bench
 	@$(PYTHON) bench/run.py build/release $(ONLY)
+
+package: all
+	@scripts/install-packages package
+	cpack --config build/release/CPackConfig.cmake -B build/package
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

@@ -9,6 +9,11 @@ pytest.register_assert_rewrite("harness")
 import harness  # noqa: E402
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("WEFT_SLOW_TESTS"):
+        pytest.skip("slow: `make test-slow` runs it")
+
+
 @pytest.fixture(scope="session")
 def installation():
     """The build, installed outside the checkout where an ordinary user can run it."""

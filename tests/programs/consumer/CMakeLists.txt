@@ -1,0 +1,20 @@
+# A project that uses weft: from WEFT_URL if that is set, and else from an installation.
+cmake_minimum_required(VERSION 3.16)
+project(consumer C)
+
+if(WEFT_URL)
+    include(FetchContent)
+    FetchContent_Declare(weft GIT_REPOSITORY ${WEFT_URL} GIT_TAG main)
+    FetchContent_MakeAvailable(weft)
+elseif(Tracy_DIR)
+    find_package(Tracy 0.11 CONFIG REQUIRED)
+else()
+    find_package(weft 0.1 REQUIRED)
+endif()
+
+add_executable(shared hello.c)
+target_link_libraries(shared PRIVATE weft::weft)
+add_executable(static hello.c)
+target_link_libraries(static PRIVATE weft::static)
+add_executable(tracy ../tracy_marks.c)
+target_link_libraries(tracy PRIVATE Tracy::TracyClient)

@@ -1,0 +1,5 @@
+#include <weft.h>
+
+int main(void) {
+    WEFT_ZONE("hello");
+}
