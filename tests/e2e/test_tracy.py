@@ -1,9 +1,9 @@
 """Programs that are marked up for Tracy."""
 import re
+from ctypes.util import find_library
 
 import pytest
 
-from calling import needs_library
 from harness import PROGRAMS, ROOT, STRICT, needs, release_only, run
 
 pytestmark = [needs("g++", "clang++"), release_only]
@@ -66,7 +66,7 @@ def test_disabled_macros_need_no_library(weft, compiler, source, flags):
 
 
 def test_functions_for_bindings(weft):
-    trace = weft.record_unchanged(weft.compile("tracy_binding.c", link="shared"))
+    trace = weft.record_unchanged(weft.compile("tracy_binding.c", "-DTRACY_ENABLE", link="shared"))
     assert trace.rows("SELECT name, file, count(*), count(DISTINCT line) FROM zones "
                       "WHERE stack IS NULL GROUP BY name") == [
         ("fixed", "a.zig", 160000, 40000), ("passing", "a.lua", 20000, 1)]
@@ -74,7 +74,7 @@ def test_functions_for_bindings(weft):
     assert sum(trace.losses().values()) == 1
 
 
-@needs_library("libEGL_mesa.so.0", "libOpenGL.so")
+@pytest.mark.skipif(not find_library("EGL_mesa"), reason="not installed: Mesa's EGL")
 def test_gpu_macros(weft):
     program = weft.compile("tracy_gpu.cpp", "-DTRACY_ENABLE", *flags_of(weft), "-lEGL", "-lOpenGL")
     trace = weft.record(program, options=["--gpu"],

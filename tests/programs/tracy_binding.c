@@ -1,5 +1,4 @@
 // Calls Tracy's functions as a binding for another language does, from several threads.
-#define TRACY_ENABLE
 #include "marks.h"
 
 #include <weft/compat/tracy/TracyC.h>

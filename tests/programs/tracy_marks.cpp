@@ -93,7 +93,7 @@ static void fiber() {
         std::thread([] {
             tracy::SetThreadName("worker");
             TracyFiberEnterHint(name, 1);
-            { ZoneScopedN("in fiber"); }
+            { ZoneScopedN("in fiber"); } // NOLINT(bugprone-lambda-function-name)
             TracyFiberLeave;
         }).join();
         TracyFiberEnter(name);

@@ -85,10 +85,10 @@ void tracy_pool_give(struct tracy_pool *pool, void *object) {
 }
 
 bool tracy_copy_text(char *to, size_t room, const char *text, size_t size) {
-    size_t whole = text ? strnlen(text, size < room ? size : room) : 0;
+    text = text ? text : "";
+    size_t whole = strnlen(text, size < room ? size : room);
     size_t length = whole < room ? whole : room - 1;
-    if (length)
-        memcpy(to, text, length);
+    memcpy(to, text, length);
     to[length] = '\0';
     return length == whole;
 }

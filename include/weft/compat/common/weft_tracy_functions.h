@@ -127,17 +127,19 @@ WEFT_TRACY_API_ void ___tracy_custom_name_lockable_ctx(TracyCLockCtx lock, const
                                                        size_t size);
 
 // Each of these also has a twin whose name ends in _serial.
-#define WEFT_TRACY_GPU_FUNCTIONS_(EACH)                                                            \
-    EACH(zone_begin, zone_begin)                                                                   \
-    EACH(zone_begin_callstack, zone_begin_callstack)                                               \
-    EACH(zone_begin_alloc, zone_begin)                                                             \
-    EACH(zone_begin_alloc_callstack, zone_begin_callstack) EACH(zone_end, zone_end)                \
-        EACH(time, time) EACH(new_context, new_context) EACH(context_name, context_name)           \
-            EACH(calibration, calibration) EACH(time_sync, time_sync)
 #define WEFT_TRACY_DECLARE_GPU_(name, type)                                                        \
     WEFT_TRACY_API_ void ___tracy_emit_gpu_##name(struct ___tracy_gpu_##type##_data data);         \
     WEFT_TRACY_API_ void ___tracy_emit_gpu_##name##_serial(struct ___tracy_gpu_##type##_data data);
-WEFT_TRACY_GPU_FUNCTIONS_(WEFT_TRACY_DECLARE_GPU_)
+WEFT_TRACY_DECLARE_GPU_(zone_begin, zone_begin)
+WEFT_TRACY_DECLARE_GPU_(zone_begin_callstack, zone_begin_callstack)
+WEFT_TRACY_DECLARE_GPU_(zone_begin_alloc, zone_begin)
+WEFT_TRACY_DECLARE_GPU_(zone_begin_alloc_callstack, zone_begin_callstack)
+WEFT_TRACY_DECLARE_GPU_(zone_end, zone_end)
+WEFT_TRACY_DECLARE_GPU_(time, time)
+WEFT_TRACY_DECLARE_GPU_(new_context, new_context)
+WEFT_TRACY_DECLARE_GPU_(context_name, context_name)
+WEFT_TRACY_DECLARE_GPU_(calibration, calibration)
+WEFT_TRACY_DECLARE_GPU_(time_sync, time_sync)
 // NOLINTEND(bugprone-reserved-identifier)
 
 #ifdef __cplusplus
