@@ -40,6 +40,11 @@ def test_a_library_is_traced_in_a_program_that_knows_nothing_of_it(weft, link):
     assert trace.zone_counts()["lib_many"] == 3
 
 
+def test_a_programs_own_hooks_stay(weft):
+    trace = weft.record_unchanged(weft.compile("instrumented.cpp", *FLAGS, "-DOWN_HOOKS"))
+    assert "entered" in trace.result.stdout and trace.zone_counts() == {"marked": 1}
+
+
 @pytest.mark.parametrize("options, kept", [
     (["--functions", "tree::*,s*"], {WALK: 15, "survive": 1, "slow": 1}),
     (["--functions", "tree::walk"], {WALK: 15}),

@@ -161,6 +161,13 @@ def test_a_context_without_timer_queries_is_said(weft):
     assert "no timestamp queries" in trace.report("summary")
 
 
+def test_calls_can_be_left_out_and_still_make_frames_and_gpu_times(weft):
+    trace = record_scene(weft, options=["--gpu", "--no-sample", "--calls", "!glDraw*,!egl*"])
+    assert set(call_counts(trace)) == set(SCENE) - {"glDrawArrays"}
+    assert trace.value("SELECT count(*) FROM frames") == FRAMES - 1
+    assert trace.value("SELECT count(*) FROM gpu_zones WHERE name = 'glDrawArrays'") == 2 * FRAMES
+
+
 def test_a_program_without_gl_is_said(weft):
     assert "saw no GL call" in weft.record("true", options=["--gl"]).result.stderr
 

@@ -17,6 +17,14 @@ int walk(int depth) { // NOLINT: it recurses
 
 extern "C" {
 
+#ifdef OWN_HOOKS
+__attribute__((no_instrument_function)) void __cyg_profile_func_enter(void *, void *) {
+    puts("entered");
+}
+
+__attribute__((no_instrument_function)) void __cyg_profile_func_exit(void *, void *) {}
+#endif
+
 static jmp_buf place;
 
 void jump() {
