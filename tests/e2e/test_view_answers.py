@@ -100,6 +100,32 @@ def test_calls_locks_and_gpu_zones_have_rows(weft):
                                              ("gpu", 7, 0): [(1024, 1536, 1, draw)]}
 
 
+def test_spans_get_lanes_and_fibers_and_flows_get_rows(weft):
+    sketch = Sketch()
+    main, fiber = sketch.thread("main"), sketch.thread("job")
+    get, put = sketch.site("get"), sketch.site("put")
+    sketch.rows["spans"] = [dict(thread=main, site=site, time_ns=start, dur_ns=end - start, ended=1)
+                            for site, start, end in [(get, 10, 50), (put, 0, 60), (get, 20, 70),
+                                                     (get, 50, 90)]]
+    sketch.rows["fiber_runs"] = [dict(thread=main, fiber=fiber, time_ns=30, dur_ns=8)]
+    sketch.rows["flow_steps"] = [dict(thread=main, site=get, time_ns=time, id=id, fiber=on)
+                                 for time, id, on in [(5, 7, 0), (6, 8, 0), (32, 7, fiber),
+                                                      (80, 7, 0), (81, 8, 0)]]
+    with viewing(sketch.save(weft, 100)) as client:
+        assert [(row["title"], row["depth"], row["count"]) for row in client.ask("tracks")["rows"]
+                if row["layer"] == "spans"] == [("get", 1, 3), ("put", 0, 1)]
+        assert client.cells(0, 100, 100, spans="1-0-9", fibers="1-0-1-2-0-1", flows="2-0-1") == {
+            ("spans", 1, 0): [(10, 50, 1, 50), (50, 90, 1, 90)], ("spans", 1, 1): [(20, 70, 1, 70)],
+            ("fibers", main, 0): [(30, 38, 1, fiber)], ("fibers", fiber, 0): [(30, 38, 1, main)],
+            ("flows", fiber, 0): [(32, 32, 1, 1)]}
+
+        def hops(most, **chosen):
+            return client.ask("cells", **{"from": 40, "to": 50}, hops=most, **chosen)["hops"]
+        assert hops(2) == [[1, fiber, 32, main, 80], [2, main, 6, main, 81]]
+        assert hops(1) == []
+        assert hops(1, step_track=main, step_time=6) == [[2, main, 6, main, 81]]
+
+
 def test_search_orders_ties_and_messages(weft):
     sketch = Sketch()
     first, second = sketch.thread("a"), sketch.thread("b")

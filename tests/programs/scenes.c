@@ -140,6 +140,32 @@ static void queue(void) {
     pthread_join(auditor, NULL);
 }
 
+static void *finish_job(void *unused) {
+    WEFT_THREAD_NAME("finisher");
+    WEFT_FIBER_ENTER("job", 1);
+    WEFT_FLOW_END("order", 9);
+    usleep(20000);
+    WEFT_END();
+    WEFT_FIBER_LEAVE();
+    WEFT_SPAN_END("download", 1);
+    return unused;
+}
+
+// Two spans that begin at once, and a fiber and a flow that change threads.
+static void relay(void) {
+    WEFT_SPAN_BEGIN("download", 1);
+    WEFT_SPAN_BEGIN("download", 2);
+    WEFT_FLOW_BEGIN("order", 9);
+    usleep(20000);
+    WEFT_FIBER_ENTER("job", 1);
+    WEFT_BEGIN("cook");
+    WEFT_FIBER_LEAVE();
+    WEFT_SPAN_END("download", 2);
+    pthread_t finisher;
+    pthread_create(&finisher, NULL, finish_job, NULL);
+    pthread_join(finisher, NULL);
+}
+
 static void plain(void) {
     spin(200000);
 }
@@ -148,9 +174,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"game", game},     {"crowd", crowd}, {"threads", threads},
-                  {"markup", markup}, {"crash", crash}, {"echo", echo},
-                  {"heap", heap},     {"plain", plain}, {"queue", queue}};
+    } scenes[] = {{"game", game},   {"crowd", crowd}, {"threads", threads}, {"markup", markup},
+                  {"crash", crash}, {"echo", echo},   {"heap", heap},       {"plain", plain},
+                  {"queue", queue}, {"relay", relay}};
     WEFT_THREAD_NAME("main");
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

@@ -31,6 +31,7 @@ const COLOR_NAMES = [
   "preempted",
   "blocked",
   "lock",
+  "flow",
   "warning",
   "alarm",
   "plot",

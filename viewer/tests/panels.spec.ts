@@ -237,3 +237,30 @@ test("calls have a lane, totals and arguments", async ({ viewer, studio }) => {
   await viewer.hover("main", 0.5);
   await expect(viewer.fact("Arguments", viewer.tooltip)).toHaveText("20000");
 });
+
+test("spans, fibers and flows have tracks and equal SQL", async ({ viewer, studio, page }) => {
+  const trace = studio.record("relay", "--no-sample");
+  const span = (id: number) => trace.row<Zone>(`SELECT * FROM spans WHERE id = ${id}`);
+  await viewer.open(trace, { tab: "async", view: around(span(2)) });
+  await viewer.hover("download", 0.5, 1);
+  await expect(viewer.fact("Id", viewer.tooltip)).toHaveText("2");
+  const totals = "SELECT name, count(*), sum(dur_ns) FROM spans";
+  await viewer.expectTable("spans", ["Span", "Count", "Total"], trace, totals);
+  await viewer.panel.getByRole("table").getByRole("button").click();
+  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(span(1).dur_ns));
+  await expect(viewer.fact("Ended on")).toContainText("finisher");
+
+  await viewer.showTab("Async");
+  await page.getByRole("button", { name: "Flows", exact: true }).click();
+  await page.getByRole("table", { name: "flows" }).getByRole("button").click();
+  const steps = "SELECT coalesce(zone, '(none)'), time_ns FROM flows";
+  await viewer.expectTable("Steps", ["Step in zone", "Time"], trace, steps);
+  await viewer.panel.getByText("cook").click();
+  await expect(viewer.fact("Fiber")).toContainText("job (fiber");
+
+  const run = trace.row<Zone>("SELECT * FROM fiber_runs WHERE NOT is_first");
+  await page.goto(`${page.url().split("#")[0]}#view=${run.start_ns}_${run.start_ns + run.dur_ns}`);
+  await viewer.settle();
+  await viewer.hover("finisher", 0.5);
+  await expect(viewer.tooltip).toContainText(/job \(fiber \d\) on finisher/);
+});

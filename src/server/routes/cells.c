@@ -3,9 +3,11 @@
 
 #include "analysis/selection.h"
 #include "base/numbers.h"
+#include "server/timeline/hops.h"
 
 enum {
     MOST_PIXELS = 16384,
+    MOST_HOPS = 1000,
     STEP_BITS = 4, // places are told in sixteenths of a grain
     FULL = 8,      // the fill of a cell that events cover
 };
@@ -163,6 +165,33 @@ static void put_sites(const struct picture *picture) {
     json_close(out, ']');
 }
 
+// Each is its flow, and the track and time of both ends.
+static void put_hops(const struct picture *picture) {
+    struct request *request = picture->request;
+    struct json *out = picture->out;
+    size_t most = (size_t)request_integer(request, "hops", 0, MOST_HOPS, 0);
+    uint32_t track = (uint32_t)request_integer(request, "step_track", 0, UINT32_MAX, 0);
+    int64_t time_ns = request_time(request, "step_time", 0);
+    if (!most || request_failed(request))
+        return;
+    const struct flows *flows = layer_cache_flows(&request->reader->layers);
+    uint32_t chosen = track ? flow_at(flows, track, time_ns) : 0;
+    struct hops hops = hops_in(flows, &picture->range, chosen, most);
+    json_integer(out, "chosen_flow", chosen);
+    json_open(out, "hops", '[');
+    ARRAY_EACH (hop, &hops) {
+        json_open(out, NULL, '[');
+        json_integer(out, NULL, hop->to->flow);
+        for (const struct flow_step *step = hop->to - 1; step <= hop->to; step++) {
+            json_integer(out, NULL, flow_step_track(step));
+            json_integer(out, NULL, step->time_ns);
+        }
+        json_close(out, ']');
+    }
+    json_close(out, ']');
+    ARRAY_FREE(&hops);
+}
+
 void route_cells(struct request *request) {
     struct picture picture = {.request = request, .out = &request->out};
     struct trace_filter *range = &picture.range;
@@ -185,5 +214,6 @@ void route_cells(struct request *request) {
         put_layer(&picture, id);
     json_close(picture.out, ']');
     put_sites(&picture);
+    put_hops(&picture);
     map_free(&picture.sites);
 }

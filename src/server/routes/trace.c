@@ -28,7 +28,8 @@ static void put_counts(struct json *out, const struct trace *trace) {
     } tables[] = {{"samples", TRACE_SAMPLES},       {"waits", TRACE_WAITS},
                   {"lock_waits", TRACE_LOCK_WAITS}, {"calls", TRACE_CALLS},
                   {"gpu_zones", TRACE_GPU_ZONES},   {"counters", TRACE_COUNTERS},
-                  {"messages", TRACE_MESSAGES}};
+                  {"messages", TRACE_MESSAGES},     {"spans", TRACE_SPANS},
+                  {"fiber_runs", TRACE_FIBER_RUNS}, {"flow_steps", TRACE_FLOW_STEPS}};
     json_open(out, "counts", '{');
     json_count(out, "zones", trace_zone_count(trace));
     json_count(out, "allocations", trace_allocation_count(trace));
@@ -65,6 +66,7 @@ static void put_threads(struct json *out, const struct trace *trace) {
         json_integer(out, "id", id);
         json_integer(out, "process", thread->process);
         json_integer(out, "tid", thread->tid);
+        json_put(out, "is_fiber", value_boolean(thread->is_fiber));
         json_name(out, "name", thread->name);
         json_integer(out, "start_ns", thread->start_ns);
         json_integer(out, "end_ns", thread->end_ns);

@@ -47,6 +47,8 @@ static void put_row(struct request *request, enum layer_id id, const struct cell
         json_name(out, "name", layer->row_name(request->trace, sum->depth));
     if (layer->process_of)
         json_integer(out, "process", layer->process_of(&request->reader->layers, sum->owner));
+    if (layer->title_of)
+        json_name(out, "title", layer->title_of(&request->reader->layers, sum->owner));
     if (layer->is_plot) {
         json_put(out, "low", value_real(sum->low));
         json_put(out, "high", value_real(sum->high));

@@ -4,6 +4,7 @@
 #include "analysis/heap_amount.h"
 #include "analysis/numbering.h"
 #include "base/numbers.h"
+#include "server/timeline/hops.h"
 #include "trace/block.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that the macro declares
@@ -84,6 +85,45 @@ static void read_gpu(struct layer_cache *cache, const struct trace_filter *filte
 
 static uint32_t process_of_context(const struct layer_cache *cache, uint32_t context) {
     return (uint32_t)map_get(&cache->processes_by_context, context);
+}
+
+static void read_fibers(struct layer_cache *cache, const struct trace_filter *filter,
+                        const struct cell_sink *sink) {
+    struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
+    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_FIBER_RUNS, &of_all);
+    ROWS_EACH (struct trace_fiber_run, run, rows) {
+        put(sink, span(run->thread, 0, run->time_ns, run->dur_ns, run->fiber));
+        put(sink, span(run->fiber, 0, run->time_ns, run->dur_ns, run->thread));
+    }
+    trace_rows_close(rows);
+}
+
+static void read_spans(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    const struct span_layout *layout = layer_cache_spans(cache);
+    ARRAY_EACH (laid, &layout->spans) {
+        if (laid->time_ns < filter->from_ns || laid->time_ns >= filter->to_ns)
+            continue;
+        struct cell cell = span(laid->group, laid->lane, laid->time_ns, laid->dur_ns, 0);
+        cell.label = (uint32_t)cell.to_ns;
+        cell_sink_put(sink, &cell);
+    }
+}
+
+static uint32_t process_of_group(const struct layer_cache *cache, uint32_t group) {
+    return cache->spans.groups.items[group - 1].process;
+}
+
+static const char *title_of_group(const struct layer_cache *cache, uint32_t group) {
+    return cache->spans.groups.items[group - 1].name;
+}
+
+static void read_flows(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    const struct flows *flows = layer_cache_flows(cache);
+    ARRAY_EACH (step, flows)
+        if (step->time_ns >= filter->from_ns && step->time_ns < filter->to_ns)
+            put(sink, span(flow_step_track(step), 0, step->time_ns, 0, step->flow));
 }
 
 static void read_samples(struct layer_cache *cache, const struct trace_filter *filter,
@@ -185,6 +225,10 @@ const struct layer layers[LAYER_COUNT] = {
     [LAYER_LOCKS] = {"locks", read_locks, .has_site_labels = true},
     [LAYER_CALLS] = {"calls", read_calls, .has_site_labels = true},
     [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .has_site_labels = true},
+    [LAYER_FIBERS] = {"fibers", .read = read_fibers},
+    [LAYER_SPANS] = {"spans", read_spans, .process_of = process_of_group,
+                     .title_of = title_of_group},
+    [LAYER_FLOWS] = {"flows", .read = read_flows},
     [LAYER_SAMPLES] = {"samples", .read = read_samples},
     [LAYER_MESSAGES] = {"messages", .read = read_messages},
     [LAYER_STALLS] = {"stalls", .read = read_stalls},

@@ -4,16 +4,20 @@
 // timeline/tracks.ts.
 #pragma once
 
+#include "analysis/flows.h"
 #include "analysis/frames.h"
 #include "server/timeline/outline.h"
 
 enum layer_id {
-    LAYER_ZONES,    // by thread and depth; the label is a site
-    LAYER_WAITS,    // by thread, blocked at depth 0 and preempted at 1; the label is the waker
-    LAYER_LOCKS,    // by thread; the label is the site that names the lock
-    LAYER_CALLS,    // by thread and depth; the label is a site
-    LAYER_GPU,      // by context and depth; the label is a site
-    LAYER_SAMPLES,  // by thread
+    LAYER_ZONES,   // by thread and depth; the label is a site
+    LAYER_WAITS,   // by thread, blocked at depth 0 and preempted at 1; the label is the waker
+    LAYER_LOCKS,   // by thread; the label is the site that names the lock
+    LAYER_CALLS,   // by thread and depth; the label is a site
+    LAYER_GPU,     // by context and depth; the label is a site
+    LAYER_FIBERS,  // runs, by thread with the fiber as the label, and again the other way round
+    LAYER_SPANS,   // by group and lane; the label is the low 32 bits of the end, to tell them apart
+    LAYER_FLOWS,   // steps, by thread or fiber; the label is the flow
+    LAYER_SAMPLES, // by thread
     LAYER_MESSAGES, // by thread
     LAYER_STALLS,   // by thread
     LAYER_LOSSES,   // by thread, and all of them again with owner 0
@@ -23,12 +27,31 @@ enum layer_id {
     LAYER_COUNT
 };
 
+// The spans of one process and name. Groups count from 1.
+struct span_group {
+    uint32_t process;
+    const char *name;
+};
+
+struct laid_span {
+    int64_t time_ns, dur_ns;
+    uint32_t group, lane;
+};
+
+// A span's lane depends on all spans before it, so they are laid out once and kept.
+struct span_layout {
+    ARRAY(struct span_group) groups;
+    ARRAY(struct laid_span) spans;
+};
+
 // What one reader keeps between requests. Zero-initialised but for `trace` it is empty.
 struct layer_cache {
     struct trace *trace;
     struct outline outlines[LAYER_COUNT]; // of the whole trace
     bool is_outlined[LAYER_COUNT];
     struct frames *frames;
+    struct span_layout spans;
+    struct flows flows;
     struct map sites_by_name;
     struct map processes_by_context; // of the GPU zones read so far
 };
@@ -49,6 +72,8 @@ struct layer {
     const char *(*row_name)(const struct trace *trace, uint32_t depth);
     // Set if an owner is neither a thread nor a process. Good once the layer has its outline.
     uint32_t (*process_of)(const struct layer_cache *cache, uint32_t owner);
+    // Set if such an owner has a name.
+    const char *(*title_of)(const struct layer_cache *cache, uint32_t owner);
     bool has_site_labels;
     bool is_plot;
     bool has_pyramid;   // in the file, so that `read` is quick at any grain
@@ -68,6 +93,8 @@ static inline void cell_sink_put(const struct cell_sink *sink, const struct cell
 // The whole trace in a bounded number of cells, computed on first use.
 const struct outline *layer_cache_outline(struct layer_cache *cache, enum layer_id id);
 const struct frames *layer_cache_frames(struct layer_cache *cache);
+const struct span_layout *layer_cache_spans(struct layer_cache *cache);
+const struct flows *layer_cache_flows(struct layer_cache *cache);
 // The first site that has a name of the trace's.
 uint32_t layer_cache_site_named(struct layer_cache *cache, const char *name);
 // Leaves it empty, and usable.

@@ -1,5 +1,5 @@
 // Finds the one event behind something that the timeline drew.
-import { rowFacts, threadName } from "../state/trace";
+import { rowFacts, thread, threadName } from "../state/trace";
 import type { Selection } from "../state/view";
 import { formatAddress, formatCount } from "../text";
 import { quote } from "./sql";
@@ -32,6 +32,13 @@ export interface EventRow {
   zone?: string | null;
   kind?: string;
   count?: number;
+  id?: number | string;
+  fiber?: number | null;
+  end_thread?: number | null;
+  flow?: number;
+  step?: number;
+  role?: string;
+  since_ns?: number | null;
 }
 
 interface Kind {
@@ -42,12 +49,26 @@ interface Kind {
   isNamed?: boolean;
   table?: string;
   extra?: string;
-  where?: (row: RowId) => string;
+  where?: (row: Probe) => string;
   title: (event: EventRow) => string;
 }
 
 const ofThread = (row: RowId) => `thread = ${row.owner}`;
 const ofDepth = (row: RowId) => `${ofThread(row)} AND depth = ${row.depth}`;
+
+/** The thread or fiber on whose track a step of a flow is drawn. */
+export const FLOW_TRACK = "coalesce(fiber, thread)";
+
+/** SQL knows no lanes, so the timeline labels a span with the low bits of its end. */
+export function labelOfSpan({ start_ns, dur_ns }: { start_ns: number; dur_ns: number }): number {
+  return (start_ns + dur_ns) >>> 0;
+}
+
+function ofSpan(probe: Probe): string {
+  const { title = "", process = 0 } = rowFacts(probe) ?? {};
+  return `name = ${quote(title)} AND (start_ns + dur_ns) & 0xffffffff = ${probe.label}
+    AND +thread IN (SELECT thread FROM threads WHERE process = ${process})`;
+}
 
 export const KINDS: Record<EventLayer, Kind> = {
   zones: { plural: "zones", isNamed: true, where: ofDepth, title: (zone) => zone.name ?? "" },
@@ -74,6 +95,19 @@ export const KINDS: Record<EventLayer, Kind> = {
     where: (row) => `context = ${row.owner} AND depth = ${row.depth}`,
     title: (zone) => `${zone.name} on the GPU`,
   },
+  fibers: {
+    plural: "runs of fibers",
+    table: "fiber_runs",
+    where: (row) => (thread(row.owner)?.is_fiber ? `fiber = ${row.owner}` : ofThread(row)),
+    title: (run) => `${threadName(run.fiber ?? 0)} on ${threadName(run.thread ?? 0)}`,
+  },
+  spans: { plural: "spans", where: ofSpan, title: (span) => span.name ?? "" },
+  flows: {
+    plural: "steps of flows",
+    isInstant: true,
+    where: (row) => `${FLOW_TRACK} = ${row.owner}`,
+    title: (step) => `${step.name}: ${step.role}`,
+  },
   samples: {
     plural: "samples",
     isInstant: true,
@@ -93,6 +127,8 @@ export const KINDS: Record<EventLayer, Kind> = {
 /** The longest event of a row that starts in the range, or with `covers` that overlaps it. */
 export interface Probe extends RowId<EventLayer>, Range {
   covers?: boolean;
+  /** As the timeline gives it. Only a span needs it. */
+  label?: number;
 }
 
 export function probeSql(probe: Probe): string {
@@ -107,7 +143,8 @@ export function probeSql(probe: Probe): string {
 }
 
 export function probeOf(selection: Selection): Probe {
-  return { ...selection, from: selection.start_ns, to: selection.start_ns };
+  const { start_ns } = selection;
+  return { ...selection, from: start_ns, to: start_ns, label: labelOfSpan(selection) };
 }
 
 export function selectionOf(

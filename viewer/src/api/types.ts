@@ -11,6 +11,9 @@ export const EVENT_LAYERS = [
   "locks",
   "calls",
   "gpu",
+  "fibers",
+  "spans",
+  "flows",
   "samples",
   "messages",
   "stalls",
@@ -38,6 +41,8 @@ export interface RowFacts extends RowId {
   name?: string;
   /** If the owner is neither a thread nor a process. */
   process?: number;
+  /** Of such an owner. */
+  title?: string;
   low?: number;
   high?: number;
   median_ns?: number;
@@ -60,6 +65,7 @@ export interface Thread {
   id: number;
   process: number;
   tid: number;
+  is_fiber: boolean;
   name: string;
   start_ns: number;
   end_ns: number;
@@ -81,6 +87,9 @@ export type Counted =
   | "gpu_zones"
   | "counters"
   | "messages"
+  | "spans"
+  | "fiber_runs"
+  | "flow_steps"
   | "allocations";
 
 export interface TraceFacts {

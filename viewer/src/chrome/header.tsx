@@ -58,9 +58,11 @@ function alertsOf({ processes, losses, stalled_ns, finished, warnings, notes }: 
 
 export function Header({ trace }: { trace: TraceFacts }) {
   const { counts, threads } = trace;
+  const fibers = threads.filter((thread) => thread.is_fiber).length;
   const figures = [
     formatDuration(trace.end_ns),
-    counted(threads.length, "thread"),
+    counted(threads.length - fibers, "thread"),
+    fibers && counted(fibers, "fiber"),
     counts.zones && counted(counts.zones, "zone"),
     counts.samples && counted(counts.samples, "sample"),
   ];

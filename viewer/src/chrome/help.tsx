@@ -50,6 +50,7 @@ const LEGEND = [
   ["crowd", "Too small to tell apart"],
   ["stall", "Stalled by the recorder"],
   ["message", "Message"],
+  ["flow", "Step of a flow"],
   ["loss", "Loss"],
 ];
 

@@ -9,6 +9,7 @@ import { counted, formatDuration, formatMoment } from "../text";
 import { IconButton } from "../widgets/icon";
 import { Button, setter } from "../widgets/inputs";
 import { AboutPanel } from "./about";
+import { AsyncPanel } from "./async";
 import { CallsPanel } from "./calls";
 import { FlamePanel } from "./flame";
 import { FunctionsPanel } from "./functions";
@@ -22,7 +23,7 @@ import { WaitsPanel } from "./waits";
 import { ZonesPanel } from "./zones";
 
 /** The title, the content, and the events without which it has nothing to show. */
-const PANELS: Record<Tab, [string, FunctionComponent, Counted?]> = {
+const PANELS: Record<Tab, [string, FunctionComponent, ...Counted[]]> = {
   selection: ["Selection", SelectionPanel],
   zones: ["Zones", ZonesPanel, "zones"],
   flame: ["Flame graph", FlamePanel],
@@ -32,6 +33,7 @@ const PANELS: Record<Tab, [string, FunctionComponent, Counted?]> = {
   calls: ["Calls", CallsPanel, "calls"],
   memory: ["Memory", MemoryPanel, "allocations"],
   messages: ["Messages", MessagesPanel, "messages"],
+  async: ["Async", AsyncPanel, "spans", "flow_steps", "fiber_runs"],
   source: ["Source", SourcePanel],
   sql: ["SQL", SqlPanel],
   trace: ["Recording", AboutPanel],
@@ -47,13 +49,13 @@ function onTabKey(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
 }
 
 function TabButton({ name }: { name: Tab }) {
-  const [title, , needs] = PANELS[name];
+  const [title, , ...needs] = PANELS[name];
   const isChosen = name === tab.value;
   return (
     <button
       type="button"
       role="tab"
-      class={needs && !trace.value?.counts[needs] ? "vacant" : ""}
+      class={needs.length && !needs.some((kind) => trace.value?.counts[kind]) ? "vacant" : ""}
       aria-selected={isChosen}
       tabIndex={isChosen ? 0 : -1}
       onClick={() => setter(chosenTab)(name)}

@@ -9,6 +9,7 @@ import { Button } from "../widgets/inputs";
 import { Stack } from "../widgets/stack";
 import { Awaited, Notice } from "../widgets/states";
 import { Explanation } from "./explanation";
+import { FlowSteps } from "./flow_steps";
 
 function showStatistics(name: string): void {
   batch(() => {
@@ -37,7 +38,7 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
 
 function Inspector({ chosen }: { chosen: Selection }) {
   const answer = useRows<EventRow>(probeSql(probeOf(chosen)), "selection");
-  const { stack, holder_stack: release } = answer.data?.[0] ?? {};
+  const { stack, holder_stack: release, flow, step = 0 } = answer.data?.[0] ?? {};
   return (
     <div class="inspector">
       <section class="details" aria-label="Details">
@@ -52,6 +53,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
         </Awaited>
       </section>
       {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
+      {flow ? <FlowSteps flow={flow} step={step} /> : null}
       {stack ? <Stack id={stack} /> : null}
       {release ? <Stack id={release} label="Released in" /> : null}
     </div>

@@ -29,6 +29,7 @@ export const tab = computed<Tab>(() => {
   if (counts?.allocations) return "memory";
   if (counts?.calls) return "calls";
   if (counts?.lock_waits) return "locks";
+  if (counts?.spans || counts?.flow_steps) return "async";
   if (counts?.samples) return "flame";
   return counts?.messages ? "messages" : "trace";
 });
@@ -42,7 +43,7 @@ export const profile = computed<Profile>(() => {
 /** Why the last action failed. */
 export const complaint = signal<string | null>(null);
 
-function complain(cause: unknown): void {
+export function complain(cause: unknown): void {
   complaint.value = messageOf(cause);
 }
 

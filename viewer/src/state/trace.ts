@@ -28,12 +28,18 @@ export function thread(id: number): Thread | undefined {
 
 export function threadName(id: number): string {
   const found = thread(id);
-  return found ? `${printable(found.name)} (${found.tid})` : "unknown thread";
+  return found ? `${printable(found.name)} (${numberOf(found)})` : "unknown thread";
+}
+
+/** What tells it from others of its name. */
+export function numberOf({ id, tid, is_fiber }: Thread): string {
+  return is_fiber ? `fiber ${id}` : `${tid}`;
 }
 
 export function rowFacts({ layer, owner, depth }: RowId): RowFacts | undefined {
   return tracks.value.rows.find(
-    (row) => row.layer === layer && row.owner === owner && row.depth === depth,
+    (row) =>
+      row.layer === layer && row.owner === owner && (row.name === undefined || row.depth === depth),
   );
 }
 

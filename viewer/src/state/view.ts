@@ -37,6 +37,7 @@ export const TABS = [
   "calls",
   "memory",
   "messages",
+  "async",
   "source",
   "sql",
   "trace",

@@ -57,7 +57,9 @@ export class Brush {
   ): void {
     this.context.globalAlpha = alpha;
     this.context.fillStyle = fill;
-    this.context.fillRect(x, y, width, height);
+    // On whole pixels, or what lies underneath would show at the edges at a fractional density.
+    const top = this.snap(y);
+    this.context.fillRect(x, top, width, Math.max(this.pixel, this.snap(y + height) - top));
     this.context.globalAlpha = 1;
   }
 

@@ -13,7 +13,7 @@ import {
   yOf,
 } from "./layout";
 import { eventFeed, keyOf, type Point, plotFeed, type Span } from "./pictures";
-import type { Lane } from "./tracks";
+import { type Lane, MARKERS } from "./tracks";
 
 export interface Hit {
   row: RowId;
@@ -35,15 +35,16 @@ export function timeAt(x: number): number {
 export function probeFor(row: RowId<EventLayer>, span: Span, at: number): Probe {
   const { grain, from: edge } = eventFeed.picture.value;
   const { layer, owner, depth } = row;
+  const event = { layer, owner, depth, label: span.label };
   const isWhole = span.count === 1 && span.to - span.from >= 2 * grain;
   // The pyramid knows a zone's edges only to a grain, and the picture none beyond its own.
   if (isWhole && (layer === "zones" || span.from <= edge)) {
     const middle = Math.round((span.from + span.to) / 2);
-    return { layer, owner, depth, from: middle, to: middle, covers: true };
+    return { ...event, from: middle, to: middle, covers: true };
   }
   const near = isWhole ? span.from : Math.max(span.from, Math.min(at, span.to));
   const from = Math.max(span.from, near - 2 * grain);
-  return { layer, owner, depth, from, to: Math.min(span.to + grain / 16, near + 2 * grain) };
+  return { ...event, from, to: Math.min(span.to + grain / 16, near + 2 * grain) };
 }
 
 function distanceTo(span: Span, at: number): number {
@@ -64,7 +65,7 @@ function hitInRow(row: RowId, x: number, lane?: Lane): Hit | undefined {
     const point = plotFeed.picture.value.points.get(keyOf(row))?.findLast((it) => it.at <= at);
     return point && { row, lane, point };
   }
-  const slack = layer === "messages" || layer === "losses" ? 5 : layer === "stalls" ? 1 : 2.5;
+  const slack = MARKERS.includes(layer) ? 5 : layer === "stalls" ? 1 : 2.5;
   const span = spanNear(row, at, timeAt(x + slack) - at);
   return span && { row, lane, span, probe: probeFor({ ...row, layer }, span, at) };
 }

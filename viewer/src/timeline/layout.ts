@@ -3,7 +3,7 @@ import { computed, signal } from "@preact/signals";
 import type { RowId } from "../api/types";
 import { folded, pinned, trackFilter } from "../state/view";
 import { hasText } from "../text";
-import { BOX_HEIGHT, families, type Lane, type Track } from "./tracks";
+import { BOX_HEIGHT, families, type Lane, type Track, trackIdOf } from "./tracks";
 
 export const RULER_HEIGHT = 28;
 
@@ -112,7 +112,7 @@ export const placedById = computed(() => {
 
 /** Unfolds and scrolls until the row is on the screen. */
 export function revealRow(row: RowId): void {
-  const id = row.layer === "frames" ? `f${row.owner}.${row.depth}` : `t${row.owner}`;
+  const id = trackIdOf(row);
   const heading = families.value.find((family) => family.some((track) => track.id === id))?.[0];
   if (!heading) return;
   folded.value = folded.value.filter((other) => other !== id && other !== heading.id);

@@ -20,12 +20,13 @@ import {
   paintArrow,
   paintArrows,
   paintEnding,
+  paintHops,
   paintRange,
   paintRuler,
   ticksOf,
 } from "./paint_marks";
 import { eventFeed, keyOf, plotFeed } from "./pictures";
-import type { Lane } from "./tracks";
+import { type Lane, MARKERS } from "./tracks";
 
 function paintBackground(brush: Brush, placed: Placed): void {
   const { colors, size } = brush;
@@ -59,7 +60,7 @@ function paintOutline(brush: Brush, placed: Placed, row: RowId, span: Range, wid
   const lane = placed.track.lanes.find((other) => laneHas(other, row));
   if (!lane || !brush.shows(span)) return;
   const [left, right] = [brush.x(span.from), brush.x(span.to)];
-  const grow = right - left < 4 ? (lane.layer === "messages" ? 6 : 2) : 0;
+  const grow = right - left < 4 ? (MARKERS.includes(lane.layer) ? 6 : 2) : 0;
   const [y, height] = [rowTop(placed, lane, row.depth), (lane.pitch || lane.height) - 1];
   brush.stroke(brush.colors.text, width, (path) =>
     path.roundRect(left - grow, y, right - left + 2 * grow - (grow ? 0 : 1), height, 2.5),
@@ -89,6 +90,7 @@ export function paintTimeline(brush: Brush): void {
   const hit = hover.value?.hit;
   if (hit?.span?.count === 1 && hit.row.layer === "waits")
     paintArrow(brush, hit.row.owner, hit.span, 1);
+  paintHops(brush, picture, hit?.row.layer === "flows" ? hit.span?.label : undefined);
   paintRuler(brush, picture);
   paintRange(brush);
 }

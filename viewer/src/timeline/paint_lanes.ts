@@ -1,7 +1,8 @@
 // Paints one row of each layer.
 import type { EventLayer, RowFacts } from "../api/types";
+import { thread } from "../state/trace";
 import { searchText } from "../state/view";
-import { formatBytes, formatCount, formatDuration, formatValue, hasText } from "../text";
+import { formatBytes, formatCount, formatDuration, formatValue, hasText, printable } from "../text";
 import { colorOf } from "../theme";
 import type { Brush } from "./canvas";
 import type { Picture, Point, Span } from "./pictures";
@@ -50,6 +51,11 @@ function paintNamed(row: Row, spans: Span[], vividness = 1): void {
   }
 }
 
+function paintSpans(row: Row, spans: Span[]): void {
+  const { title } = row.track;
+  for (const span of spans) paintBox(row, span, colorOf(title), title);
+}
+
 /** How a frame stands to the median: 0 is usual, 1 slow and 2 very slow. */
 export function slowness(dur: number, series: RowFacts): 0 | 1 | 2 {
   const ratio = dur / Math.max(1, series.median_ns ?? 0);
@@ -70,19 +76,45 @@ function paintFrames(row: Row, spans: Span[]): void {
   }
 }
 
-function paintWaits(row: Row, spans: Span[]): void {
+/** A strip of one colour over the thread's life, or none, and the spans on it in another. */
+function paintStates(row: Row, spans: Span[], color: string, otherwise?: string): void {
   const { brush, y, height, track, picture } = row;
-  const { running, blocked, preempted } = brush.colors;
-  if (!row.depth && track.thread) {
+  if (otherwise && track.thread) {
     const left = brush.x(Math.max(track.thread.start_ns, picture.from));
     const right = brush.x(Math.min(track.thread.end_ns, picture.to));
-    brush.rect(running, left, y + 1, Math.max(0, right - left), height - 3);
+    brush.rect(otherwise, left, y + 1, Math.max(0, right - left), height - 3);
   }
   for (const span of spans) {
     const isNarrow = span.to - span.from < picture.grain;
     const [x, width] = extent(row, isNarrow ? { ...span, count: 2 } : span);
-    brush.rect(row.depth ? preempted : blocked, x, y + 1, width, height - 3, span.fill);
+    brush.rect(color, x, y + 1, width, height - 3, span.fill);
   }
+}
+
+function paintWaits(row: Row, spans: Span[]): void {
+  const { running, blocked, preempted } = row.brush.colors;
+  if (row.depth) paintStates(row, spans, preempted);
+  else paintStates(row, spans, blocked, running);
+}
+
+function paintFiberRuns(row: Row, spans: Span[]): void {
+  if (row.track.thread?.is_fiber) {
+    paintStates(row, spans, row.brush.colors.running, row.brush.colors.blocked);
+    return;
+  }
+  for (const span of spans) {
+    const name = printable(thread(span.label)?.name ?? "");
+    paintBox(row, span, colorOf(name, 0, 0.4), `${name} ${span.label}`);
+  }
+}
+
+function paintFlowSteps({ brush, y, height }: Row, spans: Span[]): void {
+  brush.shape(brush.colors.flow, (path) => {
+    for (const span of spans) {
+      const left = brush.x(span.from);
+      path.roundRect(left - 3, y + height / 2 - 3.5, brush.x(span.to) - left + 6, 6, 3);
+    }
+  });
 }
 
 function paintLockWaits(row: Row, spans: Span[]): void {
@@ -146,6 +178,9 @@ export const PAINTERS: Record<EventLayer, (row: Row, spans: Span[]) => void> = {
   zones: paintNamed,
   calls: (row, spans) => paintNamed(row, spans, 0.4),
   gpu: paintNamed,
+  fibers: paintFiberRuns,
+  spans: paintSpans,
+  flows: paintFlowSteps,
   locks: paintLockWaits,
   frames: paintFrames,
   waits: paintWaits,

@@ -1,11 +1,11 @@
-// Paints what lies across the tracks: the ruler, the range, wake-ups and endings.
-import type { Process, Range } from "../api/types";
+// Paints what lies across the tracks: the ruler, the range, wake-ups, flows and endings.
+import type { Layer, Process, Range } from "../api/types";
 import { range } from "../state/view";
 import { formatDuration, formatTime } from "../text";
 import type { Brush } from "./canvas";
 import { type Placed, placedById, RULER_HEIGHT, yOf } from "./layout";
 import { paintLosses } from "./paint_lanes";
-import { keyOf, type Picture, type Span } from "./pictures";
+import { type Hop, keyOf, type Picture, type Span } from "./pictures";
 
 const LEAST_TICK_PIXELS = 96;
 const MOST_ARROWS = 80;
@@ -76,15 +76,17 @@ export function paintEnding(brush: Brush, placed: Placed): void {
   if (kind === "process") paintFlag(brush, color, ending, x, yOf(placed) + 4);
 }
 
-function stripY(thread: number): number | undefined {
+function middleOfLane(thread: number, layer: Layer): number | undefined {
   const placed = placedById.value.get(`t${thread}`);
-  const lane = placed?.track.lanes.find((other) => other.layer === "waits");
-  return placed && yOf(placed) + (lane ? lane.top + 3 : placed.track.height / 2);
+  const lane = placed?.track.lanes.find((other) => other.layer === layer);
+  return (
+    placed && yOf(placed) + (lane ? lane.top + (lane.height - 1) / 2 : placed.track.height / 2)
+  );
 }
 
 /** From the waker, which is the span's label, to the end of the thread's wait. */
 export function paintArrow(brush: Brush, thread: number, wait: Span, alpha: number): void {
-  const [start, end] = [stripY(wait.label), stripY(thread)];
+  const [start, end] = [wait.label, thread].map((id) => middleOfLane(id, "waits"));
   if (start === undefined || end === undefined || start === end) return;
   const [x, down] = [brush.x(wait.to) + 0.5, Math.sign(end - start)];
   const tip = end - 3 * down;
@@ -112,4 +114,28 @@ export function paintArrows(brush: Brush, picture: Picture, tracks: Placed[]): v
   });
   if (arrows.length > MOST_ARROWS) return;
   for (const { owner, wait } of arrows) if (wait.count === 1) paintArrow(brush, owner, wait, 0.42);
+}
+
+function paintHop(brush: Brush, [, fromTrack, from, toTrack, to]: Hop, isLit: boolean): void {
+  const [start, end] = [fromTrack, toTrack].map((id) => middleOfLane(id, "flows"));
+  if (start === undefined || end === undefined || !brush.shows({ from, to })) return;
+  const [left, tip] = [brush.x(from), brush.x(to) - 3];
+  const bend = start === end ? 0 : Math.max(24, (tip - left) / 2);
+  const [color, alpha] = isLit ? [brush.colors.text, 1] : [brush.colors.flow, 0.6];
+  const curve = (path: CanvasPath) => {
+    path.moveTo(left, start);
+    path.bezierCurveTo(left + bend, start, tip - bend, end, tip - 5, end);
+  };
+  const head = (path: CanvasPath) => {
+    path.moveTo(tip, end);
+    path.lineTo(tip - 6, end - 3.25);
+    path.lineTo(tip - 6, end + 3.25);
+  };
+  if (!bend && tip - left < 8) return;
+  brush.stroke(color, isLit ? 1.5 : 1, curve, alpha);
+  brush.shape(color, head, alpha);
+}
+
+export function paintHops(brush: Brush, { hops, chosenFlow }: Picture, hoveredFlow?: number): void {
+  for (const hop of hops) paintHop(brush, hop, hop[0] === chosenFlow || hop[0] === hoveredFlow);
 }

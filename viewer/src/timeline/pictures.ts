@@ -3,6 +3,7 @@ import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { ask, encode, messageOf } from "../api/client";
 import { isPlot, type Layer, type Range, type RowId } from "../api/types";
 import { failure, trace, version } from "../state/trace";
+import { selection } from "../state/view";
 import { viewport } from "../state/viewport";
 import { printable } from "../text";
 import { depthsNearScreen, nearScreen, size } from "./layout";
@@ -11,6 +12,7 @@ const STEPS_PER_GRAIN = 16;
 const FULL = 8;
 const MARGIN_GRAINS = 96; // so that a short pan needs nothing new
 const MARGIN_PIXELS = 60;
+const MOST_HOPS = 100; // more would hide the zones; then only the selected flow has arrows
 
 /** One event, or if `count` is above 1 a crowd that is too small to tell apart. */
 export interface Span extends Range {
@@ -33,11 +35,16 @@ export interface Site {
   color: number;
 }
 
+/** From one step of a flow to the next. */
+export type Hop = [flow: number, fromTrack: number, from: number, toTrack: number, to: number];
+
 export interface Picture extends Range {
   grain: number;
   spans: Map<string, Span[]>;
   points: Map<string, Point[]>;
   sites: Map<number, Site>;
+  hops: Hop[];
+  chosenFlow?: number;
 }
 
 export interface CellsReply {
@@ -46,6 +53,8 @@ export interface CellsReply {
   grain_ns: number;
   rows: (RowId & { stride: number; cells: number[] })[];
   sites: (Site & { id: number })[];
+  hops?: Hop[];
+  chosen_flow?: number;
 }
 
 export function keyOf({ layer, owner, depth }: RowId): string {
@@ -68,6 +77,8 @@ export function decode(reply: CellsReply): Picture {
     spans: new Map(),
     points: new Map(),
     sites: new Map(),
+    hops: reply.hops ?? [],
+    chosenFlow: reply.chosen_flow,
   };
   for (const { id, name, color } of reply.sites)
     picture.sites.set(id, { name: printable(name), color });
@@ -130,18 +141,27 @@ function wantedRows(ofPlots: boolean): Record<string, string> {
   );
 }
 
+function wantedHops() {
+  if (!trace.value?.counts.flow_steps) return {};
+  const step = selection.value?.layer === "flows" ? selection.value : undefined;
+  return { hops: MOST_HOPS, step_track: step?.owner, step_time: step?.start_ns };
+}
+
 interface Feed {
   picture: ReadonlySignal<Picture>;
   isBehind: ReadonlySignal<boolean>;
   start: () => () => void;
 }
 
-// A thread without waits in the picture ran all the while, but only if the question included it.
-function withRunningThreads(picture: Picture, form: string): Picture {
-  const triples = new URLSearchParams(form).get("waits")?.split("-").map(Number) ?? [];
-  for (const [owner = 0] of chunks(triples, 3)) {
-    const key = keyOf({ layer: "waits", owner, depth: 0 });
-    picture.spans.set(key, picture.spans.get(key) ?? []);
+// A thread without waits in the picture ran all the while, and a fiber without runs was suspended,
+// but only if the question included it.
+function withSteadyStates(picture: Picture, form: string): Picture {
+  for (const layer of ["waits", "fibers"] as const) {
+    const triples = new URLSearchParams(form).get(layer)?.split("-").map(Number) ?? [];
+    for (const [owner = 0] of chunks(triples, 3)) {
+      const key = keyOf({ layer, owner, depth: 0 });
+      picture.spans.set(key, picture.spans.get(key) ?? []);
+    }
   }
   return picture;
 }
@@ -153,7 +173,13 @@ function feed(route: string, ofPlots: boolean): Feed {
   const wanted = computed(() => {
     const rows = wantedRows(ofPlots);
     if (!size.value.width || !Object.keys(rows).length) return "";
-    return encode({ ...extentOf(viewport.value, size.value.width), ...rows, v: version.value });
+    const hops = ofPlots ? {} : wantedHops();
+    return encode({
+      ...extentOf(viewport.value, size.value.width),
+      ...rows,
+      ...hops,
+      v: version.value,
+    });
   });
   const picture = signal(BLANK);
   const answered = signal("");
@@ -161,7 +187,7 @@ function feed(route: string, ofPlots: boolean): Feed {
   const fetchWanted = async (form: string) => {
     isAsking.value = true;
     try {
-      picture.value = withRunningThreads(decode(await ask<CellsReply>(route, form)), form);
+      picture.value = withSteadyStates(decode(await ask<CellsReply>(route, form)), form);
     } catch (cause) {
       failure.value = messageOf(cause);
     }

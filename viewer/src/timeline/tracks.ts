@@ -1,7 +1,14 @@
 // Makes the tracks, and within each track the lanes of its layers.
 import { computed } from "@preact/signals";
-import type { Layer, Process, RowFacts, Thread } from "../api/types";
-import { plots, trace, tracks as trackFacts } from "../state/trace";
+import {
+  isPlot,
+  type Layer,
+  type Process,
+  type RowFacts,
+  type RowId,
+  type Thread,
+} from "../api/types";
+import { numberOf, plots, trace, tracks as trackFacts } from "../state/trace";
 import { folded } from "../state/view";
 import { baseName, printable } from "../text";
 
@@ -9,6 +16,10 @@ export const BOX_HEIGHT = 19;
 const PADDING = 5;
 const LEAST_HEIGHT = 28;
 const PLOT_HEIGHT = 46;
+const STRIP_HEIGHT = 7;
+
+/** Their instants are drawn as shapes some pixels wide. */
+export const MARKERS: Layer[] = ["messages", "flows", "losses"];
 
 /** Some rows of one layer and owner. `top` counts from the top of the track. */
 export interface Lane {
@@ -25,7 +36,7 @@ export interface Lane {
 
 export interface Track {
   id: string;
-  kind: "process" | "thread" | "frames" | "gpu" | "plot";
+  kind: "process" | "thread" | "frames" | "stack" | "plot";
   title: string;
   note: string;
   process: Process;
@@ -44,18 +55,33 @@ function laneOf(facts: RowFacts, top: number, pitch: number, rows = 1): Lane {
 /** From the top of a thread's track down, with the height of a row. */
 const THREAD_LANES: [Layer, number][] = [
   ["messages", 11],
-  ["samples", 7],
-  ["waits", 7],
-  ["locks", 7],
+  ["samples", STRIP_HEIGHT],
+  ["waits", STRIP_HEIGHT],
+  ["locks", STRIP_HEIGHT],
+  ["fibers", BOX_HEIGHT],
+  ["flows", 10],
   ["zones", BOX_HEIGHT],
   ["calls", BOX_HEIGHT],
 ];
 
-function threadLanes(facts: RowFacts[], isFolded: boolean): { lanes: Lane[]; height: number } {
-  const hasBoxes = facts.some((row) => row.layer === "zones" || row.layer === "calls");
+/** A fiber's runs are only its state. */
+const FIBER_LANES = THREAD_LANES.map(([layer, height]): [Layer, number] => [
+  layer,
+  layer === "fibers" ? STRIP_HEIGHT : height,
+]);
+
+function threadLanes(
+  thread: Thread,
+  facts: RowFacts[],
+  isFolded: boolean,
+): { lanes: Lane[]; height: number } {
+  const order = thread.is_fiber ? FIBER_LANES : THREAD_LANES;
+  const hasBoxes = order.some(
+    ([layer, usual]) => usual === BOX_HEIGHT && facts.some((row) => row.layer === layer),
+  );
   const lanes: Lane[] = [];
   let top = PADDING;
-  for (const [layer, usual] of THREAD_LANES) {
+  for (const [layer, usual] of order) {
     const row = facts.find((other) => other.layer === layer);
     if (!row || (isFolded && hasBoxes && usual < BOX_HEIGHT)) continue;
     const pitch = layer === "samples" && !hasBoxes && !isFolded ? 2 * BOX_HEIGHT : usual;
@@ -79,14 +105,14 @@ function threadTrack(
   folds: Set<string>,
 ): Track {
   const id = `t${thread.id}`;
-  const { lanes, height } = threadLanes(facts, folds.has(id));
+  const { lanes, height } = threadLanes(thread, facts, folds.has(id));
   const canFold = folds.has(id) || height > LEAST_HEIGHT + 1;
   const title = printable(thread.name) || "thread";
   return {
     id,
     kind: "thread",
     title,
-    note: `${thread.tid}`,
+    note: numberOf(thread),
     process,
     thread,
     lanes,
@@ -95,8 +121,13 @@ function threadTrack(
   };
 }
 
+export function trackIdOf({ layer, owner, depth }: RowId): string {
+  if (layer === "frames" || isPlot(layer)) return `${layer[0]}${owner}.${depth}`;
+  return `${layer === "gpu" || layer === "spans" ? layer[0] : "t"}${owner}`;
+}
+
 function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
-  const id = `${facts.layer[0]}${facts.owner}.${facts.depth}`;
+  const id = trackIdOf(facts);
   const isFrames = facts.layer === "frames";
   const pitch = isFrames || folds.has(id) ? BOX_HEIGHT : PLOT_HEIGHT;
   return {
@@ -111,14 +142,16 @@ function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Trac
   };
 }
 
-function gpuTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
-  const id = `g${facts.owner}`;
+/** Of a GPU context, or of the spans of one name. */
+function stackTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
+  const id = trackIdOf(facts);
+  const isGpu = facts.layer === "gpu";
   const lane = laneOf(facts, PADDING, BOX_HEIGHT, folds.has(id) ? 1 : facts.depth + 1);
   return {
     id,
-    kind: "gpu",
-    title: "GPU",
-    note: `context ${facts.owner}`,
+    kind: "stack",
+    title: isGpu ? "GPU" : printable(facts.title ?? ""),
+    note: isGpu ? `context ${facts.owner}` : "spans",
     process,
     lanes: [lane],
     height: lane.height + 2 * PADDING,
@@ -148,8 +181,8 @@ export const families = computed<Track[][]>(() => {
   const folds = new Set(folded.value);
   const all = [...trackFacts.value.rows, ...plots.value];
   const rows = all.filter((row) => row.process === undefined);
-  const gpus = groupBy(
-    all.filter((row) => row.layer === "gpu"),
+  const stacks = groupBy(
+    all.filter((row) => row.process !== undefined),
     (row) => row.process ?? 0,
   );
   const byOwner = (isNamed: boolean) =>
@@ -164,10 +197,10 @@ export const families = computed<Track[][]>(() => {
     return [
       processTrack(process),
       ...named.filter((track) => track.kind === "frames"),
-      ...(threads.get(process.id) ?? []).map((thread) =>
-        threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds),
-      ),
-      ...(gpus.get(process.id) ?? []).map((row) => gpuTrack(row, process, folds)),
+      ...(threads.get(process.id) ?? [])
+        .sort((a, b) => Number(a.is_fiber) - Number(b.is_fiber))
+        .map((thread) => threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds)),
+      ...(stacks.get(process.id) ?? []).map((row) => stackTrack(row, process, folds)),
       ...named.filter((track) => track.kind === "plot"),
     ];
   });

@@ -2,7 +2,14 @@ import type { ComponentChildren } from "preact";
 import { type EventRow, threadOf } from "../api/events";
 import { threadName } from "../state/trace";
 import { showSource } from "../state/view";
-import { baseName, formatCount, formatDuration, formatMoment, printable } from "../text";
+import {
+  baseName,
+  formatAddress,
+  formatCount,
+  formatDuration,
+  formatMoment,
+  printable,
+} from "../text";
 import { Button } from "./inputs";
 
 /** A fact without a value is left out. */
@@ -36,12 +43,19 @@ export function SourceLink({ file, line }: { file?: string | null; line?: number
   );
 }
 
+// An id may be a pointer.
+function formatId(id: number | string): string {
+  return typeof id === "number" && id >= 0 && id < 2 ** 32 ? `${id}` : formatAddress(id);
+}
+
 export function EventFacts({ event, isBrief }: { event: EventRow; isBrief?: boolean }) {
   const { dur_ns, self_ns, file, line } = event;
   const brief: Fact[] = [
     timeFact("Duration", dur_ns),
     timeFact("Self", self_ns === dur_ns && isBrief ? undefined : self_ns),
     ["Ended", event.ended === 0 && "never"],
+    ["Id", event.id !== undefined && formatId(event.id)],
+    timeFact("After the last step", event.since_ns ?? undefined),
     ["Text", event.text],
     ["Value", event.value],
     ["Arguments", event.args],
@@ -54,6 +68,8 @@ export function EventFacts({ event, isBrief }: { event: EventRow; isBrief?: bool
   ];
   const rest: Fact[] = [
     ["Thread", threadOf(event)],
+    ["Fiber", event.fiber ? threadName(event.fiber) : null],
+    ["Ended on", event.end_thread ? threadName(event.end_thread) : null],
     ["Went on at CPU", event.cpu],
     ["Source", file && <SourceLink file={file} line={line} />],
   ];
