@@ -33,6 +33,8 @@ struct flight *flight_create(const struct flight_options *options, const char *p
 void flight_save_for_user(struct flight *flight, int64_t time_ns);
 void flight_save_for_program(struct flight *flight, int64_t time_ns, const char *text);
 uint64_t flight_size(const struct flight *flight);
+// How much text of run-time names is worth remembering beside a ring of this size.
+uint64_t flight_name_bytes(const struct flight *flight);
 // The next line for the user, or NULL. Release with free().
 char *flight_take_news(struct flight *flight);
 

@@ -24,6 +24,12 @@ def assert_whole_up_to(trace, last_frame, steps):
     return numbers[0]
 
 
+def assert_jobs_have_their_names(trace, last):
+    jobs = trace.rows("SELECT threads.name, zones.name FROM zones JOIN threads USING (thread) "
+                      "WHERE zones.name LIKE 'job%' ORDER BY zones.start_ns")
+    assert jobs == [(f"job {n + 1}",) * 2 for n in range(last - len(jobs), last)] != []
+
+
 def test_the_newest_events_and_all_that_is_open_survive_many_wraps(weft):
     trace = weft.record(weft.compile("endless.c"), 200, 30000, "30000:kill", status=137,
                         options=["--last", "128k", "--heap", "--buffer", "1m"])
@@ -39,20 +45,35 @@ def test_the_newest_events_and_all_that_is_open_survive_many_wraps(weft):
                             *sorted(("run_frame", 100 + n % 1000) for n in range(29985, 30001))]
 
 
-def test_a_signal_saves_while_the_program_runs_on(weft):
-    trace, recorder = weft.start_recording(weft.compile("endless.c"), 100, 12000, "9000:pause",
-                                           options=["--last", "64k", "--waits"])
+def save_in_the_pause(weft, *arguments, options):
+    trace, recorder = weft.start_recording(weft.compile("endless.c"), *arguments, options=options)
     assert recorder.stdout.readline() == "paused\n"
     assert not trace.path.exists()
     recorder.send_signal(signal.SIGUSR1)
     wait_until(trace.path.exists)
     assert finish(recorder, "\n").returncode == 0
-    first, last = saves(trace)
+    return saves(trace)
+
+
+def test_a_signal_saves_while_the_program_runs_on(weft):
+    first, last = save_in_the_pause(weft, 100, 12000, "1:hitch", "9000:pause",
+                                    options=["--last", "64k", "--waits", "--calls", "pause"])
+    assert first.rows("SELECT name, start_ns, ended FROM calls") == [("pause", 0, 0)]
     assert assert_whole_up_to(first, 9000, 100) > 1
     assert [name for name, *_ in first.rows(OPEN_ZONES)] == ["parked", "reading", "session"]
     assert first.value("SELECT count(*) FROM waits JOIN stacks USING (stack) "
                        "WHERE function = 'stay_parked' AND start_ns = 0") == 1
     assert_whole_up_to(last, 12000, 100)
+
+
+def test_fibers_and_names_that_are_gone_are_forgotten_and_open_ones_are_not(weft):
+    trace, _ = save_in_the_pause(weft, 1, 30000, "1:fibers", "30000:pause",
+                                 options=["--last", "1m"])
+    assert ("suspended", None, 0) in trace.rows(OPEN_ZONES)
+    assert trace.rows("SELECT name, text, start_ns, ended FROM spans") == \
+        [("download", "stalled", 0, 0)]
+    assert_jobs_have_their_names(trace, 30000)
+    assert trace.value("SELECT count(*) FROM threads") < 25000
 
 
 def test_the_program_asks_for_snapshots_up_to_the_limit(weft):
@@ -104,9 +125,7 @@ def test_ids_of_threads_that_are_gone_are_used_again(weft):
     trace = weft.record(weft.compile("endless.c"), 1, 6000, "1:threads",
                         *[f"{frame}:nap" for frame in range(50, 4600, 50)],
                         options=["--last", "32k"])
-    jobs = trace.rows("SELECT threads.name, zones.name FROM zones JOIN threads USING (thread) "
-                      "WHERE zones.name LIKE 'job%' ORDER BY zones.start_ns")
-    assert jobs == [(f"job {n}",) * 2 for n in range(6001 - len(jobs), 6001)] != []
+    assert_jobs_have_their_names(trace, 6000)
     assert trace.value("SELECT count(*) FROM threads") < 1000
 
 

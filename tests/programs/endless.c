@@ -1,6 +1,7 @@
 // endless ZONES FRAMES [FRAME:ACTION...]: a frame loop with ZONES zones a frame, inside zones that
 // it opens once. In that frame it does the ACTION: hitch, nap, snapshot, pause (says so, and
-// reads a line), threads (from then on starts one a frame), abort or kill.
+// reads a line), threads (from then on starts one a frame), fibers (likewise, and
+// leaves a fiber and a span open), abort or kill.
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -14,7 +15,7 @@ enum { HITCH_US = 400000, NAP_US = 80000, KEPT_BYTES = 12345, RECENT_BLOCKS = 16
 
 static sem_t is_parked;
 static void *volatile kept, *recent[RECENT_BLOCKS];
-static int starts_threads;
+static int starts_threads, starts_fibers;
 
 __attribute__((noinline)) static void keep_for_good(void) {
     kept = malloc(KEPT_BYTES);
@@ -43,6 +44,16 @@ static void start_job(long frame) {
         pthread_join(thread, NULL);
 }
 
+static void run_fiber(long frame) {
+    char name[32];
+    snprintf(name, sizeof name, "job %ld", frame);
+    WEFT_FIBER_ENTER_DYNAMIC(name, frame);
+    WEFT_BEGIN_DYNAMIC(name);
+    WEFT_END();
+    WEFT_FIBER_LEAVE();
+    WEFT_FIBER_END(frame);
+}
+
 static void act(const char *action, long frame) {
     char line[8];
     if (strcmp(action, "hitch") == 0) {
@@ -58,6 +69,13 @@ static void act(const char *action, long frame) {
             abort();
     } else if (strcmp(action, "threads") == 0) {
         starts_threads = 1;
+    } else if (strcmp(action, "fibers") == 0) {
+        starts_fibers = 1;
+        WEFT_SPAN_BEGIN("download", 1);
+        WEFT_SPAN_TEXT("download", 1, "stalled");
+        WEFT_FIBER_ENTER("patient", 0);
+        WEFT_BEGIN_DYNAMIC("suspended");
+        WEFT_FIBER_LEAVE();
     } else if (strcmp(action, "nap") == 0) {
         usleep(NAP_US);
     } else {
@@ -75,6 +93,8 @@ static void run_frame(long frame, long zones) {
     recent[frame % RECENT_BLOCKS] = malloc(100 + frame % 1000);
     if (starts_threads)
         start_job(frame);
+    if (starts_fibers)
+        run_fiber(frame);
 }
 
 int main(int argc, char **argv) {

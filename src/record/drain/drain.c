@@ -273,6 +273,9 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
     drain->context.flight = options->flight;
+    if (options->flight)
+        drain->context.sites.most_name_bytes =
+            min_u64(drain->context.sites.most_name_bytes, flight_name_bytes(options->flight));
     drain->slots.sampler = options->sampler;
     drain->context.has_switches = options->sampler != NULL;
     drain->workers = workers_create();

@@ -4,6 +4,9 @@
 #include "base/numbers.h"
 #include "record/drain/nesting.h"
 
+// A program may give each fiber a name of its own, and then no track is ever used again.
+enum { MOST_IDLE_NAMES = 4096 };
+
 // It outlives the program's fiber and serves the next of that name, so that a million short
 // coroutines need only as many tracks as there were at a time.
 struct fiber {
@@ -109,8 +112,12 @@ static void start_run(struct fibers *fibers, struct fiber_runner *runner, int64_
     runner->since_ns = max_i64(runner->since_ns, time_ns);
 }
 
+static bool is_idle(const struct fiber *fiber) {
+    return fiber->has_ended && !fiber->entries;
+}
+
 static void retire_if_done(struct fibers *fibers, struct fiber *fiber, int64_t time_ns) {
-    if (!fiber->has_ended || fiber->entries)
+    if (!is_idle(fiber))
         return;
     nesting_abandon_all(stream_at(fibers, fiber, time_ns));
     uint64_t key = key_of(fiber->row.name);
@@ -177,6 +184,29 @@ void fibers_count_buffer(struct fibers *fibers, struct fiber_runner *runner) {
     stream->buffered_bytes = bytes;
 }
 
+static void close_fiber(struct fibers *fibers, struct fiber *fiber, int64_t end_ns) {
+    fiber->row.ended = 1;
+    fiber->row.end_ns = max_i64(max_i64(fiber->row.end_ns, fiber->stream.time_ns),
+                                fiber->stream.open.count ? end_ns : 0);
+    trace_writer_add(fibers->context->writer, TRACE_THREADS, &fiber->row);
+    stream_close_zones(&fiber->stream, fiber->row.end_ns);
+    trace_writer_retire_id(fibers->context->writer, TRACE_THREADS, fiber->row.id);
+    free((char *)fiber->row.name);
+    free(fiber);
+}
+
+static void close_idle(struct fibers *fibers) {
+    size_t kept = 0;
+    ARRAY_EACH (fiber, &fibers->all) {
+        if (is_idle(*fiber))
+            close_fiber(fibers, *fiber, 0);
+        else
+            fibers->all.items[kept++] = *fiber;
+    }
+    fibers->all.count = kept;
+    map_clear(&fibers->idle_by_name);
+}
+
 void fibers_flush(struct fibers *fibers) {
     ARRAY_EACH (fiber, &fibers->unflushed) {
         stream_take_track_counts(&(*fiber)->stream);
@@ -185,6 +215,8 @@ void fibers_flush(struct fibers *fibers) {
         (*fiber)->is_unflushed = false;
     }
     fibers->unflushed.count = 0;
+    if (fibers->idle_by_name.count > MOST_IDLE_NAMES)
+        close_idle(fibers);
 }
 
 void fibers_write_open(const struct fibers *fibers, struct trace_writer *writer, int64_t end_ns) {
@@ -194,17 +226,8 @@ void fibers_write_open(const struct fibers *fibers, struct trace_writer *writer,
 }
 
 void fibers_close(struct fibers *fibers, int64_t end_ns) {
-    ARRAY_EACH (entry, &fibers->all) {
-        struct fiber *fiber = *entry;
-        fiber->row.ended = 1;
-        fiber->row.end_ns = max_i64(max_i64(fiber->row.end_ns, fiber->stream.time_ns),
-                                    fiber->stream.open.count ? end_ns : 0);
-        trace_writer_add(fibers->context->writer, TRACE_THREADS, &fiber->row);
-        stream_close_zones(&fiber->stream, fiber->row.end_ns);
-        trace_writer_retire_id(fibers->context->writer, TRACE_THREADS, fiber->row.id);
-        free((char *)fiber->row.name);
-        free(fiber);
-    }
+    ARRAY_EACH (fiber, &fibers->all)
+        close_fiber(fibers, *fiber, end_ns);
     ARRAY_FREE(&fibers->all);
     ARRAY_FREE(&fibers->unflushed);
     map_free(&fibers->by_id);

@@ -16,6 +16,7 @@ void site_table_init(struct site_table *table, const struct wire_memory *memory,
     *table = (struct site_table){.ids = memory_zeroed(WIRE_SITE_WORDS, sizeof *table->ids),
                                  .memory = memory,
                                  .writer = writer,
+                                 .most_name_bytes = NAME_MEMORY_BYTES,
                                  .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
@@ -109,7 +110,7 @@ uint32_t site_table_named(struct site_table *table, uint32_t wire_id, const char
     memcpy(key, &wire_id, sizeof wire_id);
     memcpy(key + sizeof wire_id, name, length); // NOLINT(bugprone-not-null-terminated-result)
     pthread_mutex_lock(&table->lock);
-    if (table->named.total_bytes > NAME_MEMORY_BYTES) {
+    if (table->named.total_bytes > table->most_name_bytes) {
         ARRAY_EACH (old, &table->named_ids)
             trace_writer_retire_id(table->writer, TRACE_SITES, *old);
         forget_names(table);

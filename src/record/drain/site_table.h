@@ -15,6 +15,7 @@ struct site_table {
     uint32_t count;
     struct interner named;     // a wire id and a run-time name
     ARRAY(uint32_t) named_ids; // by the interner's id - 1
+    uint64_t most_name_bytes;  // may be lowered before any use
 };
 
 union site_copy {

@@ -12,6 +12,8 @@
 enum {
     MOST_SNAPSHOTS = 3, // at once, since each may keep a ring's worth of memory
     TURNS_PER_RING = 8,
+    RING_BYTES_PER_NAME_BYTE = 32, // a name takes many times the room of its text
+    LEAST_NAME_BYTES = 64 << 10,
     TURN_PERIOD_NS = 500 * NS_PER_MS,
     // A crash often ends the recording, and needs no file of its own then.
     AFTER_CRASH_NS = NS_PER_S,
@@ -75,6 +77,10 @@ void flight_save_for_program(struct flight *flight, int64_t time_ns, const char 
 
 uint64_t flight_size(const struct flight *flight) {
     return ring_size(flight->ring);
+}
+
+uint64_t flight_name_bytes(const struct flight *flight) {
+    return max_u64(flight->options->bytes / RING_BYTES_PER_NAME_BYTE, LEAST_NAME_BYTES);
 }
 
 char *flight_take_news(struct flight *flight) {
