@@ -17,25 +17,25 @@ demo: all
 	build/release/bin/weft report frames build/demo.weft --top 3
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test rust
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
 	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
 
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
-	@scripts/install-packages test slow
+	@scripts/install-packages test rust slow
 	WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -m slow
 
 lint:
-	@scripts/install-packages build lint
+	@scripts/install-packages build lint rust
 	@$(call cmake,release,$(CHECKED))
 	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
 	@scripts/lint build/lint-clang
 
 # make bench ONLY="zones sampling" runs some of the groups.
 bench: all
-	@scripts/install-packages bench
+	@scripts/install-packages bench rust
 	@$(PYTHON) bench/run.py build/release $(ONLY)
 
 package: all

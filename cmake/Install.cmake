@@ -12,3 +12,4 @@ write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewe
 install(FILES ${PROJECT_BINARY_DIR}/weft-config-version.cmake DESTINATION lib/cmake/weft)
 configure_file(cmake/weft.pc.in weft.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/weft.pc DESTINATION lib/pkgconfig)
+install(FILES bindings/vala/weft.vapi DESTINATION share/vala/vapi)
