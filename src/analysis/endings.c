@@ -7,7 +7,6 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 
 const char *ending_name(const struct trace_process *process) {
     static const char *const names[] = {[TRACE_STILL_RUNNING] = "running",
@@ -94,36 +93,42 @@ static int compare_open_stacks(const void *first, const void *second) {
     return by_time ? by_time : COMPARE(a->zones->thread, b->zones->thread);
 }
 
-static void keep_if_late(struct ending *ending, const struct trace_message *message) {
-    if (ending->messages.count == ENDING_MESSAGES) {
-        struct last_message *oldest = ending->messages.items;
-        if (message->time_ns < oldest->time_ns)
-            return;
-        free(oldest->text);
-        memmove(oldest, oldest + 1, --ending->messages.count * sizeof *oldest);
-    }
-    size_t place = ending->messages.count;
-    ARRAY_EXTEND(&ending->messages, place + 1);
-    struct last_message *kept = ending->messages.items;
-    for (; place && kept[place - 1].time_ns > message->time_ns; place--)
-        kept[place] = kept[place - 1];
-    kept[place] =
-        (struct last_message){message->time_ns, message->thread, string_copy(message->text)};
-}
-
-static void gather_last_messages(struct endings *endings, struct trace *trace,
-                                 const struct trace_filter *filter) {
+// The filter's threads in processes of that rank or a worse one, or NULL if there are none.
+static bool *threads_ranked(struct endings *endings, const struct trace *trace,
+                            const struct trace_filter *filter, enum ending_rank rank) {
     bool *threads = select_no_threads(trace), any = false;
     for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
         threads[id] = trace_filter_has_thread(filter, id) &&
-                      ending_of_thread(endings, trace, id)->rank != ENDED_WELL;
+                      ending_of_thread(endings, trace, id)->rank <= rank;
         any |= threads[id];
     }
+    if (any)
+        return threads;
+    free(threads);
+    return NULL;
+}
+
+static void keep_message(struct ending *ending, const void *message) {
+    last_events_add_message(&ending->messages, ENDING_MESSAGES, message);
+}
+
+static void keep_call(struct ending *ending, const void *row) {
+    const struct trace_call *call = row;
+    last_events_add_call(call->ended ? &ending->calls : &ending->open_calls, ENDING_CALLS, call);
+}
+
+static void gather_last(struct endings *endings, struct trace *trace,
+                        const struct trace_filter *filter, enum trace_table table) {
+    bool of_calls = table == TRACE_CALLS;
+    bool *threads =
+        threads_ranked(endings, trace, filter, of_calls ? ENDED_BY_SIGNAL : ENDED_IN_ZONE);
+    if (!threads)
+        return;
     struct trace_filter troubled = TRACE_EVERYTHING;
     troubled.threads = threads;
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_MESSAGES, &troubled);
-    for (const struct trace_message *message; any && (message = trace_rows_next(rows));)
-        keep_if_late(ending_of_thread(endings, trace, message->thread), message);
+    struct trace_rows *rows = trace_rows_open(trace, table, &troubled);
+    for (const struct trace_event *row; (row = trace_rows_next(rows));)
+        (of_calls ? keep_call : keep_message)(ending_of_thread(endings, trace, row->thread), row);
     trace_rows_close(rows);
     free(threads);
 }
@@ -140,9 +145,9 @@ static void count_threads(struct endings *endings, const struct trace *trace,
 }
 
 static void release(struct ending *ending) {
-    ARRAY_EACH (message, &ending->messages)
-        free(message->text);
-    ARRAY_FREE(&ending->messages);
+    last_events_free(&ending->messages);
+    last_events_free(&ending->calls);
+    last_events_free(&ending->open_calls);
     ARRAY_FREE(&ending->open_stacks);
 }
 
@@ -179,7 +184,8 @@ struct endings endings_compute(struct trace *trace, const struct trace_filter *f
         ending->rank = rank_of(ending);
         ARRAY_SORT(&ending->open_stacks, compare_open_stacks);
     }
-    gather_last_messages(&endings, trace, filter);
+    gather_last(&endings, trace, filter, TRACE_MESSAGES);
+    gather_last(&endings, trace, filter, TRACE_CALLS);
     keep_selected(&endings, trace, filter);
     ARRAY_SORT(&endings.processes, compare_endings);
     return endings;

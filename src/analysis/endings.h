@@ -1,6 +1,7 @@
 // How each process ended, and what the ones that ended badly were doing.
 #pragma once
 
+#include "analysis/last_events.h"
 #include "base/array.h"
 #include "base/units.h"
 #include "base/value.h"
@@ -14,7 +15,7 @@ struct value ending_signal(const struct trace_process *process);
 // "SIGSEGV", "SIGRTMIN+2", or "signal 99".
 struct quantity signal_name(uint32_t signal);
 
-enum { ENDING_MESSAGES = 10 };
+enum { ENDING_MESSAGES = 10, ENDING_CALLS = 10 };
 
 // A zone that never ended.
 struct open_zone {
@@ -27,12 +28,6 @@ struct open_zone {
 struct open_stack {
     const struct open_zone *zones;
     size_t count;
-};
-
-struct last_message {
-    int64_t time_ns;
-    uint32_t thread;
-    char *text;
 };
 
 // In the order in which they deserve attention.
@@ -50,7 +45,8 @@ struct ending {
     enum ending_rank rank;
     uint32_t thread_count;
     ARRAY(struct open_stack) open_stacks; // the thread that last began such a zone first
-    ARRAY(struct last_message) messages;  // the last ENDING_MESSAGES, unless it ended well
+    struct last_events messages;          // unless it ended well
+    struct last_events calls, open_calls; // those that returned and those that did not, if killed
 };
 
 struct endings {

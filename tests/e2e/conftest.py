@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import tempfile
@@ -32,3 +33,27 @@ def weft(installation):
     folder.chmod(0o777)
     yield harness.Weft(installation / "prefix", installation / "programs", folder)
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def container(weft):
+    """A prefix that denies perf events, as most containers do."""
+    return [weft.compile("deny_syscall.c", link=None), "perf_event_open", errno.EPERM]
+
+
+@pytest.fixture
+def software_renderer(monkeypatch, installation):
+    monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
+    monkeypatch.setenv("MESA_SHADER_CACHE_DIR", str(installation / "shaders"))
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(installation))
+
+
+@pytest.fixture(scope="module")
+def display():
+    """The environment that leads to an X server of our own."""
+    server = harness.start(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"])
+    number = server.stdout.readline().strip()
+    assert number, harness.finish(server).stderr
+    yield {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11"}
+    server.terminate()
+    harness.finish(server)

@@ -6,10 +6,11 @@ from collections import Counter
 import pytest
 
 from calling import call_counts, functions_of, needs_library
-from harness import columns, finish, needs, release_only, run, start, wait_until
+from harness import columns, finish, needs, release_only, run, wait_until
 from sampling import in_order, needs_perf, samples_of
 
-pytestmark = needs_library("libEGL_mesa.so.0", "libOpenGL.so", "libGL.so")
+pytestmark = [needs_library("libEGL_mesa.so.0", "libOpenGL.so", "libGL.so"),
+              pytest.mark.usefixtures("software_renderer")]
 
 FRAMES = 5
 SCENE = {"glCreateProgram": 1, "glCreateShader": 2, "glShaderSource": 2, "glCompileShader": 2,
@@ -21,24 +22,6 @@ SCENE = {"glCreateProgram": 1, "glCreateShader": 2, "glShaderSource": 2, "glComp
 GL_PROPER = "name GLOB 'gl[A-WYZ]*'"
 SDL = "-DSDL -l:libSDL2-2.0.so.0"
 needs_epoxy, needs_sdl = needs_library("libepoxy.so"), needs_library("libSDL2-2.0.so.0")
-
-
-@pytest.fixture(autouse=True)
-def software_renderer(monkeypatch, installation):
-    monkeypatch.setenv("LIBGL_ALWAYS_SOFTWARE", "1")
-    monkeypatch.setenv("MESA_SHADER_CACHE_DIR", str(installation / "shaders"))
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(installation))
-
-
-@pytest.fixture(scope="module")
-def display():
-    """The environment that leads to an X server of our own."""
-    server = start(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"])
-    number = server.stdout.readline().strip()
-    assert number, finish(server).stderr
-    yield {"DISPLAY": f":{number}", "SDL_VIDEODRIVER": "x11"}
-    server.terminate()
-    finish(server)
 
 
 def scene(weft, flags="-lOpenGL"):

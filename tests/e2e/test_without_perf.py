@@ -1,14 +1,5 @@
 """What the program records of itself where perf events are denied, as in most containers."""
-import errno
-
-import pytest
-
 from sampling import MS, frames_by_stack, in_order, samples_of, within
-
-
-@pytest.fixture
-def container(weft):
-    return [weft.compile("deny_syscall.c", link=None), "perf_event_open", errno.EPERM]
 
 
 def cpu_ms_in(trace, function):

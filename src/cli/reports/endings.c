@@ -1,5 +1,6 @@
 // The summary's account of the processes.
 #include "analysis/endings.h"
+#include "analysis/call_text.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"
 
@@ -152,6 +153,41 @@ static void put_messages(struct report *report, const struct ending *ending) {
     document_end_table(report->out);
 }
 
+static void put_call(struct report *report, const struct last_event *event, bool has_returned) {
+    struct trace_call call = last_event_as_call(event);
+    char arguments_text[CALL_TEXT_BYTES], result_text[CALL_TEXT_BYTES];
+    struct value arguments = call_arguments_text(report->trace, &call, arguments_text);
+    PUT_ROW(report, value_integer(call.thread), value_text(text_of_thread(report, call.thread)),
+            value_integer(call.time_ns), value_integer(call.dur_ns), value_boolean(has_returned),
+            value_text(has_returned ? NULL : "did not return"),
+            value_text(trace_site(report->trace, call.site)->name), arguments,
+            has_returned ? call_result(report->trace, &call, result_text) : value_null());
+}
+
+static void put_calls(struct report *report, const struct ending *ending) {
+    static const struct column columns[] = {
+        {.key = "thread"},
+        {.heading = "thread"},
+        {"start_ns", "at", .style = STYLE_DURATION},
+        {.key = "dur_ns"},
+        {.key = "ended"},
+        {NULL, "", .hide_if_blank = true},
+        {"name", "last calls", .widest = NAME_WIDTH},
+        {"args", "", .style = STYLE_DETAIL, .hide_if_blank = true, .widest = 160},
+        {.key = "result"},
+    };
+    BEGIN_TABLE(report, "calls", columns);
+    ARRAY_EACH (call, &ending->calls)
+        put_call(report, call, true);
+    ARRAY_EACH (call, &ending->open_calls)
+        put_call(report, call, false);
+    document_end_table(report->out);
+}
+
+static bool has_calls(const struct ending *ending) {
+    return ending->calls.count || ending->open_calls.count;
+}
+
 static void put_last_moment(struct report *report, const struct ending *ending) {
     const struct trace_process *process = ending->process;
     document_heading(
@@ -166,6 +202,9 @@ static void put_last_moment(struct report *report, const struct ending *ending) 
     if (ending->open_stacks.count && ending->messages.count)
         document_line(report->out, TONE_PLAIN, "%s", "");
     put_messages(report, ending);
+    if ((ending->open_stacks.count || ending->messages.count) && has_calls(ending))
+        document_line(report->out, TONE_PLAIN, "%s", "");
+    put_calls(report, ending);
     document_end(report->out);
 }
 
@@ -174,7 +213,8 @@ static void put_last_moments(struct report *report, const struct endings *ending
     size_t count = 0;
     document_begin_list(report->out, "last_moments");
     ARRAY_EACH (ending, &endings->processes)
-        if ((ending->open_stacks.count || ending->messages.count) && count++ < room)
+        if ((ending->open_stacks.count || ending->messages.count || has_calls(ending)) &&
+            count++ < room)
             put_last_moment(report, ending);
     document_end(report->out);
     if (count > room)

@@ -105,6 +105,10 @@ static bool has_spans(struct report *report) {
     return trace_row_count(report->trace, TRACE_SPANS) > 0;
 }
 
+static bool has_lock_waits(struct report *report) {
+    return trace_row_count(report->trace, TRACE_LOCK_WAITS) > 0;
+}
+
 static bool has_flows(struct report *report) {
     return trace_row_count(report->trace, TRACE_FLOW_STEPS) > 0;
 }
@@ -116,7 +120,7 @@ static const struct {
 } parts[] = {{"zones", put_zones},       {"frames", put_frames},     {"cpu", put_cpu},
              {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", put_calls_summary},
              {"gpu", has_gpu_zones},     {"fibers", has_fibers},     {"spans", has_spans},
-             {"flows", has_flows}};
+             {"flows", has_flows},       {"locks", has_lock_waits}};
 
 void report_summary(struct report *report) {
     put_recording(report);
@@ -135,6 +139,7 @@ void report_summary(struct report *report) {
                           text_of_path(report));
     if (trace_has_waits(report->trace))
         document_line(report->out, TONE_PLAIN, "weft report waits %s", text_of_path(report));
+    document_line(report->out, TONE_PLAIN, "weft view %s", text_of_path(report));
     document_line(report->out, TONE_PLAIN, "weft query %s 'SELECT * FROM threads'",
                   text_of_path(report));
 }
