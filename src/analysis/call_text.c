@@ -44,6 +44,8 @@ bool call_arguments_next(struct call_arguments *arguments, struct call_value *va
     *signature += **signature == ',';
     if (!call_unpack_number(&arguments->packed, &value->bits))
         return false;
+    if (value->type == CALL_FLOAT)
+        value->bits = call_turn_float(value->bits);
     if (call_type_is_signed(value->type))
         value->bits = (uint64_t)zigzag_decode(value->bits);
     return !call_type_is_string(value->type) || unpack_string(&arguments->packed, value);

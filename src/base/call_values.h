@@ -48,21 +48,38 @@ static inline bool call_type_is_string(char type) {
     return type == CALL_STRING || type == CALL_COUNTED_STRING;
 }
 
+// Swaps the bytes of a float, to pack it and to unpack it. The usual ones end in zeroes.
+static inline uint32_t call_turn_float(uint64_t bits) {
+    return __builtin_bswap32((uint32_t)bits);
+}
+
+// `value` has fewer than 7 * `bytes` bits. Writes 8 bytes.
+static inline uint8_t *call_pack_in(unsigned bytes, uint8_t *out, uint64_t value) {
+    if (bytes > 4)
+        value = (value & 0xfffffff) | value >> 28 << 32;
+    value = (value & 0x3fff00003fff) | (value & 0xfffc0000fffc000) << 2;
+    value += value & 0x3f803f803f803f80;
+    uint64_t one = UINT64_C(1) << 8 * (bytes - 1);
+    value += (0x8080808080808080 & (one - 1)) + one;
+    __builtin_memcpy(out, &value, sizeof value);
+    return out + bytes;
+}
+
 // Seven bits a byte, the lowest first, and the last byte one higher. Signed values are zigzag
 // coded before, and floating-point ones are their bits. Needs room for CALL_MAX_NUMBER_BYTES.
-static inline uint8_t *call_pack_number(uint8_t *out, uint64_t value) {
-    // Floats and pointers are long, and worth doing without a loop.
-    if (value >= 0x7f && value < UINT64_C(1) << 49) {
-        unsigned last = (63 - (unsigned)__builtin_clzll(value)) / 7;
-        last += value >> 7 * last == 0x7f;
-        value = (value & 0xfffffff) | value >> 28 << 32;
-        value = (value & 0x3fff00003fff) | (value & 0xfffc0000fffc000) << 2;
-        value = (value & 0x7f007f007f007f) | (value & 0x3f803f803f803f80) << 1;
-        uint64_t one = UINT64_C(1) << 8 * last;
-        value = (value | (0x8080808080808080 & (one - 1))) + one;
-        __builtin_memcpy(out, &value, sizeof value);
-        return out + last + 1;
+__attribute__((always_inline)) static inline uint8_t *call_pack_number(uint8_t *out,
+                                                                       uint64_t value) {
+    if (value < 0x7f) {
+        *out = (uint8_t)(value + 1);
+        return out + 1;
     }
+    // Enums, floats and pointers get fixed lengths, since finding the shortest costs the most.
+    if (!(value >> 20))
+        return call_pack_in(3, out, value);
+    if (!(value >> 34))
+        return call_pack_in(5, out, value);
+    if (!(value >> 48))
+        return call_pack_in(7, out, value);
     for (; value >= 0x7f; value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
     *out++ = (uint8_t)(value + 1);

@@ -65,8 +65,9 @@ struct call_site {
     uint64_t return_address;
     struct hook *hook;
     uint64_t shared_entry; // as wire_landing_entry()
-    // The hook's site, once it is known that a call or a return needs nothing but a bare record.
-    uint32_t bare_call, bare_return;
+    // The hook's site, once it is known that a call or a return needs nothing but a record: of
+    // numbers for the first, and without a result for the second.
+    uint32_t quick_call, bare_return;
 };
 
 extern struct hook calls_hooks[ARCH_STUBS];

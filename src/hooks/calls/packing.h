@@ -22,6 +22,8 @@ static inline uint64_t planned_word(const struct arch_call *call, struct value_p
 
 __attribute__((always_inline)) static inline uint8_t *
 pack_scalar(uint8_t *out, const struct arch_call *call, struct value_plan plan) {
+    if (plan.type == CALL_FLOAT)
+        return call_pack_number(out, call_turn_float(planned_word(call, plan)));
     uint64_t top = planned_word(call, plan) << plan.unused_bits, bits = top >> plan.unused_bits;
     if (plan.is_signed)
         bits = (uint64_t)((int64_t)top >> plan.unused_bits) << 1 ^ -(top >> 63);

@@ -55,6 +55,10 @@ static inline struct call_site *find_site(uint64_t return_address, struct hook *
 
 static inline void choose_landing(struct arch_call *call, const struct call_site *site) {
     call->landing = landing_of(site);
+    if (site->hook->is_gl) {
+        gl_call.frame = &call->return_address;
+        gl_call.landing = call->landing;
+    }
     uint64_t *entry = &calls.services.shared->landings[wire_landing_index(call->landing)];
     if (!LIKELY(__atomic_load_n(entry, __ATOMIC_RELAXED) == site->shared_entry))
         __atomic_store_n(entry, site->shared_entry, __ATOMIC_RELAXED);
@@ -100,21 +104,31 @@ static inline bool is_plain(const struct hook *hook) {
     return __atomic_load_n(&hook->site, __ATOMIC_ACQUIRE) && !hook->checks_caller;
 }
 
-static inline bool may_be_bare(const struct arch_call *call, const struct hook *hook) {
-    return !hook->role && !hook->is_gl && !is_landing(call->return_address);
+static inline bool may_be_quick(const struct arch_call *call, const struct hook *hook) {
+    return !hook->role && !is_landing(call->return_address);
+}
+
+// False if the core has to do it.
+__attribute__((noinline)) static bool append_with_numbers(const struct arch_call *call,
+                                                          const struct hook *hook, uint64_t value) {
+    uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)], *end = packed;
+    for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
+        end = pack_scalar(end, call, *plan);
+    return append_quickly(WIRE_CALL_WITH, value, packed, (size_t)(end - packed));
+}
+
+__attribute__((always_inline)) static inline bool
+append_call(const struct arch_call *call, const struct hook *hook, uint64_t value) {
+    return hook->values[1].type ? append_with_numbers(call, hook, value)
+                                : append_quickly(WIRE_CALL, value, NULL, 0);
 }
 
 static inline void record_call(struct arch_call *call, struct hook *hook, struct call_site *site) {
     if (LIKELY(is_plain(hook) && !hook->has_strings &&
                !(calls.request.flags & WIRE_CALLS_WITH_STACKS))) {
-        uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)],
-            *end = packed;
-        for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
-            end = pack_scalar(end, call, *plan);
-        if (end == packed && !site->bare_call && may_be_bare(call, hook))
-            __atomic_store_n(&site->bare_call, hook->site, __ATOMIC_RELAXED);
-        if (LIKELY(append_quickly(end > packed ? WIRE_CALL_WITH : WIRE_CALL,
-                                  call_value(call, hook->site), packed, (size_t)(end - packed))))
+        if (!site->quick_call && may_be_quick(call, hook))
+            __atomic_store_n(&site->quick_call, hook->site, __ATOMIC_RELAXED);
+        if (LIKELY(append_call(call, hook, call_value(call, hook->site))))
             return;
     }
     step_aside(slow_passage_call, call, hook);
@@ -126,7 +140,7 @@ static inline void record_return(struct arch_call *call, struct hook *hook,
     if (LIKELY(is_plain(hook) && !call_type_is_string(plan.type))) {
         uint8_t packed[CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
         uint8_t *end = plan.type == CALL_VOID ? packed : pack_scalar(packed, call, plan);
-        if (end == packed && !site->bare_return && may_be_bare(call, hook))
+        if (end == packed && !site->bare_return && may_be_quick(call, hook))
             __atomic_store_n(&site->bare_return, hook->site, __ATOMIC_RELAXED);
         if (LIKELY(append_quickly(end > packed ? WIRE_RETURN_WITH : WIRE_RETURN,
                                   call_value(call, hook->site), packed, (size_t)(end - packed))))
@@ -166,12 +180,8 @@ __attribute__((noinline)) static uint64_t enter(struct arch_call *call, struct h
         if (!LIKELY(site))
             return step_aside(slow_passage_untimed, call, hook);
         choose_landing(call, site);
-        if (hook->is_gl) {
-            gl_call.frame = &call->return_address;
-            gl_call.landing = call->landing;
-            if (hook->role)
-                step_aside(gl_before, call, hook);
-        }
+        if (hook->is_gl && hook->role)
+            step_aside(gl_before, call, hook);
         if (LIKELY(hook->is_recorded))
             record_call(call, hook, site);
     }
@@ -182,12 +192,12 @@ uint64_t calls_enter(struct arch_call *call, struct hook *hook) {
     const struct call_site *site =
         &calls_sites[site_hash(call->return_address, hook) % ARCH_LANDINGS];
     uint32_t id = is_site_of(site, call->return_address, hook)
-                      ? __atomic_load_n(&site->bare_call, __ATOMIC_RELAXED)
+                      ? __atomic_load_n(&site->quick_call, __ATOMIC_RELAXED)
                       : 0;
-    if (!id)
+    if (!id || (hook->is_gl && is_inside_gl(call)))
         return enter(call, hook);
     choose_landing(call, site);
-    return LIKELY(append_quickly(WIRE_CALL, call_value_as(call, id, false), NULL, 0))
+    return LIKELY(append_call(call, hook, call_value_as(call, id, false)))
                ? __atomic_load_n(&hook->target, __ATOMIC_RELAXED)
                : enter(call, hook);
 }
@@ -196,15 +206,14 @@ __attribute__((noinline)) static void leave(struct arch_call *call, struct call_
     struct hook *hook = site->hook;
     if (LIKELY(hook->is_recorded))
         record_return(call, hook, site);
-    if (hook->is_gl) {
-        if (hook->role)
-            step_aside(gl_after, call, hook);
-        gl_call.frame = NULL;
-    }
+    if (hook->is_gl && hook->role)
+        step_aside(gl_after, call, hook);
 }
 
 void calls_leave(struct arch_call *call, struct call_site *site) {
     uint32_t id = __atomic_load_n(&site->bare_return, __ATOMIC_RELAXED);
     if (!id || !LIKELY(append_quickly(WIRE_RETURN, call_value_as(call, id, false), NULL, 0)))
         leave(call, site);
+    if (site->hook->is_gl)
+        gl_call.frame = NULL;
 }
