@@ -45,6 +45,9 @@ foreach(name locks waits timer)
 endforeach()
 
 file(GLOB calls_parts CONFIGURE_DEPENDS calls/*.c)
+foreach(part IN LISTS WEFT_UNUSED_CALLS_PARTS)
+    list(REMOVE_ITEM calls_parts ${CMAKE_CURRENT_SOURCE_DIR}/calls/${part})
+endforeach()
 weft_preload_library(calls ${calls_parts} ${WEFT_GL_FOLDER}/signatures.c
     ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}/trampolines.S)
 target_link_libraries(weft_preload_calls PRIVATE weft_preload_core)

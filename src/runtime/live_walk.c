@@ -65,7 +65,7 @@ __attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwi
 }
 
 // The common step, with the registers kept out of memory. False leaves them as they were.
-static inline bool step_quickly(struct arch_registers *at, uint64_t high) {
+static inline bool step_quickly(struct arch_registers *at, uint64_t high, uint64_t *ip_saved_at) {
     union unwind_rule rule = unwind_cache_get(&live_rules, at->ip - 1);
     uint64_t cfa = unwind_plain_cfa(rule, at);
     if (__builtin_expect(!unwind_rule_is_plain(rule) || cfa > high || cfa <= at->sp || cfa % 8, 0))
@@ -77,7 +77,9 @@ static inline bool step_quickly(struct arch_registers *at, uint64_t high) {
         return false;
     uint64_t bp = top[-(int)(rule.bp_slot ? rule.bp_slot : 1)],
              bx = top[-(int)(rule.bx_slot ? rule.bx_slot : 1)];
-    *at = (struct arch_registers){top[-1], cfa, rule.bp_slot ? bp : at->bp,
+    const uint64_t *ip = top - unwind_return_slot(rule);
+    *ip_saved_at = (uintptr_t)ip;
+    *at = (struct arch_registers){arch_return_address(*ip), cfa, rule.bp_slot ? bp : at->bp,
                                   rule.bx_slot ? bx : at->bx};
     return true;
 }
@@ -86,9 +88,18 @@ static inline bool step_quickly(struct arch_registers *at, uint64_t high) {
 // at one of those, the rest is known. These loads do not wait for each other, as unwinding's do.
 static inline uint32_t intact_frames(const struct live_frame *frames, uint32_t count) {
     uint32_t intact = 0;
-    while (intact < count && ((const uint64_t *)frames[intact].sp)[-1] == frames[intact].ip)
+    while (intact < count &&
+           arch_return_address(((const uint64_t *)frames[intact].sp)[-1]) == frames[intact].ip)
         intact++;
     return intact;
+}
+
+// With a link register, the place of a return address gives the stack pointer only together with
+// the function that saved it. `fresh` and the frame before `kept` are the two that seem the same.
+static inline bool has_same_callee(const struct walk *walk, const struct live_frame *fresh,
+                                   uint32_t kept) {
+    return !ARCH_HAS_LINK_REGISTER ||
+           (fresh > walk->fresh && kept < walk->kept && walk->previous[kept].ip == fresh[-1].ip);
 }
 
 void walk_stack(struct walk *walk, const struct arch_registers *origin) {
@@ -97,23 +108,31 @@ void walk_stack(struct walk *walk, const struct arch_registers *origin) {
     uint32_t kept = intact_frames(previous, walk->kept);
     uint64_t high = walk->window->high, meeting_sp = kept ? previous[kept - 1].sp : UINT64_MAX;
     struct arch_registers at = {origin->ip + 1, origin->sp, origin->bp, origin->bx};
+    uint64_t ip_saved_at = 0;
     for (const struct live_frame *interrupted = full + 1;; fresh++) {
-        if (!step_quickly(&at, high)) {
+        if (!step_quickly(&at, high, &ip_saved_at)) {
             struct unwind_frame frame = {.at = at, .interrupted = interrupted == fresh};
+            // The link register is given only for code that was interrupted.
+            frame.interrupted |= ARCH_HAS_LINK_REGISTER && fresh == walk->fresh && origin->bx;
             frame.at.ip -= frame.interrupted;
             if (!step_slowly(walk, &frame))
                 break;
             at = frame.at;
+            ip_saved_at = frame.ip_saved_at;
             at.ip += frame.interrupted;
             interrupted = frame.interrupted ? fresh + 1 : interrupted;
             high = walk->window->high;
             meeting_sp = walk->changed_stacks ? UINT64_MAX : meeting_sp;
         }
-        if (at.sp >= meeting_sp) {
-            while (kept && previous[kept - 1].sp < at.sp)
+        uint64_t sp =
+            ARCH_HAS_LINK_REGISTER && ip_saved_at - walk->window->low < high - walk->window->low
+                ? ip_saved_at + sizeof sp
+                : at.sp;
+        if (sp >= meeting_sp) {
+            while (kept && previous[kept - 1].sp < sp)
                 kept--;
-            if (kept && previous[kept - 1].sp == at.sp && previous[kept - 1].ip == at.ip &&
-                kept <= full - fresh) {
+            if (kept && previous[kept - 1].sp == sp && previous[kept - 1].ip == at.ip &&
+                kept <= full - fresh && has_same_callee(walk, fresh, kept)) {
                 walk->kept = kept;
                 walk->count = (uint32_t)(fresh - walk->fresh);
                 return;
@@ -125,7 +144,7 @@ void walk_stack(struct walk *walk, const struct arch_registers *origin) {
             break;
         }
         fresh->ip = at.ip;
-        fresh->sp = at.sp;
+        fresh->sp = sp;
     }
     walk->kept = 0;
     walk->count = (uint32_t)(fresh - walk->fresh);

@@ -4,7 +4,9 @@
 #include "unwind/frame.h"
 
 // `ip` is a return address, which the word below `sp` holds for as long as the frame is a caller.
-// One that is no return address is kept one higher, so the instruction is always the one before.
+// With a link register, that `sp` is not the stack pointer, but lies within the callee's frame.
+// An `ip` that is no return address is kept one higher, so the instruction is always the one
+// before.
 struct live_frame {
     uint64_t ip, sp;
 };

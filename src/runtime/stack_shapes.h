@@ -61,7 +61,7 @@ static inline uint64_t shape_hash(const struct stack_shape *shape, uint64_t seed
     const uint64_t *below = (const uint64_t *)shape->sp - 1;
     uint64_t hash = seed + shape->hash;
     for (size_t i = 0; i < shape->depth; i++)
-        hash += below[shape->words[i]] * multipliers[i];
+        hash += arch_return_address(below[shape->words[i]]) * multipliers[i];
     return hash;
 }
 

@@ -27,6 +27,7 @@ enum {
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_OFFSET_SF = 0x15,
     CFA_VAL_EXPRESSION = 0x16,
+    CFA_NEGATE_RA_STATE = 0x2d, // whether the return address is signed: it is stripped anyway
     CFA_GNU_ARGS_SIZE = 0x2e,
     CFA_ADVANCE_LOC = 0x40,
     CFA_OFFSET = 0x80,
@@ -146,6 +147,7 @@ static void advance(struct machine *machine, uint64_t steps) {
 static void execute_long_form(struct machine *machine, uint8_t opcode) {
     switch (opcode) {
     case CFA_NOP:
+    case CFA_NEGATE_RA_STATE:
         break;
     case CFA_GNU_ARGS_SIZE:
         cfi_uleb(&machine->code);

@@ -10,6 +10,7 @@ struct unwind_frame {
     // Every register by its DWARF number, or NULL. A sample has them for its innermost frame,
     // where prologues and hand-written code may keep the CFA in any of them.
     const uint64_t *all_registers;
+    uint64_t ip_saved_at; // after a step: where on the stack `ip` was, or 0
 };
 
 // An address inside the instruction that the frame is at. A return address itself may belong to

@@ -1,11 +1,11 @@
 // The way from a frame to its caller in 32 bits, and a cache that keeps such rules by address.
 #pragma once
 
-#include <stdint.h>
+#include "registers.h"
 
 enum unwind_rule_kind {
     UNWIND_RULE_UNKNOWN, // not in the cache
-    // The CFA is that register plus `cfa_words`, and the return address is just below it.
+    // The CFA is that register plus `cfa_words`.
     UNWIND_RULE_FROM_SP,
     UNWIND_RULE_FROM_BP,
     UNWIND_RULE_FROM_BX,
@@ -27,7 +27,12 @@ union unwind_rule {
     uint32_t bits;
 };
 
-enum { UNWIND_CACHE_BITS = 15 };
+// How many words below the CFA a plain rule has the return address.
+static inline unsigned unwind_return_slot(union unwind_rule rule) {
+    return ARCH_HAS_LINK_REGISTER ? rule.bx_slot : 1;
+}
+
+enum { UNWIND_CACHE_BITS = ARCH_ADDRESS_BITS - 32 };
 
 // Keys from here on are never cached. Linux maps nothing that high unless a program asks for it.
 #define UNWIND_KEY_LIMIT (UINT64_C(1) << (32 + UNWIND_CACHE_BITS))

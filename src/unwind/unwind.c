@@ -47,9 +47,11 @@ static union unwind_rule reduce(const struct description *description) {
     if (row->saved[CFI_IP].kind == CFI_UNDEFINED)
         return rule_of_kind(UNWIND_RULE_OUTERMOST);
     int32_t cfa_words = words_within(row->cfa.number, UNWIND_CFA_BITS);
-    int32_t bp_slot = slot_of(row->saved[CFI_BP]), bx_slot = slot_of(row->saved[CFI_BX]);
+    int32_t bp_slot = slot_of(row->saved[CFI_BP]), ip_slot = slot_of(row->saved[CFI_IP]);
+    int32_t bx_slot = ARCH_HAS_LINK_REGISTER ? ip_slot : slot_of(row->saved[CFI_BX]);
     if (description->is_signal_frame || cfa_words < 0 || bp_slot < 0 || bx_slot < 0 ||
-        slot_of(row->saved[CFI_IP]) != 1 || row->saved[CFI_SP].kind != CFI_UNCHANGED)
+        (ARCH_HAS_LINK_REGISTER ? !ip_slot : ip_slot != 1) ||
+        row->saved[CFI_SP].kind != CFI_UNCHANGED)
         return rule_of_kind(UNWIND_RULE_ELABORATE);
     union unwind_rule rule = rule_of_kind(kind_of(row->cfa));
     rule.cfa_words = cfa_words;
@@ -85,10 +87,14 @@ static enum unwind_result apply_row(const struct unwinder *unwinder,
     struct cfi_context context = {frame, &unwinder->stack, &description->place.table.frames};
     struct arch_registers caller = frame->at;
     uint64_t cfa = 0;
-    if (row->saved[CFI_IP].kind == CFI_UNCHANGED || !cfi_evaluate(&context, row->cfa, 0, &cfa))
+    struct cfi_value saved_ip = row->saved[CFI_IP];
+    bool is_linked = ARCH_HAS_LINK_REGISTER && frame->interrupted;
+    if ((saved_ip.kind == CFI_UNCHANGED && !is_linked) ||
+        !cfi_evaluate(&context, row->cfa, 0, &cfa))
         return UNWIND_CUT;
     caller.sp = cfa;
-    if (!cfi_evaluate(&context, row->saved[CFI_IP], cfa, &caller.ip) ||
+    caller.ip = is_linked ? caller.bx : caller.ip;
+    if (!cfi_evaluate(&context, saved_ip, cfa, &caller.ip) ||
         !cfi_evaluate(&context, row->saved[CFI_SP], cfa, &caller.sp))
         return UNWIND_CUT;
     // Few callers need these two, so the walk goes on without them.
@@ -97,7 +103,11 @@ static enum unwind_result apply_row(const struct unwinder *unwinder,
     // A handler may have its own stack, and interrupted code may have no frame at that moment.
     if (caller.sp <= frame->at.sp && !description->is_signal_frame && !frame->interrupted)
         return UNWIND_CUT;
-    *frame = (struct unwind_frame){.at = caller, .interrupted = description->is_signal_frame};
+    caller.ip = arch_return_address(caller.ip);
+    *frame = (struct unwind_frame){
+        .at = caller,
+        .interrupted = description->is_signal_frame,
+        .ip_saved_at = saved_ip.kind == CFI_AT_CFA ? cfa + (uint64_t)saved_ip.number : 0};
     return UNWIND_STEPPED;
 }
 
@@ -111,9 +121,27 @@ static bool has_return_address_on_top(const struct unwinder *unwinder,
            unwind_table_find(&place.table, place.address, &function);
 }
 
+// Where the frame pointer does not give the caller's stack pointer, only the kernel's frame for a
+// signal and a stub with no frame can be left.
+static enum unwind_result guess_with_link_register(const struct unwind_bytes *stack,
+                                                   struct unwind_frame *frame) {
+    struct unwind_frame caller = {.at = frame->at};
+    uint64_t offset = frame->at.sp - stack->address;
+    caller.interrupted =
+        offset < stack->size &&
+        arch_read_signal_frame(stack->data + offset, stack->size - offset, &caller.at);
+    if (!caller.interrupted && !frame->interrupted)
+        return UNWIND_CUT;
+    caller.at.ip = caller.interrupted ? caller.at.ip : arch_return_address(frame->at.bx);
+    *frame = caller;
+    return UNWIND_STEPPED;
+}
+
 // Code without call frame information either keeps a frame pointer, or is a stub with no frame,
 // such as the end of glibc's clone().
 static enum unwind_result guess(const struct unwinder *unwinder, struct unwind_frame *frame) {
+    if (ARCH_HAS_LINK_REGISTER)
+        return guess_with_link_register(&unwinder->stack, frame);
     bool frameless = frame->interrupted && has_return_address_on_top(unwinder, frame);
     if (!frameless && (frame->at.bp < frame->at.sp || frame->at.bp % WORD))
         return UNWIND_CUT;

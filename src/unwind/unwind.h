@@ -50,8 +50,10 @@ static inline enum unwind_result unwind_apply_plain(union unwind_rule rule,
                                                     struct unwind_frame *frame) {
     struct arch_registers *at = &frame->at;
     uint64_t cfa = unwind_plain_cfa(rule, at);
-    if (cfa <= at->sp || !unwind_read(stack, cfa - sizeof cfa, &at->ip))
+    frame->ip_saved_at = cfa - unwind_return_slot(rule) * sizeof cfa;
+    if (cfa <= at->sp || !unwind_read(stack, frame->ip_saved_at, &at->ip))
         return UNWIND_CUT;
+    at->ip = arch_return_address(at->ip);
     // In an epilogue the rule still names slots that were popped. A copy of the stack lacks them,
     // and the register already has the right value.
     if (rule.bp_slot)

@@ -63,7 +63,7 @@ union wire_gpu_zone {
     uint64_t word;
 };
 
-enum { WIRE_ADDRESS_BITS = 47 };
+enum { WIRE_ADDRESS_BITS = 48 };
 
 static inline uint32_t wire_landing_index(uint64_t landing) {
     return landing / WIRE_LANDING_BYTES % (1 << WIRE_LANDING_BITS);

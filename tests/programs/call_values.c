@@ -15,7 +15,7 @@ __asm__(".symver old_version, lib_versioned@OLD");
 
 static void (*volatile stored)(void) = lib_compared;
 
-__attribute__((target("avx"))) static void print_vectors(void) {
+WIDE static void print_vectors(void) {
     wide_vector product = lib_vectors((wide_vector){1, 2, 3, 4}, (wide_vector){5, 6, 7, 8});
     printf("%g %g %g %g\n", product[0], product[1], product[2], product[3]);
 }
@@ -29,7 +29,7 @@ static void print_numbers(void) {
     printf("%ld %g\n", pair.whole, pair.real);
     printf("%ld\n", lib_large((struct large){{1, 2, 3, 4, 5, 6, 7, 8}}).parts[7]);
     printf("%lx\n", (long)(lib_huge((__int128)LONG_MAX) >> 64));
-    if (__builtin_cpu_supports("avx"))
+    if (HAS_WIDE_VECTORS)
         print_vectors();
 }
 

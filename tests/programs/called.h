@@ -5,6 +5,14 @@
 extern "C" {
 #endif
 
+#ifdef __x86_64__
+#define WIDE __attribute__((target("avx")))
+#define HAS_WIDE_VECTORS __builtin_cpu_supports("avx")
+#else
+#define WIDE
+#define HAS_WIDE_VECTORS 1
+#endif
+
 typedef double wide_vector __attribute__((vector_size(32)));
 
 struct pair {
@@ -21,7 +29,7 @@ double lib_varargs(int count, ...);
 long lib_many(int a, long b, char c, unsigned d, const char *e, double f, long g, float h, long i,
               int j);
 long double lib_extended(long double value);
-__attribute__((target("avx"))) wide_vector lib_vectors(wide_vector left, wide_vector right);
+WIDE wide_vector lib_vectors(wide_vector left, wide_vector right);
 struct pair lib_pair(struct pair value);
 struct large lib_large(struct large value);
 __int128 lib_huge(__int128 value);

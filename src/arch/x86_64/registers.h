@@ -1,6 +1,8 @@
 // What unwinding needs to know of the processor's registers.
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 // As DWARF numbers them.
@@ -11,6 +13,9 @@ enum {
     ARCH_REGISTER_IP = 16,
     ARCH_REGISTER_COUNT = 17,
 };
+
+// With a link register, which is then `bx`, a function saves its return address where it likes.
+enum { ARCH_HAS_LINK_REGISTER = false, ARCH_ADDRESS_BITS = 47 };
 
 // The registers that lead from any frame to its caller's. Compilers find a frame through sp or bp;
 // the dynamic loader's trampolines use bx.
@@ -25,6 +30,17 @@ __attribute__((always_inline)) static inline struct arch_registers arch_register
     __asm__ volatile("mov %%rsp, %1\n\tmov %%rbp, %2\n\tmov %%rbx, %3\n\tlea 0(%%rip), %0"
                      : "=a"(here.ip), "=c"(here.sp), "=d"(here.bp), "=S"(here.bx));
     return here;
+}
+
+// From the word that the stack holds for it.
+static inline uint64_t arch_return_address(uint64_t saved) {
+    return saved;
+}
+
+// Recognises a signal frame that has no call frame information. Here libc describes them.
+static inline bool arch_read_signal_frame(const void *sp, size_t size, struct arch_registers *out) {
+    (void)sp, (void)size, (void)out;
+    return false;
 }
 
 // The general registers in the numbering of perf events: ax to ip, and r8 to r15.

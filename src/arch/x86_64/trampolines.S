@@ -1,5 +1,5 @@
 // See trampolines.h. Of the registers only r10 changes, as it may in any call through the PLT.
-#include "trampolines.h"
+#include "arch/trampolines.h"
 
 #define CALL_BYTES 136 // of struct arch_call, up to the return address
 #define LANDING 128

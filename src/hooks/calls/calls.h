@@ -8,9 +8,9 @@
 //   site      a return address and the hook that is called from there; it owns a landing
 #pragma once
 
+#include "arch/trampolines.h"
 #include "base/call_values.h"
 #include "hooks/services.h"
-#include "trampolines.h"
 
 #pragma GCC visibility push(hidden)
 

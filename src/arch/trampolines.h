@@ -1,4 +1,4 @@
-// The code between a caller and a hooked function. trampolines.S has it.
+// The code between a caller and a hooked function. Each processor's trampolines.S has it.
 //
 // A call reaches the stub of its hook, which has calls_enter() choose a landing. The landing takes
 // the place of the return address, so the stack arguments stay where they are, and afterwards goes
@@ -15,26 +15,10 @@
 #define ARCH_SITE_BYTES 32
 
 #ifndef __ASSEMBLER__
+#include "call.h"
+
 #include <stdbool.h>
 #include <stdint.h>
-
-enum { ARCH_INTEGER_ARGUMENTS = 6, ARCH_REAL_ARGUMENTS = 8 };
-
-// The registers, as they are put back. Vector registers are only copied here, so C code that runs
-// in a call must leave them alone or go through arch_keeping_vectors().
-struct arch_call {
-    uint64_t integers[ARCH_INTEGER_ARGUMENTS];
-    uint64_t result, scratch;
-    uint64_t reals[ARCH_REAL_ARGUMENTS]; // at a return only the first
-    uint64_t landing;                    // calls_enter() sets it; 0 jumps straight to the target
-    uint64_t return_address;
-    uint64_t stack[];
-};
-
-// Where a landing's callee has its return address, by the CFA that the landing claims.
-static inline uint64_t *arch_return_slot(uint64_t cfa) {
-    return (uint64_t *)(cfa - 1) - 1;
-}
 
 #pragma GCC visibility push(hidden)
 // Stub N passes the Nth hook of `calls_hooks`, and landing N the Nth site of `calls_sites`.
@@ -44,7 +28,7 @@ extern const char arch_stubs[], arch_landings[];
 void arch_keeping_vectors(void (*work)(void *context), void *context);
 // Must come before the first use of that.
 void arch_trampolines_start(void);
-// Calls `function` so that it returns through `exit`, which is a return instruction.
+// Calls `function` so that it returns through `exit`, which arch_find_return() gave.
 void *arch_call_through(void *first, const void *second, const void *third, uint64_t function,
                         const void *exit);
 #pragma GCC visibility pop
