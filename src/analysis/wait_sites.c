@@ -44,6 +44,11 @@ static void claim_for_fibers(struct wait_sites *sites, struct wait_index *index)
     ARRAY_FREE(&runs);
 }
 
+// On a busy machine nearly every block has a preemption, and few have a blocking wait.
+static bool may_have_blocked(void *index, uint32_t thread, int64_t from_ns, int64_t to_ns) {
+    return !thread || wait_index_between(index, thread, from_ns, to_ns).blocked_ns;
+}
+
 struct wait_sites *wait_sites_find(struct wait_index *index) {
     size_t thread_count = (size_t)trace_last_id(index->trace, TRACE_THREADS) + 1, total = 0;
     struct wait_sites *sites = memory_zeroed(1, sizeof *sites);
@@ -54,11 +59,10 @@ struct wait_sites *wait_sites_find(struct wait_index *index) {
     }
     sites->claims = memory_zeroed(total, sizeof *sites->claims);
 
-    struct trace_zones *zones = wait_index_open_zones(index, &index->filter);
+    struct trace_zones *zones = trace_zones_open_overlapping(index->trace, &index->filter);
+    trace_zones_skip_unless(zones, may_have_blocked, index);
     for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
-        struct off_cpu off =
-            wait_index_between(index, zone->thread, zone->start_ns, zone->start_ns + zone->dur_ns);
-        if (off.preempted_ns || off.blocked_ns)
+        if (may_have_blocked(index, zone->thread, zone->start_ns, zone->start_ns + zone->dur_ns))
             claim_waits(sites->claims + sites->first_claim[zone->thread],
                         &index->threads[zone->thread], zone);
     }
