@@ -21,7 +21,9 @@ struct search {
 static int compare_places(struct search_place a, struct search_place b) {
     if (a.start_ns != b.start_ns)
         return COMPARE(a.start_ns, b.start_ns);
-    return a.thread != b.thread ? COMPARE(a.thread, b.thread) : COMPARE(a.depth, b.depth);
+    if (a.owner != b.owner)
+        return COMPARE(a.owner, b.owner);
+    return a.kind != b.kind ? COMPARE(a.kind, b.kind) : COMPARE(a.depth, b.depth);
 }
 
 static bool is_ahead(const struct search *search, struct search_place place) {
@@ -69,7 +71,7 @@ static void search_zones(struct search *search, const struct trace_filter *filte
     struct trace_zones *zones = trace_zones_open(search->trace, filter);
     trace_zones_skip_unless(zones, may_hold_nearest, search);
     for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
-        struct search_place place = {zone->start_ns, zone->thread, zone->depth};
+        struct search_place place = {zone->start_ns, zone->thread, SEARCH_ZONE, zone->depth};
         if (!search->sites[zone->site])
             continue;
         if (zone->start_ns == search->from.start_ns)
@@ -79,15 +81,39 @@ static void search_zones(struct search *search, const struct trace_filter *filte
     trace_zones_close(zones);
 }
 
+static void add_match(struct search *search, struct search_place place, int64_t dur_ns) {
+    ++*(is_ahead(search, place) ? &search->ahead : &search->behind);
+    consider(search, place, dur_ns);
+}
+
+static void search_calls(struct search *search, const struct trace_filter *filter) {
+    struct trace_rows *rows = trace_rows_open(search->trace, TRACE_CALLS, filter);
+    for (const struct trace_call *call; (call = trace_rows_next(rows));)
+        if (search->sites[call->site])
+            add_match(search,
+                      (struct search_place){call->time_ns, call->thread, SEARCH_CALL, call->depth},
+                      call->dur_ns);
+    trace_rows_close(rows);
+}
+
+static void search_gpu_zones(struct search *search, const struct trace_filter *filter) {
+    struct trace_rows *rows = trace_rows_open(search->trace, TRACE_GPU_ZONES, filter);
+    for (const struct trace_gpu_zone *zone; (zone = trace_rows_next(rows));)
+        if (search->sites[zone->site])
+            add_match(
+                search,
+                (struct search_place){zone->time_ns, zone->context, SEARCH_GPU_ZONE, zone->depth},
+                zone->dur_ns);
+    trace_rows_close(rows);
+}
+
 static void search_messages(struct search *search, const struct trace_filter *filter) {
     struct trace_rows *rows = trace_rows_open(search->trace, TRACE_MESSAGES, filter);
-    for (const struct trace_message *message; (message = trace_rows_next(rows));) {
-        struct search_place place = {message->time_ns, message->thread, SEARCH_MESSAGE_DEPTH};
-        if (!strcasestr(message->text, search->text))
-            continue;
-        ++*(is_ahead(search, place) ? &search->ahead : &search->behind);
-        consider(search, place, 0);
-    }
+    for (const struct trace_message *message; (message = trace_rows_next(rows));)
+        if (strcasestr(message->text, search->text))
+            add_match(search,
+                      (struct search_place){message->time_ns, message->thread, SEARCH_MESSAGE, 0},
+                      0);
     trace_rows_close(rows);
 }
 
@@ -97,8 +123,11 @@ static struct search_result search_once(struct search search, const struct trace
     bool any = false;
     for (uint32_t id = last_site; id; id--)
         any |= search.sites[id] = strcasestr(trace_site(search.trace, id)->name, search.text);
-    if (any)
+    if (any) {
         search_zones(&search, filter);
+        search_calls(&search, filter);
+        search_gpu_zones(&search, filter);
+    }
     search_messages(&search, filter);
     free(search.sites);
     search.result.matches = search.behind + search.ahead;

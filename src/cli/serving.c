@@ -13,12 +13,16 @@
 #include <unistd.h>
 
 static bool write_report(struct trace *trace, const char *name, const struct trace_filter *filter,
-                         size_t top, FILE *out, struct error *error) {
+                         uint32_t pool, size_t top, FILE *out, struct error *error) {
     const struct report_kind *kind = report_kind_named(name, error);
     if (!kind)
         return false;
-    struct report report = {
-        .trace = trace, .path = "", .filter = *filter, .out = json_document_open(out), .top = top};
+    struct report report = {.trace = trace,
+                            .path = "",
+                            .filter = *filter,
+                            .out = json_document_open(out),
+                            .top = top,
+                            .pool = pool};
     report_write(&report, kind);
     return true;
 }

@@ -93,3 +93,8 @@ struct trace_filter request_filter(struct request *request) {
     filter.threads = threads;
     return filter;
 }
+
+uint32_t request_pool(struct request *request) {
+    return (uint32_t)request_integer(request, "pool", 0, trace_last_id(request->trace, TRACE_POOLS),
+                                     0);
+}

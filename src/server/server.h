@@ -6,10 +6,10 @@
 
 #include <stdio.h>
 
-// Writes what `weft report KIND --format json` prints.
+// Writes what `weft report KIND --format json` prints. `pool` may be 0.
 typedef bool server_reporter(struct trace *trace, const char *kind,
-                             const struct trace_filter *filter, size_t top, FILE *out,
-                             struct error *error);
+                             const struct trace_filter *filter, uint32_t pool, size_t top,
+                             FILE *out, struct error *error);
 
 // All that it points to must last until server_halt().
 struct server_options {

@@ -40,7 +40,7 @@ def test_search_and_median_use_summaries_rightly(crowd):
             starts = [start for start, in crowd.rows(
                 f"SELECT start_ns FROM zones WHERE depth = 1 LIMIT 3 OFFSET {offset - 1}")]
             for backwards, index in (0, 2), (1, 0):
-                found = client.ask("search", text="TIN", start=starts[1], thread=1, depth=1,
+                found = client.ask("search", text="TIN", start=starts[1], owner=1, depth=1,
                                    backwards=backwards)
                 assert (found["found"]["start_ns"], found["rank"], found["matches"]) == (
                     starts[index], offset + index, 1_000_000)
@@ -133,15 +133,32 @@ def test_search_orders_ties_and_messages(weft):
                                      (second, "hit", 5, 9), (second, "miss", 10, 20)]:
         sketch.zone(thread, name, start, end)
     sketch.add("messages", thread=second, time_ns=7, text="a HIT")
-    places = [(5, 1, 0), (5, 1, 1), (5, 2, 0), (7, 2, 65536)]
+    sketch.add("calls", thread=first, site=sketch.site("hit"), time_ns=5, dur_ns=1)
+    sketch.add("gpu_zones", thread=first, context=4, site=sketch.site("hit"), time_ns=6, dur_ns=1)
+    places = [(5, 1, "zones", 0), (5, 1, "zones", 1), (5, 1, "calls", 0), (5, 2, "zones", 0),
+              (6, 4, "gpu", 0), (7, 2, "messages", 0)]
     with viewing(sketch.save(weft)) as client:
-        for rank, (start, thread, depth) in enumerate(places):
-            for backwards, next in (0, (rank + 1) % 4), (1, (rank - 1) % 4):
-                reply = client.ask("search", text="hit", start=start, thread=thread, depth=depth,
-                                   backwards=backwards)
-                found = reply["found"]
-                assert (found["start_ns"], found["owner"], found["depth"]) == places[next]
-                assert (reply["rank"], reply["matches"]) == (next + 1, 4)
+        for rank, (start, owner, layer, depth) in enumerate(places):
+            for backwards, next in (0, (rank + 1) % 6), (1, (rank - 1) % 6):
+                reply = client.ask("search", text="hit", start=start, owner=owner, layer=layer,
+                                   depth=depth, backwards=backwards)
+                assert places[next] == tuple(reply["found"][key]
+                                             for key in ("start_ns", "owner", "layer", "depth"))
+                assert (reply["rank"], reply["matches"]) == (next + 1, 6)
+
+
+def test_each_pool_has_its_report_and_flame_graph(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    sketch.allocate(thread, "main>parse", 100, 1)
+    sketch.allocate(thread, "main>upload", 7000, 2, pool="textures")
+    with viewing(sketch.save(weft)) as client:
+        assert client.ask("plots")["usual_pool"] == 1
+        for pool, name, size in (0, "malloc", 100), (2, "textures", 7000):
+            report = client.ask("report", kind="heap", pool=pool)["report"]
+            assert (report["pool"], report["peak"][0]["bytes"]) == (name, size)
+            assert client.ask("flame", profile="peak", pool=pool)["total"] == size
+        assert "pool" in client.refusal("report", kind="heap", pool=3)[1]
 
 
 def test_recursion_counts_once(weft):

@@ -27,9 +27,19 @@ static struct call_tree wait_tree(struct trace *trace, const struct trace_filter
     return tree;
 }
 
+// The base may number its pools differently, or lack that one.
+static uint32_t pool_in(struct trace *trace, struct request *request) {
+    uint32_t chosen = request_pool(request), id = trace_last_id(trace, TRACE_POOLS);
+    if (!chosen || trace == request->trace)
+        return chosen ? chosen : heap_usual_pool(trace);
+    while (id && strcmp(trace_pool(trace, id)->name, trace_pool(request->trace, chosen)->name) != 0)
+        id--;
+    return id;
+}
+
 static struct call_tree heap_tree(struct trace *trace, const struct trace_filter *filter,
-                                  enum profile kind) {
-    struct heap_profile profile = heap_profile_compute(trace, filter, heap_usual_pool(trace));
+                                  uint32_t pool, enum profile kind) {
+    struct heap_profile profile = heap_profile_compute(trace, filter, pool);
     struct call_tree tree = heap_profile_tree(
         trace, &profile, kind == HEAP_PEAK ? HEAP_AT_PEAK : HEAP_TOTAL, kind == HEAP_COUNT);
     heap_profile_free(&profile);
@@ -56,7 +66,7 @@ static struct call_tree tree_of(struct request *request, struct trace *trace,
     case ZONES:
         return zone_tree_compute(trace, filter);
     default:
-        return heap_tree(trace, filter, kind);
+        return heap_tree(trace, filter, pool_in(trace, request), kind);
     }
 }
 

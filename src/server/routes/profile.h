@@ -4,7 +4,7 @@
 #include "analysis/call_tree.h"
 #include "server/request.h"
 
-// Of the parameters `profile`, `from`, `to` and `threads`. Finished; empty if the request failed.
+// Of the parameters `profile`, `pool`, `from`, `to` and `threads`. Finished; empty on failure.
 struct call_tree profile_of(struct request *request);
 // The same of the whole trace to compare with. Close `*base`, if it is set, once the tree is freed.
 struct call_tree profile_of_base(struct request *request, struct trace **base);

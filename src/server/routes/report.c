@@ -5,6 +5,7 @@ enum { USUAL_ROWS = 100, MOST_ROWS = 1000 };
 
 void route_report(struct request *request) {
     struct trace_filter filter = request_filter(request);
+    uint32_t pool = request_pool(request);
     size_t top = (size_t)request_integer(request, "top", 1, MOST_ROWS, USUAL_ROWS);
     if (request_failed(request))
         return;
@@ -16,7 +17,7 @@ void route_report(struct request *request) {
         return;
     }
     struct error error;
-    if (!request->options->report(request->trace, request_text(request, "kind"), &filter, top,
+    if (!request->options->report(request->trace, request_text(request, "kind"), &filter, pool, top,
                                   stream, &error))
         request_fail(request, HTTP_BAD_REQUEST, "%s", error.message);
     fclose(stream);

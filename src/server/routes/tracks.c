@@ -1,6 +1,7 @@
 // Which rows the timeline has, and how busy the program was over time.
 #include "server/routes.h"
 
+#include "analysis/heap_profile.h"
 #include "base/numbers.h"
 #include "trace/pyramid.h"
 
@@ -117,4 +118,5 @@ void route_tracks(struct request *request) {
 
 void route_plots(struct request *request) {
     put_layers(request, true);
+    json_integer(&request->out, "usual_pool", heap_usual_pool(request->trace));
 }

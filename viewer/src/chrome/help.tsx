@@ -22,7 +22,7 @@ const SECTIONS: [title: string, rows: [keys: string, meaning: string][]][] = [
     "Select",
     [
       ["Click", "An event, and why it was slow"],
-      ["←|→|↑|↓", "A neighbour, on the timeline"],
+      ["←|→|↑|↓", "A neighbouring event"],
       ["[|]", "The previous or next frame"],
       ["Shift+Drag", "A range, for the panels"],
       ["M", "The selected event's range"],

@@ -87,6 +87,8 @@ const NOUNS: Record<string, string> = {
   counters: "counter value",
   lock_waits: "lock wait",
   gpu_zones: "GPU zone",
+  fiber_runs: "fiber run",
+  flow_steps: "flow step",
 };
 
 function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {

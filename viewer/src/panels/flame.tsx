@@ -21,7 +21,14 @@ import {
   measure,
   side,
 } from "./flame_changes";
-import { about, functionMatch, NoProfile, ProfileChoice, showFunction } from "./profiles";
+import {
+  about,
+  functionMatch,
+  NoProfile,
+  ProfileChoice,
+  profileParameters,
+  showFunction,
+} from "./profiles";
 
 const ROW_HEIGHT = 20;
 const DIRECTIONS = [
@@ -36,7 +43,7 @@ const focusedTree = inUrl("focus-of", "", asText);
 const hovered = signal<{ x: number; y: number; box: Box } | null>(null);
 
 function treeParameters() {
-  return { profile: profile.value, direction: direction.value, widths: side.value, ...scope.value };
+  return { ...profileParameters(), direction: direction.value, widths: side.value, ...scope.value };
 }
 
 function currentFocus(): number[] {

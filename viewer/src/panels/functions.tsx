@@ -1,6 +1,5 @@
 import type { FunctionFacts } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { profile } from "../state/actions";
 import { asOneOf, inUrl } from "../state/url";
 import { functionModule, functionName, scope } from "../state/view";
 import { baseName, counted, formatCount, printable } from "../text";
@@ -9,7 +8,14 @@ import { setter, TextFilter } from "../widgets/inputs";
 import { Split, Toolbar } from "../widgets/layout";
 import { Awaited } from "../widgets/states";
 import { type Column, shareColumn, Table, textColumn } from "../widgets/table";
-import { about, functionMatch, NoProfile, ProfileChoice, showFunction } from "./profiles";
+import {
+  about,
+  functionMatch,
+  NoProfile,
+  ProfileChoice,
+  profileParameters,
+  showFunction,
+} from "./profiles";
 
 type Ranked = FunctionFacts & { self: number; total: number };
 type Neighbour = FunctionFacts & { weight: number };
@@ -85,7 +91,7 @@ function Ranking({ reply }: { reply: Reply }) {
 export function FunctionsPanel() {
   const answer = useAnswer<Reply>("functions", {
     ...scope.value,
-    profile: profile.value,
+    ...profileParameters(),
     sort: order.value,
     match: functionMatch.value,
     name: functionName.value,

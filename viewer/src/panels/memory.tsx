@@ -13,6 +13,7 @@ import {
   shareColumn,
   textColumn,
 } from "../widgets/table";
+import { pool as chosenPool, PoolChoice } from "./pools";
 import { TableWithStacks, useReport } from "./reports";
 
 interface Site {
@@ -88,6 +89,7 @@ function Bar({ summary, caveats }: { summary?: string; caveats?: Caveats }) {
   return (
     <Toolbar summary={summary}>
       <Choice label="List" options={LISTS} value={list.value} onChoose={setter(list)} />
+      {list.value !== "leaks" && list.value !== "blocks" && <PoolChoice />}
       {caveats?.estimated && <span class="chip warning">Estimated from samples</span>}
       {doubt && <span class="chip warning" title={doubt}>{`Unreliable: ${doubt}`}</span>}
     </Toolbar>
@@ -102,7 +104,7 @@ function Sites({ sites, what }: { sites: Site[]; what: string }) {
 }
 
 function Usage({ shown }: { shown: SiteList }) {
-  const answer = useReport<HeapReport>("heap");
+  const answer = useReport<HeapReport>("heap", undefined, chosenPool.value);
   const pool = answer.data?.pools.find((row) => row.pool === answer.data?.pool);
   const summary =
     pool &&

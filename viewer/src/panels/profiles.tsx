@@ -15,6 +15,7 @@ import {
 import { formatBytes, formatCount, formatDuration } from "../text";
 import { Choice, setter } from "../widgets/inputs";
 import { Nothing } from "../widgets/states";
+import { PoolChoice, pool } from "./pools";
 
 interface About {
   label: string;
@@ -39,18 +40,29 @@ export function about(): About {
   return ABOUT[profile.value];
 }
 
+function isOfHeap(): boolean {
+  return about().option === "--heap";
+}
+
+export function profileParameters() {
+  return { profile: profile.value, pool: isOfHeap() ? pool.value : undefined };
+}
+
 export function ProfileChoice() {
   const hasHeap = trace.value?.counts.allocations;
   const options = PROFILES.filter(
     (name) => hasHeap || (name !== "bytes" && name !== "allocations"),
   ).map((name) => [name, !hasHeap && name === "peak" ? "Heap" : ABOUT[name].label] as const);
   return (
-    <Choice
-      label="Profile"
-      options={options}
-      value={profile.value}
-      onChoose={setter(chosenProfile)}
-    />
+    <>
+      <Choice
+        label="Profile"
+        options={options}
+        value={profile.value}
+        onChoose={setter(chosenProfile)}
+      />
+      {isOfHeap() && <PoolChoice />}
+    </>
   );
 }
 

@@ -8,8 +8,8 @@ import { Split } from "../widgets/layout";
 import { Stack } from "../widgets/stack";
 import { type Column, Table } from "../widgets/table";
 
-export function useReport<T>(kind: string, top?: number): Answer<T> {
-  const answer = useAnswer<{ report: T }>("report", { ...scope.value, kind, top });
+export function useReport<T>(kind: string, top?: number, pool?: number): Answer<T> {
+  const answer = useAnswer<{ report: T }>("report", { ...scope.value, kind, top, pool });
   return { ...answer, data: answer.data?.report };
 }
 

@@ -107,6 +107,8 @@ export function stepFrame(direction: 1 | -1): void {
   void pick({ ...row, layer: "frames", from: at, to: at, covers: true }, revealAndInspect);
 }
 
+const SEARCHED = ["zones", "calls", "messages", "gpu"];
+
 interface SearchReply {
   matches: number;
   rank: number;
@@ -130,14 +132,15 @@ async function searchOnce(direction: 1 | -1): Promise<void> {
     text,
     backwards: direction < 0 ? 1 : 0,
     start: from?.start_ns ?? Math.round(edge),
-    thread: from?.owner,
-    depth: from?.layer === "messages" ? 1 << 16 : from?.depth,
+    owner: from?.owner,
+    layer: SEARCHED.find((layer) => layer === from?.layer),
+    depth: from?.depth,
     threads: threads.value.join(),
   });
   const reply = await ask<SearchReply>("search", form);
   if (text !== searchText.value) return;
   batch(() => {
     searchResult.value = { ...reply, text };
-    if (reply.found) reveal({ ...reply.found, depth: reply.found.depth % (1 << 16) });
+    if (reply.found) reveal(reply.found);
   });
 }

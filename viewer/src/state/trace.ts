@@ -16,6 +16,8 @@ interface Tracks {
 export const trace = signal<TraceFacts | null>(null);
 export const tracks = signal<Tracks>({ rows: [], activity: [] });
 export const plots = signal<RowFacts[]>([]);
+/** The pool of which the heap's figures are, unless the user chooses another. */
+export const usualPool = signal(0);
 export const isLive = signal(false);
 export const failure = signal<string | null>(null);
 
@@ -67,7 +69,11 @@ async function load(): Promise<void> {
   });
   // The heap has to be replayed for these, which the rest does not wait for.
   const hasPlots = facts.counts.counters || facts.counts.allocations;
-  plots.value = hasPlots ? (await ask<Tracks>("plots")).rows : [];
+  const reply = hasPlots ? await ask<{ rows: RowFacts[]; usual_pool: number }>("plots") : null;
+  batch(() => {
+    plots.value = reply?.rows ?? [];
+    usualPool.value = reply?.usual_pool ?? 0;
+  });
 }
 
 export async function followTrace(): Promise<void> {

@@ -71,6 +71,7 @@ export function Awaited<T>({ answer, failure = "That did not work", children }: 
       ) : (
         children(data)
       )}
+      {isLoading && <p class="patience">This reads many events. A shorter range is quicker.</p>}
     </div>
   );
 }
