@@ -34,32 +34,37 @@ static const struct key {
 };
 
 static int member_named(const unsigned char *text, size_t length) {
-    for (const struct key *key = keys; key < keys + COUNT_OF(keys); key++)
-        if (key->length == length && key->text[0] == (char)text[0] &&
-            memcmp(key->text, text, length) == 0)
-            return key->member;
+    // Unrolled, the comparisons are with constants and need no call.
+#pragma GCC unroll 32
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i].length == length && memcmp(keys[i].text, text, keys[i].length) == 0)
+            return keys[i].member;
     return IGNORED;
 }
 
 // Appends as much as `room` allows. A NUL would end the text, and becomes a blank.
-static size_t append(struct chrome_parser *parser, const void *text, size_t length, size_t room) {
+static inline size_t append(struct chrome_parser *parser, const void *text, size_t length,
+                            size_t room) {
     struct bytes *texts = &parser->event.texts;
     parser->is_cut |= length > room;
     length = min_u64(length, room);
     ARRAY_RESERVE(texts, texts->count + length + 1);
     uint8_t *out = texts->items + texts->count;
-    for (size_t i = 0; i < length; i++)
-        out[i] = ((const uint8_t *)text)[i] ? ((const uint8_t *)text)[i] : ' ';
+    memcpy(out, text, length);
     out[length] = '\0';
+    if (memchr(text, '\0', length))
+        for (size_t i = 0; i < length; i++)
+            out[i] = out[i] ? out[i] : ' ';
     texts->count += length;
     return length;
 }
 
 // Ends the previous text, and returns the offset of the next.
-static size_t start_text(struct chrome_parser *parser) {
-    ARRAY_PUSH(&parser->event.texts, '\0');
-    append(parser, "", 0, 0);
-    return parser->event.texts.count;
+static inline size_t start_text(struct chrome_parser *parser) {
+    struct bytes *texts = &parser->event.texts;
+    ARRAY_RESERVE(texts, texts->count + 2);
+    texts->items[++texts->count] = '\0';
+    return texts->count;
 }
 
 static void append_to_argument(struct chrome_parser *parser, const void *text, size_t length) {

@@ -1,7 +1,9 @@
 #include "convert/import/decimal.h"
 
+#include "base/numbers.h"
+
 #define LARGEST (INT64_C(1) << 62)
-enum { LARGEST_EXPONENT = 400 };
+enum { LARGEST_EXPONENT = 400, SAFE_DIGITS = 18 };
 
 static const char *skip_digits(const char *text, const char *end) {
     while (text < end && *text >= '0' && *text <= '9')
@@ -32,7 +34,11 @@ bool decimal_parse(const char *text, size_t length, int scale, int64_t *value, b
     int64_t wanted, whole = 0;
     if (point == digit || !parse_exponent(last, end, &wanted))
         return false;
-    for (wanted += point - digit + scale; wanted > 0; wanted--) {
+    wanted += point - digit + scale;
+    for (int64_t safe = min_i64(min_i64(wanted, point - digit), SAFE_DIGITS); safe > 0;
+         safe--, wanted--)
+        whole = whole * 10 + (*digit++ - '0');
+    for (; wanted > 0; wanted--) {
         digit += digit == point && digit < last;
         if (whole > LARGEST / 10)
             return false;

@@ -7,12 +7,20 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum { PREFETCHED_ITEMS = 16 };
 enum { ARENA_BYTES = 32 << 20, LEAST_READ_BYTES = 4 << 10, MOST_READ_BYTES = 256 << 10 };
 
 struct sorted_run {
     uint64_t offset, end; // of what is still in the scratch file
     struct bytes buffer;
     size_t next; // where its first item is in the buffer
+};
+
+// Most comparisons need no more than this, and so stay in the cache.
+struct sort_key {
+    uint64_t track;
+    int64_t time_ns;
+    const struct item *item;
 };
 
 static size_t size_of(const struct item *item) {
@@ -28,8 +36,24 @@ static inline int compare_items(const struct item *a, const struct item *b) {
                                   : COMPARE(a->position, b->position);
 }
 
-static int compare_pointers(const void *first, const void *second) {
-    return compare_items(*(const struct item *const *)first, *(const struct item *const *)second);
+static inline bool precedes(const struct sort_key *a, const struct sort_key *b) {
+    return a->track != b->track       ? a->track < b->track
+           : a->time_ns != b->time_ns ? a->time_ns < b->time_ns
+                                      : compare_items(a->item, b->item) < 0;
+}
+
+// Faster than qsort(), above all on what is nearly in order. `spare` has room for half the keys.
+static void merge_sort(struct sort_key *keys, size_t count, struct sort_key *spare) {
+    if (count < 2)
+        return;
+    struct sort_key *right = keys + count / 2, *end = keys + count;
+    merge_sort(keys, count / 2, spare);
+    merge_sort(right, count - count / 2, spare);
+    if (!precedes(right, right - 1))
+        return;
+    memcpy(spare, keys, count / 2 * sizeof *keys);
+    for (const struct sort_key *left = spare; keys < right;)
+        *keys++ = right < end && precedes(right, left) ? *right++ : *left++;
 }
 
 static void fail(struct sorter *sorter, const char *verb) {
@@ -40,18 +64,23 @@ static void fail(struct sorter *sorter, const char *verb) {
 }
 
 static void sort_arena(struct sorter *sorter) {
-    for (size_t offset = 0; offset < sorter->arena.count;
-         offset += size_of(*ARRAY_LAST(&sorter->sorted)))
-        ARRAY_PUSH(&sorter->sorted, (const void *)(sorter->arena.items + offset));
-    ARRAY_SORT(&sorter->sorted, compare_pointers);
+    for (size_t offset = 0; offset < sorter->arena.count;) {
+        const struct item *item = (const void *)(sorter->arena.items + offset);
+        ARRAY_PUSH(&sorter->sorted, (struct sort_key){item->track, item->time_ns, item});
+        offset += size_of(item);
+    }
+    ARRAY_RESERVE(&sorter->spare, sorter->sorted.count / 2);
+    merge_sort(sorter->sorted.items, sorter->sorted.count, sorter->spare.items);
 }
 
 static void write_run(struct sorter *sorter) {
     struct bytes batch = {0};
     sort_arena(sorter);
-    ARRAY_EACH (item, &sorter->sorted) {
-        bytes_put(&batch, *item, size_of(*item));
-        if (batch.count < MOST_READ_BYTES && item != ARRAY_LAST(&sorter->sorted))
+    ARRAY_EACH (key, &sorter->sorted) {
+        if (ARRAY_LAST(&sorter->sorted) - key >= PREFETCHED_ITEMS)
+            __builtin_prefetch(key[PREFETCHED_ITEMS].item);
+        bytes_put(&batch, key->item, size_of(key->item));
+        if (batch.count < MOST_READ_BYTES && key != ARRAY_LAST(&sorter->sorted))
             continue;
         if (fwrite(batch.items, 1, batch.count, sorter->scratch) != batch.count)
             fail(sorter, "write");
@@ -122,6 +151,7 @@ static void start_merging(struct sorter *sorter) {
     spill(sorter);
     ARRAY_FREE(&sorter->arena);
     ARRAY_FREE(&sorter->sorted);
+    ARRAY_FREE(&sorter->spare);
     if (fflush(sorter->scratch) != 0)
         fail(sorter, "write");
     ARRAY_EACH (run, &sorter->runs)
@@ -150,7 +180,7 @@ const struct item *sorter_next(struct sorter *sorter) {
         return NULL;
     if (sorter->runs.count)
         return first_of(sorter->runs.items);
-    return sorter->next < sorter->sorted.count ? sorter->sorted.items[sorter->next++] : NULL;
+    return sorter->next < sorter->sorted.count ? sorter->sorted.items[sorter->next++].item : NULL;
 }
 
 void sorter_free(struct sorter *sorter) {
@@ -159,6 +189,7 @@ void sorter_free(struct sorter *sorter) {
     ARRAY_FREE(&sorter->runs);
     ARRAY_FREE(&sorter->arena);
     ARRAY_FREE(&sorter->sorted);
+    ARRAY_FREE(&sorter->spare);
     if (sorter->scratch)
         fclose(sorter->scratch);
     sorter->scratch = NULL;

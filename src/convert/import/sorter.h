@@ -49,7 +49,7 @@ static inline const char *item_text(const struct item *item) {
 // Zero-initialised it is empty.
 struct sorter {
     struct bytes arena; // items, each followed by its text
-    ARRAY(const struct item *) sorted;
+    ARRAY(struct sort_key) sorted, spare;
     size_t next;
     bool is_sealed;
     FILE *scratch;
