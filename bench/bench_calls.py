@@ -5,13 +5,14 @@ import subprocess
 from contextlib import contextmanager
 from typing import Callable, Iterator
 
-from measure import PROGRAMS, ROUNDS, Bench, Command, Run, interleave, ratios, run
+from measure import PROGRAMS, Bench, Command, Run, interleave, ratios, run
 
 # Several times what the buffer holds, so that a recorder that falls behind shows in the result.
 CALLS = 5_000_000
 PEER_CALLS = 1_000_000
 SOURCE = PROGRAMS / "calls.c"
-SCENES = [f"--benchmark={scene}:duration=0.4" for scene in ("build", "texture", "ideas")]
+# Long enough that the symbols, which the recorder reads once, do not decide the result.
+SCENES = [f"--benchmark={scene}:duration=1" for scene in ("build", "texture", "ideas")]
 
 
 def lacks(bench: Bench, label: str, *commands: str) -> bool:
@@ -93,7 +94,7 @@ def measure_frame_rate(bench: Bench) -> None:
             "--gl": lambda: bench.record(["--gl"], command, env=env),
             "--gl --no-sample": lambda: bench.record(["--gl", "--no-sample"], command, env=env),
             "--gpu --no-sample": lambda: bench.record(["--gpu", "--no-sample"], command, env=env),
-        }, 2 * ROUNDS - 1)
+        })
     rates = {name: [frame_rate(result) for result in results] for name, results in runs.items()}
     bench.show("glmark2: frame rate", rates["plain"], "1/s")
     for name in list(rates)[1:]:

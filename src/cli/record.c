@@ -302,6 +302,8 @@ int command_record(int argc, char **argv) {
         status = !wants_view || live_view_prepare(&displays.view, options.output)
                      ? record(&options, &displays)
                      : EXIT_WEFT_FAILED;
+    call_request_free(&options.calls);
+    function_filter_free(&options.functions);
     flight_options_free(&options.flight);
     return status;
 }

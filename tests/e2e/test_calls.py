@@ -118,8 +118,8 @@ def test_a_call_may_be_left_in_any_way(weft, way, calls, patterns):
                                       for name in ("libunwind.so.8", "libunwind.so.1")])
 def test_other_unwinders_cross_a_call(weft, unwinder):
     for way, calls in [("throw", 200), ("stacks", 2)]:
-        trace = weft.record_unchanged(exits(weft), way, options=["--no-sample", "--calls", "*"],
-                                      env={"LD_PRELOAD": unwinder})
+        trace = weft.record_unchanged("env", f"LD_PRELOAD={unwinder}", exits(weft), way,
+                                      options=["--no-sample", "--calls", "*"])
         assert call_counts(trace)["lib_call_back"] == calls
 
 

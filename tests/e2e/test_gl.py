@@ -116,13 +116,12 @@ def test_gpu_times_are_by_context_and_on_the_cpus_clock(weft):
             ("draw", "glClear", 1), ("draw", "glDrawArrays", 2), ("draw", "glDrawArrays", 4),
             ("frame", "frame", 0), ("group", "outline", 2), ("group", "scene", 1),
             ("zone", "marked", 3)]]
-    # The GPU works on a group after it was asked to, and before its pixels are read.
+    # The GPU works on a group after it was asked to, and is done once its frame is swapped.
     times = [trace.rows(f"SELECT start_ns, start_ns + dur_ns FROM {table} ORDER BY 1")
              for table in ("calls WHERE name = 'glClear'", "gpu_zones WHERE name = 'scene'",
-                           "calls WHERE name = 'glReadPixels'")]
-    slack_ns = trace.value("SELECT max(dur_ns) FROM gl_frames WHERE number") // FRAMES
-    for (asked, _), (begun, ended), (_, read) in zip(*times, strict=True):
-        assert asked <= begun <= ended <= read + slack_ns
+                           "calls WHERE name = 'glGetError'")]
+    for (asked, _), (begun, ended), (swapped, _) in zip(*times, strict=True):
+        assert asked <= begun <= ended <= swapped
     report = trace.report_json("gpu")
     assert sorted(columns(report["frames"], "context", "count", "total_ns")) == trace.rows(
         "SELECT context, count(*), sum(dur_ns) FROM gpu_zones WHERE kind = 'frame' GROUP BY 1")
