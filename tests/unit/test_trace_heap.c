@@ -187,7 +187,7 @@ static void write_calls(struct sketch *sketch, bool is_forked, const int (*calls
     struct heap_stream *stream = heap_stream_open(sketch->writer, 1, is_forked);
     for (size_t i = 0; i < count; i++) {
         struct heap_event event = {(int64_t)i, calls[i][0], abs(calls[i][1]), 1,
-                                   1,          1,           calls[i][1] < 0, false};
+                                   1,          1,           calls[i][1] < 0,  false};
         if (calls[i][1])
             heap_stream_append(stream, &event, 1);
         else

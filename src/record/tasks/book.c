@@ -71,6 +71,7 @@ struct thread *book_add_thread(struct tasks *tasks, struct process *process, uin
     if ((thread->is_keyed = is_keyed)) {
         thread->earlier = (uint32_t)map_get(&tasks->threads_by_tid, tid);
         map_put(&tasks->threads_by_tid, tid, thread->row.id);
+        process->awaited_exits++;
     }
     if ((thread->next = process->living))
         thread->next->previous = thread;

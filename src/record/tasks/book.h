@@ -15,7 +15,7 @@ struct thread {
     struct thread *previous, *next; // among the living of its process
     int64_t named_ns;
     bool is_keyed; // its tid is one of the recorder's namespace
-    bool has_own_name, has_stream, is_dirty;
+    bool has_own_name, has_stream, has_kernels_end, is_dirty;
 };
 
 struct process {
@@ -25,6 +25,7 @@ struct process {
     uint32_t image_number;    // 0 until the runtime reports from inside it
     uint32_t image_flags, inner_pid;
     uint32_t first_thread;
+    uint32_t awaited_exits;  // keyed threads whose exit the kernel has not reported
     uint64_t resident_bytes; // as last reported
     struct thread *living;
     char *name; // the system's, which new threads start with

@@ -111,7 +111,13 @@ void tasks_exited(struct tasks *tasks, struct task_id task, int64_t time_ns) {
     struct thread *thread = thread_at(tasks, task, time_ns);
     book_end_thread(tasks, thread, time_ns);
     struct process *process = book_process(tasks, thread->row.process);
-    if (process && !process->living) {
+    if (process && !thread->has_kernels_end)
+        process->awaited_exits--;
+    thread->has_kernels_end = true;
+    // An end that was learnt of ahead of the kernel's records has left no thread living, although
+    // this need not be the last.
+    if (process &&
+        (process->row.ending == TRACE_STILL_RUNNING ? !process->living : !process->awaited_exits)) {
         process->has_kernels_end = true;
         book_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, time_ns);
     }
