@@ -76,6 +76,11 @@ def test_fibers_and_names_that_are_gone_are_forgotten_and_open_ones_are_not(weft
     assert trace.value("SELECT count(*) FROM threads") < 25000
 
 
+def test_the_rows_of_fibers_leave_room_for_the_last_events(weft):
+    trace = weft.record(weft.compile("endless.c"), 1, 30000, "1:fibers", options=["--last", "1m"])
+    assert_jobs_have_their_names(trace, 30000)
+
+
 def test_the_program_asks_for_snapshots_up_to_the_limit(weft):
     actions = [f"{frame}:snapshot" for frame in (3000, 6000, 7000)]
     trace = weft.record(weft.compile("endless.c"), 100, 9000, *actions,

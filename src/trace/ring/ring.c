@@ -65,7 +65,34 @@ static void add_share(struct ring *ring, struct share share) {
     ring->size += share.bytes;
 }
 
-static void take_block(struct ring *ring, struct held_block *block, int64_t now_ns) {
+static void widen_to_task(void *context, enum trace_table table, const void *row) {
+    struct share *share = context;
+    const struct trace_thread *thread = row;
+    const struct trace_process *process = row;
+    int64_t time_ns = table == TRACE_THREADS ? max_i64(thread->start_ns, thread->end_ns)
+                                             : max_i64(process->start_ns, process->end_ns);
+    share->first_ns = min_i64(share->first_ns, time_ns);
+    share->last_ns = max_i64(share->last_ns, time_ns);
+}
+
+// Dated by the program's time. By the recorder's, which may lag, they would come after the last
+// event, and could use up all the bytes of a range that holds none.
+static struct share share_of_definitions(struct ring *ring, struct held_block *block,
+                                         int64_t newest_ns, int64_t now_ns) {
+    struct share share = {NULL, block->header.count * DEFINITION_BYTES,
+                          min_i64(ring->read_ns, newest_ns), newest_ns, now_ns};
+    if (block->header.type == TRACE_SITES)
+        return share;
+    share.first_ns = now_ns;
+    share.last_ns = 0;
+    visit_rows(ring, block, widen_to_task, &share);
+    share.last_ns = max_i64(share.last_ns, share.first_ns);
+    return share;
+}
+
+// `newest_ns` is the last time of the events that come with the block.
+static void take_block(struct ring *ring, struct held_block *block, int64_t newest_ns,
+                       int64_t now_ns) {
     const struct block_header *header = &block->header;
     if (is_replaceable(header->type) || header->type == TRACE_FRAME_MARKS ||
         header->type == TRACE_SPANS)
@@ -82,8 +109,7 @@ static void take_block(struct ring *ring, struct held_block *block, int64_t now_
         return;
     }
     if (is_replaceable(header->type))
-        add_share(ring, (struct share){NULL, header->count * DEFINITION_BYTES, ring->read_ns,
-                                       now_ns, now_ns});
+        add_share(ring, share_of_definitions(ring, block, newest_ns, now_ns));
     ring_keep_definitions(ring, block);
 }
 
@@ -91,8 +117,12 @@ void ring_collect(struct ring *ring, int64_t read_ns, int64_t now_ns) {
     trace_writer_flush(ring->writer);
     struct held_blocks blocks = trace_writer_take_blocks(ring->writer);
     now_ns = max_i64(now_ns, ring->collected_ns);
+    int64_t newest_ns = ring->read_ns;
     ARRAY_EACH (block, &blocks)
-        take_block(ring, *block, now_ns);
+        if ((*block)->header.type >= TRACE_FIRST_EVENT_TABLE)
+            newest_ns = max_i64(newest_ns, (*block)->header.last_ns);
+    ARRAY_EACH (block, &blocks)
+        take_block(ring, *block, newest_ns, now_ns);
     ARRAY_FREE(&blocks);
     ring->read_ns = min_i64(read_ns, now_ns);
     ring->collected_ns = now_ns;
