@@ -2,6 +2,7 @@
 import statistics
 
 from bench_heap import REAL, Workload
+from bench_sampling import timing_of
 from measure import PROGRAMS, Bench, Run, interleave, ratios
 
 SAMPLED = ["--heap-sample", "512k"]
@@ -9,8 +10,7 @@ SEEDS = 20
 
 
 def own_seconds(runs: list[Run]) -> list[float]:
-    return [float(next(line for line in result.stderr.splitlines() if line[:1].isdigit()))
-            for result in runs]
+    return [timing_of(result).own_s for result in runs]
 
 
 def totals(bench: Bench, workload: Workload, options: list[str]) -> tuple[float, float]:

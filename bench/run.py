@@ -2,6 +2,7 @@
 import importlib
 import sys
 import tempfile
+import traceback
 from pathlib import Path
 
 from measure import Bench
@@ -19,7 +20,11 @@ def main() -> int:
         print("Medians of interleaved runs, with 95% intervals in brackets.")
         for group in groups:
             print(f"\n{group}", flush=True)
-            importlib.import_module(f"bench_{group}").measure(bench)
+            try:
+                importlib.import_module(f"bench_{group}").measure(bench)
+            except Exception:  # the other groups are still worth their time
+                traceback.print_exc()
+                bench.misses.append(f"all of {group}, which failed")
     print(f"\nMissed: {'; '.join(bench.misses)}" if bench.misses else "\nEvery target is met.")
     return 1 if bench.misses else 0
 
