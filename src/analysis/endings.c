@@ -93,21 +93,6 @@ static int compare_open_stacks(const void *first, const void *second) {
     return by_time ? by_time : COMPARE(a->zones->thread, b->zones->thread);
 }
 
-// The filter's threads in processes of that rank or a worse one, or NULL if there are none.
-static bool *threads_ranked(struct endings *endings, const struct trace *trace,
-                            const struct trace_filter *filter, enum ending_rank rank) {
-    bool *threads = select_no_threads(trace), any = false;
-    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
-        threads[id] = trace_filter_has_thread(filter, id) &&
-                      ending_of_thread(endings, trace, id)->rank <= rank;
-        any |= threads[id];
-    }
-    if (any)
-        return threads;
-    free(threads);
-    return NULL;
-}
-
 static void keep_message(struct ending *ending, const void *message) {
     last_events_add_message(&ending->messages, ENDING_MESSAGES, message);
 }
@@ -117,18 +102,21 @@ static void keep_call(struct ending *ending, const void *row) {
     last_events_add_call(call->ended ? &ending->calls : &ending->open_calls, ENDING_CALLS, call);
 }
 
+// From the filter's threads in processes of that rank or a worse one.
 static void gather_last(struct endings *endings, struct trace *trace,
-                        const struct trace_filter *filter, enum trace_table table) {
-    bool of_calls = table == TRACE_CALLS;
-    bool *threads =
-        threads_ranked(endings, trace, filter, of_calls ? ENDED_BY_SIGNAL : ENDED_IN_ZONE);
-    if (!threads)
-        return;
+                        const struct trace_filter *filter, enum ending_rank rank,
+                        enum trace_table table, void (*keep)(struct ending *, const void *row)) {
+    bool *threads = select_no_threads(trace), any = false;
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
+        threads[id] = trace_filter_has_thread(filter, id) &&
+                      ending_of_thread(endings, trace, id)->rank <= rank;
+        any |= threads[id];
+    }
     struct trace_filter troubled = TRACE_EVERYTHING;
     troubled.threads = threads;
     struct trace_rows *rows = trace_rows_open(trace, table, &troubled);
-    for (const struct trace_event *row; (row = trace_rows_next(rows));)
-        (of_calls ? keep_call : keep_message)(ending_of_thread(endings, trace, row->thread), row);
+    for (const struct trace_event *row; any && (row = trace_rows_next(rows));)
+        keep(ending_of_thread(endings, trace, row->thread), row);
     trace_rows_close(rows);
     free(threads);
 }
@@ -184,8 +172,8 @@ struct endings endings_compute(struct trace *trace, const struct trace_filter *f
         ending->rank = rank_of(ending);
         ARRAY_SORT(&ending->open_stacks, compare_open_stacks);
     }
-    gather_last(&endings, trace, filter, TRACE_MESSAGES);
-    gather_last(&endings, trace, filter, TRACE_CALLS);
+    gather_last(&endings, trace, filter, ENDED_IN_ZONE, TRACE_MESSAGES, keep_message);
+    gather_last(&endings, trace, filter, ENDED_BY_SIGNAL, TRACE_CALLS, keep_call);
     keep_selected(&endings, trace, filter);
     ARRAY_SORT(&endings.processes, compare_endings);
     return endings;

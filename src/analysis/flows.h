@@ -16,6 +16,11 @@ struct flow_step {
     uint32_t site; // of the zone around it; 0 until flows_find_zones()
 };
 
+// The thread or fiber on whose track a step is drawn.
+static inline uint32_t flow_step_track(const struct flow_step *step) {
+    return step->fiber ? step->fiber : step->thread;
+}
+
 struct flows {
     struct flow_step *items; // by flow and step
     size_t count, capacity;

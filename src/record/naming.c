@@ -7,13 +7,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
-#include <sys/resource.h>
 
-enum {
-    // Not the lowest priority: the thread shares locks with those that drain.
-    NICENESS = 10,
-    MOST_NOTES = 5,
-};
+enum { MOST_NOTES = 5 };
 
 struct answer {
     sem_t is_given;
@@ -134,8 +129,7 @@ static bool wait_for_request(struct naming *naming, struct request *request) {
 
 static void *run(void *argument) {
     struct naming *naming = argument;
-    // On Linux this is the calling thread's priority, not the process's.
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    helper_thread_lower_priority();
     for (struct request request; wait_for_request(naming, &request); naming->served++)
         serve(naming, &request);
     return NULL;

@@ -1,11 +1,11 @@
 """The Rust crate, and the bindings for Vala and Genie."""
 import fcntl
 import sys
-from ctypes.util import find_library
 from pathlib import Path
 
 import pytest
 
+from calling import needs_library
 from harness import BUILD, PROGRAMS, ROOT, needs, release_only, run
 
 pytestmark = release_only
@@ -70,14 +70,13 @@ def test_rust_in_a_cdylib(weft, is_disabled):
 
 
 @needs("valac")
-@pytest.mark.skipif(not find_library("EGL_mesa"), reason="not installed: Mesa's EGL")
-def test_genie_zones_around_gl_calls(weft):
+@needs_library("libEGL_mesa.so.0")
+def test_genie_zones_around_gl_calls(weft, software_renderer):
     run(["valac", "-g", f"--vapidir={weft.prefix}/share/vala/vapi", "--pkg=weft", "-X", "-lEGL",
          "-X", "-lGLESv2", "--output=clearing", PROGRAMS / "gles.vapi", PROGRAMS / "clearing.gs"],
         cwd=weft.folder, env={"PKG_CONFIG_PATH": f"{weft.prefix}/lib/pkgconfig"})
-    trace = weft.record_unchanged(weft.folder / "clearing", options=["--gl", "--gpu"], env={
-        "LD_LIBRARY_PATH": f"{weft.prefix}/lib", "LIBGL_ALWAYS_SOFTWARE": "1",
-        "MESA_SHADER_CACHE_DISABLE": "true"})
+    trace = weft.record_unchanged(weft.folder / "clearing", options=["--gl", "--gpu"],
+                                  env={"LD_LIBRARY_PATH": f"{weft.prefix}/lib"})
     assert trace.result.stdout.split() == ["0", "51", "102"]
     assert trace.losses() == {}
     assert trace.zone_counts() == {

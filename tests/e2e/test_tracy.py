@@ -1,9 +1,9 @@
 """Programs that are marked up for Tracy."""
 import re
-from ctypes.util import find_library
 
 import pytest
 
+from calling import needs_library
 from harness import PROGRAMS, ROOT, STRICT, needs, release_only, run
 
 pytestmark = [needs("g++", "clang++"), release_only]
@@ -74,11 +74,10 @@ def test_functions_for_bindings(weft):
     assert sum(trace.losses().values()) == 1
 
 
-@pytest.mark.skipif(not find_library("EGL_mesa"), reason="not installed: Mesa's EGL")
-def test_gpu_macros(weft):
+@needs_library("libEGL_mesa.so.0")
+def test_gpu_macros(weft, software_renderer):
     program = weft.compile("tracy_gpu.cpp", "-DTRACY_ENABLE", *flags_of(weft), "-lEGL", "-lOpenGL")
-    trace = weft.record(program, options=["--gpu"],
-                        env={"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DISABLE": "true"})
+    trace = weft.record(program, options=["--gpu"])
     assert dict(trace.rows("SELECT name, count(*) FROM gpu_zones GROUP BY name")) == {
         "pass": 8, "transient": 2}
 

@@ -21,18 +21,14 @@
 enum { FRAMES = 5 };
 
 #if defined(SDL)
-// SDL's headers would bring in a hundred packages.
-int SDL_Init(unsigned parts);
-void *SDL_CreateWindow(const char *title, int x, int y, int width, int height, unsigned flags);
-void *SDL_GL_CreateContext(void *window), *SDL_GL_GetProcAddress(const char *name);
-void SDL_GL_SwapWindow(void *window);
+#include "sdl.h"
+
 static void *window;
 
 static void open_window(EGLenum api) {
-    enum { VIDEO = 0x20, OPENGL = 2 };
     (void)api;
-    SDL_Init(VIDEO);
-    window = SDL_CreateWindow("", 0, 0, SURFACE_SIDE, SURFACE_SIDE, OPENGL);
+    SDL_Init(SDL_INIT_VIDEO);
+    window = SDL_CreateWindow("", 0, 0, SURFACE_SIDE, SURFACE_SIDE, SDL_WINDOW_OPENGL);
     if (!window || !SDL_GL_CreateContext(window))
         exit(1);
 }

@@ -1,5 +1,6 @@
 // See trampolines.h. Only x9 to x15 and x17 change, as they may in any call. x16 stays, since it
 // tells the loader which entry of the PLT to bind.
+#include "arch/functions.inc"
 #include "arch/trampolines.h"
 
 // Of struct arch_call. Its last word lies just below the stack arguments.
@@ -9,20 +10,6 @@
 #define REALS 96
 #define LANDING 160
 #define RETURN_ADDRESS 168
-
-.macro function name
-    .p2align 4
-    .globl \name
-    .hidden \name
-    .type \name, %function
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
 
 // `pair` is stp or ldp.
 .macro integers pair

@@ -1,23 +1,10 @@
 // See trampolines.h. Of the registers only r10 changes, as it may in any call through the PLT.
+#include "arch/functions.inc"
 #include "arch/trampolines.h"
 
 #define CALL_BYTES 136 // of struct arch_call, up to the return address
 #define LANDING 128
 #define KEPT_STATE 0x46 // for xsave: the xmm registers, and the upper parts of ymm and zmm
-
-.macro function name
-    .globl \name
-    .hidden \name
-    .type \name, @function
-    .p2align 4
-\name:
-    .cfi_startproc
-.endm
-
-.macro end name
-    .cfi_endproc
-    .size \name, . - \name
-.endm
 
 .macro each_register action
     .set .Lslot, 0

@@ -10,7 +10,7 @@ enum { MOST_OPEN_SPANS = 1 << 20 };
 
 struct open_span {
     struct trace_span row;
-    struct bytes text;
+    struct bytes text;       // followed by a NUL
     struct open_span *outer; // an earlier one of the same name and id
 };
 
@@ -28,19 +28,26 @@ static void add_text(struct spans *spans, struct open_span *span, const char *te
         bytes_put(&span->text, "\n", 1);
     size_t length = strlen(text), room = WIRE_MAX_TEXT_BYTES - span->text.count;
     bytes_put(&span->text, text, min_u64(length, room));
+    bytes_put_string(&span->text, "");
+    span->text.count--;
     losses_add(&spans->losses, WIRE_CUT_TEXTS, length > room, time_ns);
 }
 
-// Frees it, and returns the outer one. `thread` is 0 if it never ended.
+// `thread` is 0 if it never ended.
+static void write_row(struct trace_writer *writer, const struct open_span *span, uint32_t thread,
+                      int64_t end_ns) {
+    struct trace_span row = span->row;
+    row.text = (const char *)span->text.items;
+    row.dur_ns = max_i64(end_ns - row.time_ns, 0);
+    row.ended = thread != 0;
+    row.end_thread = thread;
+    trace_writer_add(writer, TRACE_SPANS, &row);
+}
+
+// Frees it, and returns the outer one.
 static struct open_span *write_span(struct spans *spans, struct open_span *span, uint32_t thread,
                                     int64_t end_ns) {
-    if (span->text.count)
-        bytes_put_string(&span->text, "");
-    span->row.text = (const char *)span->text.items;
-    span->row.dur_ns = max_i64(end_ns - span->row.time_ns, 0);
-    span->row.ended = thread != 0;
-    span->row.end_thread = thread;
-    trace_writer_add(spans->context->writer, TRACE_SPANS, &span->row);
+    write_row(spans->context->writer, span, thread, end_ns);
     struct open_span *outer = span->outer;
     ARRAY_FREE(&span->text);
     free(span);
@@ -77,19 +84,10 @@ void spans_flush(struct spans *spans) {
 }
 
 void spans_write_open(const struct spans *spans, struct trace_writer *writer, int64_t end_ns) {
-    MAP_EACH (entry, &spans->open) {
+    MAP_EACH (entry, &spans->open)
         for (const struct open_span *span = (void *)(uintptr_t)entry->value; span;
-             span = span->outer) {
-            struct trace_span row = span->row;
-            char *text = span->text.count
-                             ? string_copy_bytes((const char *)span->text.items, span->text.count)
-                             : NULL;
-            row.text = text;
-            row.dur_ns = max_i64(end_ns - row.time_ns, 0);
-            trace_writer_add(writer, TRACE_SPANS, &row);
-            free(text);
-        }
-    }
+             span = span->outer)
+            write_row(writer, span, 0, end_ns);
 }
 
 void spans_close(struct spans *spans, int64_t end_ns) {

@@ -7,10 +7,7 @@
 #include "record/helper_thread.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-enum { NICENESS = 10 }; // so that saving one hitch does not cause the next
 
 struct saver {
     const char *path;
@@ -84,7 +81,7 @@ static bool take_next(struct saver *saver, bool waits, struct save *save) {
 }
 
 static void *run(void *saver) {
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    helper_thread_lower_priority(); // so that saving one hitch does not cause the next
     for (struct save save; take_next(saver, true, &save);)
         serve(saver, &save);
     return NULL;

@@ -12,11 +12,6 @@ struct hops {
     size_t count, capacity;
 };
 
-// The thread or fiber on whose track a step is drawn.
-static inline uint32_t flow_step_track(const struct flow_step *step) {
-    return step->fiber ? step->fiber : step->thread;
-}
-
 // The number of the flow that has a step there, or 0.
 uint32_t flow_at(const struct flows *flows, uint32_t track, int64_t time_ns);
 // Those that overlap the range. If they are more than `most`, only the first of the chosen flow.

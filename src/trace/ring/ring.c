@@ -79,8 +79,8 @@ static void widen_to_task(void *context, enum trace_table table, const void *row
 // event, and could use up all the bytes of a range that holds none.
 static struct share share_of_definitions(struct ring *ring, struct held_block *block,
                                          int64_t newest_ns, int64_t now_ns) {
-    struct share share = {NULL, block->header.count * DEFINITION_BYTES,
-                          min_i64(ring->read_ns, newest_ns), newest_ns, now_ns};
+    struct share share = {NULL, block->header.count * DEFINITION_BYTES, ring->read_ns, newest_ns,
+                          now_ns};
     if (block->header.type == TRACE_SITES)
         return share;
     share.first_ns = now_ns;
@@ -188,10 +188,12 @@ static bool fits(const struct ring *ring, int64_t from_ns, int64_t to_ns, uint64
 static int64_t reach(const struct ring *ring, int64_t fixed_ns, int64_t limit_ns, uint64_t bytes) {
     int64_t near_ns = fixed_ns;
     for (int64_t tried_ns = limit_ns; tried_ns != near_ns;
-         tried_ns = near_ns + (limit_ns - near_ns) / 2)
-        *(fits(ring, min_i64(fixed_ns, tried_ns), max_i64(fixed_ns, tried_ns), bytes) ? &near_ns
-                                                                                      : &limit_ns) =
-            tried_ns;
+         tried_ns = near_ns + (limit_ns - near_ns) / 2) {
+        if (fits(ring, min_i64(fixed_ns, tried_ns), max_i64(fixed_ns, tried_ns), bytes))
+            near_ns = tried_ns;
+        else
+            limit_ns = tried_ns;
+    }
     return near_ns;
 }
 

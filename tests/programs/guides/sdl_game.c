@@ -1,17 +1,12 @@
 // An SDL program with no marks. It waits for a slow server at its start, and crashes in frame 30.
 #include "../burn.h"
+#include "../sdl.h"
 
 #include <GL/gl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-// SDL's headers would bring in a hundred packages.
-int SDL_Init(unsigned parts);
-void *SDL_CreateWindow(const char *title, int x, int y, int width, int height, unsigned flags);
-void *SDL_GL_CreateContext(void *window);
-void SDL_GL_SwapWindow(void *window);
-
-enum { VIDEO = 0x20, OPENGL = 2, TILES = 8, LEVEL_END = 30 };
+enum { TILES = 8, LEVEL_END = 30 };
 
 static unsigned char pixels[16 * 16 * 4];
 static unsigned char *volatile minimap = pixels;
@@ -29,8 +24,8 @@ NOINLINE static void draw_minimap(void) {
 
 int main(void) {
     check_for_updates();
-    SDL_Init(VIDEO);
-    void *window = SDL_CreateWindow("", 0, 0, 64, 64, OPENGL);
+    SDL_Init(SDL_INIT_VIDEO);
+    void *window = SDL_CreateWindow("", 0, 0, 64, 64, SDL_WINDOW_OPENGL);
     if (!window || !SDL_GL_CreateContext(window))
         return 1;
     for (int frame = 1; frame <= LEVEL_END; frame++) {
