@@ -17,7 +17,7 @@ demo: all
 	build/release/bin/weft report frames build/demo.weft --top 3
 
 test:
-	@scripts/install-packages build test rust
+	@scripts/install-packages build test multilib rust
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
 	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize

@@ -104,8 +104,9 @@ def test_repeated(arm, case):
 
 
 def test_timer_samples_are_unwound_through_calls(arm, container):
+    # glibc describes the frame of its lazy resolver wrongly, so a sample in there would be cut.
     trace = arm.record_unchanged(test_calls.exits(arm), "stacks", prefix=container,
-                                 options=["--calls", "lib_call_back"])
+                                 options=["--calls", "lib_call_back"], env={"LD_BIND_NOW": "1"})
     samples = within(samples_of(trace), "innermost")
     assert samples
     for sample in samples:
