@@ -3,8 +3,9 @@
 #include "sketch.h"
 
 #include "base/numbers.h"
-#include "record/drain/clock.h"
+#include "record/drain/heaps.h"
 #include "record/tasks/hearsay.h"
+#include "trace/heap.h"
 
 static void an_end_that_is_learnt_first_cuts_no_thread_short(void **state) {
     (void)state;
@@ -33,8 +34,42 @@ static void an_end_that_is_learnt_first_cuts_no_thread_short(void **state) {
     trace_close(trace);
 }
 
+static void add_last_event(struct heaps *heaps, uint64_t ticks, enum queued_kind kind) {
+    struct heap_queue *queue = heaps_add_queue(heaps, (struct task_binding){1, 1}, false);
+    ARRAY_PUSH(&queue->events, (struct queued_event){ticks, 4096, 16, 0, 1, kind});
+    queue->is_closed = true;
+}
+
+// A thread may have its first heap event, and its process end, while the recorder reads others.
+static void a_heap_outlasts_the_reading_in_which_its_process_ends(void **state) {
+    (void)state;
+    enum { PID = 100, END_NS = 1000 };
+    struct sketch sketch = sketch_start();
+    SKETCH_ADD(&sketch, TRACE_POOLS, trace_pool, .id = 1, .name = "malloc");
+    struct tick_clock clock = {.scale = INT64_C(1) << CLOCK_FRACTION_BITS};
+    struct heaps heaps = {.writer = sketch.writer,
+                          .tasks = tasks_create(sketch.writer, &clock),
+                          .clock = &clock,
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    tasks_launched(heaps.tasks, PID, "app", (char *[]){"app", NULL}, 0);
+    add_last_event(&heaps, 100, QUEUED_ALLOCATION);
+    tasks_exited(heaps.tasks, (struct task_id){PID, PID}, END_NS);
+    heaps_merge(&heaps, 200);
+    add_last_event(&heaps, 300, QUEUED_FREE);
+    heaps_finish(&heaps);
+    tasks_destroy(heaps.tasks);
+
+    struct trace *trace = sketch_finish(&sketch, END_NS);
+    struct trace_heap *heap = trace_heap_open(trace, 0);
+    assert_int_equal(trace_heap_next(heap)->change, HEAP_ALLOCATED);
+    assert_int_equal(trace_heap_next(heap)->change, HEAP_FREED);
+    trace_heap_close(heap);
+    trace_close(trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(an_end_that_is_learnt_first_cuts_no_thread_short)};
+        cmocka_unit_test(an_end_that_is_learnt_first_cuts_no_thread_short),
+        cmocka_unit_test(a_heap_outlasts_the_reading_in_which_its_process_ends)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

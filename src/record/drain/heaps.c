@@ -13,6 +13,7 @@ struct process_heap {
     ARRAY(struct heap_queue *) queues;
     struct map reallocating; // the thread, by the old address
     struct map mappings;     // those that were recorded, by their start
+    bool had_ended;          // at the last merge, so that all its threads have been read by now
 };
 
 struct merge {
@@ -171,10 +172,12 @@ bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
         merge.heap = *heap;
         merge_queues(&merge, ticks);
         has_events |= tidy_queues(*heap);
-        if (!(*heap)->queues.count && images_has_ended(heaps->tasks, (*heap)->process))
+        if (!(*heap)->queues.count && (*heap)->had_ended) {
             close_heap(heaps, *heap);
-        else
-            heaps->all.items[kept++] = *heap;
+            continue;
+        }
+        (*heap)->had_ended = images_has_ended(heaps->tasks, (*heap)->process);
+        heaps->all.items[kept++] = *heap;
     }
     heaps->all.count = kept;
     return has_events;
