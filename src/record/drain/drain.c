@@ -120,12 +120,16 @@ static uint64_t read_streams(struct drain *drain) {
     return words;
 }
 
-static void end_visits(struct drain *drain, bool is_sweep) {
-    bool any_is_over = false;
+static void end_visits(struct drain *drain, bool is_sweep, int64_t now_ns) {
+    bool any_is_over = false, any_was_cut_short = false;
     ARRAY_EACH (stream, &drain->visited) {
         any_is_over |= (*stream)->is_over;
+        any_was_cut_short |= (*stream)->is_over && (*stream)->open.count;
         (*stream)->is_visited = (*stream)->is_over;
     }
+    // Without the kernel's word, only the new image tells when an exec cut those zones short.
+    if (any_was_cut_short && !drain->slots.sampler)
+        losses_add(&drain->losses, LOSS_OVERWRITTEN, slots_discover(&drain->slots), now_ns);
     if (any_is_over || is_sweep)
         slots_retire(&drain->slots);
 }
@@ -204,7 +208,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     losses_add(&drain->losses, LOSS_OVERWRITTEN,
                pool_survey(&drain->pool, now_ns, hand_over_chunk, drain), now_ns);
     uint64_t words = read_streams(drain);
-    end_visits(drain, is_sweep);
+    end_visits(drain, is_sweep, now_ns);
     shared_beat(drain->context.shared);
     shared_wake(&drain->context.shared->memory->waiting);
     if (is_sweep)
