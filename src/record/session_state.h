@@ -1,11 +1,11 @@
 // Shared by session.c, which sets a recording up, and supervisor.c, which sees it through.
 #pragma once
 
-#include "record/attach/runtimes.h"
 #include "record/drain/drain.h"
-#include "record/launch/child.h"
-#include "record/launch/door.h"
-#include "record/launch/preload.h"
+#include "record/linux/attach/runtimes.h"
+#include "record/linux/launch/child.h"
+#include "record/linux/launch/door.h"
+#include "record/linux/launch/preload.h"
 #include "record/session.h"
 
 struct session {

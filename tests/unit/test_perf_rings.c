@@ -1,8 +1,8 @@
 // Plays the kernel's part on rings in ordinary memory.
 #include "unit.h"
 
-#include "record/perf/records.h"
-#include "record/perf/ring.h"
+#include "record/linux/perf/records.h"
+#include "record/linux/perf/ring.h"
 
 enum { RINGS = 7, RING_WORDS = 1024, LONGEST_BODY = 40 };
 

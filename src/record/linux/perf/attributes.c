@@ -1,0 +1,94 @@
+#include "record/linux/perf/attributes.h"
+
+#include "record/linux/perf/records.h"
+
+#include <time.h>
+
+enum {
+    FEWEST_STACKS_IN_RING = 8,
+    WAKEUPS_PER_RING = 4, // of the reader, in the time that a ring takes to fill
+    VISITS_PER_RING = 3,
+    FORMAT_LOST = 1 << 4, // PERF_FORMAT_LOST, which headers before Linux 6.0 lack
+};
+
+uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind) {
+    static const uint32_t most[RING_KINDS] = {
+        [RING_SAMPLES] = FULL_SAMPLE_STACK_BYTES, [RING_WAIT_STACKS] = FULL_WAIT_STACK_BYTES};
+    return min_u64(most[kind], plan->ring_bytes[kind] / FEWEST_STACKS_IN_RING);
+}
+
+// Waking the reader costs the program two interrupts. Samples come at a known rate, and need none
+// if the reader's own visits keep their ring far from full.
+static uint32_t watermark_of(const struct event_plan *plan, enum ring_kind kind) {
+    uint64_t bytes = plan->ring_bytes[kind];
+    bool fills_slowly =
+        kind == RING_SAMPLES &&
+        bytes / plan_stack_bytes(plan, kind) * plan->period_ns > VISITS_PER_RING * LONGEST_PAUSE_NS;
+    return fills_slowly ? bytes : bytes / WAKEUPS_PER_RING;
+}
+
+static struct perf_event_attr common_attributes(const struct event_plan *plan,
+                                                enum ring_kind kind) {
+    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof(struct perf_event_attr),
+                                    .sample_type = RECORD_ORIGIN_FIELDS,
+                                    .read_format = plan->counts_lost ? FORMAT_LOST : 0,
+                                    .disabled = 1,
+                                    .enable_on_exec = 1,
+                                    .inherit = 1,
+                                    .exclude_kernel = !plan->samples_kernel,
+                                    .exclude_hv = 1,
+                                    .sample_id_all = 1,
+                                    .use_clockid = 1,
+                                    .clockid = CLOCK_MONOTONIC_RAW,
+                                    .watermark = 1,
+                                    .wakeup_watermark = watermark_of(plan, kind)};
+}
+
+static void ask_for_tasks(struct perf_event_attr *attributes, const struct event_plan *plan) {
+    attributes->config = PERF_COUNT_SW_DUMMY;
+    attributes->task = attributes->comm = attributes->comm_exec = 1;
+    attributes->mmap = attributes->mmap2 = 1;
+    attributes->build_id = plan->has_build_ids;
+    attributes->context_switch = 1;
+}
+
+static void ask_for_stacks(struct perf_event_attr *attributes, uint32_t stack_bytes) {
+    attributes->sample_type = RECORD_STACK_FIELDS;
+    attributes->exclude_callchain_user = 1;
+    attributes->exclude_callchain_kernel = attributes->exclude_kernel;
+    attributes->sample_regs_user = ARCH_PERF_REGISTER_MASK;
+    attributes->sample_stack_user = stack_bytes;
+}
+
+static void ask_for_tracepoint(struct perf_event_attr *attributes, uint64_t id) {
+    attributes->type = PERF_TYPE_TRACEPOINT;
+    attributes->config = id;
+    attributes->sample_period = 1;
+    attributes->sample_type |= PERF_SAMPLE_RAW;
+}
+
+struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum ring_kind kind) {
+    struct perf_event_attr attributes = common_attributes(plan, kind);
+    if (kind == RING_TASKS) {
+        ask_for_tasks(&attributes, plan);
+        return attributes;
+    }
+    ask_for_stacks(&attributes, plan_stack_bytes(plan, kind));
+    if (kind == RING_SAMPLES) {
+        attributes.config = PERF_COUNT_SW_CPU_CLOCK;
+        attributes.sample_period = (uint64_t)plan->period_ns;
+    } else if (plan->has_tracepoints) {
+        ask_for_tracepoint(&attributes, plan->tracepoints.switch_id);
+    } else {
+        attributes.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+        attributes.sample_period = 1;
+    }
+    return attributes;
+}
+
+struct perf_event_attr plan_wakeup_attributes(const struct event_plan *plan) {
+    struct perf_event_attr attributes = common_attributes(plan, RING_TASKS);
+    ask_for_tracepoint(&attributes, plan->tracepoints.waking_id);
+    return attributes;
+}

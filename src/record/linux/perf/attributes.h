@@ -1,0 +1,28 @@
+// What is asked of the kernel for each event. records.h describes what comes back.
+#pragma once
+
+#include "base/numbers.h"
+#include "record/linux/perf/ring.h"
+#include "record/linux/perf/tracepoints.h"
+
+// A whole record must stay below 64 KiB. Switches can be a thousand times as frequent as samples,
+// and a record takes its full size in the ring however little of the stack is in use.
+enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
+
+// Between two visits to the rings. Also bounds how late a module is opened after it was mapped.
+#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
+
+struct event_plan {
+    int64_t period_ns;
+    uint64_t ring_bytes[RING_KINDS]; // 0 for a kind that is not used
+    bool samples_kernel;
+    bool has_build_ids;
+    bool counts_lost;
+    bool has_tracepoints; // wait stacks then come from sched_switch, and wake-ups are reported
+    struct tracepoints tracepoints;
+};
+
+// How much of the stack the records of that ring hold.
+uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind);
+struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum ring_kind kind);
+struct perf_event_attr plan_wakeup_attributes(const struct event_plan *plan);

@@ -1,0 +1,224 @@
+#include "record/linux/perf/events.h"
+
+#include "base/numbers.h"
+#include "record/linux/perf/headroom.h"
+#include "record/linux/perf/settings.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    // Rings are smaller than the largest only to keep those of all CPUs within their budget.
+    LARGEST_SAMPLE_RING = 4 << 20,
+    SAMPLE_RING_BUDGET = 32 << 20,
+    LARGEST_WAIT_RING = 32 << 20,
+    WAIT_RING_BUDGET = 256 << 20,
+    COMFORTABLE_RING = 1 << 20,
+    // And smaller than comfortable only for want of locked memory.
+    SMALLEST_USEFUL_RING = 128 << 10,
+    SMALLEST_RING = 32 << 10,
+    TASK_RING_DIVISOR = 4,
+    SHORTEST_PERIOD_NS = 10000, // the kernel's timer goes no faster
+};
+
+// All but the first leave the cause in `errno`.
+enum outcome { OPENED, EVENT_REFUSED, TRACEPOINT_REFUSED, RING_REFUSED };
+
+static enum outcome add_wakeups(const struct events *events, struct ring *ring, uint32_t pid) {
+    struct perf_event_attr attributes = plan_wakeup_attributes(&events->plan);
+    ring->wakeups_fd = perf_event_open(&attributes, pid, (int)ring->cpu);
+    if (ring->wakeups_fd < 0 || ioctl(ring->wakeups_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
+        return TRACEPOINT_REFUSED;
+    return OPENED;
+}
+
+static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum ring_kind kind) {
+    struct perf_event_attr attributes = plan_ring_attributes(&events->plan, kind);
+    bool is_tracepoint = attributes.type == PERF_TYPE_TRACEPOINT;
+    struct ring ring = {.fd = perf_event_open(&attributes, pid, cpu),
+                        .wakeups_fd = -1,
+                        .kind = kind,
+                        .cpu = (uint32_t)cpu,
+                        .cpu_index = events->cpu_count};
+    if (ring.fd < 0)
+        return is_tracepoint ? TRACEPOINT_REFUSED : EVENT_REFUSED;
+    ring_skip_preemptions(&attributes, kind, ring.fd);
+    ARRAY_PUSH(&events->rings, ring);
+    if (!ring_map(ARRAY_LAST(&events->rings), events->plan.ring_bytes[kind]))
+        return RING_REFUSED;
+    bool takes_wakeups = kind == RING_TASKS && events->plan.has_tracepoints;
+    return takes_wakeups ? add_wakeups(events, ARRAY_LAST(&events->rings), pid) : OPENED;
+}
+
+static enum outcome open_cpu(struct events *events, uint32_t pid, int cpu) {
+    enum outcome outcome = open_ring(events, pid, cpu, RING_TASKS);
+    // What another CPU accepted is refused only by one that has gone offline, or does not exist.
+    if (outcome == EVENT_REFUSED && (errno == ENODEV || (errno == EINVAL && events->cpu_count)))
+        return OPENED;
+    for (enum ring_kind kind = RING_SAMPLES; outcome == OPENED && kind < RING_KINDS; kind++)
+        if (events->plan.ring_bytes[kind])
+            outcome = open_ring(events, pid, cpu, kind);
+    events->cpu_count++;
+    return outcome;
+}
+
+// On failure nothing stays open.
+static enum outcome open_cpus(struct events *events, uint32_t pid, const struct cpu_list *cpus) {
+    enum outcome outcome = OPENED;
+    for (size_t i = 0; outcome == OPENED && i < cpus->count; i++)
+        outcome = open_cpu(events, pid, cpus->items[i]);
+    if (outcome == OPENED && !events->cpu_count)
+        outcome = EVENT_REFUSED;
+    int cause = errno;
+    if (outcome != OPENED)
+        events_close(events);
+    errno = cause;
+    return outcome;
+}
+
+static bool shrink_rings(struct event_plan *plan, uint64_t smallest) {
+    uint64_t *bytes = plan->ring_bytes;
+    bool only_waits = bytes[RING_WAIT_STACKS] > bytes[RING_SAMPLES];
+    if (!only_waits && bytes[RING_SAMPLES] <= smallest)
+        return false;
+    for (enum ring_kind kind = only_waits ? RING_WAIT_STACKS : 0; kind < RING_KINDS; kind++)
+        bytes[kind] /= 2;
+    return true;
+}
+
+static bool give_up(bool *feature) {
+    bool had_it = *feature;
+    *feature = false;
+    return had_it;
+}
+
+// Gives up the next thing that may have caused the refusal. False if nothing is left.
+static bool ask_for_less(struct event_plan *plan, enum outcome outcome, uint64_t smallest_ring) {
+    if (outcome == RING_REFUSED)
+        return (errno == EPERM || errno == ENOMEM) && shrink_rings(plan, smallest_ring);
+    if (outcome == TRACEPOINT_REFUSED)
+        return give_up(&plan->has_tracepoints);
+    if (errno == EINVAL) // the newest first
+        return give_up(&plan->counts_lost) || give_up(&plan->has_build_ids);
+    if (errno != EACCES && errno != EPERM)
+        return false;
+    // A switch happens in the kernel: that event would open, and then yield nothing.
+    plan->ring_bytes[RING_WAIT_STACKS] = 0;
+    plan->has_tracepoints = false;
+    return give_up(&plan->samples_kernel);
+}
+
+static enum outcome negotiate(struct events *events, uint32_t pid, const struct cpu_list *cpus,
+                              uint64_t smallest_ring) {
+    enum outcome outcome;
+    do
+        outcome = open_cpus(events, pid, cpus);
+    while (outcome != OPENED && ask_for_less(&events->plan, outcome, smallest_ring));
+    return outcome;
+}
+
+static bool explain(enum outcome outcome, int cause, struct error *error) {
+    long paranoia = settings_paranoia();
+    bool denied = cause == EACCES || cause == EPERM;
+    if (outcome == RING_REFUSED && denied)
+        return error_set(error, "no locked memory is left for sample buffers: raise `ulimit -l`");
+    if (cause == EMFILE)
+        return error_set(error, "sampling needs several open files a CPU: raise `ulimit -n`");
+    if (denied && paranoia > 2)
+        return error_set(error,
+                         "kernel.perf_event_paranoid is %ld: allow sampling with "
+                         "`sudo sysctl kernel.perf_event_paranoid=2`",
+                         paranoia);
+    if (denied || cause == ENOSYS)
+        return error_set(error, "perf_event_open is blocked or missing: a container needs "
+                                "`--cap-add PERFMON`, and the kernel CONFIG_PERF_EVENTS");
+    errno = cause;
+    return error_set_errno(error, "cannot open perf events");
+}
+
+// Returns the limit as it was, which is the program's.
+static uint64_t raise_limit(int resource) {
+    struct rlimit limit = {0};
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit.rlim_cur;
+}
+
+static uint64_t preferred_ring_bytes(uint64_t largest, uint64_t budget, size_t cpu_count) {
+    uint64_t bytes = largest;
+    while (bytes > COMFORTABLE_RING && bytes * cpu_count > budget)
+        bytes /= 2;
+    return bytes;
+}
+
+static struct event_plan preferred_plan(uint32_t hz, bool wait_stacks, size_t cpu_count) {
+    uint64_t samples = preferred_ring_bytes(LARGEST_SAMPLE_RING, SAMPLE_RING_BUDGET, cpu_count);
+    uint64_t waits = preferred_ring_bytes(LARGEST_WAIT_RING, WAIT_RING_BUDGET, cpu_count);
+    struct event_plan plan = {.period_ns = max_i64(NS_PER_S / max_i64(hz, 1), SHORTEST_PERIOD_NS),
+                              .ring_bytes = {[RING_TASKS] = samples / TASK_RING_DIVISOR,
+                                             [RING_SAMPLES] = samples,
+                                             [RING_WAIT_STACKS] = wait_stacks ? waits : 0},
+                              .samples_kernel = true,
+                              .has_build_ids = true,
+                              .counts_lost = true};
+    plan.has_tracepoints = wait_stacks && tracepoints_find(&plan.tracepoints);
+    return plan;
+}
+
+bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
+                 struct error *error) {
+    raise_limit(RLIMIT_NOFILE); // modules take descriptors too
+    uint64_t program_limit = raise_limit(RLIMIT_MEMLOCK);
+    struct cpu_list cpus = settings_online_cpus();
+    struct event_plan preferred = preferred_plan(hz, wait_stacks, cpus.count);
+    *events = (struct events){.plan = preferred};
+
+    struct headroom headroom = {0};
+    bool reserved = headroom_reserve(&headroom, program_limit, settings_ring_allowance(cpus.count));
+    enum outcome outcome =
+        negotiate(events, pid, &cpus, reserved ? SMALLEST_USEFUL_RING : SMALLEST_RING);
+    int cause = errno;
+    headroom_release(&headroom);
+    if (reserved && outcome == RING_REFUSED) {
+        *events = (struct events){.plan = preferred, .lacks_headroom = true};
+        outcome = negotiate(events, pid, &cpus, SMALLEST_RING);
+        cause = errno;
+    }
+    ARRAY_FREE(&cpus);
+    return outcome == OPENED || explain(outcome, cause, error);
+}
+
+void events_stop(struct events *events) {
+    ARRAY_EACH (ring, &events->rings) {
+        ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
+        if (ring->wakeups_fd >= 0)
+            ioctl(ring->wakeups_fd, PERF_EVENT_IOC_DISABLE, 0);
+        ARRAY_EACH (fd, &ring->thread_fds)
+            ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+    }
+}
+
+void events_close(struct events *events) {
+    ARRAY_EACH (ring, &events->rings)
+        ring_close(ring);
+    ARRAY_FREE(&events->rings);
+    events->cpu_count = 0;
+}
+
+static uint64_t losses_of(int fd) {
+    struct {
+        uint64_t value, lost;
+    } counts;
+    return fd >= 0 && read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+}
+
+uint64_t events_unreported_losses(const struct events *events, const struct ring *ring) {
+    if (!events->plan.counts_lost)
+        return 0;
+    uint64_t lost = losses_of(ring->fd) + losses_of(ring->wakeups_fd);
+    ARRAY_EACH (fd, &ring->thread_fds)
+        lost += losses_of(*fd);
+    return lost - min_u64(lost, ring->reported_lost);
+}

@@ -1,0 +1,148 @@
+#include "record/linux/perf/ring.h"
+
+#include "record/linux/perf/records.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// The kernel reads the tail for every record, so each store to it costs the program a cache miss.
+enum { RELEASE_BYTES = 4 << 10 };
+
+int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu) {
+    // The kernel writes to it when it finds the size wrong.
+    struct perf_event_attr copy = *attributes;
+    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_open_idle_event(bool includes_kernel) {
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = 1,
+                                         .exclude_kernel = !includes_kernel};
+    return perf_event_open(&attributes, 0, -1);
+}
+
+bool ring_map(struct ring *ring, uint64_t size) {
+    size_t page = (size_t)getpagesize();
+    // Writable, so that the kernel heeds `data_tail` and counts what does not fit.
+    uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    ring->control = (void *)memory;
+    ring->data = memory + page;
+    ring->size = size;
+    return true;
+}
+
+void ring_skip_preemptions(const struct perf_event_attr *attributes, enum ring_kind kind, int fd) {
+    if (kind == RING_WAIT_STACKS && attributes->type == PERF_TYPE_TRACEPOINT)
+        ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "prev_state & 255");
+}
+
+void ring_close_threads(struct ring *ring) {
+    ARRAY_EACH (fd, &ring->thread_fds)
+        close(*fd);
+    ARRAY_FREE(&ring->thread_fds);
+}
+
+void ring_close(struct ring *ring) {
+    ring_close_threads(ring);
+    if (ring->control)
+        munmap(ring->control, (size_t)getpagesize() + ring->size);
+    if (ring->wakeups_fd >= 0)
+        close(ring->wakeups_fd);
+    close(ring->fd);
+}
+
+// Pairs with the kernel's barrier: every record before the head is whole.
+static uint64_t head_of(const struct ring *ring) {
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+uint64_t ring_unread_bytes(const struct ring *ring) {
+    return head_of(ring) - ring->control->data_tail;
+}
+
+// Records are made of whole words, so no word wraps around.
+static const void *word_at(const struct ring *ring, uint64_t position) {
+    return ring->data + (position & (ring->size - 1));
+}
+
+// False if the cursor has no more records up to that time.
+static bool read_time(struct ring_cursor *cursor, uint64_t until) {
+    if (cursor->position == cursor->head)
+        return false;
+    const struct perf_event_header *header = word_at(cursor->ring, cursor->position);
+    const uint64_t *stamp = word_at(cursor->ring, cursor->position + record_time_offset(header));
+    cursor->time = *stamp;
+    return cursor->time <= until;
+}
+
+static void sift_down(struct ring_merger *merger, size_t index) {
+    struct ring_cursor *heap = merger->heap.items;
+    for (size_t child; (child = 2 * index + 1) < merger->heap.count; index = child) {
+        child += child + 1 < merger->heap.count && heap[child + 1].time < heap[child].time;
+        if (heap[index].time <= heap[child].time)
+            return;
+        struct ring_cursor parent = heap[index];
+        heap[index] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t count,
+                       uint64_t time) {
+    merger->until = time;
+    for (struct ring *ring = rings; ring < rings + count; ring++) {
+        struct ring_cursor cursor = {0, ring->control->data_tail, head_of(ring), ring};
+        if (read_time(&cursor, time))
+            ARRAY_PUSH(&merger->heap, cursor);
+    }
+    for (size_t i = merger->heap.count / 2; i-- > 0;)
+        sift_down(merger, i);
+}
+
+static void pass_first_record(struct ring_merger *merger) {
+    struct ring_cursor *cursor = merger->heap.items;
+    const struct perf_event_header *header = word_at(cursor->ring, cursor->position);
+    uint64_t before = cursor->position;
+    cursor->position += header->size;
+    bool has_more = read_time(cursor, merger->until);
+    // From here on the kernel may write over what was passed.
+    if (!has_more || before / RELEASE_BYTES != cursor->position / RELEASE_BYTES)
+        __atomic_store_n(&cursor->ring->control->data_tail, cursor->position, __ATOMIC_RELEASE);
+    if (!has_more)
+        *cursor = merger->heap.items[--merger->heap.count];
+    sift_down(merger, 0);
+}
+
+static const void *in_one_piece(struct ring_merger *merger, const struct ring_cursor *cursor) {
+    const struct ring *ring = cursor->ring;
+    const struct perf_event_header *header = word_at(ring, cursor->position);
+    size_t before_end = ring->size - (cursor->position & (ring->size - 1));
+    if (header->size <= before_end)
+        return header;
+    ARRAY_RESERVE(&merger->joined, header->size / sizeof(uint64_t));
+    memcpy(merger->joined.items, header, before_end);
+    memcpy((char *)merger->joined.items + before_end, ring->data, header->size - before_end);
+    return merger->joined.items;
+}
+
+const struct perf_event_header *ring_merger_next(struct ring_merger *merger, struct ring **ring) {
+    if (merger->has_lent)
+        pass_first_record(merger);
+    merger->has_lent = merger->heap.count > 0;
+    if (!merger->has_lent)
+        return NULL;
+    *ring = merger->heap.items->ring;
+    return in_one_piece(merger, merger->heap.items);
+}
+
+void ring_merger_free(struct ring_merger *merger) {
+    ARRAY_FREE(&merger->heap);
+    ARRAY_FREE(&merger->joined);
+}

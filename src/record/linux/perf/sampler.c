@@ -1,0 +1,232 @@
+#include "record/sampler.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/units.h"
+#include "record/helper_thread.h"
+#include "record/linux/perf/running_threads.h"
+#include "record/linux/perf/translator.h"
+#include "record/tasks/procfs.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+// The kernel wakes whoever polls a ring at every thread's exit, at that thread's expense. While
+// there are more exits than this between two drains, the rings are drained on a timer instead.
+#define MOST_EXITS_WHILE_POLLING 4
+#define TIMED_PAUSE_NS (2 * NS_PER_MS)
+
+enum { LARGEST_TASK_RECORD = 4 << 10 }; // and, roughly, what a sample holds beside its stack copy
+
+struct sampler {
+    pthread_t thread;
+    ARRAY(struct pollfd) polled; // an eventfd that asks the thread to stop, and then the rings
+
+    pthread_mutex_t lock; // for all below
+    struct events events;
+    struct ring_merger merger;
+    struct translator *translator;
+    uint32_t pid;
+};
+
+static bool is_full(const struct sampler *sampler, const struct ring *ring) {
+    uint64_t largest = LARGEST_TASK_RECORD + plan_stack_bytes(&sampler->events.plan, ring->kind);
+    return ring_unread_bytes(ring) + largest > ring->size;
+}
+
+// Returns how many threads have exited.
+static uint64_t drain(struct sampler *sampler) {
+    struct events *events = &sampler->events;
+    uint64_t exits = 0;
+    pthread_mutex_lock(&sampler->lock);
+    uint64_t now = translator_clock();
+    ARRAY_EACH (ring, &events->rings)
+        if (is_full(sampler, ring))
+            translator_overrun(sampler->translator, ring, now);
+    ring_merger_start(&sampler->merger, events->rings.items, events->rings.count, now);
+    struct ring *ring;
+    for (const struct perf_event_header *record;
+         (record = ring_merger_next(&sampler->merger, &ring));) {
+        exits += record->type == PERF_RECORD_EXIT;
+        translator_take(sampler->translator, ring, record);
+    }
+    translator_reached(sampler->translator, now);
+    pthread_mutex_unlock(&sampler->lock);
+    return exits;
+}
+
+// False when it is time to stop.
+static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
+    struct timespec pause = {.tv_nsec = polls_rings ? LONGEST_PAUSE_NS : TIMED_PAUSE_NS};
+    ppoll(sampler->polled.items, polls_rings ? sampler->polled.count : 1, &pause, NULL);
+    // Once the last thread is gone, the rings would end every poll at once.
+    ARRAY_EACH (polled, &sampler->polled)
+        if (polled->revents & (POLLHUP | POLLERR))
+            polled->fd = -1;
+    return !sampler->polled.items[0].revents;
+}
+
+static void *run(void *argument) {
+    struct sampler *sampler = argument;
+    for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);)
+        exits = drain(sampler);
+    return NULL;
+}
+
+// Returns 0 or an error number.
+static int start_thread(struct sampler *sampler) {
+    int stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (stop_fd < 0)
+        return errno;
+    ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = stop_fd, .events = POLLIN});
+    ARRAY_EACH (ring, &sampler->events.rings)
+        ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    return helper_thread_start(&sampler->thread, "weft-sampler", run, sampler);
+}
+
+static void destroy(struct sampler *sampler) {
+    if (sampler->polled.count)
+        close(sampler->polled.items[0].fd);
+    ARRAY_FREE(&sampler->polled);
+    translator_finish(sampler->translator);
+    ring_merger_free(&sampler->merger);
+    events_close(&sampler->events);
+    pthread_mutex_destroy(&sampler->lock);
+    free(sampler);
+}
+
+static struct sampler_abilities abilities_of(const struct events *events) {
+    uint32_t stack_bytes = plan_stack_bytes(&events->plan, RING_SAMPLES);
+    return (struct sampler_abilities){.stack_bytes = stack_bytes,
+                                      .whole_stacks = stack_bytes == FULL_SAMPLE_STACK_BYTES,
+                                      .leaves_headroom = !events->lacks_headroom,
+                                      .samples_kernel = events->plan.samples_kernel,
+                                      .wait_stacks = events->plan.ring_bytes[RING_WAIT_STACKS] > 0,
+                                      .wakers = events->plan.has_tracepoints};
+}
+
+// Each gets a note. The gravest comes last, and so stays in `shortfall`.
+static void note_shortfalls(const struct sampler_options *options, struct sampler_abilities can,
+                            struct error *shortfall) {
+    char *cut = string_format("little memory may be locked, so stacks deeper than %s are cut: "
+                              "raise `ulimit -l`",
+                              format_size(can.stack_bytes).text);
+    const struct {
+        bool applies;
+        const char *text;
+    } notes[] = {
+        {!can.whole_stacks, cut},
+        {!can.leaves_headroom,
+         "the program is left no locked memory for io_uring and the like: raise `ulimit -l`"},
+        {options->waits && can.wait_stacks && !can.wakers,
+         "waits have no wakers, as the scheduler's tracepoints are out of reach: see `weft doctor`"},
+        {options->waits && !can.wait_stacks && options->is_running,
+         "for this user waits have neither stacks nor wakers: see `weft doctor`"},
+        {options->waits && !can.wait_stacks && !options->is_running,
+         "for this user waits have no wakers, and stacks only at libc's calls: see `weft doctor`"},
+    };
+    for (size_t i = 0; i < COUNT_OF(notes); i++) {
+        if (notes[i].applies) {
+            trace_writer_note(options->writer, "%s", notes[i].text);
+            error_set(shortfall, "%s", notes[i].text);
+        }
+    }
+    free(cut);
+}
+
+enum sampler_reach sampler_probe(void) {
+    for (enum sampler_reach reach = SAMPLER_KERNEL; reach != SAMPLER_DENIED; reach--) {
+        int fd = perf_open_idle_event(reach == SAMPLER_KERNEL);
+        if (fd >= 0) {
+            close(fd);
+            return reach;
+        }
+    }
+    return SAMPLER_DENIED;
+}
+
+bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {
+    struct events events; // on ourselves: with no exec they never start
+    if (!events_open(&events, (uint32_t)getpid(), 1, waits, error))
+        return false;
+    *abilities = abilities_of(&events);
+    events_close(&events);
+    return true;
+}
+
+// The rings belong to events of our own that never start, so that they outlast any one thread.
+static bool open_for_running(struct events *events, const struct sampler_options *options,
+                             struct error *error) {
+    size_t unsure;
+    if (!events_open(events, (uint32_t)getpid(), options->hz, options->waits, error))
+        return false;
+    if (!running_threads_follow(events, options->pid, &unsure, error)) {
+        events_close(events);
+        return false;
+    }
+    if (unsure)
+        trace_writer_note(options->writer,
+                          "threads that began while weft was attaching may have no "
+                          "samples and no waits: %zu",
+                          unsure);
+    return true;
+}
+
+struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
+    struct events events;
+    if (options->is_running
+            ? !open_for_running(&events, options, error)
+            : !events_open(&events, options->pid, options->hz, options->waits, error))
+        return NULL;
+    struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    sampler->events = events;
+    sampler->pid = options->pid;
+    sampler->translator = translator_create(options, &events);
+    pthread_mutex_init(&sampler->lock, NULL);
+    errno = start_thread(sampler);
+    if (errno) {
+        error_set_errno(error, "cannot start the sampler's thread");
+        destroy(sampler);
+        return NULL;
+    }
+    note_shortfalls(options, abilities_of(&events), error);
+    return sampler;
+}
+
+// The list comes first, so that no thread in it is also reported as new.
+void sampler_begin(struct sampler *sampler, int64_t time_ns) {
+    struct tids tids = procfs_threads(sampler->pid);
+    pthread_mutex_lock(&sampler->lock);
+    running_threads_start(&sampler->events);
+    ARRAY_EACH (tid, &tids)
+        translator_found_thread(sampler->translator, (struct task_id){sampler->pid, *tid}, time_ns);
+    pthread_mutex_unlock(&sampler->lock);
+    ARRAY_FREE(&tids);
+}
+
+void sampler_catch_up(struct sampler *sampler) {
+    drain(sampler);
+}
+
+void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished) {
+    drain(sampler);
+    pthread_mutex_lock(&sampler->lock);
+    translator_write_open(sampler->translator, unfinished);
+}
+
+void sampler_resume(struct sampler *sampler) {
+    pthread_mutex_unlock(&sampler->lock);
+}
+
+void sampler_finish(struct sampler *sampler) {
+    eventfd_write(sampler->polled.items[0].fd, 1);
+    pthread_join(sampler->thread, NULL);
+    events_stop(&sampler->events);
+    drain(sampler);
+    ARRAY_EACH (ring, &sampler->events.rings)
+        translator_lost(sampler->translator, ring, events_unreported_losses(&sampler->events, ring),
+                        translator_clock());
+    destroy(sampler);
+}

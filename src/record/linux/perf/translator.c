@@ -1,0 +1,274 @@
+#include "record/linux/perf/translator.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/units.h"
+#include "record/linux/perf/kernel_time.h"
+#include "record/linux/perf/live_processes.h"
+#include "record/linux/perf/records.h"
+#include "record/linux/perf/waits.h"
+#include "record/tasks/procfs.h"
+
+#include <time.h>
+
+struct translator {
+    struct sampler_options options;
+    struct event_plan plan;
+    int64_t reached_ns;
+    struct waits waits;
+    int64_t brief_threads_ns; // the running time of those that ran for less than a period
+    struct live_processes processes;
+    struct copy_unwinder *unwinder;
+    struct kernel_time *kernel_time; // NULL if the kernel is sampled
+};
+
+// A record, with what all kinds have in common.
+struct news {
+    const struct perf_event_header *record;
+    struct task_id task;
+    int64_t time_ns;
+    struct ring *ring;
+};
+
+uint64_t translator_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
+}
+
+static int64_t trace_time(const struct translator *translator, uint64_t time) {
+    return max_i64((int64_t)time - translator->options.origin_ns, 0);
+}
+
+struct translator *translator_create(const struct sampler_options *options,
+                                     const struct events *events) {
+    struct translator *translator = memory_zeroed(1, sizeof *translator);
+    translator->options = *options;
+    translator->plan = events->plan;
+    translator->waits = (struct waits){.writer = options->writer, .tasks = options->tasks};
+    translator->processes.modules = stacks_modules(options->stacks);
+    translator->unwinder = copy_unwinder_create(options->stacks, options->calls);
+    if (!events->plan.samples_kernel)
+        translator->kernel_time = kernel_time_create(options->writer, options->tasks,
+                                                     events->cpu_count, events->plan.period_ns);
+    return translator;
+}
+
+// Each new thread starts a fresh period, so these may have left no sample at all.
+static void note_brief_threads(const struct translator *translator) {
+    enum { NOTABLE_PERIODS = 10, NOTABLE_SHARE = 10 };
+    int64_t brief_ns = translator->brief_threads_ns;
+    if (brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
+        brief_ns > translator->waits.running_ns / NOTABLE_SHARE)
+        trace_writer_note(translator->options.writer,
+                          "%s of CPU time went to threads too brief to be sampled reliably: "
+                          "raise --sample",
+                          format_duration(brief_ns).text);
+}
+
+void translator_write_open(const struct translator *translator, struct trace_writer *writer) {
+    waits_write_open(&translator->waits, writer, translator->reached_ns);
+}
+
+void translator_finish(struct translator *translator) {
+    note_brief_threads(translator);
+    waits_finish(&translator->waits, translator->reached_ns);
+    if (translator->kernel_time)
+        kernel_time_destroy(translator->kernel_time);
+    copy_unwinder_destroy(translator->unwinder);
+    live_processes_free(&translator->processes);
+    free(translator);
+}
+
+static struct unwound_stack unwind(struct translator *translator, const struct news *news,
+                                   uint32_t *kernel_tid) {
+    struct stack_copy copy = record_parse_stack(news->record, kernel_tid);
+    const struct address_space *space =
+        live_processes_space(&translator->processes, news->task.pid);
+    return copy_unwinder_run(translator->unwinder, space, &copy);
+}
+
+static void take_wait_stack(struct translator *translator, const struct news *news) {
+    uint32_t kernel_tid = 0;
+    struct unwound_stack stack =
+        unwind(translator, news, translator->plan.has_tracepoints ? &kernel_tid : NULL);
+    waits_switching(&translator->waits, news->task, kernel_tid, stack);
+}
+
+static void take_wakeup(struct translator *translator, const struct news *news) {
+    struct wakeup wakeup =
+        record_parse_wakeup(news->record, translator->plan.tracepoints.woken_offset);
+    waits_woken(&translator->waits, wakeup.kernel_tid, wakeup.by_interrupt ? NULL : &news->task,
+                news->time_ns);
+}
+
+static void take_sample(struct translator *translator, const struct news *news) {
+    struct unwound_stack stack = unwind(translator, news, NULL);
+    struct trace_sample row = {
+        .time_ns = news->time_ns,
+        .thread = tasks_thread_at(translator->options.tasks, news->task, news->time_ns),
+        .stack = stack.id,
+        .complete = stack.complete,
+        .in_kernel =
+            (news->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+        .weight_ns = translator->plan.period_ns};
+    trace_writer_add(translator->options.writer, TRACE_SAMPLES, &row);
+    if (translator->kernel_time)
+        kernel_time_sampled(translator->kernel_time, news->ring->cpu_index, news->task,
+                            news->time_ns);
+}
+
+static void take_mapping(struct translator *translator, const struct news *news) {
+    struct code_mapping mapping = record_parse_mapping(news->record);
+    mapping.age_ns = trace_time(translator, translator_clock()) - news->time_ns;
+    live_processes_mapped(&translator->processes, &mapping);
+    struct trace_load row = {news->time_ns, 0, mapping.path};
+    if (mapping.path[0] == '/' && mapping.path[1] != '/') {
+        row.thread = tasks_thread_at(translator->options.tasks, news->task, news->time_ns);
+        trace_writer_add(translator->options.writer, TRACE_LOADS, &row);
+    }
+}
+
+static void take_name(struct translator *translator, const struct news *news) {
+    const struct comm_record *record = (const void *)news->record;
+    struct task_id task = {record->pid, record->tid};
+    if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC)) {
+        tasks_renamed(translator->options.tasks, task, record->name, news->time_ns);
+        return;
+    }
+    live_processes_execed(&translator->processes, task.pid);
+    tasks_execed(translator->options.tasks, task.pid, record->name, news->time_ns);
+    // No switch announces the first program, nor the tid that a thread takes over at exec.
+    waits_thread_execed(&translator->waits, task, news->ring->cpu, news->time_ns);
+    if (translator->kernel_time)
+        kernel_time_running(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
+}
+
+static void take_fork(struct translator *translator, const struct news *news) {
+    const struct task_record *record = (const void *)news->record;
+    struct task_id child = {record->pid, record->tid};
+    live_processes_forked(&translator->processes, record->parent_pid, record->pid);
+    tasks_forked(translator->options.tasks,
+                 (struct task_id){record->parent_pid, record->parent_tid}, child, news->time_ns);
+    waits_thread_created(&translator->waits, child, news->time_ns);
+}
+
+static void take_exit(struct translator *translator, const struct news *news) {
+    const struct task_record *record = (const void *)news->record;
+    struct task_id task = {record->pid, record->tid};
+    if (translator->kernel_time)
+        kernel_time_exited(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
+    int64_t running_ns = waits_thread_exited(&translator->waits, task.tid, news->time_ns);
+    if (running_ns < translator->plan.period_ns)
+        translator->brief_threads_ns += running_ns;
+    live_processes_thread_exited(&translator->processes, task.pid);
+    tasks_exited(translator->options.tasks, task, news->time_ns);
+}
+
+static void take_switch_out(struct translator *translator, const struct news *news) {
+    waits_switched_out(&translator->waits, news->task,
+                       news->record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, news->time_ns);
+    if (translator->kernel_time)
+        kernel_time_switched_out(translator->kernel_time, news->ring->cpu_index, news->time_ns);
+}
+
+static void take_switch_in(struct translator *translator, const struct news *news) {
+    waits_switched_in(&translator->waits, news->task, news->ring->cpu, news->time_ns);
+    if (translator->kernel_time)
+        kernel_time_running(translator->kernel_time, news->ring->cpu_index, news->task,
+                            news->time_ns);
+}
+
+static void take_loss(struct translator *translator, const struct news *news) {
+    const struct lost_record *record = (const void *)news->record;
+    news->ring->reported_lost += record->count;
+    translator_lost(translator, news->ring, record->count, record_origin(news->record)->time);
+}
+
+// The kernel found sampling too costly, and pauses it until its next tick.
+static void take_throttle(struct translator *translator, const struct news *news) {
+    struct trace_loss row = {.time_ns = news->time_ns, .count = 1, .kind = "sampling pauses"};
+    trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
+}
+
+void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
+    char name[PROCFS_NAME_BYTES];
+    if (!procfs_thread_name(task, name))
+        return;
+    tasks_renamed(translator->options.tasks, task, name, time_ns);
+    if (!procfs_is_runnable(task))
+        waits_switched_out(&translator->waits, task, false, time_ns);
+    if (task.tid == task.pid) // its files may be out of reach by the first sample
+        live_processes_space(&translator->processes, task.pid);
+    else
+        live_processes_forked(&translator->processes, task.pid, task.pid);
+}
+
+void translator_take(struct translator *translator, struct ring *ring,
+                     const struct perf_event_header *record) {
+    const struct record_origin *origin = record_origin(record);
+    struct news news = {
+        record, {origin->pid, origin->tid}, trace_time(translator, origin->time), ring};
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        if (ring->kind == RING_SAMPLES)
+            take_sample(translator, &news);
+        else if (ring->kind == RING_WAIT_STACKS)
+            take_wait_stack(translator, &news);
+        else
+            take_wakeup(translator, &news);
+        break;
+    case PERF_RECORD_MMAP2:
+        take_mapping(translator, &news);
+        break;
+    case PERF_RECORD_COMM:
+        take_name(translator, &news);
+        break;
+    case PERF_RECORD_FORK:
+        take_fork(translator, &news);
+        break;
+    case PERF_RECORD_EXIT:
+        take_exit(translator, &news);
+        break;
+    case PERF_RECORD_SWITCH:
+        if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
+            take_switch_out(translator, &news);
+        else
+            take_switch_in(translator, &news);
+        break;
+    case PERF_RECORD_LOST:
+        take_loss(translator, &news);
+        break;
+    case PERF_RECORD_THROTTLE:
+        take_throttle(translator, &news);
+        break;
+    default:
+        break;
+    }
+}
+
+void translator_reached(struct translator *translator, uint64_t time) {
+    translator->reached_ns = trace_time(translator, time);
+    if (translator->kernel_time)
+        kernel_time_settle(translator->kernel_time, translator->reached_ns);
+}
+
+void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {
+    if (translator->kernel_time)
+        kernel_time_distrust(translator->kernel_time, ring->cpu_index,
+                             trace_time(translator, time));
+}
+
+void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,
+                     uint64_t time) {
+    static const char *const kinds[RING_KINDS] = {[RING_TASKS] = "scheduler records",
+                                                  [RING_SAMPLES] = "samples",
+                                                  [RING_WAIT_STACKS] = "wait stacks"};
+    if (!count)
+        return;
+    struct trace_loss row = {
+        .time_ns = trace_time(translator, time), .count = count, .kind = kinds[ring->kind]};
+    trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
+    if (ring->kind == RING_TASKS)
+        live_processes_missed_records(&translator->processes);
+}
