@@ -23,7 +23,7 @@ if(WEFT_GL_MISSING)
     file(WRITE ${WEFT_GL_FOLDER}/signatures.c
         "#include \"hooks/calls/rules.h\"\nconst struct signatures gl_signatures;\n")
     file(WRITE ${WEFT_GL_FOLDER}/constants.c
-        "#include \"analysis/gl_constants.h\"\nconst struct gl_constants gl_constants;\n")
+        "#include \"analysis/calls/gl_constants.h\"\nconst struct gl_constants gl_constants;\n")
 else()
     # At configuration, since two folders compile the results. Unchanged files are left alone.
     execute_process(RESULT_VARIABLE failure

@@ -131,7 +131,7 @@ def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str) -> None:
     vendors = {extension.attrib["name"].split("_")[1]
                for extension in gl.iterfind("extensions/extension")}
     vendors |= set(re.findall(r"^#ifndef EGL_([A-Z]+)_[a-z]", egl, re.M))
-    write_table(constants_c, "analysis/gl_constants.h", "const struct gl_constant",
+    write_table(constants_c, "analysis/calls/gl_constants.h", "const struct gl_constant",
                 "struct gl_constants gl_constants",
                 best_names([*registry_constants(gl), *header_constants(egl)], vendors))
 

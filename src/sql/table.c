@@ -1,6 +1,6 @@
 #include "sql/table.h"
 
-#include "analysis/frames.h"
+#include "analysis/frames/frames.h"
 
 #include <string.h>
 #include <xxhash.h>

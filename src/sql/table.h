@@ -4,7 +4,7 @@
 // To add a table, define a `struct sql_table` under tables/ and name it in SQL_TABLES.
 #pragma once
 
-#include "analysis/flows.h"
+#include "analysis/async/flows.h"
 #include "base/array.h"
 #include "base/value.h"
 #include "trace/reader.h"

@@ -7,9 +7,9 @@
 #include "base/interner.h"
 #include "trace/held_block.h"
 #include "trace/row_codec.h"
-#include "trace/site_summary.h"
 #include "trace/writer.h"
-#include "trace/zone_codec.h"
+#include "trace/zones/site_summary.h"
+#include "trace/zones/zone_codec.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "analysis/diff/rules.h"
 #include "analysis/diff/steps.h"
-#include "analysis/frames.h"
+#include "analysis/frames/frames.h"
 #include "base/numbers.h"
 
 #include <fnmatch.h>

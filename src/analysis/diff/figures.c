@@ -1,12 +1,12 @@
 // Takes the figures of one run, by name.
-#include "analysis/call_stats.h"
-#include "analysis/cpu_profile.h"
+#include "analysis/calls/call_stats.h"
+#include "analysis/cpu/cpu_profile.h"
 #include "analysis/diff/function_names.h"
 #include "analysis/diff/steps.h"
-#include "analysis/frames.h"
-#include "analysis/heap_profile.h"
-#include "analysis/heap_sites.h"
-#include "analysis/zone_stats.h"
+#include "analysis/frames/frames.h"
+#include "analysis/heap/heap_profile.h"
+#include "analysis/heap/heap_sites.h"
+#include "analysis/zones/zone_stats.h"
 #include "base/bytes.h"
 
 #define SUM_NAME "[all]"

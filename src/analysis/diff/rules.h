@@ -1,7 +1,7 @@
 // Which changes matter, and which of those are regressions.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 
 // Sets `least` in each change that is to be judged.
 void rules_choose_changes(struct comparison *comparison, enum diff_kind kind,

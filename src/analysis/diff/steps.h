@@ -1,7 +1,7 @@
 // The steps of a comparison.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 
 static inline void moments_add(struct moments *moments, double value) {
     double deviation = value - moments->mean;

@@ -1,7 +1,7 @@
 // The call trees of two runs as one, with paths matched by the names of their functions.
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/trees/call_tree.h"
 #include "base/interner.h"
 
 // Each cost's `weight` is the first tree's, and its `count` is the second tree's weight, so both

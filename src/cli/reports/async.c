@@ -1,7 +1,7 @@
 // The reports on work that moves between threads: fibers, spans and flows.
-#include "analysis/fibers.h"
-#include "analysis/flows.h"
-#include "analysis/spans.h"
+#include "analysis/async/fibers.h"
+#include "analysis/async/flows.h"
+#include "analysis/async/spans.h"
 #include "cli/reports/report.h"
 
 enum { USUAL_ROWS = 30 };

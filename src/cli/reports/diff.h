@@ -1,7 +1,7 @@
 // Prints a comparison.
 #pragma once
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 #include "cli/reports/report.h"
 
 // By kind, and ends with NULL.

@@ -1,6 +1,6 @@
 // The summary's account of the processes.
 #include "analysis/endings.h"
-#include "analysis/call_text.h"
+#include "analysis/calls/call_text.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"
 

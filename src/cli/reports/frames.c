@@ -1,4 +1,4 @@
-#include "analysis/frame_contents.h"
+#include "analysis/frames/frame_contents.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"

@@ -1,4 +1,4 @@
-#include "analysis/call_stats.h"
+#include "analysis/calls/call_stats.h"
 #include "cli/reports/report.h"
 
 enum { USUAL_ROWS = 20 };

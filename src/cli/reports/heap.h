@@ -1,7 +1,7 @@
 // What the reports of the heap and of leaks share.
 #pragma once
 
-#include "analysis/heap_sites.h"
+#include "analysis/heap/heap_sites.h"
 #include "cli/reports/report.h"
 
 // "1.50 KiB in 3 blocks", or "-16 B in -1 blocks".

@@ -1,4 +1,4 @@
-#include "analysis/leaks.h"
+#include "analysis/heap/leaks.h"
 #include "cli/reports/heap.h"
 
 enum { USUAL_SITES = 10, USUAL_LASTING_SITES = 5, USUAL_DEPTH = 12 };

@@ -1,4 +1,4 @@
-#include "analysis/lock_profile.h"
+#include "analysis/waits/lock_profile.h"
 #include "cli/reports/report.h"
 
 #include <inttypes.h>

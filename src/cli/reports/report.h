@@ -1,12 +1,12 @@
 // What every report is given, and the pieces that several of them print.
 #pragma once
 
-#include "analysis/call_paths.h"
-#include "analysis/cpu_profile.h"
-#include "analysis/explanation.h"
-#include "analysis/frames.h"
-#include "analysis/suppressions.h"
-#include "analysis/zone_stats.h"
+#include "analysis/cpu/cpu_profile.h"
+#include "analysis/frames/explanation.h"
+#include "analysis/frames/frames.h"
+#include "analysis/heap/suppressions.h"
+#include "analysis/trees/call_paths.h"
+#include "analysis/zones/zone_stats.h"
 #include "base/units.h"
 #include "cli/output/document.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/wait_profile.h"
+#include "analysis/waits/wait_profile.h"
 #include "cli/reports/report.h"
 
 #include <string.h>

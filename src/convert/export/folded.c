@@ -1,5 +1,5 @@
 // Folded stacks: a line for each path of function names, outermost first, with its amount.
-#include "analysis/call_tree.h"
+#include "analysis/trees/call_tree.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "convert/export/profile.h"

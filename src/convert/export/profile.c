@@ -1,8 +1,8 @@
 #include "convert/export/profile.h"
 
-#include "analysis/heap_profile.h"
+#include "analysis/heap/heap_profile.h"
 #include "analysis/numbering.h"
-#include "analysis/zone_tree.h"
+#include "analysis/zones/zone_tree.h"
 
 struct builder {
     struct profile *profile;

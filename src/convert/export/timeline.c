@@ -1,9 +1,9 @@
 #include "convert/export/timeline.h"
 
-#include "analysis/call_stats.h"
-#include "analysis/call_text.h"
-#include "analysis/flows.h"
-#include "analysis/spans.h"
+#include "analysis/async/flows.h"
+#include "analysis/async/spans.h"
+#include "analysis/calls/call_stats.h"
+#include "analysis/calls/call_text.h"
 #include "analysis/stack_walk.h"
 #include "base/map.h"
 #include "base/memory.h"

@@ -167,7 +167,7 @@ static void advance_first_run(struct sorter *sorter) {
         ARRAY_FREE(&runs->buffer);
         *runs = runs[--sorter->runs.count];
     }
-    heap_sift_down(runs, sorter->runs.count, sizeof *runs, compare_runs);
+    binary_heap_sift_down(runs, sorter->runs.count, sizeof *runs, compare_runs);
 }
 
 const struct item *sorter_next(struct sorter *sorter) {

@@ -1,8 +1,8 @@
 // Why a frame or a zone took longer than the median one of its name.
 #include "server/routes.h"
 
-#include "analysis/explanation.h"
-#include "analysis/median_zone.h"
+#include "analysis/frames/explanation.h"
+#include "analysis/zones/median_zone.h"
 
 enum { MOST_OF_A_KIND = 12 };
 

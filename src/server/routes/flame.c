@@ -1,9 +1,9 @@
 // A flame graph, with as much of the tree under the focused box as is wide enough to see.
 #include "server/routes.h"
 
-#include "analysis/call_paths.h"
 #include "analysis/diff/tree_pair.h"
 #include "analysis/numbering.h"
+#include "analysis/trees/call_paths.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "server/routes/profile.h"

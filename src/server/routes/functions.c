@@ -1,7 +1,7 @@
 // Functions by their cost, and the callers and callees of one.
 #include "server/routes.h"
 
-#include "analysis/neighbours.h"
+#include "analysis/trees/neighbours.h"
 #include "base/numbers.h"
 #include "server/routes/profile.h"
 

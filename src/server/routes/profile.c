@@ -1,9 +1,9 @@
 #include "server/routes/profile.h"
 
-#include "analysis/cpu_profile.h"
-#include "analysis/heap_profile.h"
-#include "analysis/wait_profile.h"
-#include "analysis/zone_tree.h"
+#include "analysis/cpu/cpu_profile.h"
+#include "analysis/heap/heap_profile.h"
+#include "analysis/waits/wait_profile.h"
+#include "analysis/zones/zone_tree.h"
 
 enum profile { CPU, WAITS, ZONES, HEAP_PEAK, HEAP_BYTES, HEAP_COUNT };
 

@@ -1,7 +1,7 @@
 // The call tree that the flame graph and the list of functions show.
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/trees/call_tree.h"
 #include "server/request.h"
 
 // Of the parameters `profile`, `pool`, `from`, `to` and `threads`. Finished; empty on failure.

@@ -3,7 +3,7 @@
 // A trace may come from a stranger and name any file, so it must also lie in a source folder.
 #include "server/routes.h"
 
-#include "analysis/line_costs.h"
+#include "analysis/cpu/line_costs.h"
 #include "base/memory.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 // Which rows the timeline has, and how busy the program was over time.
 #include "server/routes.h"
 
-#include "analysis/heap_profile.h"
+#include "analysis/heap/heap_profile.h"
 #include "base/numbers.h"
-#include "trace/pyramid.h"
+#include "trace/zones/pyramid.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Statistics of zones by name, and the histogram of one name.
 #include "server/routes.h"
 
-#include "analysis/zone_stats.h"
+#include "analysis/zones/zone_stats.h"
 
 enum { MOST_NAMES = 500 };
 

@@ -1,7 +1,7 @@
 // The arrows of flows, each from one step to the next.
 #pragma once
 
-#include "analysis/flows.h"
+#include "analysis/async/flows.h"
 
 struct hop {
     const struct flow_step *to; // from the step before it

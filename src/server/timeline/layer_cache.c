@@ -2,8 +2,8 @@
 // memory, which serves wide views; a view that is finer than that is narrow enough to be read.
 #include "server/timeline/layers.h"
 
+#include "analysis/async/spans.h"
 #include "analysis/numbering.h"
-#include "analysis/spans.h"
 #include "base/numbers.h"
 
 enum { CELLS_PER_LAYER = 1 << 17, GRAINS_OF_PYRAMID = 512 };

@@ -1,7 +1,7 @@
 // Turns each kind of event into cells.
 #include "server/timeline/layers.h"
 
-#include "analysis/heap_amount.h"
+#include "analysis/heap/heap_amount.h"
 #include "analysis/numbering.h"
 #include "base/numbers.h"
 #include "server/timeline/hops.h"

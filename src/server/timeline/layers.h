@@ -4,8 +4,8 @@
 // timeline/tracks.ts.
 #pragma once
 
-#include "analysis/flows.h"
-#include "analysis/frames.h"
+#include "analysis/async/flows.h"
+#include "analysis/frames/frames.h"
 #include "server/timeline/outline.h"
 
 enum layer_id {

@@ -1,5 +1,5 @@
 // A block's row comes when it is freed, or when its process ends.
-#include "analysis/heap_amount.h"
+#include "analysis/heap/heap_amount.h"
 #include "base/memory.h"
 #include "sql/table.h"
 

@@ -1,6 +1,6 @@
 // The tables that show the rows of one table of events as they are stored.
-#include "analysis/call_stats.h"
-#include "analysis/call_text.h"
+#include "analysis/calls/call_stats.h"
+#include "analysis/calls/call_text.h"
 #include "sql/table.h"
 
 static uint64_t count_events(const struct sql_table *table, struct trace *trace) {

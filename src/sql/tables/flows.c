@@ -1,4 +1,4 @@
-#include "analysis/flows.h"
+#include "analysis/async/flows.h"
 #include "base/memory.h"
 #include "sql/table.h"
 

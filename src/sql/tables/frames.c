@@ -1,4 +1,4 @@
-#include "analysis/frames.h"
+#include "analysis/frames/frames.h"
 #include "base/memory.h"
 #include "sql/table.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/gl_frames.h"
+#include "analysis/calls/gl_frames.h"
 #include "base/memory.h"
 #include "sql/table.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/lock_waits.h"
+#include "analysis/waits/lock_waits.h"
 #include "base/memory.h"
 #include "sql/table.h"
 

@@ -2,7 +2,7 @@
 // events within it.
 #include "trace/cut/cutter.h"
 
-#include "trace/heap_decoder.h"
+#include "trace/heap/heap_decoder.h"
 #include "trace/heap_writer.h"
 
 struct copying {

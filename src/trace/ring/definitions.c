@@ -3,7 +3,7 @@
 #include "trace/ring/state.h"
 
 #include "base/numbers.h"
-#include "trace/heap_decoder.h"
+#include "trace/heap/heap_decoder.h"
 #include "trace/writer_internal.h"
 #include "trace/zone_writer.h"
 

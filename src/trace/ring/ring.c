@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "trace/heap_decoder.h"
+#include "trace/heap/heap_decoder.h"
 #include "trace/writer_internal.h"
 
 // A program may start threads and make up names without end, so their rows count as events do.

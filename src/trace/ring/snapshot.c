@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "trace/heap_decoder.h"
+#include "trace/heap/heap_decoder.h"
 #include "trace/zone_writer.h"
 
 struct snapshot {

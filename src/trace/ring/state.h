@@ -5,7 +5,7 @@
 #include "trace/loss_sums.h"
 #include "trace/reader_internal.h"
 #include "trace/ring.h"
-#include "trace/zone_codec.h"
+#include "trace/zones/zone_codec.h"
 
 // Some bytes of the ring, taken to be spread evenly over a time.
 struct share {

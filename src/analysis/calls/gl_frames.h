@@ -1,0 +1,22 @@
+// The GL work of each frame. A swap belongs to the frame that it ends.
+#pragma once
+
+#include "analysis/frames/frames.h"
+
+struct gl_frame {
+    uint32_t process;
+    uint64_t
+        number; // as in `frames`; 0 for the time from the start of the process to its first swap
+    int64_t start_ns, dur_ns;
+    uint64_t calls, draws, uploaded_bytes;
+    int64_t call_ns; // inside GL
+    int64_t gpu_ns;  // 0 if it was not timed
+};
+
+struct gl_frames {
+    struct gl_frame *items; // by process, then by number
+    size_t count, capacity;
+};
+
+// Of the whole trace. Release with ARRAY_FREE().
+struct gl_frames gl_frames_compute(struct trace *trace);

@@ -1,0 +1,39 @@
+// Where CPU time went, from the samples and from what the kernel counted but would not sample.
+#pragma once
+
+#include "analysis/trees/call_tree.h"
+
+struct thread_cpu {
+    uint32_t thread;
+    struct cost sampled;
+    int64_t kernel_ns;    // the part of `sampled` that was in the kernel
+    int64_t unsampled_ns; // in the kernel too, and no part of `sampled`
+    int64_t total_ns;
+};
+
+struct cpu_profile {
+    struct call_tree calls;           // finished; its total includes the unsampled time
+    ARRAY(struct thread_cpu) threads; // those that ran, the busiest first
+    uint64_t samples, complete_samples;
+    int64_t unsampled_ns;
+};
+
+struct cpu_profile cpu_profile_compute(struct trace *trace, const struct trace_filter *filter);
+void cpu_profile_free(struct cpu_profile *profile);
+
+// The samples taken while a zone of one name was the innermost.
+struct zone_cpu {
+    const char *name; // NULL for the samples outside any zone
+    struct cost cost;
+    uint32_t hottest_function; // of the profile's call tree
+    int64_t hottest_ns;
+};
+
+struct zone_cpus {
+    struct zone_cpu *items;
+    size_t count, capacity;
+};
+
+// The largest first. `profile` must be of the same filter. Release with ARRAY_FREE().
+struct zone_cpus zone_cpus_compute(struct trace *trace, const struct trace_filter *filter,
+                                   struct cpu_profile *profile);

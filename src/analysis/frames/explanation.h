@@ -1,0 +1,52 @@
+// Why one frame or zone took longer than another: what each was made of, and the differences.
+#pragma once
+
+#include "analysis/frames/frames.h"
+#include "analysis/trees/call_tree.h"
+
+// Each kind looks at the same time from another side, so only amounts of one kind add up.
+enum factor_kind {
+    FACTOR_ZONE,       // self time of the zones on its thread; no name for the time outside them
+    FACTOR_OTHER_ZONE, // the same on the other threads of a frame's process
+    FACTOR_WAIT,       // its thread's time blocked in a call, preempted, or stalled by the recorder
+    FACTOR_LOCK, // its thread's waits for a lock, by the lock's name or else the waiting function
+    FACTOR_CALL, // self time of its thread's library calls
+    FACTOR_FUNCTION,   // CPU time that samples found in a function
+    FACTOR_ALLOCATION, // bytes, by the function that allocated them
+    FACTOR_KINDS
+};
+
+const char *factor_kind_name(enum factor_kind kind);
+
+struct factor {
+    enum factor_kind kind;
+    const char *name;
+    struct cost cost;
+};
+
+// A frame, or a zone described like one. Zero-initialised but for the first two it is unmeasured.
+struct stretch {
+    struct frame span;
+    bool is_frame; // then the work of the process's other threads counts too
+    ARRAY(struct factor) factors;
+    struct map name_numbers, factor_numbers;
+};
+
+// Looks only at the filter's threads. Several at once share one pass over the waits and the heap.
+void stretches_measure(struct trace *trace, const struct trace_filter *filter,
+                       struct stretch *stretches, size_t count);
+void stretches_free(struct stretch *stretches, size_t count);
+
+struct difference {
+    enum factor_kind kind;
+    const char *name;
+    struct cost own, median;
+};
+
+struct differences {
+    struct difference *items;
+    size_t count, capacity;
+};
+
+// By kind, then the largest first, whatever its sign. Release with ARRAY_FREE().
+struct differences stretches_compare(const struct stretch *own, const struct stretch *median);

@@ -1,0 +1,31 @@
+// The blocks that were never freed. Whether the program could still reach them is not known.
+#pragma once
+
+#include "analysis/heap/heap_sites.h"
+#include "analysis/heap/suppressions.h"
+
+struct leak_options {
+    uint32_t pool; // or 0 for all
+    size_t depth;  // of struct heap_sites
+    const struct suppressions *suppressions;
+};
+
+struct leaks {
+    struct heap_sites sites;         // sorted; without all that is set apart below
+    struct heap_sites lasting;       // the C and C++ runtimes' own
+    struct amount before_exec;       // what a process still had when it called exec
+    ARRAY(struct amount) suppressed; // by rule
+    struct amount all_suppressed;
+    // The part of `sites` in processes that were killed or still ran, and so could not tidy up.
+    struct amount interrupted;
+    bool is_sampled;
+    const char *doubt; // why frees may be missing, or NULL
+};
+
+// Of the blocks that the filter's threads allocated in its range.
+struct leaks leaks_compute(struct trace *trace, const struct trace_filter *filter,
+                           const struct leak_options *options);
+void leaks_free(struct leaks *leaks);
+
+// Why frees may be missing from the heap's events, once those have been read; or NULL.
+const char *heap_doubt(struct trace *trace);

@@ -1,0 +1,96 @@
+#include "analysis/waits/lock_waits.h"
+
+#include "base/numbers.h"
+#include "trace/block.h"
+
+struct release {
+    uint32_t process;
+    struct trace_lock_release row;
+};
+
+struct releases {
+    struct release *items; // by process, lock and time
+    size_t count, capacity;
+};
+
+static int compare_locks(const struct release *a, const struct release *b) {
+    return a->process != b->process ? COMPARE(a->process, b->process)
+                                    : COMPARE(a->row.lock, b->row.lock);
+}
+
+static int compare_releases(const void *first, const void *second) {
+    const struct release *a = first, *b = second;
+    return compare_locks(a, b) ? compare_locks(a, b) : COMPARE(a->row.time_ns, b->row.time_ns);
+}
+
+static struct releases load_releases(struct trace *trace, int64_t from_ns) {
+    struct releases releases = {0};
+    struct trace_filter onwards = {.from_ns = from_ns, .to_ns = INT64_MAX};
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_RELEASES, &onwards);
+    for (const struct trace_lock_release *row; (row = trace_rows_next(rows));)
+        ARRAY_PUSH(&releases, (struct release){trace_thread(trace, row->thread)->process, *row});
+    trace_rows_close(rows);
+    ARRAY_SORT(&releases, compare_releases);
+    return releases;
+}
+
+static size_t first_from(const struct releases *releases, const struct release *wanted) {
+    size_t first = 0;
+    for (size_t count = releases->count; count;) {
+        bool is_later = compare_releases(&releases->items[first + count / 2], wanted) < 0;
+        first += is_later ? count / 2 + 1 : 0;
+        count = is_later ? (count - 1) / 2 : count / 2;
+    }
+    return first;
+}
+
+static void find_holder(const struct releases *releases, struct lock_wait *wait) {
+    struct release wanted = {wait->process, {.time_ns = wait->start_ns, .lock = wait->lock}};
+    const struct trace_lock_release *best = NULL;
+    int64_t end_ns = wait->start_ns + wait->dur_ns, last_ns = wait->start_ns, longest_ns = -1;
+    for (size_t i = first_from(releases, &wanted); i < releases->count; i++) {
+        const struct trace_lock_release *row = &releases->items[i].row;
+        if (compare_locks(&releases->items[i], &wanted) || row->time_ns > end_ns)
+            break;
+        if (row->time_ns - last_ns > longest_ns) {
+            longest_ns = row->time_ns - last_ns;
+            best = row;
+        }
+        last_ns = row->time_ns;
+    }
+    if (!best || (!wait->acquired && wait->holder && end_ns - last_ns > longest_ns))
+        return;
+    wait->holder = best->thread;
+    wait->holder_stack = best->stack;
+    wait->taken_at = best->taken_at;
+}
+
+static int compare_starts(const void *first, const void *second) {
+    const struct lock_wait *a = first, *b = second;
+    return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
+                                      : COMPARE(a->thread, b->thread);
+}
+
+struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter) {
+    struct lock_waits waits = {0};
+    struct releases releases = load_releases(trace, filter->from_ns);
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, filter);
+    for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));) {
+        struct lock_wait wait = {.start_ns = row->time_ns,
+                                 .dur_ns = min_i64(max_i64(row->dur_ns, 0), TRACE_TIME_LIMIT),
+                                 .thread = row->thread,
+                                 .process = trace_thread(trace, row->thread)->process,
+                                 .lock = row->lock,
+                                 .name = row->site ? trace_site(trace, row->site)->name : "",
+                                 .stack = row->stack,
+                                 .acquired = row->acquired,
+                                 .holder = row->owner,
+                                 .taken_at = row->taken_at};
+        find_holder(&releases, &wait);
+        ARRAY_PUSH(&waits, wait);
+    }
+    trace_rows_close(rows);
+    ARRAY_FREE(&releases);
+    ARRAY_SORT(&waits, compare_starts);
+    return waits;
+}

@@ -1,0 +1,121 @@
+#include "analysis/zones/zone_stats.h"
+
+#include "analysis/numbering.h"
+#include "analysis/sums.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+struct gathering {
+    const struct trace *trace;
+    struct zone_stats stats;
+    struct map numbers; // of the names
+};
+
+static void add_summary(void *context, const struct trace_site_summary *summary) {
+    struct gathering *gathering = context;
+    struct zone_stats *stats = &gathering->stats;
+    const char *name = trace_site(gathering->trace, summary->site)->name;
+    size_t number = number_name(&gathering->numbers, name);
+    ARRAY_EXTEND(&stats->names, number + 1);
+    struct zone_stat *stat = &stats->names.items[number];
+    if (!stat->name || summary->max_ns > stat->durations.max_ns) {
+        stat->name = name;
+        stat->longest_start_ns = summary->longest_start_ns;
+        stat->longest_thread = summary->thread;
+        stat->longest_site = summary->site;
+    }
+    distribution_add(&stat->durations, summary);
+    add_capped(&stat->self_ns, summary->self_ns);
+    add_capped(&stats->self_ns, summary->self_ns);
+    stats->count += summary->count;
+}
+
+static void add_stalls(struct gathering *gathering, struct trace *trace,
+                       const struct trace_filter *filter) {
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_STALLS, filter);
+    for (const struct trace_stall *stall; (stall = trace_rows_next(rows));) {
+        const char *name = trace_site(trace, stall->site)->name;
+        uint64_t position = stall->site ? map_get(&gathering->numbers, (uintptr_t)name) : 0;
+        if (!position)
+            continue;
+        add_capped(&gathering->stats.names.items[position - 1].stalled_ns, stall->dur_ns);
+        add_capped(&gathering->stats.stalled_ns, stall->dur_ns);
+    }
+    trace_rows_close(rows);
+}
+
+static void add_waits(struct gathering *gathering, struct trace *trace,
+                      const struct trace_filter *filter) {
+    struct trace_filter onwards = *filter; // a zone counts whole, also beyond the range
+    onwards.to_ns = INT64_MAX;
+    struct wait_index index = wait_index_load(trace, &onwards);
+    struct trace_zones *zones = wait_index_open_zones(&index, filter);
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
+        struct off_cpu off =
+            wait_index_between(&index, zone->thread, zone->start_ns, zone->start_ns + zone->dur_ns);
+        if ((!off.preempted_ns && !off.blocked_ns) || zone->start_ns < filter->from_ns)
+            continue;
+        uint64_t position =
+            map_get(&gathering->numbers, (uintptr_t)trace_site(trace, zone->site)->name);
+        if (position)
+            off_cpu_add(&gathering->stats.names.items[position - 1].off_cpu, off);
+    }
+    trace_zones_close(zones);
+    wait_index_free(&index);
+}
+
+static double size_in_order(const struct zone_stat *stat, enum zone_order order) {
+    const struct distribution *durations = &stat->durations;
+    switch (order) {
+    case ZONES_BY_TOTAL:
+        return (double)durations->total_ns;
+    case ZONES_BY_COUNT:
+        return (double)durations->count;
+    case ZONES_BY_MEAN:
+        return (double)durations->total_ns / (double)max_u64(1, durations->count);
+    case ZONES_BY_MAX:
+        return (double)durations->max_ns;
+    default:
+        return (double)stat->self_ns;
+    }
+}
+
+static int compare_stats(const void *first, const void *second, void *context) {
+    const struct zone_stat *a = first, *b = second;
+    enum zone_order order = *(const enum zone_order *)context;
+    int by_size = COMPARE(size_in_order(b, order), size_in_order(a, order));
+    return by_size ? by_size : strcmp(a->name, b->name);
+}
+
+static struct zone_stats gather(struct trace *trace, const struct trace_filter *filter,
+                                enum zone_order order, bool with_waits) {
+    struct gathering gathering = {.trace = trace};
+    trace_summarize_zones(trace, filter, add_summary, &gathering);
+    struct zone_stats *stats = &gathering.stats;
+    if (stats->names.count)
+        add_stalls(&gathering, trace, filter);
+    if (stats->names.count && with_waits)
+        add_waits(&gathering, trace, filter);
+    map_free(&gathering.numbers);
+    if (stats->names.count)
+        qsort_r(stats->names.items, stats->names.count, sizeof *stats->names.items, compare_stats,
+                &order);
+    return *stats;
+}
+
+struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
+                                     enum zone_order order) {
+    return gather(trace, filter, order, trace_has_waits(trace));
+}
+
+struct zone_stats zone_stats_summarize(struct trace *trace, const struct trace_filter *filter,
+                                       enum zone_order order) {
+    return gather(trace, filter, order, false);
+}
+
+void zone_stats_free(struct zone_stats *stats) {
+    ARRAY_EACH (stat, &stats->names)
+        distribution_free(&stat->durations);
+    ARRAY_FREE(&stats->names);
+}

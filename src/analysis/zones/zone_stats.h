@@ -1,0 +1,35 @@
+// Statistics of zones by name, from the trace's summaries.
+#pragma once
+
+#include "analysis/distribution.h"
+#include "analysis/waits/wait_index.h"
+#include "base/array.h"
+
+// A zone inside another of the same name counts again in the total, as it does in the count and
+// the mean. Self time never counts twice, so shares and the usual order rest on that.
+struct zone_stat {
+    const char *name;
+    struct distribution durations;
+    int64_t self_ns;
+    int64_t stalled_ns;     // the part of `self_ns` spent waiting for the recorder
+    struct off_cpu off_cpu; // the part of the total that was not spent running
+    int64_t longest_start_ns;
+    uint32_t longest_thread, longest_site;
+};
+
+struct zone_stats {
+    ARRAY(struct zone_stat) names;
+    uint64_t count;
+    int64_t self_ns; // of all, which is the time that threads spent inside zones
+    int64_t stalled_ns;
+};
+
+enum zone_order { ZONES_BY_SELF, ZONES_BY_TOTAL, ZONES_BY_COUNT, ZONES_BY_MEAN, ZONES_BY_MAX };
+
+// Of the zones that start in the filter's range, largest first.
+struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
+                                     enum zone_order order);
+// The same without `off_cpu`, for which most blocks would have to be decoded.
+struct zone_stats zone_stats_summarize(struct trace *trace, const struct trace_filter *filter,
+                                       enum zone_order order);
+void zone_stats_free(struct zone_stats *stats);

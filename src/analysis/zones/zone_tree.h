@@ -1,0 +1,7 @@
+// Zones as a call tree, in which a zone's name stands for a function.
+#pragma once
+
+#include "analysis/trees/call_tree.h"
+
+// Of the zones that start in the filter's range: a cost is their self time and number. Finished.
+struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter);

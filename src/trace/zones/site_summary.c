@@ -1,0 +1,145 @@
+#include "trace/zones/site_summary.h"
+
+#include "base/histogram.h"
+#include "base/memory.h"
+
+enum { MOST_SITES = 1024 };
+
+struct site_tally {
+    struct trace_site_summary summary;
+    uint32_t buckets[HISTOGRAM_BUCKETS];
+};
+
+static struct site_tally *start_tally(struct site_summary_builder *builder, uint32_t site) {
+    if (builder->used == MOST_SITES) {
+        builder->too_many_sites = true;
+        return NULL;
+    }
+    if (builder->used == builder->tallies.count)
+        ARRAY_PUSH(&builder->tallies, memory_zeroed(1, sizeof(struct site_tally)));
+    struct site_tally *tally = builder->tallies.items[builder->used++];
+    tally->summary = (struct trace_site_summary){.site = site, .min_ns = INT64_MAX, .max_ns = -1};
+    map_put(&builder->tally_by_site, site, (uintptr_t)tally);
+    return tally;
+}
+
+__attribute__((noinline)) static struct site_tally *find_tally(struct site_summary_builder *builder,
+                                                               uint32_t site) {
+    struct site_tally *tally = map_get_pointer(&builder->tally_by_site, site);
+    return builder->recent[site % RECENT_TALLIES] = tally ? tally : start_tally(builder, site);
+}
+
+void site_summary_add(struct site_summary_builder *builder, const struct trace_zone *zones,
+                      size_t count) {
+    for (const struct trace_zone *zone = zones; zone < zones + count; zone++) {
+        struct site_tally *tally = builder->recent[zone->site % RECENT_TALLIES];
+        if (__builtin_expect(!tally || tally->summary.site != zone->site, 0) &&
+            !(tally = find_tally(builder, zone->site)))
+            return;
+        struct trace_site_summary *summary = &tally->summary;
+        int64_t dur_ns = zone->dur_ns;
+        summary->total_ns += dur_ns;
+        summary->self_ns += zone->self_ns;
+        if (__builtin_expect(dur_ns < summary->min_ns, 0))
+            summary->min_ns = dur_ns;
+        if (__builtin_expect(dur_ns > summary->max_ns, 0)) {
+            summary->max_ns = dur_ns;
+            summary->longest_start_ns = zone->start_ns;
+        }
+        // The bucket of a short zone is its duration, which spares the logarithm.
+        tally->buckets[dur_ns < HISTOGRAM_EXACT ? dur_ns : histogram_bucket((uint64_t)dur_ns)]++;
+    }
+}
+
+// Leaves the buckets zeroed for their next use. Returns how many had zones.
+static uint64_t encode_buckets(struct site_tally *tally, struct bytes *columns) {
+    uint32_t previous = histogram_bucket((uint64_t)tally->summary.min_ns);
+    uint32_t last = histogram_bucket((uint64_t)tally->summary.max_ns);
+    uint64_t filled = 0;
+    for (uint32_t bucket = previous; bucket <= last; bucket++) {
+        if (!tally->buckets[bucket])
+            continue;
+        bytes_put_varint(&columns[SUMMARY_BUCKET_GAPS], bucket - previous);
+        bytes_put_varint(&columns[SUMMARY_BUCKET_COUNTS], tally->buckets[bucket]);
+        tally->buckets[bucket] = 0;
+        previous = bucket;
+        filled++;
+    }
+    return filled;
+}
+
+bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns) {
+    columns_clear(builder->columns, SUMMARY_COLUMNS);
+    for (size_t i = 0; i < builder->used; i++) {
+        struct site_tally *tally = builder->tallies.items[i];
+        const struct trace_site_summary *summary = &tally->summary;
+        const int64_t figures[] = {summary->site,
+                                   summary->total_ns,
+                                   summary->total_ns - summary->self_ns,
+                                   summary->min_ns,
+                                   summary->max_ns,
+                                   summary->longest_start_ns - first_ns,
+                                   (int64_t)encode_buckets(tally, builder->columns)};
+        for (size_t k = 0; k < COUNT_OF(figures); k++)
+            bytes_put_varint(&builder->columns[SUMMARY_SITES], (uint64_t)figures[k]);
+    }
+    bool whole = !builder->too_many_sites;
+    map_clear(&builder->tally_by_site);
+    memset(builder->recent, 0, sizeof builder->recent);
+    builder->used = 0;
+    builder->too_many_sites = false;
+    return whole;
+}
+
+void site_summary_builder_free(struct site_summary_builder *builder) {
+    ARRAY_EACH (tally, &builder->tallies)
+        free(*tally);
+    ARRAY_FREE(&builder->tallies);
+    map_free(&builder->tally_by_site);
+    columns_free(builder->columns, SUMMARY_COLUMNS);
+}
+
+static bool decode_buckets(struct site_summaries *summaries, struct trace_site_summary *summary,
+                           struct byte_reader *columns) {
+    uint64_t bucket = histogram_bucket((uint64_t)summary->min_ns);
+    // Each bucket takes a byte of this column, and the array has room for that many.
+    if (summary->bucket_count > byte_reader_left(&columns[SUMMARY_BUCKET_GAPS]))
+        return false;
+    summary->buckets = summaries->buckets.items + summaries->buckets.count;
+    for (size_t i = 0; i < summary->bucket_count; i++) {
+        bucket += read_varint(&columns[SUMMARY_BUCKET_GAPS]);
+        uint32_t count = (uint32_t)read_varint(&columns[SUMMARY_BUCKET_COUNTS]);
+        if (bucket >= HISTOGRAM_BUCKETS || !count || columns[SUMMARY_BUCKET_GAPS].failed)
+            return false;
+        summaries->buckets.items[summaries->buckets.count++] =
+            (struct trace_bucket){(uint32_t)bucket, count};
+        summary->count += count;
+    }
+    return summary->count > 0;
+}
+
+bool site_summaries_decode(struct site_summaries *summaries, const struct block_header *header,
+                           struct byte_reader *columns) {
+    struct byte_reader *sites = &columns[SUMMARY_SITES];
+    summaries->sites.count = summaries->buckets.count = 0;
+    ARRAY_RESERVE(&summaries->buckets, byte_reader_left(&columns[SUMMARY_BUCKET_GAPS]) + 1);
+    while (byte_reader_left(sites)) {
+        struct trace_site_summary summary = {.thread = header->track};
+        summary.site = (uint32_t)read_varint(sites);
+        summary.total_ns = read_span(sites);
+        summary.self_ns = summary.total_ns - read_span(sites);
+        summary.min_ns = read_span(sites);
+        summary.max_ns = read_span(sites);
+        summary.longest_start_ns = header->first_ns + read_span(sites);
+        summary.bucket_count = read_varint(sites);
+        if (sites->failed || !decode_buckets(summaries, &summary, columns))
+            return false;
+        ARRAY_PUSH(&summaries->sites, summary);
+    }
+    return true;
+}
+
+void site_summaries_free(struct site_summaries *summaries) {
+    ARRAY_FREE(&summaries->sites);
+    ARRAY_FREE(&summaries->buckets);
+}

@@ -1,0 +1,30 @@
+// Decodes the zones of one block at a time, for the streams, summaries and outlines of zones.h.
+#pragma once
+
+#include "trace/reader_internal.h"
+#include "trace/zones/zone_codec.h"
+
+// Zero-initialised but for `trace` it is ready.
+struct zone_reader {
+    struct trace *trace;
+    struct block *block;
+    struct block_loader loader;
+    struct zone_decoder decoder;
+    struct trace_zone zones[ZONE_BATCH];
+};
+
+// False if the block is damaged.
+bool zone_reader_load(struct zone_reader *reader, struct block *block);
+// False after the block's last run. The run's thread is `decoder.track`.
+bool zone_reader_next_run(struct zone_reader *reader);
+// Fills `zones`, and returns how many; 0 at the end of the run.
+size_t zone_reader_read(struct zone_reader *reader);
+// The innermost zone that the run left open, as if it were cut off at `end_ns`.
+struct trace_zone zone_reader_abandon(struct zone_reader *reader, int64_t end_ns);
+void zone_reader_free(struct zone_reader *reader);
+
+static inline bool zone_starts_in(const struct trace_zone *zone,
+                                  const struct trace_filter *filter) {
+    return zone->start_ns >= filter->from_ns && zone->start_ns < filter->to_ns &&
+           trace_filter_has_thread(filter, zone->thread);
+}
