@@ -3,14 +3,10 @@
 #include "runtime/core.h"
 #include "runtime/events.h"
 #include "runtime/front.h"
-#include "runtime/functions.h"
-#include "runtime/live_modules.h"
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
 #include <errno.h>
-
-DECLARE_NEXT(dlclose)
 
 const struct wire_settings *weft_hook_settings(void) {
     return front_start() ? &launch_recording.settings : NULL;
@@ -60,12 +56,4 @@ bool weft_hook_is_readable(const void *address) {
 struct call_services weft_hook_serve_calls(void (*mark_gpu_zone)(const struct event *event)) {
     launch_recording.mark_gpu_zone = mark_gpu_zone;
     return (struct call_services){&launch_recording.memory->calls, OS_MARKED_OBJECT.writer_offset};
-}
-
-// Another library may come to lie at the same addresses.
-HOOK int dlclose(void *handle) {
-    int result = next_dlclose()(handle);
-    live_modules_forget();
-    functions_forget();
-    return result;
 }

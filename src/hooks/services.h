@@ -1,11 +1,13 @@
 // What the preloaded core offers the other preloaded libraries. They always come from one release.
 #pragma once
 
-#include "hooks/next.h"
+#include "hook_system.h"
 #include "runtime/rendezvous.h"
 #include "wire/layout.h"
 
 #include <string.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 // Starts the core if need be, which may call malloc. NULL if nothing records, now or later.
 // While it is too early to tell, the settings are all zero.

@@ -5,11 +5,10 @@
 //   call hook the hook of one module's PLT entry, which only that module calls
 //   pointer hook  stands in for a function's address in all modules alike, so that pointers to it
 //             still compare equal
-//   site      a return address and the hook that is called from there; it owns a landing
 #pragma once
 
-#include "arch/trampolines.h"
 #include "base/call_values.h"
+#include "call_system.h"
 #include "hooks/services.h"
 
 #pragma GCC visibility push(hidden)
@@ -61,17 +60,7 @@ struct hook {
     bool checks_caller; // a pointer hook, where the rules depend on who calls
 };
 
-struct call_site {
-    uint64_t return_address;
-    struct hook *hook;
-    uint64_t shared_entry; // as wire_landing_entry()
-    // The hook's site, once it is known that a call or a return needs nothing but a record: of
-    // numbers for the first, and without a result for the second.
-    uint32_t quick_call, bare_return;
-};
-
 extern struct hook calls_hooks[ARCH_STUBS];
-extern struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
 
 // Fixed once the hooks have started.
 struct calls {
@@ -82,13 +71,8 @@ struct calls {
 
 extern struct calls calls;
 
-// passage.c, for the trampolines. The first returns where the call goes.
-uint64_t calls_enter(struct arch_call *call, struct hook *hook);
-void calls_leave(struct arch_call *call, struct call_site *site);
-
-// personality.c: what unwinders call for a landing that an exception is about to pass.
-int calls_personality(int version, int actions, uint64_t exception_class, void *exception,
-                      void *context);
+// Only after the settings have come.
+void calls_take_request(void);
 
 // A hook at work on a call or a return.
 struct passage {
@@ -96,22 +80,6 @@ struct passage {
     struct hook *hook;
     uint64_t target;
 };
-
-static inline bool is_landing(uint64_t address) {
-    return address - (uintptr_t)arch_landings <
-           (ARCH_LANDINGS + ARCH_TAIL_LANDINGS) * ARCH_LANDING_BYTES;
-}
-
-static inline struct call_site *site_of_landing(uint64_t address) {
-    return &calls_sites[(address - (uintptr_t)arch_landings) / ARCH_LANDING_BYTES];
-}
-
-// Where a return address leads in the end.
-static inline uint64_t caller_of(uint64_t return_address) {
-    while (is_landing(return_address))
-        return_address = site_of_landing(return_address)->return_address;
-    return return_address;
-}
 
 static inline uint64_t stub_of(const struct hook *hook) {
     return (uintptr_t)arch_stubs + (uint64_t)(hook - calls_hooks) * ARCH_STUB_BYTES;

@@ -1,13 +1,11 @@
 #include "hooks/calls/gl.h"
 
 #include "hooks/calls/gpu.h"
+#include "hooks/calls/hook_table.h"
 #include "hooks/calls/packing.h"
-#include "hooks/calls/patching.h"
 #include "hooks/calls/slow_passage.h"
 
 #include <errno.h>
-
-__thread __attribute__((tls_model("initial-exec"))) struct gl_call gl_call;
 
 static struct weft_site frame_site = {.name = "GL"}, group_site = {.name = "debug group"};
 
@@ -76,7 +74,7 @@ void gl_after(void *context) {
     int saved_errno = errno;
     switch (passage->hook->role) {
     case ROLE_GL_LOOKUP:
-        call->result = patching_gl_pointer((const char *)gl_call.argument, call->result);
+        call->result = hook_for_gl_pointer((const char *)gl_call.argument, call->result);
         break;
     case ROLE_GL_SWAP:
         weft_hook_record(&(struct event){.kind = WIRE_FRAME, .site = &frame_site});

@@ -5,14 +5,13 @@
 
 #pragma GCC visibility push(hidden)
 
-// The GL call that a thread is in. Those that the driver makes meanwhile are not the program's.
-struct gl_call {
+// `gl_call` is the GL call that a thread is in. Those that the driver makes meanwhile are not the
+// program's.
+struct gl_progress {
     const uint64_t *frame; // NULL outside one
     uint64_t landing;
     uint64_t argument; // that gl_after() needs
 };
-
-extern __thread __attribute__((tls_model("initial-exec"))) struct gl_call gl_call;
 
 // Each takes the `struct passage` of a hook that has a role.
 void gl_before(void *context);

@@ -20,14 +20,14 @@ struct zone {
 };
 
 // Only the thread in which a context is current uses it. Pages that are not touched cost nothing.
-struct context {
+struct gpu_context {
     struct state {
         uint32_t number;
         enum support support;
         unsigned bans; // enum gpu_ban
         bool is_current, is_egl, may_have_query_buffer, is_calibrated;
         uint64_t calibrated_ns;
-        uint32_t swaps; // since it became current
+        uint32_t swaps; // since it became current_context
         uint32_t releases;
         uint32_t open_count, too_deep, spare_count, query_count;
         uint64_t ended, collected;
@@ -38,19 +38,18 @@ struct context {
     uint32_t spare[MOST_QUERIES + QUERY_BATCH];
 };
 
-static struct context contexts[MOST_CONTEXTS];
+static struct gpu_context contexts[MOST_CONTEXTS];
 static uint64_t handles[MOST_CONTEXTS]; // 0 where the context is free
 static uint32_t context_count;
-static __thread __attribute__((tls_model("initial-exec"))) struct context *current;
 
-static struct context *find_context(uint64_t handle) {
+static struct gpu_context *find_context(uint64_t handle) {
     for (size_t i = 0; handle && i < MOST_CONTEXTS; i++)
         if (__atomic_load_n(&handles[i], __ATOMIC_ACQUIRE) == handle)
             return &contexts[i];
     return NULL;
 }
 
-static struct context *add_context(uint64_t handle, bool is_egl) {
+static struct gpu_context *add_context(uint64_t handle, bool is_egl) {
     for (size_t i = 0; i < MOST_CONTEXTS; i++)
         if (__atomic_compare_exchange_n(&handles[i], &(uint64_t){0}, handle, false,
                                         __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
@@ -64,7 +63,7 @@ static struct context *add_context(uint64_t handle, bool is_egl) {
 }
 
 // Old programs use small query ids without generating them, so the first ones are given back.
-static bool is_supported(struct context *context) {
+static bool is_supported(struct gpu_context *context) {
     struct state *state = &context->state;
     if (state->support == UNTRIED && !state->bans) {
         state->support = timer_queries_find(&state->gl, state->is_egl) ? SUPPORTED : UNSUPPORTED;
@@ -81,7 +80,7 @@ static bool is_supported(struct context *context) {
 }
 
 // 0 if there can be no query now.
-static uint32_t stamp(struct context *context) {
+static uint32_t stamp(struct gpu_context *context) {
     struct state *state = &context->state;
     if (state->bans || (!state->spare_count && state->query_count >= MOST_QUERIES))
         return 0;
@@ -94,7 +93,7 @@ static uint32_t stamp(struct context *context) {
     return query;
 }
 
-static void release(struct context *context, const struct zone *zone) {
+static void release(struct gpu_context *context, const struct zone *zone) {
     if (zone->first_query)
         context->spare[context->state.spare_count++] = zone->first_query;
     if (zone->last_query)
@@ -119,7 +118,7 @@ static uint64_t result_of(const struct state *state, uint32_t query, uint32_t wh
     return value;
 }
 
-static void record_ready_zones(struct context *context, bool waits) {
+static void record_ready_zones(struct gpu_context *context, bool waits) {
     struct state *state = &context->state;
     for (; state->collected < state->ended; state->collected++) {
         const struct zone *zone = &context->pending[state->collected % MOST_PENDING];
@@ -136,7 +135,7 @@ static void record_ready_zones(struct context *context, bool waits) {
 }
 
 // While the program has a query buffer bound, a result would be written into that.
-static void collect(struct context *context, bool waits) {
+static void collect(struct gpu_context *context, bool waits) {
     if (!context || context->state.bans || context->state.collected == context->state.ended)
         return;
     const struct timer_queries *gl = &context->state.gl;
@@ -151,10 +150,10 @@ static void collect(struct context *context, bool waits) {
 }
 
 void gpu_collect(void) {
-    collect(current, false);
+    collect(current_context, false);
 }
 
-static void open_zone(struct context *context, enum wire_gpu_kind kind, uint32_t site) {
+static void open_zone(struct gpu_context *context, enum wire_gpu_kind kind, uint32_t site) {
     struct state *state = &context->state;
     if (state->open_count == MOST_OPEN) {
         state->too_deep++;
@@ -167,7 +166,7 @@ static void open_zone(struct context *context, enum wire_gpu_kind kind, uint32_t
 }
 
 // The number of zones up to the innermost one of that kind; 0 if none is open.
-static uint32_t depth_of(const struct context *context, enum wire_gpu_kind kind) {
+static uint32_t depth_of(const struct gpu_context *context, enum wire_gpu_kind kind) {
     uint32_t depth = context->state.open_count;
     while (depth && context->open[depth - 1].about.kind != kind)
         depth--;
@@ -183,19 +182,19 @@ static uint32_t frame_site(void) {
 }
 
 // What goes into a display list is timed when the list is called.
-static bool is_left_out(const struct context *context, enum wire_gpu_kind kind) {
+static bool is_left_out(const struct gpu_context *context, enum wire_gpu_kind kind) {
     return kind == WIRE_GPU_DRAW && context->state.bans;
 }
 
 void gpu_begin(enum wire_gpu_kind kind, uint32_t site) {
-    if (!current || !is_supported(current) || is_left_out(current, kind))
+    if (!current_context || !is_supported(current_context) || is_left_out(current_context, kind))
         return;
-    if (!depth_of(current, WIRE_GPU_FRAME))
-        open_zone(current, WIRE_GPU_FRAME, frame_site());
-    open_zone(current, kind, site);
+    if (!depth_of(current_context, WIRE_GPU_FRAME))
+        open_zone(current_context, WIRE_GPU_FRAME, frame_site());
+    open_zone(current_context, kind, site);
 }
 
-static void queue(struct context *context, struct zone zone) {
+static void queue(struct gpu_context *context, struct zone zone) {
     struct state *state = &context->state;
     if (zone.first_query && state->ended - state->collected < MOST_PENDING)
         zone.last_query = stamp(context);
@@ -210,8 +209,9 @@ static void queue(struct context *context, struct zone zone) {
 
 // Zones need not nest: a debug group may span a swap.
 void gpu_end(enum wire_gpu_kind kind) {
-    struct state *state = current && !is_left_out(current, kind) ? &current->state : NULL;
-    uint32_t depth = state ? depth_of(current, kind) : 0;
+    struct state *state =
+        current_context && !is_left_out(current_context, kind) ? &current_context->state : NULL;
+    uint32_t depth = state ? depth_of(current_context, kind) : 0;
     bool is_too_deep = state && state->too_deep && kind != WIRE_GPU_FRAME;
     if (!depth && !is_too_deep)
         return;
@@ -220,15 +220,15 @@ void gpu_end(enum wire_gpu_kind kind) {
         state->too_deep--;
         return;
     }
-    struct zone zone = current->open[depth - 1];
+    struct zone zone = current_context->open[depth - 1];
     for (state->open_count--; depth <= state->open_count; depth++)
-        current->open[depth - 1] = current->open[depth];
+        current_context->open[depth - 1] = current_context->open[depth];
     state->swaps += kind == WIRE_GPU_FRAME;
-    queue(current, zone);
+    queue(current_context, zone);
 }
 
 void gpu_mark_zone(const struct event *event) {
-    if (!current)
+    if (!current_context)
         return;
     if (event->kind == EVENT_GPU_END)
         gpu_end(WIRE_GPU_MARKED);
@@ -237,51 +237,53 @@ void gpu_mark_zone(const struct event *event) {
 }
 
 void gpu_forbid(enum gpu_ban ban, bool is_in_force) {
-    if (current)
-        current->state.bans = is_in_force ? current->state.bans | ban : current->state.bans & ~ban;
+    if (current_context)
+        current_context->state.bans =
+            is_in_force ? current_context->state.bans | ban : current_context->state.bans & ~ban;
 }
 
 void gpu_see_buffer_binding(uint32_t target) {
-    if (current && target == GL_QUERY_BUFFER)
-        current->state.may_have_query_buffer = true;
+    if (current_context && target == GL_QUERY_BUFFER)
+        current_context->state.may_have_query_buffer = true;
 }
 
 // A context is mostly released to be destroyed, and then this is the last chance to read its
 // times. A program that releases it in every frame is not made to wait more than once.
 void gpu_leave_context(uint64_t next_handle) {
-    if (current && current != find_context(next_handle))
-        collect(current, !next_handle && (current->state.swaps > 1 || !current->state.releases++));
+    if (current_context && current_context != find_context(next_handle))
+        collect(current_context, !next_handle && (current_context->state.swaps > 1 ||
+                                                  !current_context->state.releases++));
 }
 
 static void let_go(void) {
-    if (current)
-        __atomic_store_n(&current->state.is_current, false, __ATOMIC_RELEASE);
-    current = NULL;
+    if (current_context)
+        __atomic_store_n(&current_context->state.is_current, false, __ATOMIC_RELEASE);
+    current_context = NULL;
 }
 
 void gpu_enter_context(uint64_t handle, bool is_egl) {
-    struct context *context = find_context(handle);
-    if (context && context == current)
+    struct gpu_context *context = find_context(handle);
+    if (context && context == current_context)
         return;
     let_go();
-    current = context || !handle ? context : add_context(handle, is_egl);
-    if (current) {
-        __atomic_store_n(&current->state.is_current, true, __ATOMIC_RELAXED);
-        current->state.swaps = 0;
+    current_context = context || !handle ? context : add_context(handle, is_egl);
+    if (current_context) {
+        __atomic_store_n(&current_context->state.is_current, true, __ATOMIC_RELAXED);
+        current_context->state.swaps = 0;
         // The recorder may read this thread's records ahead of another's.
-        current->state.is_calibrated = false;
+        current_context->state.is_calibrated = false;
     }
 }
 
 void gpu_abandon_context(void) {
-    collect(current, true);
+    collect(current_context, true);
     let_go();
 }
 
 // One that is current in another thread lives on there, so its place is not given away.
 void gpu_destroy_context(uint64_t handle) {
-    struct context *context = find_context(handle);
-    if (context && context == current)
+    struct gpu_context *context = find_context(handle);
+    if (context && context == current_context)
         gpu_abandon_context();
     if (context)
         __atomic_store_n(&handles[context - contexts],

@@ -1,6 +1,5 @@
 #include "hooks/calls/hook_table.h"
 
-#include "hooks/calls/own_addresses.h"
 #include "hooks/calls/packing.h"
 
 enum { INDEX_SIZE = 2 * ARCH_STUBS, TEXT_BYTES = 4 << 20 };
@@ -44,7 +43,7 @@ static void keep_details(struct hook *hook, const char *name) {
 }
 
 // A library that is loaded again at the same place gets the hooks that it had.
-static struct hook *find_or_add(const struct hook *wanted, const struct verdict *verdict) {
+struct hook *hook_find_or_add(const struct hook *wanted, const struct verdict *verdict) {
     uint16_t *number = entry_of(wanted->key, wanted->name);
     if (*number)
         return &calls_hooks[*number - 1];
@@ -65,62 +64,25 @@ static struct hook *find_or_add(const struct hook *wanted, const struct verdict 
     return hook;
 }
 
-// Where one of weft's other hooks stands in front, the library behind it.
-static const struct loaded *callee_at(uint64_t function, const char *name) {
-    const struct loaded *module = loaded_module_at(function);
-    return module && module->is_wefts ? loaded_definer(name) : module;
-}
-
-struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry) {
-    const struct loaded *callee = callee_at(*entry, name);
-    if (callee == caller)
-        callee = loaded_definer(name);
-    struct verdict verdict = rules_judge(name, caller, callee);
-    if (!verdict.is_recorded && !verdict.role)
-        return NULL;
-    struct hook *hook =
-        find_or_add(&(struct hook){.key = (uintptr_t)entry, .name = name}, &verdict);
-    if (hook)
-        hook->target = *entry;
-    return hook;
-}
-
-static uint64_t stand_in(struct hook wanted, const struct verdict *verdict) {
+uint64_t hook_stand_in(struct hook wanted, const struct verdict *verdict) {
     wanted.key = wanted.target;
     const struct hook *hook =
-        verdict->is_recorded || verdict->role ? find_or_add(&wanted, verdict) : NULL;
+        verdict->is_recorded || verdict->role ? hook_find_or_add(&wanted, verdict) : NULL;
     return hook ? stub_of(hook) : wanted.target;
 }
 
-uint64_t hook_for_pointer(const char *name, uint64_t function) {
-    const struct loaded *callee = hook_of_stub(function) ? NULL : callee_at(function, name);
-    // The executable has the addresses of its functions, and of its PLT entries, in its code.
-    const ElfW(Sym) *symbol = callee && !callee->is_program ? loaded_function(callee, name) : NULL;
-    if (!symbol)
-        return function;
-    struct verdict verdict = rules_judge(name, NULL, callee);
-    if (verdict.is_recorded && !verdict.is_gl && function == callee->bias + symbol->st_value &&
-        own_addresses_include(callee, function)) {
-        hook_note_about("calls of ", name,
-                        " through a pointer are not recorded: its library may compare that "
-                        "pointer with its own");
-        return function;
-    }
-    const ElfW(Phdr) *code = loaded_code(callee);
-    return stand_in((struct hook){.target = function,
-                                  .name = name,
-                                  .own_start = code ? callee->bias + code->p_vaddr : 0,
-                                  .own_size = code && !verdict.role ? (uint32_t)code->p_memsz : 0},
-                    &verdict);
+static void replace_gl_function(void *context) {
+    struct hook *wanted = context;
+    struct verdict verdict = rules_judge(wanted->name, NULL, NULL);
+    const struct loaded *module = loaded_module_at(wanted->target);
+    // Some drivers look the name up as dlsym would, and find the program's own function.
+    if (verdict.is_gl && !(module && module->is_program))
+        wanted->target = hook_stand_in(*wanted, &verdict);
 }
 
 uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
-    if (!function || hook_of_stub(function))
-        return function;
-    struct verdict verdict = rules_judge(name, NULL, NULL);
-    const struct loaded *module = loaded_module_at(function);
-    // Some drivers look the name up as dlsym would, and find the program's own function.
-    if (!verdict.is_gl || (module && module->is_program))
-        return function;
-    return stand_in((struct hook){.target = function, .name = name}, &verdict);
+    struct hook wanted = {.target = function, .name = name};
+    if (name && function && !hook_of_stub(function))
+        loaded_hold(replace_gl_function, &wanted);
+    return wanted.target;
 }

@@ -5,11 +5,13 @@
 
 #pragma GCC visibility push(hidden)
 
-// The hook of a PLT entry, or NULL if its calls are of no interest.
-struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry);
-// What is to stand for the address of that function: a stub, or the address itself.
-uint64_t hook_for_pointer(const char *name, uint64_t function);
-// The same for what a GetProcAddress function returned, which may lie in no module.
+// The one with the key and the name of `wanted`. NULL if there is no room for it.
+struct hook *hook_find_or_add(const struct hook *wanted, const struct verdict *verdict);
+// What is to stand for the address `wanted.target`: a stub, or the address itself.
+uint64_t hook_stand_in(struct hook wanted, const struct verdict *verdict);
+
+// The same for the result of a GetProcAddress function, which may lie in no module. This one holds
+// the modules itself.
 uint64_t hook_for_gl_pointer(const char *name, uint64_t function);
 
 // Tells the user, in one line of those three parts.

@@ -141,8 +141,8 @@ static void apply_rules(struct verdict *verdict, const char *name, const char *c
 
 // A program's own function of a GL name is not GL: the call that it passes on is.
 static bool implements_gl(const struct loaded *module) {
-    return module && (module->is_gl || (loaded_function(module, "eglInitialize") &&
-                                        loaded_function(module, "glClear")));
+    return module && (module->is_gl ||
+                      (loaded_export(module, "eglInitialize") && loaded_export(module, "glClear")));
 }
 
 struct verdict rules_judge(const char *name, const struct loaded *caller,
@@ -163,14 +163,9 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
     return verdict;
 }
 
-static const char *module_name_at(uint64_t address) {
-    struct os_module module;
-    return weft_hook_find_module(address, &module) ? loaded_short_name(module.name) : "";
-}
-
 bool rules_admit_caller(const struct hook *hook, uint64_t return_address) {
     struct verdict verdict = {.is_recorded = hook->is_gl};
-    apply_rules(&verdict, hook->name, module_name_at(return_address),
-                module_name_at(hook->own_start ? hook->own_start : hook->target));
+    apply_rules(&verdict, hook->name, loaded_name_at(return_address),
+                loaded_name_at(hook->own_start ? hook->own_start : hook->target));
     return verdict.is_recorded;
 }

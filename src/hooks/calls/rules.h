@@ -2,7 +2,6 @@
 #pragma once
 
 #include "hooks/calls/calls.h"
-#include "hooks/calls/loaded.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -1,7 +1,6 @@
 #include "hooks/calls/slow_passage.h"
 
 #include "hooks/calls/packing.h"
-#include "hooks/calls/patching.h"
 #include "hooks/calls/rules.h"
 
 uint32_t hook_site(struct hook *hook) {
@@ -51,46 +50,6 @@ void slow_passage_return(void *context) {
                pack_values(packed, passage->call, passage->hook->values, 1, CALL_MAX_STRING_BYTES));
 }
 
-// Says that no call in this frame or below it will return.
-static void abandon_calls(const struct arch_call *call) {
+void abandon_calls(const struct arch_call *call) {
     weft_hook_record(&(struct event){.kind = WIRE_RETURN, .values = {call_value(call, 0)}});
-}
-
-void slow_passage_untimed(void *context) {
-    static bool is_said;
-    if (!__atomic_exchange_n(&is_said, true, __ATOMIC_RELAXED))
-        hook_note(
-            "a process has too many call sites: calls from the others are counted but not timed, so narrow --calls");
-    const struct passage *passage = context;
-    slow_passage_call(context);
-    abandon_calls(passage->call);
-}
-
-// A hooked function that ends in a jump to dlopen must not make weft its caller.
-static void show_real_caller(struct arch_call *call) {
-    if (!is_landing(call->return_address))
-        return;
-    abandon_calls(call);
-    call->return_address = caller_of(call->return_address);
-}
-
-void slow_passage_serve_loader(void *context) {
-    const struct passage *passage = context;
-    struct arch_call *call = passage->call;
-    const struct hook *described = hook_of_stub(call->integers[0]);
-    switch (passage->hook->role) {
-    case ROLE_CATCH:
-        abandon_calls(call);
-        break;
-    case ROLE_DESCRIBE:
-        call->integers[0] = described ? described->target : caller_of(call->integers[0]);
-        break;
-    case ROLE_LOOKUP:
-        if ((void *)call->integers[0] == RTLD_NEXT || (void *)call->integers[0] == RTLD_DEFAULT)
-            show_real_caller(call);
-        patching_see_lookup(context);
-        break;
-    default:
-        show_real_caller(call);
-    }
 }

@@ -1,6 +1,6 @@
 #include "hooks/calls/timer_queries.h"
 
-#include "hooks/calls/loaded.h"
+#include "hooks/calls/calls.h"
 
 #include <string.h>
 
@@ -21,12 +21,9 @@ struct driver {
 static void find_lookup(void *context) {
     struct driver *driver = context;
     const struct loaded *module;
-    for (size_t i = 0; !driver->look_up && (module = loaded_module(i)); i++) {
-        const ElfW(Sym) *symbol =
-            module->is_gl ? loaded_function(module, driver->lookup_name) : NULL;
-        if (symbol)
-            driver->look_up = (void *(*)(const char *))(module->bias + symbol->st_value);
-    }
+    for (size_t i = 0; !driver->look_up && (module = loaded_module(i)); i++)
+        if (module->is_gl)
+            driver->look_up = (void *(*)(const char *))loaded_export(module, driver->lookup_name);
 }
 
 static const char *get_string(const struct driver *driver, uint32_t what) {

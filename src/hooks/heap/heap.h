@@ -8,25 +8,8 @@
 
 #pragma GCC visibility push(hidden)
 
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
-
-struct allocator {
-    void *(*malloc)(size_t size);
-    void *(*calloc)(size_t count, size_t size);
-    void *(*realloc)(void *block, size_t size);
-    void (*free)(void *block);
-};
-
-// allocator.c. At first these lead to stand-ins, which look the real ones up.
-extern struct allocator allocator;
-extern bool allocator_is_shadowed; // by the executable's, whose frees would go unseen
-void allocator_start(void);
-bool allocator_holds_code(const void *address);
-
-// operators.c: for allocator_start().
-void operators_start(void);
-
-struct heap_thread {
+// Of one thread: `heap_thread`.
+struct heap_state {
     // How many bytes may go unrecorded: 0 unless sampling. From INSIDE up the thread is in the
     // allocator, whose calls of its own functions do not count.
     uint64_t bytes_left;
@@ -35,8 +18,6 @@ struct heap_thread {
 };
 
 #define INSIDE (UINT64_C(1) << 63)
-
-extern __thread __attribute__((tls_model("initial-exec"))) struct heap_thread heap_thread;
 
 // Returns what heap_leave() needs.
 static inline uint64_t heap_enter(void) {
@@ -68,10 +49,32 @@ static inline bool may_be_watched(const void *block) {
            __atomic_load_n(&watch_filter[filter_index(block)], __ATOMIC_RELAXED);
 }
 
-// malloc.c
+static inline void keep_order_with_other_threads(void) {
+    if (may_have_other_threads())
+        arch_wait_for_loads();
+}
+
+// blocks.c
 void heap_record(const struct event *event);
 void heap_note_allocation(uint64_t bytes_left, void *block, size_t size);
-void heap_note_free(void *block);
+
+static inline void heap_keep(void *block) {
+    heap_thread.recorded++;
+    if (!records_every_block)
+        sampling_watch(block);
+}
+
+static inline bool heap_free_matters(void *block) {
+    return block && heap_thread.bytes_left < INSIDE &&
+           (records_every_block || sampling_unwatch(block));
+}
+
+static inline void heap_note_free(void *block) {
+    if (!heap_free_matters(block))
+        return;
+    keep_order_with_other_threads();
+    weft_hook_record_block(WIRE_FREE, (uintptr_t)block, 0, NULL);
+}
 
 // Takes the place of heap_leave() after an allocation.
 static inline void *heap_allocated(uint64_t bytes_left, void *block, size_t size) {
@@ -80,6 +83,27 @@ static inline void *heap_allocated(uint64_t bytes_left, void *block, size_t size
     else
         heap_note_allocation(bytes_left, block, size);
     return block;
+}
+
+// Takes the place of heap_enter() before a block whose free matters is reallocated. Another thread
+// may be given the old address before that is over, so its end is announced first.
+static inline uint64_t heap_enter_to_move(void *old) {
+    heap_record(&(struct event){.kind = WIRE_REALLOC_BEGIN, .values = {(uintptr_t)old}});
+    return heap_enter();
+}
+
+// And this takes that of heap_leave(). After a failure the old block lives on.
+static inline void heap_moved(uint64_t bytes_left, void *old, void *block, size_t size,
+                              bool has_failed) {
+    heap_leave(bytes_left - size);
+    bool is_kept = size >= bytes_left && sampling_takes(bytes_left, size) && block;
+    if (is_kept || has_failed)
+        heap_keep(is_kept ? block : old);
+    struct arch_registers here = arch_registers_here();
+    heap_record(&(struct event){
+        .kind = WIRE_REALLOC,
+        .values = {(uintptr_t)old, is_kept ? (uintptr_t)block : 0, is_kept ? size : has_failed},
+        .origin = &here});
 }
 
 #pragma GCC visibility pop

@@ -7,7 +7,6 @@ enum { BUCKET_SIZE = 8, FOR_GOOD = 0x80, FRACTION_BITS = 24 };
 #define LN_2 UINT64_C(11629080) // with FRACTION_BITS
 #define NEVER (INSIDE - 1)
 
-__thread struct heap_thread heap_thread;
 bool records_every_block = true;
 // How many of the bucket's entries are in use, and FOR_GOOD once it has overflowed.
 uint8_t watch_filter[FILTER_SIZE];

@@ -1,11 +1,9 @@
-#include "hooks/calls/patching.h"
+#include "hooks/linux/calls/patching.h"
 
-#include "hooks/calls/gpu.h"
-#include "hooks/calls/hook_table.h"
-#include "hooks/calls/own_addresses.h"
+#include "hooks/linux/calls/elf_hooks.h"
+#include "hooks/linux/calls/own_addresses.h"
 #include "machine_code.h"
 
-struct calls calls;
 static bool has_started;
 
 static void write_or_say(const struct loaded *module, void *place, uint64_t value,
@@ -102,20 +100,12 @@ static void patch_new_modules(void *unused) {
         patch_copies(loaded_module(0));
 }
 
-// The program could overwrite the request later on.
-static void copy_request(const struct wire_call_request *shared) {
-    calls.request.flags = shared->flags;
-    calls.request.rule_count = shared->rule_count % (WIRE_MAX_CALL_RULES + 1);
-    memcpy(calls.request.rules, shared->rules, calls.request.rule_count * sizeof *shared->rules);
-}
-
 static bool start(void) {
     const struct wire_settings *settings = weft_hook_settings();
     if (!settings || !settings->version)
         return false;
     arch_trampolines_start();
-    calls.services = weft_hook_serve_calls(gpu_mark_zone);
-    copy_request(&calls.services.shared->request);
+    calls_take_request();
     weft_hook_find_module((uintptr_t)weft_hook_record, &calls.core);
     weft_hook_find_module((uintptr_t)start, &calls.self);
     return true;
@@ -188,16 +178,4 @@ void patching_see_lookup(void *context) {
     arguments[3] = passage->target;
     arguments[4] = needs_exit ? (uintptr_t)lookup.exit : 0;
     passage->target = (uintptr_t)look_up;
-}
-
-static void replace_gl_function(void *context) {
-    struct lookup *lookup = context;
-    lookup->function = hook_for_gl_pointer(lookup->name, lookup->function);
-}
-
-uint64_t patching_gl_pointer(const char *name, uint64_t function) {
-    struct lookup lookup = {.name = name, .function = function};
-    if (name && function)
-        loaded_hold(replace_gl_function, &lookup);
-    return lookup.function;
 }

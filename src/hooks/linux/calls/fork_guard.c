@@ -1,4 +1,4 @@
-#include "hooks/calls/fork_guard.h"
+#include "hooks/linux/calls/fork_guard.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 // own functions without the GOT. A stub would not compare equal to those.
 #pragma once
 
-#include "hooks/calls/loaded.h"
+#include "hooks/linux/calls/loaded.h"
 
 // Whether the module's code or data has that address of its own. Only while the modules are held.
 __attribute__((visibility("hidden"))) bool own_addresses_include(const struct loaded *module,

@@ -7,7 +7,5 @@
 
 // For arch_keeping_vectors(), with the passage of a call to dlsym or dlvsym.
 void patching_see_lookup(void *context);
-// What to give the program for the result of a GetProcAddress function.
-uint64_t patching_gl_pointer(const char *name, uint64_t function);
 
 #pragma GCC visibility pop

@@ -1,7 +1,7 @@
 // --waits, where the kernel gives no stacks: takes the stack on the way into each call of libc that
 // may block. The reader gives it to the waits that lie within the call.
+#include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
-#include "hooks/waits/trying.h"
 
 #include <errno.h>
 #include <poll.h>

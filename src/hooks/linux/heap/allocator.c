@@ -1,8 +1,9 @@
 // Finds the real allocator, at whichever call comes first.
-#include "hooks/heap/heap.h"
+#include "hooks/linux/heap/allocator.h"
 
 #include <errno.h>
 
+THREAD_VARIABLE struct heap_state heap_thread;
 bool allocator_is_shadowed;
 static bool is_started;
 static struct os_module allocator_code;

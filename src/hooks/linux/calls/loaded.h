@@ -34,6 +34,11 @@ const struct loaded *loaded_module_at(uint64_t address);
 // NULL unless the module defines a symbol of that name, or a function.
 const ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
 const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name);
+// That function's address, or 0.
+static inline uint64_t loaded_export(const struct loaded *module, const char *name) {
+    const ElfW(Sym) *symbol = loaded_function(module, name);
+    return symbol ? module->bias + symbol->st_value : 0;
+}
 // The first module that does so and is not one of weft's, or NULL.
 const struct loaded *loaded_definer(const char *name);
 // Writes a word of the module, whatever the protection of its page. False if that is refused.
@@ -41,7 +46,7 @@ bool loaded_write(const struct loaded *module, void *place, uint64_t value);
 // The first segment of readable code, or NULL.
 const ElfW(Phdr) * loaded_code(const struct loaded *module);
 
-// The file's name for the loader's name of a module. Safe anywhere.
-const char *loaded_short_name(const char *path);
+// Of the module at that address, or "". Safe anywhere.
+const char *loaded_name_at(uint64_t address);
 
 #pragma GCC visibility pop

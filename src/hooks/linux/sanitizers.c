@@ -1,4 +1,4 @@
-#include "hooks/next.h"
+#include "hooks/linux/next.h"
 
 // AddressSanitizer ends the program if any library is loaded ahead of its own. The recorder says
 // otherwise in ASAN_OPTIONS; this covers a launcher that replaces that variable.

@@ -1,7 +1,7 @@
 // C++'s new and delete, and other functions that an allocator may serve without calling malloc.
 //
 // None takes more than three arguments, all in registers, so one signature stands for them all.
-#include "hooks/heap/heap.h"
+#include "hooks/linux/heap/allocator.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -69,7 +69,7 @@ static inline void *allocate(enum form form, uintptr_t first, uintptr_t second, 
     any_function *real = next_of(form);
     if (allocator_is_shadowed)
         return real(first, second, third);
-    struct heap_thread before = heap_thread;
+    struct heap_state before = heap_thread;
     void *block = real(first, second, third);
     if (heap_thread.bytes_left != before.bytes_left || heap_thread.recorded != before.recorded ||
         !block)

@@ -1,4 +1,4 @@
-#include "hooks/calls/own_addresses.h"
+#include "hooks/linux/calls/own_addresses.h"
 
 #include "machine_code.h"
 

@@ -1,6 +1,6 @@
 // A program that the runtime cannot enter never reports itself, so whoever starts it does.
 // After vfork these run on the parent's memory, and their records join the parent's stream.
-#include "hooks/next.h"
+#include "hooks/linux/next.h"
 #include "os/linux/invitation.h"
 #include "runtime/front.h"
 #include "wire/layout.h"

@@ -1,5 +1,5 @@
 // Anonymous memory that the program maps for itself. What an allocator maps is in its blocks.
-#include "hooks/heap/heap.h"
+#include "hooks/linux/heap/allocator.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>

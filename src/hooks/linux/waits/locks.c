@@ -1,6 +1,6 @@
 // --locks: pthread's mutexes and read-write locks. Each is first tried, to learn if it is free.
+#include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
-#include "hooks/waits/trying.h"
 #include "os/linux/known_thread_id.h"
 #include "runtime/lock_notes.h"
 

@@ -2,7 +2,6 @@
 // therefore has to be on the stack. So its search puts the real one back, and its second pass meets
 // no landing. The other unwinders need nothing, and libgcc would miss the handler after the change.
 #include "hooks/calls/calls.h"
-#include "hooks/calls/loaded.h"
 
 enum { SEARCH_PHASE = 1, CONTINUE_UNWIND = 8 };
 

@@ -1,5 +1,5 @@
 // How a process ended is told only to its parent, so the parent passes it on.
-#include "hooks/next.h"
+#include "hooks/linux/next.h"
 #include "runtime/front.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
-#include "hooks/calls/loaded.h"
+#include "hooks/linux/calls/loaded.h"
 
 #include "base/gl_names.h"
 #include "hooks/calls/calls.h"
-#include "hooks/calls/fork_guard.h"
+#include "hooks/linux/calls/fork_guard.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
@@ -16,12 +16,17 @@ static struct loaded modules[MOST_MODULES];
 static size_t count;
 static unsigned long long seen_adds, seen_removals;
 
-const char *loaded_short_name(const char *path) {
+static const char *short_name(const char *path) {
     if (!*path && getauxval(AT_EXECFN))
         path = (const char *)getauxval(AT_EXECFN);
     for (const char *slash; (slash = strchr(path, '/'));)
         path = slash + 1;
     return path;
+}
+
+const char *loaded_name_at(uint64_t address) {
+    struct os_module module;
+    return weft_hook_find_module(address, &module) ? short_name(module.name) : "";
 }
 
 static uint64_t number_of(const struct loaded *module, ElfW(Sxword) tag) {
@@ -48,7 +53,7 @@ static void read_dynamic_section(struct loaded *module, const ElfW(Dyn) * dynami
 }
 
 static struct loaded describe(const struct dl_phdr_info *info) {
-    struct loaded module = {.name = loaded_short_name(info->dlpi_name),
+    struct loaded module = {.name = short_name(info->dlpi_name),
                             .bias = info->dlpi_addr,
                             .start = UINT64_MAX,
                             .segments = info->dlpi_phdr,

@@ -1,5 +1,5 @@
 // Libraries that are loaded so that their calls pass the hooks by. The summary says so.
-#include "hooks/heap/heap.h"
+#include "hooks/linux/heap/allocator.h"
 #include "peeking_hook.h"
 
 DECLARE_NEXT(dlopen)

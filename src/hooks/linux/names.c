@@ -1,5 +1,5 @@
 // Thread names. The kernel reports them too, but only to a recorder that samples.
-#include "hooks/next.h"
+#include "hooks/linux/next.h"
 #include "os/linux/known_thread_id.h"
 #include "runtime/front.h"
 

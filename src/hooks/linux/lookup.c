@@ -1,6 +1,6 @@
 // Finds functions as dlsym would, but with no lock and no allocation. A hook's first call may come
 // from inside the program's own allocator, where dlsym's call of malloc would hang.
-#include "hooks/next.h"
+#include "hooks/linux/next.h"
 
 #include <stdbool.h>
 #include <string.h>

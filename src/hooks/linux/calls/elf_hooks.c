@@ -1,0 +1,46 @@
+#include "hooks/linux/calls/elf_hooks.h"
+
+#include "hooks/linux/calls/own_addresses.h"
+
+// Where one of weft's other hooks stands in front, the library behind it.
+static const struct loaded *callee_at(uint64_t function, const char *name) {
+    const struct loaded *module = loaded_module_at(function);
+    return module && module->is_wefts ? loaded_definer(name) : module;
+}
+
+struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry) {
+    const struct loaded *callee = callee_at(*entry, name);
+    if (callee == caller)
+        callee = loaded_definer(name);
+    struct verdict verdict = rules_judge(name, caller, callee);
+    if (!verdict.is_recorded && !verdict.role)
+        return NULL;
+    struct hook *hook =
+        hook_find_or_add(&(struct hook){.key = (uintptr_t)entry, .name = name}, &verdict);
+    if (hook)
+        hook->target = *entry;
+    return hook;
+}
+
+uint64_t hook_for_pointer(const char *name, uint64_t function) {
+    const struct loaded *callee = hook_of_stub(function) ? NULL : callee_at(function, name);
+    // The executable has the addresses of its functions, and of its PLT entries, in its code.
+    const ElfW(Sym) *symbol = callee && !callee->is_program ? loaded_function(callee, name) : NULL;
+    if (!symbol)
+        return function;
+    struct verdict verdict = rules_judge(name, NULL, callee);
+    if (verdict.is_recorded && !verdict.is_gl && function == callee->bias + symbol->st_value &&
+        own_addresses_include(callee, function)) {
+        hook_note_about("calls of ", name,
+                        " through a pointer are not recorded: its library may compare that "
+                        "pointer with its own");
+        return function;
+    }
+    const ElfW(Phdr) *code = loaded_code(callee);
+    return hook_stand_in(
+        (struct hook){.target = function,
+                      .name = name,
+                      .own_start = code ? callee->bias + code->p_vaddr : 0,
+                      .own_size = code && !verdict.role ? (uint32_t)code->p_memsz : 0},
+        &verdict);
+}

@@ -1,0 +1,24 @@
+// The allocator that the hooks stand in front of.
+#pragma once
+
+#include "hooks/heap/heap.h"
+
+#pragma GCC visibility push(hidden)
+
+struct allocator {
+    void *(*malloc)(size_t size);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *block, size_t size);
+    void (*free)(void *block);
+};
+
+// allocator.c. At first these lead to stand-ins, which look the real ones up.
+extern struct allocator allocator;
+extern bool allocator_is_shadowed; // by the executable's, whose frees would go unseen
+void allocator_start(void);
+bool allocator_holds_code(const void *address);
+
+// operators.c: for allocator_start().
+void operators_start(void);
+
+#pragma GCC visibility pop
