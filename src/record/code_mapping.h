@@ -1,7 +1,10 @@
-// Executable memory of a process, and the way to the very file that was mapped there.
+// Executable memory of a process. On Windows a mapping is a whole image, with `file_offset` 0.
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/build_id.h"
+
+#include <stdbool.h>
+#include <stdint.h>
 
 struct code_mapping {
     uint32_t pid;
@@ -19,12 +22,8 @@ bool code_mapping_has_file(const struct code_mapping *mapping);
 char *code_mapping_module_path(const struct code_mapping *mapping);
 // What tells its build from others of that path, if that is known without opening it, or NULL.
 const char *code_mapping_known_build(const struct code_mapping *mapping);
-// NULL if that build is out of reach, as when it was replaced or deleted and its process is gone.
-struct elf_file *code_mapping_open(const struct code_mapping *mapping);
 
-// A copy in memory, which nobody can write over, or NULL.
-struct elf_file *private_copy_of(const struct elf_file *file);
-
-// Reports what a process has mapped now: nothing, if it is gone or may not be looked at.
-void code_mappings_list(uint32_t pid, void (*found)(void *context, const struct code_mapping *),
-                        void *context);
+// The mapping of a module that a process has described as os_describe_module() does. Its `path`
+// is to be freed.
+struct code_mapping code_mapping_described(uint32_t pid, const char *path, const char *build_id,
+                                           const char *inode_and_time);

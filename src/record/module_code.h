@@ -2,24 +2,32 @@
 // unwind it, and which functions are weft's. Read once and never changed, so threads may share it.
 #pragma once
 
-#include "symbols/elf_file.h"
 #include "symbols/symbol_table.h"
 #include "unwind/eh_frame.h"
+#include "unwind/pe.h"
+
+// How the names of weft's functions start.
+#define WEFT_FUNCTION_PREFIX "weft_"
 
 // Zero-initialised it describes nothing.
 struct module_code {
+    // Of an ELF file.
     struct unwind_table table;
     void *frames, *index; // the memory that `table` borrows
+    // Of a PE file, laid out as if loaded. The module's file owns the bytes.
+    struct pe_image image;
+    struct symbol_table thread_entries;
+
     bool uses_weft;
     struct symbol_table weft_functions;
 };
 
-// Leaves it empty if another build has been written over the file.
-void module_code_read(struct module_code *code, const struct elf_file *file);
 void module_code_free(struct module_code *code);
 
 // The start of the function that holds `offset`, or `offset` itself if that is not known.
 uint64_t module_code_function_start(const struct module_code *code, uint64_t offset);
+// Whether a thread starts in that function.
+bool module_code_is_entry(const struct module_code *code, uint64_t offset);
 bool module_code_is_wefts(const struct module_code *code, uint64_t offset);
 // True for the names that weft's runtime and header give to their functions.
 bool module_code_is_weft_name(const struct module_code *code, const char *function);

@@ -2,23 +2,22 @@
 
 #include "base/interner.h"
 #include "base/memory.h"
+#include "record/module_file.h"
 
-#include <fnmatch.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
 enum {
     MOST_IDLE_MODULES = 64,
     MOST_IDLE_BYTES = 256 << 20, // of their files, as a measure of what was read from them
-    LARGEST_COPY = 16 << 20,     // copying holds up the thread that takes the stack
-    MOST_COPIED_BYTES = 64 << 20,
 };
 
 // What an open module holds.
 struct module_contents {
-    struct elf_file *file, *copy; // either may be NULL
+    struct module_file *file; // or NULL
     pthread_mutex_t reading;
-    bool code_is_read; // released once `code` and `copy` are final
+    bool code_is_read; // released once `code` is final
     struct module_code code;
     bool symbols_are_read;
     struct symbolizer *symbolizer;
@@ -31,25 +30,24 @@ struct modules {
     struct module *fileless[MODULE_FILE];
     ARRAY(struct module *) idle; // open, but without references; the oldest first
     uint64_t idle_bytes;
-    uint64_t copied_bytes; // atomic
+    void (*announce)(void *context, struct module *);
+    void *announce_context;
 };
 
-static struct module_contents *contents_create(struct elf_file *file) {
+static struct module_contents *contents_create(struct module_file *file) {
     struct module_contents *contents = memory_zeroed(1, sizeof *contents);
     contents->file = file;
     pthread_mutex_init(&contents->reading, NULL);
     return contents;
 }
 
-static void contents_destroy(struct modules *modules, struct module_contents *contents) {
+static void contents_destroy(struct module_contents *contents) {
     if (!contents)
         return;
-    if (contents->copy)
-        __atomic_fetch_sub(&modules->copied_bytes, contents->copy->size, __ATOMIC_RELAXED);
     symbolizer_close(contents->symbolizer);
     module_code_free(&contents->code);
-    elf_file_close(contents->copy);
-    elf_file_close(contents->file);
+    if (contents->file)
+        module_file_close(contents->file);
     pthread_mutex_destroy(&contents->reading);
     free(contents);
 }
@@ -65,8 +63,7 @@ static struct module *find_or_add(struct modules *modules, const char *path, con
     if (number < modules->all.count)
         return modules->all.items[number];
     struct module *module = memory_zeroed(1, sizeof *module);
-    bool is_wefts = fnmatch("libweft*.so*", basename(path), 0) == 0;
-    *module = (struct module){.kind = is_wefts ? MODULE_WEFT : MODULE_FILE,
+    *module = (struct module){.kind = module_path_is_wefts(path) ? MODULE_WEFT : MODULE_FILE,
                               .number = number,
                               .path = string_copy(path),
                               .owner = modules};
@@ -92,7 +89,7 @@ struct modules *modules_create(void) {
 
 void modules_destroy(struct modules *modules) {
     ARRAY_EACH (module, &modules->all) {
-        contents_destroy(modules, (*module)->contents);
+        contents_destroy((*module)->contents);
         map_free(&(*module)->locations_by_offset);
         free((*module)->path);
         free(*module);
@@ -102,6 +99,12 @@ void modules_destroy(struct modules *modules) {
     interner_free(&modules->keys);
     pthread_mutex_destroy(&modules->lock);
     free(modules);
+}
+
+void modules_announce_to(struct modules *modules, void (*announce)(void *context, struct module *),
+                         void *context) {
+    modules->announce = announce;
+    modules->announce_context = context;
 }
 
 struct module *modules_fileless(struct modules *modules, enum module_kind kind) {
@@ -135,30 +138,29 @@ static struct module *reference(struct modules *modules, const char *path, const
         module = NULL;
     }
     pthread_mutex_unlock(&modules->lock);
-    contents_destroy(modules, contents);
+    contents_destroy(contents);
     return module;
 }
 
 // An unreadable module counts its offsets in the file, so it is not the readable one of its build.
-static char *describe_build(const struct code_mapping *mapping, const struct elf_file *file) {
+static char *describe_build(const struct code_mapping *mapping, const struct module_file *file) {
     if (!file)
-        return string_format("unreadable:%s:%ju", mapping->build_id.text,
-                             (uintmax_t)mapping->inode);
+        return string_format("unreadable:%s:%" PRIu64, mapping->build_id.text, mapping->inode);
     if (code_mapping_known_build(mapping))
         return string_copy(code_mapping_known_build(mapping));
-    if (file->build_id.text[0])
-        return string_copy(file->build_id.text);
-    return string_format("%ju:%ju:%jd", (uintmax_t)file->inode, (uintmax_t)file->size,
-                         (intmax_t)file->modified_ns);
+    return string_copy(file->build_id.text[0] ? file->build_id.text : file->version);
 }
 
 static struct module *open_module(struct modules *modules, const struct code_mapping *mapping,
                                   const char *path) {
-    struct elf_file *file = code_mapping_open(mapping);
+    struct module_file *file = module_file_open(mapping, path);
+    bool is_announced = file && file->has_fragile_symbols && modules->announce;
     char *build = describe_build(mapping, file);
     const struct build_id *id = file ? &file->build_id : &mapping->build_id;
     struct module *module = reference(modules, path, build, id, contents_create(file));
     free(build);
+    if (is_announced)
+        modules->announce(modules->announce_context, module);
     return module;
 }
 
@@ -194,7 +196,7 @@ static bool close_surplus(struct modules *modules) {
         oldest->contents = NULL;
     }
     pthread_mutex_unlock(&modules->lock);
-    contents_destroy(modules, contents);
+    contents_destroy(contents);
     return contents != NULL;
 }
 
@@ -212,28 +214,8 @@ void module_release(struct module *module) {
 }
 
 uint64_t module_offset_of(const struct module *module, uint64_t file_offset) {
-    const struct elf_file *file = module->contents->file;
-    return file ? elf_file_address_of(file, file_offset) : file_offset;
-}
-
-// An open descriptor outlasts a rebuild that makes a new file, but not `cp new old`, and symbols
-// are read some time later. Package managers never write in place, so their files need no copy.
-static void copy_if_at_risk(struct module *module) {
-    const struct elf_file *file = module->contents->file;
-    uint64_t *copied = &module->owner->copied_bytes;
-    bool is_packaged = fnmatch("/usr/lib*", module->path, 0) == 0 ||
-                       fnmatch("/usr/bin/*", module->path, 0) == 0 ||
-                       fnmatch("/lib*", module->path, 0) == 0;
-    if (is_packaged || module->path[0] != '/' || file->size > LARGEST_COPY ||
-        __atomic_load_n(copied, __ATOMIC_RELAXED) + file->size > MOST_COPIED_BYTES)
-        return;
-    module->contents->copy = private_copy_of(file);
-    if (module->contents->copy)
-        __atomic_fetch_add(copied, file->size, __ATOMIC_RELAXED);
-}
-
-static const struct elf_file *safest_file(const struct module_contents *contents) {
-    return contents->copy ? contents->copy : contents->file;
+    const struct module_file *file = module->contents->file;
+    return file ? module_file_address_of(file, file_offset) : file_offset;
 }
 
 const struct module_code *module_code(struct module *module) {
@@ -241,10 +223,8 @@ const struct module_code *module_code(struct module *module) {
     if (__atomic_load_n(&contents->code_is_read, __ATOMIC_ACQUIRE))
         return &contents->code;
     pthread_mutex_lock(&contents->reading);
-    if (!contents->code_is_read && contents->file) {
-        copy_if_at_risk(module);
-        module_code_read(&contents->code, safest_file(contents));
-    }
+    if (!contents->code_is_read && contents->file)
+        module_file_read_code(contents->file, module->path, &contents->code);
     __atomic_store_n(&contents->code_is_read, true, __ATOMIC_RELEASE);
     pthread_mutex_unlock(&contents->reading);
     return &contents->code;
@@ -255,10 +235,10 @@ struct symbolizer *module_symbolizer(struct module *module) {
     if (contents->symbols_are_read)
         return contents->symbolizer;
     contents->symbols_are_read = true;
-    module_code(module); // settles whether there is a copy
+    module_code(module);
     if (module->kind == MODULE_KERNEL)
         contents->symbolizer = symbolizer_open_kernel();
     else if (contents->file)
-        contents->symbolizer = symbolizer_open(safest_file(contents), module->path);
+        contents->symbolizer = module_file_read_symbols(contents->file, module->path);
     return contents->symbolizer;
 }

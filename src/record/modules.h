@@ -41,6 +41,9 @@ struct module {
 
 struct modules *modules_create(void);
 void modules_destroy(struct modules *modules);
+// Has `announce` called on opening each module whose symbols may not last. Before any is acquired.
+void modules_announce_to(struct modules *modules, void (*announce)(void *context, struct module *),
+                         void *context);
 
 // A reference to the module of that mapping. Never NULL: an unreadable one describes no code.
 struct module *modules_acquire(struct modules *modules, const struct code_mapping *mapping);

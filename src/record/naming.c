@@ -16,7 +16,7 @@ struct answer {
 };
 
 struct request {
-    uint32_t location, site; // one of them
+    uint32_t location, site; // one of them, or neither to read the symbols ahead
     struct code_place place;
     struct answer *answer; // or NULL
 };
@@ -96,7 +96,7 @@ static void write_site(struct naming *naming, const struct request *request,
     }
 }
 
-static void serve(struct naming *naming, const struct request *request) {
+static void write_names(struct naming *naming, const struct request *request) {
     static const struct source_frame nameless = {.file = ""};
     const struct source_frame *frames = &nameless;
     size_t count = 1;
@@ -110,6 +110,13 @@ static void serve(struct naming *naming, const struct request *request) {
         write_site(naming, request, &frames[count - 1]);
     else
         write_frames(naming, request, frames + first, count - first);
+}
+
+static void serve(struct naming *naming, const struct request *request) {
+    if (request->location || request->site)
+        write_names(naming, request);
+    else
+        module_symbolizer(request->place.module);
     module_release(request->place.module);
 }
 
@@ -155,6 +162,10 @@ static void enqueue(struct naming *naming, struct request request) {
         ARRAY_PUSH(&naming->queue, request);
     pthread_mutex_unlock(&naming->lock);
     pthread_cond_signal(&naming->changed);
+}
+
+void naming_prepare(void *naming, struct module *module) {
+    enqueue(naming, (struct request){.place.module = module});
 }
 
 void naming_request(struct naming *naming, uint32_t location, struct code_place place) {

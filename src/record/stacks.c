@@ -1,7 +1,6 @@
 #include "record/stacks.h"
 
 #include "base/memory.h"
-#include "unwind/unwind.h"
 
 #include <pthread.h>
 
@@ -21,6 +20,7 @@ struct stacks *stacks_create(struct trace_writer *writer) {
     stacks->writer = writer;
     stacks->modules = modules_create();
     stacks->naming = naming_start(writer);
+    modules_announce_to(stacks->modules, naming_prepare, stacks->naming);
     pthread_mutex_init(&stacks->lock, NULL);
     return stacks;
 }
@@ -71,8 +71,7 @@ static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_pla
         return id;
     id = ids->count + 1;
     bool reaches_entry = caller ? stacks->reaches_entry.items[caller - 1]
-                                : unwind_is_outermost(&(struct unwind_place){
-                                      module_code(place.module)->table, place.offset});
+                                : module_code_is_entry(module_code(place.module), place.offset);
     ARRAY_PUSH(&stacks->reaches_entry, reaches_entry);
     map_put(ids, map_pair_key(caller, location), id);
     trace_writer_add(stacks->writer, TRACE_STACKS, &(struct trace_stack){id, caller, location});

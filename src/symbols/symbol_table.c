@@ -4,69 +4,17 @@
 
 #include <string.h>
 
-// Of several names for one function, people know the public one with the fewest underscores.
-static uint32_t rank_of(const GElf_Sym *symbol, const char *name) {
+uint32_t symbol_rank(const char *name, bool is_function, bool is_public) {
     uint32_t plainness = 3 - min_u64(strspn(name, "_"), 3);
-    bool is_public = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
-    return (symbol->st_size != 0) << 3 | is_public << 2 | plainness;
+    return is_function << 3 | is_public << 2 | plainness;
 }
 
-static bool may_be_code(const GElf_Sym *symbol) {
-    int type = GELF_ST_TYPE(symbol->st_info);
-    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
-           symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
-}
-
-static void add_name(struct symbol_table *table, struct range range, const char *name,
-                     size_t length) {
+void symbol_table_add(struct symbol_table *table, struct range range, const char *name,
+                      size_t length) {
     range.value = table->names.count;
     ARRAY_PUSH(&table->ranges, range);
     bytes_put(&table->names, name, length);
     ARRAY_PUSH(&table->names, 0);
-}
-
-static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
-                         const char *name) {
-    GElf_Shdr section;
-    if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
-        !(section.sh_flags & SHF_EXECINSTR))
-        return;
-    struct range range = {.start = symbol->st_value,
-                          .end = symbol->st_size ? symbol->st_value + symbol->st_size
-                                                 : section.sh_addr + section.sh_size,
-                          .rank = rank_of(symbol, name),
-                          .open_ended = !symbol->st_size};
-    add_name(table, range, name, strcspn(name, "@")); // a version is no part of it
-}
-
-static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type == type)
-            return elf_getdata(section, NULL);
-    return NULL;
-}
-
-void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char *prefix) {
-    GElf_Shdr header;
-    Elf_Data *symbols = section_of_type(elf, SHT_SYMTAB, &header);
-    if (!symbols)
-        symbols = section_of_type(elf, SHT_DYNSYM, &header);
-    size_t prefix_length = strlen(prefix);
-    GElf_Sym symbol;
-    for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {
-        // Among only some of the symbols, one without a size would claim the others' code.
-        bool has_extent = symbol.st_size || (header.sh_type == SHT_SYMTAB && !prefix_length);
-        if (!may_be_code(&symbol) || !has_extent)
-            continue;
-        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name && *name && strncmp(name, prefix, prefix_length) == 0)
-            add_function(table, elf, &symbol, name);
-    }
-    range_index_sort(&table->ranges);
-}
-
-void symbol_table_add(struct symbol_table *table, struct range range, const char *name) {
-    add_name(table, range, name, strlen(name));
 }
 
 const char *symbol_table_find(const struct symbol_table *table, uint64_t address) {

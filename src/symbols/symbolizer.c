@@ -1,75 +1,23 @@
 #include "symbols/symbolizer.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
-#include "symbols/debug_file.h"
-#include "symbols/debug_info.h"
 #include "symbols/demangling.h"
-#include "symbols/symbol_table.h"
 
 #include <string.h>
 
 struct symbolizer {
     struct symbol_table symbols;
-    struct debug_info *debug_info;
-    Elf *debug_elf;              // which `debug_info` points into
-    struct elf_file *debug_file; // if that is not the module itself
+    struct debug_source debug;
     // The last answer, and the strings that were made for it.
     struct debug_frames found;
     ARRAY(struct source_frame) frames;
     ARRAY(char *) strings;
 };
 
-static uint64_t code_start_of(Elf *elf) {
-    uint64_t start = UINT64_MAX;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
-            start = min_u64(start, header.sh_addr);
-    return start;
-}
-
-static void read_debug_file(struct symbolizer *symbolizer, const struct elf_file *file, Elf *elf,
-                            const char *path) {
-    char *debug_path;
-    symbolizer->debug_file = debug_file_find(file, elf, path, &debug_path);
-    Elf *debug_elf = symbolizer->debug_file ? elf_file_begin(symbolizer->debug_file) : NULL;
-    if (debug_elf) {
-        symbol_table_add_functions(&symbolizer->symbols, debug_elf, "");
-        symbolizer->debug_info = debug_info_open(debug_elf, debug_path, code_start_of(debug_elf));
-        symbolizer->debug_elf = debug_elf;
-    }
-    free(debug_path);
-}
-
-static void read_module(struct symbolizer *symbolizer, const struct elf_file *file, Elf *elf,
-                        const char *path) {
-    symbol_table_add_functions(&symbolizer->symbols, elf, "");
-    symbolizer->debug_info = debug_info_open(elf, path, code_start_of(elf));
-    if (symbolizer->debug_info)
-        symbolizer->debug_elf = elf;
-    else
-        read_debug_file(symbolizer, file, elf, path);
-    symbol_table_add_plt(&symbolizer->symbols, elf, "");
-}
-
-struct symbolizer *symbolizer_open(const struct elf_file *file, const char *path) {
-    Elf *elf = elf_file_begin(file);
-    if (!elf)
-        return NULL;
+struct symbolizer *symbolizer_create(struct symbol_table symbols, struct debug_source debug) {
     struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
-    read_module(symbolizer, file, elf, path);
-    if (elf != symbolizer->debug_elf)
-        elf_end(elf);
-    if (elf_file_is_intact(file))
-        return symbolizer;
-    symbolizer_close(symbolizer);
-    return NULL;
-}
-
-struct symbolizer *symbolizer_open_kernel(void) {
-    struct symbolizer *symbolizer = memory_zeroed(1, sizeof *symbolizer);
-    symbol_table_add_kernel(&symbolizer->symbols);
+    symbolizer->symbols = symbols;
+    symbolizer->debug = debug;
     return symbolizer;
 }
 
@@ -87,9 +35,8 @@ void symbolizer_close(struct symbolizer *symbolizer) {
     ARRAY_FREE(&symbolizer->frames);
     ARRAY_FREE(&symbolizer->found);
     symbol_table_free(&symbolizer->symbols);
-    debug_info_close(symbolizer->debug_info);
-    elf_end(symbolizer->debug_elf);
-    elf_file_close(symbolizer->debug_file);
+    if (symbolizer->debug.reader)
+        symbolizer->debug.close(symbolizer->debug.reader);
     free(symbolizer);
 }
 
@@ -102,11 +49,17 @@ static const char *demangled(struct symbolizer *symbolizer, const char *name) {
     return symbol_is_mangled(name) ? keep(symbolizer, symbol_demangled(name)) : name;
 }
 
+// Also as a compiler on Windows spells it.
+static bool is_absolute(const char *path) {
+    return path[0] == '/' || path[0] == '\\' ||
+           (path[0] && path[1] == ':' && (path[2] == '/' || path[2] == '\\'));
+}
+
 static const char *full_path(struct symbolizer *symbolizer, const struct debug_frame *frame) {
     if (!frame->file)
         return "";
     // A relative folder, as reproducible builds have, is often part of the file's name already.
-    if (frame->file[0] == '/' || !frame->folder || frame->folder[0] != '/')
+    if (is_absolute(frame->file) || !frame->folder || !is_absolute(frame->folder))
         return frame->file;
     return keep(symbolizer, string_format("%s/%s", frame->folder, frame->file));
 }
@@ -137,8 +90,8 @@ static void complete_name(struct debug_frames *frames, const char *symbol) {
 const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,
                                            size_t *count) {
     forget_answer(symbolizer);
-    if (symbolizer->debug_info)
-        debug_info_find(symbolizer->debug_info, address, &symbolizer->found);
+    if (symbolizer->debug.reader)
+        symbolizer->debug.find(symbolizer->debug.reader, address, &symbolizer->found);
     ARRAY_EXTEND(&symbolizer->found, 1);
     complete_name(&symbolizer->found, symbol_table_find(&symbolizer->symbols, address));
     ARRAY_EACH (found, &symbolizer->found) {

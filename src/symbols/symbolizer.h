@@ -1,7 +1,8 @@
 // Turns the addresses of one module into functions, files and lines. One thread at a time.
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/debug_frames.h"
+#include "symbols/symbol_table.h"
 
 struct source_frame {
     const char *function; // demangled, or NULL if nothing names it
@@ -11,9 +12,8 @@ struct source_frame {
 
 struct symbolizer;
 
-// Reads all that it needs of `file`, which ran as `path`, and of its separate debug file, so a
-// later change to either does no harm. `file` must outlive it. NULL if `file` has changed already.
-struct symbolizer *symbolizer_open(const struct elf_file *file, const char *path);
+// Takes over both.
+struct symbolizer *symbolizer_create(struct symbol_table symbols, struct debug_source debug);
 // For the running kernel. It names nothing if the user may not see the kernel's addresses.
 struct symbolizer *symbolizer_open_kernel(void);
 void symbolizer_close(struct symbolizer *symbolizer); // takes NULL too

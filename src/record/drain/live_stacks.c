@@ -2,9 +2,6 @@
 
 #include "base/memory.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
-
 enum { CACHE_BITS = 15 };
 
 struct cached_step {
@@ -40,33 +37,12 @@ void live_stacks_free(struct live_stacks *live) {
     map_free(&live->modules);
 }
 
-// Through its addresses a file can be read that has been deleted since.
-static void take_addresses(void *context, const struct code_mapping *found) {
-    struct code_mapping *wanted = context;
-    char *path = code_mapping_module_path(found);
-    if (strcmp(path, wanted->path) == 0) {
-        wanted->start = found->start;
-        wanted->end = found->end;
-    }
-    free(path);
-}
-
 static struct module *open_module(struct live_stacks *live, const struct trace_site *description,
                                   uint32_t pid) {
-    char *resolved = realpath(description->name, NULL);
-    struct code_mapping mapping = {
-        .pid = pid, .start = UINT64_MAX, .path = resolved ? resolved : description->name};
-    snprintf(mapping.build_id.text, sizeof mapping.build_id.text, "%s", description->file);
-    uint64_t modified_ns;
-    struct stat status;
-    // Without a build id, a file that was written over in place is told by its time.
-    if (sscanf(description->function, "%" SCNx64 ":%" SCNx64, &mapping.inode, &modified_ns) == 2 &&
-        stat(mapping.path, &status) == 0 &&
-        (uint64_t)(status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec) != modified_ns)
-        mapping.age_ns = INT64_MAX / 2;
-    code_mappings_list(pid, take_addresses, &mapping);
+    struct code_mapping mapping =
+        code_mapping_described(pid, description->name, description->file, description->function);
     struct module *module = modules_acquire(stacks_modules(live->stacks), &mapping);
-    free(resolved);
+    free((char *)mapping.path);
     return module;
 }
 

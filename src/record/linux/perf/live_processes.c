@@ -1,6 +1,7 @@
 #include "record/linux/perf/live_processes.h"
 
 #include "base/memory.h"
+#include "record/linux/mapped_files.h"
 
 struct live_process {
     struct address_space space;

@@ -1,4 +1,4 @@
-#include "symbols/elf_file.h"
+#include "symbols/linux/elf_file.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -12,17 +12,6 @@
 // Before any thread, as libelf keeps the version in a global.
 __attribute__((constructor)) static void start_libelf(void) {
     elf_version(EV_CURRENT);
-}
-
-struct build_id build_id_of(const void *bytes, size_t size) {
-    static const char digits[] = "0123456789abcdef";
-    struct build_id id = {0};
-    for (size_t i = 0; i < min_u64(size, BUILD_ID_MOST_BYTES); i++) {
-        uint8_t byte = ((const uint8_t *)bytes)[i];
-        id.text[2 * i] = digits[byte >> 4];
-        id.text[2 * i + 1] = digits[byte & 15];
-    }
-    return id;
 }
 
 static struct build_id read_build_id(Elf *elf) {

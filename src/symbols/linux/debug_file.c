@@ -1,4 +1,4 @@
-#include "symbols/debug_file.h"
+#include "symbols/linux/debug_file.h"
 
 #include "base/memory.h"
 

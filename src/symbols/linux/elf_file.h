@@ -5,16 +5,11 @@
 #pragma once
 
 #include "base/array.h"
+#include "symbols/build_id.h"
 
 #include <gelf.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-enum { BUILD_ID_MOST_BYTES = 64 };
-
-struct build_id {
-    char text[2 * BUILD_ID_MOST_BYTES + 1]; // in hexadecimal, or ""
-};
 
 struct elf_file {
     int fd;
@@ -24,8 +19,6 @@ struct elf_file {
     GElf_Ehdr header;
     ARRAY(GElf_Phdr) segments;
 };
-
-struct build_id build_id_of(const void *bytes, size_t size);
 
 // NULL unless that is a regular file in ELF format.
 struct elf_file *elf_file_open(const char *path);

@@ -1,4 +1,4 @@
-#include "record/code_mapping.h"
+#include "record/linux/mapped_files.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -10,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -128,4 +129,32 @@ void code_mappings_list(uint32_t pid, void (*found)(void *context, const struct 
     }
     free(line);
     fclose(file);
+}
+
+// Through its addresses a file can be read that has been deleted since.
+static void take_addresses(void *context, const struct code_mapping *found) {
+    struct code_mapping *wanted = context;
+    char *path = code_mapping_module_path(found);
+    if (strcmp(path, wanted->path) == 0) {
+        wanted->start = found->start;
+        wanted->end = found->end;
+    }
+    free(path);
+}
+
+struct code_mapping code_mapping_described(uint32_t pid, const char *path, const char *build_id,
+                                           const char *inode_and_time) {
+    char *resolved = realpath(path, NULL);
+    struct code_mapping mapping = {
+        .pid = pid, .start = UINT64_MAX, .path = resolved ? resolved : string_copy(path)};
+    snprintf(mapping.build_id.text, sizeof mapping.build_id.text, "%s", build_id);
+    uint64_t modified_ns;
+    struct stat status;
+    // Without a build id, a file that was written over in place is told by its time.
+    if (sscanf(inode_and_time, "%" SCNx64 ":%" SCNx64, &mapping.inode, &modified_ns) == 2 &&
+        stat(mapping.path, &status) == 0 &&
+        (uint64_t)(status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec) != modified_ns)
+        mapping.age_ns = INT64_MAX / 2;
+    code_mappings_list(pid, take_addresses, &mapping);
+    return mapping;
 }

@@ -1,25 +1,11 @@
 // What DWARF says of an address: its function, the calls inlined there, and their lines.
 #pragma once
 
-#include "base/array.h"
+#include "symbols/debug_frames.h"
 
 #include <libelf.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-// The strings live as long as the debug information. Any of them may be NULL.
-struct debug_frame {
-    const char *name;
-    bool is_linkage_name; // and so mangled, in a language that mangles
-    const char *file;
-    const char *folder; // of the compilation, to which `file` may be relative
-    uint32_t line;
-};
-
-struct debug_frames {
-    struct debug_frame *items; // the ARRAY_ macros work on it
-    size_t count, capacity;
-};
 
 struct debug_info;
 

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "plt.h"
-#include "symbols/elf_file.h"
-#include "symbols/symbol_table.h"
+#include "symbols/linux/elf_file.h"
+#include "symbols/linux/elf_symbols.h"
 
 struct stub {
     struct range range;
@@ -72,7 +72,7 @@ void symbol_table_add_plt(struct symbol_table *table, Elf *elf, const char *pref
     find_targets(&stubs, table, elf, ".rela.dyn");
     ARRAY_EACH (stub, &stubs.all) {
         if (stub->name && strncmp(stub->name, prefix, strlen(prefix)) == 0)
-            symbol_table_add(table, stub->range, stub->name);
+            symbol_table_add(table, stub->range, stub->name, strlen(stub->name));
         free(stub->name);
     }
     range_index_sort(&table->ranges);

@@ -1,5 +1,5 @@
 // Reads /proc/kallsyms, whose lines are "ADDRESS TYPE NAME", with a module's name after a tab.
-#include "symbols/symbol_table.h"
+#include "symbols/linux/elf_symbols.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -19,7 +19,7 @@ static void add_line(struct symbol_table *table, char *line) {
                           .end = address + LONGEST_FUNCTION,
                           .rank = isupper((unsigned char)rest[1]) != 0,
                           .open_ended = true};
-    symbol_table_add(table, range, name);
+    symbol_table_add(table, range, name, strlen(name));
 }
 
 void symbol_table_add_kernel(struct symbol_table *table) {

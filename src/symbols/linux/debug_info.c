@@ -1,9 +1,9 @@
 // libdw's own lookups need .debug_aranges, which clang leaves out, and walk a whole unit for each
 // address. So units and their functions are indexed here, each unit when it is first needed.
-#include "symbols/debug_info.h"
+#include "symbols/linux/debug_info.h"
 
 #include "base/memory.h"
-#include "symbols/debug_file.h"
+#include "symbols/linux/debug_file.h"
 #include "symbols/range_index.h"
 
 #include <dwarf.h>

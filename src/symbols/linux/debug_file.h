@@ -2,7 +2,7 @@
 // searched: those in WEFT_DEBUG_PATH, separated by colons, and then /usr/lib/debug.
 #pragma once
 
-#include "symbols/elf_file.h"
+#include "symbols/linux/elf_file.h"
 
 // By build id, or else by .gnu_debuglink. `elf` is a handle of `module`, which ran as `path`.
 // NULL if there is none of that build; otherwise `*found_path` is set, and is to be freed.

@@ -1,0 +1,15 @@
+// The way to the very file that a process has mapped.
+#pragma once
+
+#include "record/code_mapping.h"
+#include "symbols/linux/elf_file.h"
+
+// NULL if that build is out of reach, as when it was replaced or deleted and its process is gone.
+struct elf_file *code_mapping_open(const struct code_mapping *mapping);
+
+// A copy in memory, which nobody can write over, or NULL.
+struct elf_file *private_copy_of(const struct elf_file *file);
+
+// Reports what a process has mapped now: nothing, if it is gone or may not be looked at.
+void code_mappings_list(uint32_t pid, void (*found)(void *context, const struct code_mapping *),
+                        void *context);

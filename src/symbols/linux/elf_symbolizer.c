@@ -1,0 +1,77 @@
+#include "symbols/linux/elf_symbolizer.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "symbols/linux/debug_file.h"
+#include "symbols/linux/debug_info.h"
+#include "symbols/linux/elf_symbols.h"
+
+struct elf_reader {
+    struct debug_info *info;
+    Elf *elf;                    // which `info` points into
+    struct elf_file *debug_file; // if that is not the module itself
+};
+
+static void find_frames(void *context, uint64_t address, struct debug_frames *frames) {
+    struct elf_reader *reader = context;
+    if (reader->info)
+        debug_info_find(reader->info, address, frames);
+}
+
+static void close_reader(void *context) {
+    struct elf_reader *reader = context;
+    debug_info_close(reader->info);
+    elf_end(reader->elf);
+    elf_file_close(reader->debug_file);
+    free(reader);
+}
+
+static uint64_t code_start_of(Elf *elf) {
+    uint64_t start = UINT64_MAX;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_EXECINSTR)
+            start = min_u64(start, header.sh_addr);
+    return start;
+}
+
+static void read_debug_file(struct elf_reader *reader, struct symbol_table *symbols,
+                            const struct elf_file *file, Elf *elf, const char *path) {
+    char *debug_path;
+    reader->debug_file = debug_file_find(file, elf, path, &debug_path);
+    reader->elf = reader->debug_file ? elf_file_begin(reader->debug_file) : NULL;
+    if (reader->elf) {
+        symbol_table_add_functions(symbols, reader->elf, "");
+        reader->info = debug_info_open(reader->elf, debug_path, code_start_of(reader->elf));
+    }
+    free(debug_path);
+}
+
+struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *path) {
+    Elf *elf = elf_file_begin(file);
+    if (!elf)
+        return NULL;
+    struct symbol_table symbols = {0};
+    struct elf_reader *reader = memory_zeroed(1, sizeof *reader);
+    symbol_table_add_functions(&symbols, elf, "");
+    reader->info = debug_info_open(elf, path, code_start_of(elf));
+    if (reader->info)
+        reader->elf = elf;
+    else
+        read_debug_file(reader, &symbols, file, elf, path);
+    symbol_table_add_plt(&symbols, elf, "");
+    if (elf != reader->elf)
+        elf_end(elf);
+    struct symbolizer *symbolizer =
+        symbolizer_create(symbols, (struct debug_source){find_frames, close_reader, reader});
+    if (elf_file_is_intact(file))
+        return symbolizer;
+    symbolizer_close(symbolizer);
+    return NULL;
+}
+
+struct symbolizer *symbolizer_open_kernel(void) {
+    struct symbol_table symbols = {0};
+    symbol_table_add_kernel(&symbols);
+    return symbolizer_create(symbols, (struct debug_source){0});
+}

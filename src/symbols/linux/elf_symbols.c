@@ -1,0 +1,50 @@
+#include "symbols/linux/elf_symbols.h"
+
+#include <string.h>
+
+static bool may_be_code(const GElf_Sym *symbol) {
+    int type = GELF_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+           symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
+}
+
+static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
+                         const char *name) {
+    GElf_Shdr section;
+    if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+        !(section.sh_flags & SHF_EXECINSTR))
+        return;
+    bool is_public = GELF_ST_BIND(symbol->st_info) != STB_LOCAL;
+    struct range range = {.start = symbol->st_value,
+                          .end = symbol->st_size ? symbol->st_value + symbol->st_size
+                                                 : section.sh_addr + section.sh_size,
+                          .rank = symbol_rank(name, symbol->st_size, is_public),
+                          .open_ended = !symbol->st_size};
+    symbol_table_add(table, range, name, strcspn(name, "@")); // a version is no part of it
+}
+
+static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return elf_getdata(section, NULL);
+    return NULL;
+}
+
+void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char *prefix) {
+    GElf_Shdr header;
+    Elf_Data *symbols = section_of_type(elf, SHT_SYMTAB, &header);
+    if (!symbols)
+        symbols = section_of_type(elf, SHT_DYNSYM, &header);
+    size_t prefix_length = strlen(prefix);
+    GElf_Sym symbol;
+    for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        // Among only some of the symbols, one without a size would claim the others' code.
+        bool has_extent = symbol.st_size || (header.sh_type == SHT_SYMTAB && !prefix_length);
+        if (!may_be_code(&symbol) || !has_extent)
+            continue;
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (name && *name && strncmp(name, prefix, prefix_length) == 0)
+            add_function(table, elf, &symbol, name);
+    }
+    range_index_sort(&table->ranges);
+}

@@ -1,0 +1,1 @@
+target_link_libraries(weft_symbols PUBLIC PkgConfig::elfutils PRIVATE weft_iberty)
