@@ -2,6 +2,7 @@
 
 #include "analysis/sums.h"
 #include "base/numbers.h"
+#include "trace/heap_writer.h"
 
 #include <string.h>
 
@@ -37,4 +38,19 @@ struct loss_totals loss_totals_compute(struct trace *trace) {
 void loss_totals_free(struct loss_totals *totals) {
     ARRAY_FREE(&totals->kinds);
     interner_free(&totals->names);
+}
+
+const char *heap_doubt(struct trace *trace) {
+    const char *doubt = NULL;
+    if (trace_warning(trace, 0))
+        doubt = trace_is_finished(trace) ? "the file is damaged" : "the file is incomplete";
+    struct loss_totals losses = loss_totals_compute(trace);
+    ARRAY_EACH (loss, &losses.kinds) {
+        if (strcmp(loss->kind, LOSS_HEAP_EVENTS) == 0)
+            doubt = "heap events were dropped";
+        else if (strcmp(loss->kind, LOSS_MISSED_FREES) == 0 && !doubt)
+            doubt = "some blocks were freed unseen";
+    }
+    loss_totals_free(&losses);
+    return doubt;
 }

@@ -25,3 +25,6 @@ struct loss_totals {
 // Of the whole trace: a loss is often noticed late, and its thread unknown.
 struct loss_totals loss_totals_compute(struct trace *trace);
 void loss_totals_free(struct loss_totals *totals);
+
+// Why frees may be missing from the heap's events, once those have been read; or NULL.
+const char *heap_doubt(struct trace *trace);

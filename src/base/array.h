@@ -45,6 +45,12 @@
     ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare)   \
                         : (void)0)
 
+// `compare` gets the context as its third argument.
+#define ARRAY_SORT_WITH(array, compare, context)                                                   \
+    ((array)->count > 1                                                                            \
+         ? qsort_r((array)->items, (array)->count, sizeof *(array)->items, compare, context)       \
+         : (void)0)
+
 #define ARRAY_FREE(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))
 

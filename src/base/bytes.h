@@ -43,6 +43,12 @@ static inline void bytes_put_varint(struct bytes *bytes, uint64_t value) {
 }
 
 void bytes_put(struct bytes *bytes, const void *data, size_t length);
+
+// Without its NUL.
+static inline void bytes_put_text(struct bytes *bytes, const char *text) {
+    bytes_put(bytes, text, strlen(text));
+}
+
 // With its NUL. NULL is written as the empty string.
 void bytes_put_string(struct bytes *bytes, const char *text);
 

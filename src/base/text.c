@@ -41,7 +41,7 @@ static void put_escape(struct bytes *out, uint32_t character, uint8_t first_byte
         sprintf(escape, "\\x%02x", first_byte);
     else
         sprintf(escape, "\\u%04x", character);
-    bytes_put(out, escape, strlen(escape));
+    bytes_put_text(out, escape);
 }
 
 void text_put_printable(struct bytes *out, const char *text) {
@@ -107,6 +107,19 @@ size_t text_fitting_length(const char *printable, size_t columns) {
     return length;
 }
 
+void text_put_decimal(struct bytes *out, int64_t value, int decimals) {
+    char digits[24], *first = digits + sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    for (int place = 0; rest || place <= decimals; place++, rest /= 10) {
+        if (place && place == decimals)
+            *--first = '.';
+        *--first = (char)('0' + rest % 10);
+    }
+    if (value < 0)
+        *--first = '-';
+    bytes_put(out, first, (size_t)(digits + sizeof digits - first));
+}
+
 void text_say(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -126,7 +139,7 @@ static void put_json_escape(struct bytes *out, uint32_t character) {
     if (character != '"' && character != '\\' && character != '\n')
         snprintf(escape, sizeof escape, "\\u%04x",
                  character == TEXT_INVALID ? 0xfffd : character & 0xffff);
-    bytes_put(out, escape, strlen(escape));
+    bytes_put_text(out, escape);
 }
 
 void text_put_json(struct bytes *out, const char *text) {

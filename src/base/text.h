@@ -21,6 +21,9 @@ void text_put_printable(struct bytes *out, const char *text);
 
 // Appends a JSON string, in which invalid bytes become U+FFFD.
 void text_put_json(struct bytes *out, const char *text);
+// Appends an integer with a point before its last `decimals` digits. Several times as fast as
+// printf.
+void text_put_decimal(struct bytes *out, int64_t value, int decimals);
 
 // The columns that printable text takes on a terminal.
 size_t text_width(const char *printable);

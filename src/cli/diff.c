@@ -32,7 +32,7 @@ static bool option_kinds(const char *value, void *target, struct error *error) {
 
 static bool option_unit(const char *value, void *target, struct error *error) {
     int choice;
-    if (!parse_choice(value, (const char *const[]){"run", "frame", NULL}, &choice, error))
+    if (!parse_choice(value, WORDS("run", "frame"), &choice, error))
         return false;
     *(enum diff_unit *)target = choice ? DIFF_PER_FRAME : DIFF_PER_RUN;
     return true;

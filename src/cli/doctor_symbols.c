@@ -40,8 +40,8 @@ static const char *name_of(const struct document *out, const struct linked_file 
 static void put_clash(struct document *out, const struct clash *clash) {
     struct bytes captured = {0};
     ARRAY_EACH (file, &clash->captured) {
-        bytes_put(&captured, ", ", captured.count ? 2 : 0);
-        bytes_put(&captured, name_of(out, *file), strlen(name_of(out, *file)));
+        bytes_put_text(&captured, captured.count ? ", " : "");
+        bytes_put_text(&captured, name_of(out, *file));
     }
     bytes_put_string(&captured, "");
     char *symbol = symbol_demangled(clash->symbol);

@@ -1,5 +1,6 @@
 // weft export: writes a trace in another tool's format.
 #include "convert/export.h"
+#include "analysis/heap/heap_profile.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/conversion.h"
@@ -40,10 +41,8 @@ static const char *fault_of(const struct request *request) {
 }
 
 static bool find_pool(struct request *request, struct error *error) {
-    for (uint32_t id = trace_last_id(request->trace, TRACE_POOLS); request->pool && id; id--)
-        if (strcmp(trace_pool(request->trace, id)->name, request->pool) == 0)
-            request->options.pool = id;
-    return !request->pool || request->options.pool ||
+    return !request->pool ||
+           (request->options.pool = heap_pool_named(request->trace, request->pool)) ||
            error_set(error, "no pool is named '%s' (the summary lists them)", request->pool);
 }
 

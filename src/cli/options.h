@@ -33,6 +33,8 @@ struct words {
     size_t count, capacity;
 };
 
+// The `choices` below, written in place.
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 // For a parser of one of several words: `choices` ends with NULL.
 bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error);
 

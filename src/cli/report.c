@@ -1,11 +1,12 @@
 // weft report: finds in the trace what the request names, and runs one of the reports.
+#include "analysis/heap/heap_profile.h"
 #include "analysis/selection.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/report_request.h"
 
-static bool select_threads(struct request *request, bool *threads) {
+static bool select_threads(struct report_request *request, bool *threads) {
     struct report *report = &request->report;
     ARRAY_EACH (name, &request->threads) {
         report->filter.threads = threads;
@@ -20,15 +21,12 @@ static bool select_threads(struct request *request, bool *threads) {
 }
 
 static bool select_pool(struct report *report, const char *name) {
-    for (uint32_t id = trace_last_id(report->trace, TRACE_POOLS); name && id; id--)
-        if (strcmp(trace_pool(report->trace, id)->name, name) == 0)
-            report->pool = id;
-    if (name && !report->pool)
+    if (name && !(report->pool = heap_pool_named(report->trace, name)))
         text_say("no pool is named '%s' (the summary lists them)", name);
     return !name || report->pool;
 }
 
-static bool read_suppressions(struct request *request) {
+static bool read_suppressions(struct report_request *request) {
     struct error error;
     ARRAY_EACH (path, &request->suppression_files) {
         if (!suppressions_read(&request->report.suppressions, *path, &error)) {
@@ -39,16 +37,7 @@ static bool read_suppressions(struct request *request) {
     return true;
 }
 
-void report_write(struct report *report, const struct report_kind *kind) {
-    document_begin_object(report->out, NULL);
-    kind->run(report);
-    document_end(report->out);
-    document_close(report->out);
-    forget_texts(report);
-    ARRAY_FREE(&report->texts);
-}
-
-static void print_report(const struct request *request, struct report *report) {
+static void print_report(const struct report_request *request, struct report *report) {
     int64_t end_ns = trace_end_ns(report->trace);
     if (report->filter.from_ns > end_ns)
         text_say("warning: --from is past the end of the trace, at %s",
@@ -57,7 +46,7 @@ static void print_report(const struct request *request, struct report *report) {
     report_write(report, request->kind);
 }
 
-static int run_request(struct request *request) {
+static int run_request(struct report_request *request) {
     struct report *report = &request->report;
     report->trace = input_open(report->path);
     if (!report->trace)
@@ -69,14 +58,13 @@ static int run_request(struct request *request) {
         print_report(request, report);
     free(threads);
     suppressions_free(&report->suppressions);
-    forget_texts(report);
-    ARRAY_FREE(&report->texts);
+    release_texts(report);
     input_close(report->trace);
     return is_selected ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int command_report(int argc, char **argv) {
-    struct request request;
+    struct report_request request;
     int status;
     if (report_request_parse(&request, argc, argv, &status))
         status = run_request(&request);

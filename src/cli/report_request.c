@@ -3,43 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TAKES_SORT = 1, TAKES_TREE = 2, TAKES_STACKS = 4, TAKES_BY = 8, TAKES_SUPPRESSIONS = 16 };
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static const struct report_kind kinds[] = {
-    {"summary", report_summary, "how it ended, what was lost, and the top of each report",
-     WORDS("all", "processes", "last_moments", "zones", "frames", "functions", "pools", "counters",
-           "losses"),
-     0},
-    {"zones", report_zones, "count, total, self and percentiles of each zone",
-     WORDS("zones", "losses"), TAKES_SORT},
-    {"frames", report_frames, "percentiles, and the slowest frames with what filled them",
-     WORDS("frames", "slowest", "losses"), 0},
-    {"cpu", report_cpu, "CPU samples by function, call path, thread and zone",
-     WORDS("functions", "threads", "zones", "losses"), TAKES_SORT | TAKES_TREE},
-    {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
-     WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE},
-    {"locks", report_locks, "the time lost to each lock, and who held it",
-     WORDS("locks", "details", "losses"), 0},
-    {"fibers", report_fibers, "how long fibers ran and were suspended, and how often they moved",
-     WORDS("fibers", "losses"), 0},
-    {"spans", report_spans, "count and percentiles of each asynchronous span",
-     WORDS("spans", "losses"), 0},
-    {"flows", report_flows, "how long flows took, and between which zones",
-     WORDS("flows", "hops", "losses"), 0},
-    {"heap", report_heap, "what made the peak, what grew, and who allocates most",
-     WORDS("peak", "growth", "most_often", "most_bytes", "short_lived", "pools", "sizes", "zones",
-           "frames", "losses"),
-     TAKES_TREE | TAKES_STACKS | TAKES_BY},
-    {"leaks", report_leaks, "the blocks that were never freed, by stack",
-     WORDS("leaks", "suppressed", "runtime", "losses"), TAKES_STACKS | TAKES_SUPPRESSIONS},
-    {"calls", report_calls, "library and GL calls by time, those that stall, and work per frame",
-     WORDS("calls", "stalling", "per_frame", "losses"), 0},
-    {"gpu", report_gpu, "the GPU's time by frame, debug group and draw call",
-     WORDS("zones", "frames", "draws", "losses"), 0},
-};
-
 static const char *const orders[] = {
     [ZONES_BY_SELF] = "self", [ZONES_BY_TOTAL] = "total", [ZONES_BY_COUNT] = "count",
     [ZONES_BY_MEAN] = "mean", [ZONES_BY_MAX] = "max",     NULL};
@@ -61,31 +24,19 @@ static bool option_heap_order(const char *value, void *target, struct error *err
 
 static void print_kinds(void) {
     puts("\nReports:");
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        printf("  %-10s %s\n", kinds[i].name, kinds[i].purpose);
+    for (const struct report_kind *kind = report_kinds; kind->name; kind++)
+        printf("  %-10s %s\n", kind->name, kind->purpose);
     puts("\nA TIME counts from the start of the recording, as in 250ms or 1.5s.");
 }
 
-const struct report_kind *report_kind_named(const char *name, struct error *error) {
-    const char *names[COUNT_OF(kinds) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        names[i] = kinds[i].name;
-    int index;
-    struct error cause;
-    if (parse_choice(name, names, &index, &cause))
-        return &kinds[index];
-    error_set(error, "unknown report: %.900s", cause.message);
-    return NULL;
-}
-
-static bool take_operands(struct request *request, const struct operands *operands,
+static bool take_operands(struct report_request *request, const struct operands *operands,
                           struct error *error) {
     if (operands->count > 2)
         return error_set(error, "unexpected '%.200s': give one trace file", operands->words[2]);
     if (!operands->count || (operands->count == 1 && report_kind_named(operands->words[0], error)))
         return error_set(error, "give a trace file");
     const struct report_kind *kind =
-        operands->count == 2 ? report_kind_named(operands->words[0], error) : kinds;
+        operands->count == 2 ? report_kind_named(operands->words[0], error) : report_kinds;
     if (!kind)
         return false;
     request->kind = kind;
@@ -93,7 +44,7 @@ static bool take_operands(struct request *request, const struct operands *operan
     return true;
 }
 
-static bool choose_table(struct request *request, struct error *error) {
+static bool choose_table(struct report_request *request, struct error *error) {
     const char *const *tables = request->kind->tables;
     int index = 0;
     struct error cause;
@@ -107,7 +58,7 @@ static bool choose_table(struct request *request, struct error *error) {
     return true;
 }
 
-static bool check_applicability(const struct request *request, struct error *error) {
+static bool check_applicability(const struct report_request *request, struct error *error) {
     const struct {
         const char *name;
         bool is_given;
@@ -125,7 +76,7 @@ static bool check_applicability(const struct request *request, struct error *err
     return true;
 }
 
-static bool check_options(struct request *request, struct error *error) {
+static bool check_options(struct report_request *request, struct error *error) {
     struct report *report = &request->report;
     const struct report_kind *kind = request->kind;
     if (!check_applicability(request, error))
@@ -146,13 +97,13 @@ static bool check_options(struct request *request, struct error *error) {
     return choose_table(request, error);
 }
 
-bool report_request_parse(struct request *request, int argc, char **argv, int *status) {
-    *request = (struct request){.kind = kinds,
-                                .report.filter = TRACE_EVERYTHING,
-                                .order = -1,
-                                .tree = -1,
-                                .heap_order = -1,
-                                .least_share = -1};
+bool report_request_parse(struct report_request *request, int argc, char **argv, int *status) {
+    *request = (struct report_request){.kind = report_kinds,
+                                       .report.filter = TRACE_EVERYTHING,
+                                       .order = -1,
+                                       .tree = -1,
+                                       .heap_order = -1,
+                                       .least_share = -1};
     struct report *report = &request->report;
     const struct cli_option options[] = {
         {"from", 0, "TIME", "leave out what starts earlier", option_duration,
@@ -195,7 +146,7 @@ bool report_request_parse(struct request *request, int argc, char **argv, int *s
     return false;
 }
 
-void report_request_release(struct request *request) {
+void report_request_release(struct report_request *request) {
     ARRAY_FREE(&request->threads);
     ARRAY_FREE(&request->suppression_files);
 }

@@ -2,17 +2,9 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/reports/report.h"
+#include "cli/reports/kinds.h"
 
-struct report_kind {
-    const char *name;
-    void (*run)(struct report *report);
-    const char *purpose;
-    const char *const *tables; // that CSV can show, the usual one first
-    unsigned takes;
-};
-
-struct request {
+struct report_request {
     const struct report_kind *kind;
     struct report report;
     struct words threads, suppression_files;
@@ -22,11 +14,6 @@ struct request {
     double least_share;          // likewise
 };
 
-// NULL if there is none.
-const struct report_kind *report_kind_named(const char *name, struct error *error);
-// Runs the report, and closes its document.
-void report_write(struct report *report, const struct report_kind *kind);
-
 // False means exit with `*status`. Release the request either way.
-bool report_request_parse(struct request *request, int argc, char **argv, int *status);
-void report_request_release(struct request *request);
+bool report_request_parse(struct report_request *request, int argc, char **argv, int *status);
+void report_request_release(struct report_request *request);

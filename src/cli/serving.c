@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "cli/report_request.h"
+#include "cli/reports/kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>

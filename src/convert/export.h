@@ -1,4 +1,4 @@
-// Writes a trace in the formats of other tools. docs/exchange.md says what each one holds.
+// Writes a trace in the formats of other tools. docs/export.md says what each one holds.
 #pragma once
 
 #include "trace/reader.h"

@@ -7,10 +7,6 @@
 
 enum { MOST_NAME_BYTES = 4096 };
 
-static void put_word(struct json *json, const char *word) {
-    bytes_put(&json->text, word, strlen(word));
-}
-
 static void start_member(struct json *json, const char *key) {
     if (json->needs_comma)
         ARRAY_PUSH(&json->text, ',');
@@ -32,35 +28,25 @@ void json_close(struct json *json, char bracket) {
     json->needs_comma = true;
 }
 
-// Most of a timeline's reply is small integers, for which printf would take most of the time.
-static void put_integer(struct json *json, int64_t integer) {
-    char digits[24], *end = digits + sizeof digits, *first = end;
-    uint64_t rest = integer < 0 ? -(uint64_t)integer : (uint64_t)integer;
-    do
-        *--first = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (integer < 0)
-        *--first = '-';
-    bytes_put(&json->text, first, (size_t)(end - first));
-}
-
 static void put_real(struct json *json, double real) {
     char digits[32] = "null";
     if (isfinite(real))
         snprintf(digits, sizeof digits, "%.17g", real);
-    put_word(json, digits);
+    bytes_put_text(&json->text, digits);
 }
 
 void json_put(struct json *json, const char *key, struct value value) {
     start_member(json, key);
     if (value.type == VALUE_INTEGER)
-        put_integer(json, value.integer);
+        text_put_decimal(&json->text, value.integer, 0);
     else if (value.type == VALUE_REAL)
         put_real(json, value.real);
     else if (value.type == VALUE_TEXT)
         text_put_json(&json->text, value.text);
     else
-        put_word(json, value.type == VALUE_NULL ? "null" : value.integer ? "true" : "false");
+        bytes_put_text(&json->text, value.type == VALUE_NULL ? "null"
+                                    : value.integer          ? "true"
+                                                             : "false");
 }
 
 void json_name(struct json *json, const char *key, const char *name) {

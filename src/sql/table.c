@@ -65,3 +65,7 @@ struct trace_filter sql_bounds_filter(const struct sql_bounds *bounds) {
                                  .to_ns = last_ns == INT64_MAX ? last_ns : last_ns + 1,
                                  .thread = is_one_thread ? (uint32_t)thread : 0};
 }
+
+uint64_t sql_count_stored_rows(const struct sql_table *table, struct trace *trace) {
+    return trace_row_count(trace, table->stored_in);
+}

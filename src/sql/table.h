@@ -120,3 +120,6 @@ int64_t sql_table_row_id(const struct sql_table *table, const struct trace *trac
 
 // The bounds of ROLE_TIME and ROLE_THREAD.
 struct trace_filter sql_bounds_filter(const struct sql_bounds *bounds);
+
+// An `estimate_rows` for a table with about as many rows as the one that it is stored in.
+uint64_t sql_count_stored_rows(const struct sql_table *table, struct trace *trace);

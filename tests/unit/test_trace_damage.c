@@ -1,6 +1,6 @@
 // A trace that is cut or damaged anywhere keeps the rest, and no content can crash its readers.
 #include "analysis/counter_stats.h"
-#include "analysis/cpu/cpu_profile.h"
+#include "analysis/cpu/zone_cpu.h"
 #include "analysis/endings.h"
 #include "analysis/frames/frame_contents.h"
 #include "analysis/heap/heap_profile.h"

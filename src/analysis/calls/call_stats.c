@@ -1,27 +1,23 @@
 #include "analysis/calls/call_stats.h"
 
+#include "analysis/numbering.h"
 #include "analysis/sums.h"
-#include "base/histogram.h"
 #include "base/map.h"
 #include "base/numbers.h"
 
 struct tally {
     struct call_stats stats;
-    struct map names; // numbers from 1, by the address that equal names share
-    struct map rows;  // likewise, by that number, the context and the kind
+    struct map names;
+    struct map rows; // by the name's number, the kind and the context
 };
 
 static struct call_stat *row_for(struct tally *tally, struct call_stat wanted) {
-    uint64_t name = map_get(&tally->names, (uintptr_t)wanted.name);
-    if (!name)
-        map_put(&tally->names, (uintptr_t)wanted.name, name = tally->names.count + 1);
-    uint64_t key = map_pair_key((uint32_t)name << 2 | (wanted.kind & 3), wanted.context);
-    uint64_t number = map_get(&tally->rows, key);
-    if (!number) {
+    uint32_t name = number_name(&tally->names, wanted.name);
+    uint32_t number =
+        number_key(&tally->rows, map_pair_key(name << 2 | (wanted.kind & 3), wanted.context));
+    if (number == tally->stats.rows.count)
         ARRAY_PUSH(&tally->stats.rows, wanted);
-        map_put(&tally->rows, key, number = tally->stats.rows.count);
-    }
-    return &tally->stats.rows.items[number - 1];
+    return &tally->stats.rows.items[number];
 }
 
 static void add(struct tally *tally, struct call_stat *row, struct trace_event event,
@@ -29,13 +25,7 @@ static void add(struct tally *tally, struct call_stat *row, struct trace_event e
     dur_ns = max_i64(dur_ns, 0);
     if (!row->durations.count || dur_ns > row->durations.max_ns)
         row->longest = event;
-    struct trace_bucket bucket = {.bucket = histogram_bucket((uint64_t)dur_ns), .count = 1};
-    distribution_add(&row->durations, &(struct trace_site_summary){.count = 1,
-                                                                   .total_ns = dur_ns,
-                                                                   .min_ns = dur_ns,
-                                                                   .max_ns = dur_ns,
-                                                                   .buckets = &bucket,
-                                                                   .bucket_count = 1});
+    distribution_add_one(&row->durations, dur_ns);
     tally->stats.count++;
 }
 

@@ -20,20 +20,3 @@ struct cpu_profile {
 
 struct cpu_profile cpu_profile_compute(struct trace *trace, const struct trace_filter *filter);
 void cpu_profile_free(struct cpu_profile *profile);
-
-// The samples taken while a zone of one name was the innermost.
-struct zone_cpu {
-    const char *name; // NULL for the samples outside any zone
-    struct cost cost;
-    uint32_t hottest_function; // of the profile's call tree
-    int64_t hottest_ns;
-};
-
-struct zone_cpus {
-    struct zone_cpu *items;
-    size_t count, capacity;
-};
-
-// The largest first. `profile` must be of the same filter. Release with ARRAY_FREE().
-struct zone_cpus zone_cpus_compute(struct trace *trace, const struct trace_filter *filter,
-                                   struct cpu_profile *profile);

@@ -1,5 +1,4 @@
-// Gives each sample to the innermost zone that was open on its thread.
-#include "analysis/cpu/cpu_profile.h"
+#include "analysis/cpu/zone_cpu.h"
 
 #include "analysis/numbering.h"
 #include "base/numbers.h"
@@ -20,10 +19,9 @@ static void claim(struct attribution *attribution, const char *name,
     cost_add(&zone->cost, (struct cost){sample->weight_ns, 1});
 
     uint32_t function = call_tree_leaf(&attribution->profile->calls, sample->stack);
-    uint64_t key = map_pair_key(number, function);
-    int64_t weight_ns = max_i64(1, sample->weight_ns);
-    add_capped(&weight_ns, (int64_t)map_get(&attribution->weights_by_function, key));
-    map_put(&attribution->weights_by_function, key, (uint64_t)weight_ns);
+    int64_t weight_ns =
+        add_capped_by_key(&attribution->weights_by_function, map_pair_key(number, function),
+                          max_i64(1, sample->weight_ns));
     if (weight_ns > zone->hottest_ns) {
         zone->hottest_ns = weight_ns;
         zone->hottest_function = function;

@@ -142,8 +142,7 @@ struct comparison comparison_compute(const struct runs sides[SIDES],
         changes_judge(table, RISK / (double)kinds);
         rules_find_regressions(&comparison, kind, options);
         enum measure measure = diff_main_measure(kind);
-        qsort_r(table->rows.items, table->rows.count, sizeof *table->rows.items, compare_rows,
-                &measure);
+        ARRAY_SORT_WITH(&table->rows, compare_rows, &measure);
     }
     return comparison;
 }

@@ -5,7 +5,7 @@
 #include "analysis/diff/steps.h"
 #include "analysis/frames/frames.h"
 #include "analysis/heap/heap_profile.h"
-#include "analysis/heap/heap_sites.h"
+#include "analysis/own_code.h"
 #include "analysis/zones/zone_stats.h"
 #include "base/bytes.h"
 
@@ -154,7 +154,7 @@ static void measure_pool(struct measuring *measuring, const struct trace_pool *p
             (struct figure){peak, peak * (double)pool->sample_bytes, square(GUESSED_NOISE * peak)};
     }
     ARRAY_EACH (stack, &profile.stacks) {
-        const struct trace_symbol *caller = heap_stack_caller(trace, stack->id);
+        const struct trace_symbol *caller = stack_own_frame(trace, stack->id);
         if (stack->measures[HEAP_TOTAL].blocks > 0)
             add_amount(figures_of_function(measuring, pool->name,
                                            caller ? caller->function : "[no stack]"),

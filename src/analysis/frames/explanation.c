@@ -1,12 +1,14 @@
 #include "analysis/frames/explanation.h"
 
+#include "analysis/calls/call_stats.h"
 #include "analysis/cpu/cpu_profile.h"
 #include "analysis/frames/frame_contents.h"
-#include "analysis/heap/heap_sites.h"
+#include "analysis/heap/heap_amount.h"
 #include "analysis/numbering.h"
+#include "analysis/own_code.h"
+#include "analysis/sums.h"
 #include "analysis/waits/blocking_call.h"
 #include "base/numbers.h"
-#include "trace/block.h"
 
 const char *factor_kind_name(enum factor_kind kind) {
     static const char *const names[] = {[FACTOR_ZONE] = "zone",
@@ -41,7 +43,7 @@ static void add_factor(struct stretch *stretch, enum factor_kind kind, const cha
 // Adds an event of the stretch's own thread, as far as it lies within the stretch.
 static void add_overlap(struct stretch *stretch, enum factor_kind kind, const char *name,
                         const struct trace_event *event, int64_t dur_ns) {
-    int64_t end_ns = min_i64(event->time_ns + dur_ns % TRACE_TIME_LIMIT, end_of(stretch));
+    int64_t end_ns = min_i64(event->time_ns + capped_duration(dur_ns), end_of(stretch));
     if (event->thread == stretch->span.thread)
         add_factor(stretch, kind, name,
                    (struct cost){end_ns - max_i64(event->time_ns, stretch->span.start_ns), 1});
@@ -84,7 +86,7 @@ static void add_waits(struct trace *trace, const struct trace_filter *until,
 static const char *name_of_lock(const struct trace *trace, const struct trace_lock_wait *wait) {
     if (wait->site)
         return trace_site(trace, wait->site)->name;
-    const struct trace_symbol *caller = heap_stack_caller(trace, wait->stack);
+    const struct trace_symbol *caller = stack_own_frame(trace, wait->stack);
     return caller ? caller->function : NULL;
 }
 
@@ -106,9 +108,8 @@ static void add_calls(struct trace *trace, const struct trace_filter *filter,
                                   filter->threads};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &within);
     for (const struct trace_call *call; (call = trace_rows_next(rows));)
-        if (call->inner_ns >= 0 && call->inner_ns < call->dur_ns)
-            add_overlap(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
-                        (const struct trace_event *)call, call->dur_ns - call->inner_ns);
+        add_overlap(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
+                    (const struct trace_event *)call, call_self_ns(call));
     trace_rows_close(rows);
 }
 
@@ -120,7 +121,7 @@ static void add_allocation(const struct trace *trace, const struct trace_heap_ev
         return;
     const struct trace_allocation *block = event->block;
     struct amount amount = amount_of(block, trace_pool(trace, block->pool)->sample_bytes);
-    const struct trace_symbol *caller = heap_stack_caller(trace, block->stack);
+    const struct trace_symbol *caller = stack_own_frame(trace, block->stack);
     add_factor(stretch, FACTOR_ALLOCATION, caller ? caller->function : NULL,
                (struct cost){amount.bytes, (uint64_t)amount_blocks(amount)});
 }

@@ -4,7 +4,6 @@
 #include "analysis/selection.h"
 #include "analysis/sums.h"
 #include "base/numbers.h"
-#include "trace/block.h"
 
 struct gathering {
     const struct frame *frame;
@@ -57,7 +56,7 @@ static int64_t stalled_ns(struct trace *trace, const struct frame *frame) {
     int64_t total_ns = 0;
     struct trace_rows *rows = trace_rows_open(trace, TRACE_STALLS, &filter);
     for (const struct trace_stall *stall; (stall = trace_rows_next(rows));)
-        add_capped(&total_ns, overlap_ns(frame, stall->time_ns, stall->dur_ns % TRACE_TIME_LIMIT));
+        add_capped(&total_ns, overlap_ns(frame, stall->time_ns, capped_duration(stall->dur_ns)));
     trace_rows_close(rows);
     return total_ns;
 }

@@ -34,6 +34,13 @@ uint32_t heap_usual_pool(struct trace *trace) {
     return usual;
 }
 
+uint32_t heap_pool_named(const struct trace *trace, const char *name) {
+    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_POOLS); id++)
+        if (strcmp(trace_pool(trace, id)->name, name) == 0)
+            return id;
+    return 0;
+}
+
 static void note_peak(struct heap_account *pool, int64_t time_ns) {
     pool->measures[HEAP_AT_PEAK] = pool->live;
     pool->peak_ns = time_ns;

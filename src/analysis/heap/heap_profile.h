@@ -43,6 +43,8 @@ struct heap_profile {
 
 // The pool of malloc if it has any block, or else the first that has; 0 if none has.
 uint32_t heap_usual_pool(struct trace *trace);
+// 0 if there is none.
+uint32_t heap_pool_named(const struct trace *trace, const char *name);
 // With `pool` 0 only `pools` is filled.
 struct heap_profile heap_profile_compute(struct trace *trace, const struct trace_filter *filter,
                                          uint32_t pool);

@@ -1,115 +1,11 @@
 #include "analysis/heap/heap_sites.h"
 
-#include "analysis/patterns.h"
 #include "base/numbers.h"
-
-#include <string.h>
-
-static const char *const loaders[] = {"*/ld-linux*", "*/ld-2*"};
-static const char *const runtimes[] = {
-    "*/libc.so*", "*/libc-2*",    "*/ld-musl-*",     "*/libdl[.-]*", "*/libpthread[.-]*",
-    "*/libnss_*", "*/libgcc_s.*", "*/libstdc++.so*", "*/libc++.so*", "*/libc++abi.so*"};
-static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
-static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
-                                                "alloc::*",      "__rust_*", "__rdl_*"};
-
-// Each keeps a buffer, a table or a cache that the program cannot free.
-static const char *const keepers[] = {"*_IO_*doalloc*",
-                                      "*setlocale",
-                                      "*tzset*",
-                                      "*localtime*",
-                                      "*gmtime*",
-                                      "*mktime*",
-                                      "*ctime*",
-                                      "*strftime*",
-                                      "*getpw*",
-                                      "*getgr*",
-                                      "*nss_*",
-                                      "*getserv*",
-                                      "*getproto*",
-                                      "*strsignal*",
-                                      "__tz*",
-                                      "*new_exitfn",
-                                      "*add_to_environ",
-                                      "*gethostby*",
-                                      "*res_*init*",
-                                      "*resolv_conf*",
-                                      "*gconv*",
-                                      "*gettext*",
-                                      "*textdomain*",
-                                      "*strerror*",
-                                      "*atexit*",
-                                      "*on_exit",
-                                      "*atfork",
-                                      "*setenv*",
-                                      "*putenv*",
-                                      "*dlopen*",
-                                      "*dlerror*",
-                                      "*dlsym*",
-                                      "*pthread_create*",
-                                      "*pthread_setspecific*",
-                                      "*ios_base::sync_with_stdio*",
-                                      "*ios_base::Init*",
-                                      "*locale::_S_initialize*"};
-
-static bool is_in_runtime(const struct stack_walk *walk) {
-    return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders);
-}
-
-// The name of a template's instance starts with the type that it returns.
-static const char *without_return_type(const char *name) {
-    const char *blank = memrchr(name, ' ', strcspn(name, "<("));
-    return blank && strncmp(name, "operator", strlen("operator")) != 0 ? blank + 1 : name;
-}
-
-static bool is_in_library(const struct stack_walk *walk) {
-    if (is_in_runtime(walk))
-        return true;
-    return *walk->symbol->file
-               ? MATCHES_ANY(walk->symbol->file, library_sources)
-               : MATCHES_ANY(without_return_type(walk->symbol->function), library_functions);
-}
-
-// Finds the first frame of the program's own. `*entry` becomes the walk just before its callee.
-static const struct trace_symbol *find_own_frame(struct stack_walk walk, struct stack_walk *entry) {
-    struct stack_walk before_callee = walk;
-    for (struct stack_walk before = walk; stack_walk_next(&walk); before = walk) {
-        if (!is_in_library(&walk)) {
-            *entry = before_callee;
-            return walk.symbol;
-        }
-        before_callee = before;
-    }
-    return NULL;
-}
-
-struct stack_walk heap_stack_walk(const struct trace *trace, uint32_t stack) {
-    struct stack_walk walk = stack_walk_of(trace, stack);
-    find_own_frame(walk, &walk);
-    return walk;
-}
-
-const struct trace_symbol *heap_stack_caller(const struct trace *trace, uint32_t stack) {
-    struct stack_walk walk = stack_walk_of(trace, stack);
-    const struct trace_symbol *own = find_own_frame(walk, &walk);
-    return own ? own : stack_walk_next(&walk) ? walk.symbol : NULL;
-}
-
-// The loader is also the caller of the constructors in the libraries of the runtime.
-bool heap_stack_is_lasting(const struct trace *trace, uint32_t stack) {
-    for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);) {
-        if (!is_in_runtime(&walk))
-            return false;
-        if (MATCHES_ANY(walk.module, loaders) || MATCHES_ANY(walk.symbol->function, keepers))
-            return true;
-    }
-    return false;
-}
 
 static size_t number_site(struct heap_sites *sites, uint32_t pool, uint32_t stack) {
     sites->key.count = 0;
     ARRAY_PUSH(&sites->key, pool);
-    struct stack_walk walk = heap_stack_walk(sites->trace, stack);
+    struct stack_walk walk = stack_walk_near_own_code(sites->trace, stack);
     for (size_t depth = 0; depth < sites->depth && stack_walk_next(&walk); depth++) {
         ARRAY_PUSH(&sites->key, (uintptr_t)walk.module);
         ARRAY_PUSH(&sites->key, (uintptr_t)walk.symbol->function);
@@ -142,9 +38,7 @@ static int compare_sites(const void *first, const void *second, void *by_blocks)
 }
 
 void heap_sites_sort(struct heap_sites *sites, bool by_blocks) {
-    if (sites->all.count)
-        qsort_r(sites->all.items, sites->all.count, sizeof *sites->all.items, compare_sites,
-                &by_blocks);
+    ARRAY_SORT_WITH(&sites->all, compare_sites, &by_blocks);
 }
 
 void heap_sites_free(struct heap_sites *sites) {

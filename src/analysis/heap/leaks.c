@@ -2,7 +2,7 @@
 
 #include "analysis/numbering.h"
 #include "analysis/shortfalls.h"
-#include "trace/heap_writer.h"
+#include "trace/heap.h"
 
 struct left_blocks {
     uint32_t pool, stack;
@@ -37,7 +37,7 @@ static void add_block(struct gathering *gathering, struct leaks *leaks, const st
 static void classify(struct leaks *leaks, const struct trace *trace, const struct left_blocks *left,
                      const struct suppressions *rules) {
     size_t rule = suppressions_match(rules, trace, left->stack);
-    if (heap_stack_is_lasting(trace, left->stack)) {
+    if (stack_is_runtimes_own(trace, left->stack)) {
         heap_sites_add(&leaks->lasting, left->pool, left->stack, left->amount);
     } else if (rule < leaks->suppressed.count) {
         amount_add(&leaks->suppressed.items[rule], left->amount);
@@ -83,19 +83,4 @@ void leaks_free(struct leaks *leaks) {
     heap_sites_free(&leaks->sites);
     heap_sites_free(&leaks->lasting);
     ARRAY_FREE(&leaks->suppressed);
-}
-
-const char *heap_doubt(struct trace *trace) {
-    const char *doubt = NULL;
-    if (trace_warning(trace, 0))
-        doubt = trace_is_finished(trace) ? "the file is damaged" : "the file is incomplete";
-    struct loss_totals losses = loss_totals_compute(trace);
-    ARRAY_EACH (loss, &losses.kinds) {
-        if (strcmp(loss->kind, LOSS_HEAP_EVENTS) == 0)
-            doubt = "heap events were dropped";
-        else if (strcmp(loss->kind, LOSS_MISSED_FREES) == 0 && !doubt)
-            doubt = "some blocks were freed unseen";
-    }
-    loss_totals_free(&losses);
-    return doubt;
 }

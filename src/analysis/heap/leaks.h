@@ -26,6 +26,3 @@ struct leaks {
 struct leaks leaks_compute(struct trace *trace, const struct trace_filter *filter,
                            const struct leak_options *options);
 void leaks_free(struct leaks *leaks);
-
-// Why frees may be missing from the heap's events, once those have been read; or NULL.
-const char *heap_doubt(struct trace *trace);

@@ -73,9 +73,7 @@ static void index_children(struct walk *walk, size_t node_count) {
     for (uint32_t node = 1; node < node_count; node++)
         if (walk->nodes[node].total.weight >= walk->limits->least_weight)
             ARRAY_PUSH(&walk->shown, node);
-    if (walk->shown.count)
-        qsort_r(walk->shown.items, walk->shown.count, sizeof *walk->shown.items, compare_nodes,
-                (void *)walk->nodes);
+    ARRAY_SORT_WITH(&walk->shown, compare_nodes, (void *)walk->nodes);
     walk->first_child = memory_zeroed(node_count, sizeof *walk->first_child);
     for (uint32_t i = (uint32_t)walk->shown.count; i; i--)
         walk->first_child[walk->nodes[walk->shown.items[i - 1]].parent] = i;

@@ -66,9 +66,7 @@ static void weigh_line(struct call_tree *tree, uint32_t number, uint32_t stack, 
         trace_symbols(tree->trace, trace_stack(tree->trace, stack)->location, &count);
     if (!symbol->line || weight <= 0)
         return;
-    uint64_t key = map_pair_key(number, symbol->line);
-    add_capped(&weight, (int64_t)map_get(&tree->weights_by_line, key));
-    map_put(&tree->weights_by_line, key, (uint64_t)weight);
+    weight = add_capped_by_key(&tree->weights_by_line, map_pair_key(number, symbol->line), weight);
     struct function *function = &tree->functions.items[number];
     if (weight > function->line_weight) {
         function->file = symbol->file;

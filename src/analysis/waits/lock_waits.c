@@ -1,7 +1,7 @@
 #include "analysis/waits/lock_waits.h"
 
+#include "analysis/sums.h"
 #include "base/numbers.h"
-#include "trace/block.h"
 
 struct release {
     uint32_t process;
@@ -77,7 +77,7 @@ struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter
     struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, filter);
     for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));) {
         struct lock_wait wait = {.start_ns = row->time_ns,
-                                 .dur_ns = min_i64(max_i64(row->dur_ns, 0), TRACE_TIME_LIMIT),
+                                 .dur_ns = capped_duration(row->dur_ns),
                                  .thread = row->thread,
                                  .process = trace_thread(trace, row->thread)->process,
                                  .lock = row->lock,

@@ -1,8 +1,8 @@
 #include "analysis/waits/wait_index.h"
 
+#include "analysis/sums.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "trace/block.h"
 #include "trace/fiber_runs.h"
 
 bool trace_has_waits(const struct trace *trace) {
@@ -10,7 +10,7 @@ bool trace_has_waits(const struct trace *trace) {
 }
 
 static int64_t end_of_row(const struct trace_wait *row) {
-    return row->time_ns + min_i64(max_i64(row->dur_ns, 0), TRACE_TIME_LIMIT);
+    return row->time_ns + capped_duration(row->dur_ns);
 }
 
 struct trace_rows *wait_index_open_rows(const struct wait_index *index) {

@@ -103,12 +103,11 @@ static uint32_t number_place(struct gathering *gathering, const struct wait_plac
 static void credit_waker(struct gathering *gathering, uint32_t number, uint32_t waker,
                          int64_t dur_ns) {
     struct wait_place *place = &gathering->profile.places.items[number];
-    uint64_t key = map_pair_key(number, waker);
-    add_capped(&dur_ns, (int64_t)map_get(&gathering->time_by_waker, key));
-    map_put(&gathering->time_by_waker, key, (uint64_t)dur_ns);
-    if (dur_ns > place->waker_ns) {
+    int64_t sum_ns =
+        add_capped_by_key(&gathering->time_by_waker, map_pair_key(number, waker), dur_ns);
+    if (sum_ns > place->waker_ns) {
         place->waker = waker;
-        place->waker_ns = dur_ns;
+        place->waker_ns = sum_ns;
     }
 }
 

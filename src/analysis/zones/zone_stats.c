@@ -98,9 +98,7 @@ static struct zone_stats gather(struct trace *trace, const struct trace_filter *
     if (stats->names.count && with_waits)
         add_waits(&gathering, trace, filter);
     map_free(&gathering.numbers);
-    if (stats->names.count)
-        qsort_r(stats->names.items, stats->names.count, sizeof *stats->names.items, compare_stats,
-                &order);
+    ARRAY_SORT_WITH(&stats->names, compare_stats, &order);
     return *stats;
 }
 

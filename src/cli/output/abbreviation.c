@@ -27,7 +27,7 @@ static char *without_template_arguments(const char *text) {
     for (const char *close = text; *place && close; place++) {
         ARRAY_PUSH(&out, (uint8_t)*place);
         if (opens_arguments(text, place) && (close = closing_bracket(place)) && close > place + 2) {
-            bytes_put(&out, "…>", strlen("…>"));
+            bytes_put_text(&out, "…>");
             place = close;
         }
     }

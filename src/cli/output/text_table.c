@@ -38,7 +38,7 @@ static char *draw_bar(double share) {
     size_t eighths = share > 0 ? (size_t)((share < 1 ? share : 1) * BAR_WIDTH * 8 + 0.5) : 0;
     struct bytes bar = {0};
     for (size_t i = 0; i < eighths / 8; i++)
-        bytes_put(&bar, "█", strlen("█"));
+        bytes_put_text(&bar, "█");
     bytes_put_string(&bar, tips[eighths % 8]);
     return (char *)bar.items;
 }

@@ -1,8 +1,11 @@
 // The helpers that all reports use.
+#include "analysis/stack_walk.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "cli/output/abbreviation.h"
 #include "cli/reports/report.h"
+
+enum { CALLERS_IN_TEXT = 4, MOST_CALLERS = 32 };
 
 size_t rows_to_show(const struct report *report, size_t count, size_t usual) {
     return min_u64(count, report->top ? report->top : usual);
@@ -24,6 +27,17 @@ void put_nothing(struct report *report, const char *what, const char *advice) {
         document_line(report->out, TONE_PLAIN, "There are no %s within these filters.", what);
     else
         document_line(report->out, TONE_PLAIN, "This trace has no %s. %s", what, advice);
+}
+
+static void forget_texts(struct report *report) {
+    ARRAY_EACH (text, &report->texts)
+        free(*text);
+    report->texts.count = 0;
+}
+
+void release_texts(struct report *report) {
+    forget_texts(report);
+    ARRAY_FREE(&report->texts);
 }
 
 void put_row(struct report *report, const struct value *values) {
@@ -70,6 +84,19 @@ const char *text_of_source(struct report *report, const char *file, uint32_t lin
     return line ? text_of(report, "%s:%u", last_component(file), line) : last_component(file);
 }
 
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
+    const char *text = callee;
+    size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS;
+    for (struct stack_walk walk = stack_walk_of(report->trace, stack);
+         room-- && stack_walk_next(&walk);) {
+        const char *function = walk.symbol->function;
+        text = text ? text_of(report, "%s < %s", text, function) : function;
+        if (strcmp(function, "main") == 0)
+            break;
+    }
+    return text;
+}
+
 const char *text_cut_to(struct report *report, const char *text, size_t columns) {
     char *printable = text_printable(text), *brief = abbreviate(printable, columns);
     free(printable);
@@ -91,8 +118,11 @@ const char *module_name(const struct report *report, uint32_t module) {
     return *path ? last_component(path) : NULL;
 }
 
-void forget_texts(struct report *report) {
-    ARRAY_EACH (text, &report->texts)
-        free(*text);
-    report->texts.count = 0;
+struct time_split time_split_of(const struct report *report, int64_t total_ns, struct off_cpu off) {
+    if (!trace_has_waits(report->trace))
+        return (struct time_split){0};
+    add_capped(&total_ns, -off.preempted_ns);
+    add_capped(&total_ns, -off.blocked_ns);
+    return (struct time_split){value_integer(total_ns), value_integer(off.preempted_ns),
+                               value_integer(off.blocked_ns)};
 }

@@ -1,3 +1,4 @@
+#include "analysis/cpu/zone_cpu.h"
 #include "cli/reports/report.h"
 
 enum { USUAL_FUNCTIONS = 25, USUAL_THREADS = 10, USUAL_ZONES = 10 };

@@ -274,6 +274,5 @@ void report_diff(struct diff_report *diff) {
     if (!document_is_text(report->out))
         put_all_changes(report, diff->comparison);
     document_end(report->out);
-    forget_texts(report);
-    ARRAY_FREE(&report->texts);
+    release_texts(report);
 }

@@ -1,7 +1,7 @@
 #include "cli/reports/heap.h"
 
 #include "analysis/heap/heap_profile.h"
-#include "analysis/heap/leaks.h"
+#include "analysis/shortfalls.h"
 #include "base/numbers.h"
 
 enum { USUAL_SITES = 3, USUAL_PEAK_SITES = 5, USUAL_DEPTH = 5, USUAL_ROWS = 10 };

@@ -34,8 +34,8 @@ static bool next_frame(struct stack_walk *walk, size_t *room) {
 static const char *text_of_calls(struct report *report, struct stack_walk walk, size_t room) {
     struct bytes calls = {0};
     while (next_frame(&walk, &room)) {
-        bytes_put(&calls, " < ", calls.count ? strlen(" < ") : 0);
-        bytes_put(&calls, walk.symbol->function, strlen(walk.symbol->function));
+        bytes_put_text(&calls, calls.count ? " < " : "");
+        bytes_put_text(&calls, walk.symbol->function);
     }
     bytes_put_string(&calls, "");
     ARRAY_PUSH(&report->texts, (char *)calls.items);
@@ -52,9 +52,9 @@ enum { COLUMN_FRAME = 5, COLUMN_PLACE, COLUMN_COUNT = 12 };
 static void put_site(struct report *report, const struct heap_sites *sites,
                      const struct heap_site *site, struct value share) {
     static const struct trace_symbol unknown = {.file = ""};
-    const struct trace_symbol *caller = heap_stack_caller(report->trace, site->stack);
+    const struct trace_symbol *caller = stack_own_frame(report->trace, site->stack);
     caller = caller ? caller : &unknown;
-    struct stack_walk walk = heap_stack_walk(report->trace, site->stack);
+    struct stack_walk walk = stack_walk_near_own_code(report->trace, site->stack);
     size_t room = sites->depth;
     const char *calls = text_of_calls(report, walk, room);
     bool has_stack = next_frame(&walk, &room);

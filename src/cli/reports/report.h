@@ -76,7 +76,7 @@ const char *text_cut_to(struct report *report, const char *text, size_t columns)
 const char *text_of_path(struct report *report);
 // What follows the last slash of a module's path; NULL if the module is unknown.
 const char *module_name(const struct report *report, uint32_t module);
-void forget_texts(struct report *report);
+void release_texts(struct report *report);
 
 void put_zone_table(struct report *report, const struct zone_stats *stats, size_t usual_rows);
 void put_frame_table(struct report *report, const struct frame_stats *stats, size_t usual_rows);

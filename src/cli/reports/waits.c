@@ -1,15 +1,7 @@
 #include "analysis/waits/wait_profile.h"
 #include "cli/reports/report.h"
 
-#include <string.h>
-
-enum {
-    USUAL_PLACES = 15,
-    USUAL_IDLE_PLACES = 5,
-    USUAL_THREADS = 10,
-    CALLERS_IN_TEXT = 4,
-    MOST_CALLERS = 32,
-};
+enum { USUAL_PLACES = 15, USUAL_IDLE_PLACES = 5, USUAL_THREADS = 10 };
 
 // The innermost frame of the program's own code; the call's name stands for what lies below.
 static struct trace_symbol caller_of(const struct report *report, const struct wait_place *place) {
@@ -17,22 +9,6 @@ static struct trace_symbol caller_of(const struct report *report, const struct w
     uint32_t location = trace_stack(report->trace, place->call.caller)->location;
     return place->call.caller ? *trace_symbols(report->trace, location, &count)
                               : (struct trace_symbol){.file = ""};
-}
-
-const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
-    const char *text = callee;
-    size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS, count;
-    for (const struct trace_stack *frame = trace_stack(report->trace, stack); frame->id && room;
-         frame = trace_stack(report->trace, frame->caller)) {
-        const struct trace_symbol *symbols = trace_symbols(report->trace, frame->location, &count);
-        for (size_t i = 0; i < count && room; i++, room--) {
-            const char *function = symbols[i].function;
-            text = text ? text_of(report, "%s < %s", text, function) : function;
-            if (strcmp(function, "main") == 0)
-                return text;
-        }
-    }
-    return text;
 }
 
 static const char *text_of_waiters(struct report *report, const struct wait_place *place) {
@@ -152,15 +128,6 @@ void report_waits(struct report *report) {
     put_threads(report, &profile);
     wait_profile_free(&profile);
     put_shortfalls(report);
-}
-
-struct time_split time_split_of(const struct report *report, int64_t total_ns, struct off_cpu off) {
-    if (!trace_has_waits(report->trace))
-        return (struct time_split){0};
-    add_capped(&total_ns, -off.preempted_ns);
-    add_capped(&total_ns, -off.blocked_ns);
-    return (struct time_split){value_integer(total_ns), value_integer(off.preempted_ns),
-                               value_integer(off.blocked_ns)};
 }
 
 void put_longest_block(struct report *report, const struct trace_filter *filter) {

@@ -13,36 +13,18 @@ struct chrome {
     bool *is_sampled; // by stack
 };
 
-static void put(struct bytes *out, const char *text) {
-    bytes_put(out, text, strlen(text));
-}
-
-// With a point before the last `decimals` digits. Several times as fast as printf.
-static void put_decimal(struct bytes *out, int64_t value, int decimals) {
-    char digits[24], *first = digits + sizeof digits;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    for (int place = 0; rest || place <= decimals; place++, rest /= 10) {
-        if (place && place == decimals)
-            *--first = '.';
-        *--first = (char)('0' + rest % 10);
-    }
-    if (value < 0)
-        *--first = '-';
-    bytes_put(out, first, (size_t)(digits + sizeof digits - first));
-}
-
 static void put_integer(struct bytes *out, const char *before, int64_t value) {
-    put(out, before);
-    put_decimal(out, value, 0);
+    bytes_put_text(out, before);
+    text_put_decimal(out, value, 0);
 }
 
 static void put_microseconds(struct bytes *out, const char *before, int64_t ns) {
-    put(out, before);
-    put_decimal(out, ns, 3);
+    bytes_put_text(out, before);
+    text_put_decimal(out, ns, 3);
 }
 
 static void put_text(struct bytes *out, const char *before, const char *text) {
-    put(out, before);
+    bytes_put_text(out, before);
     text_put_json(out, text);
 }
 
@@ -50,7 +32,7 @@ static void put_text(struct bytes *out, const char *before, const char *text) {
 static void put_real(struct bytes *out, double value) {
     char text[32];
     snprintf(text, sizeof text, isfinite(value) ? "%.17g" : "\"%g\"", value);
-    put(out, text);
+    bytes_put_text(out, text);
 }
 
 static void put_value(struct bytes *out, struct value value) {
@@ -59,9 +41,9 @@ static void put_value(struct bytes *out, struct value value) {
     else if (value.type == VALUE_REAL)
         put_real(out, value.real);
     else if (value.type == VALUE_BOOLEAN)
-        put(out, value.integer ? "true" : "false");
+        bytes_put_text(out, value.integer ? "true" : "false");
     else
-        put_decimal(out, value.integer, 0);
+        text_put_decimal(out, value.integer, 0);
 }
 
 static void begin_event_of(struct chrome *chrome, const char *phase, const char *name, uint32_t pid,
@@ -84,10 +66,10 @@ static void begin_event(struct chrome *chrome, const char *phase, const struct m
 static void end_event(struct chrome *chrome, const struct detail *details, size_t count) {
     for (size_t i = 0; i < count; i++) {
         put_text(chrome->out, i ? "," : ",\"args\":{", details[i].key);
-        put(chrome->out, ":");
+        bytes_put_text(chrome->out, ":");
         put_value(chrome->out, details[i].value);
     }
-    put(chrome->out, count ? "}}" : "}");
+    bytes_put_text(chrome->out, count ? "}}" : "}");
     timeline_drain(&chrome->timeline);
 }
 
@@ -125,7 +107,7 @@ static void put_span(struct chrome *chrome, const struct moment *span) {
     for (int is_end = 0; is_end <= 1; is_end++) {
         begin_event(chrome, is_end ? "e" : "b", span, span->time_ns + is_end * span->dur_ns);
         put_integer(chrome->out, ",\"id\":\"", (int64_t)chrome->spans);
-        put(chrome->out, "\"");
+        bytes_put_text(chrome->out, "\"");
         end_event(chrome, span->details, is_end ? 0 : span->detail_count);
     }
 }
@@ -163,7 +145,8 @@ static void put_moment(void *context, const struct moment *moment) {
         end_event(chrome, &(struct detail){"value", value_real(moment->value)}, 1);
     } else {
         begin_event(chrome, "i", moment, moment->time_ns);
-        put(chrome->out, moment->table == TRACE_FRAME_MARKS ? ",\"s\":\"p\"" : ",\"s\":\"t\"");
+        bytes_put_text(chrome->out,
+                       moment->table == TRACE_FRAME_MARKS ? ",\"s\":\"p\"" : ",\"s\":\"t\"");
         end_event(chrome, moment->details, moment->detail_count);
     }
 }
@@ -187,7 +170,7 @@ static void put_stack_frames(struct chrome *chrome) {
                      trace_module(trace, trace_location(trace, stack->location)->module)->path);
             if (parent)
                 put_integer(chrome->out, ",\"parent\":", parent);
-            put(chrome->out, "}");
+            bytes_put_text(chrome->out, "}");
         }
         timeline_drain(&chrome->timeline);
     }
@@ -198,13 +181,13 @@ void chrome_write(struct trace *trace, FILE *file) {
         .timeline = timeline_start(trace, file),
         .out = &chrome.timeline.out,
         .is_sampled = memory_zeroed((size_t)trace_last_id(trace, TRACE_STACKS) + 1, sizeof(bool))};
-    put(chrome.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    bytes_put_text(chrome.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_names(&chrome);
     put_zones(&chrome);
     timeline_walk(&chrome.timeline, put_moment, &chrome);
-    put(chrome.out, "\n],\"stackFrames\":{");
+    bytes_put_text(chrome.out, "\n],\"stackFrames\":{");
     put_stack_frames(&chrome);
-    put(chrome.out, "}}\n");
+    bytes_put_text(chrome.out, "}}\n");
     timeline_finish(&chrome.timeline);
     free(chrome.is_sampled);
 }

@@ -1,7 +1,7 @@
 #include "convert/export/timeline.h"
 
 #include "analysis/async/flows.h"
-#include "analysis/async/spans.h"
+#include "analysis/async/span_lanes.h"
 #include "analysis/calls/call_stats.h"
 #include "analysis/calls/call_text.h"
 #include "analysis/stack_walk.h"

@@ -38,10 +38,6 @@ static bool parse_time(struct importer *importer, const char *text, int64_t *ns)
     return decimal_parse(text, strlen(text), NS_DIGITS, ns, &importer->has_rounded_times);
 }
 
-static void put(struct bytes *out, const char *text) {
-    bytes_put(out, text, strlen(text));
-}
-
 // Takes the arguments in which weft's own export keeps a zone's value and ending.
 static bool take_as_field(struct item *item, const char *key, const char *value) {
     struct error ignored;
@@ -63,12 +59,12 @@ static void add_with_arguments(struct chrome_translator *translator,
         if (item->kind != ITEM_MESSAGE && !argument->is_string && take_as_field(item, key, value))
             continue;
         if (text->count)
-            put(text, ", ");
+            bytes_put_text(text, ", ");
         if (text->count || strcmp(key, "text") != 0) {
-            put(text, key);
-            put(text, "=");
+            bytes_put_text(text, key);
+            bytes_put_text(text, "=");
         }
-        put(text, value);
+        bytes_put_text(text, value);
     }
     item->text_length = (uint32_t)text->count;
     importer_add(translator->importer, item, (const char *)text->items);
@@ -105,7 +101,7 @@ static void place_asynchronous(struct chrome_translator *translator,
     hash = hash_more(hash, *member(event, MEMBER_LOCAL_ID) ? pid_of(event) : "");
     item->track =
         hash_more(hash_more(hash, nests ? "" : name_of(event)), id_of(event)) | ASYNCHRONOUS_TRACKS;
-    put(&translator->text, *member(event, MEMBER_CATEGORY) ? "async " : "async");
+    bytes_put_text(&translator->text, *member(event, MEMBER_CATEGORY) ? "async " : "async");
     bytes_put_string(&translator->text, member(event, MEMBER_CATEGORY));
     item->thread =
         importer_thread(translator->importer, pid_of(event), (const char *)translator->text.items);
@@ -138,7 +134,7 @@ static void add_instant(struct chrome_translator *translator, const struct chrom
     item->kind = ITEM_MESSAGE;
     const char *parts[] = {name_of(event), " (", role, " ", id_of(event), ")"};
     for (size_t i = 0; i < (role ? COUNT_OF(parts) : 1); i++)
-        put(&translator->text, parts[i]);
+        bytes_put_text(&translator->text, parts[i]);
     add_with_arguments(translator, event, item);
 }
 
@@ -215,7 +211,7 @@ static void add_counters(struct chrome_translator *translator, const struct chro
                                is_named ? "." : "", is_named ? key : ""};
         translator->text.count = 0;
         for (size_t i = 0; i < COUNT_OF(parts); i++)
-            put(&translator->text, parts[i]);
+            bytes_put_text(&translator->text, parts[i]);
         ARRAY_PUSH(&translator->text, '\0');
         item->subject = importer_site(importer, (const char *)translator->text.items);
         importer_add(importer, item, NULL);

@@ -27,12 +27,12 @@ static struct edge keep(const struct item *item) {
 static void join_texts(struct pairing *pairing, const char *first, const char *second) {
     pairing->text.count = 0;
     if (first)
-        bytes_put(&pairing->text, first, strlen(first));
+        bytes_put_text(&pairing->text, first);
     if (!second || !*second || (first && strcmp(first, second) == 0))
         return;
     if (first)
-        bytes_put(&pairing->text, ", ", 2);
-    bytes_put(&pairing->text, second, strlen(second));
+        bytes_put_text(&pairing->text, ", ");
+    bytes_put_text(&pairing->text, second);
 }
 
 // `end` is NULL for a zone that has none.

@@ -29,12 +29,10 @@ static struct call_tree wait_tree(struct trace *trace, const struct trace_filter
 
 // The base may number its pools differently, or lack that one.
 static uint32_t pool_in(struct trace *trace, struct request *request) {
-    uint32_t chosen = request_pool(request), id = trace_last_id(trace, TRACE_POOLS);
+    uint32_t chosen = request_pool(request);
     if (!chosen || trace == request->trace)
         return chosen ? chosen : heap_usual_pool(trace);
-    while (id && strcmp(trace_pool(trace, id)->name, trace_pool(request->trace, chosen)->name) != 0)
-        id--;
-    return id;
+    return heap_pool_named(trace, trace_pool(request->trace, chosen)->name);
 }
 
 static struct call_tree heap_tree(struct trace *trace, const struct trace_filter *filter,

@@ -2,7 +2,7 @@
 // memory, which serves wide views; a view that is finer than that is narrow enough to be read.
 #include "server/timeline/layers.h"
 
-#include "analysis/async/spans.h"
+#include "analysis/async/span_lanes.h"
 #include "analysis/numbering.h"
 #include "base/numbers.h"
 

@@ -3,9 +3,9 @@
 
 #include "analysis/heap/heap_amount.h"
 #include "analysis/numbering.h"
+#include "analysis/sums.h"
 #include "base/numbers.h"
 #include "server/timeline/hops.h"
-#include "trace/block.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that the macro declares
 #define ROWS_EACH(type, row, rows) for (const type *row; (row = trace_rows_next(rows));)
@@ -13,7 +13,7 @@
 
 static struct cell span(uint32_t owner, uint32_t depth, int64_t start_ns, int64_t dur_ns,
                         uint32_t label) {
-    dur_ns = min_i64(max_i64(dur_ns, 0), TRACE_TIME_LIMIT);
+    dur_ns = capped_duration(dur_ns);
     return (struct cell){owner, depth, start_ns, start_ns + dur_ns, 1, dur_ns, dur_ns, label,
                          0,     0,     0};
 }

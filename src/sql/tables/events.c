@@ -3,10 +3,6 @@
 #include "analysis/calls/call_text.h"
 #include "sql/table.h"
 
-static uint64_t count_events(const struct sql_table *table, struct trace *trace) {
-    return trace_row_count(trace, table->stored_in);
-}
-
 static void *open_events(const struct sql_table *table, struct sql_source *source,
                          const struct sql_bounds *bounds) {
     struct trace_filter filter = sql_bounds_filter(bounds);
@@ -21,8 +17,8 @@ static void close_events(void *scan) {
     trace_rows_close(scan);
 }
 
-static const struct sql_scanner scanner = {count_events, open_events, next_event, close_events,
-                                           false};
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_events, next_event,
+                                           close_events, false};
 
 #define THREAD_COLUMN                                                                              \
     { "thread", SQL_MEMBER(struct trace_event, thread), .role = ROLE_THREAD, .is_optional = true }

@@ -1,15 +1,6 @@
 #include "analysis/async/flows.h"
-#include "base/memory.h"
+#include "sql/list_scan.h"
 #include "sql/table.h"
-
-struct scan {
-    const struct flows *flows;
-    size_t next;
-};
-
-static uint64_t count_steps(const struct sql_table *table, struct trace *trace) {
-    return trace_row_count(trace, table->stored_in);
-}
 
 static void *open_steps(const struct sql_table *table, struct sql_source *source,
                         const struct sql_bounds *bounds) {
@@ -18,17 +9,11 @@ static void *open_steps(const struct sql_table *table, struct sql_source *source
         source->flows = flows_load(source->trace);
         flows_find_zones(&source->flows, source->trace);
     }
-    struct scan *scan = memory_zeroed(1, sizeof *scan);
-    scan->flows = &source->flows;
-    return scan;
+    return LIST_SCAN_OPEN(&source->flows, false);
 }
 
-static const void *next_step(void *state) {
-    struct scan *scan = state;
-    return scan->next < scan->flows->count ? &scan->flows->items[scan->next++] : NULL;
-}
-
-static const struct sql_scanner scanner = {count_steps, open_steps, next_step, free, true};
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_steps, list_scan_next,
+                                           list_scan_close, true};
 
 static struct value role(const struct trace *trace, const void *row) {
     (void)trace;

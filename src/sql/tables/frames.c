@@ -11,10 +11,6 @@ struct scan {
     struct frame row;
 };
 
-static uint64_t count_marks(const struct sql_table *table, struct trace *trace) {
-    return trace_row_count(trace, table->stored_in);
-}
-
 static void *open_frames(const struct sql_table *table, struct sql_source *source,
                          const struct sql_bounds *bounds) {
     (void)table;
@@ -38,7 +34,8 @@ static const void *next_frame(void *state) {
     return &scan->row;
 }
 
-static const struct sql_scanner scanner = {count_marks, open_frames, next_frame, free, false};
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_frames, next_frame, free,
+                                           false};
 
 static const struct sql_column columns[] = {
     {"name", SQL_MEMBER(struct frame, name)},

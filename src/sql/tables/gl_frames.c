@@ -1,36 +1,16 @@
 #include "analysis/calls/gl_frames.h"
-#include "base/memory.h"
+#include "sql/list_scan.h"
 #include "sql/table.h"
-
-struct scan {
-    struct gl_frames frames;
-    size_t next;
-};
-
-static uint64_t count_swaps(const struct sql_table *table, struct trace *trace) {
-    return trace_row_count(trace, table->stored_in);
-}
 
 static void *open_scan(const struct sql_table *table, struct sql_source *source,
                        const struct sql_bounds *bounds) {
     (void)table, (void)bounds;
-    struct scan *scan = memory_zeroed(1, sizeof *scan);
-    scan->frames = gl_frames_compute(source->trace);
-    return scan;
+    struct gl_frames frames = gl_frames_compute(source->trace);
+    return LIST_SCAN_OPEN(&frames, true);
 }
 
-static const void *next_frame(void *context) {
-    struct scan *scan = context;
-    return scan->next < scan->frames.count ? &scan->frames.items[scan->next++] : NULL;
-}
-
-static void close_scan(void *context) {
-    struct scan *scan = context;
-    ARRAY_FREE(&scan->frames);
-    free(scan);
-}
-
-static const struct sql_scanner scanner = {count_swaps, open_scan, next_frame, close_scan, true};
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_scan, list_scan_next,
+                                           list_scan_close, true};
 
 static const struct sql_column columns[] = {
     {"process", SQL_MEMBER(struct gl_frame, process)},

@@ -1,36 +1,17 @@
 #include "analysis/waits/lock_waits.h"
-#include "base/memory.h"
+#include "sql/list_scan.h"
 #include "sql/table.h"
-
-struct scan {
-    struct lock_waits waits;
-    size_t next;
-};
-
-static uint64_t count_waits(const struct sql_table *table, struct trace *trace) {
-    return trace_row_count(trace, table->stored_in);
-}
 
 static void *open_waits(const struct sql_table *table, struct sql_source *source,
                         const struct sql_bounds *bounds) {
     (void)table;
     struct trace_filter filter = sql_bounds_filter(bounds);
-    struct scan *scan = memory_zeroed(1, sizeof *scan);
-    scan->waits = lock_waits_load(source->trace, &filter);
-    return scan;
+    struct lock_waits waits = lock_waits_load(source->trace, &filter);
+    return LIST_SCAN_OPEN(&waits, true);
 }
 
-static const void *next_wait(void *state) {
-    struct scan *scan = state;
-    return scan->next < scan->waits.count ? &scan->waits.items[scan->next++] : NULL;
-}
-
-static void close_waits(void *state) {
-    ARRAY_FREE(&((struct scan *)state)->waits);
-    free(state);
-}
-
-static const struct sql_scanner scanner = {count_waits, open_waits, next_wait, close_waits, false};
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_waits, list_scan_next,
+                                           list_scan_close, false};
 
 static const struct sql_column columns[] = {
     {"thread", SQL_MEMBER(struct lock_wait, thread), .role = ROLE_THREAD, .is_optional = true},

@@ -1,0 +1,12 @@
+// Tells the program's own frames of a stack from those of the language's library and the loader.
+#pragma once
+
+#include "analysis/stack_walk.h"
+
+// The walk of a stack without the insides of the language's library: of `strdup`
+// or `std::vector::push_back` just the function that the program called is kept.
+struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t stack);
+// The innermost frame of the program's own code, or if there is none the innermost; NULL for 0.
+const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack);
+// Whether the C or C++ runtime allocated there for itself, to keep until the process ends.
+bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack);
