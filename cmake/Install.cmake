@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 
 install(DIRECTORY include/ DESTINATION include)
 install(TARGETS weft weft_static weft_tracy EXPORT weft
-    LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+    RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
 install(EXPORT weft NAMESPACE weft:: FILE weft-targets.cmake DESTINATION lib/cmake/weft)
 install(FILES cmake/weft-config.cmake DESTINATION lib/cmake/weft)
 install(FILES cmake/TracyConfig.cmake cmake/TracyConfigVersion.cmake

@@ -1,7 +1,7 @@
 # How the two kinds of code are compiled: the tool's, and what runs inside the profiled program.
 
 string(TOLOWER "${CMAKE_SYSTEM_NAME}" WEFT_OS)
-set(WEFT_ARCH "${CMAKE_SYSTEM_PROCESSOR}")
+string(REPLACE AMD64 x86_64 WEFT_ARCH "${CMAKE_SYSTEM_PROCESSOR}")
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS} OR
    NOT EXISTS ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH})
     message(FATAL_ERROR "weft has no port for ${WEFT_OS} on ${WEFT_ARCH}")
@@ -12,12 +12,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+include(${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS}/settings.cmake)
+
 function(weft_common_settings target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
     target_include_directories(${target} PRIVATE
         ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}
-        ${PROJECT_SOURCE_DIR}/include)
+        ${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS} ${PROJECT_SOURCE_DIR}/include)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
         $<$<BOOL:${WEFT_WERROR}>:-Werror>)
@@ -25,6 +27,7 @@ endfunction()
 
 function(weft_tool_settings target)
     weft_common_settings(${target})
+    target_compile_options(${target} PRIVATE ${WEFT_TOOL_FLAGS})
     if(WEFT_SANITIZE)
         set(flags -fsanitize=address,undefined -fno-sanitize-recover=all)
         target_compile_options(${target} PRIVATE ${flags})
@@ -43,7 +46,8 @@ function(weft_in_program_settings target)
     set_target_properties(${target} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_compile_options(${target} PRIVATE
-        -O2 -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt
+        -O2 -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
+        ${WEFT_IN_PROGRAM_FLAGS}
         -fno-lto -fno-function-sections $<$<C_COMPILER_ID:GNU>:-fno-reorder-functions>)
     if(WEFT_SANITIZE)
         target_compile_options(${target} PRIVATE
@@ -51,7 +55,6 @@ function(weft_in_program_settings target)
     endif()
 endfunction()
 
-# Bound at load, so that the loader never runs in a signal handler or on a fiber's small stack.
 function(weft_in_program_library target)
-    target_link_options(${target} PRIVATE -Wl,-z,now -Wl,-z,defs -Wl,-z,noexecstack)
+    target_link_options(${target} PRIVATE ${WEFT_IN_PROGRAM_LINK_FLAGS})
 endfunction()

@@ -1,11 +1,15 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+set(sources particles.c)
+if(WEFT_OS STREQUAL linux)
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+endif()
+add_link_options(${WEFT_PROGRAM_LINK_FLAGS})
 foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     weft_common_settings(${name})
     set_target_properties(${name} PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
-    target_link_libraries(${name} PRIVATE weft::static m)
+    target_link_libraries(${name} PRIVATE weft::static m -pthread)
 endforeach()
 
 # weft itself needs no C++ compiler.

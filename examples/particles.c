@@ -24,7 +24,8 @@ static bool is_quitting;
 
 static float random_between(float low, float high) {
     static unsigned seed = 1;
-    return low + (high - low) * (float)rand_r(&seed) / (float)RAND_MAX;
+    seed = seed * 1664525 + 1013904223;
+    return low + (high - low) * (float)(seed >> 8) / (1 << 24);
 }
 
 static void spawn(void) {

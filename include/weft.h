@@ -133,7 +133,13 @@ struct weft_site {
 #else
 #define WEFT_API_(...) __attribute__((visibility("default"), nothrow, noplt)) __VA_ARGS__;
 #endif
-#define WEFT_PRINTF_ __attribute__((format(printf, 1, 2)))
+// The formats are C99's. To MinGW's GCC, plain `printf` means Microsoft's older ones.
+#ifdef __clang__
+#define WEFT_FORMAT_(text, first) __attribute__((format(printf, text, first)))
+#else
+#define WEFT_FORMAT_(text, first) __attribute__((format(gnu_printf, text, first)))
+#endif
+#define WEFT_PRINTF_ WEFT_FORMAT_(1, 2)
 // Otherwise GCC warns that a fresh block is read before it is written.
 #if !defined(__clang__) && __GNUC__ >= 11
 #define WEFT_ADDRESS_ONLY_ __attribute__((access(none, 2)))
@@ -177,7 +183,7 @@ WEFT_API_(void weft_fiber_switch(struct weft_site *site, const char *name, uint6
 WEFT_API_(void weft_fiber_leave(void))
 WEFT_API_(void weft_fiber_end(uint64_t id))
 WEFT_API_(void weft_span_begin(struct weft_site *site, uint64_t id, uint64_t nanoseconds_ago))
-WEFT_API_(__attribute__((format(printf, 3, 4)))
+WEFT_API_(WEFT_FORMAT_(3, 4)
           void weft_span_text(struct weft_site *site, uint64_t id, const char *format, ...))
 WEFT_API_(void weft_span_end(struct weft_site *site, uint64_t id))
 WEFT_API_(void weft_flow_begin(struct weft_site *site, uint64_t id))
@@ -207,13 +213,16 @@ extern __attribute__((visibility("default"))) int weft_active;
     _Pragma("clang diagnostic push") _Pragma(                                                      \
         "clang diagnostic ignored \"-Wstatic-local-in-inline\"") static struct weft_site variable  \
         _Pragma("clang diagnostic pop") = {__VA_ARGS__}
-#elif defined(__ELF__)
+#else
+#ifdef __ELF__
+#define WEFT_SITES_SECTION_ ".data.weft_sites"
+#else
+#define WEFT_SITES_SECTION_ ".data$weft_sites"
+#endif
 #define WEFT_STATIC_SITE_(variable, ...)                                                           \
     static const struct weft_site variable                                                         \
-        __attribute__((section(".data.weft_sites"))) = {__VA_ARGS__}
+        __attribute__((section(WEFT_SITES_SECTION_))) = {__VA_ARGS__}
 #define WEFT_ADDRESS_(site) ((struct weft_site *)(uintptr_t) & (site))
-#else
-#define WEFT_STATIC_SITE_(variable, ...) static struct weft_site variable = {__VA_ARGS__}
 #endif
 
 WEFT_INLINE_ void weft_leave_scope_(struct weft_site *const *site) {

@@ -31,4 +31,4 @@ size_t text_width(const char *printable);
 size_t text_fitting_length(const char *printable, size_t columns);
 
 // Writes "weft: ", the printable form of the message and a newline to standard error, in one write.
-void text_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void text_say(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-__attribute__((format(printf, 1, 2))) static void warn(const char *format, ...) {
+PRINTF_LIKE(1, 2) static void warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *warning = string_vformat(format, arguments);

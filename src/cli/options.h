@@ -61,5 +61,4 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct op
                    int *status);
 
 // Prints one line and returns the exit status of wrong usage.
-int usage_error(const struct syntax *syntax, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+int usage_error(const struct syntax *syntax, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -15,7 +15,7 @@ struct export_options {
     const char *value; // the name of one of the profile's values, or NULL for its usual one
     uint32_t pool;     // of a heap profile, or 0 for the usual one
     // Is told what the format has no room for.
-    void (*notice)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    void (*notice)(const char *format, ...) PRINTF_LIKE(1, 2);
 };
 
 static inline bool export_is_timeline(enum export_format format) {

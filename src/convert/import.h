@@ -11,7 +11,7 @@ struct import_result {
 };
 
 // Is told of each thing that was left out, mended or assumed. The trace records these too.
-typedef void import_warner(const char *format, ...) __attribute__((format(printf, 1, 2)));
+typedef void import_warner(const char *format, ...) PRINTF_LIKE(1, 2);
 
 // Reads `file` once, so it may be a pipe. `path` is for messages. The caller closes the writer.
 bool trace_import(FILE *file, const char *path, struct trace_writer *writer, import_warner *warn,

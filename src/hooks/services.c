@@ -20,7 +20,7 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
                             const struct arch_registers *origin) {
     // Where the hint is 0 there may be a gap, a new process or no recorder, which all need more
     // care.
-    struct writer *writer = front_writer_offset ? arch_thread_word(front_writer_offset) : NULL;
+    struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
     if (!writer || !writer->fast.next) {
         front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
         return;

@@ -19,5 +19,4 @@ void survey_free(struct survey *survey);
 
 // For those two. Adds the file to the list, or else a gap.
 void survey_load(struct survey *survey, struct file_list *loaded, const char *path);
-void survey_add_gap(struct survey *survey, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void survey_add_gap(struct survey *survey, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,7 +1,7 @@
 // All that the runtime needs of an operating system. Each folder beside this file provides it.
 //
 // Unless it says otherwise, a function here allocates nothing, takes no lock, is no cancellation
-// point and may run in a signal handler. Any may change `errno`.
+// point and may run in a signal handler. Any may change os_last_error().
 #pragma once
 
 #include <stdbool.h>
@@ -14,7 +14,7 @@ struct os_lifeline {
 };
 
 // Ties the lifeline to the calling thread for the rest of its life; it must stay mapped as long.
-// Returns the thread's id as libc knows it. No system call.
+// Returns the thread's id as libc knows it. On Linux it makes no system call.
 uint32_t os_lifeline_hold(struct os_lifeline *lifeline);
 // Cuts one that the calling thread holds, ahead of its end. It need not stay mapped then.
 void os_lifeline_cut(struct os_lifeline *lifeline);
@@ -103,8 +103,9 @@ void os_pin_this_copy(void);
 // And this one is marked for a recorder that attaches.
 #define OS_ATTACHMENT_OBJECT weft_attachment
 
-// Defines a function that runs before the program's own constructors. Where the system does not
-// pass arguments to it, os_passes_arguments is false and they must not be read.
+// Defines a function that runs before the program's own constructors. Its arguments are only for
+// os_command(), as not every system passes them.
 #define OS_CONSTRUCTOR(name)                                                                       \
     __attribute__((constructor(101))) static void name(int argc, char **argv)
-extern const bool os_passes_arguments;
+// Writes the program's arguments, each with its NUL, as far as there is room. Returns the bytes.
+size_t os_command(char *command, size_t size, int argc, char **argv);

@@ -36,8 +36,7 @@ struct session {
 // Returns when the recording should end.
 void supervise(struct session *session);
 struct session_progress session_progress(struct session *session);
-void session_notice(const struct session *session, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void session_notice(const struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
 void session_tell_of_saves(const struct session *session);
 // Says it, and keeps it in the trace. `context` is the session.
 void session_say_and_note(void *context, const char *line);

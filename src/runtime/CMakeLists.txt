@@ -2,8 +2,10 @@ add_library(weft_core OBJECT
     append.c attaching.c chunks.c core.c events.c front.c functions.c live_modules.c live_stack.c
     live_walk.c sites.c waiting.c writers.c)
 add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
-    tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c)
-add_library(weft_preloaded OBJECT preloaded.c)
+    tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c ${WEFT_OS}/thread_writer.c)
+add_library(weft_preloaded OBJECT preloaded.c ${WEFT_OS}/thread_writer.c)
+target_compile_definitions(weft_linked PRIVATE WEFT_TLS_MODEL="local-dynamic")
+target_compile_definitions(weft_preloaded PRIVATE WEFT_TLS_MODEL="initial-exec")
 foreach(part weft_core weft_linked weft_preloaded)
     weft_in_program_settings(${part})
 endforeach()
@@ -18,8 +20,8 @@ endforeach()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt)
 add_custom_command(OUTPUT weft.o
     COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects} $<TARGET_FILE:weft_unwind>
-    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} --rename-section .text=weft_text
-            whole.o weft.o
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} 
+            --rename-section .text=${WEFT_CODE_SECTION} whole.o weft.o
     DEPENDS weft_unwind ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
 add_custom_target(weft_object DEPENDS weft.o)
 
@@ -27,15 +29,14 @@ add_library(weft_static STATIC weft.o)
 add_library(weft SHARED weft.o)
 set_target_properties(weft weft_static PROPERTIES OUTPUT_NAME weft LINKER_LANGUAGE C
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-set_target_properties(weft PROPERTIES SOVERSION 0)
 set_target_properties(weft_static PROPERTIES EXPORT_NAME static)
 weft_in_program_library(weft)
-target_link_options(weft PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions.map)
+include(${WEFT_OS}/shared_library.cmake)
 foreach(library weft weft_static)
     add_dependencies(${library} weft_object)
     target_include_directories(${library} INTERFACE
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-    target_link_libraries(${library} PUBLIC -pthread)
+    target_link_libraries(${library} PUBLIC ${WEFT_RUNTIME_LIBRARIES})
 endforeach()
 add_library(weft::weft ALIAS weft)
 add_library(weft::static ALIAS weft_static)

@@ -1,4 +1,5 @@
 // The functions of weft.h. Begins and ends have a fast path; all else is left to the core.
+#include "os_linkage.h"
 #include "runtime/front.h"
 #include "runtime/texts.h"
 #include "wire/layout.h"
@@ -11,7 +12,7 @@ enum { PREFETCH_WORDS = 64 };
 
 static inline struct fast_writer *fast_writer(void) {
     intptr_t offset = __atomic_load_n(&front_writer_offset, __ATOMIC_RELAXED);
-    return LIKELY(offset) ? arch_thread_word(offset) : NULL;
+    return LIKELY(offset) ? os_thread_word(offset) : NULL;
 }
 
 static inline bool append_quickly(struct fast_writer *writer, uint32_t timeless) {
@@ -69,7 +70,7 @@ static inline bool append_function(enum wire_tag tag, void *function) {
 // What -finstrument-functions calls. They give way to a program's own at link time, but a library
 // that holds them must not get libc's empty ones from the loader.
 #define COMPILER_HOOK(name, tag, kind)                                                             \
-    __attribute__((visibility("protected"), weak)) void name(void *function, void *caller);        \
+    __attribute__((visibility("protected"))) OS_WEAK void name(void *function, void *caller);      \
     void name(void *function, void *caller) {                                                      \
         (void)caller;                                                                              \
         if (!LIKELY(append_function(tag, function)))                                               \

@@ -12,7 +12,7 @@ enum state { UNSTARTED, STARTING, STARTED };
 struct recording launch_recording, *current_recording;
 bool core_reads_system_clock;
 static uint32_t state;
-static bool has_static_tls;
+static bool is_resident;
 static uint32_t dropped_before_start[WIRE_DROP_KINDS];
 
 bool core_recorder_is_gone(struct recording *recording) {
@@ -29,10 +29,9 @@ static bool goes_on(const struct recording *recording) {
 
 static void make_current(struct recording *recording) {
     uint32_t flags = recording->settings.flags;
-    bool has_fast_path = has_static_tls && !(flags & (WIRE_SYSTEM_CLOCK | WIRE_ALL_STACKS));
+    bool has_fast_path = !(flags & (WIRE_SYSTEM_CLOCK | WIRE_ALL_STACKS));
     core_reads_system_clock = flags & WIRE_SYSTEM_CLOCK;
-    OS_MARKED_OBJECT.writer_offset =
-        has_fast_path ? (char *)core_thread_writer() - arch_thread_pointer() : 0;
+    OS_MARKED_OBJECT.writer_offset = has_fast_path ? thread_writer_offset(is_resident) : 0;
     __atomic_store_n(&current_recording, recording, __ATOMIC_SEQ_CST);
 }
 
@@ -42,17 +41,17 @@ static enum state join_launcher(void) {
     enum os_join_result result = os_join(NULL, &joined);
     if (result == OS_TOO_EARLY)
         return UNSTARTED;
-    has_static_tls = core_is_preloaded || os_marked_object_of_program() == &OS_MARKED_OBJECT;
+    is_resident = core_is_preloaded || os_marked_object_of_program() == &OS_MARKED_OBJECT;
     if (result != OS_JOINED)
         return STARTED;
     struct wire_settings settings;
-    if (!writers_read_settings(&joined, &settings) ||
+    if (!writers_read_settings(&joined, &settings) || !thread_writer_claim() ||
         !writers_begin(&launch_recording, &joined, &settings,
                        core_is_preloaded ? WIRE_IMAGE_HOOKED : 0)) {
         os_unmap(joined.memory, joined.bytes);
         return STARTED;
     }
-    if (!has_static_tls)
+    if (!is_resident)
         os_pin_this_copy();
     make_current(&launch_recording);
     if (!core_is_preloaded)

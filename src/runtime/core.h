@@ -6,6 +6,7 @@
 #pragma once
 
 #include "runtime/rendezvous.h"
+#include "runtime/thread_writer.h"
 #include "wire/layout.h"
 
 // A thread's private state.
@@ -38,9 +39,8 @@ extern __attribute__((visibility("hidden"))) struct recording launch_recording, 
 extern __attribute__((visibility("hidden"))) bool core_reads_system_clock;
 extern __attribute__((visibility("hidden"))) struct rendezvous OS_MARKED_OBJECT;
 
-// linked.c or preloaded.c defines these.
+// linked.c or preloaded.c defines it.
 extern const bool core_is_preloaded;
-struct writer **core_thread_writer(void);
 
 bool core_start(void);
 bool core_record(const struct event *event);

@@ -2,8 +2,6 @@
 
 #include "runtime/functions.h"
 
-#include <errno.h>
-
 // It starts as "maybe", so that an event ahead of the constructor is not missed.
 int weft_active = 1;
 intptr_t front_writer_offset;
@@ -51,33 +49,28 @@ static struct rendezvous *find_core(void) {
 }
 
 bool front_start(void) {
-    int saved_errno = errno;
+    int error = os_last_error();
     struct rendezvous *core = find_core();
     bool is_recording = keep_answer(core, core->start());
-    errno = saved_errno;
+    os_set_last_error(error);
     return is_recording;
 }
 
 void front_record(const struct event *event) {
-    int saved_errno = errno;
+    int error = os_last_error();
     struct rendezvous *core = find_core();
     keep_answer(core, core->record(event));
-    errno = saved_errno;
+    os_set_last_error(error);
 }
 
 static void record_command(int argc, char **argv) {
     char command[WIRE_MAX_SITE_TEXT];
-    size_t length = 0;
-    for (int i = 0; i < argc && argv[i] && length < sizeof command; i++) {
-        const char *next = argv[i];
-        do
-            command[length++] = *next;
-        while (*next++ && length < sizeof command);
-    }
-    front_record(&(struct event){.kind = WIRE_COMMAND, .text = command, .length = length});
+    size_t length = os_command(command, sizeof command, argc, argv);
+    if (length)
+        front_record(&(struct event){.kind = WIRE_COMMAND, .text = command, .length = length});
 }
 
 OS_CONSTRUCTOR(start_at_load) {
-    if (front_start() && serving == &OS_MARKED_OBJECT && os_passes_arguments)
+    if (front_start() && serving == &OS_MARKED_OBJECT)
         record_command(argc, argv);
 }

@@ -3,7 +3,7 @@
 
 #include "runtime/rendezvous.h"
 
-// Keeps `errno`.
+// Keeps os_last_error().
 void front_record(const struct event *event);
 // False if nothing records.
 bool front_start(void);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch.h"
+#include "os_thread.h"
 #include "registers.h"
 #include "weft.h"
 #include "wire/words.h"
@@ -61,8 +62,7 @@ enum core_role { CORE_UNUSED, CORE_PRELOADED, CORE_SERVING };
 
 struct rendezvous {
     uint32_t role; // enum core_role
-    // Of the pointer to a thread's fast_writer, from the thread pointer. 0 if there is no fast
-    // path.
+    // Of the pointer to a thread's fast_writer, for os_thread_word(). 0 if there is no fast path.
     intptr_t writer_offset;
     // Both return false once it is certain that nothing records.
     bool (*start)(void);

@@ -4,8 +4,6 @@
 #include "runtime/live_stack.h"
 #include "runtime/waiting.h"
 
-#include <errno.h>
-
 // A forked child finds all of this zero, and so takes the slow path with no test of its own.
 struct private_memory {
     uint64_t image_number;
@@ -123,8 +121,9 @@ static struct writer *open_slot(struct recording *recording, uint32_t index, uin
 // Makes no system call, unless the process is new and in a pid namespace, or came from a clone that
 // libc did not see.
 struct writer *writers_add(struct recording *recording, struct writer *before, bool just_forked) {
-    struct writer **own = core_thread_writer();
-    if (recording != core_recording()) // a later one has begun while this thread was held up
+    struct writer **own = thread_writer();
+    // A later recording may have begun while this thread was held up.
+    if (!own || recording != core_recording())
         return NULL;
     struct wire_slot *left = before ? before->slot : NULL;
     struct waiting waiting = {.flag = &recording->memory->waiting};
@@ -150,8 +149,8 @@ struct writer *writers_add(struct recording *recording, struct writer *before, b
 // system does not wipe the private memory, this also does the wiping's job.
 void writers_after_fork(void) {
     struct recording *recording = core_recording();
-    int saved_errno = errno;
-    struct writer **own = core_thread_writer();
+    int error = os_last_error();
+    struct writer **own = thread_writer();
     bool handler_came_first = *own && (*own)->slot &&
                               recording->image.flags & WIRE_IMAGE_RAW_CLONE &&
                               recording->image.pid == os_process_id();
@@ -161,5 +160,5 @@ void writers_after_fork(void) {
         if (!core_recorder_is_gone(recording))
             writers_add(recording, NULL, true);
     }
-    errno = saved_errno;
+    os_set_last_error(error);
 }

@@ -16,7 +16,7 @@ void writers_after_fork(void);
 
 // The calling thread's writer. NULL if there is no slot for it.
 static inline struct writer *writers_own(struct recording *recording) {
-    struct writer *writer = *core_thread_writer();
+    struct writer **own = thread_writer(), *writer = own ? *own : NULL;
     return writer && writer->recording == recording ? writer
                                                     : writers_add(recording, writer, false);
 }

@@ -35,7 +35,7 @@ struct request {
 void request_free(struct request *request);
 // Only the first failure counts.
 void request_fail(struct request *request, enum http_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    PRINTF_LIKE(3, 4);
 
 static inline bool request_failed(const struct request *request) {
     return request->status != HTTP_OK;

@@ -21,8 +21,7 @@ void trace_writer_add(struct trace_writer *writer, enum trace_table table, const
 void trace_writer_add_run(struct trace_writer *writer, enum trace_table table, const void *first,
                           size_t count);
 // Adds a line that the summary shows to the user.
-void trace_writer_note(struct trace_writer *writer, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void trace_writer_note(struct trace_writer *writer, const char *format, ...) PRINTF_LIKE(2, 3);
 // An id for a process, thread or site: one that is free again, or else the one after `*last`.
 uint32_t trace_writer_new_id(struct trace_writer *writer, enum trace_table table, uint32_t *last);
 // No later event will have that id. A flight recorder frees it once the earlier ones are gone.

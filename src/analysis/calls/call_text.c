@@ -75,7 +75,7 @@ static const char *enum_name(const struct call_value *value) {
 }
 
 // Adds to a text of CALL_TEXT_BYTES, as far as there is room.
-__attribute__((format(printf, 2, 3))) static void append(char *text, const char *format, ...) {
+PRINTF_LIKE(2, 3) static void append(char *text, const char *format, ...) {
     size_t length = strlen(text);
     va_list arguments;
     va_start(arguments, format);

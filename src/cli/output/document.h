@@ -62,6 +62,6 @@ void document_end_table(struct document *document);
 
 // Starts a paragraph; what follows is indented below it. `remark` may be NULL.
 void document_heading(struct document *document, enum tone tone, const char *title,
-                      const char *remark, ...) __attribute__((format(printf, 4, 5)));
+                      const char *remark, ...) PRINTF_LIKE(4, 5);
 void document_line(struct document *document, enum tone tone, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    PRINTF_LIKE(3, 4);

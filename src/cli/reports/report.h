@@ -62,8 +62,7 @@ void put_row(struct report *report, const struct value *values);
 void put_field(struct report *report, const char *key, struct value value);
 
 // The texts of these last until the next row is put.
-const char *text_of(struct report *report, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+const char *text_of(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 // "1 zone", "1,200 zones". A noun that ends in s takes "es".
 const char *text_of_count(struct report *report, uint64_t count, const char *noun);
 // "worker (1234)", with its tid.

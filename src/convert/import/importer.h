@@ -79,8 +79,7 @@ uint32_t importer_stack(struct importer *importer, uint32_t caller, const char *
 
 // Sets the item's position, and for all but beginnings and ends its track.
 void importer_add(struct importer *importer, struct item *item, const char *text);
-void importer_note(struct importer *importer, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+void importer_note(struct importer *importer, const char *format, ...) PRINTF_LIKE(2, 3);
 bool importer_can_go_on(struct importer *importer, struct error *error);
 
 bool importer_finish(struct importer *importer, const char *format, struct error *error);

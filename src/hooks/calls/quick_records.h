@@ -10,7 +10,7 @@ enum { QUICK_TEXT_BYTES = 16 * WIRE_FIELD_BYTES, PREFETCH_WORDS = 64 };
 __attribute__((always_inline)) static inline bool
 append_quickly(enum wire_kind kind, uint64_t value, const uint8_t *text, size_t length) {
     struct fast_writer *writer = LIKELY(calls.services.writer_offset)
-                                     ? arch_thread_word(calls.services.writer_offset)
+                                     ? os_thread_word(calls.services.writer_offset)
                                      : NULL;
     if (!LIKELY(writer) || length > QUICK_TEXT_BYTES)
         return false;

@@ -8,12 +8,6 @@
 #define STRING(name) #name
 #define EXPANDED_STRING(name) STRING(name)
 
-#ifdef __GLIBC__
-const bool os_passes_arguments = true;
-#else
-const bool os_passes_arguments = false;
-#endif
-
 // Weak, so that a program need not link libdl where that is apart from libc.
 #pragma weak dlsym
 

@@ -5,7 +5,7 @@
 // second: it sends the key to a socket, and gets the descriptor and its own outer pid back.
 #pragma once
 
-#include "os/linux/digits.h"
+#include "os/digits.h"
 
 #include <string.h>
 #include <sys/socket.h>

@@ -16,18 +16,6 @@ enum { ANSWER_TIMEOUT_S = 5 };
 
 static uint64_t invitation[INVITATION_FIELDS];
 
-static uint64_t read_number(const char **text, unsigned base) {
-    for (uint64_t number = 0;; ++*text) {
-        char digit = **text;
-        if (digit >= '0' && digit <= '9')
-            number = number * base + (uint64_t)(digit - '0');
-        else if (digit >= 'a' && digit <= 'f')
-            number = number * base + (uint64_t)(digit - 'a' + 10);
-        else
-            return number;
-    }
-}
-
 // Searches by hand, since bash and others define a getenv that does not work before their main().
 static const char *find_invitation(void) {
     static const char prefix[] = INVITATION_VARIABLE "=";
@@ -37,15 +25,6 @@ static const char *find_invitation(void) {
         if (strncmp(*entry, prefix, sizeof prefix - 1) == 0)
             return *entry + sizeof prefix - 1;
     return NULL;
-}
-
-static bool parse_invitation(const char *text) {
-    for (int field = 0; field < INVITATION_FIELDS; field++) {
-        invitation[field] = read_number(&text, 16);
-        if (*text++ != ':')
-            return false;
-    }
-    return true;
 }
 
 static char *put_text(char *out, const char *text) {
@@ -64,7 +43,7 @@ static long open_through_proc(uint32_t *outer_pid) {
         status.st_ino != invitation[INVITATION_INODE] || status.st_nlink != 0 ||
         syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", self, sizeof self - 1) <= 0)
         return -1;
-    *outer_pid = (uint32_t)read_number(&(const char *){self}, 10);
+    *outer_pid = (uint32_t)read_digits(&(const char *){self}, 10);
     return syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
 }
 
@@ -135,7 +114,7 @@ static bool take_invitation(const struct os_invitation *given) {
         return invitation[INVITATION_PID] != 0;
     }
     const char *text = find_invitation();
-    return text && parse_invitation(text);
+    return text && read_fields(text, invitation, INVITATION_FIELDS);
 }
 
 enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined) {
@@ -156,4 +135,19 @@ uint32_t os_outer_process_id(void) {
     if (descriptor >= 0)
         syscall(SYS_close, descriptor);
     return outer_pid;
+}
+
+// Only glibc passes the arguments to a constructor.
+size_t os_command(char *command, size_t size, int argc, char **argv) {
+#ifndef __GLIBC__
+    argc = 0;
+#endif
+    size_t length = 0;
+    for (int i = 0; i < argc && argv[i] && length < size; i++) {
+        const char *next = argv[i];
+        do
+            command[length++] = *next;
+        while (*next++ && length < size);
+    }
+    return length;
 }

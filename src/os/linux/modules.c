@@ -1,4 +1,4 @@
-#include "os/linux/digits.h"
+#include "os/digits.h"
 #include "os/linux/elf_note.h"
 #include "os/os.h"
 

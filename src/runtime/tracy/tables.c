@@ -2,7 +2,6 @@
 #include "os/os.h"
 #include "runtime/tracy/tracy.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum { SITE_BITS = 15, SITE_PROBES = 16 };
@@ -17,14 +16,14 @@ void *tracy_table(void **table, size_t bytes) {
     void *memory = __atomic_load_n(table, __ATOMIC_ACQUIRE);
     if (memory)
         return memory;
-    int saved_errno = errno;
+    int error = os_last_error();
     void *fresh = os_map_inherited(bytes);
     if (fresh && __atomic_compare_exchange_n(table, &memory, fresh, false, __ATOMIC_ACQ_REL,
                                              __ATOMIC_ACQUIRE))
         memory = fresh;
     else if (fresh)
         os_unmap(fresh, bytes);
-    errno = saved_errno;
+    os_set_last_error(error);
     return memory;
 }
 

@@ -1,10 +1,11 @@
 // What the files that define Tracy's C functions share.
 #pragma once
 
+#include "os_linkage.h"
 #include "runtime/front.h"
 
 // Weak, so that they give way to Tracy's in a program that has both.
-#define WEFT_TRACY_API_ __attribute__((visibility("default"), nothrow, weak))
+#define WEFT_TRACY_API_ __attribute__((visibility("default"), nothrow)) OS_WEAK
 #include "weft/compat/common/weft_tracy_functions.h"
 
 // Bindings call without a test of their own.

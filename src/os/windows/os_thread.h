@@ -1,0 +1,28 @@
+// What the runtime needs of the calling thread, inline. It lies in the thread's environment block.
+#pragma once
+
+#include <stdint.h>
+
+// Windows has kept these since its first 64-bit release, and compilers rely on the block too.
+enum {
+    TEB_SELF = 0x30,
+    TEB_LAST_ERROR = 0x68,
+    TEB_TLS_SLOTS = 0x1480,
+    TEB_MORE_TLS_SLOTS = 0x1780,
+};
+
+static inline void *os_thread_word(intptr_t offset) {
+    void *word;
+    __asm__ volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset) : "memory");
+    return word;
+}
+
+// That of GetLastError(). `errno` is never touched: the C runtime would allocate it anew for a
+// thread that is ending, and never free it.
+static inline int os_last_error(void) {
+    return (int)(intptr_t)os_thread_word(TEB_LAST_ERROR);
+}
+
+static inline void os_set_last_error(int error) {
+    __asm__ volatile("movl %0, %%gs:%c1" : : "r"(error), "i"(TEB_LAST_ERROR) : "memory");
+}

@@ -1,0 +1,9 @@
+# What building for Windows with MinGW needs. Every folder under os/ has this file.
+add_compile_definitions(_WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN NOGDI)
+set(WEFT_TOOL_FLAGS "")
+set(WEFT_PROGRAM_LINK_FLAGS -static) # so that they need none of MinGW's DLLs
+# The small model reaches data directly, and not through sections that the program's own could meet.
+set(WEFT_IN_PROGRAM_FLAGS -mcmodel=small -Wno-attributes) # PE knows no visibility
+set(WEFT_IN_PROGRAM_LINK_FLAGS -static)
+set(WEFT_RUNTIME_LIBRARIES "")
+set(WEFT_CODE_SECTION weft_txt) # a longer name would not outlast strip

@@ -1,0 +1,6 @@
+file(STRINGS ${exports} names)
+list(TRANSFORM names REPLACE "^weft_active$" "weft_active DATA")
+list(JOIN names "\n" names)
+file(GENERATE OUTPUT weft.def CONTENT "EXPORTS\n${names}\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
+target_sources(weft PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/weft.def)
