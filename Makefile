@@ -1,11 +1,13 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: all demo test test-slow lint bench package install clean
+.PHONY: all demo test test-slow fuzz lint bench package install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
+FUZZ_SECONDS ?= 600
 
 # $(call cmake,FOLDER,OPTIONS) configures and builds build/FOLDER.
 cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
+FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
 all:
 	@scripts/install-packages build
@@ -26,6 +28,12 @@ test:
 test-slow: all
 	@scripts/install-packages test rust slow
 	WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -m slow
+
+# make fuzz ONLY="trace import" FUZZ_SECONDS=60 runs some of the fuzzers, each for that long.
+fuzz:
+	@scripts/install-packages build fuzz
+	@$(call cmake,fuzz,$(FUZZING))
+	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 lint:
 	@scripts/install-packages build lint rust

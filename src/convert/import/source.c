@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 20, SHORT_WORD_BYTES = 9, REPLACEMENT = 0xfffd };
+enum { SHORT_WORD_BYTES = 9, REPLACEMENT = 0xfffd };
 enum encoding { UNDECIDED, UTF_8, UTF_16_LITTLE, UTF_16_BIG };
 
 struct source {
@@ -20,8 +20,8 @@ struct source {
     size_t word_size;
     struct chunk chunk;
     // Each has room for that word in front.
-    uint8_t raw[SHORT_WORD_BYTES + CHUNK_BYTES + 1];
-    uint8_t transcoded[SHORT_WORD_BYTES + CHUNK_BYTES * 2];
+    uint8_t raw[SHORT_WORD_BYTES + SOURCE_CHUNK_BYTES + 1];
+    uint8_t transcoded[SHORT_WORD_BYTES + SOURCE_CHUNK_BYTES * 2];
 };
 
 struct source *source_open(FILE *file, const char *path) {
@@ -84,7 +84,7 @@ static void keep_words_whole(struct source *source, bool is_last) {
 
 static bool fill(struct source *source, struct error *error) {
     static const char mark[] = "\xef\xbb\xbf";
-    size_t size = CHUNK_BYTES;
+    size_t size = SOURCE_CHUNK_BYTES;
     uint8_t *raw = source->raw + SHORT_WORD_BYTES;
     if (!unpacker_read(source->unpacker, raw, &size, error))
         return false;
@@ -94,7 +94,7 @@ static bool fill(struct source *source, struct error *error) {
     struct chunk *chunk = &source->chunk;
     *chunk = source->encoding == UTF_8 ? (struct chunk){(char *)raw, size}
                                        : transcode(source, raw, size);
-    keep_words_whole(source, size < CHUNK_BYTES);
+    keep_words_whole(source, size < SOURCE_CHUNK_BYTES);
     chunk->bytes[chunk->size] = '\0';
     if (is_first && strncmp(chunk->bytes, mark, strlen(mark)) == 0)
         *chunk = (struct chunk){chunk->bytes + strlen(mark), chunk->size - strlen(mark)};

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { SOURCE_CHUNK_BYTES = 1 << 20 };
+
 struct chunk {
     char *bytes; // followed by a NUL; the reader may change them
     size_t size; // 0 at the end

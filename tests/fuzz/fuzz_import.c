@@ -1,0 +1,83 @@
+// The importers. An input is a file of Chrome JSON, perf script or folded stacks, maybe compressed.
+// It is either refused with a reason, or gives a sound trace that has what the importer counted.
+#include "support.h"
+
+#include "base/memory.h"
+#include "convert/import.h"
+#include "convert/import/source.h"
+#include "trace/zones.h"
+
+#include <ctype.h>
+
+// Blanks are put in front of an input with this mark, until a chunk ends where the mark stood.
+static const char chunk_end[] = "<chunk>";
+
+static struct bytes file_of(const uint8_t *data, size_t size) {
+    struct bytes file = {0};
+    ARRAY_RESERVE(&file, 1);
+    const uint8_t *mark = memmem(data, size, chunk_end, strlen(chunk_end));
+    if (mark && mark - data < SOURCE_CHUNK_BYTES) {
+        size_t before = (size_t)(mark - data);
+        ARRAY_EXTEND(&file, SOURCE_CHUNK_BYTES - before);
+        memset(file.items, ' ', file.count);
+        file.items[file.count - 1] = '\n';
+        bytes_put(&file, data, before);
+        data += before + strlen(chunk_end);
+        size -= before + strlen(chunk_end);
+    }
+    bytes_put(&file, data, size);
+    return file;
+}
+
+// A count in folded stacks rightly becomes up to ten million samples, which takes seconds.
+static bool has_large_count(const uint8_t *data, size_t size) {
+    char *text = string_copy_bytes((const char *)data, size), *rest = text, *end;
+    bool is_found = false;
+    while (rest && !is_found && !strpbrk(rest, "{")) {
+        const char *line = strsep(&rest, "\r\n"), *word = line + strlen(line);
+        while (word > line && !isspace((unsigned char)word[-1]))
+            word--;
+        double count = strtod(word, &end);
+        is_found = !*end && count > 1e4 && count <= 1e7;
+    }
+    free(text);
+    return is_found;
+}
+
+__attribute__((format(printf, 1, 2))) static void ignore_warning(const char *format, ...) {
+    (void)format;
+}
+
+static void check_trace(const char *path, const struct import_result *result) {
+    struct error error;
+    struct trace *trace = trace_open(path, &error);
+    CHECK(trace && trace_is_finished(trace));
+    CHECK(trace_row_count(trace, TRACE_SAMPLES) == result->samples);
+    uint64_t zone_count = 0;
+    struct trace_zones *zones = trace_zones_open(trace, &TRACE_EVERYTHING);
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones)); zone_count++)
+        CHECK(zone->dur_ns >= 0 && zone->start_ns + zone->dur_ns <= trace_end_ns(trace));
+    trace_zones_close(zones);
+    CHECK(zone_count == result->zones);
+    CHECK(!trace_warning(trace, 0));
+    trace_close(trace);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (has_large_count(data, size))
+        return 0;
+    struct bytes content = file_of(data, size);
+    FILE *file = fmemopen(content.items, content.count, "rb");
+    const char *path = file_holding(NULL, 0);
+    struct trace_writer *writer = trace_writer_open(fopen(path, "wb"), path);
+    struct import_result result;
+    struct error error = {""};
+    bool is_read = trace_import(file, "input", writer, ignore_warning, &result, &error);
+    CHECK(is_read || *error.message);
+    CHECK(trace_writer_close(writer, result.end_ns, &error));
+    if (is_read)
+        check_trace(path, &result);
+    fclose(file);
+    ARRAY_FREE(&content);
+    return 0;
+}
