@@ -20,10 +20,6 @@ bool option_duration(const char *value, void *target, struct error *error) {
     return parse_duration(value, target, error);
 }
 
-bool option_size(const char *value, void *target, struct error *error) {
-    return parse_size(value, target, error);
-}
-
 bool option_words(const char *value, void *target, struct error *error) {
     const char *name;
     if (!option_text(value, &name, error))

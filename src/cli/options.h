@@ -21,7 +21,6 @@ struct cli_option {
 bool option_flag(const char *value, void *target, struct error *error);     // bool
 bool option_text(const char *value, void *target, struct error *error);     // const char *
 bool option_duration(const char *value, void *target, struct error *error); // int64_t
-bool option_size(const char *value, void *target, struct error *error);     // uint64_t
 bool option_limit(const char *value, void *target, struct error *error);    // size_t; takes "all"
 bool option_percent(const char *value, void *target, struct error *error);  // double, from 0 to 1
 bool option_growth(const char *value, void *target, struct error *error);   // the same, or above 1

@@ -160,7 +160,7 @@ static bool fork_child(struct session *session, const struct inheritance *inheri
     char *additions[] = {
         door_invitation(&session->door),
         preload_libraries(session),
-        // See hooks/sanitizers.c.
+        // See hooks/linux/sanitizers.c.
         string_format("ASAN_OPTIONS=%s%sverify_asan_link_order=0", sanitizer ? sanitizer : "",
                       sanitizer ? ":" : ""),
         NULL,

@@ -22,7 +22,7 @@ export function Notice({ title, isError, children }: NoticeProps) {
   );
 }
 
-export function Loading() {
+function Loading() {
   return (
     <div class="skeleton" role="status" aria-label="Loading">
       <i />
