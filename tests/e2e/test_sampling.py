@@ -130,8 +130,10 @@ def test_a_32_bit_program_gets_its_innermost_frames(weft):
                                         ("shared", "-O2"), ("shared", "-O0")])
 def test_time_inside_weft_is_charged_to_the_caller(weft, link, flag):
     trace = weft.record(weft.compile("cpu_in_zones.c", flag, link=link))
-    assert trace.rows("SELECT DISTINCT function, module FROM stacks WHERE function GLOB 'weft_*' "
-                      "OR function GLOB '*printf*' OR module GLOB '*libweft*'") == []
+    # The kernel's frames stay, and it has a printf of its own.
+    assert trace.rows("SELECT DISTINCT function, module FROM stacks WHERE module != '[kernel]' AND "
+                      "(function GLOB 'weft_*' OR function GLOB '*printf*' "
+                      "OR module GLOB '*libweft*')") == []
     samples = samples_of(trace)
     assert_sampled_for(trace, samples, 100)
     if flag != "-s":
