@@ -43,6 +43,22 @@ def test_every_way_to_start_a_process(weft, sources):
     assert trace.losses() == {}
 
 
+def test_an_exec_ends_open_zones_however_late_the_recorder_sees_it(weft):
+    trace, recorder = weft.start_recording(weft.compile("processes.c"), "exec_untraced",
+                                           options=["--no-sample"])
+    assert recorder.stdout.readline().startswith("ready")
+    recorder.send_signal(signal.SIGSTOP)
+    recorder.stdin.write("g")
+    recorder.stdin.flush()
+    assert recorder.stdout.readline() == "replaced\n"
+    recorder.send_signal(signal.SIGCONT)
+    assert finish(recorder, "\n").returncode == 0
+    exec_ns = trace.value("SELECT start_ns FROM processes WHERE untraced IS NOT NULL")
+    assert exec_ns >= trace.value("SELECT time_ns FROM messages")
+    assert trace.rows("SELECT name, end_ns FROM zones ORDER BY name") == [
+        ("execs", exec_ns), ("waits", exec_ns)]
+
+
 @both_ways
 def test_shell_scripts_and_launchers(weft, sources):
     script = '"$0" leaf one 1 | cat; env nice "$0" leaf two 2; exec "$0" leaf three 3'

@@ -89,6 +89,26 @@ static void every_way(UNUSED char **arguments) {
     WEFT_COUNTER("background", count);
 }
 
+static void *wait_in_zone(void *barrier) {
+    WEFT_ZONE("waits");
+    pthread_barrier_wait(barrier);
+    pause();
+    return NULL;
+}
+
+// Becomes a shell that the runtime does not enter, some time after an exec that fails.
+static void exec_untraced(UNUSED char **arguments) {
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    start_thread(wait_in_zone, &barrier);
+    pthread_barrier_wait(&barrier);
+    WEFT_ZONE("execs");
+    execl("/", "/", NULL);
+    meet_the_test();
+    WEFT_MESSAGE("last");
+    execle("/bin/sh", "sh", "-c", "echo replaced; read -r line", NULL, (char *[]){NULL});
+}
+
 // Writes a line to each of eight files, whose descriptors are the lowest there are.
 static void daemonize(char **folder) {
     if (fork())
@@ -152,5 +172,5 @@ static void drop_privileges(UNUSED char **arguments) {
     REQUIRE(wait_for(child) == 0);
 }
 
-SCENARIOS(SCENARIO(leaf), SCENARIO(every_way), SCENARIO(daemonize), SCENARIO(abandon),
+SCENARIOS(SCENARIO(leaf), SCENARIO(every_way), SCENARIO(exec_untraced), SCENARIO(daemonize), SCENARIO(abandon),
           SCENARIO(namespaces), SCENARIO(drop_privileges))

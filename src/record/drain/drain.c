@@ -122,12 +122,15 @@ static uint64_t read_streams(struct drain *drain) {
 
 static void end_visits(struct drain *drain, bool is_sweep, int64_t now_ns) {
     bool any_is_over = false, any_was_cut_short = false;
+    int64_t read_ns = clock_now_ns(&drain->clock);
     ARRAY_EACH (stream, &drain->visited) {
+        (*stream)->over_by_ns = read_ns;
         any_is_over |= (*stream)->is_over;
         any_was_cut_short |= (*stream)->is_over && (*stream)->open.count;
         (*stream)->is_visited = (*stream)->is_over;
     }
-    // Without the kernel's word, only the new image tells when an exec cut those zones short.
+    // Without the kernel's word or the hooks', only the new image tells when an exec cut those
+    // zones short. One that this search misses has its events after `read_ns`.
     if (any_was_cut_short && !drain->slots.sampler)
         losses_add(&drain->losses, LOSS_OVERWRITTEN, slots_discover(&drain->slots), now_ns);
     if (any_is_over || is_sweep)

@@ -176,7 +176,8 @@ void stream_close(struct stream *stream, bool lives_on) {
                            stream->waits.lock.thread || stream->waits.call.thread ||
                            stream->fiber_depth ||
                            stream->identity.tid == stream->identity.image.pid;
-    int64_t end_ns = may_have_run_on || lives_on ? clock_now_ns(context->clock) : stream->time_ns;
+    int64_t latest_ns = stream->is_over ? stream->over_by_ns : clock_now_ns(context->clock);
+    int64_t end_ns = may_have_run_on || lives_on ? latest_ns : stream->time_ns;
     if (!lives_on)
         end_ns = images_end_thread(context->tasks, stream->task, stream->time_ns, end_ns);
     call_records_close(stream, end_ns);

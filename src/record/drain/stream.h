@@ -64,6 +64,7 @@ struct stream {
     ARRAY(struct chunk *) chunks; // that it holds, as of this visit
     union wire_lease current;
     bool is_over;            // nothing more will be written
+    int64_t over_by_ns;      // a time by which that was known
     const uint64_t *watched; // the next word, which holds `watched_blank` until there is news
     uint64_t watched_blank;
     uint64_t vain_wait_ticks;

@@ -26,6 +26,7 @@ struct process {
     uint32_t image_flags, inner_pid;
     uint32_t first_thread;
     uint32_t awaited_exits;  // keyed threads whose exit the kernel has not reported
+    int64_t exec_ns;         // when it called an exec that has not been seen to fail, or 0
     uint64_t resident_bytes; // as last reported
     struct thread *living;
     char *name; // the system's, which new threads start with

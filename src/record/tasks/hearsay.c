@@ -21,9 +21,18 @@ static void take_back(struct tasks *tasks, const struct hearsay *failure) {
     }
 }
 
+// This cannot wait: the threads that an exec ends are closed as soon as they are found dead.
+static void note_own_exec(struct tasks *tasks, const struct hearsay *hearsay) {
+    struct process *teller = book_process(tasks, hearsay->teller);
+    if (teller && hearsay->subject == teller->inner_pid)
+        teller->exec_ns = hearsay->kind == HEARSAY_LAUNCH ? hearsay->time_ns : 0;
+}
+
 void hearsay_add(struct tasks *tasks, const struct hearsay *hearsay) {
     struct hearsay kept = *hearsay;
     pthread_mutex_lock(&tasks->lock);
+    if (kept.kind == HEARSAY_LAUNCH || kept.kind == HEARSAY_LAUNCH_FAILED)
+        note_own_exec(tasks, hearsay);
     if (kept.kind == HEARSAY_LAUNCH_FAILED) {
         take_back(tasks, hearsay);
     } else {

@@ -129,9 +129,11 @@ int64_t images_end_thread(struct tasks *tasks, struct task_binding task, int64_t
                           int64_t guess_ns) {
     pthread_mutex_lock(&tasks->lock);
     struct thread *thread = book_thread(tasks, task.thread);
+    struct process *process = book_process(tasks, task.process);
+    if (process && process->exec_ns)
+        guess_ns = min_i64(guess_ns, max_i64(process->exec_ns, last_event_ns));
     if (thread && !(tasks->kernel_reports && thread->is_keyed))
         book_end_thread(tasks, thread, guess_ns);
-    struct process *process = book_process(tasks, task.process);
     if (thread && process && process->row.ending != TRACE_STILL_RUNNING)
         book_end_thread(tasks, thread, max_i64(process->row.end_ns, last_event_ns));
     int64_t end_ns = thread && thread->row.ended ? thread->row.end_ns : guess_ns;
