@@ -19,6 +19,7 @@ struct request {
     uint32_t location, site; // one of them, or neither to read the symbols ahead
     struct code_place place;
     struct answer *answer; // or NULL
+    bool is_variable;
 };
 
 struct naming {
@@ -112,8 +113,19 @@ static void write_names(struct naming *naming, const struct request *request) {
         write_frames(naming, request, frames + first, count - first);
 }
 
+static void write_variable(struct naming *naming, const struct request *request) {
+    struct symbolizer *symbolizer = module_symbolizer(request->place.module);
+    char *name = symbolizer ? symbolizer_name_variable(symbolizer, request->place.offset) : NULL;
+    if (name)
+        trace_writer_add(naming->writer, TRACE_SITES,
+                         &(struct trace_site){.id = request->site, .name = name});
+    free(name);
+}
+
 static void serve(struct naming *naming, const struct request *request) {
-    if (request->location || request->site)
+    if (request->is_variable)
+        write_variable(naming, request);
+    else if (request->location || request->site)
         write_names(naming, request);
     else
         module_symbolizer(request->place.module);
@@ -183,6 +195,10 @@ void naming_request_site(struct naming *naming, uint32_t site, struct code_place
     if (name)
         *name = answer.name;
     sem_destroy(&answer.is_given);
+}
+
+void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place) {
+    enqueue(naming, (struct request){.site = site, .place = place, .is_variable = true});
 }
 
 uint64_t naming_requested(const struct naming *naming) {

@@ -167,7 +167,16 @@ static void record(struct writer *writer, const struct event *event) {
         append_note_dropped_zone(writer, WIRE_TAG_RECORD);
 }
 
+// If this is dropped the wait only lacks a name, so it counts as no loss.
+static void record_place_of_lock(struct writer *writer, uint64_t address) {
+    uint64_t frame = live_modules_frame(&(struct module_range){0}, address);
+    if (frame & WIRE_FRAME_HAS_MODULE)
+        append_event(writer, &(struct event){.kind = WIRE_LOCK_PLACE, .values = {frame, address}});
+}
+
 void events_record(struct writer *writer, const struct event *event) {
+    if (event->kind == WIRE_LOCK_WAIT && !event->site)
+        record_place_of_lock(writer, event->values[1]);
     bool takes_stacks = writer->recording->settings.flags & WIRE_ALL_STACKS;
     if (takes_stacks && event->kind == WIRE_MESSAGE)
         record(writer, &(struct event){.kind = WIRE_MESSAGE_STACK});

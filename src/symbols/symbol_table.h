@@ -1,4 +1,4 @@
-// The names that the linker knows for code. Zero-initialised it is empty.
+// The names that the linker knows for addresses. Zero-initialised it is empty.
 #pragma once
 
 #include "base/bytes.h"

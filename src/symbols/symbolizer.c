@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "symbols/demangling.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct symbolizer {
@@ -101,4 +102,17 @@ const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64
     }
     *count = symbolizer->frames.count;
     return symbolizer->frames.items;
+}
+
+char *symbolizer_name_variable(const struct symbolizer *symbolizer, uint64_t address) {
+    const struct range *range = range_index_find(&symbolizer->symbols.ranges, address);
+    if (!range)
+        return NULL;
+    const char *symbol = symbol_table_find(&symbolizer->symbols, address);
+    char *name = symbol_is_mangled(symbol) ? symbol_demangled(symbol) : string_copy(symbol);
+    if (address == range->start)
+        return name;
+    char *member = string_format("%s+0x%" PRIx64, name, address - range->start);
+    free(name);
+    return member;
 }

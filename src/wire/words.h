@@ -81,6 +81,7 @@ enum wire_kind {
     WIRE_ZONE_NAME,  // text
     WIRE_FRAME_EDGE, // site, enum wire_step
     WIRE_SNAPSHOT,   // text
+    WIRE_LOCK_PLACE, // frame, lock: the lock of the next wait is a variable of a module
     WIRE_KIND_LIMIT,
 };
 
@@ -140,6 +141,7 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_GPU_CLOCK] = {.values = 2},
         [WIRE_GPU_ZONE] = {.values = 3},
         [WIRE_LOCK_WAIT] = {.has_site = true, .values = 3, .has_stack = true, .has_code = true},
+        [WIRE_LOCK_PLACE] = {.values = 2},
         [WIRE_LOCK_WAIT_END] = {.values = 1},
         [WIRE_LOCK_RELEASE] = {.values = 2, .has_stack = true, .has_code = true},
         [WIRE_BLOCKING_CALL] = {.values = 1, .has_stack = true, .has_code = true},

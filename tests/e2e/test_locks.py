@@ -35,8 +35,18 @@ def test_a_wait_names_the_holder_and_both_stacks(weft, kind, releaser):
     assert "want<" in functions(trace, wait["stack"])
     assert releaser in functions(trace, wait["holder_stack"])
     assert "take<" in functions(trace, wait["taken_at"])
-    assert wait["name"] == ("own" if kind == "own" else None)
+    assert wait["name"] == {"own": "own", "rwlock": "main::shared"}.get(kind, "main::mutex")
     assert releaser in trace.report("locks")
+
+
+@pytest.mark.parametrize("kind, flags, name", [
+    ("member", [], "main::account+0x10"), ("local", [], None), ("mutex", ["-s"], None)])
+def test_a_lock_is_named_by_the_variable_that_holds_it(weft, kind, flags, name):
+    program = weft.compile("contended_locks.cpp", "-std=c++17", *flags)
+    trace = weft.record(program, kind, options=["--locks", "--no-sample"])
+    wait = longest_wait(trace)
+    assert wait["name"] == name
+    assert trace.report_json("locks")["locks"][0]["name"] == (name or hex(wait["lock"]))
 
 
 def test_any_number_of_threads_may_wait_for_one_lock(weft):

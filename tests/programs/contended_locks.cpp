@@ -122,6 +122,13 @@ int main(int argc, char **argv) {
     static std::timed_mutex timed;
     static std::shared_mutex shared;
     static OwnLock own;
+    static struct {
+        long balance[2];
+        std::mutex guard;
+    } account;
+    std::mutex local;
+    if (kind == "member" || kind == "local")
+        contend_plainly<std::lock_guard<std::mutex>>(kind == "local" ? local : account.guard, 1);
     if (kind == "mutex")
         contend_plainly<std::lock_guard<std::mutex>>(mutex, waiters);
     else if (kind == "rwlock")

@@ -35,6 +35,7 @@ void live_stacks_free(struct live_stacks *live) {
     MAP_EACH (entry, &live->modules)
         module_release((struct module *)(uintptr_t)entry->value);
     map_free(&live->modules);
+    map_free(&live->sites_by_variable);
 }
 
 static struct module *open_module(struct live_stacks *live, const struct trace_site *description,
@@ -66,6 +67,19 @@ struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, ui
             frame % (UINT64_C(1) << WIRE_OFFSET_BITS)};
     enum module_kind kind = frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED;
     return (struct code_place){modules_fileless(stacks_modules(live->stacks), kind), frame};
+}
+
+uint32_t live_stacks_variable_site(struct live_stacks *live, uint64_t frame, uint32_t pid) {
+    struct code_place place = live_stacks_place(live, frame, pid);
+    pthread_mutex_lock(&live->lock);
+    uint32_t site = (uint32_t)map_get(&live->sites_by_variable, frame);
+    if (!site) {
+        site = site_table_add(live->sites, &(struct trace_site){.name = ""});
+        map_put(&live->sites_by_variable, frame, site);
+        naming_request_variable(stacks_naming(live->stacks), site, place);
+    }
+    pthread_mutex_unlock(&live->lock);
+    return site;
 }
 
 static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame, uint32_t pid) {

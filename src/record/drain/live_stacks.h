@@ -10,6 +10,7 @@ struct live_stacks {
     struct site_table *sites;
     pthread_mutex_t lock;
     struct map modules; // by wire id; each holds a reference
+    struct map sites_by_variable;
 };
 
 // What one thread's labels refer to. Zero-initialised it is empty.
@@ -28,6 +29,8 @@ uint32_t live_stacks_add_frame(struct live_stacks *live, uint32_t caller, uint64
 
 // The code that a wire frame means. Its module lasts as long as `live`.
 struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, uint32_t pid);
+// A site that gets the name of the variable there, or stays without a name if no symbol has one.
+uint32_t live_stacks_variable_site(struct live_stacks *live, uint64_t frame, uint32_t pid);
 
 // Applies a record's label and frames, and gives the stack's id. False if they
 // make no sense. `pid` is that of the process, whose files it may have to look into.

@@ -204,6 +204,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         gpu_records_take(stream, &record);
         return true;
     case WIRE_LOCK_WAIT ... WIRE_TIMER_SAMPLE:
+    case WIRE_LOCK_PLACE:
         wait_records_take(stream, &record);
         return true;
     case WIRE_MESSAGE_STACK:

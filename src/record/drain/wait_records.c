@@ -25,19 +25,30 @@ static uint32_t thread_of_tid(struct stream *stream, uint64_t tid) {
                            stream->time_ns);
 }
 
+static uint32_t site_of_lock(struct stream *stream, const struct record *record) {
+    if (record->wire_id)
+        return site_table_id(&stream->context->sites, record->wire_id);
+    if (!stream->waits.place || stream->waits.placed_lock != record->values[1])
+        return 0;
+    return live_stacks_variable_site(&stream->context->stacks, stream->waits.place,
+                                     stream->identity.image.outer_pid);
+}
+
 static void begin_lock_wait(struct stream *stream, const struct record *record) {
+    struct open_waits *waits = &stream->waits;
     // The program has marked this wait, under a name, and now the hook of its mutex does too.
-    const struct trace_lock_wait *marked = &stream->waits.lock;
-    if (marked->thread && marked->site && !record->wire_id && marked->lock == record->values[1])
+    if (waits->lock.thread && waits->is_marked && !record->wire_id &&
+        waits->lock.lock == record->values[1])
         return;
-    stream->waits.lock = (struct trace_lock_wait){
-        .time_ns = stream->time_ns,
-        .thread = stream->task.thread,
-        .site = record->wire_id ? site_table_id(&stream->context->sites, record->wire_id) : 0,
-        .lock = record->values[1],
-        .stack = record->stack,
-        .owner = thread_of_tid(stream, record->values[2]),
-        .taken_at = stack_at_code(stream, record, 0)};
+    waits->is_marked = record->wire_id;
+    waits->lock = (struct trace_lock_wait){.time_ns = stream->time_ns,
+                                           .thread = stream->task.thread,
+                                           .site = site_of_lock(stream, record),
+                                           .lock = record->values[1],
+                                           .stack = record->stack,
+                                           .owner = thread_of_tid(stream, record->values[2]),
+                                           .taken_at = stack_at_code(stream, record, 0)};
+    waits->place = 0;
 }
 
 static void write_lock_wait(const struct stream *stream, struct trace_writer *writer,
@@ -111,6 +122,8 @@ static void add_timer_sample(struct stream *stream, const struct record *record)
 void wait_records_take(struct stream *stream, const struct record *record) {
     if (record->kind == WIRE_LOCK_WAIT)
         begin_lock_wait(stream, record);
+    else if (record->kind == WIRE_LOCK_PLACE)
+        stream->waits.place = record->values[0], stream->waits.placed_lock = record->values[1];
     else if (record->kind == WIRE_LOCK_WAIT_END)
         end_lock_wait(stream, record->values[0]);
     else if (record->kind == WIRE_LOCK_RELEASE)

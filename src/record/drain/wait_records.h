@@ -10,6 +10,8 @@ struct stream;
 struct open_waits {
     struct trace_lock_wait lock;
     struct trace_blocking_call call;
+    bool is_marked;              // the program has named that lock
+    uint64_t placed_lock, place; // the last lock that was said to be a variable, and its frame
 };
 
 void wait_records_take(struct stream *stream, const struct record *record);

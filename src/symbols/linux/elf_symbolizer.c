@@ -41,7 +41,7 @@ static void read_debug_file(struct elf_reader *reader, struct symbol_table *symb
     reader->debug_file = debug_file_find(file, elf, path, &debug_path);
     reader->elf = reader->debug_file ? elf_file_begin(reader->debug_file) : NULL;
     if (reader->elf) {
-        symbol_table_add_functions(symbols, reader->elf, "");
+        symbol_table_add_all(symbols, reader->elf);
         reader->info = debug_info_open(reader->elf, debug_path, code_start_of(reader->elf));
     }
     free(debug_path);
@@ -53,7 +53,7 @@ struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *
         return NULL;
     struct symbol_table symbols = {0};
     struct elf_reader *reader = memory_zeroed(1, sizeof *reader);
-    symbol_table_add_functions(&symbols, elf, "");
+    symbol_table_add_all(&symbols, elf);
     reader->info = debug_info_open(elf, path, code_start_of(elf));
     if (reader->info)
         reader->elf = elf;

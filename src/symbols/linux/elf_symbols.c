@@ -8,6 +8,19 @@ static bool may_be_code(const GElf_Sym *symbol) {
            symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE;
 }
 
+static void add_variable(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
+                         const char *name) {
+    GElf_Shdr section;
+    if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+        (section.sh_flags & (SHF_WRITE | SHF_EXECINSTR)) != SHF_WRITE)
+        return;
+    struct range range = {.start = symbol->st_value,
+                          .end = symbol->st_value + symbol->st_size,
+                          .rank =
+                              symbol_rank(name, false, GELF_ST_BIND(symbol->st_info) != STB_LOCAL)};
+    symbol_table_add(table, range, name, strcspn(name, "@.")); // gcc numbers statics: "lock.2"
+}
+
 static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *symbol,
                          const char *name) {
     GElf_Shdr section;
@@ -30,7 +43,8 @@ static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
     return NULL;
 }
 
-void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char *prefix) {
+static void add_symbols(struct symbol_table *table, Elf *elf, const char *prefix,
+                        bool with_variables) {
     GElf_Shdr header;
     Elf_Data *symbols = section_of_type(elf, SHT_SYMTAB, &header);
     if (!symbols)
@@ -40,11 +54,20 @@ void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char
     for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {
         // Among only some of the symbols, one without a size would claim the others' code.
         bool has_extent = symbol.st_size || (header.sh_type == SHT_SYMTAB && !prefix_length);
-        if (!may_be_code(&symbol) || !has_extent)
+        bool is_variable = with_variables && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
+        if (!(is_variable || may_be_code(&symbol)) || !has_extent)
             continue;
         const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
         if (name && *name && strncmp(name, prefix, prefix_length) == 0)
-            add_function(table, elf, &symbol, name);
+            (is_variable ? add_variable : add_function)(table, elf, &symbol, name);
     }
     range_index_sort(&table->ranges);
+}
+
+void symbol_table_add_functions(struct symbol_table *table, Elf *elf, const char *prefix) {
+    add_symbols(table, elf, prefix, false);
+}
+
+void symbol_table_add_all(struct symbol_table *table, Elf *elf) {
+    add_symbols(table, elf, "", true);
 }
