@@ -148,3 +148,19 @@ def test_a_save_that_fails_is_said_and_fails_the_recording(weft):
     (weft.folder / "gone").mkdir()
     result = weft.run("record", "--last", "1m", "-o", "gone/t", "rmdir", "gone", status=125)
     assert "cannot write gone/t" in result.stderr
+
+
+def test_an_earlier_recordings_numbered_files_go_with_its_first(weft):
+    def record(output, *options, snapshots=0):
+        events = [f"{frame}:snapshot" for frame in range(10, 10 * snapshots + 1, 10)]
+        return weft.run("record", "-o", output, *options, weft.compile("endless.c"), 1, 50, *events)
+
+    record("run.weft", "--last", "1m", snapshots=4)
+    assert len(list(weft.folder.iterdir())) == 5
+    (weft.folder / "run.2.weft").rename(weft.folder / "kept.2.weft")
+    (weft.folder / "run.6.weft").write_text("notes")
+    record("run.7.weft", "--last", "1m")
+    record("run.8.weft")
+    assert "removed 3 numbered files" in record("run.weft", "--last", "1m").stderr
+    assert sorted(path.name for path in weft.folder.iterdir()) == [
+        "kept.2.weft", "run.6.weft", "run.7.weft", "run.8.weft", "run.weft"]

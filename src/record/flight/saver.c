@@ -5,9 +5,13 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "record/helper_thread.h"
+#include "trace/reader.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
+
+#define NUMBER_KEY "save"
 
 struct saver {
     const char *path;
@@ -23,26 +27,74 @@ struct saver {
     struct error error;
 };
 
+static const char *ending_of(const char *path) {
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    return dot && dot > name ? dot : name + strlen(name);
+}
+
 // "trace.weft" is followed by "trace.2.weft".
 static char *numbered_path(const char *path, unsigned number) {
-    const char *name = basename(path), *dot = strrchr(name, '.');
-    const char *ending = dot && dot > name ? dot : name + strlen(name);
+    const char *ending = ending_of(path);
     return number == 1 ? string_copy(path)
                        : string_format("%.*s.%u%s", (int)(ending - path), path, number, ending);
 }
 
-static bool write_file(const struct save *save, const char *path, struct cut_counts *counts,
-                       struct error *error) {
+// A file of the user's may have such a name too.
+static bool is_save_number(const char *path, unsigned number) {
+    struct stat status;
+    struct error ignored;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    struct trace *trace = is_file ? trace_open(path, &ignored) : NULL;
+    if (!trace)
+        return false;
+    const char *own = trace_info(trace, NUMBER_KEY, 0);
+    bool is_it = own && strtoul(own, NULL, 10) == number;
+    trace_close(trace);
+    return is_it;
+}
+
+// Beside this recording's first file they would pass for its later ones.
+static void remove_earlier_saves(struct saver *saver) {
+    const char *name = basename(saver->path);
+    size_t stem = (size_t)(ending_of(saver->path) - name);
+    unsigned removed = 0;
+    char *folder_path = string_format("%.*s.", (int)(name - saver->path), saver->path);
+    DIR *folder = opendir(folder_path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, name, stem) != 0 || entry->d_name[stem] != '.')
+            continue;
+        unsigned number = (unsigned)strtoul(entry->d_name + stem + 1, NULL, 10);
+        char *path = numbered_path(saver->path, number);
+        removed += number > 1 && is_save_number(path, number) && remove(path) == 0;
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    free(folder_path);
+    if (removed)
+        saver_tell(saver, string_format("removed %u numbered file%s of an earlier recording",
+                                        removed, removed == 1 ? "" : "s"));
+}
+
+static void describe(struct trace_writer *writer, const struct save *save, unsigned number) {
+    char *text = string_format("%u", number);
+    trace_writer_add(writer, TRACE_INFO, &(struct trace_info){NUMBER_KEY, text});
+    free(text);
+    trace_writer_note(writer,
+                      "the flight recorder saved this since %s, at %s; time 0 is %s into the "
+                      "recording",
+                      save->cause.text,
+                      format_duration(max_i64(save->cause.start_ns - save->from_ns, 0)).text,
+                      format_duration(save->from_ns).text);
+}
+
+static bool write_file(const struct save *save, const char *path, unsigned number,
+                       struct cut_counts *counts, struct error *error) {
     struct new_file file;
     bool is_open = new_file_open(&file, path, error);
     struct trace_writer *writer = is_open ? trace_writer_open(file.stream, path) : NULL;
     if (is_open)
-        trace_writer_note(writer,
-                          "the flight recorder saved this since %s, at %s; time 0 is %s into the "
-                          "recording",
-                          save->cause.text,
-                          format_duration(max_i64(save->cause.start_ns - save->from_ns, 0)).text,
-                          format_duration(save->from_ns).text);
+        describe(writer, save, number);
     *counts = snapshot_save(save->snapshot, save->from_ns, save->to_ns, writer);
     return is_open &&
            new_file_finish(&file, trace_writer_close(writer, counts->dur_ns, error), error);
@@ -52,12 +104,14 @@ static void serve(struct saver *saver, const struct save *save) {
     char *path = numbered_path(saver->path, saver->files + 1);
     struct cut_counts counts;
     struct error error;
-    bool is_saved = write_file(save, path, &counts, &error);
+    bool is_saved = write_file(save, path, saver->files + 1, &counts, &error);
     saver->files += is_saved;
     saver_tell(saver, is_saved ? string_format("%s: saved %s to %s", save->cause.text,
                                                format_duration(counts.dur_ns).text, path)
                                : string_format("%s: %s", save->cause.text, error.message));
     free(save->cause.text);
+    if (is_saved && saver->files == 1)
+        remove_earlier_saves(saver);
     pthread_mutex_lock(&saver->lock);
     free(is_saved ? saver->last_path : path);
     if (is_saved)
