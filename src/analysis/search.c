@@ -8,6 +8,7 @@
 
 struct search {
     struct trace *trace;
+    const struct span_layout *spans;
     const char *text;
     bool *sites; // that match, by id
     struct search_place from;
@@ -107,6 +108,33 @@ static void search_gpu_zones(struct search *search, const struct trace_filter *f
     trace_rows_close(rows);
 }
 
+static void search_spans(struct search *search, const struct trace_filter *filter) {
+    const struct span_layout *layout = search->spans;
+    bool *groups = memory_zeroed(layout->groups.count + 1, sizeof *groups);
+    for (size_t i = 0; i < layout->groups.count; i++)
+        groups[i + 1] = strcasestr(layout->groups.items[i].name, search->text);
+    ARRAY_EACH (span, &layout->spans)
+        if (groups[span->group] && span->time_ns >= filter->from_ns &&
+            span->time_ns < filter->to_ns && trace_filter_has_thread(filter, span->thread))
+            add_match(search,
+                      (struct search_place){span->time_ns, span->group, SEARCH_SPAN, span->lane},
+                      span->dur_ns);
+    free(groups);
+}
+
+// A step inside a fiber lies on the fiber's track.
+static void search_flow_steps(struct search *search, const struct trace_filter *filter) {
+    struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
+    struct trace_rows *rows = trace_rows_open(search->trace, TRACE_FLOW_STEPS, &of_all);
+    for (const struct trace_flow_step *step; (step = trace_rows_next(rows));) {
+        uint32_t track = step->fiber ? step->fiber : step->thread;
+        if (search->sites[step->site] && (trace_filter_has_thread(filter, step->thread) ||
+                                          trace_filter_has_thread(filter, track)))
+            add_match(search, (struct search_place){step->time_ns, track, SEARCH_FLOW_STEP, 0}, 0);
+    }
+    trace_rows_close(rows);
+}
+
 static void search_messages(struct search *search, const struct trace_filter *filter) {
     struct trace_rows *rows = trace_rows_open(search->trace, TRACE_MESSAGES, filter);
     for (const struct trace_message *message; (message = trace_rows_next(rows));)
@@ -127,6 +155,8 @@ static struct search_result search_once(struct search search, const struct trace
         search_zones(&search, filter);
         search_calls(&search, filter);
         search_gpu_zones(&search, filter);
+        search_spans(&search, filter);
+        search_flow_steps(&search, filter);
     }
     search_messages(&search, filter);
     free(search.sites);
@@ -136,10 +166,14 @@ static struct search_result search_once(struct search search, const struct trace
     return search.result;
 }
 
-struct search_result search_next(struct trace *trace, const struct trace_filter *filter,
-                                 const char *text, struct search_place from, bool backwards) {
-    struct search search = {
-        .trace = trace, .text = text, .from = from, .direction = backwards ? -1 : 1};
+struct search_result search_next(struct trace *trace, const struct span_layout *spans,
+                                 const struct trace_filter *filter, const char *text,
+                                 struct search_place from, bool backwards) {
+    struct search search = {.trace = trace,
+                            .spans = spans,
+                            .text = text,
+                            .from = from,
+                            .direction = backwards ? -1 : 1};
     struct search_result result = search_once(search, filter);
     if (result.rank || !result.matches)
         return result;

@@ -1,15 +1,23 @@
-// Steps through the zones, calls and GPU zones whose names, and the messages whose texts, contain
-// some text.
+// Steps through the zones, calls, GPU zones, spans and steps of flows whose names, and the
+// messages whose texts, contain some text.
 #pragma once
 
+#include "analysis/async/span_lanes.h"
 #include "trace/zones.h"
 
-enum search_kind { SEARCH_ZONE, SEARCH_CALL, SEARCH_MESSAGE, SEARCH_GPU_ZONE };
+enum search_kind {
+    SEARCH_ZONE,
+    SEARCH_CALL,
+    SEARCH_MESSAGE,
+    SEARCH_GPU_ZONE,
+    SEARCH_SPAN,
+    SEARCH_FLOW_STEP
+};
 
 // Matches are in the order of these members.
 struct search_place {
     int64_t start_ns;
-    uint32_t owner; // a thread, or a GPU zone's context
+    uint32_t owner; // a thread or fiber, a GPU zone's context, or a span's group
     enum search_kind kind;
     uint32_t depth;
 };
@@ -23,5 +31,6 @@ struct search_result {
 
 // The first match after `from`, or the last before it; past the end it starts over. Case does not
 // matter. Summaries stand in for all blocks of zones but those around `from` and the match.
-struct search_result search_next(struct trace *trace, const struct trace_filter *filter,
-                                 const char *text, struct search_place from, bool backwards);
+struct search_result search_next(struct trace *trace, const struct span_layout *spans,
+                                 const struct trace_filter *filter, const char *text,
+                                 struct search_place from, bool backwards);

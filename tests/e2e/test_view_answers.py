@@ -135,16 +135,21 @@ def test_search_orders_ties_and_messages(weft):
     sketch.add("messages", thread=second, time_ns=7, text="a HIT")
     sketch.add("calls", thread=first, site=sketch.site("hit"), time_ns=5, dur_ns=1)
     sketch.add("gpu_zones", thread=first, context=4, site=sketch.site("hit"), time_ns=6, dur_ns=1)
+    for name, end in ("miss", 9), ("hit", 9), ("hit", 10):
+        sketch.add("spans", thread=second, site=sketch.site(name), time_ns=8, dur_ns=end - 8)
+    sketch.add("flow_steps", thread=second, site=sketch.site("hit"), time_ns=9)
     places = [(5, 1, "zones", 0), (5, 1, "zones", 1), (5, 1, "calls", 0), (5, 2, "zones", 0),
-              (6, 4, "gpu", 0), (7, 2, "messages", 0)]
+              (6, 4, "gpu", 0), (7, 2, "messages", 0), (8, 2, "spans", 0), (8, 2, "spans", 1),
+              (9, 2, "flows", 0)]
     with viewing(sketch.save(weft)) as client:
         for rank, (start, owner, layer, depth) in enumerate(places):
-            for backwards, next in (0, (rank + 1) % 6), (1, (rank - 1) % 6):
+            for backwards, next in (0, (rank + 1) % 9), (1, (rank - 1) % 9):
                 reply = client.ask("search", text="hit", start=start, owner=owner, layer=layer,
                                    depth=depth, backwards=backwards)
                 assert places[next] == tuple(reply["found"][key]
                                              for key in ("start_ns", "owner", "layer", "depth"))
-                assert (reply["rank"], reply["matches"]) == (next + 1, 6)
+                assert (reply["rank"], reply["matches"]) == (next + 1, 9)
+        assert client.ask("search", text="hit", threads=second)["matches"] == 5
 
 
 def test_each_pool_has_its_report_and_flame_graph(weft):

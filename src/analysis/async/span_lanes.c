@@ -55,3 +55,30 @@ void span_lanes_free(struct span_lanes *lanes) {
     map_free(&lanes->names);
     map_free(&lanes->numbers);
 }
+
+struct span_layout span_layout_compute(struct trace *trace) {
+    struct span_layout layout = {0};
+    struct span_lanes lanes = {.trace = trace};
+    struct map names = {0}, numbers = {0};
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_SPANS, &TRACE_EVERYTHING);
+    for (const struct trace_span *span; (span = trace_rows_next(rows));) {
+        struct span_group group = {trace_thread(trace, span->thread)->process,
+                                   trace_site(trace, span->site)->name};
+        uint32_t number =
+            number_key(&numbers, map_pair_key(group.process, number_name(&names, group.name)));
+        if (number == layout.groups.count)
+            ARRAY_PUSH(&layout.groups, group);
+        ARRAY_PUSH(&layout.spans, (struct laid_span){span->time_ns, span->dur_ns, number + 1,
+                                                     span_lanes_place(&lanes, span), span->thread});
+    }
+    trace_rows_close(rows);
+    map_free(&names);
+    map_free(&numbers);
+    span_lanes_free(&lanes);
+    return layout;
+}
+
+void span_layout_free(struct span_layout *layout) {
+    ARRAY_FREE(&layout->groups);
+    ARRAY_FREE(&layout->spans);
+}

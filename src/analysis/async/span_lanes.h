@@ -16,3 +16,23 @@ struct span_lanes {
 // From 0.
 uint32_t span_lanes_place(struct span_lanes *lanes, const struct trace_span *span);
 void span_lanes_free(struct span_lanes *lanes);
+
+// The spans of one process and name. Groups count from 1.
+struct span_group {
+    uint32_t process;
+    const char *name;
+};
+
+struct laid_span {
+    int64_t time_ns, dur_ns;
+    uint32_t group, lane, thread;
+};
+
+// A span's lane depends on all spans before it, so they are laid out once and kept.
+struct span_layout {
+    ARRAY(struct span_group) groups;
+    ARRAY(struct laid_span) spans;
+};
+
+struct span_layout span_layout_compute(struct trace *trace);
+void span_layout_free(struct span_layout *layout);

@@ -1,4 +1,4 @@
-// The next or previous zone, call or message that has some text in it.
+// The next or previous event that has some text in it.
 #include "server/routes.h"
 
 #include "analysis/search.h"
@@ -8,6 +8,8 @@ void route_search(struct request *request) {
                                         [SEARCH_CALL] = "calls",
                                         [SEARCH_MESSAGE] = "messages",
                                         [SEARCH_GPU_ZONE] = "gpu",
+                                        [SEARCH_SPAN] = "spans",
+                                        [SEARCH_FLOW_STEP] = "flows",
                                         NULL};
     const char *text = request_text(request, "text");
     bool backwards = request_integer(request, "backwards", 0, 1, 0);
@@ -19,7 +21,9 @@ void route_search(struct request *request) {
     struct trace_filter filter = request_filter(request);
     if (request_failed(request))
         return;
-    struct search_result result = search_next(request->trace, &filter, text, from, backwards);
+    struct search_result result =
+        search_next(request->trace, layer_cache_spans(&request->reader->layers), &filter, text,
+                    from, backwards);
     struct json *out = &request->out;
     json_count(out, "matches", result.matches);
     json_count(out, "rank", result.rank);

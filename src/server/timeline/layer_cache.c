@@ -2,8 +2,6 @@
 // memory, which serves wide views; a view that is finer than that is narrow enough to be read.
 #include "server/timeline/layers.h"
 
-#include "analysis/async/span_lanes.h"
-#include "analysis/numbering.h"
 #include "base/numbers.h"
 
 enum { CELLS_PER_LAYER = 1 << 17, GRAINS_OF_PYRAMID = 512 };
@@ -29,27 +27,9 @@ const struct frames *layer_cache_frames(struct layer_cache *cache) {
 }
 
 const struct span_layout *layer_cache_spans(struct layer_cache *cache) {
-    struct span_layout *layout = &cache->spans;
-    struct trace *trace = cache->trace;
-    if (layout->spans.count)
-        return layout;
-    struct span_lanes lanes = {.trace = trace};
-    struct map numbers = {0};
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_SPANS, &TRACE_EVERYTHING);
-    for (const struct trace_span *span; (span = trace_rows_next(rows));) {
-        struct span_group group = {trace_thread(trace, span->thread)->process,
-                                   trace_site(trace, span->site)->name};
-        uint32_t number = number_key(
-            &numbers, map_pair_key(group.process, layer_cache_site_named(cache, group.name)));
-        if (number == layout->groups.count)
-            ARRAY_PUSH(&layout->groups, group);
-        ARRAY_PUSH(&layout->spans, (struct laid_span){span->time_ns, span->dur_ns, number + 1,
-                                                      span_lanes_place(&lanes, span)});
-    }
-    trace_rows_close(rows);
-    map_free(&numbers);
-    span_lanes_free(&lanes);
-    return layout;
+    if (!cache->spans.spans.count)
+        cache->spans = span_layout_compute(cache->trace);
+    return &cache->spans;
 }
 
 const struct flows *layer_cache_flows(struct layer_cache *cache) {
@@ -70,8 +50,7 @@ void layer_cache_free(struct layer_cache *cache) {
         outline_free(&cache->outlines[id]);
     if (cache->frames)
         frames_free(cache->frames);
-    ARRAY_FREE(&cache->spans.groups);
-    ARRAY_FREE(&cache->spans.spans);
+    span_layout_free(&cache->spans);
     ARRAY_FREE(&cache->flows);
     map_free(&cache->sites_by_name);
     map_free(&cache->processes_by_context);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/async/flows.h"
+#include "analysis/async/span_lanes.h"
 #include "analysis/frames/frames.h"
 #include "server/timeline/outline.h"
 
@@ -25,23 +26,6 @@ enum layer_id {
     LAYER_COUNTERS, // by process and the site that names them
     LAYER_HEAP,     // by process and pool
     LAYER_COUNT
-};
-
-// The spans of one process and name. Groups count from 1.
-struct span_group {
-    uint32_t process;
-    const char *name;
-};
-
-struct laid_span {
-    int64_t time_ns, dur_ns;
-    uint32_t group, lane;
-};
-
-// A span's lane depends on all spans before it, so they are laid out once and kept.
-struct span_layout {
-    ARRAY(struct span_group) groups;
-    ARRAY(struct laid_span) spans;
 };
 
 // What one reader keeps between requests. Zero-initialised but for `trace` it is empty.

@@ -26,7 +26,7 @@ function Search() {
           id="search"
           type="text"
           aria-label="Search"
-          placeholder="Search zones, calls and messages"
+          placeholder="Search names and messages"
           autocomplete="off"
           spellcheck={false}
           value={searchText.value}

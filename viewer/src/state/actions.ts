@@ -107,7 +107,7 @@ export function stepFrame(direction: 1 | -1): void {
   void pick({ ...row, layer: "frames", from: at, to: at, covers: true }, revealAndInspect);
 }
 
-const SEARCHED = ["zones", "calls", "messages", "gpu"];
+const SEARCHED = ["zones", "calls", "messages", "gpu", "spans", "flows"];
 
 interface SearchReply {
   matches: number;

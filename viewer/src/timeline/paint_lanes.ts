@@ -38,13 +38,15 @@ function paintBox(row: Row, span: Span, color: string, label: string, alpha = 1)
   brush.text(brush.colors.ink, label, left, y + height / 2, x + width - left - 3, alpha);
 }
 
+const alphaOf = (name: string) => (hasText(name, searchText.value) ? 1 : 0.22);
+
 function paintNamed(row: Row, spans: Span[], vividness = 1): void {
   const looks = new Map<number, [color: string, name: string, alpha: number]>();
   for (const span of spans) {
     let look = looks.get(span.label);
     if (!look) {
       const { name = "", color = 0 } = row.picture.sites.get(span.label) ?? {};
-      look = [colorOf(name, color, vividness), name, hasText(name, searchText.value) ? 1 : 0.22];
+      look = [colorOf(name, color, vividness), name, alphaOf(name)];
       looks.set(span.label, look);
     }
     paintBox(row, span, ...look);
@@ -53,7 +55,7 @@ function paintNamed(row: Row, spans: Span[], vividness = 1): void {
 
 function paintSpans(row: Row, spans: Span[]): void {
   const { title } = row.track;
-  for (const span of spans) paintBox(row, span, colorOf(title), title);
+  for (const span of spans) paintBox(row, span, colorOf(title), title, alphaOf(title));
 }
 
 /** How a frame stands to the median: 0 is usual, 1 slow and 2 very slow. */
