@@ -1,6 +1,7 @@
 """The jobs of docs/guides.md, each on a program with a planted answer."""
 import json
 import os
+import re
 import signal
 
 from calling import library, needs_library
@@ -25,8 +26,9 @@ def test_three_hitches_are_caught_and_named(weft, software_renderer):
     causes = [largest_differences(trace) for trace in traces]
     assert any(cause.get("call") == "glCompileShader" for cause in causes)
     assert any(cause.get("allocation") == "spawn_debris" for cause in causes)
-    locked = next(trace for trace, cause in zip(traces, causes) if cause.get("lock") == "update")
-    assert "autosave" in locked.report("locks") and "save_game" in locked.report("locks")
+    locked = next(trace for trace, cause in zip(traces, causes) if cause.get("lock") == "world")
+    assert re.search(r"waiting for a lock: world +held by autosave \(\d+\) in save_game",
+                     locked.report("frames", "--top", "1"))
 
 
 @needs_perf

@@ -39,10 +39,11 @@ def test_a_wait_names_the_holder_and_both_stacks(weft, kind, releaser):
     assert releaser in trace.report("locks")
 
 
-@pytest.mark.parametrize("kind, flags, name", [
-    ("member", [], "main::account+0x10"), ("local", [], None), ("mutex", ["-s"], None)])
-def test_a_lock_is_named_by_the_variable_that_holds_it(weft, kind, flags, name):
-    program = weft.compile("contended_locks.cpp", "-std=c++17", *flags)
+@pytest.mark.parametrize("kind, strip, name", [
+    ("member", "-g", "main::account+0x10"), ("local", "-g", None), ("mutex", "-s", None)])
+def test_a_lock_is_named_by_the_variable_that_holds_it(weft, kind, strip, name):
+    program = weft.folder / "stripped"
+    run(["strip", strip, "-o", program, weft.compile("contended_locks.cpp", "-std=c++17")])
     trace = weft.record(program, kind, options=["--locks", "--no-sample"])
     wait = longest_wait(trace)
     assert wait["name"] == name

@@ -172,5 +172,5 @@ static void drop_privileges(UNUSED char **arguments) {
     REQUIRE(wait_for(child) == 0);
 }
 
-SCENARIOS(SCENARIO(leaf), SCENARIO(every_way), SCENARIO(exec_untraced), SCENARIO(daemonize), SCENARIO(abandon),
-          SCENARIO(namespaces), SCENARIO(drop_privileges))
+SCENARIOS(SCENARIO(leaf), SCENARIO(every_way), SCENARIO(exec_untraced), SCENARIO(daemonize),
+          SCENARIO(abandon), SCENARIO(namespaces), SCENARIO(drop_privileges))

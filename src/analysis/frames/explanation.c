@@ -8,6 +8,7 @@
 #include "analysis/own_code.h"
 #include "analysis/sums.h"
 #include "analysis/waits/blocking_call.h"
+#include "analysis/waits/lock_waits.h"
 #include "base/numbers.h"
 
 const char *factor_kind_name(enum factor_kind kind) {
@@ -29,24 +30,26 @@ static bool overlaps(const struct stretch *stretch, int64_t start_ns, int64_t du
     return start_ns < end_of(stretch) && dur_ns > stretch->span.start_ns - start_ns;
 }
 
-static void add_factor(struct stretch *stretch, enum factor_kind kind, const char *name,
-                       struct cost cost) {
+// NULL if it has cost nothing.
+static struct factor *add_factor(struct stretch *stretch, enum factor_kind kind, const char *name,
+                                 struct cost cost) {
     if (cost.weight <= 0)
-        return;
+        return NULL;
     size_t number = number_key(&stretch->factor_numbers,
                                map_pair_key(kind, number_name(&stretch->name_numbers, name)));
     if (number == stretch->factors.count)
-        ARRAY_PUSH(&stretch->factors, (struct factor){kind, name, {0}});
+        ARRAY_PUSH(&stretch->factors, (struct factor){.kind = kind, .name = name});
     cost_add(&stretch->factors.items[number].cost, cost);
+    return &stretch->factors.items[number];
 }
 
-// Adds an event of the stretch's own thread, as far as it lies within the stretch.
-static void add_overlap(struct stretch *stretch, enum factor_kind kind, const char *name,
-                        const struct trace_event *event, int64_t dur_ns) {
-    int64_t end_ns = min_i64(event->time_ns + capped_duration(dur_ns), end_of(stretch));
-    if (event->thread == stretch->span.thread)
-        add_factor(stretch, kind, name,
-                   (struct cost){end_ns - max_i64(event->time_ns, stretch->span.start_ns), 1});
+// Of an event of the stretch's own thread, what lies within the stretch.
+static struct cost overlap_of(const struct stretch *stretch, uint32_t thread, int64_t start_ns,
+                              int64_t dur_ns) {
+    if (thread != stretch->span.thread || !overlaps(stretch, start_ns, dur_ns))
+        return (struct cost){0};
+    int64_t end_ns = min_i64(start_ns + capped_duration(dur_ns), end_of(stretch));
+    return (struct cost){end_ns - max_i64(start_ns, stretch->span.start_ns), 1};
 }
 
 static void add_zones_and_samples(struct trace *trace, const struct trace_filter *filter,
@@ -78,27 +81,44 @@ static void add_waits(struct trace *trace, const struct trace_filter *until,
     for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
         for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++)
             if (overlaps(stretch, wait->time_ns, wait->dur_ns))
-                add_overlap(stretch, FACTOR_WAIT, cause_of(trace, wait),
-                            (const struct trace_event *)wait, wait->dur_ns);
+                add_factor(stretch, FACTOR_WAIT, cause_of(trace, wait),
+                           overlap_of(stretch, wait->thread, wait->time_ns, wait->dur_ns));
     trace_rows_close(rows);
 }
 
-static const char *name_of_lock(const struct trace *trace, const struct trace_lock_wait *wait) {
-    if (wait->site)
-        return trace_site(trace, wait->site)->name;
-    const struct trace_symbol *caller = stack_own_frame(trace, wait->stack);
+static const char *function_of(const struct trace *trace, uint32_t stack) {
+    const struct trace_symbol *caller = stack_own_frame(trace, stack);
     return caller ? caller->function : NULL;
+}
+
+static void add_lock_wait(const struct trace *trace, const struct lock_wait *wait,
+                          struct stretch *stretch) {
+    struct cost cost = overlap_of(stretch, wait->thread, wait->start_ns, wait->dur_ns);
+    struct factor *factor = add_factor(
+        stretch, FACTOR_LOCK, *wait->name ? wait->name : function_of(trace, wait->stack), cost);
+    if (factor && cost.weight > factor->holding.wait_ns)
+        factor->holding = (struct holding){
+            cost.weight, wait->holder,
+            function_of(trace, wait->taken_at ? wait->taken_at : wait->holder_stack)};
 }
 
 static void add_lock_waits(struct trace *trace, const struct trace_filter *until,
                            struct stretch *stretches, size_t count) {
+    struct lock_waits waits = {0};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, until);
-    for (const struct trace_lock_wait *wait; (wait = trace_rows_next(rows));)
-        for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++)
-            if (overlaps(stretch, wait->time_ns, wait->dur_ns))
-                add_overlap(stretch, FACTOR_LOCK, name_of_lock(trace, wait),
-                            (const struct trace_event *)wait, wait->dur_ns);
+    for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));) {
+        uint64_t touched = 0;
+        for (size_t i = 0; i < count; i++)
+            touched += overlap_of(&stretches[i], row->thread, row->time_ns, row->dur_ns).count;
+        if (touched)
+            ARRAY_PUSH(&waits, lock_wait_of(trace, row));
+    }
     trace_rows_close(rows);
+    lock_waits_find_holders(trace, &waits);
+    ARRAY_EACH (wait, &waits)
+        for (size_t i = 0; i < count; i++)
+            add_lock_wait(trace, wait, &stretches[i]);
+    ARRAY_FREE(&waits);
 }
 
 // A call that began before the stretch is around it, and explains nothing.
@@ -108,8 +128,8 @@ static void add_calls(struct trace *trace, const struct trace_filter *filter,
                                   filter->threads};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &within);
     for (const struct trace_call *call; (call = trace_rows_next(rows));)
-        add_overlap(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
-                    (const struct trace_event *)call, call_self_ns(call));
+        add_factor(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
+                   overlap_of(stretch, call->thread, call->time_ns, call_self_ns(call)));
     trace_rows_close(rows);
 }
 
@@ -121,8 +141,7 @@ static void add_allocation(const struct trace *trace, const struct trace_heap_ev
         return;
     const struct trace_allocation *block = event->block;
     struct amount amount = amount_of(block, trace_pool(trace, block->pool)->sample_bytes);
-    const struct trace_symbol *caller = stack_own_frame(trace, block->stack);
-    add_factor(stretch, FACTOR_ALLOCATION, caller ? caller->function : NULL,
+    add_factor(stretch, FACTOR_ALLOCATION, function_of(trace, block->stack),
                (struct cost){amount.bytes, (uint64_t)amount_blocks(amount)});
 }
 
@@ -180,13 +199,15 @@ struct differences stretches_compare(const struct stretch *own, const struct str
     struct differences differences = {0};
     ARRAY_EACH (factor, &own->factors) {
         const struct factor *usual = find_factor(median, factor);
-        ARRAY_PUSH(&differences, (struct difference){factor->kind, factor->name, factor->cost,
-                                                     usual ? usual->cost : (struct cost){0}});
+        ARRAY_PUSH(&differences,
+                   (struct difference){factor->kind, factor->name, factor->cost,
+                                       usual ? usual->cost : (struct cost){0}, factor->holding});
     }
     ARRAY_EACH (usual, &median->factors)
         if (!find_factor(own, usual))
-            ARRAY_PUSH(&differences,
-                       (struct difference){usual->kind, usual->name, {0}, usual->cost});
+            ARRAY_PUSH(&differences, (struct difference){.kind = usual->kind,
+                                                         .name = usual->name,
+                                                         .median = usual->cost});
     ARRAY_SORT(&differences, compare_differences);
     return differences;
 }

@@ -18,10 +18,18 @@ enum factor_kind {
 
 const char *factor_kind_name(enum factor_kind kind);
 
+// Of a lock, during the longest of the waits for it.
+struct holding {
+    int64_t wait_ns;
+    uint32_t thread;      // or 0
+    const char *function; // that took the lock, or else released it; or NULL
+};
+
 struct factor {
     enum factor_kind kind;
     const char *name;
     struct cost cost;
+    struct holding holding;
 };
 
 // A frame, or a zone described like one. Zero-initialised but for the first two it is unmeasured.
@@ -41,6 +49,7 @@ struct difference {
     enum factor_kind kind;
     const char *name;
     struct cost own, median;
+    struct holding holding; // in its own stretch
 };
 
 struct differences {

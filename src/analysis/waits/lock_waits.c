@@ -23,10 +23,17 @@ static int compare_releases(const void *first, const void *second) {
     return compare_locks(a, b) ? compare_locks(a, b) : COMPARE(a->row.time_ns, b->row.time_ns);
 }
 
-static struct releases load_releases(struct trace *trace, int64_t from_ns) {
+// Those during the waits.
+static struct releases load_releases(struct trace *trace, const struct lock_waits *waits) {
     struct releases releases = {0};
-    struct trace_filter onwards = {.from_ns = from_ns, .to_ns = INT64_MAX};
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_RELEASES, &onwards);
+    if (!waits->count)
+        return releases;
+    struct trace_filter during = {.from_ns = INT64_MAX, .to_ns = INT64_MIN};
+    ARRAY_EACH (wait, waits) {
+        during.from_ns = min_i64(during.from_ns, wait->start_ns);
+        during.to_ns = max_i64(during.to_ns, wait->start_ns + wait->dur_ns + 1);
+    }
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_RELEASES, &during);
     for (const struct trace_lock_release *row; (row = trace_rows_next(rows));)
         ARRAY_PUSH(&releases, (struct release){trace_thread(trace, row->thread)->process, *row});
     trace_rows_close(rows);
@@ -71,26 +78,33 @@ static int compare_starts(const void *first, const void *second) {
                                       : COMPARE(a->thread, b->thread);
 }
 
+struct lock_wait lock_wait_of(const struct trace *trace, const struct trace_lock_wait *row) {
+    return (struct lock_wait){.start_ns = row->time_ns,
+                              .dur_ns = capped_duration(row->dur_ns),
+                              .thread = row->thread,
+                              .process = trace_thread(trace, row->thread)->process,
+                              .lock = row->lock,
+                              .name = row->site ? trace_site(trace, row->site)->name : "",
+                              .stack = row->stack,
+                              .acquired = row->acquired,
+                              .holder = row->owner,
+                              .taken_at = row->taken_at};
+}
+
+void lock_waits_find_holders(struct trace *trace, struct lock_waits *waits) {
+    struct releases releases = load_releases(trace, waits);
+    ARRAY_EACH (wait, waits)
+        find_holder(&releases, wait);
+    ARRAY_FREE(&releases);
+}
+
 struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter) {
     struct lock_waits waits = {0};
-    struct releases releases = load_releases(trace, filter->from_ns);
     struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, filter);
-    for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));) {
-        struct lock_wait wait = {.start_ns = row->time_ns,
-                                 .dur_ns = capped_duration(row->dur_ns),
-                                 .thread = row->thread,
-                                 .process = trace_thread(trace, row->thread)->process,
-                                 .lock = row->lock,
-                                 .name = row->site ? trace_site(trace, row->site)->name : "",
-                                 .stack = row->stack,
-                                 .acquired = row->acquired,
-                                 .holder = row->owner,
-                                 .taken_at = row->taken_at};
-        find_holder(&releases, &wait);
-        ARRAY_PUSH(&waits, wait);
-    }
+    for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));)
+        ARRAY_PUSH(&waits, lock_wait_of(trace, row));
     trace_rows_close(rows);
-    ARRAY_FREE(&releases);
+    lock_waits_find_holders(trace, &waits);
     ARRAY_SORT(&waits, compare_starts);
     return waits;
 }

@@ -11,7 +11,7 @@ struct lock_wait {
     int64_t start_ns, dur_ns;
     uint32_t thread, process;
     uint64_t lock;    // its address in that process
-    const char *name; // "" unless the program gave one
+    const char *name; // "" unless the program or a symbol gave one
     uint32_t stack;
     bool acquired;
     uint32_t holder;       // or 0
@@ -26,3 +26,7 @@ struct lock_waits {
 
 // Those that start in the filter's range. Their holders may be any thread.
 struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter);
+
+// The two steps of that, for a choice of waits.
+struct lock_wait lock_wait_of(const struct trace *trace, const struct trace_lock_wait *row);
+void lock_waits_find_holders(struct trace *trace, struct lock_waits *waits);

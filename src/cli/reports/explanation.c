@@ -27,7 +27,13 @@ static const char *text_of_cause(struct report *report, const struct difference 
     return text_of(report, "%s %s", verbs[difference->kind], difference->name);
 }
 
-static const char *text_of_counts(struct report *report, const struct difference *difference) {
+static const char *text_of_detail(struct report *report, const struct difference *difference) {
+    const struct holding *holding = &difference->holding;
+    if (holding->thread && holding->function)
+        return text_of(report, "held by %s in %s", text_of_thread(report, holding->thread),
+                       text_cut_to(report, holding->function, NAME_WIDTH));
+    if (holding->thread)
+        return text_of(report, "held by %s", text_of_thread(report, holding->thread));
     if (difference->kind == FACTOR_FUNCTION || difference->own.count == difference->median.count)
         return NULL;
     return text_of(report, "×%s against ×%s", format_count(difference->own.count).text,
@@ -48,6 +54,8 @@ void put_explanation(struct report *report, const struct stretch *slow,
         {.key = "median_amount"},
         {.key = "count"},
         {.key = "median_count"},
+        {.key = "holder"},
+        {.key = "held_in"},
         {NULL, "", .style = STYLE_PLAIN},
         {NULL, "", .widest = NAME_WIDTH},
         {NULL, "", .style = STYLE_DETAIL, .hide_if_blank = true, .spare = 1},
@@ -66,13 +74,14 @@ void put_explanation(struct report *report, const struct stretch *slow,
         if (is_text && (excess_ns <= 0 || !is_worth_reading(difference, excess_ns) ||
                         shown[difference->kind]++ >= USUAL_OF_A_KIND))
             continue;
-        PUT_ROW(report, value_text(factor_kind_name(difference->kind)),
-                value_text(difference->name), value_integer(difference->own.weight),
-                value_integer(difference->median.weight), value_count(difference->own.count),
-                value_count(difference->median.count),
-                value_text(text_of_change(report, difference)),
-                value_text(text_of_cause(report, difference)),
-                value_text(text_of_counts(report, difference)));
+        PUT_ROW(
+            report, value_text(factor_kind_name(difference->kind)), value_text(difference->name),
+            value_integer(difference->own.weight), value_integer(difference->median.weight),
+            value_count(difference->own.count), value_count(difference->median.count),
+            value_unless_zero(difference->holding.thread), value_text(difference->holding.function),
+            value_text(text_of_change(report, difference)),
+            value_text(text_of_cause(report, difference)),
+            value_text(text_of_detail(report, difference)));
     }
     document_end_table(report->out);
     ARRAY_FREE(&differences);

@@ -1,6 +1,7 @@
 // What accounts for the difference between a frame or zone and the median one.
 import { useAnswer } from "../api/use_answer";
 import { pick, revealAndInspect, revealZone } from "../state/actions";
+import { threadName } from "../state/trace";
 import type { Selection } from "../state/view";
 import { counted, formatBytes, formatCount, formatDuration, printable } from "../text";
 import { Button } from "../widgets/inputs";
@@ -24,6 +25,8 @@ interface Difference {
   median_amount: number;
   count: number;
   median_count: number;
+  holder: number;
+  held_in: string | null;
 }
 
 interface Stretch {
@@ -45,6 +48,11 @@ const SMALLEST_SHARE = 0.01;
 
 const changeOf = (row: Difference) => row.amount - row.median_amount;
 
+function holdingOf({ holder, held_in }: Difference): string {
+  if (!holder) return "";
+  return `, held by ${threadName(holder)}${held_in ? ` in ${printable(held_in)}` : ""}`;
+}
+
 function columnsOf(kind: Difference["kind"], scale: number): Column<Difference>[] {
   const format = kind === "allocation" ? formatBytes : formatDuration;
   const amount = (size: number, count: number) => (
@@ -54,7 +62,7 @@ function columnsOf(kind: Difference["kind"], scale: number): Column<Difference>[
     </>
   );
   const nameOf = (row: Difference) =>
-    printable(row.name ?? (kind === "zone" ? "(outside any zone)" : "(no stack)"));
+    printable(row.name ?? (kind === "zone" ? "(outside any zone)" : "(no stack)")) + holdingOf(row);
   const change = (row: Difference) => (
     <span class={changeOf(row) > 0 ? "change more" : "change less"}>
       {`${changeOf(row) > 0 ? "+" : ""}${format(changeOf(row))}`}
