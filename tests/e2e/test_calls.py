@@ -90,6 +90,11 @@ def test_a_pattern_that_matches_nothing_is_said(weft):
     assert "cannot be hooked" in said[2] and "lib_piar" in trace.report("summary")
 
 
+def test_a_library_that_is_not_loaded_matches_no_function(weft):
+    said = record_values(weft, "*@libnone,libnone:*").result.stderr
+    assert said.count("matched no function") == 2 and "cannot be hooked" not in said
+
+
 @pytest.mark.parametrize("options, cause", [
     (["--calls", "a,,b"], "name is missing"), (["--calls", "f(int"], "not closed"),
     (["--calls", "f(quad)"], "'quad' is not a type"), (["--calls", "!f"], "only exclusions"),

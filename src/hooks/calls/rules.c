@@ -109,14 +109,20 @@ static uint8_t *match_of(const struct wire_call_rule *rule) {
     return &calls.services.shared->matched[rule - calls.request.rules];
 }
 
-static struct verdict leave_unrecorded(const char *name, enum role role) {
+// A NULL caller may be any.
+static bool covers(const struct wire_call_rule *rule, const char *name, const char *caller,
+                   const char *callee) {
+    return names(rule, name) && is_library(rule->callee, callee) &&
+           (!caller || is_library(rule->caller, caller));
+}
+
+static void note_unhookable(const char *name, const char *caller, const char *callee) {
     EACH_RULE(rule) {
-        if (names(rule, name))
+        if (covers(rule, name, caller, callee) && (caller || !*rule->caller))
             __atomic_compare_exchange_n(match_of(rule), &(uint8_t){WIRE_UNMATCHED},
                                         WIRE_MATCHED_UNHOOKABLE, false, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED);
     }
-    return (struct verdict){.role = role};
 }
 
 // With a NULL caller, only the rules that hold for all callers can exclude.
@@ -124,8 +130,7 @@ static void apply_rules(struct verdict *verdict, const char *name, const char *c
                         const char *callee) {
     bool is_excluded = false;
     EACH_RULE(rule) {
-        if (!names(rule, name) || !is_library(rule->callee, callee) ||
-            (caller && !is_library(rule->caller, caller)))
+        if (!covers(rule, name, caller, callee))
             continue;
         bool is_certain = caller || !*rule->caller;
         if (is_certain && *match_of(rule) != WIRE_MATCHED)
@@ -148,8 +153,12 @@ static bool implements_gl(const struct loaded *module) {
 struct verdict rules_judge(const char *name, const struct loaded *caller,
                            const struct loaded *callee) {
     struct verdict verdict = {.role = loader_role(name)};
-    if ((verdict.role && verdict.role != ROLE_CATCH) || glob_list_matches(UNTOUCHED, name))
-        return leave_unrecorded(name, verdict.role);
+    const char *caller_name = caller ? caller->name : NULL,
+               *callee_name = callee ? callee->name : "";
+    if ((verdict.role && verdict.role != ROLE_CATCH) || glob_list_matches(UNTOUCHED, name)) {
+        note_unhookable(name, caller_name, callee_name);
+        return verdict;
+    }
     bool has_gl_name = is_gl_name(name);
     if (has_gl_name && implements_gl(caller))
         return (struct verdict){0};
@@ -159,7 +168,7 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
     if (!verdict.signature && callee &&
         glob_list_matches("libc.so* libm.so* libpthread.so*", callee->name))
         verdict.signature = find_signature(&libc_signatures, name);
-    apply_rules(&verdict, name, caller ? caller->name : NULL, callee ? callee->name : "");
+    apply_rules(&verdict, name, caller_name, callee_name);
     return verdict;
 }
 
