@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from harness import needs, run
+from harness import Trace, needs, run
 from trace_format import Sketch
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -140,6 +140,32 @@ def test_a_reused_tid_gets_a_track_of_its_own(weft):
     events = json.loads(export(sketch.save(weft), "chrome").read_text())["traceEvents"]
     first, second = (event["tid"] for event in events if event["ph"] == "X")
     assert first == 7 != second
+
+
+def test_a_message_keeps_its_function(weft):
+    sketch = Sketch()
+    sketch.add("messages", thread=sketch.thread("main"), text="hi", stack=sketch.stack("main>log"))
+    events = json.loads(export(sketch.save(weft), "chrome").read_text())["traceEvents"]
+    assert [event["args"] for event in events if event["ph"] == "i"] == [{"stack": "log"}]
+
+
+def test_frames_with_pauses_come_back_from_chrome_json(weft):
+    sketch = Sketch()
+    thread = sketch.thread("audio")
+    for time_ns, step in (0, 1), (10, 2), (100, 1), (130, 2):
+        sketch.add("frame_marks", thread=thread, time_ns=time_ns, step=step,
+                   site=sketch.site("mix"))
+    back = Trace(weft, export(sketch.save(weft, 130), "chrome"))
+    assert back.rows("SELECT start_ns, dur_ns FROM frames") == [(0, 10), (100, 30)]
+
+
+@needs("go")
+def test_pprof_names_the_program_and_not_a_library(weft):
+    sketch = Sketch()
+    sketch.sample(sketch.thread("main"), "start in /lib/ld.so.2>run in [vdso]>main", 0)
+    path = export(sketch.save(weft), "pprof")
+    assert "File: app\n" in run(["go", "tool", "pprof", "-top", path],
+                                env={"HOME": str(path.parent)}).stdout
 
 
 @needs("go")

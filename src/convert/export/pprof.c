@@ -1,5 +1,6 @@
 // pprof's profile.proto, in gzip.
 #include "analysis/numbering.h"
+#include "base/glob.h"
 #include "base/interner.h"
 #include "convert/export/profile.h"
 #include "convert/export/protobuf.h"
@@ -112,12 +113,22 @@ static void put_mapping(struct pprof *pprof, uint64_t id, const struct trace_mod
     proto_end(&pprof->out, mapping);
 }
 
-static void put_definitions(struct pprof *pprof) {
+static bool is_program(const struct trace_module *module) {
+    return !glob_list_matches("[[]* *.so *.so.* *.[dD][lL][lL]", module->path);
+}
+
+static void put_mappings(struct pprof *pprof, bool of_programs) {
     const struct trace *trace = pprof->profile->trace;
-    struct bytes *out = &pprof->out;
     for (uint32_t module = 1; module <= trace_last_id(trace, TRACE_MODULES); module++)
-        if (map_get(&pprof->mappings, module))
+        if (map_get(&pprof->mappings, module) &&
+            is_program(trace_module(trace, module)) == of_programs)
             put_mapping(pprof, map_get(&pprof->mappings, module), trace_module(trace, module));
+}
+
+static void put_definitions(struct pprof *pprof) {
+    struct bytes *out = &pprof->out;
+    put_mappings(pprof, true); // pprof takes the first for the program
+    put_mappings(pprof, false);
     MAP_EACH (entry, &pprof->functions) {
         size_t function = proto_begin(out, FUNCTIONS);
         proto_integer(out, ID, entry->value);

@@ -146,7 +146,9 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
         moment->kind = MOMENT_COUNTER;
         moment->value = ((const struct trace_counter *)row)->value;
     } else if (moment->table == TRACE_MESSAGES) {
-        moment->name = ((const struct trace_message *)row)->text;
+        const struct trace_message *message = row;
+        moment->name = message->text;
+        add_detail(moment, "stack", innermost_function(timeline->trace, message->stack));
     } else if (moment->table == TRACE_CALLS) {
         add_call_details(timeline->trace, row, moment);
     } else if (moment->table == TRACE_GPU_ZONES) {

@@ -121,12 +121,25 @@ static void add_edge(struct chrome_translator *translator, const struct chrome_e
     add_with_arguments(translator, event, item);
 }
 
+// weft's own export says so of a mark that only begins or only ends a frame.
+static enum trace_step step_of_frame_mark(const struct chrome_event *event) {
+    int64_t step;
+    struct error ignored;
+    ARRAY_EACH (argument, &event->arguments)
+        if (strcmp(chrome_text(event, argument->key), "step") == 0 &&
+            parse_integer(chrome_text(event, argument->value), TRACE_STEP_FIRST, TRACE_STEP_LAST,
+                          &step, &ignored))
+            return (enum trace_step)step;
+    return TRACE_STEP_BETWEEN;
+}
+
 // `role` says what the event is to those of the same id, or is NULL.
 static void add_instant(struct chrome_translator *translator, const struct chrome_event *event,
                         const char *role, struct item *item) {
     item->thread = thread_of(translator->importer, event);
     if (strcmp(member(event, MEMBER_CATEGORY), "frame_marks") == 0) {
         item->kind = ITEM_FRAME_MARK;
+        item->integer = step_of_frame_mark(event);
         item->subject = importer_site(translator->importer, name_of(event));
         importer_add(translator->importer, item, NULL);
         return;

@@ -45,7 +45,7 @@ static void write_row(struct importer *importer, const struct item *item, const 
     else if (item->kind == ITEM_FRAME_MARK)
         trace_writer_add(importer->writer, TRACE_FRAME_MARKS,
                          &(struct trace_frame_mark){item->time_ns, item->thread, item->subject,
-                                                    TRACE_STEP_BETWEEN});
+                                                    (uint32_t)item->integer});
     else
         trace_writer_add(importer->writer, TRACE_MESSAGES,
                          &(struct trace_message){
