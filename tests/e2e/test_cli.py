@@ -148,6 +148,12 @@ def test_range_past_the_end_gets_a_warning(weft, hostile):
     assert "no zones within these filters" in result.stdout
 
 
+@pytest.mark.parametrize("path, word", [("-", "-"), ("-x", "./-x"), ("it's", "'it'\\''s'")])
+def test_the_summary_suggests_commands_that_read_the_same_input(weft, path, word):
+    (weft.folder / path).write_text("main;work 1\n")
+    assert f"weft view {word}\n" in weft.run("report", "--", path, input="main;work 1\n").stdout
+
+
 def test_csv_can_show_another_table(hostile):
     assert hostile.report("cpu", "--format", "csv", "--table", "threads").startswith("thread,name,")
 

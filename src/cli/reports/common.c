@@ -105,7 +105,7 @@ const char *text_cut_to(struct report *report, const char *text, size_t columns)
 }
 
 const char *text_of_path(struct report *report) {
-    const char *rest = report->path, *word = *rest == '-' ? "./" : "";
+    const char *rest = report->path, *word = rest[0] == '-' && rest[1] ? "./" : "";
     if (!strpbrk(rest, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
         return text_of(report, "%s%s", word, rest);
     for (const char *quote; (quote = strchr(rest, '\'')); rest = quote + 1)
