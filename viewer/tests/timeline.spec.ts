@@ -1,5 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { around, exactly, test, type Viewer, type Zone } from "./fixtures";
+import { Trace } from "./weft";
 
 const TEXTURE = "SELECT * FROM zones WHERE name = 'load texture'";
 const START: [number, number] = [100_000_000, 200_000_000];
@@ -150,6 +153,30 @@ test("the keyboard alone selects, steps and asks for help", async ({ viewer, gam
   await expect(page.getByRole("dialog")).toContainText("Zoom to the selection");
   await page.keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toBeHidden();
+});
+
+test("stepping through frames crosses their pauses", async ({ viewer, studio, page }) => {
+  const path = join(studio.folder, "pauses.json");
+  const marks = [0, 10, 100, 110, 200, 210].map((ts, i) => ({
+    ph: "i",
+    cat: "frame_marks",
+    name: "mix",
+    ts,
+    args: { step: 1 + (i % 2) },
+  }));
+  writeFileSync(path, JSON.stringify(marks));
+  await viewer.open(new Trace(path));
+  for (const [key, number] of [
+    ["]", 2],
+    ["]", 3],
+    ["[", 2],
+    ["[", 1],
+  ] as const) {
+    await page.keyboard.press(key);
+    await expect(page.getByLabel("Details").getByRole("heading")).toHaveText(
+      `Frame ${number} of mix`,
+    );
+  }
 });
 
 test("thousands of threads scroll, filter, pin and fold", async ({ viewer, studio, page }) => {

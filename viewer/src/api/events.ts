@@ -127,6 +127,8 @@ export const KINDS: Record<EventLayer, Kind> = {
 /** The longest event of a row that starts in the range, or with `covers` that overlaps it. */
 export interface Probe extends RowId<EventLayer>, Range {
   covers?: boolean;
+  /** Takes the first or the last instead of the longest. */
+  takes?: "first" | "last";
   /** As the timeline gives it. Only a span needs it. */
   label?: number;
 }
@@ -136,10 +138,11 @@ export function probeSql(probe: Probe): string {
   const start = kind.isInstant ? "time_ns" : "start_ns";
   const end = probe.layer === "zones" ? "end_ns" : "start_ns + dur_ns";
   const reach = probe.covers && !kind.isInstant ? end : start;
+  const order = { first: start, last: `${start} DESC`, longest: "dur_ns DESC" };
   return `SELECT *, ${start} AS at ${kind.extra ? `, ${kind.extra}` : ""}
     FROM ${kind.table ?? probe.layer} AS event WHERE ${(kind.where ?? ofThread)(probe)}
     AND ${reach} >= ${Math.floor(probe.from)} AND ${start} <= ${Math.ceil(probe.to)}
-    ${kind.isInstant ? "" : "ORDER BY dur_ns DESC"} LIMIT 1`;
+    ${kind.isInstant ? "" : `ORDER BY ${order[probe.takes ?? "longest"]}`} LIMIT 1`;
 }
 
 export function probeOf(selection: Selection): Probe {

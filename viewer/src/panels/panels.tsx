@@ -8,7 +8,6 @@ import { zoomToFit } from "../state/viewport";
 import { counted, formatDuration, formatMoment } from "../text";
 import { IconButton } from "../widgets/icon";
 import { Button, setter } from "../widgets/inputs";
-import { AboutPanel } from "./about";
 import { AsyncPanel } from "./async";
 import { CallsPanel } from "./calls";
 import { FlamePanel } from "./flame";
@@ -16,6 +15,7 @@ import { FunctionsPanel } from "./functions";
 import { LocksPanel } from "./locks";
 import { MemoryPanel } from "./memory";
 import { MessagesPanel } from "./messages";
+import { RecordingPanel } from "./recording";
 import { SelectionPanel } from "./selection";
 import { SourcePanel } from "./source";
 import { SqlPanel } from "./sql";
@@ -36,7 +36,7 @@ const PANELS: Record<Tab, [string, FunctionComponent, ...Counted[]]> = {
   async: ["Async", AsyncPanel, "spans", "flow_steps", "fiber_runs"],
   source: ["Source", SourcePanel],
   sql: ["SQL", SqlPanel],
-  trace: ["Recording", AboutPanel],
+  trace: ["Recording", RecordingPanel],
 };
 
 function onTabKey(event: KeyboardEvent & { currentTarget: HTMLElement }): void {

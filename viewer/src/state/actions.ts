@@ -5,7 +5,7 @@ import { type EventRow, type Probe, probeSql, selectionOf } from "../api/events"
 import { askRows } from "../api/sql";
 import type { Range } from "../api/types";
 import { revealRow } from "../timeline/layout";
-import { mainFrames, trace } from "./trace";
+import { duration, mainFrames, trace } from "./trace";
 import {
   chosenProfile,
   chosenTab,
@@ -103,8 +103,13 @@ export function stepFrame(direction: 1 | -1): void {
   const row = chosen ?? mainFrames.value;
   if (!row) return;
   const middle = (viewport.value.from + viewport.value.to) / 2;
-  const at = !chosen ? middle : direction > 0 ? spanOf(chosen).to + 1 : chosen.start_ns - 1;
-  void pick({ ...row, layer: "frames", from: at, to: at, covers: true }, revealAndInspect);
+  const at = chosen ? chosen.start_ns + direction : middle;
+  // There may be a pause between two frames.
+  const side: Pick<Probe, "from" | "to" | "takes"> =
+    direction > 0
+      ? { from: at, to: duration.value, takes: "first" }
+      : { from: 0, to: at, takes: "last" };
+  void pick({ ...row, layer: "frames", ...side, covers: !chosen }, revealAndInspect);
 }
 
 const SEARCHED = ["zones", "calls", "messages", "gpu", "spans", "flows"];

@@ -115,7 +115,7 @@ function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
   ];
 }
 
-export function AboutPanel() {
+export function RecordingPanel() {
   if (!trace.value) return null;
   const { processes, losses, warnings, notes } = trace.value;
   const ranked = processes.toSorted((a, b) => Number(!!b.signal) - Number(!!a.signal));
