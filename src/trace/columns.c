@@ -1,6 +1,6 @@
 #include "trace/columns.h"
 
-enum { SMALLEST_WORTH_COMPRESSING = 32, NOISE_STRIDE = 4096 };
+enum { SMALLEST_WORTH_COMPRESSING = 32, NOISE_STRIDE = 4096, SHORTEST_REPEAT = 7 };
 
 // ZSTD_c_literalCompressionMode, by the name that it has outside zstd's experimental header.
 #define LITERAL_COMPRESSION ZSTD_c_experimentalParam5
@@ -8,6 +8,8 @@ enum { SMALLEST_WORTH_COMPRESSING = 32, NOISE_STRIDE = 4096 };
 static void choose_effort(ZSTD_CCtx *context, bool noisy) {
     ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 1);
+    // In a column of a few different values, shorter repeats are chance, and slow to encode.
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_REPEAT);
     // Looking for repeats in noise costs more than all else. A huge stride leaves the work to the
     // entropy coder, which zstd would switch off with it unless told otherwise.
     if (noisy && !ZSTD_isError(ZSTD_CCtx_setParameter(context, LITERAL_COMPRESSION, 1)))

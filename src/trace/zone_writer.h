@@ -20,8 +20,8 @@ struct zone_track *zone_track_open(struct trace_writer *writer, uint32_t thread)
 // Leaves out ends with no zone to end and zones that nest too deep, and counts them.
 void zone_track_append(struct zone_track *track, const struct zone_event *events, size_t count);
 // Faster, for one or more events that are known to nest, with at most `deepest` zones open.
-void zone_track_append_nested(struct zone_track *track, const struct zone_event *events,
-                              size_t count, size_t deepest);
+void zone_track_append_nested(struct zone_track *track, const int64_t *times_ns,
+                              const uint32_t *sites, size_t count, size_t deepest);
 
 // These annotate the innermost open zone; false if there is none. Texts add up, a line each.
 bool zone_track_add_text(struct zone_track *track, const char *text);

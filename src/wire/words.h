@@ -184,6 +184,10 @@ static inline uint64_t wire_stamp(uint32_t timeless, uint64_t ticks) {
     return ticks << WIRE_TICKS_SHIFT | timeless;
 }
 
+static inline uint32_t wire_timeless(uint64_t word) {
+    return (uint32_t)word % (1 << WIRE_TICKS_SHIFT);
+}
+
 static inline uint32_t wire_zone(enum wire_tag tag, uint32_t site) {
     return site << WIRE_TAG_BITS | tag;
 }

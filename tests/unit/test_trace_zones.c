@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { THREADS = 4, SITES = 40, DEEPEST = 12 };
+enum { THREADS = 4, SITES = 40, DEEPEST = 12, BATCH = 50 };
 
 #define PATH "zones.weft"
 
@@ -19,6 +19,10 @@ struct model_track {
     int64_t time_ns;
     ARRAY(struct trace_zone) open, closed;
     ARRAY(struct zone_event) innermost; // after each event
+    // Events that the track has yet to get.
+    int64_t times_ns[BATCH];
+    uint32_t sites[BATCH];
+    size_t batched;
 };
 
 struct model {
@@ -55,9 +59,18 @@ static void model_end(struct model_track *track, bool ended) {
     ARRAY_PUSH(&track->closed, zone);
 }
 
+static void append_batch(struct model_track *track) {
+    if (track->batched)
+        zone_track_append_nested(track->track, track->times_ns, track->sites, track->batched,
+                                 DEEPEST);
+    track->batched = 0;
+}
+
 static void annotate(struct model_track *track, uint64_t *random) {
     struct trace_zone *zone = ARRAY_LAST(&track->open);
     uint64_t choice = random_below(random, 60);
+    if (choice <= 3)
+        append_batch(track);
     if (choice == 0 && !zone->text) {
         assert_true(zone_track_add_text(track->track, zone->text = "some \"text\""));
     } else if (choice == 1) {
@@ -78,7 +91,10 @@ static void emit(struct model *model, uint32_t thread) {
     struct zone_event event = {track->time_ns, 0};
     if (!track->open.count || (track->open.count < DEEPEST && random_below(random, 2)))
         event.site = 1 + random_below(random, 1 + random_below(random, SITES));
-    zone_track_append(track->track, &event, 1);
+    if (track->batched == BATCH)
+        append_batch(track);
+    track->times_ns[track->batched] = event.time_ns;
+    track->sites[track->batched++] = event.site;
     if (event.site)
         ARRAY_PUSH(&track->open, (struct trace_zone){.start_ns = track->time_ns,
                                                      .thread = thread,
@@ -102,6 +118,7 @@ static struct trace *write_random_trace(struct model *model) {
         uint64_t most = burst == 50 ? 300000 : random_below(&model->random, 2) ? 50 : 12000;
         for (uint64_t left = random_below(&model->random, most); left > 0; left--)
             emit(model, thread);
+        append_batch(&model->tracks[thread]);
         if (random_below(&model->random, 4))
             zone_track_flush(model->tracks[thread].track);
     }
@@ -164,7 +181,7 @@ static void check_stream(const struct model *model, struct trace_zones *zones,
 
 struct totals {
     struct {
-        int64_t count, total_ns, self_ns, max_ns, bucket_sum;
+        int64_t count, total_ns, self_ns, max_ns, inverse_min_ns, bucket_sum;
     } sites[SITES + 1];
     struct {
         int64_t count, busy_ns, longest_ns;
@@ -184,6 +201,7 @@ static void add_summary(void *context, const struct trace_site_summary *summary)
     site->total_ns += summary->total_ns;
     site->self_ns += summary->self_ns;
     site->max_ns = max_i64(site->max_ns, summary->max_ns);
+    site->inverse_min_ns = max_i64(site->inverse_min_ns, INT64_MAX - summary->min_ns);
     for (size_t i = 0; i < summary->bucket_count; i++)
         site->bucket_sum += (int64_t)summary->buckets[i].bucket * summary->buckets[i].count;
 }
@@ -210,6 +228,7 @@ static struct visits model_totals(const struct model *model, const struct trace_
             site->total_ns += zone->dur_ns;
             site->self_ns += zone->self_ns;
             site->max_ns = max_i64(site->max_ns, zone->dur_ns);
+            site->inverse_min_ns = max_i64(site->inverse_min_ns, INT64_MAX - zone->dur_ns);
             site->bucket_sum += histogram_bucket((uint64_t)zone->dur_ns);
             depth->busy_ns += zone->dur_ns;
             depth->longest_ns = max_i64(depth->longest_ns, zone->dur_ns);

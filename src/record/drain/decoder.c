@@ -6,11 +6,9 @@
 #include "record/drain/records.h"
 
 enum {
-    BATCH_EVENTS = 512,
     DEPTH_PER_BATCH = 16,
-    PREFETCH_WORDS = 128, // they come from another processor's cache
-    MOST_STRAYS = 8,      // after that many, the rest of the chunk is not believed
-    NEGLIGIBLE_NS = 1000  // processors read the clock a little out of order
+    MOST_STRAYS = 8,     // after that many, the rest of the chunk is not believed
+    NEGLIGIBLE_NS = 1000 // processors read the clock a little out of order
 };
 
 void decoder_begin_visit(struct stream *stream) {
@@ -38,45 +36,74 @@ void decoder_advance(struct stream *stream, uint64_t stamped_word) {
     stream->time_ns = max_i64(stream->time_ns, clock_ns_at(clock, stream->ticks));
 }
 
-// The recorder's hot loop: takes begins and ends for as long as nothing about them is unusual.
-static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, uint32_t count) {
-    size_t deepest = stream->open.count + DEPTH_PER_BATCH;
-    if (!stream->track || stream->too_deep || deepest > NESTING_MAX_DEPTH ||
-        stream->context->functions.filter)
-        return 0;
-    ARRAY_RESERVE(&stream->open, deepest);
-    struct zone_event events[BATCH_EVENTS];
-    const struct tick_clock clock = *stream->context->clock;
+static inline bool ends_scope(uint64_t word, uint32_t open) {
+    uint32_t timeless = wire_timeless(word);
+    return timeless == wire_zone(WIRE_TAG_END, 0)
+               ? open != NESTING_DROPPED
+               : wire_tag(word) == WIRE_TAG_END && wire_site(word) == open;
+}
+
+// At the highest rates, zones without children follow one another. Returns how many words it took.
+static inline size_t find_leaf_sites(const uint32_t *site_ids, const uint64_t *words, size_t count,
+                                     uint32_t *sites) {
+    size_t taken = 0;
+    for (; taken + 1 < count; taken += 2) {
+        uint32_t begin = wire_timeless(words[taken]), end = wire_timeless(words[taken + 1]);
+        uint32_t site = __atomic_load_n(&site_ids[wire_site(begin)], __ATOMIC_ACQUIRE);
+        if (wire_tag(begin) != WIRE_TAG_BEGIN || !site ||
+            (end != wire_zone(WIRE_TAG_END, 0) && end != begin - WIRE_TAG_BEGIN + WIRE_TAG_END))
+            break;
+        sites[taken] = site;
+        sites[taken + 1] = 0;
+    }
+    return taken;
+}
+
+// Finds the site of each begin, and 0 for each end, for as long as nothing about them is unusual.
+static size_t nest_plain_zones(struct stream *stream, const uint64_t *words, size_t count,
+                               size_t deepest, uint32_t *sites) {
     const uint32_t *site_ids = stream->context->sites.ids;
-    uint32_t *open = stream->open.items, taken = 0;
-    size_t depth = stream->open.count;
-    uint64_t ticks = stream->ticks, latest = stream->latest_ticks;
-    int64_t time_ns = stream->time_ns;
-    for (; taken < count; taken++) {
-        uint64_t word = __atomic_load_n(&words[taken], __ATOMIC_ACQUIRE);
-        __builtin_prefetch(&words[taken] + PREFETCH_WORDS);
-        uint64_t next_ticks = ticks + ticks_since(ticks, word);
-        uint32_t wire_id = wire_site(word), site = 0;
-        if (next_ticks > latest)
-            break;
-        if (wire_tag(word) == WIRE_TAG_BEGIN && depth < deepest &&
-            (site = __atomic_load_n(&site_ids[wire_id], __ATOMIC_ACQUIRE)))
-            open[depth++] = wire_id;
-        else if (wire_tag(word) == WIRE_TAG_END && depth &&
-                 (wire_id ? open[depth - 1] == wire_id : open[depth - 1] != NESTING_DROPPED))
+    uint32_t *open = stream->open.items;
+    size_t depth = stream->open.count, taken = 0;
+    while (taken < count) {
+        uint64_t word = words[taken];
+        if (wire_tag(word) != WIRE_TAG_BEGIN) {
+            if (!depth || !ends_scope(word, open[depth - 1]))
+                break;
             depth--;
-        else
+            sites[taken++] = 0;
+            taken += find_leaf_sites(site_ids, words + taken, count - taken, sites + taken);
+            continue;
+        }
+        uint32_t wire_id = wire_site(word);
+        uint32_t site = __atomic_load_n(&site_ids[wire_id], __ATOMIC_ACQUIRE);
+        if (!site || depth == deepest)
             break;
-        ticks = next_ticks;
-        time_ns = max_i64(time_ns, clock_ns_at(&clock, ticks));
-        events[taken] = (struct zone_event){time_ns, site};
+        sites[taken++] = site;
+        open[depth++] = wire_id;
     }
     stream->open.count = depth;
-    stream->ticks = ticks;
-    stream->time_ns = time_ns;
-    if (taken)
-        zone_track_append_nested(stream->track, events, taken, deepest);
     return taken;
+}
+
+// The recorder's hot path. Each of its three steps is a short loop over a batch.
+static uint32_t read_plain_zones(struct stream *stream, const uint64_t *words, size_t count) {
+    size_t deepest = max_u64(stream->open.count + DEPTH_PER_BATCH, stream->open.capacity);
+    if (!stream->track || stream->too_deep || stream->context->functions.filter)
+        return 0;
+    deepest = min_u64(deepest, NESTING_MAX_DEPTH);
+    ARRAY_RESERVE(&stream->open, deepest);
+    struct stamped stamped;
+    uint32_t sites[STAMPED_WORDS];
+    struct stamp_bounds bounds = {stream->ticks, stream->latest_ticks, stream->time_ns};
+    count = stamped_read(&stamped, stream->context->clock, &bounds, words, count);
+    count = nest_plain_zones(stream, stamped.words, count, deepest, sites);
+    if (!count)
+        return 0;
+    stream->ticks += ticks_since(stream->ticks, stamped.words[count - 1]);
+    stream->time_ns = stamped.times_ns[count - 1];
+    zone_track_append_nested(stream->track, stamped.times_ns, sites, count, deepest);
+    return (uint32_t)count;
 }
 
 static bool read_zone(struct stream *stream, uint64_t word) {
@@ -98,7 +125,7 @@ static bool read_zone(struct stream *stream, uint64_t word) {
 // Takes some of the begins and ends that `words` starts with. 0 if the first makes no sense.
 static uint32_t read_zones(struct stream *stream, const uint64_t *words, size_t count,
                            uint64_t first) {
-    uint32_t taken = read_plain_zones(stream, words, (uint32_t)min_u64(count, BATCH_EVENTS));
+    uint32_t taken = read_plain_zones(stream, words, count);
     return taken ? taken : read_zone(stream, first);
 }
 

@@ -1,6 +1,7 @@
 // Reads a chunk's words. Each is loaded once and checked, since the program can change any of them.
 #pragma once
 
+#include "record/drain/stamped.h"
 #include "record/drain/stream.h"
 
 enum decoder_stop {
@@ -9,13 +10,6 @@ enum decoder_stop {
     DECODER_AT_SEAL,   // that the recorder put there
     DECODER_AT_END,    // of the chunk, or of what can be trusted of it
 };
-
-// A word has only the low bits of the clock, so an idle stream's time must keep up with it.
-#define STAMP_RANGE (UINT64_C(1) << (64 - WIRE_TICKS_SHIFT))
-
-static inline uint64_t ticks_since(uint64_t ticks, uint64_t stamped_word) {
-    return ((stamped_word >> WIRE_TICKS_SHIFT) - ticks) % STAMP_RANGE;
-}
 
 void decoder_begin_visit(struct stream *stream);
 // Reads from the chunk's position on. `is_final` means that the thread has left the chunk.

@@ -44,7 +44,7 @@ take_record(struct cursor *at, enum wire_kind bare, enum wire_kind with_text, co
     if (at->end - at->next < 2)
         return 0;
     uint64_t head = take_word(at), value = take_word(at);
-    uint32_t timeless = (uint32_t)head % (1 << WIRE_TICKS_SHIFT), fields = wire_head_fields(head);
+    uint32_t timeless = wire_timeless(head), fields = wire_head_fields(head);
     at->ticks += ticks_since(at->ticks, head);
     *text = NULL;
     bool is_whole = timeless == wire_head(bare, 1) ||

@@ -54,7 +54,7 @@ static void end_zone(struct cutter *cutter, struct track *track, const struct tr
     if (goes_on || !zone->ended)
         zone_track_abandon(track->zones, end.time_ns);
     else
-        zone_track_append_nested(track->zones, &end, 1, 0);
+        zone_track_append(track->zones, &end, 1);
     cutter->counts.shortened_zones += goes_on || zone->start_ns < cutter->range.from_ns;
 }
 
@@ -69,7 +69,7 @@ static void copy_edge(void *context, const struct trace_zone *zone, bool is_end)
         return;
     }
     struct zone_event begin = {advance(cutter, track, zone->start_ns), site_of(copying, zone)};
-    zone_track_append_nested(track->zones, &begin, 1, (size_t)zone->depth + 1);
+    zone_track_append(track->zones, &begin, 1);
     if (++cutter->counts.zones % ZONES_BETWEEN_FLUSHES == 0)
         zone_tracks_flush(cutter->writer);
 }

@@ -13,16 +13,7 @@ struct tile tile_make(int64_t first_ns, int64_t last_ns, unsigned cells) {
     return tile;
 }
 
-static inline void add_to_cell(struct tile_cell *cell, struct tile_cell part) {
-    cell->count += part.count;
-    cell->busy_ns += part.busy_ns;
-    if (__builtin_expect(part.longest_ns > cell->longest_ns || !cell->longest_site, 0)) {
-        cell->longest_ns = part.longest_ns;
-        cell->longest_site = part.longest_site;
-    }
-}
-
-static inline void add_piece(struct tile *tile, struct zone_piece piece) {
+void tile_add_piece(struct tile *tile, struct zone_piece piece) {
     if (piece.depth >= tile->rows.count) {
         if (piece.depth >= TILE_ROWS)
             return;
@@ -34,37 +25,18 @@ static inline void add_piece(struct tile *tile, struct zone_piece piece) {
     for (; index < last; index++, part.count = 0) {
         part.busy_ns = tile_cell_start(tile, index + 1) - piece.from_ns;
         piece.from_ns += part.busy_ns;
-        add_to_cell(&cells[index], part);
+        tile_cell_add(&cells[index], part);
     }
     part.busy_ns = piece.to_ns - piece.from_ns;
-    add_to_cell(&cells[last], part);
+    tile_cell_add(&cells[last], part);
 }
 
-// Nearly all zones are far shorter than a cell. Returns how many of the first ones were.
-static size_t add_zones_within_cells(struct tile *tile, uint32_t inherited,
-                                     const struct trace_zone *zones, size_t count) {
-    struct tile_row *rows = tile->rows.items;
-    size_t row_count = tile->rows.count;
-    unsigned shift = tile->shift;
-    int64_t first = tile->first_ns >> shift;
-    const struct trace_zone *zone = zones;
-    for (; zone < zones + count && zone->depth >= inherited && zone->depth < row_count; zone++) {
-        int64_t dur_ns = zone->dur_ns, cell = zone->start_ns >> shift;
-        if ((zone->start_ns + dur_ns) >> shift != cell)
-            break;
-        add_to_cell(&rows[zone->depth].cells[cell - first],
-                    (struct tile_cell){1, dur_ns, dur_ns, zone->site});
-    }
-    return (size_t)(zone - zones);
-}
-
-void tile_add_zones(struct tile *tile, struct zone_decoder *decoder, const struct trace_zone *zones,
-                    size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        i += add_zones_within_cells(tile, decoder->inherited, zones + i, count - i);
-        if (i < count)
-            add_piece(tile, zone_piece_of(decoder, &zones[i]));
-    }
+// A zone from the tile's first moment may be one that an earlier run began.
+struct tile_column tile_column_at(struct tile *tile, int64_t time_ns) {
+    size_t index = cell_index(tile, time_ns);
+    return (struct tile_column){max_i64(tile_cell_start(tile, index), tile->first_ns + 1),
+                                tile_cell_start(tile, index + 1), tile->rows.count,
+                                tile->rows.count ? &tile->rows.items->cells[index] : NULL};
 }
 
 // `part` lies within `whole`, and its cells are no wider.
@@ -74,7 +46,7 @@ static void add_tile(struct tile *whole, const struct tile *part) {
         for (size_t i = 0; i < TILE_CELLS; i++) {
             struct tile_cell cell = part->rows.items[depth].cells[i];
             if (cell.longest_site)
-                add_to_cell(
+                tile_cell_add(
                     &whole->rows.items[depth].cells[cell_index(whole, tile_cell_start(part, i))],
                     cell);
         }

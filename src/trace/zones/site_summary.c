@@ -1,60 +1,35 @@
 #include "trace/zones/site_summary.h"
 
-#include "base/histogram.h"
 #include "base/memory.h"
 
 enum { MOST_SITES = 1024 };
 
-struct site_tally {
-    struct trace_site_summary summary;
-    uint32_t buckets[HISTOGRAM_BUCKETS];
-};
-
+// Past the limit, the summary is void and any tally will do.
 static struct site_tally *start_tally(struct site_summary_builder *builder, uint32_t site) {
     if (builder->used == MOST_SITES) {
         builder->too_many_sites = true;
-        return NULL;
+        return builder->tallies.items[0];
     }
     if (builder->used == builder->tallies.count)
         ARRAY_PUSH(&builder->tallies, memory_zeroed(1, sizeof(struct site_tally)));
     struct site_tally *tally = builder->tallies.items[builder->used++];
-    tally->summary = (struct trace_site_summary){.site = site, .min_ns = INT64_MAX, .max_ns = -1};
+    tally->figures = (struct site_figures){.site = site, .min_ns = INT64_MAX, .max_ns = -1};
     map_put(&builder->tally_by_site, site, (uintptr_t)tally);
     return tally;
 }
 
-__attribute__((noinline)) static struct site_tally *find_tally(struct site_summary_builder *builder,
-                                                               uint32_t site) {
+struct site_tally *site_summary_find(struct site_summary_builder *builder, uint32_t site) {
     struct site_tally *tally = map_get_pointer(&builder->tally_by_site, site);
-    return builder->recent[site % RECENT_TALLIES] = tally ? tally : start_tally(builder, site);
-}
-
-void site_summary_add(struct site_summary_builder *builder, const struct trace_zone *zones,
-                      size_t count) {
-    for (const struct trace_zone *zone = zones; zone < zones + count; zone++) {
-        struct site_tally *tally = builder->recent[zone->site % RECENT_TALLIES];
-        if (__builtin_expect(!tally || tally->summary.site != zone->site, 0) &&
-            !(tally = find_tally(builder, zone->site)))
-            return;
-        struct trace_site_summary *summary = &tally->summary;
-        int64_t dur_ns = zone->dur_ns;
-        summary->total_ns += dur_ns;
-        summary->self_ns += zone->self_ns;
-        if (__builtin_expect(dur_ns < summary->min_ns, 0))
-            summary->min_ns = dur_ns;
-        if (__builtin_expect(dur_ns > summary->max_ns, 0)) {
-            summary->max_ns = dur_ns;
-            summary->longest_start_ns = zone->start_ns;
-        }
-        // The bucket of a short zone is its duration, which spares the logarithm.
-        tally->buckets[dur_ns < HISTOGRAM_EXACT ? dur_ns : histogram_bucket((uint64_t)dur_ns)]++;
-    }
+    if (!tally)
+        tally = start_tally(builder, site);
+    builder->recent[site % RECENT_TALLIES] = (struct recent_tally){site, tally};
+    return tally;
 }
 
 // Leaves the buckets zeroed for their next use. Returns how many had zones.
 static uint64_t encode_buckets(struct site_tally *tally, struct bytes *columns) {
-    uint32_t previous = histogram_bucket((uint64_t)tally->summary.min_ns);
-    uint32_t last = histogram_bucket((uint64_t)tally->summary.max_ns);
+    uint32_t previous = histogram_bucket((uint64_t)tally->figures.min_ns);
+    uint32_t last = histogram_bucket((uint64_t)tally->figures.max_ns);
     uint64_t filled = 0;
     for (uint32_t bucket = previous; bucket <= last; bucket++) {
         if (!tally->buckets[bucket])
@@ -72,10 +47,10 @@ bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns)
     columns_clear(builder->columns, SUMMARY_COLUMNS);
     for (size_t i = 0; i < builder->used; i++) {
         struct site_tally *tally = builder->tallies.items[i];
-        const struct trace_site_summary *summary = &tally->summary;
+        const struct site_figures *summary = &tally->figures;
         const int64_t figures[] = {summary->site,
                                    summary->total_ns,
-                                   summary->total_ns - summary->self_ns,
+                                   summary->child_ns,
                                    summary->min_ns,
                                    summary->max_ns,
                                    summary->longest_start_ns - first_ns,

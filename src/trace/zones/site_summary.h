@@ -1,6 +1,7 @@
 // The statistics by site that follow a zone block.
 #pragma once
 
+#include "base/histogram.h"
 #include "base/map.h"
 #include "trace/columns.h"
 #include "trace/zones.h"
@@ -9,20 +10,55 @@ enum { SUMMARY_SITES, SUMMARY_BUCKET_GAPS, SUMMARY_BUCKET_COUNTS, SUMMARY_COLUMN
 
 enum { RECENT_TALLIES = 256 };
 
-struct site_tally;
+struct site_figures {
+    uint32_t site;
+    int64_t total_ns, child_ns, min_ns, max_ns, longest_start_ns;
+};
+
+struct site_tally {
+    struct site_figures figures;
+    uint32_t buckets[HISTOGRAM_BUCKETS];
+};
+
+struct recent_tally {
+    uint32_t site;
+    struct site_tally *tally;
+};
 
 // Zero-initialised it is ready, and again after each site_summary_encode().
 struct site_summary_builder {
     struct map tally_by_site;
-    struct site_tally *recent[RECENT_TALLIES]; // a cache of that map
-    ARRAY(struct site_tally *) tallies;        // those past `used` are spare
+    struct recent_tally recent[RECENT_TALLIES]; // a cache of that map
+    ARRAY(struct site_tally *) tallies;         // those past `used` are spare
     size_t used;
     bool too_many_sites;
     struct bytes columns[SUMMARY_COLUMNS];
 };
 
-void site_summary_add(struct site_summary_builder *builder, const struct trace_zone *zones,
-                      size_t count);
+struct site_tally *site_summary_find(struct site_summary_builder *builder, uint32_t site);
+
+// The same if it was found lately, and else NULL.
+static inline struct site_tally *site_summary_recent(const struct site_summary_builder *builder,
+                                                     uint32_t site) {
+    const struct recent_tally *recent = &builder->recent[site % RECENT_TALLIES];
+    return __builtin_expect(recent->site == site, 1) ? recent->tally : NULL;
+}
+
+static inline void site_tally_add(struct site_tally *tally, int64_t start_ns, int64_t dur_ns,
+                                  int64_t child_ns) {
+    struct site_figures *figures = &tally->figures;
+    figures->total_ns += dur_ns;
+    figures->child_ns += child_ns;
+    if (__builtin_expect(dur_ns < figures->min_ns, 0))
+        figures->min_ns = dur_ns;
+    if (__builtin_expect(dur_ns > figures->max_ns, 0)) {
+        figures->max_ns = dur_ns;
+        figures->longest_start_ns = start_ns;
+    }
+    // The bucket of a short zone is its duration, which spares the logarithm.
+    tally->buckets[dur_ns < HISTOGRAM_EXACT ? dur_ns : histogram_bucket((uint64_t)dur_ns)]++;
+}
+
 // Fills `columns`. False if there are too many sites for a summary to be worth having.
 bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns);
 void site_summary_builder_free(struct site_summary_builder *builder);

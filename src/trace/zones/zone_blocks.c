@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "trace/writer_internal.h"
+#include "trace/zones/zone_digest.h"
 
 enum {
     FEWEST_ZONES_OF_OWN_BLOCK = 1024,
@@ -35,7 +36,7 @@ static void write_earlier_runs(const struct zone_blocks *blocks, struct trace_wr
     pthread_mutex_unlock(&writer->shared_zones.lock);
 }
 
-// Reads the run back with the readers' own decoder, so that summaries cannot disagree with zones.
+// The run is read back. Tallies kept while encoding would take too much memory for each track.
 static void summarize(struct workbench *bench, const struct zone_run *run, struct tile *tile) {
     struct byte_reader columns[ZONE_COLUMNS];
     for (size_t i = 0; i < ZONE_COLUMNS; i++)
@@ -43,15 +44,7 @@ static void summarize(struct workbench *bench, const struct zone_run *run, struc
     struct zone_decoder *decoder = &bench->decoder;
     zone_decoder_start(decoder, columns);
     zone_decoder_next_run(decoder);
-    struct trace_zone zones[ZONE_BATCH];
-    for (size_t count; (count = zone_decoder_read(decoder, zones, ZONE_BATCH));) {
-        site_summary_add(&bench->summary, zones, count);
-        tile_add_zones(tile, decoder, zones, count);
-    }
-    while (decoder->open.count) {
-        zones[0] = zone_decoder_abandon(decoder, decoder->time_ns);
-        tile_add_zones(tile, decoder, zones, 1);
-    }
+    zone_digest(decoder, &bench->summary, tile);
 }
 
 static void add_summary(struct workbench *bench, const struct zone_run *run) {

@@ -88,7 +88,7 @@ static inline int64_t next_span(struct byte_reader *column, const uint8_t **next
     return span;
 }
 
-// The hot loop of every reader and of the summaries. Its state is in locals, since the compiler
+// The hot loop of every reader. Its state is in locals, since the compiler
 // must assume that a store of a zone changes whatever is behind a pointer.
 size_t zone_decoder_read(struct zone_decoder *decoder, struct trace_zone *zones, size_t room) {
     struct byte_reader *columns = decoder->columns;

@@ -8,7 +8,6 @@
 enum {
     RUN_TEXT_BYTES = 1 << 20,
     ZONE_TEXT_BYTES = 64 << 10,
-    SLICE_EVENTS = 512, // how many events the columns make room for at a time
 };
 
 // In the `step` of a zone that an earlier run began: its site is at that offset of the opening.
@@ -133,63 +132,82 @@ static size_t noted_depth(const struct zone_track *track) {
     return track->notes.count ? ARRAY_LAST(&track->notes)->depth : SIZE_MAX;
 }
 
-// The recorder's hot loop. Its state is in locals, since a store of a byte may alias anything.
+// How many zones of the run have ended after `events` more, which leave `depth` open.
+static uint64_t ended_after(const struct zone_track *track, size_t events, size_t depth) {
+    return track->run.header.count + (events + track->open.count - depth) / 2;
+}
+
+// Only a zone from before the present events can have a note, or a start before the run.
+static void end_earlier_zone(struct zone_track *track, size_t depth, size_t event) {
+    struct block_header *header = &track->run.header;
+    header->first_ns = min_i64(header->first_ns, track->open.items[depth].start_ns);
+    if (depth == noted_depth(track))
+        encode_note(track, ended_after(track, event + 1, depth) - 1);
+}
+
+// Stores of bytes may alias anything, so the hot loops keep their state in locals like this.
+struct encoder {
+    uint8_t *steps, *begins, *ends;
+    int64_t time_ns;
+    int64_t child_ns; // that the innermost open zone has yet to be told of
+};
+
+// At the highest rates, zones without children follow one another. They need no stack. Call it
+// after a single end. Returns how many events it took.
+static inline size_t encode_leaves(struct encoder *out, const int64_t *times_ns,
+                                   const uint32_t *sites, size_t count) {
+    size_t i = 0;
+    for (; i + 1 < count && sites[i] && !sites[i + 1]; i += 2) {
+        int64_t start_ns = times_ns[i], end_ns = times_ns[i + 1];
+        out->steps = write_step(out->steps, sites[i], 1);
+        out->begins = varint_write(out->begins, (uint64_t)(start_ns - out->time_ns));
+        out->ends = varint_write(out->ends, (uint64_t)(end_ns - start_ns));
+        out->child_ns += end_ns - start_ns;
+        out->time_ns = end_ns;
+    }
+    return i;
+}
+
 // The events must all nest: none ends a zone that is not open, and none goes too deep.
-static void encode_events(struct zone_track *track, const struct zone_event *events, size_t count) {
+static void encode_events(struct zone_track *track, const int64_t *times_ns, const uint32_t *sites,
+                          size_t count) {
     struct bytes *columns = track->run.columns;
-    uint8_t *steps = make_room(&columns[ZONE_STEPS], count + 1);
-    const uint8_t *first_step = columns[ZONE_STEPS].items;
-    uint8_t *begins = make_room(&columns[ZONE_BEGIN_DELTAS], count);
-    uint8_t *ends = make_room(&columns[ZONE_END_DELTAS], count);
+    struct encoder out = {make_room(&columns[ZONE_STEPS], count + 1),
+                          make_room(&columns[ZONE_BEGIN_DELTAS], count),
+                          make_room(&columns[ZONE_END_DELTAS], count), track->time_ns, 0};
     struct open_zone *open = track->open.items;
-    size_t depth = track->open.count, noted = noted_depth(track);
-    int64_t time_ns = track->time_ns, first_ns = track->run.header.first_ns;
-    uint64_t ended = track->run.header.count, ends_since_begin = track->ends_since_begin;
+    size_t depth = track->open.count, earlier = depth;
+    uint64_t ends_since_begin = track->ends_since_begin;
     for (size_t i = 0; i < count; i++) {
-        struct zone_event event = events[i];
-        uint64_t delta = (uint64_t)(event.time_ns - time_ns);
-        time_ns = event.time_ns;
-        if (event.site) {
-            open[depth++] =
-                (struct open_zone){time_ns, 0, event.site, (uint32_t)(steps - first_step)};
-            steps = write_step(steps, event.site, ends_since_begin);
-            begins = varint_write(begins, delta);
+        uint64_t delta = (uint64_t)(times_ns[i] - out.time_ns);
+        out.time_ns = times_ns[i];
+        if (sites[i]) {
+            if (depth)
+                open[depth - 1].child_ns += out.child_ns;
+            open[depth++] = (struct open_zone){out.time_ns, 0, sites[i],
+                                               (uint32_t)(out.steps - columns[ZONE_STEPS].items)};
+            out.steps = write_step(out.steps, sites[i], ends_since_begin);
+            out.begins = varint_write(out.begins, delta);
+            out.child_ns = 0;
             ends_since_begin = 0;
             continue;
         }
-        ends = varint_write(ends, delta);
-        int64_t start_ns = open[--depth].start_ns;
-        first_ns = min_i64(first_ns, start_ns);
-        if (depth)
-            open[depth - 1].child_ns += time_ns - start_ns;
-        if (depth == noted) {
-            encode_note(track, ended);
-            noted = noted_depth(track);
-        }
-        ended++;
-        ends_since_begin++;
+        out.ends = varint_write(out.ends, delta);
+        out.child_ns = out.time_ns - open[--depth].start_ns;
+        if (depth < earlier)
+            end_earlier_zone(track, earlier = depth, i);
+        if (!ends_since_begin++)
+            i += encode_leaves(&out, times_ns + i + 1, sites + i + 1, count - i - 1);
     }
-    keep_up_to(&columns[ZONE_STEPS], steps);
-    keep_up_to(&columns[ZONE_BEGIN_DELTAS], begins);
-    keep_up_to(&columns[ZONE_END_DELTAS], ends);
+    if (depth)
+        open[depth - 1].child_ns += out.child_ns;
+    keep_up_to(&columns[ZONE_STEPS], out.steps);
+    keep_up_to(&columns[ZONE_BEGIN_DELTAS], out.begins);
+    keep_up_to(&columns[ZONE_END_DELTAS], out.ends);
+    track->run.header.count = ended_after(track, count, depth);
     track->open.count = depth;
-    track->time_ns = time_ns;
-    track->run.header.first_ns = first_ns;
-    track->run.header.count = ended;
+    track->time_ns = out.time_ns;
     track->ends_since_begin = ends_since_begin;
-}
-
-// How many of the events nest, from the first on.
-static size_t count_nesting(const struct zone_track *track, const struct zone_event *events,
-                            size_t count) {
-    size_t depth = track->open.count, taken = 0;
-    for (; taken < count; taken++) {
-        size_t next = depth + (size_t)(events[taken].site != 0) * 2 - 1;
-        if (next > TRACE_MAX_ZONE_DEPTH) // also by wrapping below zero
-            break;
-        depth = next;
-    }
-    return taken;
 }
 
 static void leave_out(struct zone_track *track, const struct zone_event *event) {
@@ -203,13 +221,13 @@ static void leave_out(struct zone_track *track, const struct zone_event *event) 
     }
 }
 
-void zone_track_append_nested(struct zone_track *track, const struct zone_event *events,
-                              size_t count, size_t deepest) {
+void zone_track_append_nested(struct zone_track *track, const int64_t *times_ns,
+                              const uint32_t *sites, size_t count, size_t deepest) {
     if (!track->in_run)
-        start_run(track, events->time_ns);
+        start_run(track, *times_ns);
     size_t depth = track->open.count;
     ARRAY_RESERVE(&track->open, deepest);
-    encode_events(track, events, count);
+    encode_events(track, times_ns, sites, count);
     track->counts.zones += (count + track->open.count - depth) / 2;
     if (track->run.header.count >= track->writer->block_events ||
         track->run.columns[ZONE_TEXTS].count >= RUN_TEXT_BYTES)
@@ -217,15 +235,12 @@ void zone_track_append_nested(struct zone_track *track, const struct zone_event 
 }
 
 void zone_track_append(struct zone_track *track, const struct zone_event *events, size_t count) {
-    for (const struct zone_event *end = events + count; events < end;) {
-        size_t slice = min_u64((size_t)(end - events), SLICE_EVENTS);
-        size_t taken = track->hidden_depth ? 0 : count_nesting(track, events, slice);
-        if (!taken) {
-            leave_out(track, events++);
-            continue;
-        }
-        zone_track_append_nested(track, events, taken, track->open.count + taken);
-        events += taken;
+    for (const struct zone_event *event = events; event < events + count; event++) {
+        size_t depth = track->open.count;
+        if (track->hidden_depth || depth == (event->site ? TRACE_MAX_ZONE_DEPTH : 0))
+            leave_out(track, event);
+        else
+            zone_track_append_nested(track, &event->time_ns, &event->site, 1, depth + 1);
     }
 }
 
@@ -324,8 +339,7 @@ void zone_track_flush(struct zone_track *track) {
 bool zone_track_abandon(struct zone_track *track, int64_t time_ns) {
     if (!innermost_note(track, NOTE_UNENDED))
         return false;
-    zone_track_append_nested(track, &(struct zone_event){max_i64(time_ns, track->time_ns), 0}, 1,
-                             0);
+    zone_track_append(track, &(struct zone_event){max_i64(time_ns, track->time_ns), 0}, 1);
     return true;
 }
 

@@ -1,0 +1,117 @@
+#include "trace/zones/zone_digest.h"
+
+struct digest {
+    struct zone_decoder *decoder;
+    struct site_summary_builder *summary;
+    struct tile *tile;
+};
+
+// Between two events of the run.
+struct position {
+    const uint8_t *steps, *begins, *ends;
+    int64_t time_ns;
+    uint32_t site; // that begins next, or 0
+};
+
+static inline uint64_t take_varint(const uint8_t **next) {
+    uint64_t value = *(*next)++;
+    if (__builtin_expect(value < 0x80, 1))
+        return value;
+    // Each byte also takes back the mark of the one before it.
+    for (unsigned shift = 7; (*next)[-1] & 0x80; shift += 7)
+        value += ((uint64_t) * (*next)++ - 1) << shift;
+    return value;
+}
+
+__attribute__((always_inline)) static inline void add_zone(struct digest digest,
+                                                           struct tile_column *column,
+                                                           struct open_zone zone, size_t depth,
+                                                           int64_t dur_ns) {
+    struct site_tally *tally = site_summary_recent(digest.summary, zone.site);
+    site_tally_add(tally ? tally : site_summary_find(digest.summary, zone.site), zone.start_ns,
+                   dur_ns, zone.child_ns);
+    if (__builtin_expect(tile_column_add(column, depth, zone.site, zone.start_ns, dur_ns), 1))
+        return;
+    struct trace_zone whole = {
+        .start_ns = zone.start_ns, .dur_ns = dur_ns, .site = zone.site, .depth = (uint32_t)depth};
+    tile_add_piece(digest.tile, zone_piece_of(digest.decoder, &whole));
+    *column = tile_column_at(digest.tile, zone.start_ns + dur_ns);
+}
+
+// At the highest rates, zones without children follow one another. This takes them as far as the
+// column reaches, in a loop that calls nothing and so has all in registers. Returns their time.
+static inline int64_t add_leaves(struct position *position, struct site_summary_builder *summary,
+                                 struct tile_cell *cell, int64_t to_ns) {
+    struct position at = *position;
+    struct tile_cell sum = *cell;
+    for (struct position next = at; at.site; at = next) {
+        uint64_t step = take_varint(&next.steps);
+        struct site_tally *tally = site_summary_recent(summary, at.site);
+        if ((step & STEP_MANY_ENDS) != 1 || !tally)
+            break;
+        int64_t start_ns = at.time_ns + (int64_t)take_varint(&next.begins);
+        int64_t dur_ns = (int64_t)take_varint(&next.ends);
+        if ((next.time_ns = start_ns + dur_ns) >= to_ns || dur_ns > sum.longest_ns)
+            break;
+        site_tally_add(tally, start_ns, dur_ns, 0);
+        sum.count++;
+        sum.busy_ns += dur_ns;
+        next.site = (uint32_t)(step >> STEP_END_BITS);
+    }
+    int64_t total_ns = sum.busy_ns - cell->busy_ns;
+    *position = at;
+    *cell = sum;
+    return total_ns;
+}
+
+static void add_ended_zones(struct digest digest) {
+    struct zone_decoder *decoder = digest.decoder;
+    const struct byte_reader *columns = decoder->columns;
+    struct position at = {columns[ZONE_STEPS].next, columns[ZONE_BEGIN_DELTAS].next,
+                          columns[ZONE_END_DELTAS].next, decoder->time_ns, decoder->site_due};
+    struct tile_column column = {0};
+    int64_t child_ns = 0; // that the innermost open zone has yet to be told of
+    size_t depth = decoder->open.count;
+    for (uint64_t ends_due = decoder->ends_due;;) {
+        for (; ends_due; ends_due--) {
+            struct open_zone zone = decoder->open.items[--depth];
+            at.time_ns += (int64_t)take_varint(&at.ends);
+            zone.child_ns += child_ns;
+            child_ns = at.time_ns - zone.start_ns;
+            add_zone(digest, &column, zone, depth, child_ns);
+        }
+        if (!at.site)
+            break;
+        at.time_ns += (int64_t)take_varint(&at.begins);
+        struct open_zone zone = {.start_ns = at.time_ns, .site = at.site};
+        uint64_t step = take_varint(&at.steps);
+        at.site = (uint32_t)(step >> STEP_END_BITS);
+        if (!(ends_due = step & STEP_MANY_ENDS)) {
+            ARRAY_RESERVE(&decoder->open, depth + 1);
+            if (depth)
+                decoder->open.items[depth - 1].child_ns += child_ns;
+            child_ns = 0;
+            decoder->open.items[depth++] = zone;
+            continue;
+        }
+        int64_t dur_ns = (int64_t)take_varint(&at.ends);
+        add_zone(digest, &column, zone, depth, dur_ns);
+        at.time_ns += dur_ns;
+        child_ns += dur_ns;
+        if (ends_due-- == STEP_MANY_ENDS)
+            ends_due += take_varint(&at.steps);
+        if (!ends_due && depth < column.rows && at.time_ns >= column.from_ns)
+            child_ns +=
+                add_leaves(&at, digest.summary, tile_column_cell(&column, depth), column.to_ns);
+    }
+    decoder->open.count = depth;
+}
+
+void zone_digest(struct zone_decoder *decoder, struct site_summary_builder *summary,
+                 struct tile *tile) {
+    add_ended_zones((struct digest){decoder, summary, tile});
+    while (decoder->open.count) {
+        struct trace_zone zone = zone_decoder_abandon(decoder, tile->last_ns);
+        tile_add_piece(tile, zone_piece_of(decoder, &zone));
+    }
+}
