@@ -9,4 +9,5 @@ int command_diff(int argc, char **argv);
 int command_cut(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_symbolize(int argc, char **argv);
 int command_doctor(int argc, char **argv);

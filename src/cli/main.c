@@ -22,6 +22,7 @@ static const struct command commands[] = {
     {"cut", command_cut, "write a range of time as a trace of its own"},
     {"export", command_export, "write a trace in another tool's format"},
     {"import", command_import, "make a trace from another tool's file"},
+    {"symbolize", command_symbolize, "add names and lines to a trace, from files with symbols"},
 };
 
 static void print_help(FILE *out) {

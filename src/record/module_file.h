@@ -4,6 +4,7 @@
 
 #include "record/code_mapping.h"
 #include "record/module_code.h"
+#include "symbols/fingerprint.h"
 #include "symbols/symbolizer.h"
 
 struct module_file {
@@ -28,3 +29,5 @@ uint64_t module_file_address_of(const struct module_file *file, uint64_t offset)
 void module_file_read_code(struct module_file *file, const char *path, struct module_code *code);
 // NULL if the file has been written over.
 struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path);
+// Empty if the build id is enough.
+struct fingerprint module_file_fingerprint(const struct module_file *file);

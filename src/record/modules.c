@@ -242,3 +242,9 @@ struct symbolizer *module_symbolizer(struct module *module) {
         contents->symbolizer = module_file_read_symbols(contents->file, module->path);
     return contents->symbolizer;
 }
+
+struct fingerprint module_fingerprint(struct module *module) {
+    module_code(module);
+    const struct module_file *file = module->contents->file;
+    return file ? module_file_fingerprint(file) : (struct fingerprint){0};
+}

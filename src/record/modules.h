@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "record/code_mapping.h"
 #include "record/module_code.h"
+#include "symbols/fingerprint.h"
 #include "symbols/symbolizer.h"
 
 struct modules;
@@ -32,7 +33,7 @@ struct module {
     uint32_t trace_id; // 0 until a stack goes through it
     struct map locations_by_offset;
     // For naming.c.
-    bool reported_unreadable;
+    bool reported_unreadable, has_fingerprint;
     // For modules.c.
     struct modules *owner;
     uint32_t references;
@@ -58,3 +59,5 @@ uint64_t module_offset_of(const struct module *module, uint64_t file_offset);
 const struct module_code *module_code(struct module *module);
 // NULL if there is no file to read. Slow at first, and for one thread only.
 struct symbolizer *module_symbolizer(struct module *module);
+// Empty if its build id is enough to find its symbols later. Slow, and for the same thread.
+struct fingerprint module_fingerprint(struct module *module);

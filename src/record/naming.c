@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "record/helper_thread.h"
+#include "trace/notes.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -16,7 +17,8 @@ struct answer {
 };
 
 struct request {
-    uint32_t location, site; // one of them, or neither to read the symbols ahead
+    uint32_t location; // or 0, to read the symbols ahead
+    uint32_t site;     // if that is to be named after the location, or 0
     struct code_place place;
     struct answer *answer; // or NULL
     bool is_variable;
@@ -41,11 +43,9 @@ static void note_unreadable(struct naming *naming, struct module *module) {
         return;
     module->reported_unreadable = true;
     if (++naming->notes <= MOST_NOTES)
-        trace_writer_note(naming->writer,
-                          "no symbols for %s: the build that ran was unreadable or already gone",
-                          module->path);
+        trace_writer_note(naming->writer, NOTE_UNREADABLE_MODULE, module->path);
     else if (naming->notes == MOST_NOTES + 1)
-        trace_writer_note(naming->writer, "more modules than those could not be read");
+        trace_writer_note(naming->writer, NOTE_MORE_UNREADABLE_MODULES);
 }
 
 static char *name_by_offset(struct code_place place) {
@@ -87,7 +87,8 @@ static void write_site(struct naming *naming, const struct request *request,
                              .line = frame->line,
                              .name = name,
                              .file = frame->file,
-                             .function = name};
+                             .function = name,
+                             .location = request->location};
     trace_writer_add(naming->writer, TRACE_SITES, &row);
     if (request->answer) {
         request->answer->name = name;
@@ -95,6 +96,17 @@ static void write_site(struct naming *naming, const struct request *request,
     } else {
         free(name);
     }
+}
+
+// By which `weft symbolize` can tell the module's file after its build id has changed or without
+// one.
+static void write_fingerprint(struct naming *naming, struct module *module) {
+    module->has_fingerprint = true;
+    struct fingerprint fingerprint = module_fingerprint(module);
+    struct trace_module row = {module->trace_id, module->path, module->build_id.text,
+                               fingerprint.text};
+    if (fingerprint.text[0])
+        trace_writer_add(naming->writer, TRACE_MODULES, &row);
 }
 
 static void write_names(struct naming *naming, const struct request *request) {
@@ -106,6 +118,8 @@ static void write_names(struct naming *naming, const struct request *request) {
         frames = symbolizer_find(symbolizer, request->place.offset, &count);
     else
         note_unreadable(naming, request->place.module);
+    if (symbolizer && !request->place.module->has_fingerprint)
+        write_fingerprint(naming, request->place.module);
     size_t first = first_frame_of_program(module_code(request->place.module), frames, count);
     if (request->site)
         write_site(naming, request, &frames[count - 1]);
@@ -125,7 +139,7 @@ static void write_variable(struct naming *naming, const struct request *request)
 static void serve(struct naming *naming, const struct request *request) {
     if (request->is_variable)
         write_variable(naming, request);
-    else if (request->location || request->site)
+    else if (request->location)
         write_names(naming, request);
     else
         module_symbolizer(request->place.module);
@@ -184,12 +198,14 @@ void naming_request(struct naming *naming, uint32_t location, struct code_place 
     enqueue(naming, (struct request){.location = location, .place = place});
 }
 
-void naming_request_site(struct naming *naming, uint32_t site, struct code_place place,
-                         char **name) {
+void naming_request_site(struct naming *naming, uint32_t site, uint32_t location,
+                         struct code_place place, char **name) {
     struct answer answer = {0};
     sem_init(&answer.is_given, 0, 0);
-    enqueue(naming,
-            (struct request){.site = site, .place = place, .answer = name ? &answer : NULL});
+    enqueue(naming, (struct request){.location = location,
+                                     .site = site,
+                                     .place = place,
+                                     .answer = name ? &answer : NULL});
     while (name && sem_wait(&answer.is_given) != 0) {
     }
     if (name)

@@ -14,8 +14,8 @@ void naming_prepare(void *naming, struct module *module);
 void naming_request(struct naming *naming, uint32_t location, struct code_place place);
 // Writes the site's row again, for the function at that place. Unless `name` is NULL, it waits for
 // that and gives the name, to be freed.
-void naming_request_site(struct naming *naming, uint32_t site, struct code_place place,
-                         char **name);
+void naming_request_site(struct naming *naming, uint32_t site, uint32_t location,
+                         struct code_place place, char **name);
 // The same for the variable at that place, if it has a symbol.
 void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place);
 // Requests are served in order, so these tell when the earlier ones are no longer worth waiting

@@ -45,7 +45,7 @@ struct naming *stacks_naming(struct stacks *stacks) {
 static uint32_t module_id(struct stacks *stacks, struct module *module) {
     if (!module->trace_id) {
         module->trace_id = ++stacks->module_count;
-        struct trace_module row = {module->trace_id, module->path, module->build_id.text};
+        struct trace_module row = {module->trace_id, module->path, module->build_id.text, ""};
         trace_writer_add(stacks->writer, TRACE_MODULES, &row);
     }
     return module->trace_id;
@@ -60,6 +60,13 @@ static uint32_t location_id(struct stacks *stacks, struct code_place place) {
     struct trace_location row = {id, module_id(stacks, place.module), place.offset};
     trace_writer_add(stacks->writer, TRACE_LOCATIONS, &row);
     naming_request(stacks->naming, id, place);
+    return id;
+}
+
+uint32_t stacks_location(struct stacks *stacks, struct code_place place) {
+    pthread_mutex_lock(&stacks->lock);
+    uint32_t id = location_id(stacks, place);
+    pthread_mutex_unlock(&stacks->lock);
     return id;
 }
 

@@ -21,6 +21,8 @@ void stacks_finish(struct stacks *stacks);
 struct modules *stacks_modules(struct stacks *stacks);
 struct naming *stacks_naming(struct stacks *stacks);
 
+// The id of a location that need not be in any stack.
+uint32_t stacks_location(struct stacks *stacks, struct code_place place);
 // The id of the stack of those frames, innermost first, or 0 if none remains. Left out are the
 // frames of weft's libraries, and the runtime's functions in any module with all that they call.
 // `caller` is the stack that they continue, or 0.

@@ -55,7 +55,7 @@ static bool read_image(struct pe_file *file, struct source *source, enum pe_part
     uint8_t *bytes = extent ? calloc(extent, 1) : NULL; // a file must not end us with its claims
     if (!bytes)
         return false;
-    memcpy(bytes, source->headers.bytes, source->headers.size);
+    file->image.bytes = memcpy(bytes, source->headers.bytes, source->headers.size);
     bool is_read = pe_read_headers(&file->image, bytes, extent, PE_AS_LOADED);
     for (uint32_t i = 0; is_read && i < source->headers.section_count; i++) {
         struct pe_section section = pe_section(&source->headers, i);
@@ -119,6 +119,23 @@ void pe_file_free(struct pe_file *file) {
     ARRAY_FREE(&file->symbols);
     ARRAY_FREE(&file->strings);
     free(file);
+}
+
+bool pe_build_id_is_lasting(const struct build_id *id) {
+    return strlen(id->text) == PE_BUILD_ID_BYTES - 1;
+}
+
+struct fingerprint pe_file_fingerprint(const struct pe_file *file) {
+    struct fingerprint fingerprint = {0};
+    if (pe_build_id_is_lasting(&file->build_id))
+        return fingerprint;
+    for (uint32_t i = 0; i < file->image.section_count; i++) {
+        struct pe_section section = pe_section(&file->image, i);
+        const void *bytes = pe_bytes_at(&file->image, section.rva, section.file_size);
+        if (bytes && is_wanted(&section, PE_PARTS_CODE))
+            fingerprint_add(&fingerprint, section.rva, bytes, section.file_size);
+    }
+    return fingerprint;
 }
 
 const char *pe_file_string(const struct pe_file *file, uint64_t offset) {

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "symbols/build_id.h"
+#include "symbols/fingerprint.h"
 #include "unwind/pe.h"
 
 enum { COFF_SYMBOL_BYTES = 18 };
@@ -22,6 +23,11 @@ struct pe_file {
 // NULL unless that is a whole PE32+ file. Takes over the descriptor, and closes it. Takes -1 too.
 struct pe_file *pe_file_read(int fd, enum pe_parts parts);
 void pe_file_free(struct pe_file *file); // takes NULL too
+
+// Whether a PE file's build id is that of a CodeView record, and so outlasts strip.
+bool pe_build_id_is_lasting(const struct build_id *id);
+// Empty if its build id is lasting. The file must have been read with its code.
+struct fingerprint pe_file_fingerprint(const struct pe_file *file);
 
 // "" if there is none at that offset.
 const char *pe_file_string(const struct pe_file *file, uint64_t offset);

@@ -13,7 +13,7 @@ enum {
     SYMBOL_CLASS = 16,
     SYMBOL_EXTRA_RECORDS = 17,
 };
-enum { TYPE_FUNCTION = 0x20, CLASS_EXTERNAL = 2, CLASS_STATIC = 3 };
+enum { TYPE_FUNCTION = 0x20, CLASS_EXTERNAL = 2, CLASS_STATIC = 3, CLASS_LABEL = 6 };
 enum {
     EXPORTS_ADDRESS_COUNT = 20,
     EXPORTS_NAME_COUNT = 24,
@@ -100,7 +100,8 @@ static void add_coff_symbols(struct symbol_table *table, const struct pe_file *f
         bool is_public = record[SYMBOL_CLASS] == CLASS_EXTERNAL;
         // A name with a dot in front is that of an object's section, or a helper of the linker.
         if (section >= file->image.section_count || name[0] == '.' || !starts_with(name, prefix) ||
-            !(is_public || record[SYMBOL_CLASS] == CLASS_STATIC))
+            !(is_public || record[SYMBOL_CLASS] == CLASS_STATIC ||
+              record[SYMBOL_CLASS] == CLASS_LABEL))
             continue;
         struct symbol symbol = {.name = name,
                                 .rva = pe_section(&file->image, section).rva +

@@ -161,7 +161,8 @@ void definitions_load(struct trace *trace) {
         if (block->header.type < TRACE_FIRST_EVENT_TABLE)
             load_block(trace, block, &loader);
     block_loader_free(&loader);
-    check_references(trace);
+    if (!trace->is_excerpt)
+        check_references(trace);
     index_symbols(trace);
     settle_lifetimes(trace);
 }

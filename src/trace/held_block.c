@@ -44,8 +44,10 @@ void trace_writer_close_into(struct trace_writer *writer, struct held_blocks *bl
     trace_writer_close(writer, 0, &ignored);
 }
 
-struct trace *trace_open_blocks(const struct held_blocks *blocks, int64_t end_ns) {
+static struct trace *open_blocks(const struct held_blocks *blocks, int64_t end_ns,
+                                 bool is_excerpt) {
     struct trace *trace = memory_zeroed(1, sizeof *trace);
+    trace->is_excerpt = is_excerpt;
     trace->finished = true;
     trace->end_ns = end_ns;
     ARRAY_EACH (block, blocks)
@@ -53,4 +55,12 @@ struct trace *trace_open_blocks(const struct held_blocks *blocks, int64_t end_ns
                    (struct block){.header = (*block)->header, .payload = (*block)->payload});
     definitions_load(trace);
     return trace;
+}
+
+struct trace *trace_open_blocks(const struct held_blocks *blocks, int64_t end_ns) {
+    return open_blocks(blocks, end_ns, false);
+}
+
+struct trace *trace_open_excerpt(const struct held_blocks *blocks) {
+    return open_blocks(blocks, 0, true);
 }

@@ -32,3 +32,5 @@ void trace_writer_close_into(struct trace_writer *writer, struct held_blocks *bl
 
 // The blocks must outlast the trace.
 struct trace *trace_open_blocks(const struct held_blocks *blocks, int64_t end_ns);
+// The same for some tables of definitions. Their references to other tables stay unchecked.
+struct trace *trace_open_excerpt(const struct held_blocks *blocks);

@@ -92,12 +92,14 @@ struct trace_site {
     uint32_t line;
     uint32_t color; // 0xRRGGBB, or 0 for none
     const char *name, *file, *function;
+    uint32_t location; // of the function, if the site has its name from symbols; or 0
 };
 
 struct trace_module {
     uint32_t id;
-    const char *path;     // or "[vdso]", "[kernel]" and the like
-    const char *build_id; // in hexadecimal, or ""
+    const char *path;        // or "[vdso]", "[kernel]" and the like
+    const char *build_id;    // in hexadecimal, or ""
+    const char *fingerprint; // see symbols/fingerprint.h; "" if the build id is enough
 };
 
 struct trace_location {

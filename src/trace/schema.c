@@ -31,11 +31,12 @@ SCHEMA(threads, DELTA(id), NEARBY_ID_OF(TRACE_PROCESSES, process), DELTA(tid), N
 #undef ROW
 
 #define ROW struct trace_site
-SCHEMA(sites, DELTA(id), NUMBER(line), NUMBER(color), TEXT(name), TEXT(file), TEXT(function));
+SCHEMA(sites, DELTA(id), NUMBER(line), NUMBER(color), TEXT(name), TEXT(file), TEXT(function),
+       NEARBY_ID_OF(TRACE_LOCATIONS, location));
 #undef ROW
 
 #define ROW struct trace_module
-SCHEMA(modules, DELTA(id), TEXT(path), TEXT(build_id));
+SCHEMA(modules, DELTA(id), TEXT(path), TEXT(build_id), TEXT(fingerprint));
 #undef ROW
 
 #define ROW struct trace_location

@@ -22,7 +22,8 @@ static inline struct sketch sketch_start(void) {
     FILE *file = fdopen(mkstemp(sketch.path), "w+");
     assert_non_null(file);
     sketch.writer = trace_writer_open(file, "sketch");
-    trace_writer_add(sketch.writer, TRACE_MODULES, &(struct trace_module){1, "/bin/app", "ab12"});
+    trace_writer_add(sketch.writer, TRACE_MODULES,
+                     &(struct trace_module){1, "/bin/app", "ab12", ""});
     return sketch;
 }
 

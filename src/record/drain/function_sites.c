@@ -22,9 +22,11 @@ static void define(struct function_sites *functions, uint32_t wire_id, struct co
     struct site_table *sites = functions->stacks->sites;
     char *provisional = string_format("%s+0x%" PRIx64, basename(place.module->path), place.offset),
          *name = NULL;
-    uint32_t id = site_table_add(sites, &(struct trace_site){.name = provisional});
+    uint32_t location = stacks_location(functions->stacks->stacks, place);
+    uint32_t id =
+        site_table_add(sites, &(struct trace_site){.name = provisional, .location = location});
     bool needs_name = functions->filter && functions->filter->patterns.count;
-    naming_request_site(stacks_naming(functions->stacks->stacks), id, place,
+    naming_request_site(stacks_naming(functions->stacks->stacks), id, location, place,
                         needs_name ? &name : NULL);
     functions->verdicts[wire_id] = !needs_name || function_filter_admits(functions->filter, name)
                                        ? FUNCTION_ADMITTED

@@ -76,3 +76,7 @@ void module_file_read_code(struct module_file *file, const char *path, struct mo
 struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path) {
     return symbolizer_open_elf(safest_file((struct held_elf *)file), path);
 }
+
+struct fingerprint module_file_fingerprint(const struct module_file *file) {
+    return elf_file_fingerprint(safest_file((const struct held_elf *)file));
+}

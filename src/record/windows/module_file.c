@@ -74,3 +74,8 @@ struct symbolizer *module_file_read_symbols(struct module_file *file, const char
     const struct held_pe *held = (struct held_pe *)file;
     return held->file ? symbolizer_open_pe(held->file, path) : NULL;
 }
+
+struct fingerprint module_file_fingerprint(const struct module_file *file) {
+    const struct held_pe *held = (const struct held_pe *)file;
+    return held->file ? pe_file_fingerprint(held->file) : (struct fingerprint){0};
+}

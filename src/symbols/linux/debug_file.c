@@ -14,7 +14,15 @@ struct search {
     char *found_path;
 };
 
-static uint32_t crc32_of(const struct elf_file *file) {
+static debug_file_finder *finder;
+static void *finder_context;
+
+void debug_file_ask_first(debug_file_finder *find, void *context) {
+    finder = find;
+    finder_context = context;
+}
+
+uint32_t debug_link_checksum(int fd) {
     uint32_t table[256], crc = UINT32_MAX;
     for (uint32_t byte = 0; byte < COUNT_OF(table); byte++) {
         table[byte] = byte;
@@ -23,7 +31,7 @@ static uint32_t crc32_of(const struct elf_file *file) {
     }
     uint8_t buffer[16 << 10];
     ssize_t length;
-    for (off_t at = 0; (length = pread(file->fd, buffer, sizeof buffer, at)) > 0; at += length)
+    for (off_t at = 0; (length = pread(fd, buffer, sizeof buffer, at)) > 0; at += length)
         for (ssize_t i = 0; i < length; i++)
             crc = crc >> 8 ^ table[(crc ^ buffer[i]) & 0xff];
     return ~crc;
@@ -33,7 +41,7 @@ static bool is_wanted(const struct search *search, const struct elf_file *file) 
     if (file->inode == search->inode)
         return false;
     return search->build_id->text[0] ? strcmp(file->build_id.text, search->build_id->text) == 0
-                                     : crc32_of(file) == search->checksum;
+                                     : debug_link_checksum(file->fd) == search->checksum;
 }
 
 // Takes over `path`.
@@ -62,8 +70,18 @@ static void try_in_debug_folders(struct search *search, char *relative) {
 
 static void try_build_id(struct search *search) {
     const char *id = search->build_id->text;
+    const char *known = id[0] && finder ? finder(finder_context, search->build_id) : NULL;
+    if (known)
+        try_path(search, string_copy(known));
     if (id[0])
         try_in_debug_folders(search, string_format(".build-id/%.2s/%s.debug", id, id + 2));
+}
+
+char *debug_file_path_of(const struct build_id *build_id) {
+    struct search search = {.build_id = build_id};
+    try_build_id(&search);
+    elf_file_close(search.found);
+    return search.found_path;
 }
 
 // With its last slash.

@@ -9,6 +9,16 @@
 struct elf_file *debug_file_find(const struct elf_file *module, Elf *elf, const char *path,
                                  char **found_path);
 
+// Where the debug file of that build is, to be freed, or NULL.
+char *debug_file_path_of(const struct build_id *build_id);
+// The checksum by which .gnu_debuglink tells a file.
+uint32_t debug_link_checksum(int fd);
+
+// Has `find` asked first for the path of a build's debug file, which it may answer with NULL.
+// Not while another thread searches. NULL ends that.
+typedef const char *debug_file_finder(void *context, const struct build_id *build_id);
+void debug_file_ask_first(debug_file_finder *find, void *context);
+
 // The file in which dwz keeps what the debug information in `path` shares with others, or NULL.
 struct elf_file *debug_file_find_shared(const char *path, const char *name,
                                         const struct build_id *build_id);

@@ -53,12 +53,16 @@ struct elf_file *elf_file_adopt(int fd) {
     return file;
 }
 
-struct elf_file *elf_file_open(const char *path) {
+int regular_file_open(const char *path) {
     // Merely opening a device or a pipe can block, or have an effect.
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    return elf_file_adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+struct elf_file *elf_file_open(const char *path) {
+    return elf_file_adopt(regular_file_open(path));
 }
 
 void elf_file_close(struct elf_file *file) {
@@ -113,6 +117,25 @@ void *elf_file_read(const struct elf_file *file, uint64_t offset, uint64_t size)
         done += (uint64_t)length;
     }
     return bytes;
+}
+
+struct fingerprint elf_file_fingerprint(const struct elf_file *file) {
+    struct fingerprint fingerprint = {0};
+    Elf *elf = file->build_id.text[0] ? NULL : elf_file_begin(file);
+    uint64_t left = file->size; // sections may overlap
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_PROGBITS ||
+            !(header.sh_flags & SHF_ALLOC) || header.sh_size > left)
+            continue;
+        left -= header.sh_size;
+        void *bytes = elf_file_read(file, header.sh_offset, header.sh_size);
+        if (bytes)
+            fingerprint_add(&fingerprint, header.sh_addr, bytes, header.sh_size);
+        free(bytes);
+    }
+    elf_end(elf);
+    return elf_file_is_intact(file) ? fingerprint : (struct fingerprint){0};
 }
 
 uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset) {

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "symbols/build_id.h"
+#include "symbols/fingerprint.h"
 
 #include <gelf.h>
 #include <stdbool.h>
@@ -20,6 +21,8 @@ struct elf_file {
     ARRAY(GElf_Phdr) segments;
 };
 
+// A descriptor for reading, or -1 unless that is a regular file.
+int regular_file_open(const char *path);
 // NULL unless that is a regular file in ELF format.
 struct elf_file *elf_file_open(const char *path);
 // The same for a descriptor, which it takes over, also on failure.
@@ -36,6 +39,9 @@ Elf *elf_file_begin(const struct elf_file *file);
 bool elf_file_is_intact(const struct elf_file *file);
 // Those bytes of the file, to be freed, or NULL.
 void *elf_file_read(const struct elf_file *file, uint64_t offset, uint64_t size);
+
+// Empty if it has a build id, or has changed. It reads most of the file.
+struct fingerprint elf_file_fingerprint(const struct elf_file *file);
 
 // The address that the file's symbols give to the byte at `offset`; `offset` if it is not loaded.
 uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset);

@@ -19,7 +19,7 @@ void ring_keep_definitions(struct ring *ring, struct held_block *block) {
 }
 
 static void compact(struct ring *ring) {
-    struct trace *trace = trace_open_blocks(&ring->replaceable, 0);
+    struct trace *trace = trace_open_excerpt(&ring->replaceable);
     struct trace_writer *writer = trace_writer_open(NULL, "memory");
     ring->replaceable_rows = 0;
     for (enum trace_table table = 0; table < TRACE_FIRST_EVENT_TABLE; table++) {
