@@ -50,7 +50,7 @@ void trace_close(struct trace *trace) {
     ARRAY_FREE(&trace->warnings);
     ARRAY_FREE(&trace->blocks);
     ARRAY_FREE(&trace->left_open);
-    ARRAY_FREE(&trace->call_stacks.calls);
+    ARRAY_FREE(&trace->wait_stacks.calls);
     ARRAY_FREE(&trace->fiber_runs);
     definitions_free(&trace->definitions);
     free(trace);

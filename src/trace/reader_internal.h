@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/interner.h"
-#include "trace/call_stacks.h"
 #include "trace/fiber_runs.h"
 #include "trace/row_codec.h"
+#include "trace/wait_stacks.h"
 #include "trace/zones.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ struct trace {
     int64_t end_ns;
     ARRAY(char *) warnings;
     struct definitions definitions;
-    struct call_stacks call_stacks;
+    struct wait_stacks wait_stacks;
     struct fiber_runs fiber_runs;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
     // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.

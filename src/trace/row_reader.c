@@ -52,7 +52,7 @@ const void *trace_rows_next(struct trace_rows *rows) {
         } else if (event->time_ns >= rows->filter.from_ns && event->time_ns < rows->filter.to_ns) {
             definitions_check_ids(rows->trace, schema, &rows->row);
             if (rows->table == TRACE_WAITS)
-                call_stacks_fill_in(&rows->trace->call_stacks, rows->trace, (void *)&rows->row);
+                wait_stacks_fill_in(&rows->trace->wait_stacks, rows->trace, (void *)&rows->row);
             if (trace_filter_has_thread(&rows->filter, event->thread))
                 return &rows->row;
         }

@@ -1,4 +1,4 @@
-// The columns of a heap block. heap_encoder.c writes them and heap_reader.c reads them.
+// The columns of a heap block. heap_encoder.c writes them and heap_decoder.c reads them.
 //
 // A process's allocations are numbered from 0, and a free names such a number, not an address. So
 // its blocks are read in order, and a lost block costs only its own events and later addresses.

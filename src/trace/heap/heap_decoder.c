@@ -9,16 +9,20 @@ static struct byte_reader *column(struct heap_decoder *decoder, enum heap_column
     return &decoder->loader.unpacker.columns[index];
 }
 
-static void give_up_block(struct heap_decoder *decoder) {
-    block_mark_damaged(decoder->trace, decoder->block);
+static void leave_gap(struct heap_decoder *decoder) {
     decoder->has_gaps = true;
     *column(decoder, HEAP_STEPS) = byte_reader_of(NULL, 0);
+}
+
+static void give_up_block(struct heap_decoder *decoder) {
+    block_mark_damaged(decoder->trace, decoder->block);
+    leave_gap(decoder);
 }
 
 static void start_block(struct heap_decoder *decoder, struct block *block) {
     decoder->block = block;
     if (!block_load(decoder->trace, block, &decoder->loader)) {
-        give_up_block(decoder);
+        leave_gap(decoder);
         return;
     }
     struct byte_reader *start = column(decoder, HEAP_START);
@@ -182,12 +186,9 @@ void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *dec
 }
 
 void heap_decoder_release(struct heap_decoder *decoder) {
-    for (size_t i = 0; i < decoder->models.capacity; i++) {
-        struct address_model *model =
-            (struct address_model *)(uintptr_t)decoder->models.entries[i].value;
-        if (model)
-            address_model_release(model);
-        free(model);
+    MAP_EACH (entry, &decoder->models) {
+        address_model_release((void *)(uintptr_t)entry->value);
+        free((void *)(uintptr_t)entry->value);
     }
     map_free(&decoder->models);
     live_blocks_free(&decoder->live);

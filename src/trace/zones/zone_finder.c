@@ -140,10 +140,8 @@ uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t threa
 }
 
 void trace_zone_finder_close(struct trace_zone_finder *finder) {
-    for (size_t i = 0; i < finder->cursors.capacity; i++) {
-        struct cursor *cursor = (struct cursor *)(uintptr_t)finder->cursors.entries[i].value;
-        if (!cursor)
-            continue;
+    MAP_EACH (entry, &finder->cursors) {
+        struct cursor *cursor = (void *)(uintptr_t)entry->value;
         ARRAY_FREE(&cursor->runs);
         ARRAY_FREE(&cursor->raw);
         zone_decoder_free(&cursor->decoder);

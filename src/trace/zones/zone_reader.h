@@ -13,7 +13,7 @@ struct zone_reader {
     struct trace_zone zones[ZONE_BATCH];
 };
 
-// False if the block is damaged.
+// False if the block is damaged, or reading is interrupted.
 bool zone_reader_load(struct zone_reader *reader, struct block *block);
 // False after the block's last run. The run's thread is `decoder.track`.
 bool zone_reader_next_run(struct zone_reader *reader);

@@ -5,9 +5,9 @@
 #include "trace/reader.h"
 
 // Zero-initialised it is ready, and loads the calls when they are first needed.
-struct call_stacks {
+struct wait_stacks {
     bool is_loaded;
     ARRAY(struct trace_blocking_call) calls; // by thread and then time
 };
 
-void call_stacks_fill_in(struct call_stacks *stacks, struct trace *trace, struct trace_wait *wait);
+void wait_stacks_fill_in(struct wait_stacks *stacks, struct trace *trace, struct trace_wait *wait);

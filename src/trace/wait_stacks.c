@@ -1,4 +1,4 @@
-#include "trace/call_stacks.h"
+#include "trace/wait_stacks.h"
 
 #include "base/numbers.h"
 
@@ -7,16 +7,17 @@ static int compare_calls(const void *first, const void *second) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time_ns, b->time_ns);
 }
 
-static void load(struct call_stacks *stacks, struct trace *trace) {
+static void load(struct wait_stacks *stacks, struct trace *trace) {
+    stacks->calls.count = 0;
     struct trace_rows *rows = trace_rows_open(trace, TRACE_BLOCKING_CALLS, &TRACE_EVERYTHING);
     for (const struct trace_blocking_call *call; (call = trace_rows_next(rows));)
         ARRAY_PUSH(&stacks->calls, *call);
     trace_rows_close(rows);
     ARRAY_SORT(&stacks->calls, compare_calls);
-    stacks->is_loaded = true;
+    stacks->is_loaded = !trace_is_interrupted(trace);
 }
 
-void call_stacks_fill_in(struct call_stacks *stacks, struct trace *trace, struct trace_wait *wait) {
+void wait_stacks_fill_in(struct wait_stacks *stacks, struct trace *trace, struct trace_wait *wait) {
     if (wait->stack || wait->preempted)
         return;
     if (!stacks->is_loaded)
