@@ -1,8 +1,9 @@
-# The signatures of GL, GLES, GLX and EGL, and the names of their constants. Without the registry
+# The signatures of GL, GLES, GLX, WGL and EGL, and the names of their constants. Without the registry
 # the tables are empty, and `record --gl` says what is missing.
 find_file(WEFT_GL_REGISTRY gl.xml PATHS /usr/share /usr/local/share
-    PATH_SUFFIXES khronos-api opengl/api DOC "gl.xml of the Khronos registry, with glx.xml beside it")
-find_file(WEFT_EGL_HEADER EGL/egl.h DOC "egl.h, with eglext.h beside it")
+    PATH_SUFFIXES khronos-api opengl/api DOC "gl.xml of the Khronos registry, with the others beside it")
+find_file(WEFT_EGL_HEADER EGL/egl.h DOC "egl.h, with eglext.h beside it"
+    PATHS /usr/include /usr/local/include)
 find_program(WEFT_PYTHON python3)
 
 set(WEFT_GL_FOLDER ${PROJECT_BINARY_DIR}/gl)
@@ -21,7 +22,7 @@ file(MAKE_DIRECTORY ${WEFT_GL_FOLDER})
 if(WEFT_GL_MISSING)
     message(WARNING "weft is built without --gl, for lack of ${WEFT_GL_MISSING}")
     file(WRITE ${WEFT_GL_FOLDER}/signatures.c
-        "#include \"hooks/calls/rules.h\"\nconst struct signatures gl_signatures;\n")
+        "#include \"hooks/calls/gl_rules.h\"\nconst struct signatures gl_signatures;\n")
     file(WRITE ${WEFT_GL_FOLDER}/constants.c
         "#include \"analysis/calls/gl_constants.h\"\nconst struct gl_constants gl_constants;\n")
 else()

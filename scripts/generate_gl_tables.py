@@ -10,27 +10,32 @@ from typing import Iterator, NamedTuple
 from xml.etree import ElementTree
 
 LETTERS = {name: letter for letter, names in {
-    "v": "void GLvoid",
+    "v": "void GLvoid VOID",
     "b": "GLboolean",
     "c": "GLbyte GLchar GLcharARB",
     "C": "GLubyte",
     "h": "GLshort",
     "H": "GLushort GLhalfNV",
     "i": "GLint GLsizei GLfixed GLclampx int int32_t Bool Status EGLint EGLBoolean "
-         "EGLNativeFileDescriptorKHR",
-    "u": "GLuint GLhandleARB unsigned GLXVideoDeviceNV",
+         "EGLNativeFileDescriptorKHR BOOL INT",
+    "u": "GLuint GLhandleARB unsigned GLXVideoDeviceNV UINT DWORD",
     "l": "GLintptr GLsizeiptr GLintptrARB GLsizeiptrARB GLint64 GLint64EXT int64_t EGLAttrib "
-         "EGLAttribKHR EGLnsecsANDROID",
+         "EGLAttribKHR EGLnsecsANDROID INT64",
     "z": "GLuint64 GLuint64EXT EGLTime EGLTimeKHR EGLTimeNV EGLuint64KHR EGLuint64NV",
-    "f": "GLfloat GLclampf float",
+    "f": "GLfloat GLclampf float FLOAT",
     "d": "GLdouble GLclampd",
+    "s": "LPCSTR",
     "e": "GLenum EGLenum",
     "m": "GLbitfield",
 }.items() for name in names.split()}
 
+# opengl32 exports this under a name that the registry lacks.
+WITHOUT_ENTRY = ["wglSwapBuffers i,p hdc"]
+
 # Other character pointers need not end in a NUL, and some are for output.
 STRINGS = {"name", "procName", "procname"}
-STRING_RESULTS = re.compile(r"glGetStringi?|eglQueryString|glXQuery\w+String|glXGetClientString")
+STRING_RESULTS = re.compile(
+    r"glGetStringi?|eglQueryString|glXQuery\w+String|glXGetClientString|wglGetExtensionsString\w+")
 INTEGERS_THAT_NAME = re.compile(
     r"gl(Tex|Texture|Sampler)Parameteri param|glTexEnvi param|gl\w+ internal[fF]ormat"
     r"|eglGetError |egl\w+ (attribute|name|readdraw)")
@@ -122,11 +127,12 @@ def write_table(path: str, header: str, row_type: str, table: str, rows: list[st
 
 
 def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str) -> None:
-    gl, glx = (ElementTree.parse(path).getroot()
-               for path in (Path(gl_xml), Path(gl_xml).with_name("glx.xml")))
+    gl, *others = (ElementTree.parse(Path(gl_xml).with_name(name)).getroot()
+                   for name in (Path(gl_xml).name, "glx.xml", "wgl.xml"))
     egl = Path(egl_h).read_text() + Path(egl_h).with_name("eglext.h").read_text()
-    signatures = {*registry_signatures(gl), *registry_signatures(glx), *header_signatures(egl)}
-    write_table(signatures_c, "hooks/calls/rules.h", "const char *const",
+    signatures = {*header_signatures(egl), *WITHOUT_ENTRY}.union(
+        *map(registry_signatures, (gl, *others)))
+    write_table(signatures_c, "hooks/calls/gl_rules.h", "const char *const",
                 "struct signatures gl_signatures", [f'"{text}"' for text in sorted(signatures)])
     vendors = {extension.attrib["name"].split("_")[1]
                for extension in gl.iterfind("extensions/extension")}

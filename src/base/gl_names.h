@@ -3,9 +3,10 @@
 
 #include "base/glob.h"
 
-#define GL_FUNCTIONS "gl[A-Z]* egl[A-Z]*"
+#define GL_FUNCTIONS "gl[A-Z]* egl[A-Z]* wgl[A-Z]* SwapBuffers"
+#define GL_FIRST_LETTERS "gewS"
 
-#define GL_SWAPS "eglSwapBuffers* glXSwapBuffers*"
+#define GL_SWAPS "eglSwapBuffers* glXSwapBuffers* SwapBuffers wglSwapBuffers* wglSwapLayerBuffers*"
 
 // glEnd stands for the vertices before it.
 #define GL_DRAWS                                                                                   \

@@ -6,8 +6,6 @@
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
 
-#include <errno.h>
-
 const struct wire_settings *weft_hook_settings(void) {
     return front_start() ? &launch_recording.settings : NULL;
 }
@@ -25,7 +23,7 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
         front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
         return;
     }
-    int saved_errno = errno;
+    int error = os_last_error();
     struct fields fields;
     fields.values[0] = address;
     fields.values[1] = size;
@@ -35,7 +33,7 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
         events_count_dropped(writer->slot->dropped, &(struct event){.kind = kind});
         writer->fast.next = 0;
     }
-    errno = saved_errno;
+    os_set_last_error(error);
 }
 
 bool weft_hook_find_module(uint64_t address, struct os_module *module) {
@@ -46,10 +44,14 @@ uint32_t weft_hook_site(const struct weft_site *site) {
     return sites_share(site);
 }
 
+void *weft_hook_map(size_t bytes) {
+    return os_map_inherited(bytes);
+}
+
 bool weft_hook_is_readable(const void *address) {
-    int saved_errno = errno;
+    int error = os_last_error();
     bool is_readable = os_is_readable(address);
-    errno = saved_errno;
+    os_set_last_error(error);
     return is_readable;
 }
 

@@ -12,8 +12,8 @@
 // Starts the core if need be, which may call malloc. NULL if nothing records, now or later.
 // While it is too early to tell, the settings are all zero.
 HOOK const struct wire_settings *weft_hook_settings(void);
-// Keeps `errno`. May run in a signal handler. Calls no function that a hook stands in for, except
-// pthread_mutex_trylock at a thread's first event.
+// Keeps os_last_error(). May run in a signal handler. Calls no function that a hook stands in for,
+// except pthread_mutex_trylock at a thread's first event.
 HOOK void weft_hook_record(const struct event *event);
 // The same with less work, for a kind whose fields are a block's address, or with an `origin` its
 // address, its size and a stack.
@@ -24,7 +24,9 @@ HOOK bool weft_hook_find_module(uint64_t address, struct os_module *module);
 
 // The id of a site, which is copied. 0 if there is no room for it.
 HOOK uint32_t weft_hook_site(const struct weft_site *site);
-// As os_is_readable(), but keeps `errno`.
+// As os_map_inherited().
+HOOK void *weft_hook_map(size_t bytes);
+// As os_is_readable(), but keeps os_last_error().
 HOOK bool weft_hook_is_readable(const void *address);
 
 struct call_services {

@@ -5,6 +5,7 @@
 #include "runtime/events.h"
 #include "runtime/functions.h"
 #include "runtime/live_modules.h"
+#include "runtime/live_step.h"
 #include "runtime/writers.h"
 
 enum state { UNSTARTED, STARTING, STARTED };
@@ -53,6 +54,7 @@ static enum state join_launcher(void) {
     }
     if (!is_resident)
         os_pin_this_copy();
+    live_watch_unloading();
     make_current(&launch_recording);
     if (!core_is_preloaded)
         __atomic_store_n(&OS_MARKED_OBJECT.role, CORE_SERVING, __ATOMIC_RELEASE);

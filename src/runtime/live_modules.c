@@ -13,25 +13,6 @@ static struct module_range ranges[MOST_RANGES];
 static uint32_t first, count;
 static uint32_t hints[HINTS];
 
-bool live_modules_locate(void *unused, uint64_t address, struct unwind_place *place) {
-    (void)unused;
-    struct os_module module;
-    if (!os_find_module(address, &module))
-        return false;
-    *place = (struct unwind_place){.address = address};
-    struct unwind_table *table = &place->table;
-    struct unwind_bytes header = {.data = (const void *)module.frames_header,
-                                  .size = module.frames_end - module.frames_header,
-                                  .address = module.frames_header};
-    if (module.frames_end && unwind_table_read_header(table, header) &&
-        table->frames.address >= module.frames_start && table->frames.address < module.frames_end) {
-        table->frames.data = (const void *)table->frames.address;
-        table->frames.size = module.frames_end - table->frames.address;
-    }
-    table->entry_point = module.entry_point;
-    return true;
-}
-
 // Apart, since its buffers are large.
 __attribute__((noinline)) static uint32_t share(const struct os_module *module) {
     struct os_module_file file;

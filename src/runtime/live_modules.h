@@ -7,9 +7,6 @@ extern __attribute__((visibility("hidden"))) struct unwind_cache live_rules;
 // Changes when addresses may have changed their meaning.
 extern __attribute__((visibility("hidden"))) uint32_t live_modules_epoch;
 
-// For `struct unwinder`.
-bool live_modules_locate(void *unused, uint64_t address, struct unwind_place *place);
-
 // Zero-initialised it is empty.
 struct module_range {
     uint64_t start, size;

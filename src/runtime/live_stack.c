@@ -81,7 +81,7 @@ static inline bool take_memory(struct stack_memory *memory, uint64_t sp) {
     if (user_sp || epoch != memory->epoch || !memory->entries)
         forget_all(memory);
     memory->epoch = epoch;
-    if (sp - window->low >= window->high - window->low && !window_bring_into(&memory->window, sp))
+    if (!window_holds(window, sp) && !window_bring_into(&memory->window, sp))
         memory->depth = 0;
     return true;
 }

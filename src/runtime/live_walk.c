@@ -2,6 +2,7 @@
 
 #include "runtime/core.h"
 #include "runtime/live_modules.h"
+#include "runtime/live_step.h"
 
 enum {
     PAGE_BYTES = 4096,
@@ -17,14 +18,22 @@ static uint64_t page_of(uint64_t address) {
 // False if the window did not grow.
 static bool widen_up_to(struct window *window, uint64_t end) {
     uint64_t before = window->high;
+    if (before == os_stack_end(before - 1))
+        return false;
     while (window->high < end && os_is_readable((const void *)window->high))
         window->high += PAGE_BYTES;
     return window->high != before;
 }
 
 bool window_bring_into(struct window *window, uint64_t sp) {
-    if (sp - window->low < window->high - window->low)
+    if (window_holds(window, sp))
         return true;
+    uint64_t end = os_stack_end(sp);
+    if (end) {
+        bool is_same = window->high == end;
+        *window = (struct window){page_of(sp), end};
+        return is_same;
+    }
     struct window fresh = {page_of(sp), page_of(sp)};
     bool is_nearby = window->low - sp <= NEARBY_BYTES;
     widen_up_to(&fresh, is_nearby ? window->low : sp + 1);
@@ -54,8 +63,7 @@ __attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwi
     }
     enum unwind_result result;
     do {
-        struct unwinder unwinder = {bytes_of(walk->window), &live_rules, live_modules_locate, NULL};
-        result = unwind_step_slowly(&unwinder, frame, unwind_frame_address(frame));
+        result = live_step(bytes_of(walk->window), frame);
     } while (result == UNWIND_CUT && widen_up_to(walk->window, end_of_frame(frame)));
     if (result == UNWIND_STEPPED && frame->interrupted) {
         window_bring_into(walk->window, frame->at.sp);

@@ -1,6 +1,7 @@
 // Unwinds the calling thread's own stack, no further than it has changed since the last time.
 #pragma once
 
+#include "os_thread.h"
 #include "unwind/frame.h"
 
 // `ip` is a return address, which the word below `sp` holds for as long as the frame is a caller.
@@ -16,6 +17,12 @@ struct live_frame {
 struct window {
     uint64_t low, high;
 };
+
+// A fiber's stack may have made way for another one, which ends elsewhere.
+static inline bool window_holds(const struct window *window, uint64_t sp) {
+    uint64_t end = os_stack_end(sp);
+    return sp - window->low < window->high - window->low && (!end || end == window->high);
+}
 
 // False if `sp` is on another stack, where the window has started over.
 bool window_bring_into(struct window *window, uint64_t sp);

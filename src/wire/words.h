@@ -160,6 +160,8 @@ enum wire_launch_flag {
     WIRE_LAUNCH_NO_INVITATION = 1, // in the new program's environment
     WIRE_LAUNCH_NO_PRELOAD = 2,
     WIRE_LAUNCH_DONE = 4, // the parent reports it, after the exec
+    WIRE_LAUNCH_OTHER_MACHINE = 8,
+    WIRE_LAUNCH_CONFINED = 16, // by another user's rights, or by a sandbox
 };
 
 static inline enum wire_tag wire_tag(uint64_t word) {

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { ARCH_INTEGER_ARGUMENTS = 8, ARCH_REAL_ARGUMENTS = 8 };
+enum { ARCH_INTEGER_ARGUMENTS = 8, ARCH_REAL_ARGUMENTS = 8, ARCH_ARGUMENTS_KEEP_POSITION = 0 };
 
 struct arch_call {
     uint64_t integers[ARCH_INTEGER_ARGUMENTS];

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-enum { ARCH_INTEGER_ARGUMENTS = 6, ARCH_REAL_ARGUMENTS = 8 };
+enum { ARCH_INTEGER_ARGUMENTS = 6, ARCH_REAL_ARGUMENTS = 8, ARCH_ARGUMENTS_KEEP_POSITION = 0 };
 
 // The registers, as they are put back. Vector registers are only copied here, so C code that runs
 // in a call must leave them alone or go through arch_keeping_vectors().

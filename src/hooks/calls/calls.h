@@ -34,6 +34,8 @@ enum role {
     ROLE_GL_FINISH,
     ROLE_GL_MAKE_CURRENT,      // with the context as its third argument
     ROLE_GL_MAKE_CURRENT_READ, // as its fourth
+    ROLE_WGL_MAKE_CURRENT,     // as its second
+    ROLE_WGL_DELETE_CONTEXT,
     ROLE_GL_DESTROY_CONTEXT,
     ROLE_GL_TERMINATE,
 };
@@ -55,7 +57,7 @@ struct hook {
     uint32_t own_size;
     uint32_t site; // its wire id, from its first call on
     const char *signature;
-    uint8_t role;
+    uint8_t role, argument_count;
     bool is_recorded, is_gl, has_strings;
     bool checks_caller; // a pointer hook, where the rules depend on who calls
 };

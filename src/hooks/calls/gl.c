@@ -5,8 +5,6 @@
 #include "hooks/calls/packing.h"
 #include "hooks/calls/slow_passage.h"
 
-#include <errno.h>
-
 static struct weft_site frame_site = {.name = "GL"}, group_site = {.name = "debug group"};
 
 // glPushDebugGroup(source, id, length, message)
@@ -24,10 +22,14 @@ static void push_group(const struct arch_call *call) {
         gpu_begin(WIRE_GPU_GROUP, weft_hook_site(&(struct weft_site){.name = name}));
 }
 
+static int context_argument(enum role role) {
+    return role == ROLE_WGL_MAKE_CURRENT ? 1 : role == ROLE_GL_MAKE_CURRENT ? 2 : 3;
+}
+
 void gl_before(void *context) {
     const struct passage *passage = context;
     const uint64_t *arguments = passage->call->integers;
-    int saved_errno = errno;
+    int error = os_last_error();
     switch (passage->hook->role) {
     case ROLE_GL_LOOKUP:
         gl_call.argument = arguments[0];
@@ -53,8 +55,12 @@ void gl_before(void *context) {
         break;
     case ROLE_GL_MAKE_CURRENT:
     case ROLE_GL_MAKE_CURRENT_READ:
-        gl_call.argument = arguments[passage->hook->role == ROLE_GL_MAKE_CURRENT ? 2 : 3];
+    case ROLE_WGL_MAKE_CURRENT:
+        gl_call.argument = arguments[context_argument(passage->hook->role)];
         gpu_leave_context(gl_call.argument);
+        break;
+    case ROLE_WGL_DELETE_CONTEXT:
+        gpu_destroy_context(arguments[0]);
         break;
     case ROLE_GL_DESTROY_CONTEXT:
         gpu_destroy_context(arguments[1]);
@@ -65,13 +71,13 @@ void gl_before(void *context) {
     default:
         break;
     }
-    errno = saved_errno;
+    os_set_last_error(error);
 }
 
 void gl_after(void *context) {
     const struct passage *passage = context;
     struct arch_call *call = passage->call;
-    int saved_errno = errno;
+    int error = os_last_error();
     switch (passage->hook->role) {
     case ROLE_GL_LOOKUP:
         call->result = hook_for_gl_pointer((const char *)gl_call.argument, call->result);
@@ -99,11 +105,12 @@ void gl_after(void *context) {
         break;
     case ROLE_GL_MAKE_CURRENT:
     case ROLE_GL_MAKE_CURRENT_READ:
+    case ROLE_WGL_MAKE_CURRENT:
         if ((uint32_t)call->result)
             gpu_enter_context(gl_call.argument, passage->hook->name[0] == 'e');
         break;
     default:
         break;
     }
-    errno = saved_errno;
+    os_set_last_error(error);
 }

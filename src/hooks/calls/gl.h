@@ -9,8 +9,8 @@
 // program's.
 struct gl_progress {
     const uint64_t *frame; // NULL outside one
-    uint64_t landing;
-    uint64_t argument; // that gl_after() needs
+    uint64_t landing;      // or the return address, where there are none
+    uint64_t argument;     // that gl_after() needs
 };
 
 // Each takes the `struct passage` of a hook that has a role.

@@ -22,7 +22,7 @@ struct zone {
 // Only the thread in which a context is current uses it. Pages that are not touched cost nothing.
 struct gpu_context {
     struct state {
-        uint32_t number;
+        uint32_t number, index;
         enum support support;
         unsigned bans; // enum gpu_ban
         bool is_current, is_egl, may_have_query_buffer, is_calibrated;
@@ -38,26 +38,33 @@ struct gpu_context {
     uint32_t spare[MOST_QUERIES + QUERY_BATCH];
 };
 
-static struct gpu_context contexts[MOST_CONTEXTS];
-static uint64_t handles[MOST_CONTEXTS]; // 0 where the context is free
+static struct gpu_context *contexts[MOST_CONTEXTS]; // mapped at first use
+static uint64_t handles[MOST_CONTEXTS];             // 0 where the context is free
 static uint32_t context_count;
 
 static struct gpu_context *find_context(uint64_t handle) {
     for (size_t i = 0; handle && i < MOST_CONTEXTS; i++)
         if (__atomic_load_n(&handles[i], __ATOMIC_ACQUIRE) == handle)
-            return &contexts[i];
+            return contexts[i];
     return NULL;
 }
 
 static struct gpu_context *add_context(uint64_t handle, bool is_egl) {
-    for (size_t i = 0; i < MOST_CONTEXTS; i++)
-        if (__atomic_compare_exchange_n(&handles[i], &(uint64_t){0}, handle, false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
-            contexts[i].state =
-                (struct state){.number = __atomic_add_fetch(&context_count, 1, __ATOMIC_RELAXED),
-                               .is_egl = is_egl};
-            return &contexts[i];
+    for (uint32_t i = 0; i < MOST_CONTEXTS; i++) {
+        if (!__atomic_compare_exchange_n(&handles[i], &(uint64_t){0}, handle, false,
+                                         __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+            continue;
+        if (!contexts[i] && !(contexts[i] = weft_hook_map(sizeof *contexts[i]))) {
+            __atomic_store_n(&handles[i], 0, __ATOMIC_RELEASE);
+            hook_note("there is no memory to time a GL context");
+            return NULL;
         }
+        contexts[i]->state =
+            (struct state){.number = __atomic_add_fetch(&context_count, 1, __ATOMIC_RELAXED),
+                           .index = i,
+                           .is_egl = is_egl};
+        return contexts[i];
+    }
     hook_note("a process has more than 64 GL contexts at once: the others have no GPU times");
     return NULL;
 }
@@ -286,7 +293,7 @@ void gpu_destroy_context(uint64_t handle) {
     if (context && context == current_context)
         gpu_abandon_context();
     if (context)
-        __atomic_store_n(&handles[context - contexts],
+        __atomic_store_n(&handles[context->state.index],
                          __atomic_load_n(&context->state.is_current, __ATOMIC_ACQUIRE) ? UINT64_MAX
                                                                                        : 0,
                          __ATOMIC_RELEASE);

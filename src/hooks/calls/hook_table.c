@@ -37,7 +37,9 @@ static void keep_details(struct hook *hook, const char *name) {
     hook->name = memcpy(texts + text_bytes, name, strlen(name) + 1);
     text_bytes += strlen(name) + 1;
     hook->values = plans + plan_count;
-    plan_count += plan_values(hook->signature, plans + plan_count);
+    size_t count = plan_values(hook->signature, plans + plan_count);
+    plan_count += count;
+    hook->argument_count = (uint8_t)(count - 2);
     for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
         hook->has_strings |= call_type_is_string(plan->type);
 }
@@ -69,20 +71,4 @@ uint64_t hook_stand_in(struct hook wanted, const struct verdict *verdict) {
     const struct hook *hook =
         verdict->is_recorded || verdict->role ? hook_find_or_add(&wanted, verdict) : NULL;
     return hook ? stub_of(hook) : wanted.target;
-}
-
-static void replace_gl_function(void *context) {
-    struct hook *wanted = context;
-    struct verdict verdict = rules_judge(wanted->name, NULL, NULL);
-    const struct loaded *module = loaded_module_at(wanted->target);
-    // Some drivers look the name up as dlsym would, and find the program's own function.
-    if (verdict.is_gl && !(module && module->is_program))
-        wanted->target = hook_stand_in(*wanted, &verdict);
-}
-
-uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
-    struct hook wanted = {.target = function, .name = name};
-    if (name && function && !hook_of_stub(function))
-        loaded_hold(replace_gl_function, &wanted);
-    return wanted.target;
 }

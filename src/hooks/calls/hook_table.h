@@ -1,7 +1,7 @@
 // Makes hooks. Only while the modules are held.
 #pragma once
 
-#include "hooks/calls/rules.h"
+#include "hooks/calls/gl_rules.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -10,8 +10,8 @@ struct hook *hook_find_or_add(const struct hook *wanted, const struct verdict *v
 // What is to stand for the address `wanted.target`: a stub, or the address itself.
 uint64_t hook_stand_in(struct hook wanted, const struct verdict *verdict);
 
-// The same for the result of a GetProcAddress function, which may lie in no module. This one holds
-// the modules itself.
+// The same for the result of a GetProcAddress function, which may lie in no module. Each system has
+// its own, which holds the modules itself.
 uint64_t hook_for_gl_pointer(const char *name, uint64_t function);
 
 // Tells the user, in one line of those three parts.

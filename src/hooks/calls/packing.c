@@ -22,6 +22,8 @@ size_t plan_values(const char *signature, struct value_plan plans[static MOST_PL
     size_t count = 1, integers = 0, reals = 0, stacked = 0;
     while (count <= CALL_MAX_ARGUMENTS && (signature = strchr(signature, ',')) &&
            (type = *++signature)) {
+        if (ARCH_ARGUMENTS_KEEP_POSITION)
+            integers = reals = count - 1;
         size_t word = is_real(type) && reals < ARCH_REAL_ARGUMENTS ? WORD_OF(reals) + reals++
                       : !is_real(type) && integers < ARCH_INTEGER_ARGUMENTS
                           ? WORD_OF(integers) + integers++

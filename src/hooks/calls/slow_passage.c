@@ -1,7 +1,6 @@
 #include "hooks/calls/slow_passage.h"
 
 #include "hooks/calls/packing.h"
-#include "hooks/calls/rules.h"
 
 uint32_t hook_site(struct hook *hook) {
     uint32_t none = 0;
@@ -17,8 +16,7 @@ uint32_t hook_site(struct hook *hook) {
 
 static bool is_wanted(const struct passage *passage) {
     return passage->hook->is_recorded &&
-           (!passage->hook->checks_caller ||
-            rules_admit_caller(passage->hook, caller_of(passage->call->return_address)));
+           (!passage->hook->checks_caller || admits_caller(passage->hook, passage->call));
 }
 
 static void record(const struct passage *passage, enum wire_kind kind, const uint8_t *packed,

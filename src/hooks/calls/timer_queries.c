@@ -1,7 +1,5 @@
 #include "hooks/calls/timer_queries.h"
 
-#include "hooks/calls/calls.h"
-
 #include <string.h>
 
 enum {
@@ -12,19 +10,10 @@ enum {
 };
 
 struct driver {
-    const char *lookup_name;
-    void *(*look_up)(const char *name);
+    gl_lookup *look_up;
     int version; // 33 for 3.3
     bool is_es;
 };
-
-static void find_lookup(void *context) {
-    struct driver *driver = context;
-    const struct loaded *module;
-    for (size_t i = 0; !driver->look_up && (module = loaded_module(i)); i++)
-        if (module->is_gl)
-            driver->look_up = (void *(*)(const char *))loaded_export(module, driver->lookup_name);
-}
 
 static const char *get_string(const struct driver *driver, uint32_t what) {
     const char *(*function)(uint32_t) = driver->look_up("glGetString");
@@ -72,8 +61,7 @@ static bool has_timestamps(const struct driver *driver) {
 }
 
 bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
-    struct driver driver = {.lookup_name = is_egl ? "eglGetProcAddress" : "glXGetProcAddressARB"};
-    loaded_hold(find_lookup, &driver);
+    struct driver driver = {.look_up = gl_find_lookup(is_egl)};
     if (!driver.look_up)
         return false;
     read_version(&driver);

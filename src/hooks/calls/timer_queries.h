@@ -24,3 +24,7 @@ struct timer_queries {
 // For the current context. False if it has no timestamps. Causes no GL error.
 __attribute__((visibility("hidden"))) bool timer_queries_find(struct timer_queries *queries,
                                                               bool is_egl);
+
+// Each system's way to the driver's functions, or NULL.
+typedef void *gl_lookup(const char *name);
+__attribute__((visibility("hidden"))) gl_lookup *gl_find_lookup(bool is_egl);

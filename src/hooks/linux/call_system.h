@@ -49,4 +49,7 @@ static inline bool is_tail_call(const struct arch_call *call) {
     return is_landing(call->return_address);
 }
 
+// rules.c: for a hook that `checks_caller`. Safe anywhere.
+bool admits_caller(const struct hook *hook, const struct arch_call *call);
+
 #pragma GCC visibility pop

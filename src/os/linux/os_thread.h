@@ -18,3 +18,9 @@ static inline int os_last_error(void) {
 static inline void os_set_last_error(int error) {
     errno = error;
 }
+
+// Where the stack in use ends, if that is known without a search and it holds that address; or 0.
+static inline uint64_t os_stack_end(uint64_t address) {
+    (void)address;
+    return 0;
+}

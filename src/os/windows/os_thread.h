@@ -5,6 +5,8 @@
 
 // Windows has kept these since its first 64-bit release, and compilers rely on the block too.
 enum {
+    TEB_STACK_END = 0x08,
+    TEB_STACK_LIMIT = 0x10,
     TEB_SELF = 0x30,
     TEB_LAST_ERROR = 0x68,
     TEB_TLS_SLOTS = 0x1480,
@@ -25,4 +27,10 @@ static inline int os_last_error(void) {
 
 static inline void os_set_last_error(int error) {
     __asm__ volatile("movl %0, %%gs:%c1" : : "r"(error), "i"(TEB_LAST_ERROR) : "memory");
+}
+
+// Where the stack in use ends, if it holds that address; or 0. A change of fiber changes it.
+static inline uint64_t os_stack_end(uint64_t address) {
+    uint64_t end = (uintptr_t)os_thread_word(TEB_STACK_END);
+    return address < end && address >= (uintptr_t)os_thread_word(TEB_STACK_LIMIT) ? end : 0;
 }

@@ -1,5 +1,6 @@
 #include "hooks/linux/calls/elf_hooks.h"
 
+#include "hooks/calls/timer_queries.h"
 #include "hooks/linux/calls/own_addresses.h"
 
 // Where one of weft's other hooks stands in front, the library behind it.
@@ -43,4 +44,33 @@ uint64_t hook_for_pointer(const char *name, uint64_t function) {
                       .own_start = code ? callee->bias + code->p_vaddr : 0,
                       .own_size = code && !verdict.role ? (uint32_t)code->p_memsz : 0},
         &verdict);
+}
+
+static void replace_gl_function(void *context) {
+    struct hook *wanted = context;
+    struct verdict verdict = rules_judge(wanted->name, NULL, NULL);
+    const struct loaded *module = loaded_module_at(wanted->target);
+    // Some drivers look the name up as dlsym would, and find the program's own function.
+    if (verdict.is_gl && !(module && module->is_program))
+        wanted->target = hook_stand_in(*wanted, &verdict);
+}
+
+uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
+    struct hook wanted = {.target = function, .name = name};
+    if (name && function && !hook_of_stub(function))
+        loaded_hold(replace_gl_function, &wanted);
+    return wanted.target;
+}
+
+static void find_in_gl_libraries(void *context) {
+    struct hook *wanted = context;
+    const struct loaded *module;
+    for (size_t i = 0; !wanted->target && (module = loaded_module(i)); i++)
+        wanted->target = module->is_gl ? loaded_export(module, wanted->name) : 0;
+}
+
+gl_lookup *gl_find_lookup(bool is_egl) {
+    struct hook wanted = {.name = is_egl ? "eglGetProcAddress" : "glXGetProcAddressARB"};
+    loaded_hold(find_in_gl_libraries, &wanted);
+    return (gl_lookup *)wanted.target;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hooks/calls/hook_table.h"
+#include "hooks/linux/calls/rules.h"
 
 #pragma GCC visibility push(hidden)
 

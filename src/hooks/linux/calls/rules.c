@@ -1,6 +1,6 @@
-#include "hooks/calls/rules.h"
+#include "hooks/linux/calls/rules.h"
 
-#include "base/gl_names.h"
+#include "base/glob.h"
 
 // They return twice or on another stack, do not follow the calling convention, or would show the
 // program a trampoline. The last would only put all of the main thread's calls inside one.
@@ -10,11 +10,6 @@
     "__fentry__ __morestack* __cyg_profile_* __gmon_start__ __sanitizer_* __?san_* __?*san_handle_* " \
     "weft_* dl_iterate_phdr __libc_start_main"
 
-struct role_of_names {
-    enum role role;
-    const char *names;
-};
-
 static const struct role_of_names loader_roles[] = {
     {ROLE_LOOKUP, "dlsym dlvsym"},
     {ROLE_KNOWS_CALLER, "dlopen dlmopen"},
@@ -23,61 +18,10 @@ static const struct role_of_names loader_roles[] = {
     {ROLE_NONE, "*"},
 };
 
-static const struct role_of_names gl_roles[] = {
-    {ROLE_GL_LOOKUP, "eglGetProcAddress glXGetProcAddress*"},
-    {ROLE_GL_SWAP, GL_SWAPS},
-    {ROLE_GL_PUSH_GROUP, "glPushDebugGroup*"},
-    {ROLE_GL_POP_GROUP, "glPopDebugGroup*"},
-    {ROLE_GL_BEGIN, "glBegin"},
-    {ROLE_GL_END, "glEnd"},
-    {ROLE_GL_DRAW, GL_DRAWS " glClear glClearBuffer[fiu]* glBlit*Framebuffer* glDispatchCompute*"},
-    {ROLE_GL_NEW_LIST, "glNewList"},
-    {ROLE_GL_END_LIST, "glEndList"},
-    {ROLE_GL_BIND_BUFFER, "glBindBuffer glBindBufferARB"},
-    {ROLE_GL_FINISH, "glFinish glReadPixels"},
-    {ROLE_GL_MAKE_CURRENT, "glXMakeCurrent"},
-    {ROLE_GL_MAKE_CURRENT_READ, "eglMakeCurrent glXMakeContextCurrent glXMakeCurrentReadSGI"},
-    {ROLE_GL_DESTROY_CONTEXT, "eglDestroyContext glXDestroyContext"},
-    {ROLE_GL_TERMINATE, "eglTerminate eglReleaseThread"},
-    {ROLE_NONE, "*"},
-};
-
-static enum role role_in(const struct role_of_names *roles, const char *name) {
-    while (!glob_list_matches(roles->names, name))
-        roles++;
-    return roles->role;
-}
-
 // Most names fail at the first letter, which saves the search.
 static enum role loader_role(const char *name) {
     return name[0] == 'd' || (name[0] == '_' && name[1] == '_') ? role_in(loader_roles, name)
                                                                 : ROLE_NONE;
-}
-
-static enum role gl_role(const char *name) {
-    enum role role = role_in(gl_roles, name);
-    return role < ROLE_GL_DRAW || calls.request.flags & WIRE_CALLS_GPU ? role : ROLE_NONE;
-}
-
-static bool is_gl_name(const char *name) {
-    return calls.request.flags & WIRE_CALLS_GL && (*name == 'g' || *name == 'e') &&
-           glob_list_matches(GL_FUNCTIONS, name);
-}
-
-static const char *find_signature(const struct signatures *signatures, const char *name) {
-    size_t length = strlen(name);
-    for (size_t low = 0, high = signatures->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const char *entry = signatures->entries[middle];
-        int order = strncmp(entry, name, length);
-        if (!order && entry[length] == ' ')
-            return entry + length + 1;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
 }
 
 static bool names(const struct wire_call_rule *rule, const char *name) {
@@ -96,7 +40,7 @@ static bool is_library(const char *pattern, const char *file) {
          (rule) < calls.request.rules + calls.request.rule_count; (rule)++)
 
 bool rules_may_want(const char *name) {
-    if (is_gl_name(name) || loader_role(name))
+    if (gl_rules_want(name) || loader_role(name))
         return true;
     EACH_RULE(rule) {
         if (!rule->excludes && names(rule, name))
@@ -159,12 +103,13 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
         note_unhookable(name, caller_name, callee_name);
         return verdict;
     }
-    bool has_gl_name = is_gl_name(name);
+    bool has_gl_name = gl_rules_want(name);
     if (has_gl_name && implements_gl(caller))
         return (struct verdict){0};
     if (has_gl_name && (!callee || implements_gl(callee)))
-        verdict = (struct verdict){.role = gl_role(name), .is_recorded = true, .is_gl = true};
-    verdict.signature = find_signature(&gl_signatures, name);
+        verdict = gl_rules_judge(name);
+    else
+        verdict.signature = find_signature(&gl_signatures, name);
     if (!verdict.signature && callee &&
         glob_list_matches("libc.so* libm.so* libpthread.so*", callee->name))
         verdict.signature = find_signature(&libc_signatures, name);
@@ -172,9 +117,9 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
     return verdict;
 }
 
-bool rules_admit_caller(const struct hook *hook, uint64_t return_address) {
+bool admits_caller(const struct hook *hook, const struct arch_call *call) {
     struct verdict verdict = {.is_recorded = hook->is_gl};
-    apply_rules(&verdict, hook->name, loaded_name_at(return_address),
+    apply_rules(&verdict, hook->name, loaded_name_at(caller_of(call->return_address)),
                 loaded_name_at(hook->own_start ? hook->own_start : hook->target));
     return verdict.is_recorded;
 }

@@ -1,5 +1,5 @@
 // The common functions of libc. Arguments that are not always passed are left out.
-#include "hooks/calls/rules.h"
+#include "hooks/linux/calls/rules.h"
 
 static const char *const entries[] = {
     "accept i,i fd,p address,p length",
