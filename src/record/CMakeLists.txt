@@ -1,4 +1,4 @@
-file(GLOB parts CONFIGURE_DEPENDS *.c drain/*.c flight/*.c tasks/*.c)
+file(GLOB parts CONFIGURE_DEPENDS *.c drain/*.c etw/*.c flight/*.c tasks/*.c)
 file(GLOB_RECURSE system_parts CONFIGURE_DEPENDS ${WEFT_OS}/*.c)
 weft_tool_library(weft_record ${parts} ${system_parts})
 set_source_files_properties(call_request.c PROPERTIES

@@ -13,6 +13,11 @@ struct stack_frame {
     bool delivers_signal;    // the frames inside it are a signal handler's
 };
 
+struct unwound_stack {
+    uint32_t id;
+    bool complete; // it reaches the thread's entry
+};
+
 struct stacks *stacks_create(struct trace_writer *writer);
 // Waits until every location has its symbols, and frees everything. Clear address spaces first.
 void stacks_finish(struct stacks *stacks);

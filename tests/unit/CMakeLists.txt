@@ -1,8 +1,9 @@
-# Each test_NAME.c is one cmocka program. tests/e2e/test_unit.py runs them.
+# Each test_NAME.c is one cmocka program. tests/e2e/test_unit.py runs them. The other programs
+# let an end-to-end test reach code that no command reaches on this system.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 set(layers weft_sql weft_analysis weft_record weft_symbols weft_unwind weft_trace weft_base)
-file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})

@@ -1,6 +1,7 @@
 #include "convert/import/source.h"
 
 #include "base/memory.h"
+#include "base/utf16.h"
 #include "convert/import/unpacker.h"
 
 #include <ctype.h>
@@ -8,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHORT_WORD_BYTES = 9, REPLACEMENT = 0xfffd };
+enum { SHORT_WORD_BYTES = 9 };
 enum encoding { UNDECIDED, UTF_8, UTF_16_LITTLE, UTF_16_BIG };
 
 struct source {
@@ -41,30 +42,12 @@ static enum encoding encoding_of(const uint8_t *bytes, size_t size) {
     return UTF_8;
 }
 
-static uint8_t *put_character(uint8_t *out, uint32_t character) {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-    *out++ = (uint8_t)(leads[more] | character >> 6 * more);
-    while (more--)
-        *out++ = 0x80 | (character >> 6 * more & 0x3f);
-    return out;
-}
-
-// Half a surrogate pair becomes U+FFFD.
 static struct chunk transcode(struct source *source, const uint8_t *raw, size_t size) {
     uint8_t *start = source->transcoded + SHORT_WORD_BYTES, *out = start;
     size_t high_byte = source->encoding == UTF_16_LITTLE;
     for (size_t i = 0; i + 1 < size; i += 2) {
         uint32_t unit = (uint32_t)raw[i + high_byte] << 8 | raw[i + 1 - high_byte];
-        uint32_t high = source->high_surrogate;
-        bool is_low = (unit & 0xfc00) == 0xdc00;
-        source->high_surrogate = (unit & 0xfc00) == 0xd800 ? unit : 0;
-        if (high && is_low)
-            out = put_character(out, 0x10000 + ((high & 0x3ff) << 10 | (unit & 0x3ff)));
-        else if (high || is_low)
-            out = put_character(out, REPLACEMENT);
-        if (!is_low && !source->high_surrogate)
-            out = put_character(out, unit);
+        out = utf16_put_unit(out, &source->high_surrogate, unit);
     }
     return (struct chunk){(char *)start, (size_t)(out - start)};
 }

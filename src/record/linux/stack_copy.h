@@ -15,11 +15,6 @@ struct stack_copy {
     uint64_t memory_size;
 };
 
-struct unwound_stack {
-    uint32_t id;
-    bool complete; // it reaches the thread's entry
-};
-
 // For one thread at a time. Its rules are cached by module, so all processes share them.
 struct copy_unwinder;
 

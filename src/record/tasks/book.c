@@ -136,6 +136,11 @@ struct process *book_exec(struct tasks *tasks, struct process *old, const char *
     return process;
 }
 
+void book_start_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns) {
+    thread->row.start_ns = min_i64(thread->row.start_ns, time_ns);
+    touch_thread(tasks, thread);
+}
+
 void book_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns) {
     time_ns = max_i64(time_ns, thread->row.start_ns);
     touch_thread(tasks, thread);

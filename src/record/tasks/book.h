@@ -15,7 +15,7 @@ struct thread {
     struct thread *previous, *next; // among the living of its process
     int64_t named_ns;
     bool is_keyed; // its tid is one of the recorder's namespace
-    bool has_own_name, has_stream, has_kernels_end, is_dirty;
+    bool has_own_name, has_stream, has_kernels_end, is_sighted, is_dirty;
 };
 
 struct process {
@@ -89,6 +89,8 @@ struct process *book_exec(struct tasks *tasks, struct process *old, const char *
 struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
                                bool is_keyed, int64_t time_ns);
 
+// Of several accounts of a start, the earliest counts.
+void book_start_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
 // Of several accounts of an end, the earliest time counts, and any status over none.
 void book_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
 void book_end_process(struct tasks *tasks, struct process *process, enum trace_ending ending,

@@ -6,8 +6,9 @@
 #include "record/linux/perf/kernel_time.h"
 #include "record/linux/perf/live_processes.h"
 #include "record/linux/perf/records.h"
-#include "record/linux/perf/waits.h"
+#include "record/linux/stack_copy.h"
 #include "record/tasks/procfs.h"
+#include "record/waits.h"
 
 #include <time.h>
 

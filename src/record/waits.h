@@ -1,7 +1,7 @@
 // Pairs the kernel's context switches into rows of the waits table. Report them in order of time.
 #pragma once
 
-#include "record/linux/stack_copy.h"
+#include "record/stacks.h"
 #include "record/tasks.h"
 
 // Start it zero-initialised, with `writer` and `tasks` set.
@@ -29,6 +29,10 @@ void waits_switched_out(struct waits *waits, struct task_id task, bool preempted
 void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id *waker,
                  int64_t time_ns);
 void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns);
+// The same for a source whose stack comes after the switch: it gets the row, to complete and
+// write. False if no wait ended.
+bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns,
+                      struct trace_wait *row);
 
 // Both write the waits that have not ended by that time. The second also frees everything.
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns);

@@ -1,4 +1,4 @@
-#include "record/linux/perf/waits.h"
+#include "record/waits.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -37,14 +37,14 @@ static struct trace_wait wait_until(const struct waits *waits, const struct thre
     return row;
 }
 
-static void end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
-                     int64_t end_ns) {
+static struct trace_wait end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
+                                  int64_t end_ns) {
     struct trace_wait row = wait_until(waits, state, end_ns);
     row.ended = 1;
     row.cpu = cpu;
     if (!state->preempted)
         row.waker = map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
-    trace_writer_add(waits->writer, TRACE_WAITS, &row);
+    return row;
 }
 
 void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns) {
@@ -106,13 +106,22 @@ void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id 
         map_remove(&waits->wakers_by_kernel_tid, kernel_tid);
 }
 
-void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
+bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns,
+                      struct trace_wait *row) {
     struct thread_state *state = state_of(waits, task);
-    if (state->is_waiting)
-        end_wait(waits, state, cpu, time_ns);
+    bool was_waiting = state->is_waiting;
+    if (was_waiting)
+        *row = end_wait(waits, state, cpu, time_ns);
     state->is_waiting = false;
     state->since_ns = time_ns;
     state->stack = (struct unwound_stack){0};
+    return was_waiting;
+}
+
+void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
+    struct trace_wait row;
+    if (waits_take_ended(waits, task, cpu, time_ns, &row))
+        trace_writer_add(waits->writer, TRACE_WAITS, &row);
 }
 
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns) {

@@ -1,0 +1,30 @@
+// Puts the kernel logger's records in order of time.
+//
+// Each CPU fills buffers of its own, which are delivered when they are full or after a second. So
+// a record is held until every CPU has been heard from since, or has been silent for too long.
+#pragma once
+
+#include "base/array.h"
+#include "record/etw/payloads.h"
+
+struct held_record;
+
+// Start it zero-initialised, with the first group set.
+struct etw_sequencer {
+    uint64_t ticks_per_second;
+    uint32_t cpu_count;
+    size_t most_bytes; // beyond these, the oldest records do not wait
+    // A record `is_late` if it comes after a later one has been handed over.
+    void (*take)(void *context, const struct etw_record *record, bool is_late);
+    void *context;
+
+    ARRAY(struct held_record *) heap;
+    ARRAY(uint64_t) newest_by_cpu;
+    size_t held_bytes;
+    uint64_t arrivals, reached_ticks;
+};
+
+// Copies the record, and hands over those whose turn has come.
+void etw_sequencer_add(struct etw_sequencer *sequencer, const struct etw_record *record);
+// Hands over the rest, and frees its memory.
+void etw_sequencer_finish(struct etw_sequencer *sequencer);
