@@ -157,16 +157,13 @@ static char *put_hexadecimal(char *text, uint64_t number, int digits) {
 }
 
 // The GUID is spelled as Microsoft's tools and objdump spell it.
-static bool spell_codeview(const uint8_t *record, char *text) {
+static void spell_codeview(const uint8_t *record, char *text) {
     const uint8_t *guid = record + CODEVIEW_GUID;
-    if (pe_u32(record) != CODEVIEW_MAGIC || !(pe_u64(guid) | pe_u64(guid + 8)))
-        return false;
     text = put_hexadecimal(text, pe_u32(guid), 8);
     text = put_hexadecimal(text, pe_u16(guid + 4), 4);
     text = put_hexadecimal(text, pe_u16(guid + 6), 4);
     text = put_hexadecimal(text, __builtin_bswap64(pe_u64(guid + 8)), 16);
     put_hexadecimal(text, pe_u32(record + CODEVIEW_AGE), 8);
-    return true;
 }
 
 // With ld's --no-insert-timestamp only the checksum tells two builds of one size apart.
@@ -176,27 +173,47 @@ static void spell_headers(const struct pe_image *image, char *text) {
     put_hexadecimal(text, image->checksum, 8);
 }
 
-bool pe_build_id_through(const struct pe_image *image, pe_reader *read, void *context,
-                         char text[PE_BUILD_ID_BYTES]) {
-    spell_headers(image, text);
+struct codeview {
+    uint32_t rva; // or 0 if there is none
+    uint8_t record[CODEVIEW_BYTES];
+};
+
+// False if a read failed.
+static bool find_codeview(const struct pe_image *image, pe_reader *read, void *context,
+                          struct codeview *found) {
+    found->rva = 0;
+    const uint8_t *guid = found->record + CODEVIEW_GUID;
     struct pe_range directory = pe_directory(image, PE_DEBUG);
     uint64_t entries, at;
     uint32_t size = smaller(directory.size, pe_locate(image, directory.rva, &entries));
     for (uint64_t i = 0; i < smaller(size / DEBUG_BYTES, MOST_DEBUG_ENTRIES); i++) {
-        uint8_t entry[DEBUG_BYTES], record[CODEVIEW_BYTES];
+        uint8_t entry[DEBUG_BYTES];
         if (!read(context, entries + i * DEBUG_BYTES, entry, sizeof entry))
             return false;
         // A record that only the file holds has no RVA, and a loaded image could not tell it.
         uint32_t rva = pe_u32(entry + DEBUG_RVA);
         if (pe_u32(entry + DEBUG_TYPE) != CODEVIEW_TYPE || !rva ||
-            smaller(pe_u32(entry + DEBUG_SIZE), pe_locate(image, rva, &at)) < sizeof record)
+            smaller(pe_u32(entry + DEBUG_SIZE), pe_locate(image, rva, &at)) < CODEVIEW_BYTES)
             continue;
-        if (!read(context, at, record, sizeof record))
+        if (!read(context, at, found->record, CODEVIEW_BYTES))
             return false;
-        if (spell_codeview(record, text))
+        if (pe_u32(found->record) == CODEVIEW_MAGIC && (pe_u64(guid) || pe_u64(guid + 8))) {
+            found->rva = rva;
             break;
+        }
     }
     return true;
+}
+
+bool pe_build_id_through(const struct pe_image *image, pe_reader *read, void *context,
+                         char text[PE_BUILD_ID_BYTES]) {
+    struct codeview codeview;
+    bool is_read = find_codeview(image, read, context, &codeview);
+    if (codeview.rva)
+        spell_codeview(codeview.record, text);
+    else
+        spell_headers(image, text);
+    return is_read;
 }
 
 static bool read_given_bytes(void *context, uint64_t offset, void *bytes, size_t size) {
@@ -209,4 +226,11 @@ static bool read_given_bytes(void *context, uint64_t offset, void *bytes, size_t
 
 void pe_build_id(const struct pe_image *image, char text[PE_BUILD_ID_BYTES]) {
     pe_build_id_through(image, read_given_bytes, (void *)image, text);
+}
+
+const char *pe_pdb_path(const struct pe_image *image) {
+    struct codeview codeview;
+    find_codeview(image, read_given_bytes, (void *)image, &codeview);
+    const char *path = codeview.rva ? pe_string_at(image, codeview.rva + CODEVIEW_BYTES) : NULL;
+    return path && *path ? path : NULL;
 }

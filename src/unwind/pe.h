@@ -76,6 +76,9 @@ const char *pe_string_at(const struct pe_image *image, uint32_t rva);
 // the checksum, which tell one file: strip changes them.
 void pe_build_id(const struct pe_image *image, char text[PE_BUILD_ID_BYTES]);
 
+// The path of its PDB file, as the linker wrote it, or NULL.
+const char *pe_pdb_path(const struct pe_image *image);
+
 // Copies `size` bytes that lie `offset` after the start of the headers. False if it cannot.
 typedef bool pe_reader(void *context, uint64_t offset, void *bytes, size_t size);
 // The same where `image` holds the headers alone, as of another process. False if a read failed.

@@ -47,6 +47,7 @@ struct module_file *module_file_open(const struct code_mapping *mapping, const c
     struct held_pe *held = memory_zeroed(1, sizeof *held);
     *held = (struct held_pe){
         {.size = file->image.image_size, .build_id = file->build_id}, .file = file, .parts = parts};
+    held->common.has_fragile_symbols = parts == PE_PARTS_CODE && pe_pdb_path(&file->image);
     return &held->common;
 }
 

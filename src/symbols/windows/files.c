@@ -15,6 +15,13 @@ wchar_t *wide_path_of(const char *path) {
     return wide;
 }
 
+char *utf8_of(const wchar_t *text) {
+    int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
+    char *narrow = memory_zeroed((size_t)size + 1, 1);
+    WideCharToMultiByte(CP_UTF8, 0, text, -1, narrow, size, NULL, NULL);
+    return narrow;
+}
+
 int open_without_locking(const char *path) {
     // Only with this in front may a path be longer than MAX_PATH.
     bool is_long = strlen(path) >= MAX_PATH && path[1] == ':';

@@ -1,0 +1,234 @@
+#include "symbols/windows/pdb.h"
+
+#include "base/interner.h"
+#include "symbols/pe_functions.h"
+#include "symbols/windows/files.h"
+#include "symbols/windows/pdb_copy.h"
+
+#include <io.h>
+#include <windows.h>
+
+#include <dbghelp.h>
+
+enum {
+    BASE = 0x10000000,          // each module has a session of its own, so any will do
+    MOST_BYTES_AHEAD = 1 << 30, // further PDBs are copied only when a stack needs them
+    TAG_FUNCTION = 5,           // SymTagFunction
+    MOST_INLINED = 256,
+};
+
+// Its address is the handle of its session.
+struct pdb {
+    const struct pe_file *file;
+    char *path;
+    struct pdb_copy copy;
+    bool was_sought, is_loaded;
+    struct interner strings;
+    struct pdb *next_closed;
+};
+
+// Windows 7 has none of these.
+static struct {
+    DWORD(WINAPI *count)(HANDLE, DWORD64);
+    BOOL(WINAPI *first)(HANDLE, DWORD64, DWORD, DWORD64, DWORD64, DWORD *, DWORD *);
+    BOOL(WINAPI *symbol)(HANDLE, DWORD64, ULONG, DWORD64 *, SYMBOL_INFOW *);
+    BOOL(WINAPI *line)(HANDLE, DWORD64, ULONG, DWORD64, DWORD *, IMAGEHLP_LINEW64 *);
+} inlining;
+
+static struct pdb *closed; // atomic: those whose sessions are still to be ended
+
+static void end_closed_sessions(void) {
+    for (struct pdb *pdb = __atomic_exchange_n(&closed, NULL, __ATOMIC_ACQUIRE), *next; pdb;
+         pdb = next) {
+        next = pdb->next_closed;
+        if (pdb->is_loaded)
+            SymCleanup(pdb);
+        pdb_copy_remove(&pdb->copy);
+        interner_free(&pdb->strings);
+        free(pdb->path);
+        free(pdb);
+    }
+}
+
+static void close_pdb(void *context) {
+    struct pdb *pdb = context;
+    pdb->next_closed = __atomic_load_n(&closed, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&closed, &pdb->next_closed, pdb, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+}
+
+static void *function_of_dbghelp(const char *name) {
+    return (void *)GetProcAddress(GetModuleHandleW(L"dbghelp.dll"), name);
+}
+
+static void start_dbghelp(void) {
+    static bool is_started;
+    if (is_started)
+        return;
+    is_started = true;
+    atexit(end_closed_sessions);
+    SymSetOptions(SYMOPT_UNDNAME | SYMOPT_LOAD_LINES | SYMOPT_EXACT_SYMBOLS |
+                  SYMOPT_FAIL_CRITICAL_ERRORS | SYMOPT_NO_PROMPTS);
+    inlining.count = function_of_dbghelp("SymAddrIncludeInlineTrace");
+    inlining.first = function_of_dbghelp("SymQueryInlineTrace");
+    inlining.symbol = function_of_dbghelp("SymFromInlineContextW");
+    inlining.line = function_of_dbghelp("SymGetLineFromInlineContextW");
+}
+
+static bool load(struct pdb *pdb, const char *search_path) {
+    wchar_t *folders = search_path ? wide_path_of(search_path) : NULL;
+    bool has_session = SymInitializeW(pdb, folders, FALSE);
+    free(folders);
+    if (!has_session)
+        return false;
+    wchar_t *module = wide_path_of(pdb->copy.module);
+    IMAGEHLP_MODULEW64 info = {.SizeOfStruct = sizeof info};
+    bool is_loaded =
+        SymLoadModuleExW(pdb, NULL, module, NULL, BASE, pdb->file->image.image_size, NULL, 0) &&
+        SymGetModuleInfoW64(pdb, BASE, &info) && info.SymType == SymPdb && !info.PdbUnmatched;
+    free(module);
+    if (!is_loaded)
+        SymCleanup(pdb);
+    return is_loaded;
+}
+
+// -1 if it cannot be read.
+static int64_t size_of(const char *path) {
+    int fd = open_without_locking(path);
+    int64_t size = fd < 0 ? -1 : _filelengthi64(fd);
+    if (fd >= 0)
+        _close(fd);
+    return size;
+}
+
+// `source` is a PDB, or NULL to search as the environment says.
+static bool load_copy(struct pdb *pdb, const char *source) {
+    pdb->is_loaded = pdb_copy_create(&pdb->copy, pdb->file, pdb->path) &&
+                     (!source || pdb_copy_fill(&pdb->copy, source)) &&
+                     load(pdb, source ? pdb->copy.folder : NULL);
+    if (!pdb->is_loaded)
+        pdb_copy_remove(&pdb->copy);
+    return pdb->is_loaded;
+}
+
+static void seek(struct pdb *pdb, bool is_ahead) {
+    static int64_t bytes_ahead;
+    const char *linked = pe_pdb_path(&pdb->file->image);
+    char *beside = string_format("%.*s%s", (int)(windows_file_name(pdb->path) - pdb->path),
+                                 pdb->path, windows_file_name(linked));
+    const char *const sources[] = {beside, linked};
+    for (size_t i = 0; i < COUNT_OF(sources) && !pdb->is_loaded; i++) {
+        int64_t size = size_of(sources[i]);
+        if (size < 0 || (is_ahead && bytes_ahead + size > MOST_BYTES_AHEAD))
+            continue;
+        if (load_copy(pdb, sources[i]) && is_ahead)
+            bytes_ahead += size;
+    }
+    free(beside);
+    // That may be a download, which only a module in a stack is worth.
+    if (!pdb->is_loaded && !is_ahead && getenv("_NT_SYMBOL_PATH"))
+        load_copy(pdb, NULL);
+    pdb->was_sought = pdb->is_loaded || !is_ahead;
+}
+
+static const char *keep(struct pdb *pdb, const wchar_t *text) {
+    char *narrow = utf8_of(text);
+    const char *kept = interner_keep(&pdb->strings, narrow);
+    free(narrow);
+    return kept;
+}
+
+// With forward slashes, as the modules' paths have.
+static void set_line(struct pdb *pdb, struct debug_frame *frame, const IMAGEHLP_LINEW64 *line) {
+    enum { HIDDEN = 0xf00f00, ALSO_HIDDEN = 0xfeefee }; // what compilers give their own code
+    if (line->LineNumber == HIDDEN || line->LineNumber == ALSO_HIDDEN)
+        return;
+    char *path = utf8_of(line->FileName);
+    for (char *slash = path; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    frame->file = interner_keep(&pdb->strings, path);
+    frame->line = line->LineNumber;
+    free(path);
+}
+
+union named_symbol {
+    SYMBOL_INFOW info;
+    char room[sizeof(SYMBOL_INFOW) + MAX_SYM_NAME * sizeof(wchar_t)];
+};
+
+static SYMBOL_INFOW *blank_symbol(union named_symbol *symbol) {
+    memset(symbol, 0, sizeof *symbol);
+    symbol->info.SizeOfStruct = sizeof symbol->info;
+    symbol->info.MaxNameLen = MAX_SYM_NAME;
+    return &symbol->info;
+}
+
+// dbghelp answers with the nearest symbol before the address, however far away.
+static bool holds(const struct pdb *pdb, const SYMBOL_INFOW *symbol, uint64_t rva) {
+    uint64_t start = symbol->Address - BASE;
+    struct pe_function_part part;
+    if (symbol->Tag == TAG_FUNCTION && rva - start < symbol->Size)
+        return true;
+    if (pe_function_start(&pdb->file->image, rva) == start)
+        return true;
+    // A public symbol of a function that .pdata does not list.
+    return symbol->Tag != TAG_FUNCTION && start <= rva &&
+           (!pe_function_part_from(&pdb->file->image, (uint32_t)start, &part) || part.start > rva);
+}
+
+static void find_inlined(struct pdb *pdb, DWORD64 address, struct debug_frames *frames) {
+    if (!inlining.count || !inlining.first || !inlining.symbol || !inlining.line)
+        return;
+    DWORD count = inlining.count(pdb, address), context, index;
+    if (!count || count > MOST_INLINED ||
+        !inlining.first(pdb, address, 0, address, address, &context, &index))
+        return;
+    for (DWORD i = 0; i < count; i++, context++) {
+        union named_symbol symbol;
+        IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
+        if (!inlining.symbol(pdb, address, context, &(DWORD64){0}, blank_symbol(&symbol)))
+            return;
+        struct debug_frame frame = {.name = keep(pdb, symbol.info.Name)};
+        if (inlining.line(pdb, address, context, 0, &(DWORD){0}, &line))
+            set_line(pdb, &frame, &line);
+        ARRAY_PUSH(frames, frame);
+    }
+}
+
+static void find_frames(void *context, uint64_t rva, struct debug_frames *frames) {
+    struct pdb *pdb = context;
+    end_closed_sessions();
+    if (!pdb->was_sought)
+        seek(pdb, false);
+    union named_symbol symbol;
+    if (!pdb->is_loaded || rva >= pdb->file->image.image_size ||
+        !SymFromAddrW(pdb, BASE + rva, &(DWORD64){0}, blank_symbol(&symbol)) ||
+        !holds(pdb, &symbol.info, rva))
+        return;
+    struct debug_frame function = {.name = keep(pdb, symbol.info.Name)};
+    IMAGEHLP_LINEW64 line = {.SizeOfStruct = sizeof line};
+    if (symbol.info.Tag == TAG_FUNCTION) {
+        if (SymGetLineFromAddrW64(pdb, BASE + rva, &(DWORD){0}, &line))
+            set_line(pdb, &function, &line);
+        find_inlined(pdb, BASE + rva, frames);
+    }
+    ARRAY_PUSH(frames, function);
+}
+
+struct debug_source pdb_open(const struct pe_file *file, const char *path) {
+    if (!pe_pdb_path(&file->image))
+        return (struct debug_source){0};
+    start_dbghelp();
+    end_closed_sessions();
+    struct pdb *pdb = memory_zeroed(1, sizeof *pdb);
+    *pdb = (struct pdb){.file = file, .path = string_copy(path)};
+    seek(pdb, true);
+    return (struct debug_source){find_frames, close_pdb, pdb};
+}
+
+char *pdb_undecorated(const char *name) {
+    char plain[MAX_SYM_NAME];
+    return UnDecorateSymbolName(name, plain, sizeof plain, UNDNAME_NAME_ONLY) ? string_copy(plain)
+                                                                              : NULL;
+}

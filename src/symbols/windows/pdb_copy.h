@@ -1,0 +1,19 @@
+// dbghelp keeps a module and its PDB open, and then the linker cannot write them. So it is given
+// copies, in a temporary folder.
+#pragma once
+
+#include "symbols/pe_file.h"
+
+// Zero-initialised there is none.
+struct pdb_copy {
+    char *folder, *module, *pdb; // paths
+};
+
+// Writes the module, with its PDB's folder left out so that the one beside it is found.
+bool pdb_copy_create(struct pdb_copy *copy, const struct pe_file *file, const char *path);
+// Puts the file at `path` there as its PDB. False also if that was written to meanwhile.
+bool pdb_copy_fill(const struct pdb_copy *copy, const char *path);
+void pdb_copy_remove(struct pdb_copy *copy);
+
+// What follows the last slash of either kind.
+const char *windows_file_name(const char *path);
