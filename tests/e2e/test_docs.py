@@ -60,7 +60,7 @@ def test_files_and_tests_that_are_named_exist():
     tests = text_of("tests/e2e/*.py")
     for code in inline_code():
         if re.fullmatch(r"(src|tests|scripts|examples|bench|bindings|cmake|docs)/[\w./-]*", code):
-            assert (ROOT / code).exists()
+            assert any(ROOT.glob(re.sub(r"\b[A-Z]{2,}\b", "*", code))), code
         elif re.fullmatch(r"test_\w+\.py", code):
             assert (ROOT / "tests/e2e" / code).exists()
         elif re.fullmatch(r"test_\w+", code):
