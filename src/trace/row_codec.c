@@ -22,67 +22,74 @@ static uint64_t decode_real(struct byte_reader *column) {
     return code == RAW_REAL ? read_varint(column) : bits;
 }
 
-struct rows {
-    const char *first, *end;
-    size_t size; // of one
-};
+static inline void encode_field(const struct field *field, const void *row, uint64_t *previous,
+                                struct bytes *column) {
+    if (field->coding == FIELD_TEXT) {
+        bytes_put_string(column, field_text(field, row));
+        return;
+    }
+    uint64_t value = field_load(field, row);
+    if (field->coding == FIELD_REAL)
+        encode_real(column, value);
+    else
+        bytes_put_varint(column, field->coding == FIELD_DELTA
+                                     ? zigzag_encode((int64_t)(value - *previous))
+                                     : value);
+    *previous = value;
+}
 
-// Stores of bytes may change any memory, so the loops work on copies. Each use gets a loop of its
-// own, without the tests of what it passes as constants.
-__attribute__((always_inline)) static inline void
-encode_integers(enum field_coding coding, uint16_t size, uint16_t offset, struct rows rows,
-                uint64_t *previous, struct bytes *column) {
-    const struct field field = {.offset = offset, .size = size};
+void row_encode(const struct schema *schema, const void *row, struct row_history *history,
+                struct bytes *columns) {
+    for (size_t i = 0; i < schema->field_count; i++)
+        encode_field(&schema->fields[i], row, &history->previous[i], &columns[i]);
+}
+
+// From the second row on, even a difference is the same each time.
+static void encode_constant(const struct field *field, const struct alike_rows *rows,
+                            uint64_t *previous, struct bytes *column) {
+    for (size_t left = rows->count; left--;) {
+        size_t start = column->count;
+        encode_field(field, rows->model, previous, column);
+        if (column->count == start + 1 && left + 1 < rows->count) {
+            ARRAY_RESERVE(column, column->count + left);
+            memset(column->items + column->count, column->items[start], left);
+            column->count += left;
+            return;
+        }
+    }
+}
+
+// Stores of bytes may change any memory, so the loops work on copies.
+static void encode_integers(enum field_coding coding, const int64_t *values, size_t count,
+                            uint64_t *previous, struct bytes *column) {
+    ARRAY_RESERVE(column, column->count + count * VARINT_MAX_BYTES);
     uint8_t *out = column->items + column->count;
     uint64_t last = *previous;
-    for (const char *row = rows.first; row < rows.end; row += rows.size) {
-        uint64_t value = field_load(&field, row);
-        out = varint_write(out,
-                           coding == FIELD_DELTA ? zigzag_encode((int64_t)(value - last)) : value);
-        last = value;
-    }
+    if (coding == FIELD_DELTA)
+        for (size_t i = 0; i < count; last = (uint64_t)values[i++])
+            out = varint_write(out, zigzag_encode((int64_t)((uint64_t)values[i] - last)));
+    else
+        for (size_t i = 0; i < count; i++)
+            out = varint_write(out, (uint64_t)values[i]);
     *previous = last;
     column->count = (size_t)(out - column->items);
 }
 
-static void encode_texts(struct field field, struct rows rows, size_t count, struct bytes *column) {
-    ARRAY_RESERVE(column, column->count + count);
-    uint8_t *out = column->items + column->count;
-    for (const char *row = rows.first; row < rows.end; row += rows.size, count--) {
-        const char *text = field_text(&field, row);
-        if (text && *text) {
-            size_t length = strlen(text), used = (size_t)(out - column->items);
-            ARRAY_RESERVE(column, used + length + count);
-            out = mempcpy(column->items + used, text, length);
-        }
-        *out++ = '\0';
-    }
-    column->count = (size_t)(out - column->items);
-}
-
-void rows_encode(const struct schema *schema, const void *first, size_t count,
-                 struct row_history *history, struct bytes *columns) {
-    struct rows rows = {first, (const char *)first + count * schema->row_size, schema->row_size};
+void rows_encode_alike(const struct schema *schema, const struct alike_rows *rows,
+                       struct row_history *history, struct bytes *columns) {
+    const struct varying_field *varying = rows->varying, *end = varying + rows->varying_count;
     for (size_t i = 0; i < schema->field_count; i++) {
         const struct field *field = &schema->fields[i];
-        if (field->coding == FIELD_TEXT) {
-            encode_texts(*field, rows, count, &columns[i]);
-        } else if (field->coding == FIELD_REAL) {
-            for (const char *row = rows.first; row < rows.end; row += rows.size)
-                encode_real(&columns[i], field_load(field, row));
-        } else {
-            ARRAY_RESERVE(&columns[i], columns[i].count + count * VARINT_MAX_BYTES);
-            uint64_t *previous = &history->previous[i];
-            if (field->coding == FIELD_DELTA)
-                encode_integers(FIELD_DELTA, field->size, field->offset, rows, previous,
-                                &columns[i]);
-            else if (field->size == sizeof(uint32_t))
-                encode_integers(FIELD_NUMBER, sizeof(uint32_t), field->offset, rows, previous,
-                                &columns[i]);
-            else
-                encode_integers(FIELD_NUMBER, sizeof(uint64_t), field->offset, rows, previous,
-                                &columns[i]);
+        if (varying == end || varying->offset != field->offset) {
+            encode_constant(field, rows, &history->previous[i], &columns[i]);
+            continue;
         }
+        if (field->coding == FIELD_TEXT)
+            bytes_put(&columns[i], varying->texts, varying->text_bytes);
+        else
+            encode_integers(field->coding, varying->integers, rows->count, &history->previous[i],
+                            &columns[i]);
+        varying++;
     }
 }
 

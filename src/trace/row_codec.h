@@ -1,6 +1,7 @@
 // Turns row structs into columns and back, as their schema says.
 #pragma once
 
+#include "trace/alike_rows.h"
 #include "trace/columns.h"
 #include "trace/schema.h"
 
@@ -16,8 +17,10 @@ union any_row {
     char bytes[BLOCK_MAX_COLUMNS * sizeof(uint64_t)];
 };
 
-void rows_encode(const struct schema *schema, const void *first, size_t count,
-                 struct row_history *history, struct bytes *columns);
+void row_encode(const struct schema *schema, const void *row, struct row_history *history,
+                struct bytes *columns);
+void rows_encode_alike(const struct schema *schema, const struct alike_rows *rows,
+                       struct row_history *history, struct bytes *columns);
 // Strings point into the unpacker. False if a column ends early.
 bool row_decode(const struct schema *schema, struct column_unpacker *unpacker,
                 struct row_history *history, void *row);

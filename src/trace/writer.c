@@ -142,56 +142,70 @@ void shared_zones_write(struct trace_writer *writer) {
     shared->blocks_written++;
 }
 
-// Returns whether the buffer is now full.
-static bool buffer_rows(struct row_buffer *rows, enum trace_table table, const void *first,
-                        size_t count) {
-    const struct schema *schema = schema_of(table);
-    if (!rows->header.count) {
-        rows->header = (struct block_header){.type = table};
-        rows->history = (struct row_history){{0}};
-    }
-    rows->header.count += count;
-    rows->total_rows += count;
-    rows_encode(schema, first, count, &rows->history, rows->columns);
-    return columns_size(rows->columns, schema->field_count) >= ROW_BLOCK_BYTES;
-}
-
-static void cover_event(struct block_header *header, const void *row, bool is_first) {
-    struct trace_event event;
-    memcpy(&event, row, sizeof event);
-    if (is_first) {
-        header->first_ns = header->last_ns = event.time_ns;
-        header->track = event.thread;
-    }
-    if (header->track != event.thread)
-        header->track = 0;
-    block_cover(header, event.time_ns, event.time_ns);
-}
-
 static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table table) {
     return table < TRACE_FIRST_EVENT_TABLE ? &writer->definitions_lock
                                            : &writer->tables[table].lock;
 }
 
-void trace_writer_add_run(struct trace_writer *writer, enum trace_table table, const void *first,
-                          size_t count) {
+// Takes the table's lock, which end_rows() releases.
+static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_table table) {
     struct row_buffer *rows = &writer->tables[table];
     pthread_mutex_lock(lock_of(writer, table));
-    bool full = buffer_rows(rows, table, first, count);
-    if (table >= TRACE_FIRST_EVENT_TABLE) {
-        cover_event(&rows->header, first, rows->header.count == count);
-        cover_event(&rows->header, (const char *)first + (count - 1) * schema_of(table)->row_size,
-                    false);
-        if (full)
+    if (!rows->header.count) {
+        rows->header = (struct block_header){.type = table};
+        rows->history = (struct row_history){{0}};
+    }
+    return rows;
+}
+
+static void cover_events(struct block_header *header, uint32_t thread, int64_t first_ns,
+                         int64_t last_ns) {
+    if (!header->count) {
+        header->first_ns = header->last_ns = first_ns;
+        header->track = thread;
+    }
+    if (header->track != thread)
+        header->track = 0;
+    block_cover(header, first_ns, last_ns);
+}
+
+static void end_rows(struct trace_writer *writer, enum trace_table table, size_t count) {
+    struct row_buffer *rows = &writer->tables[table];
+    rows->header.count += count;
+    rows->total_rows += count;
+    if (columns_size(rows->columns, schema_of(table)->field_count) >= ROW_BLOCK_BYTES) {
+        if (table < TRACE_FIRST_EVENT_TABLE)
+            write_definitions(writer);
+        else
             write_events(writer, rows);
-    } else if (full) {
-        write_definitions(writer);
     }
     pthread_mutex_unlock(lock_of(writer, table));
 }
 
+static struct trace_event event_of(const void *row) {
+    struct trace_event event;
+    memcpy(&event, row, sizeof event);
+    return event;
+}
+
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
-    trace_writer_add_run(writer, table, row, 1);
+    struct row_buffer *rows = begin_rows(writer, table);
+    row_encode(schema_of(table), row, &rows->history, rows->columns);
+    if (table >= TRACE_FIRST_EVENT_TABLE) {
+        struct trace_event event = event_of(row);
+        cover_events(&rows->header, event.thread, event.time_ns, event.time_ns);
+    }
+    end_rows(writer, table, 1);
+}
+
+void trace_writer_add_alike(struct trace_writer *writer, enum trace_table table,
+                            const struct alike_rows *events) {
+    struct row_buffer *rows = begin_rows(writer, table);
+    rows_encode_alike(schema_of(table), events, &rows->history, rows->columns);
+    const int64_t *times_ns = events->varying->integers;
+    cover_events(&rows->header, event_of(events->model).thread, times_ns[0],
+                 times_ns[events->count - 1]);
+    end_rows(writer, table, events->count);
 }
 
 void trace_writer_note(struct trace_writer *writer, const char *format, ...) {

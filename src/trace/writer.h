@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "trace/alike_rows.h"
 #include "trace/rows.h"
 
 #include <stdio.h>
@@ -17,9 +18,9 @@ struct trace_writer;
 struct trace_writer *trace_writer_open(FILE *file, const char *path);
 // `row` is the table's struct from rows.h. It is copied, with its strings; NULL counts as "".
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row);
-// The same, and faster, for an array of at least one row. Events must be one thread's, by time.
-void trace_writer_add_run(struct trace_writer *writer, enum trace_table table, const void *first,
-                          size_t count);
+// The same for one or more events of one thread, in the order of their times, which must vary.
+void trace_writer_add_alike(struct trace_writer *writer, enum trace_table table,
+                            const struct alike_rows *events);
 // Adds a line that the summary shows to the user.
 void trace_writer_note(struct trace_writer *writer, const char *format, ...) PRINTF_LIKE(2, 3);
 // An id for a process, thread or site: one that is free again, or else the one after `*last`.

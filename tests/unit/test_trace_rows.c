@@ -51,7 +51,7 @@ static void pack_random_rows(const struct schema *schema, uint64_t random, size_
     struct row_history history = {{0}};
     while (count--) {
         union any_row row = random_row(schema, &random);
-        rows_encode(schema, &row, 1, &history, columns);
+        row_encode(schema, &row, &history, columns);
     }
     struct column_packer packer = {0};
     columns_pack(&packer, columns, schema->field_count, (uint32_t)random, payload);
