@@ -1,7 +1,6 @@
 #include "hooks/services.h"
 
 #include "runtime/core.h"
-#include "runtime/events.h"
 #include "runtime/front.h"
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
@@ -14,26 +13,18 @@ void weft_hook_record(const struct event *event) {
     front_record(event);
 }
 
+__attribute__((noinline)) static void record_block_slowly(enum wire_kind kind, uint64_t address,
+                                                          uint64_t size,
+                                                          const struct arch_registers *origin) {
+    front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
+}
+
 void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size,
                             const struct arch_registers *origin) {
-    // Where the hint is 0 there may be a gap, a new process or no recorder, which all need more
-    // care.
     struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
-    if (!writer || !writer->fast.next) {
-        front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
-        return;
-    }
-    int error = os_last_error();
-    struct fields fields;
-    fields.values[0] = address;
-    fields.values[1] = size;
-    fields.count = origin ? 2 : 1;
-    if (!(origin ? live_stack_append(writer, kind, &fields, origin)
-                 : append_fields(writer, kind, &fields))) {
-        events_count_dropped(writer->slot->dropped, &(struct event){.kind = kind});
-        writer->fast.next = 0;
-    }
-    os_set_last_error(error);
+    if (!writer || !(origin ? live_stack_append_block(writer, kind, address, size, origin)
+                            : append_at_hint(writer, wire_head(kind, 1), &address, 1)))
+        record_block_slowly(kind, address, size, origin);
 }
 
 bool weft_hook_find_module(uint64_t address, struct os_module *module) {

@@ -8,21 +8,19 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-enum { PREFETCH_WORDS = 64 };
-
 static inline struct fast_writer *fast_writer(void) {
     intptr_t offset = __atomic_load_n(&front_writer_offset, __ATOMIC_RELAXED);
     return LIKELY(offset) ? os_thread_word(offset) : NULL;
 }
 
 static inline bool append_quickly(struct fast_writer *writer, uint32_t timeless) {
-    uint64_t *memory = writer->memory, blank = __atomic_load_n(&writer->next, __ATOMIC_RELAXED);
+    struct word_cursor at =
+        cursor_at(writer->memory, __atomic_load_n(&writer->next, __ATOMIC_RELAXED));
     // The clock is read after the hint, so a handler's later event makes the commit fail.
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (!LIKELY(blank && commit_word(memory, blank, wire_stamp(timeless, arch_ticks()))))
+    if (!LIKELY(at.blank && commit_word(&at, wire_stamp(timeless, arch_ticks()))))
         return false;
-    __atomic_store_n(&writer->next, blank + WIRE_BLANK_STEP, __ATOMIC_RELAXED);
-    arch_prefetch_for_write(memory + wire_blank_index(blank) + PREFETCH_WORDS);
+    move_hint_to(writer, at);
     return true;
 }
 

@@ -2,26 +2,6 @@
 
 #include "runtime/chunks.h"
 
-// False if it was interrupted or the chunk ended. The recorder skips what was written of it.
-static inline bool try_append(struct writer *writer, uint64_t blank, uint32_t timeless,
-                              const uint64_t *values, uint32_t count) {
-    uint64_t *memory = writer->fast.memory;
-    if (!commit_word(memory, blank, wire_stamp(timeless, core_ticks())))
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (!commit_word(memory, blank + (i + 1) * WIRE_BLANK_STEP, wire_field(values[i])))
-            return false;
-    return true;
-}
-
-static inline bool append_at(struct writer *writer, uint64_t blank, uint32_t timeless,
-                             const uint64_t *values, uint32_t count) {
-    if (!try_append(writer, blank, timeless, values, count))
-        return false;
-    __atomic_store_n(&writer->fast.next, blank + (count + 1) * WIRE_BLANK_STEP, __ATOMIC_RELAXED);
-    return true;
-}
-
 static union wire_gap gap_of(const struct writer *writer) {
     return (union wire_gap){.word = __atomic_load_n(&writer->slot->gap, __ATOMIC_RELAXED)};
 }
@@ -32,7 +12,8 @@ static void report_gap(struct writer *writer, uint64_t blank, union wire_gap gap
     uint32_t count = 1;
     for (; count <= gap.ends && count <= WIRE_GAP_TIMES; count++)
         values[count] = writer->slot->gap_end_ticks[count - 1];
-    if (try_append(writer, blank, wire_head(WIRE_GAP, count), values, count))
+    struct word_cursor at = cursor_at(writer->fast.memory, blank);
+    if (commit_record(&at, wire_head(WIRE_GAP, count), values, count))
         arch_local_swap(&writer->slot->gap, gap.word,
                         (union wire_gap){.serial = gap.serial + 1}.word);
 }
@@ -62,9 +43,7 @@ __attribute__((noinline)) static bool append_slowly(struct writer *writer, uint3
 
 bool append_record(struct writer *writer, uint32_t timeless, const uint64_t *values,
                    uint32_t count) {
-    uint64_t blank = __atomic_load_n(&writer->fast.next, __ATOMIC_RELAXED);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    return (blank && append_at(writer, blank, timeless, values, count)) ||
+    return append_at_hint(writer, timeless, values, count) ||
            append_slowly(writer, timeless, values, count);
 }
 

@@ -3,6 +3,35 @@
 
 #include "runtime/core.h"
 
+// False if it was interrupted or the chunk ended. The recorder skips what was written of it.
+static inline bool commit_record(struct word_cursor *at, uint32_t timeless, const uint64_t *values,
+                                 uint32_t count) {
+    if (!commit_word(at, wire_stamp(timeless, core_ticks())))
+        return false;
+#pragma GCC unroll 3
+    for (uint32_t i = 0; i < count; i++)
+        if (!commit_word(at, wire_field(values[i])))
+            return false;
+    return true;
+}
+
+static inline bool append_at(struct writer *writer, uint64_t blank, uint32_t timeless,
+                             const uint64_t *values, uint32_t count) {
+    struct word_cursor at = cursor_at(writer->fast.memory, blank);
+    if (!commit_record(&at, timeless, values, count))
+        return false;
+    move_hint_to(&writer->fast, at);
+    return true;
+}
+
+// The fast part of append_record(), which has to take over if this fails. Keeps `errno`.
+static inline bool append_at_hint(struct writer *writer, uint32_t timeless, const uint64_t *values,
+                                  uint32_t count) {
+    uint64_t blank = __atomic_load_n(&writer->fast.next, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return blank && append_at(writer, blank, timeless, values, count);
+}
+
 // Stamps the first word with the time. `values` are the fields of a longer record, whose head
 // `timeless` is. False if the record was dropped.
 bool append_record(struct writer *writer, uint32_t timeless, const uint64_t *values,

@@ -69,14 +69,23 @@ static void forget_all(struct stack_memory *memory) {
     memory->misses = 0;
 }
 
+static inline void hold_memory(struct stack_memory *memory, uint64_t sp) {
+    __atomic_store_n(&memory->user_sp, sp, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void release_memory(struct stack_memory *memory) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    __atomic_store_n(&memory->user_sp, 0, __ATOMIC_RELAXED);
+}
+
 // A user further down the same stack was left by a longjmp, and will not be back.
 static inline bool take_memory(struct stack_memory *memory, uint64_t sp) {
     const struct window *window = &memory->window;
     uint64_t user_sp = __atomic_load_n(&memory->user_sp, __ATOMIC_RELAXED);
     if (user_sp && !(user_sp >= window->low && user_sp <= sp && sp < window->high))
         return false;
-    __atomic_store_n(&memory->user_sp, sp, __ATOMIC_RELAXED);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    hold_memory(memory, sp);
     uint32_t epoch = __atomic_load_n(&live_modules_epoch, __ATOMIC_ACQUIRE);
     if (user_sp || epoch != memory->epoch || !memory->entries)
         forget_all(memory);
@@ -126,8 +135,8 @@ __attribute__((noinline)) static bool append_new(struct writer *writer, enum wir
 // 0 if the recorder does not remember that stack.
 static inline uint32_t entry_of(const struct stack_memory *memory, uint64_t hash) {
     uint32_t index = first_index(memory, hash);
-    index ^= memory->known[index] != hash;
-    return memory->known[index] == hash ? index + 1 : 0;
+    bool is_first = memory->known[index] == hash, is_second = memory->known[index ^ 1] == hash;
+    return (is_first | is_second) ? (index ^ !is_first) + 1 : 0;
 }
 
 static inline bool append_known(struct writer *writer, enum wire_kind kind, struct fields *fields,
@@ -155,18 +164,33 @@ __attribute__((noinline)) static bool append_walked(struct writer *writer, enum 
     return append_known(writer, kind, fields, entry);
 }
 
-static inline bool append_aided(struct writer *writer, enum wire_kind kind, struct fields *fields,
-                                const struct arch_registers *origin) {
-    struct stack_memory *memory = writer->stack;
+// The entry of the calling thread's stack if its shape tells it, and else 0.
+static inline uint32_t entry_by_shape(struct stack_memory *memory,
+                                      const struct arch_registers *origin) {
     const struct stack_shape *set = shapes_at(&memory->shapes, origin->sp);
     for (const struct stack_shape *shape = set; shape < set + SHAPE_WAYS; shape++) {
         uint32_t entry = shape_fits(shape, origin, &memory->window)
                              ? entry_of(memory, shape_hash(shape, memory->hashes[0]))
                              : 0;
         if (entry)
-            return append_known(writer, kind, fields, entry);
+            return entry;
     }
-    return append_walked(writer, kind, fields, origin);
+    return 0;
+}
+
+bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,
+                             uint64_t size, const struct arch_registers *origin) {
+    struct stack_memory *memory = writer->stack;
+    if (!memory || __atomic_load_n(&memory->user_sp, __ATOMIC_RELAXED))
+        return false;
+    hold_memory(memory, origin->sp);
+    bool is_current = memory->epoch == __atomic_load_n(&live_modules_epoch, __ATOMIC_ACQUIRE) &&
+                      window_holds(&memory->window, origin->sp);
+    union wire_stack_label label = {.entry = is_current ? entry_by_shape(memory, origin) : 0};
+    bool is_appended = label.entry && append_at_hint(writer, wire_head(kind, 3),
+                                                     (uint64_t[]){address, size, label.word}, 3);
+    release_memory(memory);
+    return is_appended;
 }
 
 bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,
@@ -177,9 +201,10 @@ bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields
         writer->stack = os_map_private(sizeof *writer->stack);
     if (!writer->stack || !take_memory(writer->stack, origin->sp))
         return append_unaided(writer, kind, fields, origin);
-    bool is_appended = append_aided(writer, kind, fields, origin);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    __atomic_store_n(&writer->stack->user_sp, 0, __ATOMIC_RELAXED);
+    uint32_t entry = entry_by_shape(writer->stack, origin);
+    bool is_appended = entry ? append_known(writer, kind, fields, entry)
+                             : append_walked(writer, kind, fields, origin);
+    release_memory(writer->stack);
     return is_appended;
 }
 

@@ -7,5 +7,9 @@
 // Appends a record with `fields` and the stack of the callers of `origin`. False if it was dropped.
 bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,
                        const struct arch_registers *origin);
+// A shortcut for a block of the heap whose stack is a familiar one. It keeps `errno`. If it fails,
+// live_stack_append() has to take over.
+bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,
+                             uint64_t size, const struct arch_registers *origin);
 // For a writer that has a new thread.
 void live_stack_reset(struct writer *writer);

@@ -75,9 +75,29 @@ static inline uint64_t site_cache(uint32_t recording, uint32_t id) {
     return (uint64_t)recording << 32 | id;
 }
 
-// Commits `word` where `blank` was. False if a signal handler or the recorder got there first.
-static inline bool commit_word(uint64_t *memory, uint64_t blank, uint64_t word) {
-    uint64_t *place = memory + wire_blank_index(blank);
+// Where a record's next word goes, and the blank that must still be there.
+struct word_cursor {
+    uint64_t *place;
+    uint64_t blank;
+};
+
+static inline struct word_cursor cursor_at(uint64_t *memory, uint64_t blank) {
+    return (struct word_cursor){memory + wire_blank_index(blank), blank};
+}
+
+// Commits `word` and moves on. False if a signal handler or the recorder got there first.
+static inline bool commit_word(struct word_cursor *at, uint64_t word) {
+    uint64_t *place = at->place++, blank = at->blank;
+    at->blank += WIRE_BLANK_STEP;
     // A failing swap writes the old value back, and by now the chunk may be another thread's.
-    return __atomic_load_n(place, __ATOMIC_RELAXED) == blank && arch_local_swap(place, blank, word);
+    return __builtin_expect(__atomic_load_n(place, __ATOMIC_RELAXED) == blank &&
+                                arch_local_swap(place, blank, word),
+                            1);
+}
+
+// After the last word of a record.
+static inline void move_hint_to(struct fast_writer *writer, struct word_cursor at) {
+    enum { PREFETCH_WORDS = 64 };
+    __atomic_store_n(&writer->next, at.blank, __ATOMIC_RELAXED);
+    arch_prefetch_for_write(at.place + PREFETCH_WORDS);
 }

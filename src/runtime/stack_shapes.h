@@ -60,6 +60,7 @@ static inline bool shape_fits(const struct stack_shape *shape, const struct arch
 static inline uint64_t shape_hash(const struct stack_shape *shape, uint64_t seed) {
     const uint64_t *below = (const uint64_t *)shape->sp - 1;
     uint64_t hash = seed + shape->hash;
+#pragma GCC unroll 4
     for (size_t i = 0; i < shape->depth; i++)
         hash += arch_return_address(below[shape->words[i]]) * multipliers[i];
     return hash;

@@ -77,12 +77,68 @@ static void check_round_trip(const struct schema *schema, uint64_t random) {
     ARRAY_FREE(&payload);
 }
 
-static void random_rows_round_trip(void **state) {
-    (void)state;
+static void for_each_schema_and_seed(void (*check)(const struct schema *schema, uint64_t random)) {
     for (uint64_t seed = 0; seed < seed_count(20); seed++)
         for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
             if (schema_of(table))
-                check_round_trip(schema_of(table), seed * TRACE_TABLE_LIMIT + table);
+                check(schema_of(table), seed * TRACE_TABLE_LIMIT + table);
+}
+
+static void random_rows_round_trip(void **state) {
+    (void)state;
+    for_each_schema_and_seed(check_round_trip);
+}
+
+// Makes about half of the fields vary. `storage` gets the values of each.
+static size_t vary_fields(const struct schema *schema, union any_row *rows, size_t count,
+                          uint64_t *random, struct varying_field *varying, struct bytes *storage) {
+    size_t varied = 0;
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        if (field->coding == FIELD_REAL || random_below(random, 2))
+            continue;
+        struct bytes *values = &storage[varied];
+        for (union any_row *row = rows; row < rows + count; row++) {
+            fill_field(field, row->bytes + field->offset, random);
+            if (field->coding == FIELD_TEXT)
+                bytes_put_string(values, field_text(field, row));
+            else
+                bytes_put(values, &(uint64_t){field_load(field, row)}, sizeof(uint64_t));
+        }
+        varying[varied++] = (struct varying_field){field->offset, (const void *)values->items,
+                                                   (const char *)values->items, values->count};
+    }
+    return varied;
+}
+
+static void check_alike_rows(const struct schema *schema, uint64_t random) {
+    struct bytes got[BLOCK_MAX_COLUMNS] = {{0}}, wanted[BLOCK_MAX_COLUMNS] = {{0}};
+    struct row_history got_history = {{0}}, wanted_history = {{0}};
+    for (int batch = 0; batch < 4; batch++) {
+        union any_row model = random_row(schema, &random), rows[8];
+        size_t count = 1 + random_below(&random, COUNT_OF(rows));
+        for (size_t i = 0; i < count; i++)
+            rows[i] = model;
+        struct varying_field varying[BLOCK_MAX_COLUMNS];
+        struct bytes storage[BLOCK_MAX_COLUMNS] = {{0}};
+        size_t varied = vary_fields(schema, rows, count, &random, varying, storage);
+        rows_encode_alike(schema, &(struct alike_rows){count, &model, varying, varied},
+                          &got_history, got);
+        for (size_t i = 0; i < count; i++)
+            row_encode(schema, &rows[i], &wanted_history, wanted);
+        columns_free(storage, BLOCK_MAX_COLUMNS);
+    }
+    for (size_t i = 0; i < schema->field_count; i++) {
+        assert_int_equal(got[i].count, wanted[i].count);
+        assert_memory_equal(got[i].items, wanted[i].items, wanted[i].count);
+    }
+    columns_free(got, BLOCK_MAX_COLUMNS);
+    columns_free(wanted, BLOCK_MAX_COLUMNS);
+}
+
+static void alike_rows_are_encoded_like_single_ones(void **state) {
+    (void)state;
+    for_each_schema_and_seed(check_alike_rows);
 }
 
 static void filters_select_rows_across_blocks(void **state) {
@@ -107,6 +163,7 @@ static void filters_select_rows_across_blocks(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_rows_round_trip),
+                                       cmocka_unit_test(alike_rows_are_encoded_like_single_ones),
                                        cmocka_unit_test(filters_select_rows_across_blocks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

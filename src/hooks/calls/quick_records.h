@@ -4,33 +4,30 @@
 #include "hooks/calls/packing.h"
 #include "hooks/calls/slow_passage.h"
 
-enum { QUICK_TEXT_BYTES = 16 * WIRE_FIELD_BYTES, PREFETCH_WORDS = 64 };
+enum { QUICK_TEXT_BYTES = 16 * WIRE_FIELD_BYTES };
 
 // False if the core has to do it. `text` has 8 readable bytes past its end.
 __attribute__((always_inline)) static inline bool
 append_quickly(enum wire_kind kind, uint64_t value, const uint8_t *text, size_t length) {
-    struct fast_writer *writer = LIKELY(calls.services.writer_offset)
-                                     ? os_thread_word(calls.services.writer_offset)
-                                     : NULL;
+    struct fast_writer *writer =
+        LIKELY(calls.services.writer_offset) ? os_thread_word(calls.services.writer_offset) : NULL;
     if (!LIKELY(writer) || length > QUICK_TEXT_BYTES)
         return false;
-    uint64_t *memory = writer->memory, blank = __atomic_load_n(&writer->next, __ATOMIC_RELAXED);
-    uint32_t fields = length ? 2 + (length + WIRE_FIELD_BYTES - 1) / WIRE_FIELD_BYTES : 1;
+    struct word_cursor at =
+        cursor_at(writer->memory, __atomic_load_n(&writer->next, __ATOMIC_RELAXED));
+    uint32_t fields = length ? 2 + ((uint32_t)length + WIRE_FIELD_BYTES - 1) / WIRE_FIELD_BYTES : 1;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    bool is_committed =
-        blank && commit_word(memory, blank, wire_stamp(wire_head(kind, fields), arch_ticks())) &&
-        commit_word(memory, blank += WIRE_BLANK_STEP, wire_field(value)) &&
-        (!length ||
-         commit_word(memory, blank += WIRE_BLANK_STEP, wire_field(wire_text_label(0, length))));
-    for (size_t at = 0; is_committed && at < length; at += WIRE_FIELD_BYTES) {
-        uint64_t bytes;
-        __builtin_memcpy(&bytes, text + at, sizeof bytes);
-        is_committed = commit_word(memory, blank += WIRE_BLANK_STEP, wire_field(bytes << 8 >> 8));
-    }
-    if (!LIKELY(is_committed))
+    if (!LIKELY(at.blank) || !commit_word(&at, wire_stamp(wire_head(kind, fields), arch_ticks())) ||
+        !commit_word(&at, wire_field(value)) ||
+        (length && !commit_word(&at, wire_field(wire_text_label(0, length)))))
         return false;
-    __atomic_store_n(&writer->next, blank + WIRE_BLANK_STEP, __ATOMIC_RELAXED);
-    arch_prefetch_for_write(memory + wire_blank_index(blank) + PREFETCH_WORDS);
+    for (size_t from = 0; from < length; from += WIRE_FIELD_BYTES) {
+        uint64_t bytes;
+        __builtin_memcpy(&bytes, text + from, sizeof bytes);
+        if (!commit_word(&at, wire_field(bytes << 8 >> 8)))
+            return false;
+    }
+    move_hint_to(writer, at);
     return true;
 }
 

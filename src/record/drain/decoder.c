@@ -1,6 +1,7 @@
 #include "record/drain/decoder.h"
 
 #include "base/numbers.h"
+#include "record/drain/heap_records.h"
 #include "record/drain/leaf_calls.h"
 #include "record/drain/nesting.h"
 #include "record/drain/records.h"
@@ -167,6 +168,8 @@ static enum decoder_stop read_words(struct stream *stream, struct chunk *chunk, 
         } else if (wire_is_head(word)) {
             if (leaf_calls_may_start_at(word))
                 taken = leaf_calls_read(stream, words + chunk->position, last - chunk->position);
+            else if (plain_blocks_may_start_at(word))
+                taken = plain_blocks_read(stream, words + chunk->position, last - chunk->position);
             if (!taken && !(taken = read_record(stream, chunk, word)))
                 return DECODER_IN_RECORD;
         } else if (word == wire_seal(chunk->generation)) {

@@ -1,5 +1,8 @@
 #include "record/drain/heap_records.h"
 
+#include "base/numbers.h"
+#include "record/drain/stamped.h"
+
 static uint32_t fixed_pool(struct stream_context *context, uint32_t *id,
                            enum trace_pool_kind kind) {
     uint32_t known = __atomic_load_n(id, __ATOMIC_RELAXED);
@@ -74,4 +77,42 @@ void heap_records_take(struct stream *stream, const struct record *record) {
     else
         enqueue(stream, QUEUED_FREE, custom_pool(context, record->wire_id), record->wide_value, 0,
                 0);
+}
+
+static inline bool take_field(const uint64_t *word, uint64_t *value) {
+    uint64_t field = __atomic_load_n(word, __ATOMIC_ACQUIRE);
+    *value = wire_field_value(field);
+    return wire_is_field(field);
+}
+
+uint32_t plain_blocks_read(struct stream *stream, const uint64_t *words, uint32_t count) {
+    enum { FREE_FIELDS = 1, MALLOC_FIELDS = 3, PREFETCH_WORDS = 128 };
+    uint32_t pool = __atomic_load_n(&stream->context->pools.malloc, __ATOMIC_RELAXED), at = 0;
+    if (!stream->heap || !pool)
+        return 0;
+    while (at + MALLOC_FIELDS < count) {
+        __builtin_prefetch(words + at + PREFETCH_WORDS);
+        uint64_t head = __atomic_load_n(&words[at], __ATOMIC_ACQUIRE), address, size, label;
+        uint64_t ticks = stream->ticks + ticks_since(stream->ticks, head);
+        if (ticks > stream->latest_ticks || !take_field(&words[at + 1], &address))
+            break;
+        if (wire_timeless(head) == wire_head(WIRE_FREE, FREE_FIELDS)) {
+            stream->ticks = ticks;
+            enqueue(stream, QUEUED_FREE, pool, address, 0, 0);
+            at += 1 + FREE_FIELDS;
+        } else if (wire_timeless(head) == wire_head(WIRE_MALLOC, MALLOC_FIELDS) &&
+                   take_field(&words[at + 2], &size) && take_field(&words[at + 3], &label) &&
+                   label < stream->stacks.entries.count) { // so it is an entry and no more
+            stream->ticks = ticks;
+            enqueue(stream, QUEUED_ALLOCATION, pool, address, size,
+                    stream->stacks.entries.items[label]);
+            at += 1 + MALLOC_FIELDS;
+        } else {
+            break;
+        }
+    }
+    if (at)
+        stream->time_ns =
+            max_i64(stream->time_ns, clock_ns_at(stream->context->clock, stream->ticks));
+    return at;
 }

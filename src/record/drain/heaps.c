@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-enum { BATCH_EVENTS = 512, IDLE_QUEUE_EVENTS = 256 };
+enum { BATCH_EVENTS = 512, IDLE_QUEUE_EVENTS = 256, PREFETCH_EVENTS = 32 };
 
 struct process_heap {
     uint32_t process;
@@ -124,8 +124,11 @@ static void merge_queues(struct merge *merge, uint64_t until) {
         uint64_t limit = until - 1;
         for (size_t child = 1; child <= 2 && child < count; child++)
             limit = min_u64(limit, next_ticks(queues[child]));
-        for (struct heap_queue *queue = queues[0]; next_ticks(queue) <= limit; queue->taken++)
-            take(merge, queue, &queue->events.items[queue->taken]);
+        for (struct heap_queue *queue = queues[0]; next_ticks(queue) <= limit; queue->taken++) {
+            const struct queued_event *event = &queue->events.items[queue->taken];
+            __builtin_prefetch(event + PREFETCH_EVENTS);
+            take(merge, queue, event);
+        }
         sift_down(queues, count, 0);
     }
     write_batch(merge);

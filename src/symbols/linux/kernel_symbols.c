@@ -26,7 +26,8 @@ void symbol_table_add_kernel(struct symbol_table *table) {
     FILE *file = fopen("/proc/kallsyms", "re");
     if (!file)
         return;
-    char *line = NULL;
+    char buffer[16 << 10], *line = NULL; // by itself, stdio would read 1 KiB at a time
+    setvbuf(file, buffer, _IOFBF, sizeof buffer);
     for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
         add_line(table, line);
     free(line);

@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/map.h"
 
-enum { LEAF_SLOTS = 32, LEAF_STEP = 16, LEAVES_IN_CACHE = 2048 };
+enum { LEAF_SLOTS = 32, LEAF_STEP = 16, LEAVES_IN_CACHE = 128 };
 
 struct address_leaf {
     uint64_t values[LEAF_SLOTS];
