@@ -1,5 +1,5 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: all demo test test-slow fuzz lint bench package install clean
+.PHONY: all demo test test-slow fuzz lint bench package windows install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
@@ -18,8 +18,8 @@ demo: all
 	build/release/bin/weft report build/demo.weft
 	build/release/bin/weft report frames build/demo.weft --top 3
 
-test:
-	@scripts/install-packages build test multilib rust
+test: windows
+	@scripts/install-packages build test multilib rust wine
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
 	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
@@ -49,6 +49,13 @@ bench: all
 package: all
 	@scripts/install-packages package
 	cpack --config build/release/CPackConfig.cmake -B build/package
+
+# Installed under build/windows as bin/, include/ and lib/.
+windows:
+	@scripts/install-packages windows
+	@scripts/fetch-source libzstd build/sources/zstd
+	@$(call cmake,mingw,-DCMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(WINDOWS_OPTIONS))
+	@cmake --install build/mingw --prefix build/windows >/dev/null
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

@@ -3,9 +3,9 @@
 #include "analysis/selection.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace/deaths.h"
 #include "trace/zones.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 const char *ending_name(const struct trace_process *process) {
@@ -25,19 +25,11 @@ struct value ending_signal(const struct trace_process *process) {
 }
 
 struct quantity signal_name(uint32_t signal) {
-#define NAMED(signal) [signal] = #signal
-    static const char *const names[] = {
-        NAMED(SIGHUP),  NAMED(SIGINT),    NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
-        NAMED(SIGABRT), NAMED(SIGBUS),    NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
-        NAMED(SIGSEGV), NAMED(SIGUSR2),   NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
-        NAMED(SIGXCPU), NAMED(SIGVTALRM), NAMED(SIGXFSZ), NAMED(SIGPROF), NAMED(SIGIO),
-        NAMED(SIGPWR),  NAMED(SIGSTKFLT), NAMED(SIGSYS)};
-#undef NAMED
     struct quantity name;
-    if (signal < COUNT_OF(names) && names[signal])
-        snprintf(name.text, sizeof name.text, "%s", names[signal]);
-    else if (signal >= (uint32_t)SIGRTMIN && signal <= (uint32_t)SIGRTMAX)
-        snprintf(name.text, sizeof name.text, "SIGRTMIN+%u", signal - (uint32_t)SIGRTMIN);
+    if (trace_signal_name(signal))
+        snprintf(name.text, sizeof name.text, "%s", trace_signal_name(signal));
+    else if (signal >= TRACE_FIRST_REALTIME_SIGNAL && signal <= TRACE_LAST_REALTIME_SIGNAL)
+        snprintf(name.text, sizeof name.text, "SIGRTMIN+%u", signal - TRACE_FIRST_REALTIME_SIGNAL);
     else
         snprintf(name.text, sizeof name.text, "signal %u", signal);
     return name;
@@ -45,7 +37,7 @@ struct quantity signal_name(uint32_t signal) {
 
 static enum ending_rank rank_of(const struct ending *ending) {
     const struct trace_process *process = ending->process;
-    if (process->ending == TRACE_KILLED)
+    if (process->ending == TRACE_KILLED || trace_has_crashed(process))
         return ENDED_BY_SIGNAL;
     if (process->ending == TRACE_STILL_RUNNING)
         return ENDED_NOT_YET;

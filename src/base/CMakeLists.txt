@@ -1,3 +1,3 @@
-weft_tool_library(weft_base array.c bytes.c error.c interner.c map.c memory.c new_file.c text.c units.c
-    utf16.c)
-target_link_libraries(weft_base PUBLIC PkgConfig::xxhash Threads::Threads)
+file(GLOB parts CONFIGURE_DEPENDS *.c ${WEFT_OS}/*.c)
+weft_tool_library(weft_base ${parts})
+target_link_libraries(weft_base PUBLIC weft_host weft_xxhash)

@@ -10,11 +10,14 @@ void memory_set_failure_status(int status) {
     failure_status = status;
 }
 
+void memory_fail(void) {
+    fputs("weft: out of memory\n", stderr);
+    _Exit(failure_status);
+}
+
 static void *checked(void *block) {
-    if (!block) {
-        fputs("weft: out of memory\n", stderr);
-        _Exit(failure_status);
-    }
+    if (!block)
+        memory_fail();
     return block;
 }
 

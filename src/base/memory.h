@@ -18,3 +18,5 @@ MEMORY_NEW_BLOCK char *string_vformat(const char *format, va_list arguments) PRI
 
 // The status with which the process ends when memory runs out; 1 unless set.
 void memory_set_failure_status(int status);
+// For where the system has run out of something else.
+_Noreturn void memory_fail(void);

@@ -1,9 +1,7 @@
 #include "base/text.h"
+#include "os/host.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <wchar.h>
 
 size_t text_decode(const char *text, uint32_t *character) {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -66,22 +64,8 @@ char *text_printable(const char *text) {
     return (char *)printable.items;
 }
 
-static locale_t utf8_locale;
-
-static void load_utf8_locale(void) {
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
-
-// The output is UTF-8 whatever the user's locale, so the widths must not depend on that either.
 static size_t character_width(uint32_t character) {
-    if (character < 0x80)
-        return 1;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_utf8_locale);
-    locale_t previous = uselocale(utf8_locale);
-    int width = wcwidth((wchar_t)character);
-    uselocale(previous);
-    return width < 0 ? 1 : (size_t)width;
+    return character < 0x80 ? 1 : host_character_width(character);
 }
 
 size_t text_width(const char *printable) {
@@ -129,7 +113,7 @@ void text_say(const char *format, ...) {
     text_put_printable(&line, "weft: ");
     text_put_printable(&line, message);
     ARRAY_PUSH(&line, '\n');
-    fwrite(line.items, 1, line.count, stderr);
+    host_write_error((const char *)line.items, line.count);
     ARRAY_FREE(&line);
     free(message);
 }

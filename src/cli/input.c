@@ -1,12 +1,11 @@
 #include "cli/input.h"
 
-#include "base/new_file.h"
 #include "base/text.h"
 #include "trace/block.h"
 
 #include <sys/stat.h>
 
-PRINTF_LIKE(1, 2) static void warn(const char *format, ...) {
+void input_warn(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *warning = string_vformat(format, arguments);
@@ -15,30 +14,12 @@ PRINTF_LIKE(1, 2) static void warn(const char *format, ...) {
     free(warning);
 }
 
-bool input_import(const char *path, FILE *stream, const char *stream_name,
-                  struct import_result *result, struct error *error) {
-    bool is_piped = strcmp(path, "-") == 0;
-    FILE *file = is_piped ? stdin : fopen(path, "rbe");
-    if (!file) {
-        error_set_errno(error, "cannot open %s", path);
-        fclose(stream);
-        return false;
-    }
-    struct trace_writer *writer = trace_writer_open(stream, stream_name);
-    struct error ignored;
-    bool is_read =
-        trace_import(file, is_piped ? "standard input" : path, writer, warn, result, error);
-    if (!is_piped)
-        fclose(file);
-    return trace_writer_close(writer, result->end_ns, is_read ? error : &ignored) && is_read;
-}
-
 // A file that cannot be read is left to the trace's reader, which says why.
 static bool needs_import(const char *path) {
     struct stat status;
     if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
-    FILE *file = fopen(path, "rbe");
+    FILE *file = fopen(path, "rb");
     if (!file)
         return false;
     char magic[FILE_MAGIC_BYTES];
@@ -47,20 +28,10 @@ static bool needs_import(const char *path) {
     return memcmp(magic, FILE_MAGIC, size) != 0;
 }
 
-static bool import_to_scratch(struct input *input, const char *path, struct error *error) {
-    if (!(input->scratch = scratch_file_open(error)))
-        return false;
-    input->path = descriptor_path(fileno(input->scratch));
-    FILE *stream = fopen(input->path, "wbe");
-    struct import_result result;
-    return stream ? input_import(path, stream, "a temporary file", &result, error)
-                  : error_set_errno(error, "cannot write a temporary file");
-}
-
 bool input_prepare(struct input *input, const char *path) {
     struct error error;
     *input = (struct input){.path = needs_import(path) ? NULL : string_copy(path)};
-    if (input->path || import_to_scratch(input, path, &error))
+    if (input->path || input_import_to_scratch(input, path, &error))
         return true;
     text_say("%s", error.message);
     input_release(input);
@@ -89,6 +60,6 @@ void input_close(struct trace *trace) {
     fflush(stdout); // so that the warnings come last where both streams share a pipe
     const char *warning;
     for (size_t i = 0; (warning = trace_warning(trace, i)); i++)
-        warn("%s", warning);
+        input_warn("%s", warning);
     trace_close(trace);
 }

@@ -1,8 +1,9 @@
 // The trace that a command reads.
 #pragma once
 
-#include "convert/import.h"
 #include "trace/reader.h"
+
+#include <stdio.h>
 
 // Imports the file if it is another tool's. Says why on standard error if it returns NULL.
 struct trace *input_open(const char *path);
@@ -19,6 +20,6 @@ struct input {
 bool input_prepare(struct input *input, const char *path);
 void input_release(struct input *input);
 
-// Writes a trace to `stream`, which it closes. "-" is standard input. Prints warnings.
-bool input_import(const char *path, FILE *stream, const char *stream_name,
-                  struct import_result *result, struct error *error);
+PRINTF_LIKE(1, 2) void input_warn(const char *format, ...);
+// Fills in both fields. The system's folder provides it.
+bool input_import_to_scratch(struct input *input, const char *path, struct error *error);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "os/host.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -37,6 +38,7 @@ static void print_help(FILE *out) {
           "  weft report trace.weft\n\n"
           "'weft --version' prints the version.\n",
           out);
+    fputs(commands_caveat, out);
 }
 
 static int run_command(int argc, char **argv) {
@@ -78,5 +80,6 @@ static int check_output(int status) {
 }
 
 int main(int argc, char **argv) {
+    host_start(&argc, &argv);
     return check_output(dispatch(argc, argv));
 }

@@ -11,13 +11,11 @@
 
 #include <errno.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 enum {
     EXIT_WEFT_FAILED = 125,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128,
     DEFAULT_SAMPLE_HZ = 999,
     MOST_SAMPLE_HZ = 100000,
 };
@@ -77,6 +75,8 @@ static bool option_length(const char *value, void *target, struct error *error) 
 }
 
 static const char *fault_of_subject(const struct session_options *session, bool has_command) {
+    if (session_obstacle(session))
+        return session_obstacle(session);
     if (!session->pid)
         return !has_command ? "no command to run, and no -p PID to attach to"
                : session->duration_ns || session->ignores_seccomp
@@ -285,8 +285,7 @@ static int record(const struct session_options *options, struct displays *displa
                                                : EXIT_CANNOT_RUN;
     }
     live_view_linger(&displays->view);
-    return WIFSIGNALED(result.wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(result.wait_status)
-                                           : WEXITSTATUS(result.wait_status);
+    return result.exit_status;
 }
 
 int command_record(int argc, char **argv) {

@@ -3,4 +3,4 @@ file(GLOB_RECURSE system_parts CONFIGURE_DEPENDS ${WEFT_OS}/*.c)
 weft_tool_library(weft_record ${parts} ${system_parts})
 set_source_files_properties(call_request.c PROPERTIES
     COMPILE_DEFINITIONS WEFT_GL_MISSING="${WEFT_GL_MISSING}")
-target_link_libraries(weft_record PUBLIC weft_os weft_symbols weft_unwind weft_trace weft_base)
+target_link_libraries(weft_record PUBLIC weft_symbols weft_unwind weft_trace weft_base)

@@ -1,7 +1,7 @@
 #include "record/naming.h"
 
 #include "base/memory.h"
-#include "record/helper_thread.h"
+#include "os/host.h"
 #include "trace/notes.h"
 
 #include <inttypes.h>

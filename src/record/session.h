@@ -45,11 +45,15 @@ struct session_options {
 struct session_result {
     bool has_run;
     int exec_failure; // the errno, if that is why it has not
-    int wait_status;  // of the first process
+    int exit_status;  // of the first process, as a shell would give it
+    bool was_killed;  // or has crashed
     struct session_progress totals;
     struct task_counts tasks;
     char *last_saved; // by a flight recorder, or NULL; release with free()
 };
+
+// Why this system cannot record with those options, or NULL.
+const char *session_obstacle(const struct session_options *options);
 
 // Takes over the process's signals, standard input and standard output. If it fails although the
 // program `has_run`, the trace is cut short.

@@ -6,13 +6,19 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "wine")
 import harness  # noqa: E402
+import wine  # noqa: E402
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("WEFT_SLOW_TESTS"):
         pytest.skip("slow: `make test-slow` runs it")
+
+
+def pytest_sessionfinish(session):
+    if not hasattr(session.config, "workerinput"):
+        wine.shut_down()
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +39,16 @@ def weft(installation):
     folder.chmod(0o777)
     yield harness.Weft(installation / "prefix", installation / "programs", folder)
     shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def wine_server():
+    wine.boot()
+
+
+@pytest.fixture
+def windows(wine_server, weft):
+    return wine.Windows(weft)
 
 
 @pytest.fixture

@@ -1,19 +1,17 @@
 #include "cli/output/terminal.h"
 
 #include "base/units.h"
+#include "os/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { USUAL_WIDTH = 80, LEAST_WIDTH = 20 };
 
-static size_t detect_width(void) {
-    struct winsize size;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
-        return size.ws_col < LEAST_WIDTH ? LEAST_WIDTH : size.ws_col;
+static size_t choose_width(uint32_t measured) {
+    if (measured)
+        return measured < LEAST_WIDTH ? LEAST_WIDTH : measured;
     const char *columns = getenv("COLUMNS");
     int64_t width;
     struct error ignored;
@@ -22,11 +20,12 @@ static size_t detect_width(void) {
 }
 
 struct terminal terminal_detect(void) {
-    if (!isatty(STDOUT_FILENO))
+    struct host_terminal screen;
+    if (!host_output_terminal(&screen))
         return (struct terminal){0};
     const char *no_color = getenv("NO_COLOR"), *kind = getenv("TERM");
     bool is_plain = (no_color && *no_color) || (kind && strcmp(kind, "dumb") == 0);
-    return (struct terminal){.width = detect_width(), .has_color = !is_plain};
+    return (struct terminal){.width = choose_width(screen.columns), .has_color = !is_plain};
 }
 
 const char *color_of_tone(enum tone tone) {

@@ -3,6 +3,7 @@
 #include "analysis/calls/call_text.h"
 #include "base/numbers.h"
 #include "cli/reports/report.h"
+#include "trace/deaths.h"
 
 #include <string.h>
 
@@ -20,7 +21,11 @@ static const char *text_of_ending(struct report *report, const struct trace_proc
     case TRACE_STILL_RUNNING:
         return "still running";
     case TRACE_EXITED:
-        return text_of(report, "exited with %u", process->status);
+        if (trace_exception_name(process))
+            return text_of(report, "crashed: %s (0x%X)", trace_exception_name(process),
+                           process->status);
+        return text_of(report, process->status >> 31 ? "exited with 0x%X" : "exited with %u",
+                       process->status);
     case TRACE_KILLED:
         return text_of(report, "killed by %s", signal_name(process->status).text);
     case TRACE_REPLACED:

@@ -52,10 +52,12 @@ struct thread_lifeline {
 
 enum lifeline_state { LIFELINE_HELD = 1, LIFELINE_CUT };
 
-// In the units of a FILETIME, or 0.
+static inline uint64_t file_time_of(FILETIME time) {
+    return (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+}
+
+// 0 if it is not known.
 static inline uint64_t thread_creation_time(HANDLE thread) {
     FILETIME created, unused;
-    return GetThreadTimes(thread, &created, &unused, &unused, &unused)
-               ? (uint64_t)created.dwHighDateTime << 32 | created.dwLowDateTime
-               : 0;
+    return GetThreadTimes(thread, &created, &unused, &unused, &unused) ? file_time_of(created) : 0;
 }

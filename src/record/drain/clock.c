@@ -2,9 +2,9 @@
 
 #include "arch.h"
 #include "base/numbers.h"
+#include "os/host.h"
 #include "os/os.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,21 +16,6 @@ enum {
     JUMP_NS = 1000000, // more than drift can explain: the machine was suspended or moved
     PAIR_TRIES = 5,
 };
-
-// The kernel checks that the counter is steady and the same on all processors.
-static bool kernel_trusts_ticks(void) {
-    char sources[256] = "";
-    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
-    if (!file)
-        return false;
-    bool is_read = fgets(sources, sizeof sources, file);
-    fclose(file);
-    char *rest = sources;
-    for (char *source; is_read && (source = strsep(&rest, " \n"));)
-        if (strcmp(source, ARCH_CLOCK_SOURCE) == 0)
-            return true;
-    return false;
-}
 
 uint64_t clock_ticks(const struct tick_clock *clock) {
     return clock->is_system ? os_clock_ns() : arch_ticks();
@@ -58,7 +43,7 @@ static struct clock_pair read_pair(const struct tick_clock *clock) {
 void clock_start(struct tick_clock *clock) {
     const char *choice = getenv("WEFT_CLOCK");
     *clock = (struct tick_clock){
-        .is_system = (choice && strcmp(choice, "system") == 0) || !kernel_trusts_ticks(),
+        .is_system = (choice && strcmp(choice, "system") == 0) || !host_trusts_ticks(),
         .origin_ns = (int64_t)os_clock_ns(),
     };
     if (clock->is_system) {
@@ -76,7 +61,7 @@ void clock_calibrate(struct tick_clock *clock) {
     while (!clock->scale && now.ns - clock->first.ns < SHORTEST_LINE_NS)
         now = read_pair(clock);
     int64_t error = llabs(clock_ns_at(clock, now.ticks) - now.ns);
-    if (clock->scale && error <= TOLERATED_ERROR_NS)
+    if (clock->scale && error < TOLERATED_ERROR_NS + host_clock_step_ns())
         return;
     int64_t length_ns = now.ns - clock->first.ns;
     if (clock->scale && error > JUMP_NS + (now.ns - clock->base.ns) / 1000)

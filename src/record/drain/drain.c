@@ -3,10 +3,10 @@
 #include "arch.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/host.h"
 #include "record/drain/slots.h"
 #include "record/drain/workers.h"
 #include "record/flight.h"
-#include "record/helper_thread.h"
 #include "record/sampler.h"
 
 #include <errno.h>
@@ -205,8 +205,10 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     arch_wait_for_loads();
     drain->passed_ns = now_ns;
     drain->has_unvisited_chunks = drain->needs_merge = false;
-    if (is_sweep)
+    if (is_sweep) {
         images_look_for_endings(drain->context.tasks);
+        shared_mark_lifelines(drain->context.shared);
+    }
     choose_streams(drain, is_sweep, is_last, now_ns);
     losses_add(&drain->losses, LOSS_OVERWRITTEN,
                pool_survey(&drain->pool, now_ns, hand_over_chunk, drain), now_ns);

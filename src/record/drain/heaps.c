@@ -2,8 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-
-#include <unistd.h>
+#include "os/host.h"
 
 enum { BATCH_EVENTS = 512, IDLE_QUEUE_EVENTS = 256, PREFETCH_EVENTS = 32 };
 
@@ -61,7 +60,7 @@ static inline void emit(struct merge *merge, const struct queued_event *event, u
 }
 
 static void take_mapping(struct merge *merge, struct heap_queue *queue, struct queued_event event) {
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t page = host_page_bytes();
     event.size = (event.size + page - 1) / page * page;
     // The kernel refuses those, and an unmap is recorded before it is asked.
     bool is_valid = event.size && event.address % page == 0;

@@ -1,13 +1,9 @@
 #include "record/drain/shared.h"
 
 #include "base/numbers.h"
+#include "os/host.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum { LARGE_CHUNK_BYTES = 64 << 10, SMALLEST_CHUNK_BYTES = 1 << 10, SMALL_CHUNKS_PER_LARGE = 8 };
 
@@ -23,20 +19,10 @@ static void divide_pool(struct wire_settings *settings, uint64_t bytes) {
     settings->small_count = (uint32_t)((bytes - settings->large_count * large) / small);
 }
 
-// The limit on file size counts for this memory too, though the user set it for files.
-static bool resize(int descriptor, size_t bytes) {
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    bool resized = ftruncate(descriptor, (off_t)bytes) == 0;
-    setrlimit(RLIMIT_FSIZE, &limit);
-    return resized;
-}
-
 bool shared_create(struct shared *shared, struct wire_settings settings, uint64_t buffer_bytes,
                    const struct tick_clock *clock, struct error *error) {
     uint64_t random[2];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
+    if (!host_random(random, sizeof random))
         return error_set_errno(error, "cannot get random numbers");
     settings.password = random[0] | 1;
     settings.recording = (uint32_t)random[1] | 1;
@@ -45,18 +31,9 @@ bool shared_create(struct shared *shared, struct wire_settings settings, uint64_
     settings.ticks_per_ms = clock_ticks_per_ms(clock);
     divide_pool(&settings, buffer_bytes);
 
-    // Sealed, so that no program can shrink it under the others.
-    size_t bytes = wire_size(&settings);
-    int descriptor = memfd_create("weft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    void *memory = MAP_FAILED;
-    if (descriptor >= 0 && resize(descriptor, bytes) &&
-        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (memory == MAP_FAILED)
-        return error_set_errno(error, "cannot make %zu MiB of shared memory (see ulimit -f and -v)",
-                               bytes >> 20);
-    madvise(memory, bytes, MADV_DONTDUMP);
-    *shared = (struct shared){.memory = memory, .settings = settings, .descriptor = descriptor};
+    *shared = (struct shared){.settings = settings};
+    if (!shared_map(shared, error))
+        return false;
     shared->memory->settings = settings;
     os_lifeline_hold(&shared->memory->recorder);
     shared->lifeline = shared->memory->recorder;

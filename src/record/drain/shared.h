@@ -9,7 +9,7 @@ struct shared {
     struct wire_memory *memory;
     struct wire_settings settings; // the true ones
     struct os_lifeline lifeline;   // as it should look
-    int descriptor;
+    intptr_t handle; // what leads a program to it: a descriptor, or a number in its name
     uint32_t heartbeat;
 };
 
@@ -26,3 +26,8 @@ void shared_wake(uint32_t *waiting);
 bool shared_repair(struct shared *shared);
 // Writers that are still running switch themselves off.
 void shared_close(struct shared *shared);
+
+// Each system's folder provides these. The first sets `memory` and `handle` by the settings.
+bool shared_map(struct shared *shared, struct error *error);
+// Cuts the lifelines of threads that are gone. Only for the thread that frees slots.
+void shared_mark_lifelines(struct shared *shared);

@@ -3,9 +3,8 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "record/helper_thread.h"
+#include "os/host.h"
 
-#include <sched.h>
 #include <stdbool.h>
 
 struct workers {
@@ -24,9 +23,7 @@ struct workers *workers_create(void) {
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_work, NULL);
     pthread_cond_init(&workers->is_done, NULL);
-    cpu_set_t cpus;
-    bool is_known = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
-    workers->most_threads = (is_known ? (size_t)CPU_COUNT(&cpus) : CPU_SETSIZE) - 1;
+    workers->most_threads = host_own_processors() - 1;
     return workers;
 }
 

@@ -3,8 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
-
-#include <signal.h>
+#include "trace/deaths.h"
 
 #define EPISODE_GAP_NS (50 * NS_PER_MS)
 
@@ -65,19 +64,13 @@ static void see_site(struct cause_finder *finder, const struct trace_site *site)
     finder->triggers_by_site.items[site->id] = trigger;
 }
 
-static bool is_crash(const struct trace_process *process) {
-    uint32_t signal = process->ending == TRACE_KILLED ? process->status : 0;
-    return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
-           signal == SIGFPE || signal == SIGTRAP || signal == SIGSYS;
-}
-
 // A row may come several times, and its id may have been another process's.
 static void see_process(struct cause_finder *finder, const struct trace_process *process) {
     uint64_t start = (uint64_t)process->start_ns + 1;
     for (uint32_t trigger = 0; trigger < finder->triggers.count; trigger++)
         if (map_get(&finder->last_marks, map_pair_key(process->id, trigger)) < start)
             map_remove(&finder->last_marks, map_pair_key(process->id, trigger));
-    if (!is_crash(process) || map_get(&finder->crashed, process->id) == start)
+    if (!trace_has_crashed(process) || map_get(&finder->crashed, process->id) == start)
         return;
     map_put(&finder->crashed, process->id, start);
     ARRAY_PUSH(&finder->crashes, (struct cause){CAUSE_CRASH, process->end_ns, process->end_ns,

@@ -4,7 +4,7 @@
 #include "base/new_file.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "record/helper_thread.h"
+#include "os/host.h"
 #include "trace/reader.h"
 
 #include <dirent.h>

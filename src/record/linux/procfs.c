@@ -1,9 +1,12 @@
-#include "record/tasks/procfs.h"
+#include "record/linux/procfs.h"
 
 #include <dirent.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+
+const struct task_habits task_habits = {
+    .first_thread_has_pid = true, .hooks_tell_names = true, .name_bytes = 15};
 
 static FILE *open_of_task(struct task_id task, const char *file) {
     char path[64];
@@ -11,11 +14,11 @@ static FILE *open_of_task(struct task_id task, const char *file) {
     return fopen(path, "re");
 }
 
-bool procfs_thread_name(struct task_id task, char name[PROCFS_NAME_BYTES]) {
+bool task_name(struct task_id task, char name[TASK_NAME_BYTES]) {
     FILE *file = open_of_task(task, "comm");
     if (!file)
         return false;
-    size_t length = fread(name, 1, PROCFS_NAME_BYTES, file);
+    size_t length = fread(name, 1, TASK_NAME_BYTES, file);
     fclose(file);
     if (length)
         name[length - 1] = '\0';
@@ -35,11 +38,11 @@ static uint32_t status_number(struct task_id task, const char *label) {
     return number;
 }
 
-uint32_t procfs_parent(uint32_t pid) {
+uint32_t task_parent(uint32_t pid) {
     return status_number((struct task_id){pid, pid}, "PPid:");
 }
 
-uint64_t procfs_resident_bytes(uint32_t pid) {
+uint64_t task_resident_bytes(uint32_t pid) {
     struct task_id task = {pid, pid};
     return ((uint64_t)status_number(task, "RssAnon:") + status_number(task, "RssFile:")) << 10;
 }
@@ -58,7 +61,7 @@ uint32_t procfs_seccomp_filters(struct task_id task) {
 
 // The state follows the name, which is in brackets and may hold any.
 bool procfs_is_runnable(struct task_id task) {
-    char start[2 * PROCFS_NAME_BYTES] = "";
+    char start[2 * TASK_NAME_BYTES] = "";
     FILE *file = open_of_task(task, "stat");
     if (!file)
         return false;
@@ -82,7 +85,7 @@ struct tids procfs_threads(uint32_t pid) {
 }
 
 // It is mostly a new one that is looked for.
-uint32_t procfs_outer_tid(uint32_t pid, uint32_t inner_tid) {
+uint32_t task_outer_tid(uint32_t pid, uint32_t inner_tid) {
     struct tids tids = procfs_threads(pid);
     uint32_t found = 0;
     for (size_t i = tids.count; !found && i--;)

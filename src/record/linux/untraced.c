@@ -40,5 +40,11 @@ const char *untraced_reason(const char *program, uint32_t flags) {
     if (reason)
         return reason;
     return flags & WIRE_LAUNCH_NO_PRELOAD ? "it was started without weft's LD_PRELOAD"
-                                          : UNTRACED_FOR_UNKNOWN_REASON;
+                                          : untraced_in_silence(false);
+}
+
+const char *untraced_in_silence(bool is_attached) {
+    return is_attached ? "it was started by a process that weft had only attached to"
+                       : "it did not join: it may be static or setuid, be short of address space, "
+                         "or have died early";
 }

@@ -1,13 +1,14 @@
 #include "record/tasks/watches.h"
 
 #include "record/drain/clock.h"
-#include "record/tasks/procfs.h"
+#include "record/linux/procfs.h"
 #include "wire/layout.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // Leaves descriptors for the sampler and for modules. Parents report most endings anyway.
@@ -25,7 +26,7 @@ enum { PIDFD_FACT_EXIT = 1 << 3 };
 // After setns() a child's pid is not the recorder's, with nothing to show it. Whoever has that pid
 // here is then a stranger, and has a stranger for a parent.
 static bool is_of_the_recording(const struct tasks *tasks, uint32_t pid) {
-    uint32_t parent = procfs_parent(pid);
+    uint32_t parent = task_parent(pid);
     return !parent || pid == tasks->first_pid || parent == (uint32_t)getpid() ||
            map_get(&tasks->processes_by_pid, parent);
 }
@@ -48,6 +49,13 @@ void watches_add(struct tasks *tasks, struct process *process) {
     }
 }
 
+void watches_reap(struct tasks *tasks, struct process *process, uint32_t status, int64_t time_ns) {
+    if (WIFSIGNALED(status))
+        book_end_process(tasks, process, TRACE_KILLED, WTERMSIG(status), time_ns);
+    else
+        book_end_process(tasks, process, TRACE_EXITED, WEXITSTATUS(status), time_ns);
+}
+
 // True once there is no more to learn.
 static bool check(struct tasks *tasks, struct watch *watch, short events, int64_t now_ns) {
     struct process *process = book_process(tasks, watch->process);
@@ -58,10 +66,10 @@ static bool check(struct tasks *tasks, struct watch *watch, short events, int64_
     book_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, now_ns);
     book_mark_gone(tasks, process);
     struct pidfd_facts facts = {.mask = PIDFD_FACT_EXIT};
-    if (ioctl(watch->pidfd, PIDFD_GET_FACTS, &facts) != 0)
+    if (ioctl((int)watch->handle, PIDFD_GET_FACTS, &facts) != 0)
         return true;
     if (facts.mask & PIDFD_FACT_EXIT)
-        book_reap(tasks, process, facts.exit_code, now_ns);
+        watches_reap(tasks, process, (uint32_t)facts.exit_code, now_ns);
     return facts.mask & PIDFD_FACT_EXIT;
 }
 
@@ -69,7 +77,7 @@ void watches_check(struct tasks *tasks) {
     struct pollfd polled[MOST_WATCHES];
     size_t count = tasks->watches.count, kept = 0;
     for (size_t i = 0; i < count; i++)
-        polled[i] = (struct pollfd){.fd = tasks->watches.items[i].pidfd, .events = POLLIN};
+        polled[i] = (struct pollfd){.fd = (int)tasks->watches.items[i].handle, .events = POLLIN};
     if (poll(polled, count, 0) <= 0)
         return;
     int64_t now_ns = clock_now_ns(tasks->clock);
@@ -84,6 +92,6 @@ void watches_check(struct tasks *tasks) {
 
 void watches_free(struct tasks *tasks) {
     ARRAY_EACH (watch, &tasks->watches)
-        close(watch->pidfd);
+        close((int)watch->handle);
     ARRAY_FREE(&tasks->watches);
 }

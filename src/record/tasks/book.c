@@ -2,11 +2,9 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/tasks/task_facts.h"
 
 #include <string.h>
-#include <sys/wait.h>
-
-enum { SYSTEM_NAME_BYTES = 15 };
 
 struct thread *book_thread(const struct tasks *tasks, uint32_t id) {
     return map_get_pointer(&tasks->threads, id);
@@ -56,10 +54,33 @@ static void replace_text(const char **text, const char *with) {
     *text = copy;
 }
 
+static void key_thread(struct tasks *tasks, struct thread *thread) {
+    thread->earlier = (uint32_t)map_get(&tasks->threads_by_tid, thread->row.tid);
+    map_put(&tasks->threads_by_tid, thread->row.tid, thread->row.id);
+}
+
+// Where a process's first thread has an id of its own, the pid stands in until a thread is heard
+// of.
+static struct thread *claim_first_thread(struct tasks *tasks, const struct process *process,
+                                         uint32_t tid) {
+    struct thread *thread = book_thread(tasks, process->first_thread);
+    if (task_habits.first_thread_has_pid || !thread || thread->row.tid != process->row.pid)
+        return NULL;
+    if (map_get(&tasks->threads_by_tid, thread->row.tid) == thread->row.id)
+        map_remove(&tasks->threads_by_tid, thread->row.tid);
+    thread->row.tid = tid;
+    key_thread(tasks, thread);
+    touch_thread(tasks, thread);
+    return thread;
+}
+
 // Rows are written at once, so that every event in the file has its thread before it.
 struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
                                bool is_keyed, int64_t time_ns) {
-    struct thread *thread = memory_zeroed(1, sizeof *thread);
+    struct thread *thread = claim_first_thread(tasks, process, tid);
+    if (thread)
+        return thread;
+    thread = memory_zeroed(1, sizeof *thread);
     uint32_t id = trace_writer_new_id(tasks->writer, TRACE_THREADS, &tasks->last_thread);
     tasks->recent_threads[tasks->counts.threads++ % RECENT_THREADS] = id;
     thread->row = (struct trace_thread){.id = id,
@@ -69,8 +90,7 @@ struct thread *book_add_thread(struct tasks *tasks, struct process *process, uin
                                         .name = string_copy(process->name)};
     map_put(&tasks->threads, thread->row.id, (uintptr_t)thread);
     if ((thread->is_keyed = is_keyed)) {
-        thread->earlier = (uint32_t)map_get(&tasks->threads_by_tid, tid);
-        map_put(&tasks->threads_by_tid, tid, thread->row.id);
+        key_thread(tasks, thread);
         process->awaited_exits++;
     }
     if ((thread->next = process->living))
@@ -183,13 +203,6 @@ void book_mark_gone(struct tasks *tasks, struct process *process) {
     process->is_gone = true;
 }
 
-void book_reap(struct tasks *tasks, struct process *process, int wait_status, int64_t time_ns) {
-    if (WIFSIGNALED(wait_status))
-        book_end_process(tasks, process, TRACE_KILLED, WTERMSIG(wait_status), time_ns);
-    else
-        book_end_process(tasks, process, TRACE_EXITED, WEXITSTATUS(wait_status), time_ns);
-}
-
 // A name that the program gave to weft beats the system's, which is cut short.
 void book_name_thread(struct tasks *tasks, struct thread *thread, const char *name, bool is_own,
                       int64_t time_ns) {
@@ -206,7 +219,7 @@ void book_name_thread(struct tasks *tasks, struct thread *thread, const char *na
 void book_name_process(struct tasks *tasks, struct process *process, const char *program) {
     const char *name = basename(program);
     free(process->name);
-    process->name = string_copy_bytes(name, strnlen(name, SYSTEM_NAME_BYTES));
+    process->name = string_copy_bytes(name, strnlen(name, task_habits.name_bytes));
     for (struct thread *thread = process->living; thread; thread = thread->next)
         book_name_thread(tasks, thread, process->name, false, 0);
     if (book_thread(tasks, process->first_thread))

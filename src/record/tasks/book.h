@@ -43,7 +43,7 @@ struct grave {
 };
 
 struct watch {
-    int pidfd;
+    intptr_t handle;
     uint32_t process;
 };
 
@@ -95,8 +95,6 @@ void book_start_thread(struct tasks *tasks, struct thread *thread, int64_t time_
 void book_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
 void book_end_process(struct tasks *tasks, struct process *process, enum trace_ending ending,
                       uint32_t status, int64_t time_ns);
-// The same, with the status as wait() gives it.
-void book_reap(struct tasks *tasks, struct process *process, int wait_status, int64_t time_ns);
 void book_mark_gone(struct tasks *tasks, struct process *process);
 
 void book_name_thread(struct tasks *tasks, struct thread *thread, const char *name, bool is_own,

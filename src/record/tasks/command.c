@@ -1,17 +1,9 @@
 #include "record/tasks/command.h"
 
-#include "base/bytes.h"
-
 static void put_argument(struct bytes *command, const char *argument) {
     if (command->count)
         bytes_put(command, " ", 1);
-    bool is_plain = *argument && !strpbrk(argument, " \t\n\"'\\$`|&;<>()*?[]{}#~!");
-    if (!is_plain)
-        bytes_put(command, "'", 1);
-    for (; *argument; argument++)
-        bytes_put(command, *argument == '\'' ? "'\\''" : argument, *argument == '\'' ? 4 : 1);
-    if (!is_plain)
-        bytes_put(command, "'", 1);
+    command_put_quoted(command, argument);
 }
 
 static char *finish(struct bytes *command) {

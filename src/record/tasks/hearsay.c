@@ -3,8 +3,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "record/tasks/book.h"
-#include "record/tasks/procfs.h"
+#include "record/tasks/task_facts.h"
 #include "record/tasks/untraced.h"
+#include "record/tasks/watches.h"
 #include "wire/layout.h"
 
 // Time for the subject's records to be read, and for an exec to fail or to reach the runtime.
@@ -122,13 +123,13 @@ static void apply_ending(struct tasks *tasks, const struct hearsay *ending,
             : nameless_child(tasks, teller, ending->time_ns);
     if (!process)
         return;
-    book_reap(tasks, process, (int)ending->detail, ending->time_ns);
+    watches_reap(tasks, process, ending->detail, ending->time_ns);
     book_mark_gone(tasks, process);
 }
 
 static void apply_name(struct tasks *tasks, const struct hearsay *naming, struct process *teller) {
     uint32_t tid = teller->image_flags & WIRE_IMAGE_OWN_NAMESPACE
-                       ? procfs_outer_tid(teller->row.pid, naming->subject)
+                       ? task_outer_tid(teller->row.pid, naming->subject)
                        : naming->subject;
     if (!tid || tasks->kernel_reports)
         return;

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "record/tasks/book.h"
 #include "record/tasks/command.h"
-#include "record/tasks/procfs.h"
+#include "record/tasks/task_facts.h"
 #include "record/tasks/watches.h"
 
 static struct process *process_of_image(const struct tasks *tasks, uint32_t number) {
@@ -14,8 +14,8 @@ static struct process *parent_of(const struct tasks *tasks, const struct wire_im
                                  int64_t time_ns) {
     if (image->flags & WIRE_IMAGE_FORKED)
         return process_of_image(tasks, image->parent_number);
-    uint32_t pid = image->flags & WIRE_IMAGE_OWN_NAMESPACE ? procfs_parent(image->outer_pid)
-                                                           : image->parent_pid;
+    uint32_t pid =
+        image->flags & WIRE_IMAGE_OWN_NAMESPACE ? task_parent(image->outer_pid) : image->parent_pid;
     return book_process_at(tasks, pid, time_ns);
 }
 
@@ -61,7 +61,7 @@ static uint32_t outer_tid(const struct process *process, uint32_t tid) {
         return 0;
     if (!(process->image_flags & WIRE_IMAGE_OWN_NAMESPACE))
         return tid;
-    return tid == process->inner_pid ? process->row.pid : procfs_outer_tid(process->row.pid, tid);
+    return tid == process->inner_pid ? process->row.pid : task_outer_tid(process->row.pid, tid);
 }
 
 // For a thread in a pid namespace that was gone before /proc could be asked: the one that the
@@ -101,8 +101,8 @@ static struct thread *add_thread(struct tasks *tasks, struct process *process, u
     const struct thread *twin = is_attached ? book_thread_at(tasks, outer, time_ns) : NULL;
     bool is_keyed = outer && !(twin && !twin->row.ended && tasks->kernel_reports);
     struct thread *thread = book_add_thread(tasks, process, outer ? outer : tid, is_keyed, time_ns);
-    char name[PROCFS_NAME_BYTES];
-    if (is_attached && procfs_thread_name((struct task_id){process->row.pid, outer}, name))
+    char name[TASK_NAME_BYTES];
+    if (is_attached && task_name((struct task_id){process->row.pid, outer}, name))
         book_name_thread(tasks, thread, name, false, time_ns);
     return thread;
 }
@@ -191,7 +191,7 @@ void images_measure_memory(struct tasks *tasks,
     pthread_mutex_lock(&tasks->lock);
     ARRAY_EACH (watch, &tasks->watches) {
         struct process *process = book_process(tasks, watch->process);
-        uint64_t bytes = process ? procfs_resident_bytes(process->row.pid) : 0;
+        uint64_t bytes = process ? task_resident_bytes(process->row.pid) : 0;
         if (bytes && bytes != process->resident_bytes)
             report(context, process->first_thread, process->resident_bytes = bytes);
     }

@@ -4,7 +4,7 @@
 #include "record/tasks/book.h"
 #include "record/tasks/command.h"
 #include "record/tasks/hearsay.h"
-#include "record/tasks/procfs.h"
+#include "record/tasks/task_facts.h"
 #include "record/tasks/untraced.h"
 #include "record/tasks/watches.h"
 #include "wire/layout.h"
@@ -40,8 +40,8 @@ void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char
 
 void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
                     int64_t time_ns) {
-    char name[PROCFS_NAME_BYTES] = "";
-    procfs_thread_name((struct task_id){pid, pid}, name);
+    char name[TASK_NAME_BYTES] = "";
+    task_name((struct task_id){pid, pid}, name);
     pthread_mutex_lock(&tasks->lock);
     struct process *process = book_fork(tasks, NULL, pid, true, time_ns);
     tasks->first_pid = pid;
@@ -187,11 +187,11 @@ static void forget_process(struct tasks *tasks, uint32_t id) {
 static void read_names(struct tasks *tasks, int64_t now_ns) {
     ARRAY_EACH (watch, &tasks->watches) {
         struct process *process = book_process(tasks, watch->process);
-        if (!process || process->image_flags & WIRE_IMAGE_HOOKED)
+        if (!process || (process->image_flags & WIRE_IMAGE_HOOKED && task_habits.hooks_tell_names))
             continue;
-        char name[PROCFS_NAME_BYTES];
+        char name[TASK_NAME_BYTES];
         for (struct thread *thread = process->living; thread; thread = thread->next)
-            if (procfs_thread_name((struct task_id){process->row.pid, thread->row.tid}, name))
+            if (task_name((struct task_id){process->row.pid, thread->row.tid}, name))
                 book_name_thread(tasks, thread, name, false, now_ns);
     }
 }
@@ -199,9 +199,7 @@ static void read_names(struct tasks *tasks, int64_t now_ns) {
 static void name_untraced(struct tasks *tasks, struct process *process) {
     if (process->came_by_exec && !process->image_number && !*process->row.untraced &&
         process->row.ending != TRACE_STILL_RUNNING)
-        book_set_untraced(tasks, process,
-                          tasks->is_attached ? UNTRACED_WHILE_ATTACHED
-                                             : UNTRACED_FOR_UNKNOWN_REASON);
+        book_set_untraced(tasks, process, untraced_in_silence(tasks->is_attached));
 }
 
 void tasks_flush(struct tasks *tasks, int64_t now_ns) {

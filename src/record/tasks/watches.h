@@ -9,3 +9,5 @@
 void watches_add(struct tasks *tasks, struct process *process);
 void watches_check(struct tasks *tasks);
 void watches_free(struct tasks *tasks);
+// Ends the process with a status as the system gives it to a parent.
+void watches_reap(struct tasks *tasks, struct process *process, uint32_t status, int64_t time_ns);

@@ -1,11 +1,11 @@
 // Numbers the definitions of a cut anew, in order of first use.
 #include "trace/cut/cutter.h"
 
+#include "base/date.h"
 #include "base/memory.h"
 #include "trace/heap_writer.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 static uint32_t *new_id_of(struct cutter *cutter, enum trace_table table, uint32_t id) {
     if (!cutter->new_ids[table])
@@ -113,13 +113,10 @@ static char *moved_origin(const struct trace_info *fact, int64_t by_ns) {
     if (strcmp(fact->key, "origin_ns") == 0)
         return string_format("%" PRId64,
                              (int64_t)((uint64_t)strtoll(fact->value, NULL, 10) + (uint64_t)by_ns));
-    struct tm fields = {0};
-    char text[32];
-    if (strcmp(fact->key, "started") != 0 || !strptime(fact->value, "%FT%TZ", &fields))
-        return NULL;
-    strftime(text, sizeof text, "%FT%TZ",
-             gmtime_r(&(time_t){timegm(&fields) + by_ns / NS_PER_S}, &fields));
-    return string_copy(text);
+    int64_t started;
+    return strcmp(fact->key, "started") == 0 && date_parse(fact->value, &started)
+               ? date_format(started + by_ns / NS_PER_S)
+               : NULL;
 }
 
 static void write_fact(struct cutter *cutter, struct trace_info fact) {

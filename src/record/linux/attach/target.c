@@ -2,8 +2,8 @@
 
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "record/linux/procfs.h"
 #include "record/tasks/command.h"
-#include "record/tasks/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

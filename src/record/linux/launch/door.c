@@ -12,10 +12,10 @@ bool door_open(struct door *door, const struct shared *shared, struct error *err
     uint64_t *invitation = door->invitation;
     struct stat status;
     if (getrandom(invitation, sizeof door->invitation, 0) != sizeof door->invitation ||
-        fstat(shared->descriptor, &status) != 0)
+        fstat((int)shared->handle, &status) != 0)
         return error_set_errno(error, "cannot make a key for the recording");
     invitation[INVITATION_PID] = (uint64_t)getpid();
-    invitation[INVITATION_DESCRIPTOR] = (uint64_t)shared->descriptor;
+    invitation[INVITATION_DESCRIPTOR] = (uint64_t)shared->handle;
     invitation[INVITATION_INODE] = status.st_ino;
     invitation[INVITATION_PASSWORD] = shared->settings.password;
     struct sockaddr_un address;

@@ -1,6 +1,6 @@
 #include "record/linux/perf/running_threads.h"
 
-#include "record/tasks/procfs.h"
+#include "record/linux/procfs.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

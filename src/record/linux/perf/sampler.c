@@ -3,10 +3,10 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "record/helper_thread.h"
+#include "os/host.h"
 #include "record/linux/perf/running_threads.h"
 #include "record/linux/perf/translator.h"
-#include "record/tasks/procfs.h"
+#include "record/linux/procfs.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -7,7 +7,7 @@
 #include "record/linux/perf/live_processes.h"
 #include "record/linux/perf/records.h"
 #include "record/linux/stack_copy.h"
-#include "record/tasks/procfs.h"
+#include "record/linux/procfs.h"
 #include "record/waits.h"
 
 #include <time.h>
@@ -193,8 +193,8 @@ static void take_throttle(struct translator *translator, const struct news *news
 }
 
 void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
-    char name[PROCFS_NAME_BYTES];
-    if (!procfs_thread_name(task, name))
+    char name[TASK_NAME_BYTES];
+    if (!task_name(task, name))
         return;
     tasks_renamed(translator->options.tasks, task, name, time_ns);
     if (!procfs_is_runnable(task))

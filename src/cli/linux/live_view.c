@@ -1,7 +1,7 @@
 #include "cli/live_view.h"
 
 #include "base/text.h"
-#include "cli/serving.h"
+#include "cli/linux/serving.h"
 
 #include <fcntl.h>
 #include <poll.h>

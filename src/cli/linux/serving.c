@@ -1,4 +1,4 @@
-#include "cli/serving.h"
+#include "cli/linux/serving.h"
 
 #include "base/numbers.h"
 #include "base/text.h"

@@ -25,3 +25,8 @@ endif()
 add_library(weft_civetweb INTERFACE)
 target_include_directories(weft_civetweb SYSTEM INTERFACE ${WEFT_CIVETWEB_INCLUDE})
 target_link_libraries(weft_civetweb INTERFACE ${WEFT_CIVETWEB_LIBRARY})
+
+foreach(name xxhash zstd)
+    add_library(weft_${name} INTERFACE)
+    target_link_libraries(weft_${name} INTERFACE PkgConfig::${name})
+endforeach()

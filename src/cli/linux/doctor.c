@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/doctor_symbols.h"
+#include "cli/linux/doctor_symbols.h"
 #include "cli/options.h"
 #include "record/sampler.h"
 

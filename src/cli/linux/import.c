@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/conversion.h"
-#include "cli/input.h"
+#include "cli/linux/importing.h"
 
 struct request {
     const char *input, *output;

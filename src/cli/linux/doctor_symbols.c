@@ -1,4 +1,4 @@
-#include "cli/doctor_symbols.h"
+#include "cli/linux/doctor_symbols.h"
 
 #include "base/bytes.h"
 #include "base/text.h"

@@ -3,8 +3,8 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/input.h"
+#include "cli/linux/serving.h"
 #include "cli/options.h"
-#include "cli/serving.h"
 
 #include <sys/stat.h>
 

@@ -1,0 +1,3 @@
+#include "cli/commands.h"
+
+const char commands_caveat[] = "";

@@ -1,0 +1,45 @@
+// What needs libraries that weft.exe is built without. Its traces open in all of it on Linux.
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/live_view.h"
+
+const char commands_caveat[] =
+    "weft.exe has record, report, diff and cut. For the others, copy the trace to Linux.\n";
+
+static int refuse(const char *what) {
+    text_say("weft.exe has no %s: use weft on Linux, which opens the same traces", what);
+    return EXIT_FAILURE;
+}
+
+#define ON_LINUX_ONLY(name)                                                                        \
+    int command_##name(int argc, char **argv) {                                                    \
+        (void)argc, (void)argv;                                                                    \
+        return refuse("'" #name "'");                                                              \
+    }
+
+ON_LINUX_ONLY(doctor)
+ON_LINUX_ONLY(export)
+ON_LINUX_ONLY(import)
+ON_LINUX_ONLY(query)
+ON_LINUX_ONLY(symbolize)
+ON_LINUX_ONLY(view)
+
+bool input_import_to_scratch(struct input *input, const char *path, struct error *error) {
+    (void)input;
+    return error_set(error, "%s is not a weft trace, and only weft on Linux imports others", path);
+}
+
+bool live_view_prepare(struct live_view *view, const char *path) {
+    (void)view, (void)path;
+    refuse("--view");
+    return false;
+}
+
+void live_view_release(struct live_view *view) {
+    (void)view;
+}
+
+void live_view_linger(struct live_view *view) {
+    (void)view;
+}

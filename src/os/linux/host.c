@@ -1,0 +1,87 @@
+#include "os/host.h"
+
+#include "arch.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+// NOLINTNEXTLINE(readability-non-const-parameter): another system changes them
+void host_start(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+}
+
+void host_describe(char *text, size_t size) {
+    struct utsname system;
+    uname(&system);
+    snprintf(text, size, "%s %s %s", system.sysname, system.release, system.machine);
+}
+
+uint32_t host_processors(void) {
+    return (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+uint32_t host_own_processors(void) {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? (uint32_t)CPU_COUNT(&cpus) : CPU_SETSIZE;
+}
+
+uint64_t host_page_bytes(void) {
+    return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+bool host_random(void *bytes, size_t size) {
+    return getrandom(bytes, size, 0) == (ssize_t)size;
+}
+
+// The kernel offers the counter as a clock source only if it has passed its checks.
+bool host_trusts_ticks(void) {
+    char sources[256] = "";
+    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
+    if (!file)
+        return false;
+    bool is_read = fgets(sources, sizeof sources, file);
+    fclose(file);
+    char *rest = sources;
+    for (char *source; is_read && (source = strsep(&rest, " \n"));)
+        if (strcmp(source, ARCH_CLOCK_SOURCE) == 0)
+            return true;
+    return false;
+}
+
+uint32_t host_clock_step_ns(void) {
+    return 1;
+}
+
+int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (status == 0)
+        pthread_setname_np(*thread, name);
+    return status;
+}
+
+// On Linux this is the calling thread's priority, not the process's.
+void helper_thread_lower_priority(void) {
+    enum { NICENESS = 10 }; // not the lowest: the thread shares locks with those that drain
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+}
+
+bool host_is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+void host_survive_file_limit(void) {
+    signal(SIGXFSZ, SIG_IGN);
+}

@@ -1,0 +1,60 @@
+// What the recorder's main thread hears of: children, signals and the door.
+#include "record/linux/launch/signals.h"
+#include "record/linux/subject_state.h"
+#include "record/subject.h"
+#include "record/tasks/hearsay.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_SIGNAL_BASE = 128 };
+
+// The recorder is a subreaper, so orphans become its children, and none left means none at all.
+static void reap(struct session *session) {
+    pid_t pid;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        int64_t now_ns = clock_now_ns(&session->clock);
+        hearsay_add(session->tasks, &(struct hearsay){.kind = HEARSAY_ENDED,
+                                                      .time_ns = now_ns,
+                                                      .subject = (uint32_t)pid,
+                                                      .detail = (uint32_t)status});
+        if (pid == session->subject->child.pid && !session->first_has_ended) {
+            session->first_has_ended = true;
+            session->result->was_killed = WIFSIGNALED(status);
+            session->result->exit_status =
+                WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+            session->first_ended_ns = now_ns;
+        }
+    }
+    session->has_survivors = pid == 0;
+    wire_ring_doorbell(session->shared.memory);
+}
+
+static void take_signal(struct session *session, const struct signalfd_siginfo *signal) {
+    const struct session_observer *observer = &session->options->observer;
+    if (signal->ssi_signo == SIGCHLD) {
+        reap(session);
+    } else if (signal->ssi_signo == SIGTSTP) {
+        observer->progress(observer->context, NULL);
+        signals_suspend();
+    } else if (signal->ssi_signo == SIGUSR1 && session->flight) {
+        flight_save_for_user(session->flight, clock_now_ns(&session->clock));
+    } else if (signal->ssi_signo != SIGWINCH) {
+        session->is_asked_to_end |= signal_asks_to_end(signal);
+        if (session->subject->child.pid && !session->first_has_ended &&
+            signal_needs_forwarding(signal, session->subject->child.pid))
+            kill(session->subject->child.pid, (int)signal->ssi_signo);
+    }
+}
+
+void subject_wait(struct session *session, uint32_t timeout_ms) {
+    struct subject *subject = session->subject;
+    struct pollfd polled[2 + DOOR_MOST_POLLED] = {
+        {.fd = subject->signals, .events = POLLIN},
+        {.fd = subject->target.pid ? subject->target.pidfd : -1, .events = POLLIN}};
+    poll(polled, 2 + door_list_polled(&subject->door, polled + 2), (int)timeout_ms);
+    session->first_has_ended |= polled[1].revents != 0;
+    door_answer(&subject->door);
+    for (struct signalfd_siginfo signal; read(subject->signals, &signal, sizeof signal) > 0;)
+        take_signal(session, &signal);
+}

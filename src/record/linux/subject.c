@@ -1,0 +1,144 @@
+// Starts the program, or attaches to it.
+#include "record/subject.h"
+
+#include "base/memory.h"
+#include "record/linux/launch/signals.h"
+#include "record/linux/subject_state.h"
+#include "record/sampler.h"
+#include "record/tasks/untraced.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+const char *session_obstacle(const struct session_options *options) {
+    (void)options;
+    return NULL;
+}
+
+// Otherwise the trace might get descriptor 2, and with it the recorder's messages.
+static void fill_closed_standard_descriptors(void) {
+    int descriptor;
+    do
+        descriptor = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    close(descriptor);
+}
+
+// The other ends of those pipes must see the program close them.
+static void leave_input_and_output_to_the_program(void) {
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    close(null);
+}
+
+static void choose_stand_ins(struct session *session) {
+    enum sampler_reach reach = session->options->sample_hz ? sampler_probe() : SAMPLER_KERNEL;
+    session->takes_timer_samples = reach == SAMPLER_DENIED;
+    session->subject->takes_call_stacks = session->options->waits && reach != SAMPLER_KERNEL;
+}
+
+bool subject_find(struct session *session, struct error *error) {
+    struct subject *subject = session->subject = memory_zeroed(1, sizeof *subject);
+    subject->door.listener = -1;
+    fill_closed_standard_descriptors();
+    if ((subject->signals = signals_take_over(&subject->inheritance, error)) < 0)
+        return false;
+    if (session->options->pid)
+        return target_open(&subject->target, session->options->pid, error);
+    choose_stand_ins(session);
+    return preload_find(&subject->preload, error);
+}
+
+static char *preload_libraries(const struct session *session) {
+    const char *names[8] = {"core"}, **next = names + 1;
+    if (session->options->heap)
+        *next++ = "heap";
+    if (session->options->locks)
+        *next++ = "locks";
+    if (session->subject->takes_call_stacks)
+        *next++ = "waits";
+    if (session->takes_timer_samples)
+        *next++ = "timer";
+    if (call_request_needs_hooks(&session->options->calls))
+        *next++ = "calls";
+    return preload_entry(&session->subject->preload, names);
+}
+
+static void warn_if_out_of_reach(struct session *session, bool is_wanted, const char *what) {
+    const char *program = is_wanted ? session->options->argv[0] : NULL;
+    const char *reason = program ? untraced_reason_in_file(program) : NULL;
+    if (!reason)
+        return;
+    char *line = string_format("%s of %s: %s", what, program, reason);
+    session_say_and_note(session, line);
+    free(line);
+}
+
+static bool fork_child(struct session *session, struct error *error) {
+    const char *sanitizer = getenv("ASAN_OPTIONS");
+    char *additions[] = {
+        door_invitation(&session->subject->door),
+        preload_libraries(session),
+        // See hooks/linux/sanitizers.c.
+        string_format("ASAN_OPTIONS=%s%sverify_asan_link_order=0", sanitizer ? sanitizer : "",
+                      sanitizer ? ":" : ""),
+        NULL,
+    };
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    bool is_forked = child_fork(&session->subject->child, session->options->argv, additions,
+                                &session->subject->inheritance, error);
+    for (char **addition = additions; *addition; addition++)
+        free(*addition);
+    session->pid = (uint32_t)session->subject->child.pid;
+    return session->subject->child_is_held = is_forked;
+}
+
+bool subject_prepare(struct session *session, struct error *error) {
+    struct subject *subject = session->subject;
+    session->pid = session->options->pid;
+    session->attached_command = subject->target.command;
+    int own_network = session->pid ? target_enter_network(&subject->target) : -1;
+    bool is_open = door_open(&subject->door, &session->shared, error);
+    target_leave_network(own_network);
+    return is_open && (session->pid || fork_child(session, error));
+}
+
+static bool release_child(struct session *session, struct error *error) {
+    char *const *argv = session->options->argv;
+    tasks_launched(session->tasks, session->pid, argv[0], argv, clock_now_ns(&session->clock));
+    session->subject->child_is_held = false;
+    int failure = session->result->exec_failure = child_release(&session->subject->child);
+    return !failure || error_set(error, "cannot run %s: %s", argv[0], strerror(failure));
+}
+
+bool subject_start(struct session *session, const struct error *why_unsampled,
+                   struct error *error) {
+    const struct session_options *options = session->options;
+    if (options->pid ? !attaching_start(session, why_unsampled, error)
+                     : !release_child(session, error))
+        return false;
+    session_commit(session, why_unsampled);
+    leave_input_and_output_to_the_program();
+    warn_if_out_of_reach(session, options->heap, "--heap cannot see the allocations");
+    warn_if_out_of_reach(session, call_request_needs_hooks(&options->calls),
+                         "cannot see the library calls");
+    return true;
+}
+
+void subject_look_after(struct session *session) {
+    attaching_look_after(session);
+}
+
+void subject_close(struct session *session) {
+    if (session->subject->child_is_held)
+        child_cancel(&session->subject->child);
+    door_close(&session->subject->door);
+}
+
+void subject_finish(struct session *session) {
+    attaching_finish(session);
+    preload_release(&session->subject->preload, session->has_survivors);
+    free(session->subject);
+}

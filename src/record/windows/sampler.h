@@ -1,0 +1,7 @@
+// What the sampler needs on Windows, beyond record/sampler.h.
+#pragma once
+
+#include "record/sampler.h"
+
+// For each process after the first, once `tasks` knows of it.
+void sampler_follow(struct sampler *sampler, uint32_t pid);

@@ -1,0 +1,129 @@
+// Starts the program.
+#include "record/subject.h"
+
+#include "base/memory.h"
+#include "base/windows/errors.h"
+#include "os/windows/command_line.h"
+#include "record/windows/family.h"
+#include "record/windows/shared_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+
+struct subject {
+    struct family family;
+    PROCESS_INFORMATION child;
+    bool child_is_held;
+};
+
+const char *session_obstacle(const struct session_options *options) {
+    return options->pid     ? "weft.exe cannot attach to a running process"
+           : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
+           : options->waits ? "weft.exe has no --waits"
+           : options->heap || options->heap_sample_bytes ||
+                   call_request_needs_hooks(&options->calls)
+               ? "weft.exe has no --heap, --calls, --gl or --gpu"
+               : NULL;
+}
+
+// The handler takes no argument of ours. The port is never closed, so it cannot come too late.
+static struct family interrupted;
+
+// The console tells the program as well. When it closes, a process ends as soon as this returns.
+static BOOL WINAPI take_console_event(DWORD event) {
+    family_interrupt(&interrupted);
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
+        Sleep(INFINITE);
+    return TRUE;
+}
+
+bool subject_find(struct session *session, struct error *error) {
+    session->subject = memory_zeroed(1, sizeof *session->subject);
+    if (!family_create(&session->subject->family, error))
+        return false;
+    interrupted = session->subject->family;
+    SetConsoleCtrlHandler(take_console_event, TRUE);
+    return true;
+}
+
+// The end of weft's own command line, so that the program gets every character as it was typed.
+static wchar_t *command_line_of(char *const *argv) {
+    const wchar_t *line = GetCommandLineW();
+    size_t all = 0;
+    for (const wchar_t *rest = line; *rest; all++)
+        rest = command_line_after(line, all + 1);
+    for (; *argv; argv++)
+        all--;
+    line = command_line_after(line, all);
+    return wcscpy(memory_zeroed(wcslen(line) + 1, sizeof *line), line);
+}
+
+bool subject_prepare(struct session *session, struct error *error) {
+    struct subject *subject = session->subject;
+    shared_invite(&session->shared);
+    STARTUPINFOW startup;
+    GetStartupInfoW(&startup);
+    wchar_t *line = command_line_of(session->options->argv);
+    subject->child_is_held = CreateProcessW(NULL, line, NULL, NULL, TRUE, CREATE_SUSPENDED, NULL,
+                                            NULL, &startup, &subject->child);
+    if (!subject->child_is_held) {
+        bool is_missing =
+            GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
+        session->result->exec_failure = is_missing ? ENOENT : ENOEXEC;
+        error_set_windows(error, "cannot run %s", session->options->argv[0]);
+    }
+    free(line);
+    session->pid = subject->child.dwProcessId;
+    return subject->child_is_held;
+}
+
+// The other ends of those pipes must see the program close them.
+static void leave_input_and_output_to_the_program(void) {
+    int null = open("NUL", O_RDWR);
+    dup2(null, fileno(stdin));
+    if (GetStdHandle(STD_OUTPUT_HANDLE) != GetStdHandle(STD_ERROR_HANDLE))
+        dup2(null, fileno(stdout));
+    close(null);
+}
+
+bool subject_start(struct session *session, const struct error *why_unsampled,
+                   struct error *error) {
+    struct subject *subject = session->subject;
+    char *const *argv = session->options->argv;
+    int64_t now_ns = clock_now_ns(&session->clock);
+    tasks_launched(session->tasks, session->pid, argv[0], argv, now_ns);
+    tasks_thread_at(session->tasks, (struct task_id){session->pid, subject->child.dwThreadId},
+                    now_ns);
+    family_adopt(&subject->family, session, subject->child.hProcess);
+    if (ResumeThread(subject->child.hThread) == (DWORD)-1)
+        return error_set_windows(error, "cannot run %s", argv[0]);
+    subject->child_is_held = false;
+    CloseHandle(subject->child.hThread);
+    session_commit(session, why_unsampled);
+    leave_input_and_output_to_the_program();
+    return true;
+}
+
+void subject_wait(struct session *session, uint32_t timeout_ms) {
+    family_wait(&session->subject->family, session, timeout_ms);
+}
+
+// All news comes through the port.
+void subject_look_after(struct session *session) {
+    (void)session;
+}
+
+void subject_close(struct session *session) {
+    const struct subject *subject = session->subject;
+    if (subject->child_is_held)
+        TerminateProcess(subject->child.hProcess, EXIT_FAILURE);
+    if (subject->family.missed)
+        trace_writer_note(session->writer,
+                          "%u processes ended before weft could look at them, or were closed to it",
+                          subject->family.missed);
+}
+
+void subject_finish(struct session *session) {
+    free(session->subject);
+}
