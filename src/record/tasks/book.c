@@ -59,10 +59,8 @@ static void key_thread(struct tasks *tasks, struct thread *thread) {
     map_put(&tasks->threads_by_tid, thread->row.tid, thread->row.id);
 }
 
-// Where a process's first thread has an id of its own, the pid stands in until a thread is heard
-// of.
-static struct thread *claim_first_thread(struct tasks *tasks, const struct process *process,
-                                         uint32_t tid) {
+struct thread *book_claim_first_thread(struct tasks *tasks, const struct process *process,
+                                       uint32_t tid) {
     struct thread *thread = book_thread(tasks, process->first_thread);
     if (task_habits.first_thread_has_pid || !thread || thread->row.tid != process->row.pid)
         return NULL;
@@ -77,7 +75,7 @@ static struct thread *claim_first_thread(struct tasks *tasks, const struct proce
 // Rows are written at once, so that every event in the file has its thread before it.
 struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
                                bool is_keyed, int64_t time_ns) {
-    struct thread *thread = claim_first_thread(tasks, process, tid);
+    struct thread *thread = book_claim_first_thread(tasks, process, tid);
     if (thread)
         return thread;
     thread = memory_zeroed(1, sizeof *thread);

@@ -88,6 +88,10 @@ struct process *book_exec(struct tasks *tasks, struct process *old, const char *
                           int64_t time_ns);
 struct thread *book_add_thread(struct tasks *tasks, struct process *process, uint32_t tid,
                                bool is_keyed, int64_t time_ns);
+// Where a process's first thread has an id of its own, the pid stands in until a thread is heard
+// of, and book_add_thread() then calls this. NULL unless it stood in.
+struct thread *book_claim_first_thread(struct tasks *tasks, const struct process *process,
+                                       uint32_t tid);
 
 // Of several accounts of a start, the earliest counts.
 void book_start_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);

@@ -13,11 +13,12 @@
 #include "trace/deaths.h"
 
 enum news { NEWS_OF_JOB = 1, NEWS_OF_END, NEWS_OF_INTERRUPTION };
+enum { READING_PAUSE_MS = 2, MOST_READINGS = 1000 };
 
 // While its handle is open, its pid is not given out again.
 struct member {
     HANDLE process, wait, port;
-    uint32_t pid;
+    uint32_t pid, readings;
 };
 
 bool family_create(struct family *family, struct error *error) {
@@ -41,13 +42,14 @@ static void CALLBACK tell_of_end(void *member, BOOLEAN has_timed_out) {
 }
 
 // The job tells of ends too, but Windows does not promise that its messages arrive.
-static void await_end(struct family *family, HANDLE process) {
+static struct member *await_end(struct family *family, HANDLE process) {
     struct member *member = memory_zeroed(1, sizeof *member);
-    *member = (struct member){process, NULL, family->port, GetProcessId(process)};
+    *member = (struct member){process, NULL, family->port, GetProcessId(process), 0};
     family->living++;
     if (!RegisterWaitForSingleObject(&member->wait, process, tell_of_end, member, INFINITE,
                                      WT_EXECUTEONLYONCE | WT_EXECUTEINWAITTHREAD))
         memory_fail();
+    return member;
 }
 
 void family_adopt(struct family *family, struct session *session, HANDLE first) {
@@ -66,8 +68,9 @@ static int64_t start_ns_of(HANDLE process, const struct tick_clock *clock) {
     if (!GetProcessTimes(process, &created, &unused, &unused, &unused))
         return now_ns;
     GetSystemTimePreciseAsFileTime(&now);
-    int64_t age_ns = 100 * (int64_t)(file_time_of(now) - file_time_of(created));
-    return now_ns - min_i64(max_i64(age_ns, 0), now_ns);
+    int64_t age_ns =
+        100 * (int64_t)min_u64(file_time_of(now) - file_time_of(created), INT64_MAX / 100);
+    return age_ns > 0 && age_ns <= now_ns ? now_ns - age_ns : now_ns; // or it has no time yet
 }
 
 // To be freed. NULL if the process has ended or is closed to this user.
@@ -85,7 +88,8 @@ static char *command_of(HANDLE process) {
         remote += (uintptr_t)block.ProcessParameters;
     wchar_t *line = memory_zeroed(LONGEST_LINE + 1, sizeof *line);
     char *arguments = memory_zeroed(3 * LONGEST_LINE + 1, 1), *command = NULL;
-    if (ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL))
+    if (parameters.CommandLine.Length &&
+        ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL))
         command =
             command_of_bytes(arguments, command_line_split(line, arguments, 3 * LONGEST_LINE));
     free(arguments);
@@ -108,10 +112,7 @@ static uint32_t first_tid_of(HANDLE process) {
 
 // The runtime in it may have spoken first.
 static void enter_in_book(struct tasks *tasks, HANDLE handle, uint32_t pid) {
-    char program[4 * MAX_PATH] = "", *command = command_of(handle);
-    QueryFullProcessImageNameA(handle, 0, program, &(DWORD){sizeof program});
     uint32_t parent_pid = (uint32_t)ntdll_process_facts(handle).InheritedFromUniqueProcessId;
-    uint32_t tid = first_tid_of(handle);
     int64_t start_ns = start_ns_of(handle, tasks->clock);
     pthread_mutex_lock(&tasks->lock);
     struct process *process = book_process_at(tasks, pid, INT64_MAX);
@@ -119,13 +120,37 @@ static void enter_in_book(struct tasks *tasks, HANDLE handle, uint32_t pid) {
         process =
             book_fork(tasks, book_process_at(tasks, parent_pid, start_ns), pid, true, start_ns);
         process->came_by_exec = true;
-        book_name_process(tasks, process, program);
-        book_set_command(tasks, process, command ? command : program);
-        if (tid)
-            book_add_thread(tasks, process, tid, true, start_ns);
     }
     pthread_mutex_unlock(&tasks->lock);
+}
+
+// False if it is worth trying again. The program's path stands in for the command meanwhile.
+static bool describe(struct tasks *tasks, struct member *member) {
+    char program[4 * MAX_PATH] = "", *command = command_of(member->process);
+    QueryFullProcessImageNameA(member->process, 0, program, &(DWORD){sizeof program});
+    uint32_t tid = first_tid_of(member->process);
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process_at(tasks, member->pid, INT64_MAX);
+    if (process && !process->image_number && *program) {
+        book_name_process(tasks, process, program);
+        book_set_command(tasks, process, command ? command : program);
+    }
+    if (process && tid)
+        book_claim_first_thread(tasks, process, tid);
+    pthread_mutex_unlock(&tasks->lock);
+    bool is_done = command || ++member->readings == MOST_READINGS;
     free(command);
+    return is_done;
+}
+
+// `leaving` may be NULL.
+static void describe_unread(struct family *family, struct tasks *tasks,
+                            const struct member *leaving) {
+    size_t kept = 0;
+    ARRAY_EACH (member, &family->unread)
+        if (!describe(tasks, *member) && *member != leaving)
+            family->unread.items[kept++] = *member;
+    family->unread.count = kept;
 }
 
 static void take_birth(struct family *family, struct session *session, uint32_t pid) {
@@ -142,12 +167,13 @@ static void take_birth(struct family *family, struct session *session, uint32_t 
     enter_in_book(session->tasks, process, pid);
     if (session->sampler)
         sampler_follow(session->sampler, pid);
-    await_end(family, process);
+    ARRAY_PUSH(&family->unread, await_end(family, process));
 }
 
 static void take_end(struct family *family, struct session *session, struct member *member) {
     struct tasks *tasks = session->tasks;
     int64_t now_ns = clock_now_ns(&session->clock);
+    describe_unread(family, tasks, member);
     DWORD status = 0;
     GetExitCodeProcess(member->process, &status);
     pthread_mutex_lock(&tasks->lock);
@@ -174,6 +200,8 @@ static void take_end(struct family *family, struct session *session, struct memb
 void family_wait(struct family *family, struct session *session, uint32_t timeout_ms) {
     DWORD message;
     ULONG_PTR news;
+    if (family->unread.count)
+        timeout_ms = READING_PAUSE_MS;
     for (OVERLAPPED *subject;
          GetQueuedCompletionStatus(family->port, &message, &news, &subject, timeout_ms);
          timeout_ms = 0) {
@@ -186,6 +214,7 @@ void family_wait(struct family *family, struct session *session, uint32_t timeou
                  (pid != session->pid || session->first_has_ended))
             take_birth(family, session, pid);
     }
+    describe_unread(family, session->tasks, NULL);
     session->has_survivors = family->living != 0;
 }
 

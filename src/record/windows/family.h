@@ -8,6 +8,7 @@
 struct family {
     HANDLE job, port;
     uint32_t living, missed;
+    ARRAY(struct member *) unread; // too young for their command lines to be read
 };
 
 bool family_create(struct family *family, struct error *error);
