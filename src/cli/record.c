@@ -117,6 +117,8 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
          &no_sample},
         {"waits", 0, NULL, "record where each thread blocks, and who wakes it", option_flag,
          &session->waits},
+        {"etw", 0, NULL, "on Windows, elevated: sample with the kernel logger", option_flag,
+         &session->etw},
         {"locks", 0, NULL, "record waits for mutexes, and who held them", option_flag,
          &session->locks},
         {"heap", 0, NULL, "record every allocation, with its stack", option_flag, &session->heap},
@@ -174,6 +176,7 @@ static bool parse_arguments(int argc, char **argv, struct session_options *sessi
                         : !flight_request_complete(&session->flight, *wants_view, &error)
                             ? error.message
                         : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
+                        : no_sample && session->etw       ? "--etw contradicts --no-sample"
                         : no_sample && session->waits     ? "--waits contradicts --no-sample"
                                                       : fault_of_subject(session, operands.count);
     if (fault) {

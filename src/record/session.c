@@ -100,6 +100,7 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .is_running = options->pid != 0,
                                        .hz = options->sample_hz,
                                        .waits = options->waits,
+                                       .etw = options->etw,
                                        .origin_ns = session->clock.origin_ns,
                                        .writer = session->writer,
                                        .tasks = session->tasks,

@@ -29,6 +29,7 @@ struct session_options {
     const char *output;
     uint32_t sample_hz; // 0 for no kernel source
     bool waits;
+    bool etw;
     bool locks;
     bool heap;
     uint64_t heap_sample_bytes; // 0 for every block

@@ -103,3 +103,8 @@ def test_records_do_not_wait_for_a_silent_cpu_beyond_the_bound(weft, truth):
     trace = replay(weft, stream, records, most_held_bytes=4096)
     written = len(rows_of(trace.path)[0])
     assert written < len(samples) <= written + trace.losses()["late kernel records"]
+
+
+def test_linux_has_no_etw(weft):
+    for options, fault in ([], "only weft.exe has --etw"), (["--no-sample"], "contradicts"):
+        assert fault in weft.run("record", "--etw", *options, "true", status=125).stderr

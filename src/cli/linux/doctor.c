@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/linux/doctor_symbols.h"
 #include "cli/options.h"
-#include "record/sampler.h"
+#include "record/linux/perf/survey.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "record/linux/launch/signals.h"
+#include "record/linux/perf/survey.h"
 #include "record/linux/subject_state.h"
 #include "record/sampler.h"
 #include "record/tasks/untraced.h"
@@ -12,8 +13,8 @@
 #include <unistd.h>
 
 const char *session_obstacle(const struct session_options *options) {
-    (void)options;
-    return NULL;
+    return options->etw ? "only weft.exe has --etw: on Linux the kernel's records need no option"
+                        : NULL;
 }
 
 // Otherwise the trace might get descriptor 2, and with it the recorder's messages.

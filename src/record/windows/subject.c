@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/windows/errors.h"
 #include "os/windows/command_line.h"
+#include "record/sampler.h"
 #include "record/windows/family.h"
 #include "record/windows/shared_memory.h"
 
@@ -20,7 +21,7 @@ struct subject {
 const char *session_obstacle(const struct session_options *options) {
     return options->pid     ? "weft.exe cannot attach to a running process"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
-           : options->waits ? "weft.exe has no --waits"
+           : options->waits && !options->etw ? "on Windows --waits needs --etw"
            : options->heap || options->heap_sample_bytes ||
                    call_request_needs_hooks(&options->calls)
                ? "weft.exe has no --heap, --calls, --gl or --gpu"
@@ -98,6 +99,8 @@ bool subject_start(struct session *session, const struct error *why_unsampled,
     family_adopt(&subject->family, session, subject->child.hProcess);
     if (ResumeThread(subject->child.hThread) == (DWORD)-1)
         return error_set_windows(error, "cannot run %s", argv[0]);
+    if (session->sampler)
+        sampler_begin(session->sampler, now_ns);
     subject->child_is_held = false;
     CloseHandle(subject->child.hThread);
     session_commit(session, why_unsampled);

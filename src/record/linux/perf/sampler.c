@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "os/host.h"
 #include "record/linux/perf/running_threads.h"
+#include "record/linux/perf/survey.h"
 #include "record/linux/perf/translator.h"
 #include "record/linux/procfs.h"
 
