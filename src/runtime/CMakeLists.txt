@@ -2,6 +2,7 @@ add_library(weft_core OBJECT
     append.c attaching.c chunks.c core.c events.c front.c functions.c live_modules.c live_stack.c
     live_walk.c sites.c waiting.c writers.c ${WEFT_OS}/live_step.c)
 add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
+    format/decimal.c format/format.c
     tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c ${WEFT_OS}/thread_writer.c)
 add_library(weft_preloaded OBJECT preloaded.c ${WEFT_OS}/thread_writer.c)
 target_compile_definitions(weft_linked PRIVATE WEFT_TLS_MODEL="local-dynamic")
@@ -20,7 +21,7 @@ endforeach()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt)
 add_custom_command(OUTPUT weft.o
     COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects} $<TARGET_FILE:weft_unwind>
-    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} 
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports}
             --rename-section .text=${WEFT_CODE_SECTION} whole.o weft.o
     DEPENDS weft_unwind ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
 add_custom_target(weft_object DEPENDS weft.o)

@@ -1,5 +1,6 @@
 #include "runtime/texts.h"
 
+#include "runtime/format/format.h"
 #include "runtime/front.h"
 
 #include <errno.h>
@@ -16,15 +17,22 @@ void texts_record_part(struct event *event, const char *text, size_t most) {
     front_record(event);
 }
 
+static int format_by_libc(char *buffer, size_t size, const char *format, va_list arguments) {
+    int error = os_last_error(), saved_errno = errno;
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(buffer, size, format, copy);
+    va_end(copy);
+    errno = saved_errno;
+    os_set_last_error(error);
+    return length;
+}
+
 // False if the text does not fit and `may_cut` is false.
 static bool format_into(char *buffer, size_t size, bool may_cut, struct event *event,
                         const char *format, va_list arguments) {
-    int saved_errno = errno;
-    va_list copy;
-    va_copy(copy, arguments);
-    size_t length = (size_t)vsnprintf(buffer, size, format, copy);
-    va_end(copy);
-    errno = saved_errno;
+    int plain = format_plainly(buffer, size, format, arguments);
+    size_t length = (size_t)(plain >= 0 ? plain : format_by_libc(buffer, size, format, arguments));
     event->text_is_cut = length >= size; // or vsnprintf failed
     if (event->text_is_cut && !may_cut)
         return false;
@@ -38,7 +46,6 @@ static bool format_into(char *buffer, size_t size, bool may_cut, struct event *e
 __attribute__((noinline)) static void format_long(struct event *event, const char *format,
                                                   va_list arguments) {
     char buffer[LONG_TEXT_BYTES + 1];
-    buffer[0] = '\0';
     format_into(buffer, sizeof buffer, true, event, format, arguments);
 }
 

@@ -1,12 +1,11 @@
 // What the programs that test the runtime share.
 #pragma once
 
-#include <weft.h>
+#include "scenarios.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,31 +16,6 @@
             _exit(99);                                                                             \
         }                                                                                          \
     } while (0)
-
-#define EMIT(name, count)                                                                          \
-    for (long left = (count); left > 0; left--) {                                                  \
-        WEFT_ZONE(name);                                                                           \
-    }
-
-struct scenario {
-    const char *name;
-    void (*run)(char **arguments);
-};
-
-// Defines main(), which runs the scenario that the first argument names.
-#define SCENARIOS(...)                                                                             \
-    int main(int argc, char **argv) {                                                              \
-        static const struct scenario all[] = {__VA_ARGS__};                                        \
-        for (size_t i = 0; argc > 1 && i < sizeof all / sizeof *all; i++)                          \
-            if (strcmp(all[i].name, argv[1]) == 0) {                                               \
-                all[i].run(argv + 2);                                                              \
-                return 0;                                                                          \
-            }                                                                                      \
-        return 98;                                                                                 \
-    }
-#define SCENARIO(function)                                                                         \
-    { #function, function }
-#define UNUSED __attribute__((unused))
 
 static inline pthread_t start_thread(void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;

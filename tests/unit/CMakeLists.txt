@@ -11,3 +11,7 @@ foreach(source IN LISTS sources)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
     target_link_libraries(${name} PRIVATE PkgConfig::cmocka ${layers})
 endforeach()
+
+# The runtime's library hides all names but its API.
+file(GLOB format_sources ${PROJECT_SOURCE_DIR}/src/runtime/format/*.c)
+target_sources(test_format PRIVATE ${format_sources})
