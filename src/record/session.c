@@ -79,7 +79,8 @@ static bool open_trace(struct session *session, struct error *error) {
 static bool share_memory(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
     struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
-                                              (options->takes_all_stacks ? WIRE_ALL_STACKS : 0),
+                                              (options->takes_all_stacks ? WIRE_ALL_STACKS : 0) |
+                                              (options->heap ? WIRE_RECORDS_HEAP : 0),
                                      .heap_sample_bytes = options->heap_sample_bytes};
     if (session->takes_timer_samples)
         settings.timer_period_ns = NS_PER_S / options->sample_hz;

@@ -19,7 +19,7 @@ void children_start(void *self) {
 }
 
 // A program that the DLL cannot enter never reports itself, so whoever starts it does.
-static void report_launch(HANDLE process, enum injected why) {
+static void report_launch(HANDLE process, uint32_t obstacle) {
     wchar_t wide[PATH_UNITS];
     char path[3 * PATH_UNITS];
     DWORD units = PATH_UNITS;
@@ -28,12 +28,8 @@ static void report_launch(HANDLE process, enum injected why) {
                      : 0;
     for (int i = 0; i < length; i++)
         path[i] = (char)(path[i] == '\\' ? '/' : path[i]);
-    uint64_t cause = why == INJECTION_OTHER_MACHINE ? WIRE_LAUNCH_OTHER_MACHINE
-                     : why == INJECTION_CONFINED    ? WIRE_LAUNCH_CONFINED
-                     : why == INJECTION_FAILED      ? WIRE_LAUNCH_NO_PRELOAD
-                                                    : 0;
     weft_hook_record(&(struct event){.kind = WIRE_LAUNCH,
-                                     .values = {GetProcessId(process), WIRE_LAUNCH_DONE | cause},
+                                     .values = {GetProcessId(process), WIRE_LAUNCH_DONE | obstacle},
                                      .text = path,
                                      .length = (size_t)length});
 }
@@ -49,9 +45,10 @@ static LONG create_process(HANDLE *process, HANDLE *thread, ULONG process_access
     if (status < 0 || !parameters)
         return status;
     int error = os_last_error();
-    report_launch(*process, thread_flags & THREAD_STARTS_SUSPENDED
-                                ? inject(*process, *thread, own_path)
-                                : INJECTION_FAILED);
+    uint32_t obstacle = thread_flags & THREAD_STARTS_SUSPENDED ? inject(*process, *thread, own_path)
+                                                               : WIRE_LAUNCH_NO_PRELOAD;
+    if (obstacle)
+        report_launch(*process, obstacle);
     os_set_last_error(error);
     return status;
 }

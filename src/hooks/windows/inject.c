@@ -2,7 +2,6 @@
 
 #include "os/windows/ntdll.h"
 
-#include <stdint.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 64 << 10, MOST_DISTANCE = 1 << 30, MOST_PATH_UNITS = 1024 };
@@ -193,20 +192,20 @@ static bool queue_loading(HANDLE process, HANDLE thread, const wchar_t *library)
            QueueUserAPC(load, thread, (ULONG_PTR)copy);
 }
 
-enum injected inject(HANDLE process, HANDLE thread, const wchar_t *library) {
+uint32_t inject(HANDLE process, HANDLE thread, const wchar_t *library) {
     BOOL is_32_bit;
     struct executable program = {.process = process};
     if (GetFileAttributesW(library) == INVALID_FILE_ATTRIBUTES ||
         !IsWow64Process(process, &is_32_bit) || (!is_32_bit && !read_headers(&program)))
-        return INJECTION_FAILED;
+        return WIRE_LAUNCH_NO_PRELOAD;
     // A .NET program for any processor has the headers of a 32-bit one.
     if (is_32_bit || program.headers.FileHeader.Machine == IMAGE_FILE_MACHINE_ARM64)
-        return INJECTION_OTHER_MACHINE;
+        return WIRE_LAUNCH_OTHER_MACHINE;
     if (is_confined(process))
-        return INJECTION_CONFINED;
-    return add_import(&program, library)             ? INJECTED
-           : queue_loading(process, thread, library) ? INJECTED_LATE
-                                                     : INJECTION_FAILED;
+        return WIRE_LAUNCH_CONFINED;
+    return add_import(&program, library) || queue_loading(process, thread, library)
+               ? 0
+               : WIRE_LAUNCH_NO_PRELOAD;
 }
 
 bool inject_undo(void) {

@@ -6,6 +6,7 @@
 #include "os/windows/command_line.h"
 #include "record/sampler.h"
 #include "record/windows/family.h"
+#include "record/windows/injection.h"
 #include "record/windows/shared_memory.h"
 
 #include <errno.h>
@@ -16,16 +17,15 @@ struct subject {
     struct family family;
     PROCESS_INFORMATION child;
     bool child_is_held;
+    wchar_t *library;
 };
 
 const char *session_obstacle(const struct session_options *options) {
     return options->pid     ? "weft.exe cannot attach to a running process"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
            : options->waits && !options->etw ? "on Windows --waits needs --etw"
-           : options->heap || options->heap_sample_bytes ||
-                   call_request_needs_hooks(&options->calls)
-               ? "weft.exe has no --heap, --calls, --gl or --gpu"
-               : NULL;
+           : options->calls.wire.rule_count  ? "weft.exe has no --calls, only --gl"
+                                             : NULL;
 }
 
 // The handler takes no argument of ours. The port is never closed, so it cannot come too late.
@@ -41,7 +41,8 @@ static BOOL WINAPI take_console_event(DWORD event) {
 
 bool subject_find(struct session *session, struct error *error) {
     session->subject = memory_zeroed(1, sizeof *session->subject);
-    if (!family_create(&session->subject->family, error))
+    if (!(session->subject->library = injection_find_library(error)) ||
+        !family_create(&session->subject->family, error))
         return false;
     interrupted = session->subject->family;
     SetConsoleCtrlHandler(take_console_event, TRUE);
@@ -96,6 +97,7 @@ bool subject_start(struct session *session, const struct error *why_unsampled,
     tasks_launched(session->tasks, session->pid, argv[0], argv, now_ns);
     tasks_thread_at(session->tasks, (struct task_id){session->pid, subject->child.dwThreadId},
                     now_ns);
+    injection_make(session, &subject->child, subject->library);
     family_adopt(&subject->family, session, subject->child.hProcess);
     if (ResumeThread(subject->child.hThread) == (DWORD)-1)
         return error_set_windows(error, "cannot run %s", argv[0]);
@@ -128,5 +130,6 @@ void subject_close(struct session *session) {
 }
 
 void subject_finish(struct session *session) {
+    free(session->subject->library);
     free(session->subject);
 }

@@ -1,12 +1,19 @@
-// A program without the runtime is no fault here: it is sampled all the same.
 #include "record/tasks/untraced.h"
+
+#include "os/windows/link.h"
+#include "wire/words.h"
 
 const char *untraced_in_silence(bool is_attached) {
     (void)is_attached;
-    return "";
+    return "weft's DLL did not report from it, as without " INVITATION_VARIABLE
+           " in its environment";
 }
 
 const char *untraced_reason(const char *program, uint32_t flags) {
-    (void)program, (void)flags;
-    return "";
+    (void)program;
+    return flags & WIRE_LAUNCH_OTHER_MACHINE
+               ? "it is a 32-bit program, or one for another processor"
+           : flags & WIRE_LAUNCH_CONFINED   ? "it runs as another user or in a sandbox"
+           : flags & WIRE_LAUNCH_NO_PRELOAD ? "weft's DLL could not be put into it"
+                                            : untraced_in_silence(false);
 }
