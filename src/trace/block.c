@@ -62,8 +62,9 @@ bool block_header_decode(const uint8_t in[BLOCK_HEADER_BYTES], struct block_head
     header->last_ns = (int64_t)get_le(&next, 8);
     header->checksum = (uint32_t)get_le(&next, 4);
     return get_le(&next, 4) == block_checksum(in, HEADER_CHECKSUM_OFFSET) &&
-           header->size <= BLOCK_MAX_BYTES && header->first_ns > -TRACE_TIME_LIMIT &&
-           header->first_ns <= header->last_ns && header->last_ns < TRACE_TIME_LIMIT;
+           header->size <= BLOCK_MAX_BYTES && header->count <= BLOCK_MAX_COUNT &&
+           header->first_ns > -TRACE_TIME_LIMIT && header->first_ns <= header->last_ns &&
+           header->last_ns < TRACE_TIME_LIMIT;
 }
 
 void block_cover(struct block_header *header, int64_t first_ns, int64_t last_ns) {

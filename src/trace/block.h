@@ -9,7 +9,8 @@ enum {
     FILE_MAGIC_BYTES = 8,
     BLOCK_HEADER_BYTES = 48,
     BLOCK_MARKER_BYTES = 4,
-    BLOCK_MAX_BYTES = 256 << 20, // stored or unpacked
+    BLOCK_MAX_BYTES = 256 << 20,       // stored or unpacked
+    BLOCK_MAX_COUNT = BLOCK_MAX_BYTES, // each thing takes a byte at least
     BLOCK_MAX_COLUMNS = 16,
 };
 

@@ -1,6 +1,8 @@
 #include "trace/columns.h"
 
 enum { SMALLEST_WORTH_COMPRESSING = 32, NOISE_STRIDE = 4096, SHORTEST_REPEAT = 7 };
+// At best, zstd stores a block of 128 KiB in four bytes.
+enum { BEST_COMPRESSION = 32 << 10 };
 
 // ZSTD_c_literalCompressionMode, by the name that it has outside zstd's experimental header.
 #define LITERAL_COMPRESSION ZSTD_c_experimentalParam5
@@ -77,6 +79,8 @@ bool columns_unpack(struct column_unpacker *unpacker, const struct bytes *payloa
         if (i < BLOCK_MAX_COLUMNS)
             total += sizes[i] = size;
     }
+    if (total / BEST_COMPRESSION > payload->count)
+        return false;
     ARRAY_RESERVE(&unpacker->raw, total + 1);
     uint8_t *out = unpacker->raw.items;
     unpacker->count = count;

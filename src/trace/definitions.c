@@ -6,9 +6,10 @@
 
 #include <inttypes.h>
 
-// Ids skip ahead where a block was lost. Beyond this the block is taken for damaged, so that a
-// small file cannot claim a huge table.
-enum { LARGEST_ID_GAP = 1 << 20 };
+// Ids skip ahead where a block was lost, or where rows come out of order. Once they have skipped
+// more than the file can have held, a block is taken for damaged: a small file must not be able to
+// claim a huge table.
+enum { FREELY_SKIPPED_IDS = 1024, SKIPPED_IDS_PER_BYTE = 4 };
 
 static bool has_ids(unsigned table) {
     return table < TRACE_FIRST_EVENT_TABLE && table != TRACE_INFO && table != TRACE_SYMBOLS &&
@@ -41,8 +42,10 @@ static void add_blank_row(struct definitions *definitions, unsigned table) {
 
 static bool store_by_id(struct definitions *definitions, unsigned table, const union any_row *row) {
     uint32_t *last_id = &definitions->last_ids[table];
-    if (!row->id || row->id > (uint64_t)*last_id + LARGEST_ID_GAP)
+    uint64_t skipped = row->id > *last_id ? row->id - *last_id - 1 : 0;
+    if (!row->id || skipped > definitions->skippable_ids[table])
         return false;
+    definitions->skippable_ids[table] -= skipped;
     for (; *last_id < row->id; ++*last_id)
         add_blank_row(definitions, table);
     memcpy(row_at(definitions, table, row->id), row, schema_of(table)->row_size);
@@ -153,9 +156,13 @@ static void settle_lifetimes(struct trace *trace) {
 }
 
 void definitions_load(struct trace *trace) {
-    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++) {
+        // A flight recorder's own blocks, in memory, lack the rows that it has forgotten.
+        trace->definitions.skippable_ids[table] =
+            trace->file ? FREELY_SKIPPED_IDS + trace->file_size * SKIPPED_IDS_PER_BYTE : UINT32_MAX;
         if (has_ids(table))
             add_blank_row(&trace->definitions, table);
+    }
     struct block_loader loader = {0};
     ARRAY_EACH (block, &trace->blocks)
         if (block->header.type < TRACE_FIRST_EVENT_TABLE)

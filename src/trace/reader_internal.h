@@ -23,6 +23,7 @@ struct symbol_range {
 struct definitions {
     struct bytes rows[TRACE_FIRST_EVENT_TABLE]; // by id, with the blank row at 0
     uint32_t last_ids[TRACE_FIRST_EVENT_TABLE];
+    uint64_t skippable_ids[TRACE_FIRST_EVENT_TABLE];
     ARRAY(struct trace_info) info;
     ARRAY(struct trace_symbol) symbols;
     ARRAY(struct symbol_range) symbols_by_location;
