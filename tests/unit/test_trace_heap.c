@@ -228,6 +228,19 @@ static void what_does_not_pair_is_counted(void **state) {
     }
 }
 
+static void a_process_may_go_on_after_its_heap_was_closed(void **state) {
+    (void)state;
+    static const int before[][2] = {{16, 1}, {32, 2}, {32, -1}};
+    static const int after[][2] = {{48, 3}, {64, 2}, {0, 0}, {48, -1}};
+    struct sketch sketch = start_heap_sketch(TRACE_POOL_MALLOC);
+    write_calls(&sketch, false, before, COUNT_OF(before));
+    write_calls(&sketch, false, after, COUNT_OF(after));
+    struct trace *trace = sketch_finish(&sketch, 10);
+    expect_events(trace, "+16:1 +32:2 -32:2 +48:3 +64:2 -48:3 !16:1 !64:2 ");
+    assert_null(trace_warning(trace, 0));
+    trace_close(trace);
+}
+
 static void damage_second_heap_block(const char *path) {
     uint8_t bytes[4096];
     FILE *file = fopen(path, "r+b");
@@ -263,6 +276,7 @@ int main(void) {
         cmocka_unit_test(random_heaps_round_trip),
         cmocka_unit_test(releasing_a_range_splits_blocks),
         cmocka_unit_test(what_does_not_pair_is_counted),
+        cmocka_unit_test(a_process_may_go_on_after_its_heap_was_closed),
         cmocka_unit_test(damage_leaves_later_pairs_right_and_addresses_unknown)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

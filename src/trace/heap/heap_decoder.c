@@ -19,6 +19,23 @@ static void give_up_block(struct heap_decoder *decoder) {
     leave_gap(decoder);
 }
 
+static void forget_models(struct heap_decoder *decoder) {
+    MAP_EACH (entry, &decoder->models) {
+        address_model_release((void *)(uintptr_t)entry->value);
+        free((void *)(uintptr_t)entry->value);
+    }
+    map_free(&decoder->models);
+    decoder->models = (struct map){0};
+}
+
+// The recorder had taken the process for ended. The blocks that were live then stay so.
+static void start_anew(struct heap_decoder *decoder) {
+    forget_models(decoder);
+    decoder->first_number = decoder->allocations;
+    decoder->blocks_seen = 0;
+    decoder->time_ns = 0;
+}
+
 static void start_block(struct heap_decoder *decoder, struct block *block) {
     decoder->block = block;
     if (!block_load(decoder->trace, block, &decoder->loader)) {
@@ -27,8 +44,11 @@ static void start_block(struct heap_decoder *decoder, struct block *block) {
     }
     struct byte_reader *start = column(decoder, HEAP_START);
     uint64_t index = read_varint(start), first = read_varint(start);
+    if (!start->failed && index == 0 && first == 0 && decoder->blocks_seen)
+        start_anew(decoder);
+    first += decoder->first_number;
     if (start->failed || first < decoder->allocations || first >= NUMBER_LIMIT ||
-        block->header.first_ns < decoder->event.time_ns) {
+        block->header.first_ns < decoder->time_ns) {
         give_up_block(decoder);
         return;
     }
@@ -36,7 +56,7 @@ static void start_block(struct heap_decoder *decoder, struct block *block) {
     decoder->blocks_seen = index + 1;
     decoder->allocations = decoder->last_freed = first;
     decoder->thread = decoder->pool = 0;
-    decoder->event.time_ns = block->header.first_ns;
+    decoder->time_ns = block->header.first_ns;
 }
 
 static inline struct address_model *model_of(struct heap_decoder *decoder, uint32_t pool) {
@@ -50,10 +70,11 @@ static inline struct address_model *model_of(struct heap_decoder *decoder, uint3
 
 static inline bool advance_time(struct heap_decoder *decoder, enum heap_column deltas) {
     uint64_t delta_ns = read_varint(column(decoder, deltas));
-    uint64_t room = (uint64_t)(decoder->block->header.last_ns - decoder->event.time_ns);
+    uint64_t room = (uint64_t)(decoder->block->header.last_ns - decoder->time_ns);
     if (delta_ns > room || column(decoder, deltas)->failed)
         return false;
-    decoder->event.time_ns += (int64_t)delta_ns;
+    decoder->time_ns += (int64_t)delta_ns;
+    decoder->event.time_ns = max_i64(decoder->event.time_ns, decoder->time_ns);
     decoder->event.thread = decoder->thread;
     return true;
 }
@@ -186,11 +207,7 @@ void heap_decoders_gather(struct trace *trace, uint32_t process, struct map *dec
 }
 
 void heap_decoder_release(struct heap_decoder *decoder) {
-    MAP_EACH (entry, &decoder->models) {
-        address_model_release((void *)(uintptr_t)entry->value);
-        free((void *)(uintptr_t)entry->value);
-    }
-    map_free(&decoder->models);
+    forget_models(decoder);
     live_blocks_free(&decoder->live);
     block_loader_free(&decoder->loader);
     ARRAY_FREE(&decoder->blocks);

@@ -14,6 +14,8 @@ struct heap_decoder {
     bool has_gaps; // a block was lost
     size_t next_block, drained;
     uint64_t blocks_seen, allocations;
+    uint64_t first_number; // of the allocation that the file last numbered 0
+    int64_t time_ns;       // as the file has it; that of `event` never goes back
     struct live_blocks live;
     struct map models; // by pool
 
