@@ -49,17 +49,9 @@ __attribute__((format(printf, 1, 2))) static void ignore_warning(const char *for
 }
 
 static void check_trace(const char *path, const struct import_result *result) {
-    struct error error;
-    struct trace *trace = trace_open(path, &error);
-    CHECK(trace && trace_is_finished(trace));
+    struct trace *trace = open_sound_trace(path);
     CHECK(trace_row_count(trace, TRACE_SAMPLES) == result->samples);
-    uint64_t zone_count = 0;
-    struct trace_zones *zones = trace_zones_open(trace, &TRACE_EVERYTHING);
-    for (const struct trace_zone *zone; (zone = trace_zones_next(zones)); zone_count++)
-        CHECK(zone->dur_ns >= 0 && zone->start_ns + zone->dur_ns <= trace_end_ns(trace));
-    trace_zones_close(zones);
-    CHECK(zone_count == result->zones);
-    CHECK(!trace_warning(trace, 0));
+    CHECK(trace_zone_count(trace) == result->zones);
     trace_close(trace);
 }
 

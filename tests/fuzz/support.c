@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/new_file.h"
+#include "trace/heap.h"
+#include "trace/schema.h"
+#include "trace/zones.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -22,6 +25,42 @@ const char *file_holding(const void *data, size_t size) {
     CHECK(ftruncate(descriptor, (off_t)size) == 0);
     CHECK(!size || pwrite(descriptor, data, size, 0) == (ssize_t)size);
     return path;
+}
+
+static void read_rows(struct trace *trace, enum trace_table table) {
+    uint64_t count = 0;
+    struct trace_rows *rows = trace_rows_open(trace, table, &TRACE_EVERYTHING);
+    for (const int64_t *time_ns; (time_ns = trace_rows_next(rows)); count++)
+        CHECK(*time_ns >= 0);
+    trace_rows_close(rows);
+    CHECK(count == trace_row_count(trace, table));
+}
+
+static void read_zones(struct trace *trace) {
+    uint64_t count = 0;
+    struct trace_zones *zones = trace_zones_open(trace, &TRACE_EVERYTHING);
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones)); count++)
+        CHECK(zone->start_ns >= 0 && zone->self_ns >= 0 && zone->self_ns <= zone->dur_ns &&
+              zone->start_ns + zone->dur_ns <= trace_end_ns(trace));
+    trace_zones_close(zones);
+    CHECK(count == trace_zone_count(trace));
+}
+
+struct trace *open_sound_trace(const char *path) {
+    struct error error;
+    struct trace *trace = trace_open(path, &error);
+    CHECK(trace);
+    for (enum trace_table table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++)
+        if (schema_of(table) && trace_row_count(trace, table))
+            read_rows(trace, table);
+    read_zones(trace);
+    struct trace_heap *heap = trace_heap_open(trace, 0);
+    while (trace_heap_next(heap))
+        continue;
+    trace_heap_close(heap);
+    if (trace_warning(trace, 0))
+        check_failed(trace_warning(trace, 0), __FILE__, __LINE__);
+    return trace;
 }
 
 uint8_t *exact_copy(const void *data, size_t size) {

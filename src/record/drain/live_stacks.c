@@ -35,6 +35,11 @@ void live_stacks_free(struct live_stacks *live) {
     MAP_EACH (entry, &live->modules)
         module_release((struct module *)(uintptr_t)entry->value);
     map_free(&live->modules);
+    // The other threads' caches have ended with them. The ids mean nothing in a later recording.
+    if (cache)
+        pthread_setspecific(cache_key, NULL);
+    free(cache);
+    cache = NULL;
     map_free(&live->sites_by_variable);
 }
 
