@@ -50,10 +50,11 @@ static void take_chunk(struct program *program) {
     uint32_t index = number < 3
                          ? WIRE_OWN_CHUNK + number - 1
                          : (number * THREADS + thread->index) % wire_pool_chunks(&shared.settings);
-    if (thread->chunk.words)
+    if (thread->chunk.owner)
         *wire_word(shared.memory, thread->chunk.first + thread->position) =
             wire_seal(thread->lease.generation);
     thread->chunk = wire_chunk(shared.memory, &shared.settings, thread->index, index);
+    CHECK(thread->chunk.owner);
     thread->position = 0;
     uint32_t generation = (union wire_lease){.word = *thread->chunk.owner}.generation;
     thread->lease = (union wire_lease){.index = index, .number = number, .generation = generation};
