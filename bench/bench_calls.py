@@ -3,8 +3,9 @@ import re
 import shutil
 import subprocess
 from contextlib import contextmanager
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Optional
 
+from bench_zones import compile_floor, thread_ns
 from measure import PROGRAMS, Bench, Command, Run, interleave, ratios, run
 
 # Several times what the buffer holds, so that a recorder that falls behind shows in the result.
@@ -23,16 +24,21 @@ def lacks(bench: Bench, label: str, *commands: str) -> bool:
 
 
 def compare(bench: Bench, label: str, options: Command, program: Command, peer_name: str,
-            peer: Callable[[], Run], at_most: float) -> None:
+            peer: Callable[[], Run], at_most: float, floor_goal: Optional[float] = None) -> None:
     """The baseline is the same program with nothing recording it."""
     command = [*program, str(CALLS)]
+    floor = compile_floor(bench)
     runs = interleave({"plain": lambda: run(command), "peer": peer,
-                       "weft": lambda: bench.record(options, command)})
+                       "weft": lambda: bench.record(options, command),
+                       "floor": lambda: run([floor, str(CALLS)])})
+    floor_ns = thread_ns(runs.pop("floor"))
     if bench.query("SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM zones)") < CALLS:
         raise RuntimeError(f"{label}: the trace lacks calls")
     added = {name: [float(result.stdout) - float(plain.stdout)
                     for result, plain in zip(runs[name], runs["plain"])] for name in runs}
     bench.show(f"{label}: weft adds", added["weft"], "ns")
+    bench.show(f"{label}: the same, against a zone's floor", ratios(added["weft"], floor_ns),
+               "x floor", goal=floor_goal)
     bench.show(f"{label}: {peer_name} adds", added["peer"], "ns")
     bench.show(f"{label}: weft's over {peer_name}'s", ratios(added["weft"], added["peer"]), "x",
                at_most=at_most)
@@ -51,7 +57,7 @@ def measure_library_call(bench: Bench) -> None:
     library = bench.compile("libcalled.so", SOURCE, "-DLIBRARY", "-shared", "-fPIC")
     program = bench.compile("caller", SOURCE, library)
     compare(bench, "library call", ["--calls", "called"], [program], "uftrace",
-            lambda: under_uftrace(bench, "--force", str(program)), 1 / 3)
+            lambda: under_uftrace(bench, "--force", str(program)), 1 / 3, floor_goal=1.5)
 
 
 def measure_function(bench: Bench) -> None:

@@ -70,7 +70,8 @@ def measure_synthetic(bench: Bench, workload: Workload) -> None:
     ours = added(thread_ns(runs["weft"]), plain)
     bench.show(f"{workload.name}: added to a malloc and free", ours, "ns")
     bench.show(f"{workload.name}: time added on the thread",
-               ratios(ours, added(printed_ns(runs["heaptrack"]), plain)), "x peer", at_most=1 / 3)
+               ratios(ours, added(printed_ns(runs["heaptrack"]), plain)), "x peer", at_most=1 / 3,
+               goal=1 / 6)
     measure_file_and_report(bench, workload.name, 4)
 
 
@@ -79,7 +80,7 @@ def measure_real(bench: Bench, workload: Workload) -> None:
     plain = wall(runs["plain"])
     bench.show(f"{workload.name}: wall time added",
                ratios(added(wall(runs["weft"]), plain), added(wall(runs["heaptrack"]), plain)),
-               "x peer", at_most=1 / 3)
+               "x peer", at_most=1 / 3, goal=1 / 6)
     measure_file_and_report(bench, workload.name, 2)
 
 

@@ -2,15 +2,11 @@
 import statistics
 
 from bench_heap import REAL, Workload
-from bench_sampling import timing_of
-from measure import PROGRAMS, Bench, Run, interleave, ratios
+from lockstep import compile_timer, run_in_lockstep, slowdowns
+from measure import ROUNDS, Bench
 
 SAMPLED = ["--heap-sample", "512k"]
 SEEDS = 20
-
-
-def own_seconds(runs: list[Run]) -> list[float]:
-    return [timing_of(result).own_s for result in runs]
 
 
 def totals(bench: Bench, workload: Workload, options: list[str]) -> tuple[float, float]:
@@ -21,13 +17,13 @@ def totals(bench: Bench, workload: Workload, options: list[str]) -> tuple[float,
 
 
 def measure(bench: Bench) -> None:
-    timer = bench.compile("timed", PROGRAMS / "timed.c")
+    timer = compile_timer(bench)
     for workload in REAL:
-        timed = Workload(workload.name, [timer, *workload.command], workload.stdin, workload.env)
-        runs = interleave({"plain": timed.plain, "weft": lambda: timed.under_weft(bench, SAMPLED)})
-        bench.show(f"{workload.name}: the program's wall time",
-                   ratios(own_seconds(runs["weft"]), own_seconds(runs["plain"])), "x plain",
-                   at_most=1.05)
+        command = [timer, *workload.command]
+        rounds = [run_in_lockstep({"plain": command, "weft": bench.recording(SAMPLED, command)},
+                                  workload.stdin, workload.env) for _ in range(2 * ROUNDS + 1)]
+        bench.show(f"{workload.name}: the program's wall time", slowdowns(rounds),
+                   "x plain", at_most=1.05)
         exact = totals(bench, workload, ["--heap"])
         estimates = zip(*(totals(bench, workload, SAMPLED) for _ in range(SEEDS)))
         for what, truth, values in zip(("count", "bytes"), exact, estimates):

@@ -1,4 +1,6 @@
 """What a zone costs: on its thread, in all, in memory, in the file and in the report."""
+from pathlib import Path
+
 from measure import MB, WORKLOADS, Bench, Run, interleave, ratios, run
 
 ZONES = 20_000_000
@@ -7,6 +9,11 @@ SOURCE = WORKLOADS / "zones.c"
 
 def thread_ns(runs: list[Run]) -> list[float]:
     return [float(result.stdout) for result in runs]
+
+
+def compile_floor(bench: Bench) -> Path:
+    """A program that prints the nanoseconds of two clock reads and two stores."""
+    return bench.compile("floor", SOURCE, "-DFLOOR")
 
 
 def record_whole(bench: Bench, *command: str) -> Run:
@@ -24,7 +31,7 @@ def program_peak(bench: Bench, program: str, zones: int, recorded: bool) -> floa
 
 def measure_time(bench: Bench, static: str) -> None:
     libraries = bench.build / "lib"
-    floor = bench.compile("floor", SOURCE, "-DFLOOR")
+    floor = compile_floor(bench)
     disabled = bench.compile("disabled", SOURCE, "-DWEFT_DISABLE")
     shared = bench.compile("shared", SOURCE, f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lweft")
     runs = interleave({
@@ -37,12 +44,12 @@ def measure_time(bench: Bench, static: str) -> None:
     floor_ns = thread_ns(runs["floor"])
     bench.show("the floor", floor_ns, "ns")
     bench.show("a zone on its thread, static", ratios(thread_ns(runs["static"]), floor_ns),
-               "x floor", at_most=1.15)
+               "x floor", at_most=1.15, goal=1.05)
     bench.show("a zone on its thread, shared", ratios(thread_ns(runs["shared"]), floor_ns),
                "x floor", at_most=1.3)
     bench.show("CPU of program and recorder",
                ratios([result.cpu_s * 1e9 / ZONES for result in runs["static"]], floor_ns),
-               "x floor", at_most=2.5)
+               "x floor", at_most=2.5, goal=1.7)
     bench.show("a zone with no recorder, over compiled out",
                [idle - none for idle, none in zip(thread_ns(runs["idle"]),
                                                   thread_ns(runs["disabled"]))], "ns", at_most=1)

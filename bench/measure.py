@@ -84,10 +84,14 @@ class Bench:
         run(["gcc", "-O2", "-g", "-pthread", f"-I{ROOT}/include", "-o", output, source, *flags])
         return output
 
+    def recording(self, options: Command, command: Command) -> Command:
+        """The command that records, with the last trace out of its way."""
+        self.trace.unlink(missing_ok=True)
+        return [self.weft, "record", "-o", self.trace, *options, "--", *command]
+
     def record(self, options: Command, command: Command, stdin: Optional[Path] = None,
                env: Optional[Mapping[str, str]] = None) -> Run:
-        self.trace.unlink(missing_ok=True)
-        return run([self.weft, "record", "-o", self.trace, *options, "--", *command], stdin, env)
+        return run(self.recording(options, command), stdin, env)
 
     def query(self, sql: str) -> float:
         """The one number that a query of the last trace gives."""
@@ -95,8 +99,12 @@ class Bench:
                      .stdout.splitlines()[1])
 
     def show(self, label: str, values: Sequence[float], unit: str,
-             at_most: Optional[float] = None, at_least: Optional[float] = None) -> None:
-        """Prints a median with its interval, and whether it meets its target if it has one."""
+             at_most: Optional[float] = None, at_least: Optional[float] = None,
+             goal: Optional[float] = None) -> None:
+        """Prints a median with its interval, and whether it meets its target if it has one.
+
+        A goal is a further upper bound, which fails nothing.
+        """
         median = statistics.median(values)
         low, high = median_interval(values)
         interval = f"[{low:.4g}, {high:.4g}]" if len(values) > 1 else ""
@@ -107,6 +115,8 @@ class Bench:
             verdict = f">= {at_least:.3g}  {'ok' if median >= at_least else 'MISS'}"
         if verdict.endswith("MISS"):
             self.misses.append(label)
+        if goal is not None:
+            verdict = f"{verdict:<14} goal {goal:.3g}  {'reached' if median <= goal else 'not yet'}"
         print(f"  {label:<56} {median:>8.4g} {unit:<8} {interval:<18} {verdict}".rstrip(),
               flush=True)
 

@@ -1,4 +1,6 @@
-// timed COMMAND...: ends its standard error with the seconds that the command took.
+// timed COMMAND...: runs it on one processor, always the same, and ends standard error with the
+// seconds of CLOCK_MONOTONIC at its start and its end.
+#include <sched.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -10,7 +12,16 @@ static double now_s(void) {
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+static void keep_last_processor(void) {
+    cpu_set_t cpus;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    for (int cpu = 0; CPU_COUNT(&cpus) > 1; cpu++)
+        CPU_CLR(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 int main(int argc, char **argv) {
+    keep_last_processor();
     double start_s = now_s();
     if (argc > 1 && fork() == 0) {
         execvp(argv[1], argv + 1);
@@ -18,6 +29,6 @@ int main(int argc, char **argv) {
     }
     int status = 1;
     wait(&status);
-    fprintf(stderr, "took %f\n", now_s() - start_s);
+    fprintf(stderr, "ran %f %f\n", start_s, now_s());
     return status != 0;
 }
