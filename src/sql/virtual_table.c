@@ -8,7 +8,7 @@
 
 // Building an index costs about as much as this many scans of the table. Scanning until that much
 // is spent, and only then building, is never far worse than the better of the two would have been.
-enum { SCANS_PER_INDEX = 16 };
+enum { SCANS_PER_INDEX = 16, SKIPS_PER_ROW = 2 };
 
 // One way in which a query reads a table. Its position is the `idxNum` that SQLite passes back.
 struct access {
@@ -129,13 +129,22 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
     return SQLITE_OK;
 }
 
+// Rows that the reader skips cost a fraction of those that reach SQLite. Where threads share
+// blocks, a scan for one thread skips nearly the whole table.
+static void charge_loading(struct cursor *cursor, uint64_t loaded_before) {
+    cursor->access->rows_read +=
+        (trace_events_loaded(cursor->owner->source->trace) - loaded_before) / SKIPS_PER_ROW;
+}
+
 static int next_row(sqlite3_vtab_cursor *base) {
     struct cursor *cursor = (struct cursor *)base;
     int status;
     if (cursor->lookup) {
         status = sqlite3_step(cursor->lookup);
     } else {
+        uint64_t loaded = trace_events_loaded(cursor->owner->source->trace);
         cursor->row = cursor->owner->table->scanner->next(cursor->scan);
+        charge_loading(cursor, loaded);
         cursor->access->rows_read++;
         status = cursor->row ? SQLITE_ROW : SQLITE_DONE;
     }
@@ -172,8 +181,10 @@ static int start_reading(sqlite3_vtab_cursor *base, int access_number, const cha
     if (access->index)
         cursor->lookup = join_index_find(access->index, arguments);
     if (!cursor->lookup) {
+        uint64_t loaded = trace_events_loaded(self->source->trace);
         cursor->scan = self->table->scanner->open(self->table, self->source, &bounds);
-        // Rows that the reader skips cost a fraction of those that reach SQLite.
+        charge_loading(cursor, loaded);
+        // Tables of definitions are in memory, and load nothing.
         access->rows_read += sql_rows_per_seek(self->table, self->row_estimate) / 4;
     }
     return next_row(base);

@@ -61,10 +61,15 @@ static bool read_payload(struct trace *trace, struct block *block, struct bytes 
 bool block_load(struct trace *trace, struct block *block, struct block_loader *loader) {
     if (trace_is_interrupted(trace))
         return false;
+    trace->events_loaded += block->header.count;
     if (read_payload(trace, block, &loader->payload) &&
         !columns_unpack(&loader->unpacker, &loader->payload))
         block_mark_damaged(trace, block);
     return !block->damaged;
+}
+
+uint64_t trace_events_loaded(const struct trace *trace) {
+    return trace->events_loaded;
 }
 
 void block_loader_free(struct block_loader *loader) {

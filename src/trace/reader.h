@@ -19,6 +19,8 @@ void trace_close(struct trace *trace);
 // a partial result. NULL restores reading.
 void trace_interrupt_when(struct trace *trace, bool (*is_given_up)(void *context), void *context);
 bool trace_is_interrupted(const struct trace *trace);
+// A measure of the work done: the events in all the blocks that have been read, each time anew.
+uint64_t trace_events_loaded(const struct trace *trace);
 
 int64_t trace_end_ns(const struct trace *trace);
 uint64_t trace_file_size(const struct trace *trace);

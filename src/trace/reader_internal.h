@@ -44,7 +44,8 @@ struct trace {
     // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.
     struct map heap_origins; // by process, a struct heap_decoder that has read those
     bool has_reused_ids;
-    bool is_excerpt;                    // its definitions may refer to others that it lacks
+    bool is_excerpt; // its definitions may refer to others that it lacks
+    uint64_t events_loaded;
     bool (*is_given_up)(void *context); // or NULL
     void *interruption_context;
 };

@@ -218,11 +218,29 @@ static void large_joins_finish(void **state) {
     trace_close(trace);
 }
 
+static void a_join_by_thread_reads_the_table_only_so_often(void **state) {
+    (void)state;
+    enum { THREADS = 200, SAMPLES = 400000 };
+    struct sketch sketch = sketch_start();
+    while (sketch_thread(&sketch, "worker") < THREADS)
+        continue;
+    for (uint32_t i = 0; i < SAMPLES; i++)
+        sketch_sample(&sketch, 1 + i % THREADS, 0, i);
+    struct trace *trace = sketch_finish(&sketch, SAMPLES);
+    expect(trace, "SELECT count(*) FROM threads CROSS JOIN samples USING (thread)", "400000;");
+    assert_in_range(trace_events_loaded(trace) / SAMPLES, 1, 40);
+    trace_close(trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(tables_hold_what_was_written), cmocka_unit_test(tables_can_be_discovered),
-        cmocka_unit_test(only_reading_is_allowed),      cmocka_unit_test(filters_change_no_answer),
-        cmocka_unit_test(indexes_change_no_answer),     cmocka_unit_test(large_joins_finish),
+        cmocka_unit_test(tables_hold_what_was_written),
+        cmocka_unit_test(tables_can_be_discovered),
+        cmocka_unit_test(only_reading_is_allowed),
+        cmocka_unit_test(filters_change_no_answer),
+        cmocka_unit_test(indexes_change_no_answer),
+        cmocka_unit_test(large_joins_finish),
+        cmocka_unit_test(a_join_by_thread_reads_the_table_only_so_often),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
