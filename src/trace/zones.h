@@ -23,6 +23,12 @@ struct trace_zone {
     const char *text; // NULL if it has none
 };
 
+static inline bool zone_starts_in(const struct trace_zone *zone,
+                                  const struct trace_filter *filter) {
+    return zone->start_ns >= filter->from_ns && zone->start_ns < filter->to_ns &&
+           trace_filter_has_thread(filter, zone->thread);
+}
+
 // Streams the zones that start in the filter's range. A thread's zones come in the order in which
 // they ended, so children precede their parent; threads interleave freely.
 struct trace_zones;
@@ -50,10 +56,11 @@ struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
 uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns);
 void trace_zone_finder_close(struct trace_zone_finder *finder);
 
-// Visits the zones that start in the filter's range. `sites` has, by depth, the sites of the zones
-// around it and then its own.
-typedef void trace_path_visitor(void *context, const struct trace_zone *zone,
-                                const uint32_t *sites);
+// Visits the zones that start in the filter's range, and some others, in batches.
+// `around` has, by depth, the sites of the zones that are open after the batch's last one. So going
+// backwards, each zone's parent is the latest one level up, or else among those.
+typedef void trace_path_visitor(void *context, const struct trace_zone *zones, size_t count,
+                                const uint32_t *around);
 void trace_walk_zone_paths(struct trace *trace, const struct trace_filter *filter,
                            trace_path_visitor *visit, void *context);
 

@@ -22,9 +22,3 @@ size_t zone_reader_read(struct zone_reader *reader);
 // The innermost zone that the run left open, as if it were cut off at `end_ns`.
 struct trace_zone zone_reader_abandon(struct zone_reader *reader, int64_t end_ns);
 void zone_reader_free(struct zone_reader *reader);
-
-static inline bool zone_starts_in(const struct trace_zone *zone,
-                                  const struct trace_filter *filter) {
-    return zone->start_ns >= filter->from_ns && zone->start_ns < filter->to_ns &&
-           trace_filter_has_thread(filter, zone->thread);
-}
