@@ -40,7 +40,14 @@ void job_watch(struct job *job, struct trace *trace) {
     trace_interrupt_when(trace, is_given_up, job);
 }
 
+void kept_profile_free(struct kept_profile *profile) {
+    free(profile->question);
+    call_tree_free(&profile->tree);
+    *profile = (struct kept_profile){0};
+}
+
 static void close_reader(struct reader *reader) {
+    kept_profile_free(&reader->profile);
     layer_cache_free(&reader->layers);
     if (reader->trace)
         trace_close(reader->trace);

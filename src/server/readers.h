@@ -2,6 +2,7 @@
 // holds up the timeline. A copy is opened again once the file is seen to have changed.
 #pragma once
 
+#include "analysis/trees/call_tree.h"
 #include "server/timeline/layers.h"
 
 #include <stdatomic.h>
@@ -9,9 +10,18 @@
 // The first two each have a copy of their own, since they keep outlines.
 enum reader_kind { READER_OF_TRACKS, READER_OF_PLOTS, READER_OF_ANYTHING };
 
+// The last call tree that was asked for. Focusing, searching and resizing all want it again.
+struct kept_profile {
+    char *question; // or NULL
+    struct call_tree tree;
+};
+
+void kept_profile_free(struct kept_profile *profile);
+
 struct reader {
     struct trace *trace;
     struct layer_cache layers;
+    struct kept_profile profile;
     uint64_t version; // of the file, when it was opened
     bool is_lent;
 };

@@ -274,3 +274,17 @@ def test_damage_never_breaks_an_answer(weft):
                 client.ask(route)
             client.ask("flame", profile="zones")
             client.ask("cells", **dict.fromkeys(["zones", "waits", "frames"], "1-0-9"))
+
+
+def test_a_kept_profile_answers_only_its_own_question(weft):
+    sketch = Sketch()
+    first, second = sketch.thread("a"), sketch.thread("b")
+    sketch.zone(first, "early", 0, 10)
+    sketch.zone(second, "late", 20, 120)
+    with viewing(sketch.save(weft)) as client:
+        for scope, total in [({}, 110), ({}, 110), ({"to": 15}, 10), ({"from": 15}, 100),
+                             ({"threads": first}, 10), ({"profile": "cpu"}, 0), ({}, 110)]:
+            for route in "flame", "functions":
+                assert client.ask(route, **{"profile": "zones", **scope})["total"] == total
+        for _ in range(2):
+            assert client.refusal("flame", profile="none")[0] == 400

@@ -138,10 +138,9 @@ void route_flame(struct request *request) {
     enum { ALONE, AFTER, BEFORE };
     int widths =
         request_choice(request, "widths", (const char *[]){"alone", "after", "before", NULL});
-    struct call_tree tree = profile_of(request);
+    const struct call_tree *tree = profile_of(request);
     if (widths == ALONE)
-        put_flame(request, &tree);
+        put_flame(request, tree);
     else
-        put_comparison(request, &tree, widths == AFTER);
-    call_tree_free(&tree);
+        put_comparison(request, tree, widths == AFTER);
 }

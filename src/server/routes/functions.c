@@ -42,14 +42,14 @@ static const struct function *find_function(struct request *request, const struc
 void route_functions(struct request *request) {
     bool by_total = request_choice(request, "sort", (const char *[]){"self", "total", NULL});
     const char *part = request_text(request, "match");
-    struct call_tree tree = profile_of(request);
+    const struct call_tree *tree = profile_of(request);
     if (request_failed(request))
         return;
-    const struct function **ranked = call_tree_rank(&tree, by_total);
-    const struct function *chosen = find_function(request, &tree);
+    const struct function **ranked = call_tree_rank(tree, by_total);
+    const struct function *chosen = find_function(request, tree);
     size_t matches = 0;
     json_open(&request->out, "functions", '[');
-    for (size_t i = 0; i < tree.functions.count; i++) {
+    for (size_t i = 0; i < tree->functions.count; i++) {
         if (!strcasestr(ranked[i]->name, part) || matches++ >= MOST_FUNCTIONS)
             continue;
         chosen = chosen ? chosen : ranked[i];
@@ -57,12 +57,11 @@ void route_functions(struct request *request) {
     }
     json_close(&request->out, ']');
     json_count(&request->out, "names", matches);
-    json_integer(&request->out, "total", tree.total.weight);
+    json_integer(&request->out, "total", tree->total.weight);
     if (chosen) {
         put_function(request, "chosen", chosen);
-        put_neighbours(request, "callers", call_tree_callers(&tree, chosen));
-        put_neighbours(request, "callees", call_tree_callees(&tree, chosen));
+        put_neighbours(request, "callers", call_tree_callers(tree, chosen));
+        put_neighbours(request, "callees", call_tree_callees(tree, chosen));
     }
     free(ranked);
-    call_tree_free(&tree);
 }

@@ -4,6 +4,7 @@
 #include "analysis/heap/heap_profile.h"
 #include "analysis/waits/wait_profile.h"
 #include "analysis/zones/zone_tree.h"
+#include "base/memory.h"
 
 enum profile { CPU, WAITS, ZONES, HEAP_PEAK, HEAP_BYTES, HEAP_COUNT };
 
@@ -68,9 +69,20 @@ static struct call_tree tree_of(struct request *request, struct trace *trace,
     }
 }
 
-struct call_tree profile_of(struct request *request) {
-    struct trace_filter filter = request_filter(request);
-    return tree_of(request, request->trace, &filter);
+const struct call_tree *profile_of(struct request *request) {
+    struct kept_profile *kept = &request->reader->profile;
+    char *question = string_format("%s\n%s\n%s\n%s\n%s", request_text(request, "profile"),
+                                   request_text(request, "pool"), request_text(request, "from"),
+                                   request_text(request, "to"), request_text(request, "threads"));
+    if (!kept->question || strcmp(kept->question, question) != 0) {
+        kept_profile_free(kept);
+        struct trace_filter filter = request_filter(request);
+        kept->tree = tree_of(request, request->trace, &filter);
+        if (!request_failed(request) && !trace_is_interrupted(request->trace))
+            kept->question = string_copy(question);
+    }
+    free(question);
+    return &kept->tree;
 }
 
 struct call_tree profile_of_base(struct request *request, struct trace **base) {
