@@ -85,32 +85,30 @@ static int compare_open_stacks(const void *first, const void *second) {
     return by_time ? by_time : COMPARE(a->zones->thread, b->zones->thread);
 }
 
-static void keep_message(struct ending *ending, const void *message) {
-    last_events_add_message(&ending->messages, ENDING_MESSAGES, message);
-}
-
-static void keep_call(struct ending *ending, const void *row) {
-    const struct trace_call *call = row;
-    last_events_add_call(call->ended ? &ending->calls : &ending->open_calls, ENDING_CALLS, call);
-}
-
-// From the filter's threads in processes of that rank or a worse one.
-static void gather_last(struct endings *endings, struct trace *trace,
-                        const struct trace_filter *filter, enum ending_rank rank,
-                        enum trace_table table, void (*keep)(struct ending *, const void *row)) {
+static void gather_last_messages(struct endings *endings, struct trace *trace,
+                                 const struct trace_filter *filter) {
     bool *threads = select_no_threads(trace), any = false;
     for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
         threads[id] = trace_filter_has_thread(filter, id) &&
-                      ending_of_thread(endings, trace, id)->rank <= rank;
+                      ending_of_thread(endings, trace, id)->rank <= ENDED_IN_ZONE;
         any |= threads[id];
     }
     struct trace_filter troubled = TRACE_EVERYTHING;
     troubled.threads = threads;
-    struct trace_rows *rows = trace_rows_open(trace, table, &troubled);
-    for (const struct trace_event *row; any && (row = trace_rows_next(rows));)
-        keep(ending_of_thread(endings, trace, row->thread), row);
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_MESSAGES, &troubled);
+    for (const struct trace_message *message; any && (message = trace_rows_next(rows));)
+        last_events_add_message(&ending_of_thread(endings, trace, message->thread)->messages,
+                                ENDING_MESSAGES, message);
     trace_rows_close(rows);
     free(threads);
+}
+
+static void keep_if_killed(void *endings, const struct trace *trace,
+                           const struct trace_call *call) {
+    struct ending *ending = ending_of_thread(endings, trace, call->thread);
+    if (call->thread && ending->rank == ENDED_BY_SIGNAL)
+        last_events_add_call(call->ended ? &ending->calls : &ending->open_calls, ENDING_CALLS,
+                             call);
 }
 
 static void count_threads(struct endings *endings, const struct trace *trace,
@@ -150,7 +148,8 @@ static void keep_selected(struct endings *endings, const struct trace *trace,
     free(selected);
 }
 
-struct endings endings_compute(struct trace *trace, const struct trace_filter *filter) {
+struct endings endings_compute(struct trace *trace, const struct trace_filter *filter,
+                               struct call_stats *calls) {
     struct trace_filter timeless = {INT64_MIN, INT64_MAX, filter->thread, filter->threads};
     struct endings endings = {0};
     size_t id = 0;
@@ -160,12 +159,15 @@ struct endings endings_compute(struct trace *trace, const struct trace_filter *f
     count_threads(&endings, trace, filter);
     gather_open_zones(&endings, trace, &timeless);
     group_open_zones(&endings, trace);
+    bool any_is_killed = false;
     ARRAY_EACH (ending, &endings.processes) {
         ending->rank = rank_of(ending);
+        any_is_killed |= ending->rank == ENDED_BY_SIGNAL;
         ARRAY_SORT(&ending->open_stacks, compare_open_stacks);
     }
-    gather_last(&endings, trace, filter, ENDED_IN_ZONE, TRACE_MESSAGES, keep_message);
-    gather_last(&endings, trace, filter, ENDED_BY_SIGNAL, TRACE_CALLS, keep_call);
+    gather_last_messages(&endings, trace, &timeless);
+    *calls =
+        call_stats_compute_watched(trace, filter, any_is_killed ? keep_if_killed : NULL, &endings);
     keep_selected(&endings, trace, filter);
     ARRAY_SORT(&endings.processes, compare_endings);
     return endings;

@@ -1,6 +1,7 @@
 // How each process ended, and what the ones that ended badly were doing.
 #pragma once
 
+#include "analysis/calls/call_stats.h"
 #include "analysis/last_events.h"
 #include "base/array.h"
 #include "base/units.h"
@@ -55,6 +56,8 @@ struct endings {
     uint64_t thread_count;
 };
 
-// Of the filter's threads and their processes. Its times do not apply.
-struct endings endings_compute(struct trace *trace, const struct trace_filter *filter);
+// Of the filter's threads and their processes. Its times do not apply. Finding the last calls
+// takes a pass over all, so that pass also gives `calls`, as call_stats_compute() would.
+struct endings endings_compute(struct trace *trace, const struct trace_filter *filter,
+                               struct call_stats *calls);
 void endings_free(struct endings *endings);

@@ -1,14 +1,15 @@
 // The latest few of a stream of messages or calls, which may come in any order.
 #pragma once
 
-#include "base/array.h"
+#include "base/bytes.h"
 #include "trace/rows.h"
 
 struct last_event {
     int64_t time_ns;
     uint32_t thread, site; // a message has no site
     int64_t dur_ns;
-    char *text, *result; // a message, or a call's packed arguments and result
+    const char *text, *result; // a message, or a call's packed arguments and result
+    struct bytes texts;        // which holds those
 };
 
 // Oldest first.

@@ -253,7 +253,9 @@ static void analyse_the_rest(struct trace *trace, const struct trace_filter *fil
     free(call_paths_of(&profile.calls, TREE_TOP_DOWN, &limits).items);
     free(call_paths_of(&profile.calls, TREE_BOTTOM_UP, &limits).items);
     cpu_profile_free(&profile);
-    struct endings endings = endings_compute(trace, filter);
+    struct call_stats summed_calls;
+    struct endings endings = endings_compute(trace, filter, &summed_calls);
+    call_stats_free(&summed_calls);
     endings_free(&endings);
     struct loss_totals losses = loss_totals_compute(trace);
     loss_totals_free(&losses);

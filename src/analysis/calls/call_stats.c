@@ -44,9 +44,19 @@ static struct call_stats finish(struct tally *tally, struct trace_rows *rows) {
 }
 
 struct call_stats call_stats_compute(struct trace *trace, const struct trace_filter *filter) {
+    return call_stats_compute_watched(trace, filter, NULL, NULL);
+}
+
+struct call_stats call_stats_compute_watched(struct trace *trace, const struct trace_filter *filter,
+                                             call_watcher *watch, void *context) {
     struct tally tally = {0};
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, filter);
+    struct trace_filter timeless = {INT64_MIN, INT64_MAX, filter->thread, filter->threads};
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, watch ? &timeless : filter);
     for (const struct trace_call *call; (call = trace_rows_next(rows));) {
+        if (watch)
+            watch(context, trace, call);
+        if (call->time_ns < filter->from_ns || call->time_ns >= filter->to_ns)
+            continue;
         struct call_stat *row =
             row_for(&tally, (struct call_stat){.name = trace_site(trace, call->site)->name});
         add(&tally, row, (struct trace_event){call->time_ns, call->thread}, call->dur_ns);

@@ -21,6 +21,10 @@ struct call_stats {
 
 // Of those that start in the filter's range.
 struct call_stats call_stats_compute(struct trace *trace, const struct trace_filter *filter);
+// The same, while `watch`, unless it is NULL, is shown all calls of the filter's threads.
+typedef void call_watcher(void *context, const struct trace *trace, const struct trace_call *call);
+struct call_stats call_stats_compute_watched(struct trace *trace, const struct trace_filter *filter,
+                                             call_watcher *watch, void *context);
 struct call_stats gpu_stats_compute(struct trace *trace, const struct trace_filter *filter);
 void call_stats_free(struct call_stats *stats);
 

@@ -155,12 +155,10 @@ static void put_gl_frames(struct report *report) {
     ARRAY_FREE(&selected);
 }
 
-bool put_calls_summary(struct report *report) {
+bool put_calls_summary(struct report *report, const struct call_stats *stats) {
     if (!trace_row_count(report->trace, TRACE_CALLS))
         return false;
-    struct call_stats stats = call_stats_compute(report->trace, &report->filter);
-    put_functions(report, &stats, SUMMARY_FUNCTIONS);
-    call_stats_free(&stats);
+    put_functions(report, stats, SUMMARY_FUNCTIONS);
     return true;
 }
 

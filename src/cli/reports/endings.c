@@ -244,8 +244,8 @@ static void put_untraced(struct report *report, const struct endings *endings) {
     put_rest(report, count, room);
 }
 
-void put_endings(struct report *report) {
-    struct endings endings = endings_compute(report->trace, &report->filter);
+void put_endings(struct report *report, struct call_stats *calls) {
+    struct endings endings = endings_compute(report->trace, &report->filter, calls);
     put_field(report, "threads", value_count(endings.thread_count));
     put_processes(report, &endings);
     put_last_moments(report, &endings);

@@ -1,6 +1,7 @@
 // What every report is given, and the pieces that several of them print.
 #pragma once
 
+#include "analysis/calls/call_stats.h"
 #include "analysis/cpu/cpu_profile.h"
 #include "analysis/frames/explanation.h"
 #include "analysis/frames/frames.h"
@@ -105,12 +106,13 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
 
 // The summary's lines on the heap. False if there are none.
 bool put_heap_summary(struct report *report);
-bool put_calls_summary(struct report *report);
+bool put_calls_summary(struct report *report, const struct call_stats *stats);
 // What accounts for the difference between a slow frame and the median one.
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);
 
 // How the processes ended, and what those that ended badly were doing.
-void put_endings(struct report *report);
+// Also gives the statistics of the calls, which it reads anyway.
+void put_endings(struct report *report, struct call_stats *calls);
 // The stalls and the losses, of which every report warns.
 void put_shortfalls(struct report *report);

@@ -116,18 +116,20 @@ static bool has_flows(struct report *report) {
 // The summary's parts that have a report of their own.
 static const struct {
     const char *report;
-    bool (*put)(struct report *report); // false if there was nothing
+    bool (*put)(struct report *report); // false if there was nothing; NULL for the calls
 } parts[] = {{"zones", put_zones},       {"frames", put_frames},     {"cpu", put_cpu},
-             {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", put_calls_summary},
+             {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", NULL},
              {"gpu", has_gpu_zones},     {"fibers", has_fibers},     {"spans", has_spans},
              {"flows", has_flows},       {"locks", has_lock_waits}};
 
 void report_summary(struct report *report) {
     put_recording(report);
-    put_endings(report);
+    struct call_stats calls;
+    put_endings(report, &calls);
     bool is_shown[COUNT_OF(parts)];
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        is_shown[i] = parts[i].put(report);
+        is_shown[i] = parts[i].put ? parts[i].put(report) : put_calls_summary(report, &calls);
+    call_stats_free(&calls);
     put_counters(report);
     put_shortfalls(report);
     put_notes(report);
