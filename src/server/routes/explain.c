@@ -79,7 +79,7 @@ static void put_differences(struct json *out, const struct differences *differen
         json_integer(out, "median_amount", difference->median.weight);
         json_count(out, "count", difference->own.count);
         json_count(out, "median_count", difference->median.count);
-        json_integer(out, "holder", difference->holding.thread);
+        json_put(out, "holder", value_unless_zero(difference->holding.thread));
         json_name(out, "held_in", difference->holding.function);
         json_close(out, '}');
     }

@@ -25,7 +25,7 @@ interface Difference {
   median_amount: number;
   count: number;
   median_count: number;
-  holder: number;
+  holder: number | null;
   held_in: string | null;
 }
 
