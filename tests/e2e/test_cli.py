@@ -154,6 +154,12 @@ def test_the_summary_suggests_commands_that_read_the_same_input(weft, path, word
     assert f"weft view {word}\n" in weft.run("report", "--", path, input="main;work 1\n").stdout
 
 
+@harness.release_only
+def test_on_windows_it_quotes_as_that_shell_does(windows, hostile):
+    (windows.folder / "a b.weft").write_bytes(hostile.path.read_bytes())
+    assert 'weft report zones ".\\a b.weft"' in windows.run("report", ".\\a b.weft").stdout
+
+
 def test_csv_can_show_another_table(hostile):
     assert hostile.report("cpu", "--format", "csv", "--table", "threads").startswith("thread,name,")
 

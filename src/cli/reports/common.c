@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output/abbreviation.h"
 #include "cli/reports/report.h"
+#include "record/tasks/command.h"
 
 enum { CALLERS_IN_TEXT = 4, MOST_CALLERS = 32 };
 
@@ -105,12 +106,12 @@ const char *text_cut_to(struct report *report, const char *text, size_t columns)
 }
 
 const char *text_of_path(struct report *report) {
-    const char *rest = report->path, *word = rest[0] == '-' && rest[1] ? "./" : "";
-    if (!strpbrk(rest, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
-        return text_of(report, "%s%s", word, rest);
-    for (const char *quote; (quote = strchr(rest, '\'')); rest = quote + 1)
-        word = text_of(report, "%s%.*s'\\''", word, (int)(quote - rest), rest);
-    return text_of(report, "'%s%s'", word, rest);
+    const char *path = report->path;
+    path = text_of(report, "%s%s", path[0] == '-' && path[1] ? "./" : "", path);
+    char *word = command_of_arguments((char *[]){(char *)path, NULL});
+    const char *text = text_of(report, "%s", word);
+    free(word);
+    return text;
 }
 
 const char *module_name(const struct report *report, uint32_t module) {
