@@ -94,8 +94,7 @@ static void move_on(struct writer *writer, union wire_lease last, union wire_lea
     arch_local_swap(&writer->slot->current, last.word, next.word);
 }
 
-// While a thread drops events, looking through the pool for each would cost more than
-// writer->recording->
+// While a thread drops events, looking through the pool for each would cost more than recording.
 static bool may_find_room(struct writer *writer, union wire_lease last) {
     uint32_t heartbeat = __atomic_load_n(&writer->recording->memory->heartbeat, __ATOMIC_ACQUIRE);
     bool has_news = last.index != WIRE_NO_CHUNK || heartbeat != writer->full_at || !writer->leases;

@@ -1,4 +1,4 @@
-// Waiting for the recorder to make room: `while (!try_to_take() && waiting_pause(&waiting))`.
+// Waiting for the recorder to make room: `while (!try_to_take() && waiting_pause(...))`.
 #pragma once
 
 #include <stdbool.h>
