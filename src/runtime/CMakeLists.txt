@@ -20,8 +20,9 @@ endforeach()
 # has a section of its own, by which the recorder keeps weft's frames out of stacks.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.txt)
 add_custom_command(OUTPUT weft.o
-    COMMAND ${CMAKE_LINKER} -r -o whole.o ${objects} $<TARGET_FILE:weft_unwind>
-    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports}
+    COMMAND ${CMAKE_LINKER} -r ${WEFT_MERGE_FLAGS} -o whole.o ${objects}
+            $<TARGET_FILE:weft_unwind>
+    COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=${exports} ${WEFT_MERGED_OBJECT_FLAGS}
             --rename-section .text=${WEFT_CODE_SECTION} whole.o weft.o
     DEPENDS weft_unwind ${parts} ${objects} ${exports} COMMAND_EXPAND_LISTS)
 add_custom_target(weft_object DEPENDS weft.o)

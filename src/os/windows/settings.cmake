@@ -10,3 +10,5 @@ set(WEFT_IN_PROGRAM_FLAGS -mcmodel=small -Wno-attributes) # PE knows no visibili
 set(WEFT_IN_PROGRAM_LINK_FLAGS -static)
 set(WEFT_RUNTIME_LIBRARIES "")
 set(WEFT_CODE_SECTION weft_txt) # a longer name would not outlast strip
+set(WEFT_MERGE_FLAGS -T ${PROJECT_SOURCE_DIR}/src/runtime/windows/one_object.ld)
+set(WEFT_MERGED_OBJECT_FLAGS --rename-section unsorted=.pdata)

@@ -49,13 +49,14 @@ enum unwind_result live_step(struct unwind_bytes stack, struct unwind_frame *fra
     struct pdata_row row;
     if (!find_row(frame, &row))
         return UNWIND_CUT;
-    if (!frame->interrupted && reduce(&row).bits)
-        unwind_cache_put(&live_rules, unwind_frame_address(frame), reduce(&row));
     struct pdata_frame whole = {.ip = frame->at.ip,
                                 .registers = {[PDATA_SP] = frame->at.sp, [PDATA_BP] = frame->at.bp},
                                 .interrupted = frame->interrupted};
     if (!pdata_apply(&row, &stack, &whole))
         return UNWIND_CUT;
+    // Only its return address of 0 tells the outermost frame, and a rule would step past that.
+    if (whole.ip && !frame->interrupted && reduce(&row).bits)
+        unwind_cache_put(&live_rules, unwind_frame_address(frame), reduce(&row));
     *frame = (struct unwind_frame){
         .at = {.ip = whole.ip, .sp = whole.registers[PDATA_SP], .bp = whole.registers[PDATA_BP]},
         .interrupted = whole.interrupted};
