@@ -8,6 +8,16 @@ static const char *const loaders[] = {"*/ld-linux*", "*/ld-2*"};
 static const char *const runtimes[] = {
     "*/libc.so*", "*/libc-2*",    "*/ld-musl-*",     "*/libdl[.-]*", "*/libpthread[.-]*",
     "*/libnss_*", "*/libgcc_s.*", "*/libstdc++.so*", "*/libc++.so*", "*/libc++abi.so*"};
+static const char *const windows_libraries[] = {
+    "?:/[Ww][Ii][Nn]*/[Ss][Yy][Ss][Tt][Ee][Mm]32/*.[Dd][LlRr][LlVv]",
+    "?:/[Ww][Ii][Nn]*/[Ww]in[Ss]x[Ss]/*",
+    "*/ucrtbase*.dll",
+    "*/msvc[pr]*.dll",
+    "*/vcruntime*.dll",
+    "*/libstdc++-*.dll",
+    "*/libgcc_s_*.dll",
+    "*/libwinpthread-*.dll",
+    "*/libc++.dll"};
 static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
 static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
                                                 "alloc::*",      "__rust_*", "__rdl_*"};
@@ -51,8 +61,26 @@ static const char *const keepers[] = {"*_IO_*doalloc*",
                                       "*ios_base::Init*",
                                       "*locale::_S_initialize*"};
 
+// The DLLs of Windows name only their exports, so there the list is of those that hand a block
+// over.
+static const char *const givers[] = {
+    "*[Aa]lloc*", "*dup*",     "*fopen*",  "*fdopen",       "*fsopen",  "*popen",    "*getcwd",
+    "*getdcwd",   "*fullpath", "*tempnam", "operator new*", "[?][?]2*", "[?][?]_U*", "std::*"};
+
+// MinGW's runtimes are often linked into the program, where only these names tell them.
+static const char *const mingw_keepers[] = {
+    "__tmainCRTStartup",   "__emutls_*",         "__cxa_guard_*",
+    "__cxa_thread_atexit", "pop_pthread_mem",    "pthread_key_create",
+    "pthread_setspecific", "rwlock_static_init", "cond_static_init"};
+static const char *const mingw_helpers[] = {"pthread_*", "__pthread_*", "mutex_impl_init"};
+
+static bool is_in_windows(const struct stack_walk *walk) {
+    return MATCHES_ANY(walk->module, windows_libraries);
+}
+
 static bool is_in_runtime(const struct stack_walk *walk) {
-    return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders);
+    return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders) ||
+           is_in_windows(walk);
 }
 
 // The name of a template's instance starts with the type that it returns.
@@ -94,13 +122,25 @@ const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t s
     return own ? own : stack_walk_next(&walk) ? walk.symbol : NULL;
 }
 
+static bool is_kept_by_mingw(struct stack_walk walk) {
+    bool is_left = stack_walk_next(&walk);
+    // The pool for exceptions comes from a constructor whose name libstdc++.a has lost.
+    if (is_left && strstr(walk.symbol->function, "+0x"))
+        return stack_walk_next(&walk) && strcmp(walk.symbol->function, "__do_global_ctors") == 0;
+    while (is_left && !MATCHES_ANY(walk.symbol->function, mingw_keepers))
+        is_left = MATCHES_ANY(walk.symbol->function, mingw_helpers) && stack_walk_next(&walk);
+    return is_left;
+}
+
 // The loader is also the caller of the constructors in the libraries of the runtime.
 bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack) {
+    bool is_kept_by_windows = false;
     for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);) {
         if (!is_in_runtime(&walk))
-            return false;
+            break;
+        is_kept_by_windows = is_in_windows(&walk) && !MATCHES_ANY(walk.symbol->function, givers);
         if (MATCHES_ANY(walk.module, loaders) || MATCHES_ANY(walk.symbol->function, keepers))
             return true;
     }
-    return false;
+    return is_kept_by_windows || is_kept_by_mingw(stack_walk_of(trace, stack));
 }
