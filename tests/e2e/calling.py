@@ -7,6 +7,15 @@ from harness import PROGRAMS, run
 
 VERSIONS = f"-Wl,--version-script={PROGRAMS}/called.map"  # of called.c
 
+# What gl_scene.c draws and calls.
+FRAMES = 5
+SCENE = {"glCreateProgram": 1, "glCreateShader": 2, "glShaderSource": 2, "glCompileShader": 2,
+         "glAttachShader": 2, "glBindAttribLocation": 1, "glLinkProgram": 1, "glUseProgram": 1,
+         "glBindBuffer": 1, "glVertexAttribPointer": 1, "glEnableVertexAttribArray": 1,
+         "glTexImage2D": 1, "glEnable": 1, "glFinish": 1, "glClearColor": FRAMES, "glClear": FRAMES,
+         "glBufferData": FRAMES, "glReadPixels": FRAMES, "glGetError": FRAMES,
+         "glPushDebugGroup": 2 * FRAMES, "glPopDebugGroup": 2 * FRAMES, "glDrawArrays": 2 * FRAMES}
+
 
 def needs_library(*names):
     missing = [name for name in names

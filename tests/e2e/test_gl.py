@@ -5,20 +5,13 @@ from collections import Counter
 
 import pytest
 
-from calling import call_counts, functions_of, needs_library
+from calling import FRAMES, SCENE, call_counts, functions_of, needs_library
 from harness import columns, finish, needs, release_only, run, wait_until
 from sampling import in_order, needs_perf, samples_of
 
 pytestmark = [needs_library("libEGL_mesa.so.0", "libOpenGL.so", "libGL.so"),
               pytest.mark.usefixtures("software_renderer")]
 
-FRAMES = 5
-SCENE = {"glCreateProgram": 1, "glCreateShader": 2, "glShaderSource": 2, "glCompileShader": 2,
-         "glAttachShader": 2, "glBindAttribLocation": 1, "glLinkProgram": 1, "glUseProgram": 1,
-         "glBindBuffer": 1, "glVertexAttribPointer": 1, "glEnableVertexAttribArray": 1,
-         "glTexImage2D": 1, "glEnable": 1, "glFinish": 1, "glClearColor": FRAMES, "glClear": FRAMES,
-         "glBufferData": FRAMES, "glReadPixels": FRAMES, "glGetError": FRAMES,
-         "glPushDebugGroup": 2 * FRAMES, "glPopDebugGroup": 2 * FRAMES, "glDrawArrays": 2 * FRAMES}
 GL_PROPER = "name GLOB 'gl[A-WYZ]*'"
 SDL = "-DSDL -l:libSDL2-2.0.so.0"
 needs_epoxy, needs_sdl = needs_library("libepoxy.so"), needs_library("libSDL2-2.0.so.0")

@@ -11,16 +11,23 @@
 #include <GL/glx.h>
 #endif
 
+#ifdef _WIN32
+#include <GL/glext.h>
+#else
 #include "gl_context.h"
 
 #include <dlfcn.h>
+#endif
+
 #include <pthread.h>
 #include <string.h>
 #include <weft.h>
 
 enum { FRAMES = 5 };
 
-#if defined(SDL)
+#if defined(_WIN32)
+#include "windows/wgl_window.h"
+#elif defined(SDL)
 #include "sdl.h"
 
 static void *window;

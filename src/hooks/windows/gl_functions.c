@@ -49,5 +49,5 @@ static void *look_up_in_wgl(const char *name) {
 }
 
 gl_lookup *gl_find_lookup(bool is_egl) {
-    return is_egl ? exported(L"libEGL.dll", "eglGetProcAddress") : look_up_in_wgl;
+    return is_egl ? (gl_lookup *)exported(L"libEGL.dll", "eglGetProcAddress") : look_up_in_wgl;
 }

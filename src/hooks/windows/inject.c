@@ -2,6 +2,7 @@
 
 #include "os/windows/ntdll.h"
 
+#include <stddef.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 64 << 10, MOST_DISTANCE = 1 << 30, MOST_PATH_UNITS = 1024 };
