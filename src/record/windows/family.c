@@ -42,13 +42,17 @@ static void CALLBACK tell_of_end(void *member, BOOLEAN has_timed_out) {
 }
 
 // The job tells of ends too, but Windows does not promise that its messages arrive.
-static struct member *await_end(struct family *family, HANDLE process) {
+static void await_end(struct member *member) {
+    if (!RegisterWaitForSingleObject(&member->wait, member->process, tell_of_end, member, INFINITE,
+                                     WT_EXECUTEONLYONCE | WT_EXECUTEINWAITTHREAD))
+        memory_fail();
+}
+
+static struct member *add_member(struct family *family, HANDLE process) {
     struct member *member = memory_zeroed(1, sizeof *member);
     *member = (struct member){process, NULL, family->port, GetProcessId(process), 0};
     family->living++;
-    if (!RegisterWaitForSingleObject(&member->wait, process, tell_of_end, member, INFINITE,
-                                     WT_EXECUTEONLYONCE | WT_EXECUTEINWAITTHREAD))
-        memory_fail();
+    await_end(member);
     return member;
 }
 
@@ -58,7 +62,7 @@ void family_adopt(struct family *family, struct session *session, HANDLE first) 
         error_set_windows(&error, "only children that link weft are recorded, for lack of a job");
         session_say_and_note(session, error.message);
     }
-    await_end(family, first);
+    add_member(family, first);
 }
 
 // A little early rather than late, so that what the process says of itself falls within its life.
@@ -167,10 +171,22 @@ static void take_birth(struct family *family, struct session *session, uint32_t 
     enter_in_book(session->tasks, process, pid);
     if (session->sampler)
         sampler_follow(session->sampler, pid);
-    ARRAY_PUSH(&family->unread, await_end(family, process));
+    ARRAY_PUSH(&family->unread, add_member(family, process));
+}
+
+// Under Wine a process is also signalled while it has no thread yet.
+static bool has_ended(HANDLE process) {
+    FILETIME ended, unused;
+    return !GetProcessTimes(process, &unused, &ended, &unused, &unused) || file_time_of(ended);
 }
 
 static void take_end(struct family *family, struct session *session, struct member *member) {
+    UnregisterWaitEx(member->wait, INVALID_HANDLE_VALUE);
+    if (!has_ended(member->process)) {
+        Sleep(1);
+        await_end(member);
+        return;
+    }
     struct tasks *tasks = session->tasks;
     int64_t now_ns = clock_now_ns(&session->clock);
     describe_unread(family, tasks, member);
@@ -191,7 +207,6 @@ static void take_end(struct family *family, struct session *session, struct memb
             trace_has_crashed(&(struct trace_process){.ending = TRACE_EXITED, .status = status});
     }
     family->living--;
-    UnregisterWaitEx(member->wait, INVALID_HANDLE_VALUE);
     CloseHandle(member->process);
     free(member);
     wire_ring_doorbell(session->shared.memory);
