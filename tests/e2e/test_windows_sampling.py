@@ -85,7 +85,8 @@ def test_builds_that_take_turns_at_one_path_and_address_are_kept_apart(odd_code)
     assert first_address == other_address
     first, other = odd_code.spent("first_build", 100), odd_code.spent("other_build", 100)
     assert max(sample["time_ns"] for sample in first) < min(sample["time_ns"] for sample in other)
-    assert all(in_order(sample["functions"], "run", "run_plugin", ENTRY) for sample in first + other)
+    assert all(in_order(sample["functions"], "run", "run_plugin", ENTRY)
+               for sample in first + other)
 
 
 def test_a_stack_deeper_than_the_copy_keeps_its_inner_frames_and_is_flagged(odd_code):

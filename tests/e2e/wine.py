@@ -76,14 +76,14 @@ class Windows:
         assert trace.result.stdout == plain.stdout
         return trace
 
-    def compile(self, source, *flags, link="static", threads="posix", name=None):
+    def compile(self, source, *flags, link="static", threads="posix", name=None, cpp=False):
         """Builds tests/programs/SOURCE with -O2 -g. `link` is "static", "shared" or None.
 
         With "-shared" among the flags it is a DLL. Builds are shared between tests. One with a
         `name` is the test's own, in its folder.
         """
         source = harness.PROGRAMS / source
-        driver = "g++" if source.suffix == ".cpp" else "gcc"
+        driver = "g++" if cpp or source.suffix == ".cpp" else "gcc"
         linking = {"static": [BUILD / "lib" / "libweft.a"], None: [],
                    "shared": [BUILD / "lib" / "libweft.dll.a"]}[link]
         command = [f"x86_64-w64-mingw32-{driver}-{threads}", "-O2", "-g", "-Wall", "-Wextra",
