@@ -35,15 +35,16 @@ fuzz:
 	@$(call cmake,fuzz,$(FUZZING))
 	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
-lint:
+lint: WINDOWS_OPTIONS = -DWEFT_WERROR=ON
+lint: windows
 	@scripts/install-packages build lint rust
 	@$(call cmake,release,$(CHECKED))
 	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
-	@scripts/lint build/lint-clang
+	@scripts/lint build/lint-clang build/mingw
 
 # make bench ONLY="zones sampling" runs some of the groups.
-bench: all
-	@scripts/install-packages bench rust
+bench: all windows
+	@scripts/install-packages bench rust wine
 	@$(PYTHON) bench/run.py build/release $(ONLY)
 
 package: all

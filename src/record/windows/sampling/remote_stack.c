@@ -76,6 +76,7 @@ static void copy_stack(struct stack_taker *taker, struct remote_thread *thread) 
 
 static bool copy_suspended(struct stack_taker *taker, struct remote_thread *thread, bool is_on_cpu,
                            struct look *look) {
+    // NOLINTNEXTLINE(misc-redundant-expression): both flags hold the processor's bit
     taker->context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
     if (!GetThreadContext(thread->handle, &taker->context))
         return false;
