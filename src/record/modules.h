@@ -33,7 +33,7 @@ struct module {
     uint32_t trace_id; // 0 until a stack goes through it
     struct map locations_by_offset;
     // For naming.c.
-    bool reported_unreadable, has_fingerprint;
+    bool reported_unreadable, reported_refusal, has_fingerprint;
     // For modules.c.
     struct modules *owner;
     uint32_t references;

@@ -28,7 +28,7 @@ struct naming {
     struct trace_writer *writer;
     pthread_t thread;
     bool has_thread;
-    unsigned notes;
+    unsigned notes, refusals;
 
     pthread_mutex_t lock; // for the rest
     pthread_cond_t changed;
@@ -46,6 +46,17 @@ static void note_unreadable(struct naming *naming, struct module *module) {
         trace_writer_note(naming->writer, NOTE_UNREADABLE_MODULE, module->path);
     else if (naming->notes == MOST_NOTES + 1)
         trace_writer_note(naming->writer, NOTE_MORE_UNREADABLE_MODULES);
+}
+
+static void note_refusal(struct naming *naming, struct module *module, const char *file) {
+    if (!file || module->reported_refusal)
+        return;
+    module->reported_refusal = true;
+    if (++naming->refusals <= MOST_NOTES)
+        trace_writer_note(naming->writer, "%s lacks names: %s is damaged or of another build",
+                          basename(module->path), file);
+    else if (naming->refusals == MOST_NOTES + 1)
+        trace_writer_note(naming->writer, "more debug files than those were of no use");
 }
 
 static char *name_by_offset(struct code_place place) {
@@ -114,10 +125,12 @@ static void write_names(struct naming *naming, const struct request *request) {
     const struct source_frame *frames = &nameless;
     size_t count = 1;
     struct symbolizer *symbolizer = module_symbolizer(request->place.module);
-    if (symbolizer)
+    if (symbolizer) {
         frames = symbolizer_find(symbolizer, request->place.offset, &count);
-    else
+        note_refusal(naming, request->place.module, symbolizer_refused_file(symbolizer));
+    } else {
         note_unreadable(naming, request->place.module);
+    }
     if (symbolizer && !request->place.module->has_fingerprint)
         write_fingerprint(naming, request->place.module);
     size_t first = first_frame_of_program(module_code(request->place.module), frames, count);

@@ -26,4 +26,6 @@ struct debug_source {
     void (*find)(void *reader, uint64_t address, struct debug_frames *frames);
     void (*close)(void *reader);
     void *reader;
+    // Names a file that was there but of no use so far, or gives NULL. May itself be NULL.
+    const char *(*refused_file)(void *reader);
 };

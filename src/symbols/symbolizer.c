@@ -104,6 +104,11 @@ const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64
     return symbolizer->frames.items;
 }
 
+const char *symbolizer_refused_file(const struct symbolizer *symbolizer) {
+    const struct debug_source *debug = &symbolizer->debug;
+    return debug->refused_file ? debug->refused_file(debug->reader) : NULL;
+}
+
 char *symbolizer_name_variable(const struct symbolizer *symbolizer, uint64_t address) {
     const struct range *range = range_index_find(&symbolizer->symbols.ranges, address);
     if (!range)

@@ -63,7 +63,7 @@ struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *
     if (elf != reader->elf)
         elf_end(elf);
     struct symbolizer *symbolizer =
-        symbolizer_create(symbols, (struct debug_source){find_frames, close_reader, reader});
+        symbolizer_create(symbols, (struct debug_source){find_frames, close_reader, reader, NULL});
     if (elf_file_is_intact(file))
         return symbolizer;
     symbolizer_close(symbolizer);

@@ -94,5 +94,6 @@ struct symbolizer *symbolizer_open_pe_dwarf(const struct pe_file *file) {
         reader->info = debug_info_open(reader->elf, "", reader->base + file->image.headers_size);
     struct symbol_table symbols = {0};
     symbol_table_add_pe(&symbols, file, "");
-    return symbolizer_create(symbols, (struct debug_source){find_frames, close_reader, reader});
+    return symbolizer_create(symbols,
+                             (struct debug_source){find_frames, close_reader, reader, NULL});
 }

@@ -2,6 +2,7 @@
 
 #include "base/interner.h"
 #include "symbols/pe_functions.h"
+#include "symbols/windows/fault_guard.h"
 #include "symbols/windows/files.h"
 #include "symbols/windows/pdb_copy.h"
 
@@ -22,7 +23,8 @@ struct pdb {
     const struct pe_file *file;
     char *path;
     struct pdb_copy copy;
-    bool was_sought, is_loaded;
+    char *source; // the PDB that dbghelp was given last, or NULL
+    bool was_sought, has_session, is_loaded;
     struct interner strings;
     struct pdb *next_closed;
 };
@@ -37,13 +39,23 @@ static struct {
 
 static struct pdb *closed; // atomic: those whose sessions are still to be ended
 
+static void clean_up(void *pdb) {
+    SymCleanup(pdb);
+}
+
+static void unload(struct pdb *pdb) {
+    if (pdb->has_session)
+        run_guarded(clean_up, pdb);
+    pdb->has_session = pdb->is_loaded = false;
+    pdb_copy_remove(&pdb->copy);
+}
+
 static void end_closed_sessions(void) {
     for (struct pdb *pdb = __atomic_exchange_n(&closed, NULL, __ATOMIC_ACQUIRE), *next; pdb;
          pdb = next) {
         next = pdb->next_closed;
-        if (pdb->is_loaded)
-            SymCleanup(pdb);
-        pdb_copy_remove(&pdb->copy);
+        unload(pdb);
+        free(pdb->source);
         interner_free(&pdb->strings);
         free(pdb->path);
         free(pdb);
@@ -76,21 +88,21 @@ static void start_dbghelp(void) {
     inlining.line = function_of_dbghelp("SymGetLineFromInlineContextW");
 }
 
-static bool load(struct pdb *pdb, const char *search_path) {
+static bool start_session(struct pdb *pdb, const char *search_path) {
     wchar_t *folders = search_path ? wide_path_of(search_path) : NULL;
-    bool has_session = SymInitializeW(pdb, folders, FALSE);
+    pdb->has_session = SymInitializeW(pdb, folders, FALSE);
     free(folders);
-    if (!has_session)
-        return false;
+    return pdb->has_session;
+}
+
+static void load(void *context) {
+    struct pdb *pdb = context;
     wchar_t *module = wide_path_of(pdb->copy.module);
     IMAGEHLP_MODULEW64 info = {.SizeOfStruct = sizeof info};
-    bool is_loaded =
+    pdb->is_loaded =
         SymLoadModuleExW(pdb, NULL, module, NULL, BASE, pdb->file->image.image_size, NULL, 0) &&
         SymGetModuleInfoW64(pdb, BASE, &info) && info.SymType == SymPdb && !info.PdbUnmatched;
     free(module);
-    if (!is_loaded)
-        SymCleanup(pdb);
-    return is_loaded;
 }
 
 // -1 if it cannot be read.
@@ -104,11 +116,17 @@ static int64_t size_of(const char *path) {
 
 // `source` is a PDB, or NULL to search as the environment says.
 static bool load_copy(struct pdb *pdb, const char *source) {
-    pdb->is_loaded = pdb_copy_create(&pdb->copy, pdb->file, pdb->path) &&
-                     (!source || pdb_copy_fill(&pdb->copy, source)) &&
-                     load(pdb, source ? pdb->copy.folder : NULL);
+    if (pdb_copy_create(&pdb->copy, pdb->file, pdb->path) &&
+        (!source || pdb_copy_fill(&pdb->copy, source)) &&
+        start_session(pdb, source ? pdb->copy.folder : NULL)) {
+        run_guarded(load, pdb);
+        if (source || pdb->is_loaded) {
+            free(pdb->source);
+            pdb->source = string_copy(source ? source : windows_file_name(pdb->copy.pdb));
+        }
+    }
     if (!pdb->is_loaded)
-        pdb_copy_remove(&pdb->copy);
+        unload(pdb);
     return pdb->is_loaded;
 }
 
@@ -196,14 +214,18 @@ static void find_inlined(struct pdb *pdb, DWORD64 address, struct debug_frames *
     }
 }
 
-static void find_frames(void *context, uint64_t rva, struct debug_frames *frames) {
-    struct pdb *pdb = context;
-    end_closed_sessions();
-    if (!pdb->was_sought)
-        seek(pdb, false);
+struct lookup {
+    struct pdb *pdb;
+    uint64_t rva;
+    struct debug_frames *frames;
+};
+
+static void look_up(void *context) {
+    const struct lookup *lookup = context;
+    struct pdb *pdb = lookup->pdb;
+    uint64_t rva = lookup->rva;
     union named_symbol symbol;
-    if (!pdb->is_loaded || rva >= pdb->file->image.image_size ||
-        !SymFromAddrW(pdb, BASE + rva, &(DWORD64){0}, blank_symbol(&symbol)) ||
+    if (!SymFromAddrW(pdb, BASE + rva, &(DWORD64){0}, blank_symbol(&symbol)) ||
         !holds(pdb, &symbol.info, rva))
         return;
     struct debug_frame function = {.name = keep(pdb, symbol.info.Name)};
@@ -211,9 +233,27 @@ static void find_frames(void *context, uint64_t rva, struct debug_frames *frames
     if (symbol.info.Tag == TAG_FUNCTION) {
         if (SymGetLineFromAddrW64(pdb, BASE + rva, &(DWORD){0}, &line))
             set_line(pdb, &function, &line);
-        find_inlined(pdb, BASE + rva, frames);
+        find_inlined(pdb, BASE + rva, lookup->frames);
     }
-    ARRAY_PUSH(frames, function);
+    ARRAY_PUSH(lookup->frames, function);
+}
+
+static void find_frames(void *context, uint64_t rva, struct debug_frames *frames) {
+    struct pdb *pdb = context;
+    size_t count = frames->count;
+    end_closed_sessions();
+    if (!pdb->was_sought)
+        seek(pdb, false);
+    if (pdb->is_loaded && rva < pdb->file->image.image_size &&
+        !run_guarded(look_up, &(struct lookup){pdb, rva, frames})) {
+        frames->count = count;
+        unload(pdb);
+    }
+}
+
+static const char *refused_file(void *context) {
+    const struct pdb *pdb = context;
+    return pdb->is_loaded ? NULL : pdb->source;
 }
 
 struct debug_source pdb_open(const struct pe_file *file, const char *path) {
@@ -224,7 +264,7 @@ struct debug_source pdb_open(const struct pe_file *file, const char *path) {
     struct pdb *pdb = memory_zeroed(1, sizeof *pdb);
     *pdb = (struct pdb){.file = file, .path = string_copy(path)};
     seek(pdb, true);
-    return (struct debug_source){find_frames, close_pdb, pdb};
+    return (struct debug_source){find_frames, close_pdb, pdb, refused_file};
 }
 
 char *pdb_undecorated(const char *name) {
