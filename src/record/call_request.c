@@ -52,7 +52,7 @@ static bool add_item(struct bytes *signature, char *item, struct error *error) {
         return error_set(error, "'%.100s' is not a name for an argument", name);
     char *text = string_format("%s%c%s%s", signature->count ? "," : "", types[index].type,
                                *name ? " " : "", name);
-    bytes_put(signature, text, strlen(text));
+    bytes_put_text(signature, text);
     free(text);
     return true;
 }

@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/os.h"
 
 #include <pthread.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { READER_COUNT = READER_OF_ANYTHING + 3 };
 
@@ -20,19 +20,13 @@ struct readers {
     bool is_closing;
 };
 
-static int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 void job_limit(struct job *job, int64_t duration_ns) {
-    job->deadline_ns = now_ns() + min_i64(duration_ns, INT64_MAX / 2);
+    job->deadline_ns = (int64_t)os_clock_ns() + min_i64(duration_ns, INT64_MAX / 2);
 }
 
 static bool is_given_up(void *context) {
     struct job *job = context;
-    job->is_overdue |= job->deadline_ns && now_ns() > job->deadline_ns;
+    job->is_overdue |= job->deadline_ns && (int64_t)os_clock_ns() > job->deadline_ns;
     return job->is_overdue || job->is_superseded;
 }
 

@@ -16,7 +16,6 @@ DECLARE_NEXT(posix_spawn)
 DECLARE_NEXT(posix_spawnp)
 
 #define PRELOAD "LD_PRELOAD="
-#define OWN_LIBRARY "/$PLATFORM/libweft-"
 
 // The start of this process's LD_PRELOAD entry, up to the last of weft's libraries.
 static char own_preload[4096];
@@ -35,7 +34,7 @@ static char *const *find_entry(char *const *environment, const char *start) {
 static size_t length_of_own_libraries(const char *entry) {
     size_t length = 0;
     for (const char *next = entry; *next; next = entry + length + (entry[length] != '\0')) {
-        const char *end = next + strcspn(next, ": "), *own = strstr(next, OWN_LIBRARY);
+        const char *end = next + strcspn(next, ": "), *own = strstr(next, INVITATION_LIBRARY);
         if (!own || own > end)
             break;
         length = (size_t)(end - entry);
@@ -81,7 +80,7 @@ static int launch_with(const struct launch *launch, char *const *environment) {
 static void report_launch(uint32_t pid, uint64_t flags, const char *path,
                           char *const *environment) {
     char *const *preload = find_entry(environment, PRELOAD);
-    if (!preload || !strstr(*preload, OWN_LIBRARY))
+    if (!preload || !strstr(*preload, INVITATION_LIBRARY))
         flags |= WIRE_LAUNCH_NO_PRELOAD;
     if (!find_entry(environment, INVITATION_VARIABLE "="))
         flags |= WIRE_LAUNCH_NO_INVITATION;

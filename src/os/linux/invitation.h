@@ -12,6 +12,8 @@
 #include <sys/un.h>
 
 #define INVITATION_VARIABLE "WEFT_RECORDER"
+// The libraries that the recorder adds to LD_PRELOAD have this in their paths.
+#define INVITATION_LIBRARY "/$PLATFORM/libweft-"
 
 enum invitation_field {
     INVITATION_PID,

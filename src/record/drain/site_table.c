@@ -22,7 +22,6 @@ void site_table_init(struct site_table *table, const struct wire_memory *memory,
 
 static void forget_names(struct site_table *table) {
     interner_free(&table->named);
-    table->named = (struct interner){0};
     ARRAY_FREE(&table->named_ids);
 }
 

@@ -7,6 +7,9 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
 
 enum {
     LARGEST_COPY = 16 << 20, // copying holds up the thread that takes the stack
@@ -47,6 +50,20 @@ void module_file_close(struct module_file *file) {
 
 uint64_t module_file_address_of(const struct module_file *file, uint64_t offset) {
     return elf_file_address_of(((const struct held_elf *)file)->file, offset);
+}
+
+// A copy in memory, which nobody can write over, or NULL.
+static struct elf_file *private_copy_of(const struct elf_file *file) {
+    int fd = memfd_create("weft-module", MFD_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    off_t done = 0;
+    while ((uint64_t)done < file->size && sendfile(fd, file->fd, &done, file->size - done) > 0)
+        continue;
+    if ((uint64_t)done == file->size && elf_file_is_intact(file))
+        return elf_file_adopt(fd);
+    close(fd);
+    return NULL;
 }
 
 // An open descriptor outlasts a rebuild that makes a new file, but not `cp new old`, and symbols

@@ -1,6 +1,7 @@
 #include "record/linux/procfs.h"
 
 #include <dirent.h>
+#include <inttypes.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,4 +94,32 @@ uint32_t task_outer_tid(uint32_t pid, uint32_t inner_tid) {
             found = tids.items[i];
     ARRAY_FREE(&tids);
     return found;
+}
+
+struct procfs_maps procfs_maps_open(uint32_t pid) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/maps", pid);
+    return (struct procfs_maps){.mapping.pid = pid, .file = fopen(path, "re")};
+}
+
+// A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH".
+bool procfs_maps_next(struct procfs_maps *maps) {
+    struct code_mapping *mapping = &maps->mapping;
+    while (maps->file && getline(&maps->line, &maps->capacity, maps->file) > 0) {
+        int path_at = 0;
+        maps->line[strcspn(maps->line, "\n")] = '\0';
+        if (sscanf(maps->line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                   &mapping->start, &mapping->end, maps->permissions, &mapping->file_offset,
+                   &mapping->inode, &path_at) == 5) {
+            mapping->path = maps->line + path_at;
+            return true;
+        }
+    }
+    return false;
+}
+
+void procfs_maps_close(struct procfs_maps *maps) {
+    if (maps->file)
+        fclose(maps->file);
+    free(maps->line);
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/array.h"
+#include "record/code_mapping.h"
 #include "record/tasks/task_facts.h"
+
+#include <stdio.h>
 
 bool procfs_is_runnable(struct task_id task);
 
@@ -17,3 +20,17 @@ struct tids procfs_threads(uint32_t pid);
 uint32_t procfs_process_of(uint32_t tid);
 // Strict mode counts as more than any number of filters.
 uint32_t procfs_seccomp_filters(struct task_id task);
+
+// Steps through a process's mappings: none, if it is gone or may not be looked at.
+struct procfs_maps {
+    struct code_mapping mapping; // whether or not it is executable; its path lasts for this step
+    char permissions[5];         // such as "r-xp"
+
+    FILE *file;
+    char *line;
+    size_t capacity;
+};
+
+struct procfs_maps procfs_maps_open(uint32_t pid);
+bool procfs_maps_next(struct procfs_maps *maps);
+void procfs_maps_close(struct procfs_maps *maps);

@@ -1,11 +1,9 @@
 // All is read from the process's memory: its files may have been replaced, or be out of reach.
 #include "record/linux/attach/runtimes.h"
 
-#include "base/memory.h"
 #include "os/linux/elf_note.h"
+#include "record/linux/procfs.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { MOST_SEGMENTS = 64, MOST_NOTE_BYTES = 4096 };
@@ -56,14 +54,11 @@ static bool read_attachment(int memory, uint64_t address, struct wire_attachment
            (uintptr_t)attachment->self == address;
 }
 
-// A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". A shared one may be a device's.
-static void look_at_mapping(struct runtimes *runtimes, int memory, const char *line) {
-    uint64_t start, offset, inode;
-    char permissions[5];
-    if (sscanf(line, "%" SCNx64 "-%*x %4s %" SCNx64 " %*s %" SCNu64, &start, permissions, &offset,
-               &inode) != 4 ||
-        offset || !inode || permissions[0] != 'r' || permissions[3] != 'p' ||
-        map_get(&runtimes->foreign, start) == inode)
+// A shared one may be a device's.
+static void look_at_mapping(struct runtimes *runtimes, int memory, const struct procfs_maps *maps) {
+    uint64_t start = maps->mapping.start, inode = maps->mapping.inode;
+    if (maps->mapping.file_offset || !inode || maps->permissions[0] != 'r' ||
+        maps->permissions[3] != 'p' || map_get(&runtimes->foreign, start) == inode)
         return;
     struct wire_attachment attachment;
     uint64_t address = marked_in_module(memory, start);
@@ -74,18 +69,15 @@ static void look_at_mapping(struct runtimes *runtimes, int memory, const char *l
 }
 
 bool runtimes_find(struct runtimes *runtimes) {
-    char *path = string_format("/proc/%u/maps", runtimes->target->pid), *line = NULL;
-    int memory = target_open_memory(runtimes->target);
-    FILE *maps = memory >= 0 ? fopen(path, "re") : NULL;
     runtimes->copies.count = 0;
-    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;)
-        look_at_mapping(runtimes, memory, line);
-    if (maps)
-        fclose(maps);
-    if (memory >= 0)
-        close(memory);
-    free(line);
-    free(path);
+    int memory = target_open_memory(runtimes->target);
+    if (memory < 0)
+        return false;
+    struct procfs_maps maps = procfs_maps_open(runtimes->target->pid);
+    while (procfs_maps_next(&maps))
+        look_at_mapping(runtimes, memory, &maps);
+    procfs_maps_close(&maps);
+    close(memory);
     return runtimes->copies.count;
 }
 

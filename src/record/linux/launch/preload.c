@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "os/linux/invitation.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -138,7 +139,7 @@ bool preload_find(struct preload *preload, struct error *error) {
 char *preload_entry(const struct preload *preload, const char *const *names) {
     char *entry = string_copy("LD_PRELOAD=");
     for (; *names; names++) {
-        char *longer = string_format("%s%s/$PLATFORM/libweft-%s.so%s", entry, preload->folder,
+        char *longer = string_format("%s%s" INVITATION_LIBRARY "%s.so%s", entry, preload->folder,
                                      *names, names[1] ? ":" : "");
         free(entry);
         entry = longer;
@@ -146,7 +147,7 @@ char *preload_entry(const struct preload *preload, const char *const *names) {
     // An outer recording's libraries make way: a process takes part in one recording.
     char *users = string_copy(getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : ""), *rest = users;
     for (char *library; (library = strsep(&rest, ": "));) {
-        if (!*library || strstr(library, "/$PLATFORM/libweft-"))
+        if (!*library || strstr(library, INVITATION_LIBRARY))
             continue;
         char *longer = string_format("%s:%s", entry, library);
         free(entry);

@@ -36,8 +36,8 @@ struct kernel_time *kernel_time_create(struct trace_writer *writer, struct tasks
 }
 
 void kernel_time_destroy(struct kernel_time *account) {
-    for (size_t i = 0; i < account->unexplained_by_tid.capacity; i++)
-        free((void *)(uintptr_t)account->unexplained_by_tid.entries[i].value);
+    MAP_EACH (entry, &account->unexplained_by_tid)
+        free((void *)(uintptr_t)entry->value);
     map_free(&account->unexplained_by_tid);
     free(account);
 }

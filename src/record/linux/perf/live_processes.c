@@ -82,7 +82,7 @@ const struct address_space *live_processes_space(struct live_processes *processe
 }
 
 void live_processes_free(struct live_processes *processes) {
-    for (size_t i = 0; i < processes->by_pid.capacity; i++)
-        destroy((void *)(uintptr_t)processes->by_pid.entries[i].value);
+    MAP_EACH (entry, &processes->by_pid)
+        destroy((void *)(uintptr_t)entry->value);
     map_free(&processes->by_pid);
 }

@@ -1,5 +1,8 @@
 #include "record/linux/perf/ring.h"
 
+#include "base/binary_heap.h"
+#include "base/numbers.h"
+
 #include "record/linux/perf/records.h"
 
 #include <string.h>
@@ -82,16 +85,9 @@ static bool read_time(struct ring_cursor *cursor, uint64_t until) {
     return cursor->time <= until;
 }
 
-static void sift_down(struct ring_merger *merger, size_t index) {
-    struct ring_cursor *heap = merger->heap.items;
-    for (size_t child; (child = 2 * index + 1) < merger->heap.count; index = child) {
-        child += child + 1 < merger->heap.count && heap[child + 1].time < heap[child].time;
-        if (heap[index].time <= heap[child].time)
-            return;
-        struct ring_cursor parent = heap[index];
-        heap[index] = heap[child];
-        heap[child] = parent;
-    }
+static int compare_cursors(const void *first, const void *second) {
+    return COMPARE(((const struct ring_cursor *)first)->time,
+                   ((const struct ring_cursor *)second)->time);
 }
 
 void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t count,
@@ -102,8 +98,7 @@ void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t co
         if (read_time(&cursor, time))
             ARRAY_PUSH(&merger->heap, cursor);
     }
-    for (size_t i = merger->heap.count / 2; i-- > 0;)
-        sift_down(merger, i);
+    ARRAY_SORT(&merger->heap, compare_cursors);
 }
 
 static void pass_first_record(struct ring_merger *merger) {
@@ -117,7 +112,7 @@ static void pass_first_record(struct ring_merger *merger) {
         __atomic_store_n(&cursor->ring->control->data_tail, cursor->position, __ATOMIC_RELEASE);
     if (!has_more)
         *cursor = merger->heap.items[--merger->heap.count];
-    sift_down(merger, 0);
+    binary_heap_sift_down(cursor, merger->heap.count, sizeof *cursor, compare_cursors);
 }
 
 static const void *in_one_piece(struct ring_merger *merger, const struct ring_cursor *cursor) {

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "os/host.h"
+#include "os/os.h"
 #include "record/linux/perf/running_threads.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/perf/translator.h"
@@ -42,7 +43,7 @@ static uint64_t drain(struct sampler *sampler) {
     struct events *events = &sampler->events;
     uint64_t exits = 0;
     pthread_mutex_lock(&sampler->lock);
-    uint64_t now = translator_clock();
+    uint64_t now = os_clock_ns();
     ARRAY_EACH (ring, &events->rings)
         if (is_full(sampler, ring))
             translator_overrun(sampler->translator, ring, now);
@@ -228,6 +229,6 @@ void sampler_finish(struct sampler *sampler) {
     drain(sampler);
     ARRAY_EACH (ring, &sampler->events.rings)
         translator_lost(sampler->translator, ring, events_unreported_losses(&sampler->events, ring),
-                        translator_clock());
+                        os_clock_ns());
     destroy(sampler);
 }

@@ -3,11 +3,12 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "os/os.h"
 #include "record/linux/perf/kernel_time.h"
 #include "record/linux/perf/live_processes.h"
 #include "record/linux/perf/records.h"
-#include "record/linux/stack_copy.h"
 #include "record/linux/procfs.h"
+#include "record/linux/stack_copy.h"
 #include "record/waits.h"
 
 #include <time.h>
@@ -30,12 +31,6 @@ struct news {
     int64_t time_ns;
     struct ring *ring;
 };
-
-uint64_t translator_clock(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
-}
 
 static int64_t trace_time(const struct translator *translator, uint64_t time) {
     return max_i64((int64_t)time - translator->options.origin_ns, 0);
@@ -121,7 +116,7 @@ static void take_sample(struct translator *translator, const struct news *news) 
 
 static void take_mapping(struct translator *translator, const struct news *news) {
     struct code_mapping mapping = record_parse_mapping(news->record);
-    mapping.age_ns = trace_time(translator, translator_clock()) - news->time_ns;
+    mapping.age_ns = trace_time(translator, os_clock_ns()) - news->time_ns;
     live_processes_mapped(&translator->processes, &mapping);
     struct trace_load row = {news->time_ns, 0, mapping.path};
     if (mapping.path[0] == '/' && mapping.path[1] != '/') {

@@ -7,9 +7,6 @@
 
 struct translator;
 
-// CLOCK_MONOTONIC_RAW, with which the records are stamped.
-uint64_t translator_clock(void);
-
 struct translator *translator_create(const struct sampler_options *options,
                                      const struct events *events);
 // Both write the waits that still go on. The second also frees it.
