@@ -16,21 +16,16 @@ struct step {
 struct gathering {
     struct call_tree tree;
     const struct trace_filter *filter;
-    struct map nodes; // by parent and site, which spares looking up the name
-    struct step recent[RECENT_STEPS];
+    struct step recent[RECENT_STEPS]; // spares most of them looking up the name
     ARRAY(struct level) path;
     ARRAY(struct cost) costs; // by node
 };
 
 static uint32_t find_child(struct gathering *gathering, uint32_t parent, uint32_t id) {
-    uint32_t node = (uint32_t)map_get(&gathering->nodes, map_pair_key(parent, id));
-    if (node)
-        return node;
     const struct trace_site *site = trace_site(gathering->tree.trace, id);
-    node = call_tree_child(
+    uint32_t node = call_tree_child(
         &gathering->tree, parent,
         &(struct trace_symbol){.function = site->name, .file = site->file, .line = site->line});
-    map_put(&gathering->nodes, map_pair_key(parent, id), node);
     ARRAY_EXTEND(&gathering->costs, (size_t)node + 1);
     return node;
 }
@@ -69,9 +64,8 @@ struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filte
     trace_walk_zone_paths(trace, filter, add_zones, &gathering);
     for (uint32_t node = 1; node < gathering.costs.count; node++)
         call_tree_charge(&gathering.tree, node, gathering.costs.items[node]);
-    call_tree_finish(&gathering.tree);
-    map_free(&gathering.nodes);
     ARRAY_FREE(&gathering.path);
     ARRAY_FREE(&gathering.costs);
+    call_tree_finish(&gathering.tree);
     return gathering.tree;
 }
