@@ -3,10 +3,14 @@
 
 #include <stdio.h>
 
-size_t text_decode(const char *text, uint32_t *character) {
+// What decode() gives for a byte that is not part of valid UTF-8.
+enum { INVALID = 0x110000 };
+
+// Reads one character of a string and returns its length, which is 1 for an invalid byte.
+static size_t decode(const char *text, uint32_t *character) {
     static const uint32_t least_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
     const uint8_t *bytes = (const uint8_t *)text;
-    *character = bytes[0] < 0x80 ? bytes[0] : TEXT_INVALID;
+    *character = bytes[0] < 0x80 ? bytes[0] : INVALID;
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
         return 1;
     size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
@@ -17,13 +21,14 @@ size_t text_decode(const char *text, uint32_t *character) {
         value = value << 6 | (bytes[i] & 0x3f);
     }
     bool is_surrogate = value >= 0xd800 && value <= 0xdfff;
-    if (value < least_of_length[length] || value >= TEXT_INVALID || is_surrogate)
+    if (value < least_of_length[length] || value >= INVALID || is_surrogate)
         return 1;
     *character = value;
     return length;
 }
 
-bool text_is_control(uint32_t character) {
+// Line separators and the marks that change the writing direction count too.
+static bool is_control(uint32_t character) {
     if (character < 0xa0)
         return character < 0x20 || character >= 0x7f;
     return character == 0x61c || character == 0x200e || character == 0x200f ||
@@ -35,7 +40,7 @@ static void put_escape(struct bytes *out, uint32_t character, uint8_t first_byte
     char escape[16];
     if (character == '\n' || character == '\r' || character == '\t')
         sprintf(escape, "\\%c", character == '\n' ? 'n' : character == '\r' ? 'r' : 't');
-    else if (character < 0x80 || character == TEXT_INVALID)
+    else if (character < 0x80 || character == INVALID)
         sprintf(escape, "\\x%02x", first_byte);
     else
         sprintf(escape, "\\u%04x", character);
@@ -46,8 +51,8 @@ void text_put_printable(struct bytes *out, const char *text) {
     const char *pending = text;
     while (*text) {
         uint32_t character;
-        size_t length = text_decode(text, &character);
-        if (character == TEXT_INVALID || text_is_control(character)) {
+        size_t length = decode(text, &character);
+        if (character == INVALID || is_control(character)) {
             bytes_put(out, pending, (size_t)(text - pending));
             put_escape(out, character, (uint8_t)*text);
             pending = text + length;
@@ -72,7 +77,7 @@ size_t text_width(const char *printable) {
     size_t width = 0;
     while (*printable) {
         uint32_t character;
-        printable += text_decode(printable, &character);
+        printable += decode(printable, &character);
         width += character_width(character);
     }
     return width;
@@ -82,7 +87,7 @@ size_t text_fitting_length(const char *printable, size_t columns) {
     size_t length = 0, width = 0;
     while (printable[length]) {
         uint32_t character;
-        size_t next = length + text_decode(printable + length, &character);
+        size_t next = length + decode(printable + length, &character);
         width += character_width(character);
         if (width > columns)
             break;
@@ -122,7 +127,7 @@ static void put_json_escape(struct bytes *out, uint32_t character) {
     char escape[8] = {'\\', character == '\n' ? 'n' : (char)character};
     if (character != '"' && character != '\\' && character != '\n')
         snprintf(escape, sizeof escape, "\\u%04x",
-                 character == TEXT_INVALID ? 0xfffd : character & 0xffff);
+                 character == INVALID ? 0xfffd : character & 0xffff);
     bytes_put_text(out, escape);
 }
 
@@ -131,9 +136,9 @@ void text_put_json(struct bytes *out, const char *text) {
     ARRAY_PUSH(out, '"');
     while (*text) {
         uint32_t character;
-        size_t length = text_decode(text, &character);
-        if (character == '"' || character == '\\' || character == TEXT_INVALID ||
-            text_is_control(character)) {
+        size_t length = decode(text, &character);
+        if (character == '"' || character == '\\' || character == INVALID ||
+            is_control(character)) {
             bytes_put(out, pending, (size_t)(text - pending));
             put_json_escape(out, character);
             pending = text + length;

@@ -5,14 +5,6 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 
-// What text_decode() gives for a byte that is not part of valid UTF-8.
-enum { TEXT_INVALID = 0x110000 };
-
-// Reads one character of a string and returns its length, which is 1 for an invalid byte.
-size_t text_decode(const char *text, uint32_t *character);
-// True for control characters, line separators and the marks that change the writing direction.
-bool text_is_control(uint32_t character);
-
 // A copy of `text` with controls and invalid bytes spelled out: \n, \x1b, \u202e. Release with
 // free().
 MEMORY_NEW_BLOCK char *text_printable(const char *text);

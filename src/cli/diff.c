@@ -44,9 +44,9 @@ static bool add_run(struct runs *runs, const char *path) {
         return false;
     ARRAY_PUSH(runs, trace);
     if (trace_row_count(trace, TRACE_LOSSES))
-        text_say("warning: %s has losses, which its summary lists", path);
+        input_warn("%s has losses, which its summary lists", path);
     if (!trace_is_finished(trace))
-        text_say("warning: %s is incomplete", path);
+        input_warn("%s is incomplete", path);
     return true;
 }
 
@@ -90,10 +90,10 @@ static bool check_coverage(const struct comparison *comparison, enum diff_unit u
         const struct diff_table *table = &comparison->tables[kind];
         has_rows |= table->rows.count > 0;
         if (!table->is_compared && (table->runs_with[BEFORE] || table->runs_with[AFTER]))
-            text_say("warning: '%s' is left out, since only %zu of %zu runs before and %zu of %zu "
-                     "after have it",
-                     diff_kind_names[kind], table->runs_with[BEFORE], comparison->runs[BEFORE],
-                     table->runs_with[AFTER], comparison->runs[AFTER]);
+            input_warn("'%s' is left out, since only %zu of %zu runs before and %zu of %zu "
+                       "after have it",
+                       diff_kind_names[kind], table->runs_with[BEFORE], comparison->runs[BEFORE],
+                       table->runs_with[AFTER], comparison->runs[AFTER]);
     }
     const char *fault = !has_rows ? "these traces have nothing to compare"
                         : unit == DIFF_PER_FRAME && !comparison->is_per_frame

@@ -1,194 +1,23 @@
+// weft record: runs a session, and tells the user how it goes.
 #include "analysis/shortfalls.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/flight_request.h"
 #include "cli/live_view.h"
-#include "cli/options.h"
+#include "cli/record_request.h"
 #include "cli/status_line.h"
-#include "record/session.h"
 #include "record/tasks/command.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-enum {
-    EXIT_WEFT_FAILED = 125,
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-    DEFAULT_SAMPLE_HZ = 999,
-    MOST_SAMPLE_HZ = 100000,
-};
-
-#define DEFAULT_BUFFER_BYTES (UINT64_C(24) << 20)
-#define LEAST_BUFFER_BYTES (UINT64_C(4) << 10)
-#define MOST_SAMPLE_BYTES (UINT64_C(1) << 40)
-#define MOST_BUFFER_BYTES (UINT64_C(4) << 30)
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 // What shows the recording's progress.
 struct displays {
     struct status_line status_line;
     struct live_view view;
 };
-
-static bool option_rate(const char *value, void *target, struct error *error) {
-    int64_t hz;
-    if (!parse_integer(value, 1, MOST_SAMPLE_HZ, &hz, error))
-        return false;
-    *(uint32_t *)target = (uint32_t)hz;
-    return true;
-}
-
-static bool option_buffer(const char *value, void *target, struct error *error) {
-    uint64_t *bytes = target;
-    return parse_size(value, bytes, error) &&
-           ((*bytes >= LEAST_BUFFER_BYTES && *bytes <= MOST_BUFFER_BYTES) ||
-            error_set(error, "'%s' is not between 4k and 4g", value));
-}
-
-static bool option_interval(const char *value, void *target, struct error *error) {
-    uint64_t *bytes = target;
-    return parse_size(value, bytes, error) &&
-           ((*bytes && *bytes <= MOST_SAMPLE_BYTES) ||
-            error_set(error, "'%s' is not between 1 and 1024g", value));
-}
-
-static bool option_on_full(const char *value, void *target, struct error *error) {
-    int choice;
-    if (!parse_choice(value, (const char *const[]){"wait", "drop", NULL}, &choice, error))
-        return false;
-    *(bool *)target = choice == 1;
-    return true;
-}
-
-static bool option_pid(const char *value, void *target, struct error *error) {
-    int64_t pid;
-    if (!parse_integer(value, 1, INT32_MAX, &pid, error))
-        return false;
-    *(uint32_t *)target = (uint32_t)pid;
-    return true;
-}
-
-static bool option_length(const char *value, void *target, struct error *error) {
-    return option_duration(value, target, error) &&
-           (*(int64_t *)target > 0 || error_set(error, "'%s' is no time at all", value));
-}
-
-static const char *fault_of_subject(const struct session_options *session, bool has_command) {
-    if (session_obstacle(session))
-        return session_obstacle(session);
-    if (!session->pid)
-        return !has_command ? "no command to run, and no -p PID to attach to"
-               : session->duration_ns || session->ignores_seccomp
-                   ? "--duration and --ignore-seccomp go with -p"
-                   : NULL;
-    if (has_command)
-        return "give a command or -p PID, not both";
-    if (session->heap || session->heap_sample_bytes || session->locks ||
-        call_request_needs_hooks(&session->calls))
-        return "--heap, --locks, --calls, --gl and --gpu preload a library, so they need a command and not -p";
-    return NULL;
-}
-
-static bool option_calls(const char *value, void *target, struct error *error) {
-    return call_request_add(target, value, error);
-}
-
-static bool option_functions(const char *value, void *target, struct error *error) {
-    return function_filter_add(target, value, error);
-}
-
-static bool parse_arguments(int argc, char **argv, struct session_options *session,
-                            bool *wants_view, int *status) {
-    bool gl = false, gpu = false, call_stacks = false;
-    bool no_sample = false;
-    const struct cli_option options[] = {
-        {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
-         &session->output},
-        {"pid", 'p', "PID", "attach to a running process, instead of running a command", option_pid,
-         &session->pid},
-        {"duration", 0, "TIME", "with -p: stop after that long, not only at Ctrl-C", option_length,
-         &session->duration_ns},
-        {"ignore-seccomp", 0, NULL, "with -p: take zones even of a process that filters its calls",
-         option_flag, &session->ignores_seccomp},
-        {"sample", 0, "HZ", "CPU samples a second on each thread (999)", option_rate,
-         &session->sample_hz},
-        {"no-sample", 0, NULL, "use no kernel source: no samples and no waits", option_flag,
-         &no_sample},
-        {"waits", 0, NULL, "record where each thread blocks, and who wakes it", option_flag,
-         &session->waits},
-        {"etw", 0, NULL, "on Windows, elevated: sample with the kernel logger", option_flag,
-         &session->etw},
-        {"locks", 0, NULL, "record waits for mutexes, and who held them", option_flag,
-         &session->locks},
-        {"heap", 0, NULL, "record every allocation, with its stack", option_flag, &session->heap},
-        {"heap-sample", 0, "BYTES", "record one allocation in about that many bytes",
-         option_interval, &session->heap_sample_bytes},
-        {"stacks", 0, NULL, "take the stack of every zone and message", option_flag,
-         &session->takes_all_stacks},
-        {"calls", 0, "PATTERN,...", "record calls into libraries: [!][CALLER:]NAME[@LIBRARY]",
-         option_calls, &session->calls},
-        {"gl", 0, NULL, "record all GL, GLES, EGL and GLX calls, and swaps as frames", option_flag,
-         &gl},
-        {"gpu", 0, NULL, "the same, with the GPU's time for frames, groups and draws", option_flag,
-         &gpu},
-        {"call-stacks", 0, NULL, "take the stack of each of those calls", option_flag,
-         &call_stacks},
-        {"functions", 0, "PATTERN,...", "of -finstrument-functions keep only these; ! excludes",
-         option_functions, &session->functions},
-        {"function-depth", 0, "N", "keep only functions up to that depth", option_limit,
-         &session->functions.most_depth},
-        {"function-min", 0, "TIME", "keep only functions that take that long", option_duration,
-         &session->functions.least_ns},
-        {"last", 0, "SIZE", "keep only the newest events; save them at the end and on SIGUSR1",
-         option_last, &session->flight},
-        {"trigger", 0, "NAME>TIME", "save the time around each slower zone or frame of that name",
-         option_trigger, &session->flight},
-        {"around", 0, "TIME", "how much before and after it (2s)", option_duration,
-         &session->flight.around_ns},
-        {"max-saves", 0, "N", "the most files that the program may cause (10)", option_limit,
-         &session->flight.most_saves},
-        {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
-         &session->buffer_bytes},
-        {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
-         &session->drops_when_full},
-        {"leave-children", 0, NULL, "stop when the command ends, even if its children live on",
-         option_flag, &session->leaves_children},
-        {"view", 0, NULL, "show the trace in a browser as it grows", option_flag, wants_view},
-    };
-    const struct syntax syntax = {
-        .command = "record",
-        .usage = "[OPTIONS] {[--] COMMAND... | -p PID}",
-        .description = "Runs the command, and records it and all that it starts until they end.\n"
-                       "With -p it records a running process for a while, and leaves it running.",
-        .options = options,
-        .option_count = COUNT_OF(options),
-        .options_come_first = true,
-        .usage_status = EXIT_WEFT_FAILED,
-    };
-    struct operands operands;
-    if (!options_parse(&syntax, argc, argv, &operands, status))
-        return false;
-    session->calls.wire.flags = (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
-                                (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
-    struct error error;
-    const char *fault = !call_request_check(&session->calls, &error) ? error.message
-                        : !flight_request_complete(&session->flight, *wants_view, &error)
-                            ? error.message
-                        : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
-                        : no_sample && session->etw       ? "--etw contradicts --no-sample"
-                        : no_sample && session->waits     ? "--waits contradicts --no-sample"
-                                                      : fault_of_subject(session, operands.count);
-    if (fault) {
-        *status = usage_error(&syntax, "%s", fault);
-        return false;
-    }
-    session->argv = operands.words;
-    session->heap |= session->heap_sample_bytes != 0;
-    if (!no_sample && !session->sample_hz)
-        session->sample_hz = DEFAULT_SAMPLE_HZ;
-    return true;
-}
 
 static void show_notice(void *context, const char *line) {
     (void)context;
@@ -216,7 +45,7 @@ static void show_progress(void *context, const struct session_progress *progress
 static void list_count(struct bytes *list, uint64_t count, const char *one, const char *many) {
     char *item = string_format("%s%s %s", list->count ? ", " : "", format_count(count).text,
                                count == 1 ? one : many);
-    bytes_put(list, item, strlen(item));
+    bytes_put_text(list, item);
     free(item);
 }
 
@@ -293,19 +122,15 @@ static int record(const struct session_options *options, struct displays *displa
 
 int command_record(int argc, char **argv) {
     memory_set_failure_status(EXIT_WEFT_FAILED);
+    struct record_request request;
     struct displays displays = {0};
-    struct session_options options = {.output = "trace.weft",
-                                      .flight.around_ns = FLIGHT_UNSET,
-                                      .buffer_bytes = DEFAULT_BUFFER_BYTES,
-                                      .observer = {show_notice, show_progress, &displays}};
     int status;
-    bool wants_view = false;
-    if (parse_arguments(argc, argv, &options, &wants_view, &status))
-        status = !wants_view || live_view_prepare(&displays.view, options.output)
-                     ? record(&options, &displays)
+    if (record_request_parse(&request, argc, argv, &status)) {
+        request.session.observer = (struct session_observer){show_notice, show_progress, &displays};
+        status = !request.wants_view || live_view_prepare(&displays.view, request.session.output)
+                     ? record(&request.session, &displays)
                      : EXIT_WEFT_FAILED;
-    call_request_free(&options.calls);
-    function_filter_free(&options.functions);
-    flight_options_free(&options.flight);
+    }
+    record_request_release(&request);
     return status;
 }

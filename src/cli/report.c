@@ -40,8 +40,7 @@ static bool read_suppressions(struct report_request *request) {
 static void print_report(const struct report_request *request, struct report *report) {
     int64_t end_ns = trace_end_ns(report->trace);
     if (report->filter.from_ns > end_ns)
-        text_say("warning: --from is past the end of the trace, at %s",
-                 format_duration(end_ns).text);
+        input_warn("--from is past the end of the trace, at %s", format_duration(end_ns).text);
     report->out = document_open(request->format, request->table);
     report_write(report, request->kind);
 }

@@ -70,14 +70,19 @@ const char *text_of_count(struct report *report, uint64_t count, const char *nou
 const char *text_of_thread(struct report *report, uint32_t id);
 // "parse.c:12", or NULL without a file.
 const char *text_of_source(struct report *report, const char *file, uint32_t line);
+// "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack);
 // Printable, and no wider than `columns`, with an ellipsis where it was cut.
 const char *text_cut_to(struct report *report, const char *text, size_t columns);
 // The trace's path as one word of a shell command.
 const char *text_of_path(struct report *report);
 // What follows the last slash of a module's path; NULL if the module is unknown.
 const char *module_name(const struct report *report, uint32_t module);
+// Both end the life of those texts. The first keeps the room for more.
+void forget_texts(struct report *report);
 void release_texts(struct report *report);
 
+// The parts of one report that another prints too.
 void put_zone_table(struct report *report, const struct zone_stats *stats, size_t usual_rows);
 void put_frame_table(struct report *report, const struct frame_stats *stats, size_t usual_rows);
 void put_cpu_heading(struct report *report, const struct cpu_profile *profile);
@@ -99,12 +104,11 @@ struct time_split time_split_of(const struct report *report, int64_t total_ns, s
     {"preempted_ns", "preempted", STYLE_DURATION, true, true, .spare = (spareness) + 1},           \
     {"blocked_ns", "blocked", STYLE_DURATION, true, true, .spare = (spareness)}
 // clang-format on
-// "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
-const char *text_of_callers(struct report *report, const char *callee, uint32_t stack);
+
 // Where the filter's threads were blocked the longest, and who woke them, if that is known.
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 
-// The summary's lines on the heap. False if there are none.
+// The summary's lines on those. False if there are none.
 bool put_heap_summary(struct report *report);
 bool put_calls_summary(struct report *report, const struct call_stats *stats);
 // What accounts for the difference between a slow frame and the median one.

@@ -89,59 +89,45 @@ static void put_notes(struct report *report) {
     put_rest(report, count, room);
 }
 
-static bool has_allocations(struct report *report) {
-    return trace_allocation_count(report->trace) > 0;
+// The reports that have more to say about this trace.
+typedef ARRAY(const char *) report_names;
+
+static void offer_if(bool has_content, report_names *names, const char *name) {
+    if (has_content)
+        ARRAY_PUSH(names, name);
 }
 
-static bool has_gpu_zones(struct report *report) {
-    return trace_row_count(report->trace, TRACE_GPU_ZONES) > 0;
+static void put_next_steps(struct report *report, report_names *names) {
+    const struct trace *trace = report->trace;
+    offer_if(trace_row_count(trace, TRACE_GPU_ZONES), names, "gpu");
+    offer_if(trace_row_count(trace, TRACE_FIBER_RUNS), names, "fibers");
+    offer_if(trace_row_count(trace, TRACE_SPANS), names, "spans");
+    offer_if(trace_row_count(trace, TRACE_FLOW_STEPS), names, "flows");
+    offer_if(trace_row_count(trace, TRACE_LOCK_WAITS), names, "locks");
+    offer_if(trace_has_waits(trace), names, "waits");
+    const char *path = text_of_path(report);
+    document_heading(report->out, TONE_STRONG, "More", NULL);
+    ARRAY_EACH (name, names)
+        document_line(report->out, TONE_PLAIN, "weft report %s %s", *name, path);
+    document_line(report->out, TONE_PLAIN, "weft view %s", path);
+    document_line(report->out, TONE_PLAIN, "weft query %s 'SELECT * FROM threads'", path);
 }
-
-static bool has_fibers(struct report *report) {
-    return trace_row_count(report->trace, TRACE_FIBER_RUNS) > 0;
-}
-
-static bool has_spans(struct report *report) {
-    return trace_row_count(report->trace, TRACE_SPANS) > 0;
-}
-
-static bool has_lock_waits(struct report *report) {
-    return trace_row_count(report->trace, TRACE_LOCK_WAITS) > 0;
-}
-
-static bool has_flows(struct report *report) {
-    return trace_row_count(report->trace, TRACE_FLOW_STEPS) > 0;
-}
-
-// The summary's parts that have a report of their own.
-static const struct {
-    const char *report;
-    bool (*put)(struct report *report); // false if there was nothing; NULL for the calls
-} parts[] = {{"zones", put_zones},       {"frames", put_frames},     {"cpu", put_cpu},
-             {"heap", put_heap_summary}, {"leaks", has_allocations}, {"calls", NULL},
-             {"gpu", has_gpu_zones},     {"fibers", has_fibers},     {"spans", has_spans},
-             {"flows", has_flows},       {"locks", has_lock_waits}};
 
 void report_summary(struct report *report) {
-    put_recording(report);
     struct call_stats calls;
+    report_names more = {0};
+    put_recording(report);
     put_endings(report, &calls);
-    bool is_shown[COUNT_OF(parts)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        is_shown[i] = parts[i].put ? parts[i].put(report) : put_calls_summary(report, &calls);
-    call_stats_free(&calls);
+    offer_if(put_zones(report), &more, "zones");
+    offer_if(put_frames(report), &more, "frames");
+    offer_if(put_cpu(report), &more, "cpu");
+    offer_if(put_heap_summary(report), &more, "heap");
+    offer_if(trace_allocation_count(report->trace), &more, "leaks");
+    offer_if(put_calls_summary(report, &calls), &more, "calls");
     put_counters(report);
     put_shortfalls(report);
     put_notes(report);
-
-    document_heading(report->out, TONE_STRONG, "More", NULL);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (is_shown[i])
-            document_line(report->out, TONE_PLAIN, "weft report %s %s", parts[i].report,
-                          text_of_path(report));
-    if (trace_has_waits(report->trace))
-        document_line(report->out, TONE_PLAIN, "weft report waits %s", text_of_path(report));
-    document_line(report->out, TONE_PLAIN, "weft view %s", text_of_path(report));
-    document_line(report->out, TONE_PLAIN, "weft query %s 'SELECT * FROM threads'",
-                  text_of_path(report));
+    put_next_steps(report, &more);
+    call_stats_free(&calls);
+    ARRAY_FREE(&more);
 }
