@@ -35,4 +35,5 @@ def content_of(trace, columns):
 def paths_in(path):
     """Whatever looks like an absolute path among a trace's decompressed texts."""
     return {found.decode() for block in read_blocks(path.read_bytes()) for column in block.columns
-            for found in re.findall(rb"(?<![\w.+/-])(?:/[\w.+-]{2,}){2,}", column.data)}
+            for found in re.findall(rb"(?<![\w.+/-])(?:/[\w.+-]{2,}){2,}",
+                                    column.data.replace(b"\\", b"/"))}

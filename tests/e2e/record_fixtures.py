@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """record_fixtures.py LABEL [KIND...]: adds the traces that tests/fixtures/LABEL-*.weft lacks.
 
-It records with the build in $WEFT_BUILD, or else build/release, and must be run by root.
+It records with the build in $WEFT_BUILD, or else build/release, and must be run by root. The
+Windows kinds need `make windows` and Wine.
 """
 import errno
 import json
@@ -11,12 +12,14 @@ import signal
 import sys
 from pathlib import Path
 
+import wine
 from fixture_content import FIXTURES, content_of, paths_in, present_columns
 from harness import (AS_ORDINARY_USER, BUILD, PROGRAMS, ROOT, Trace, Weft, finish, run, wait_until)
 
 # All that a trace can name is copied here, so that it tells nothing of the checkout.
 FOLDER = Path("/tmp/weft-fixtures")
-SYSTEM_FOLDERS = ("/usr/", "/lib/", "/bin/", f"{FOLDER}/")
+SYSTEM_FOLDERS = ("/usr/", "/lib/", "/bin/", "/windows/", f"{FOLDER}/")
+SOFTWARE_RENDERER = {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DISABLE": "true"}
 
 
 def scene(name, *options, **more):
@@ -28,8 +31,7 @@ def without_perf(name, *options):
 
 
 def gl(weft):
-    return weft.record("./gl_scene", options=["--no-sample", "--gpu"],
-                       env={"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DISABLE": "true"})
+    return weft.record("./gl_scene", options=["--no-sample", "--gpu"], env=SOFTWARE_RENDERER)
 
 
 def killed_recorder(weft):
@@ -56,6 +58,57 @@ def imported(name):
     return record
 
 
+def functions(weft):
+    return weft.record("./inlined_calls")
+
+
+def symbolized(record):
+    def record_and_symbolize(weft):
+        trace = record(weft)
+        weft.run("symbolize", trace.path.name, "--symbols", "symbols")
+        return trace
+    return record_and_symbolize
+
+
+def on_windows(weft):
+    wine.boot()
+    windows = wine.Windows(weft)
+    installed = shutil.copytree(wine.BUILD, FOLDER / "windows", dirs_exist_ok=True)
+    windows.binary = installed / "bin" / "weft.exe"
+    return windows
+
+
+def build_for_windows(windows, source, name, *flags, **options):
+    return windows.compile(source, f"-ffile-prefix-map={PROGRAMS}/=",
+                           f"-ffile-prefix-map={wine.BUILD}=.", *flags, name=name, **options).name
+
+
+def windows_marks(weft):
+    windows = on_windows(weft)
+    return windows.record(build_for_windows(windows, "every_macro.c", "marks.exe", "-pthread"),
+                          options=["--no-sample"])
+
+
+def windows_gl(weft):
+    windows, trace = on_windows(weft), weft.new_trace()
+    program = build_for_windows(windows, "gl_scene.c", "gl.exe", "-DLINKED_GL", "-lopengl32",
+                                "-lgdi32")
+    run(["xvfb-run", "-a", "wine", windows.binary, "record", "-o", trace.path, "--no-sample",
+         "--gpu", program], **windows.options(env=SOFTWARE_RENDERER))
+    return trace
+
+
+def windows_plugins(*options, steps="load one.dll\nrun\nunload\nload two.dll\nrun\n", status=0):
+    def record(weft):
+        windows = on_windows(weft)
+        for name in ("one", "two"):
+            build_for_windows(windows, "windows/named_plugin.cpp", f"{name}.dll", "-shared",
+                              f"-DBUILD={name}", link=None)
+        host = build_for_windows(windows, "windows/plugin_host.c", "host.exe", link=None)
+        return windows.record(host, options=options, input=steps, status=status)
+    return record
+
+
 KINDS = {
     "zones": scene("zones", "--no-sample"),
     "busy": scene("busy", "--no-sample"),
@@ -79,6 +132,14 @@ KINDS = {
     "cut": cut,
     "imported-json": imported("phases.json"),
     "imported-perf": imported("perf.txt"),
+    "stripped-functions": functions,
+    "symbolized": symbolized(functions),
+    "windows-marks": windows_marks,
+    "windows-samples": windows_plugins(),
+    "windows-heap": windows_plugins("--no-sample", "--heap"),
+    "windows-gl": windows_gl,
+    "windows-crash": windows_plugins("--no-sample", steps="run\n", status=5),
+    "windows-symbolized": symbolized(windows_plugins("--heap")),
 }
 
 
@@ -86,12 +147,19 @@ def prepare():
     FOLDER.mkdir()
     FOLDER.chmod(0o1777)
     run(["cmake", "--install", BUILD, "--prefix", FOLDER, "--strip"])
-    for source, libraries in [("fixture_scenes.c", ["-lweft"]), ("deny_syscall.c", []),
-                              ("gl_scene.c", ["-lweft", "-lOpenGL", "-lEGL"])]:
+    for source, flags in [
+            ("fixture_scenes.c", ["-lweft"]), ("deny_syscall.c", []),
+            ("gl_scene.c", ["-lweft", "-lOpenGL", "-lEGL"]),
+            ("inlined_calls.cpp", ["-lweft", "-fno-exceptions", "-Wl,--build-id=none",
+                                   "-finstrument-functions",
+                                   "-finstrument-functions-exclude-function-list=add"])]:
         run(["gcc", "-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-ffile-prefix-map={PROGRAMS}/=",
              f"-fdebug-prefix-map={FOLDER}=.", f"-I{FOLDER}/include", PROGRAMS / source,
-             f"-L{FOLDER}/lib", f"-Wl,-rpath,{FOLDER}/lib", *libraries, "-o", Path(source).stem],
+             f"-L{FOLDER}/lib", f"-Wl,-rpath,{FOLDER}/lib", *flags, "-o", Path(source).stem],
             cwd=FOLDER)
+    (FOLDER / "symbols").mkdir()
+    shutil.copy(FOLDER / "inlined_calls", FOLDER / "symbols")
+    run(["strip", FOLDER / "inlined_calls"])
     return Weft(FOLDER, FOLDER, FOLDER)
 
 
@@ -117,6 +185,7 @@ def main(label, *kinds):
             if not (FIXTURES / f"{label}-{kind}.weft").exists():
                 add(weft, label, kind)
     finally:
+        wine.shut_down()
         shutil.rmtree(FOLDER)
 
 
