@@ -63,6 +63,8 @@ static void read_file(const struct unwind_bytes *bytes, enum pe_parts parts) {
         struct symbolizer *symbolizer = symbolizer_open_pe_dwarf(file);
         visit_functions(&file->image, bytes, symbolizer);
         symbolizer_close(symbolizer);
+        printf("%s %d\n", pe_file_fingerprint(file).text,
+               pe_file_find_section(file, "weft_txt", &(struct pe_section){0}));
     }
     pe_file_free(file);
 }
@@ -76,6 +78,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         char build_id[PE_BUILD_ID_BYTES];
         pe_build_id(&image, build_id);
         CHECK(strlen(build_id) < sizeof build_id);
+        if (pe_pdb_path(&image))
+            puts(pe_pdb_path(&image));
         visit_functions(&image, &bytes, NULL);
     }
     for (enum pe_parts parts = 0; parts <= PE_PARTS_ALL && image.image_size <= LARGEST_IMAGE;
