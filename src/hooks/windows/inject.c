@@ -156,7 +156,24 @@ static DWORD copy_descriptors(const struct executable *program, uint32_t rva, ch
     return 0;
 }
 
+// Makes `headers` what they were before add_import(). False if they are already.
+static bool take_import_out(struct executable *program) {
+    IMAGE_DATA_DIRECTORY *directories = program->headers.OptionalHeader.DataDirectory;
+    const char *descriptors =
+        program->base + directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+    struct block block;
+    if (!can_take_import(&program->headers.OptionalHeader) ||
+        !read_from(program, descriptors - offsetof(struct block, descriptors), &block,
+                   sizeof block) ||
+        block.magic != BLOCK_MAGIC)
+        return false;
+    directories[IMAGE_DIRECTORY_ENTRY_IMPORT] = block.old_imports;
+    directories[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT] = block.old_bound_imports;
+    return true;
+}
+
 static bool add_import(struct executable *program, const wchar_t *library) {
+    take_import_out(program); // that of a weft that records this one
     IMAGE_DATA_DIRECTORY *directories = program->headers.OptionalHeader.DataDirectory;
     struct block block = {.magic = BLOCK_MAGIC,
                           .old_imports = directories[IMAGE_DIRECTORY_ENTRY_IMPORT],
@@ -211,18 +228,8 @@ uint32_t inject(HANDLE process, HANDLE thread, const wchar_t *library) {
 
 bool inject_undo(void) {
     struct executable program = {.process = GetCurrentProcess()};
-    if (!read_headers(&program) || !can_take_import(&program.headers.OptionalHeader))
+    if (!read_headers(&program) || !take_import_out(&program))
         return false;
-    IMAGE_DATA_DIRECTORY *directories = program.headers.OptionalHeader.DataDirectory;
-    const char *descriptors =
-        program.base + directories[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
-    struct block block;
-    if (!read_from(&program, descriptors - offsetof(struct block, descriptors), &block,
-                   sizeof block) ||
-        block.magic != BLOCK_MAGIC)
-        return false;
-    directories[IMAGE_DIRECTORY_ENTRY_IMPORT] = block.old_imports;
-    directories[IMAGE_DIRECTORY_ENTRY_BOUND_IMPORT] = block.old_bound_imports;
     write_headers(&program);
     return true;
 }
