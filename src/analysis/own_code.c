@@ -8,16 +8,12 @@ static const char *const loaders[] = {"*/ld-linux*", "*/ld-2*"};
 static const char *const runtimes[] = {
     "*/libc.so*", "*/libc-2*",    "*/ld-musl-*",     "*/libdl[.-]*", "*/libpthread[.-]*",
     "*/libnss_*", "*/libgcc_s.*", "*/libstdc++.so*", "*/libc++.so*", "*/libc++abi.so*"};
-static const char *const windows_libraries[] = {
-    "?:/[Ww][Ii][Nn]*/[Ss][Yy][Ss][Tt][Ee][Mm]32/*.[Dd][LlRr][LlVv]",
-    "?:/[Ww][Ii][Nn]*/[Ww]in[Ss]x[Ss]/*",
-    "*/ucrtbase*.dll",
-    "*/msvc[pr]*.dll",
-    "*/vcruntime*.dll",
-    "*/libstdc++-*.dll",
-    "*/libgcc_s_*.dll",
-    "*/libwinpthread-*.dll",
-    "*/libc++.dll"};
+static const char *const windows_runtimes[] = {
+    "*/ntdll.dll",           "*/kernel32.dll",   "*/[Kk]ernel[Bb]ase.dll", "*/ucrtbase*.dll",
+    "*/msvc[pr]*.dll",       "*/vcruntime*.dll", "*/libstdc++-*.dll",      "*/libgcc_s_*.dll",
+    "*/libwinpthread-*.dll", "*/libc++.dll"};
+static const char *const windows_libraries[] = {"?:/[Ww][Ii][Nn]*/[Ss]ystem32/*.d[lr][lv]",
+                                                "?:/[Ww][Ii][Nn]*/[Ww]in[Ss]x[Ss]/*"};
 static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
 static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
                                                 "alloc::*",      "__rust_*", "__rdl_*"};
@@ -61,8 +57,7 @@ static const char *const keepers[] = {"*_IO_*doalloc*",
                                       "*ios_base::Init*",
                                       "*locale::_S_initialize*"};
 
-// The DLLs of Windows name only their exports, so there the list is of those that hand a block
-// over.
+// The DLLs of Windows name only their exports, so this list is of those that hand a block over.
 static const char *const givers[] = {
     "*[Aa]lloc*", "*dup*",     "*fopen*",  "*fdopen",       "*fsopen",  "*popen",    "*getcwd",
     "*getdcwd",   "*fullpath", "*tempnam", "operator new*", "[?][?]2*", "[?][?]_U*", "std::*"};
@@ -74,13 +69,13 @@ static const char *const mingw_keepers[] = {
     "pthread_setspecific", "rwlock_static_init", "cond_static_init"};
 static const char *const mingw_helpers[] = {"pthread_*", "__pthread_*", "mutex_impl_init"};
 
-static bool is_in_windows(const struct stack_walk *walk) {
-    return MATCHES_ANY(walk->module, windows_libraries);
+static bool is_in_runtime(const struct stack_walk *walk) {
+    return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders);
 }
 
-static bool is_in_runtime(const struct stack_walk *walk) {
-    return MATCHES_ANY(walk->module, runtimes) || MATCHES_ANY(walk->module, loaders) ||
-           is_in_windows(walk);
+static bool is_in_windows(const struct stack_walk *walk) {
+    return MATCHES_ANY(walk->module, windows_runtimes) ||
+           MATCHES_ANY(walk->module, windows_libraries);
 }
 
 // The name of a template's instance starts with the type that it returns.
@@ -90,7 +85,7 @@ static const char *without_return_type(const char *name) {
 }
 
 static bool is_in_library(const struct stack_walk *walk) {
-    if (is_in_runtime(walk))
+    if (is_in_runtime(walk) || is_in_windows(walk))
         return true;
     return *walk->symbol->file
                ? MATCHES_ANY(walk->symbol->file, library_sources)
@@ -132,15 +127,27 @@ static bool is_kept_by_mingw(struct stack_walk walk) {
     return is_left;
 }
 
+// What the program asks of another of the system's DLLs, such as a COM object, it can give back.
+static bool is_kept_by_windows(struct stack_walk walk) {
+    bool is_kept = false;
+    while (stack_walk_next(&walk) && is_in_windows(&walk)) {
+        if (strncmp(walk.symbol->function, "Ldr", strlen("Ldr")) == 0)
+            return true;
+        is_kept = MATCHES_ANY(walk.module, windows_runtimes) &&
+                  !MATCHES_ANY(walk.symbol->function, givers);
+    }
+    return is_kept;
+}
+
 // The loader is also the caller of the constructors in the libraries of the runtime.
-bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack) {
-    bool is_kept_by_windows = false;
-    for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);) {
-        if (!is_in_runtime(&walk))
-            break;
-        is_kept_by_windows = is_in_windows(&walk) && !MATCHES_ANY(walk.symbol->function, givers);
+static bool is_kept_by_libc(struct stack_walk walk) {
+    while (stack_walk_next(&walk) && is_in_runtime(&walk))
         if (MATCHES_ANY(walk.module, loaders) || MATCHES_ANY(walk.symbol->function, keepers))
             return true;
-    }
-    return is_kept_by_windows || is_kept_by_mingw(stack_walk_of(trace, stack));
+    return false;
+}
+
+bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack) {
+    struct stack_walk walk = stack_walk_of(trace, stack);
+    return is_kept_by_libc(walk) || is_kept_by_windows(walk) || is_kept_by_mingw(walk);
 }
