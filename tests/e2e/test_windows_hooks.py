@@ -1,17 +1,19 @@
 """Stacks inside a Windows program, and --heap and --gl through the DLL that weft.exe puts there."""
 import shutil
+import struct
 
 import pytest
 
 import wine
 from calling import FRAMES, SCENE, call_counts, functions_of, needs_library
-from harness import needs, release_only, run
+from harness import columns, needs, release_only, run
 
 pytestmark = release_only
 
 HEAP = ["--heap", "--no-sample"]
 GL = ["--gl", "--no-sample"]
 AS_WRITTEN = ["-fno-builtin", "-fno-optimize-sibling-calls"]
+ADDRESS_TABLE = 12  # among the directories of a PE file
 SYSTEM = ["BaseThreadInitThunk", "RtlUserThreadStart"]
 
 
@@ -25,7 +27,8 @@ def plugin(windows, worker="imported_work", room=8, name=None):
 def heap_program(windows):
     library = plugin(windows)
     shutil.copy(library, windows.folder)
-    return windows.compile("windows/heap.cpp", "-std=c++17", *AS_WRITTEN, library, link=None)
+    return windows.compile("windows/heap.cpp", "-std=c++17", *AS_WRITTEN, library,
+                           "-loleaut32", link=None)
 
 
 def stack_of(trace, size):
@@ -49,7 +52,7 @@ def test_every_form_of_the_heap_counts_once(windows, heap_program):
     trace = windows.record_unchanged(heap_program, "forms", options=HEAP)
     assert "failed 1, errno 12\nerrors 77 78" in trace.result.stdout
     assert blocks_of(trace, "use_runtime") == [(size, 1) for size in (
-        1001, 1002, 1003, 100004, 1005, 1006, 1007, 1008, 1009, 1024, 1011, 1012)]
+        1001, 1002, 1003, 100004, 1005, 1006, 1007, 1008, 1009, 1024, 1011, 1012, 1013, 1014)]
     assert blocks_of(trace, "use_system") == [(size, 1) for size in (
         2001, 2002, 2003, 2004, 2005, 2006, 2000007)]
     assert stack_of(trace, 1001)[:2] == ["use_runtime", "main"]
@@ -72,8 +75,18 @@ def test_every_form_of_the_heap_counts_once(windows, heap_program):
 
     report = trace.report_json("leaks")
     assert not report["unreliable"]
-    assert [(row["function"], row["bytes"]) for row in report["leaks"]] == [
+    [of_system, *of_runtime] = report["leaks"]
+    assert of_system["function"] == "fail_and_leak" and of_system["bytes"] > 3100
+    assert columns(of_runtime, "function", "bytes") == [
         ("fail_and_leak", 3002), ("fail_and_leak", 3001)]
+
+
+def test_blocks_pass_between_threads_in_order_and_outlast_a_sudden_end(windows, heap_program):
+    trace = windows.record(heap_program, "trade", options=[*HEAP, "--buffer", "1m"], status=9)
+    assert trace.result.stdout == "changed 0\n"
+    assert trace.rows("SELECT size, count(*), count(freed_ns) FROM allocations WHERE size IN "
+                      "(601, 1602) GROUP BY 1") == [(601, 80000, 80000), (1602, 80000, 79999)]
+    assert trace.losses() == {}
 
 
 def test_a_dll_that_takes_anothers_address_has_its_own_stacks(windows, heap_program):
@@ -97,14 +110,53 @@ def test_children_get_the_dll_from_any_folder(windows, heap_program):
         shutil.copytree(wine.BUILD / part, prefix / part)
     windows.binary = prefix / "bin" / "weft.exe"
     trace = windows.record_unchanged(heap_program, "children", options=HEAP)
-    assert trace.result.stdout.split() == ["suspended", "1", "status", "7"]
+    assert trace.result.stdout.splitlines() == ["suspended 1, status 7"] * 2 + ["status 7"]
     assert blocks(trace, 7001, 8001)[7001] == (2, 0)
     assert blocks(trace, 8001, 8001) == {8001: (3, 3)}
-    assert trace.rows("SELECT command FROM processes WHERE untraced != ''") == []
+    for trace in (trace, windows.record(heap_program, "children", options=["--no-sample"])):
+        [(command, why)] = trace.rows("SELECT command, untraced FROM processes WHERE untraced > ''")
+        assert command.endswith("child bare") and "WEFT_RECORDER" in why
 
     (prefix / "lib/weft/libweft-hooks.dll").unlink()
     [line] = windows.record(heap_program, "forms", status=125).result.stderr.splitlines()
     assert "the installation is incomplete" in line and "libweft-hooks.dll" in line
+
+
+def test_a_program_that_can_take_no_import_gets_the_dll_late(windows, heap_program):
+    image = bytearray(heap_program.read_bytes())
+    directories = struct.unpack_from("<I", image, 0x3c)[0] + 136
+    struct.pack_into("<Q", image, directories + 8 * ADDRESS_TABLE, 0)
+    (windows.folder / "late.exe").write_bytes(image)
+    trace = windows.record("late.exe", "child", options=HEAP, status=7)
+    assert blocks(trace, 7001, 7001) == {7001: (1, 0)} and blocks(trace, 8001, 8001) == {}
+    assert "came into a process late" in trace.report("summary")
+
+
+def test_weft_records_weft_and_the_inner_one_gets_the_program(windows, heap_program):
+    inner = windows.weft.new_trace()
+    outer = windows.record_unchanged(windows.binary, "record", "-o", inner.path, *HEAP, "--",
+                                     heap_program, "forms", options=HEAP)
+    assert blocks(inner, 1001, 1001) == {1001: (1, 1)} and inner.losses() == {}
+    assert blocks_of(outer, "use_runtime") == [] and blocks_of(outer, "session_run")
+    assert not outer.report_json("leaks")["unreliable"]
+
+
+def test_the_heap_of_wines_script_engine(windows):
+    (windows.folder / "keeps.js").write_text(
+        "for (var kept = [], i = 0; i < 77; i++) kept.push(new Array(5001).join('x'));"
+        "WScript.Echo(kept.length); WScript.Quit(3)")
+    trace = windows.record_unchanged("cscript", "//nologo", "keeps.js", options=["--heap"])
+    assert trace.result.returncode == 3 and trace.losses() == {}
+    assert [count for count, _ in blocks(trace, 10000, 10100).values()] == [77]
+
+
+@pytest.mark.parametrize("options, words", [
+    (["--calls", "malloc"], "weft.exe has no --calls"),
+    (["--gl", "--calls", "!glClear"], "weft.exe has no --calls"),
+    (["--call-stacks"], "--call-stacks needs")])
+def test_what_windows_lacks_is_refused(windows, options, words):
+    result = windows.run("record", *options, "cmd", "/c", "echo", "ran", status=125)
+    assert words in result.stderr and not result.stdout
 
 
 def test_sampling_estimates_the_heap(windows, heap_program):

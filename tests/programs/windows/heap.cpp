@@ -1,6 +1,7 @@
 // heap MODE: allocations that a test knows by their sizes. It imports heap_plugin.c's DLL.
 #include <windows.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csetjmp>
 #include <cstdio>
@@ -34,6 +35,9 @@ OWN_FRAME void use_runtime() {
     look_up<void(void *)>(other, "free")(look_up<void *(size_t)>(other, "malloc")(1011));
     look_up<void(void *)>(other, "_aligned_free")(
         look_up<void *(size_t, size_t)>(other, "_aligned_malloc")(1012, 64));
+    // This one has no hook of its own.
+    look_up<void(void *)>(other, "free")(look_up<void *(void *, size_t, size_t)>(
+        other, "_recalloc")(look_up<void *(size_t)>(other, "malloc")(1013), 2, 507));
 }
 
 OWN_FRAME void use_system() {
@@ -64,6 +68,7 @@ OWN_FRAME void fail_and_leak() {
     if (!setjmp(escape))
         HeapAlloc(GetProcessHeap(), HEAP_GENERATE_EXCEPTIONS, too_much);
     RemoveVectoredExceptionHandler(handler);
+    SysAllocStringByteLen(nullptr, 3100);
     SetLastError(77);
     errno = 78;
     _strdup(std::string(3001, 'x').c_str());
@@ -151,17 +156,50 @@ OWN_FRAME void use_fibers() {
     }
 }
 
-OWN_FRAME void start_children(const char *self) {
-    std::string command = std::string("\"") + self + "\" child";
+static void run_child(std::string command, char *environment) {
     STARTUPINFOA startup = {};
     startup.cb = sizeof startup;
     PROCESS_INFORMATION child;
-    if (CreateProcessA(nullptr, command.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
-                       nullptr, &startup, &child)) {
-        printf("suspended %lu\n", ResumeThread(child.hThread));
-        WaitForSingleObject(child.hProcess, INFINITE);
-    }
+    if (!CreateProcessA(nullptr, command.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED,
+                        environment, nullptr, &startup, &child))
+        exit(1);
+    DWORD count = ResumeThread(child.hThread), status = 0;
+    WaitForSingleObject(child.hProcess, INFINITE);
+    GetExitCodeProcess(child.hProcess, &status);
+    printf("suspended %lu, status %lu\n", count, status);
+}
+
+OWN_FRAME void start_children(const char *self) {
+    std::string command = std::string("\"") + self + "\" child";
+    char bare_environment[] = "ONLY=this\0";
+    run_child(command, nullptr);
+    run_child(command + " bare", bare_environment);
     printf("status %d\n", system(command.c_str()));
+}
+
+static std::atomic<void *> traded;
+static std::atomic<int> changed_errors;
+
+// Each frees what another may have allocated, so that addresses pass between threads.
+OWN_FRAME DWORD WINAPI trade(void *) {
+    for (int i = 1; i <= 20000; i++) {
+        SetLastError(i);
+        void *block = HeapAlloc(GetProcessHeap(), 0, 601);
+        block = HeapReAlloc(GetProcessHeap(), 0, block, 1602);
+        HeapFree(GetProcessHeap(), 0, traded.exchange(block));
+        changed_errors += GetLastError() != static_cast<DWORD>(i);
+    }
+    return 0;
+}
+
+OWN_FRAME void trade_and_die() {
+    HANDLE threads[4];
+    for (HANDLE &thread : threads)
+        thread = CreateThread(nullptr, 0, trade, nullptr, 0, nullptr);
+    WaitForMultipleObjects(ARRAYSIZE(threads), threads, TRUE, INFINITE);
+    printf("changed %d\n", changed_errors.load());
+    fflush(stdout);
+    TerminateProcess(GetCurrentProcess(), 9);
 }
 
 OWN_FRAME void churn() {
@@ -190,6 +228,8 @@ int main(int, char **argv) {
     } else if (mode == "child") {
         plugin_allocate(7001);
         return 7;
+    } else if (mode == "trade") {
+        trade_and_die();
     } else if (mode == "churn") {
         churn();
     }
