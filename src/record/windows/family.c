@@ -92,8 +92,10 @@ static char *command_of(HANDLE process) {
         remote += (uintptr_t)block.ProcessParameters;
     wchar_t *line = memory_zeroed(LONGEST_LINE + 1, sizeof *line);
     char *arguments = memory_zeroed(3 * LONGEST_LINE + 1, 1), *command = NULL;
+    // It may also be moving the line just now.
     if (parameters.CommandLine.Length &&
-        ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL))
+        ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL) &&
+        wcslen(line) * sizeof *line == parameters.CommandLine.Length)
         command =
             command_of_bytes(arguments, command_line_split(line, arguments, 3 * LONGEST_LINE));
     free(arguments);
