@@ -114,8 +114,10 @@ def test_children_get_the_dll_from_any_folder(windows, heap_program):
     assert blocks(trace, 7001, 8001)[7001] == (2, 0)
     assert blocks(trace, 8001, 8001) == {8001: (3, 3)}
     for trace in (trace, windows.record(heap_program, "children", options=["--no-sample"])):
-        [(command, why)] = trace.rows("SELECT command, untraced FROM processes WHERE untraced > ''")
-        assert command.endswith("child bare") and "WEFT_RECORDER" in why
+        # The program, two children, a shell and its child.
+        reasons = trace.rows("SELECT untraced FROM processes ORDER BY start_ns")
+        assert [bool(why) for why, in reasons] == [False, False, True, False, False]
+        assert "WEFT_RECORDER" in reasons[2][0]
 
     (prefix / "lib/weft/libweft-hooks.dll").unlink()
     [line] = windows.record(heap_program, "forms", status=125).result.stderr.splitlines()

@@ -173,7 +173,7 @@ OWN_FRAME void start_children(const char *self) {
     std::string command = std::string("\"") + self + "\" child";
     char bare_environment[] = "ONLY=this\0";
     run_child(command, nullptr);
-    run_child(command + " bare", bare_environment);
+    run_child(command, bare_environment);
     printf("status %d\n", system(command.c_str()));
 }
 
