@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from typing import Callable, Iterator, Optional
 
 from bench_zones import compile_floor, thread_ns
-from measure import PROGRAMS, Bench, Command, Run, interleave, ratios, run
+from lockstep import run_in_lockstep
+from measure import PROGRAMS, ROUNDS, Bench, Command, Run, interleave, ratios, run
 
 # Several times what the buffer holds, so that a recorder that falls behind shows in the result.
 CALLS = 5_000_000
 PEER_CALLS = 1_000_000
 SOURCE = PROGRAMS / "calls.c"
+SCENES = ("build", "texture", "ideas")
 # Long enough that the symbols, which the recorder reads once, do not decide the result.
-SCENES = [f"--benchmark={scene}:duration=1" for scene in ("build", "texture", "ideas")]
+SCENE_S = 1
 
 
 def lacks(bench: Bench, label: str, *commands: str) -> bool:
@@ -86,26 +88,32 @@ def virtual_display() -> Iterator[dict[str, str]]:
             server.terminate()
 
 
-def frame_rate(result: Run) -> float:
-    times = [float(ms) for ms in re.findall(r"FrameTime: ([\d.]+) ms", result.stdout)]
+def glmark2(scene_s: float) -> Command:
+    return ["glmark2", *(f"--benchmark={scene}:duration={scene_s}" for scene in SCENES)]
+
+
+def frame_rate(output: str) -> float:
+    times = [float(ms) for ms in re.findall(r"FrameTime: ([\d.]+) ms", output)]
     return 1000 * len(times) / sum(times)
 
 
+def rate_kept(bench: Bench, options: Command, env: dict[str, str]) -> float:
+    command = glmark2(2 * SCENE_S)  # it goes by the clock, and has half of the turns
+    runs = run_in_lockstep({"plain": command, "weft": bench.recording(options, command)}, env=env)
+    return frame_rate(runs["weft"].output) / frame_rate(runs["plain"].output)
+
+
 def measure_frame_rate(bench: Bench) -> None:
-    command = ["glmark2", *SCENES]
     with virtual_display() as env:
-        run(command, env=env)  # fills the shader cache
-        runs = interleave({
-            "plain": lambda: run(command, env=env),
-            "--gl": lambda: bench.record(["--gl"], command, env=env),
-            "--gl --no-sample": lambda: bench.record(["--gl", "--no-sample"], command, env=env),
-            "--gpu --no-sample": lambda: bench.record(["--gpu", "--no-sample"], command, env=env),
-        })
-    rates = {name: [frame_rate(result) for result in results] for name, results in runs.items()}
-    bench.show("glmark2: frame rate", rates["plain"], "1/s")
-    for name in list(rates)[1:]:
-        bench.show(f"glmark2: kept under {name}", ratios(rates[name], rates["plain"]), "x",
-                   at_least=0.97 if name == "--gl" else None)
+        run(glmark2(0.1), env=env)  # fills the shader cache
+        bench.show("glmark2: frame rate", [frame_rate(run(glmark2(SCENE_S), env=env).stdout)],
+                   "1/s")
+        for options in "--gl", "--gl --no-sample", "--gpu --no-sample":
+            has_target = options == "--gl"
+            bench.show(f"glmark2: kept under {options}",
+                       [rate_kept(bench, options.split(), env)
+                        for _ in range(ROUNDS if has_target else ROUNDS // 2 + 1)],
+                       "x", at_least=0.97 if has_target else None)
 
 
 def measure(bench: Bench) -> None:

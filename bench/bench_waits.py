@@ -3,9 +3,9 @@ import os
 import re
 import shutil
 import socket
-import subprocess
-import time
+from pathlib import Path
 
+from lockstep import compile_timer, run_in_lockstep, slowdowns
 from measure import PROGRAMS, ROOT, ROUNDS, Bench, Command, interleave, ratios, run
 
 REQUESTS = 100_000
@@ -27,26 +27,18 @@ def measure_running_time(bench: Bench) -> None:
                    errors[turn_ns], "%", at_most=2)
 
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+def free_ports() -> tuple[int, int]:
+    with socket.create_server(("127.0.0.1", 0)) as first, \
+            socket.create_server(("127.0.0.1", 0)) as second:
+        return first.getsockname()[1], second.getsockname()[1]
 
 
-def redis_requests_per_s(bench: Bench, prefix: Command) -> float:
-    port = str(free_port())
-    address = ["-h", "127.0.0.1", "-p", port]
-    with subprocess.Popen([*prefix, "redis-server", "--bind", "127.0.0.1", "--port", port,
-                           "--save", ""], cwd=bench.scratch, stdout=subprocess.DEVNULL,
-                          stderr=subprocess.DEVNULL) as server:
-        try:
-            time.sleep(0.5)  # also lets the recorder read the symbols that it needs first
-            output = run(["redis-benchmark", *address, "-t", "set,get", "-n", str(REQUESTS),
-                          "--csv"]).stdout
-        finally:
-            server.terminate()
-    rates = [float(line.split(",")[1].strip('"')) for line in output.splitlines()[-2:]]
-    return 2 / sum(1 / rate for rate in rates)
+def redis_session(timer: Path, port: int, prefix: Command) -> Command:
+    """The pause lets the server start, and the recorder read the symbols that it needs first."""
+    client = f"redis-benchmark -h 127.0.0.1 -p {port} -t set,get -n {REQUESTS} --csv"
+    script = f'"$@" & sleep 1; "$0" {client}; status=$?; kill $!; wait; exit $status'
+    return ["sh", "-c", script, timer, *prefix, "redis-server", "--bind", "127.0.0.1",
+            "--port", str(port), "--save", "", "--dir", timer.parent]
 
 
 def measure_redis(bench: Bench) -> None:
@@ -54,10 +46,14 @@ def measure_redis(bench: Bench) -> None:
     if not shutil.which("redis-server") or not shutil.which("redis-benchmark"):
         bench.skip(label, "redis is not installed")
         return
-    recorder: Command = [bench.weft, "record", "-o", bench.trace, "--"]
-    rates = interleave({"plain": lambda: redis_requests_per_s(bench, []),
-                        "weft": lambda: redis_requests_per_s(bench, recorder)})
-    bench.show(label, ratios(rates["weft"], rates["plain"]), "x", at_least=0.95)
+    timer = compile_timer(bench)
+    rounds = []
+    for _ in range(ROUNDS):
+        first, second = free_ports()
+        rounds.append(run_in_lockstep({
+            "plain": redis_session(timer, first, []),
+            "weft": redis_session(timer, second, bench.recording([], []))}))
+    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=0.95)
 
 
 def measure_ping_pong(bench: Bench) -> None:
