@@ -53,6 +53,22 @@ union wire_call {
     uint64_t word;
 };
 
+// Packed values hold no NUL, so short ones need no label: the last field is padded with NULs.
+// Reads 8 bytes.
+static inline uint64_t wire_packed_field(const uint8_t *packed) {
+    uint64_t bytes;
+    __builtin_memcpy(&bytes, packed, sizeof bytes);
+    return bytes << 8 >> 8;
+}
+
+// Writes 8 bytes, and returns the first NUL among them.
+static inline char *wire_unpad_field(char *out, uint64_t value) {
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t bytes = value << 8 >> 8;
+    __builtin_memcpy(out, &bytes, sizeof bytes);
+    return out + (unsigned)__builtin_ctzll((bytes - ones) & ~bytes & ones << 7) / 8;
+}
+
 // In a GPU zone's record.
 enum wire_gpu_kind { WIRE_GPU_FRAME, WIRE_GPU_GROUP, WIRE_GPU_DRAW, WIRE_GPU_MARKED };
 

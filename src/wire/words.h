@@ -56,20 +56,20 @@ enum wire_kind {
     WIRE_MALLOC,        // address, size, stack
     WIRE_FREE,          // address
     WIRE_REALLOC_BEGIN, // address, which others may be given from now on
-    WIRE_REALLOC,     // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
-    WIRE_MAP,         // address, size, stack
-    WIRE_UNMAP,       // address, size
-    WIRE_REMAP,       // the same as a map, if the thread's last unmap was of a known mapping
-    WIRE_POOL_ALLOC,  // site, size, low half, high half of the address, stack
-    WIRE_POOL_FREE,   // site, low half, high half
-    WIRE_CALL,        // union wire_call
-    WIRE_CALL_WITH,   // union wire_call, text: the packed arguments
-    WIRE_RETURN,      // union wire_call. With site 0, all calls down from that frame were left.
-    WIRE_RETURN_WITH, // union wire_call, text: the packed result
-    WIRE_CALL_STACK,  // stack: that of the next call
-    WIRE_GPU_CLOCK,   // context, what its clock reads now
-    WIRE_GPU_ZONE,    // union wire_gpu_zone, start and duration by the context's clock
-    WIRE_LOCK_WAIT,   // site, code at which the lock was taken, lock, its owner's tid, stack
+    WIRE_REALLOC,    // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
+    WIRE_MAP,        // address, size, stack
+    WIRE_UNMAP,      // address, size
+    WIRE_REMAP,      // the same as a map, if the thread's last unmap was of a known mapping
+    WIRE_POOL_ALLOC, // site, size, low half, high half of the address, stack
+    WIRE_POOL_FREE,  // site, low half, high half
+    WIRE_CALL,       // union wire_call, and perhaps short packed arguments: see wire_packed_field()
+    WIRE_CALL_WITH,  // union wire_call, text: the packed arguments
+    WIRE_RETURN,     // as WIRE_CALL. With site 0, all calls down from that frame were left.
+    WIRE_RETURN_WITH,       // union wire_call, text: the packed result
+    WIRE_CALL_STACK,        // stack: that of the next call
+    WIRE_GPU_CLOCK,         // context, what its clock reads now
+    WIRE_GPU_ZONE,          // union wire_gpu_zone, start and duration by the context's clock
+    WIRE_LOCK_WAIT,         // site, code at which the lock was taken, lock, its owner's tid, stack
     WIRE_LOCK_WAIT_END,     // 1 if it got the lock
     WIRE_LOCK_RELEASE,      // code at which the lock was taken, lock, stack
     WIRE_BLOCKING_CALL,     // code that is called, stack

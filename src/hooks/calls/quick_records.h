@@ -4,31 +4,35 @@
 #include "hooks/calls/packing.h"
 #include "hooks/calls/slow_passage.h"
 
-enum { QUICK_TEXT_BYTES = 16 * WIRE_FIELD_BYTES };
+_Static_assert(CALL_MAX_ARGUMENTS *CALL_MAX_NUMBER_BYTES <=
+                   (WIRE_MAX_FIELDS - 1) * WIRE_FIELD_BYTES,
+               "one record holds all the numbers of a call");
 
-// False if the core has to do it. `text` has 8 readable bytes past its end.
+// False if the core has to do it. `packed` has 8 NULs past its end.
 __attribute__((always_inline)) static inline bool
-append_quickly(enum wire_kind kind, uint64_t value, const uint8_t *text, size_t length) {
+append_quickly(enum wire_kind kind, uint64_t value, const uint8_t *packed, uint32_t length) {
     struct fast_writer *writer =
         LIKELY(calls.services.writer_offset) ? os_thread_word(calls.services.writer_offset) : NULL;
-    if (!LIKELY(writer) || length > QUICK_TEXT_BYTES)
+    if (!LIKELY(writer))
         return false;
     struct word_cursor at =
         cursor_at(writer->memory, __atomic_load_n(&writer->next, __ATOMIC_RELAXED));
-    uint32_t fields = length ? 2 + ((uint32_t)length + WIRE_FIELD_BYTES - 1) / WIRE_FIELD_BYTES : 1;
+    uint32_t fields = 1 + (length + WIRE_FIELD_BYTES - 1) / WIRE_FIELD_BYTES;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (!LIKELY(at.blank) || !commit_word(&at, wire_stamp(wire_head(kind, fields), arch_ticks())) ||
-        !commit_word(&at, wire_field(value)) ||
-        (length && !commit_word(&at, wire_field(wire_text_label(0, length)))))
+        !commit_word(&at, wire_field(value)))
         return false;
-    for (size_t from = 0; from < length; from += WIRE_FIELD_BYTES) {
-        uint64_t bytes;
-        __builtin_memcpy(&bytes, text + from, sizeof bytes);
-        if (!commit_word(&at, wire_field(bytes << 8 >> 8)))
+    for (size_t from = 0; from < length; from += WIRE_FIELD_BYTES)
+        if (!commit_word(&at, wire_field(wire_packed_field(packed + from))))
             return false;
-    }
     move_hint_to(writer, at);
     return true;
+}
+
+// Returns the length.
+static inline uint32_t pad(const uint8_t *packed, uint8_t *end) {
+    __builtin_memset(end, 0, sizeof(uint64_t));
+    return (uint32_t)(end - packed);
 }
 
 // Whether the fast path can record it, given that it has no strings.
@@ -42,7 +46,7 @@ __attribute__((noinline)) static bool append_with_numbers(const struct arch_call
     uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)], *end = packed;
     for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
         end = pack_scalar(end, call, *plan);
-    return append_quickly(WIRE_CALL_WITH, value, packed, (size_t)(end - packed));
+    return append_quickly(WIRE_CALL, value, packed, pad(packed, end));
 }
 
 __attribute__((always_inline)) static inline bool
@@ -64,6 +68,5 @@ __attribute__((always_inline)) static inline bool append_return(const struct arc
     struct value_plan plan = hook->values[0];
     uint8_t packed[CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
     uint8_t *end = plan.type == CALL_VOID ? packed : pack_scalar(packed, call, plan);
-    return append_quickly(end > packed ? WIRE_RETURN_WITH : WIRE_RETURN,
-                          call_value(call, hook->site), packed, (size_t)(end - packed));
+    return append_quickly(WIRE_RETURN, call_value(call, hook->site), packed, pad(packed, end));
 }

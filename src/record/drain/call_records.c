@@ -35,7 +35,7 @@ static void abandon_down_from(struct stream *stream, uint64_t frame) {
         end_call(stream, stream->time_ns, NULL);
 }
 
-static void take_call(struct stream *stream, union wire_call about, const struct record *record) {
+static void take_call(struct stream *stream, union wire_call about, const char *packed) {
     struct thread_calls *calls = stream->calls;
     abandon_down_from(stream, call_frame_in_use(about));
     uint32_t site = site_table_id(&stream->context->sites, about.site);
@@ -46,13 +46,13 @@ static void take_call(struct stream *stream, union wire_call about, const struct
     ARRAY_PUSH(&calls->open, (struct open_call){about, site, calls->next_stack, stream->time_ns, 0,
                                                 calls->texts.count});
     calls->next_stack = 0;
-    if (record->length)
-        bytes_put(&calls->texts, record->text, record->length + 1);
+    if (*packed)
+        bytes_put(&calls->texts, packed, strlen(packed) + 1);
 }
 
 // A return without its call is that of a forked child, of a fiber that has moved, or of a call
 // that was dropped and counted.
-static void take_return(struct stream *stream, union wire_call about, const struct record *record) {
+static void take_return(struct stream *stream, union wire_call about, const char *packed) {
     struct thread_calls *calls = stream->calls;
     size_t depth = calls->open.count;
     while (depth && calls->open.items[depth - 1].about.word != about.word)
@@ -60,7 +60,7 @@ static void take_return(struct stream *stream, union wire_call about, const stru
     while (depth && calls->open.count > depth)
         end_call(stream, stream->time_ns, NULL);
     if (depth)
-        end_call(stream, stream->time_ns, record->text ? record->text : "");
+        end_call(stream, stream->time_ns, packed);
 }
 
 void call_records_take(struct stream *stream, const struct record *record) {
@@ -71,10 +71,15 @@ void call_records_take(struct stream *stream, const struct record *record) {
         return;
     }
     union wire_call about = {.word = record->values[0]};
+    char unpadded[MOST_UNPADDED_BYTES], *end = unpadded;
+    for (uint32_t i = 1; !record->text && i < record->value_count; i++)
+        end = wire_unpad_field(end, record->values[i]);
+    *end = '\0';
+    const char *packed = record->text ? record->text : unpadded;
     if (record->kind == WIRE_CALL || record->kind == WIRE_CALL_WITH)
-        take_call(stream, about, record);
+        take_call(stream, about, packed);
     else if (about.site)
-        take_return(stream, about, record);
+        take_return(stream, about, packed);
     else
         abandon_down_from(stream, about.frame);
 }

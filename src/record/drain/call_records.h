@@ -3,7 +3,10 @@
 
 #include "record/drain/records.h"
 
-enum { MOST_OPEN_CALLS = 1 << 16 };
+enum {
+    MOST_OPEN_CALLS = 1 << 16,
+    MOST_UNPADDED_BYTES = WIRE_MAX_FIELDS * WIRE_FIELD_BYTES + sizeof(uint64_t),
+};
 
 struct open_call {
     union wire_call about;

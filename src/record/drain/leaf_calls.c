@@ -7,13 +7,13 @@
 enum {
     BATCH_CALLS = 256,
     BATCH_TEXT_BYTES = 4 << 10,
-    MOST_TEXT_BYTES = WIRE_MAX_FIELDS * WIRE_FIELD_BYTES + sizeof(uint64_t),
     PREFETCH_WORDS = 128,
 };
 
 struct batch {
     int64_t starts_ns[BATCH_CALLS], sites[BATCH_CALLS], durs_ns[BATCH_CALLS];
-    char arguments[BATCH_TEXT_BYTES + MOST_TEXT_BYTES], results[BATCH_TEXT_BYTES + MOST_TEXT_BYTES];
+    char arguments[BATCH_TEXT_BYTES + MOST_UNPADDED_BYTES];
+    char results[BATCH_TEXT_BYTES + MOST_UNPADDED_BYTES];
 };
 
 struct cursor {
@@ -26,41 +26,33 @@ static inline uint64_t take_word(struct cursor *at) {
     return __atomic_load_n(at->next++, __ATOMIC_ACQUIRE);
 }
 
-// The top bit of the first byte that is 0, and perhaps of later ones.
-static inline uint64_t marks_of_nuls(uint64_t bytes) {
-    const uint64_t ones = UINT64_MAX / 0xff;
-    return (bytes - ones) & ~bytes & ones << 7;
-}
-
-// False unless the whole text is in these fields, with no NUL, which would split it in its column.
-static inline bool take_text(struct cursor *at, uint32_t fields, char **out) {
-    uint64_t label = take_word(at), left = wire_field_value(label);
-    if (!wire_is_field(label) || (fields * WIRE_FIELD_BYTES - left) >= WIRE_FIELD_BYTES)
-        return false;
-    while (fields--) {
-        uint64_t field = take_word(at), bytes = wire_field_value(field);
-        uint64_t length = fields ? WIRE_FIELD_BYTES : left;
-        if (!wire_is_field(field) || marks_of_nuls(bytes) << (64 - 8 * length))
-            return false;
-        memcpy(*out, &bytes, sizeof bytes);
-        *out += length;
-        left -= length;
-    }
-    return true;
-}
-
 // Returns the field of its value, or 0 unless a whole record of either kind comes before `end`.
 __attribute__((always_inline)) static inline uint64_t
-take_record(struct cursor *at, const uint64_t *end, enum wire_kind bare, enum wire_kind with_text,
+take_record(struct cursor *at, const uint64_t *end, enum wire_kind padded, enum wire_kind labelled,
             char **text) {
-    uint64_t head = take_word(at), value = take_word(at);
+    uint64_t head = take_word(at), value = take_word(at), label = 0;
     uint32_t timeless = wire_timeless(head), fields = wire_head_fields(head);
+    const uint64_t *last = at->next + fields - 1;
+    char *start = *text;
     at->ticks += ticks_since(at->ticks, head);
-    bool is_whole = timeless == wire_head(bare, 1) ||
-                    (timeless == wire_head(with_text, fields) && fields >= 2 &&
-                     end - at->next >= fields - 1 && take_text(at, fields - 2, text));
+    if (timeless != wire_head(padded, 1)) {
+        if (fields < 2 || last > end)
+            return 0;
+        if (timeless != wire_head(padded, fields) &&
+            (timeless != wire_head(labelled, fields) || !wire_is_field(label = take_word(at))))
+            return 0;
+        while (at->next < last) {
+            uint64_t field = take_word(at);
+            if (!wire_is_field(field))
+                return 0;
+            *text = wire_unpad_field(*text, wire_field_value(field));
+        }
+        // A long text has the rest in pieces.
+        if (label && (uint32_t)wire_field_value(label) != (size_t)(*text - start))
+            return 0;
+    }
     *(*text)++ = '\0';
-    return is_whole && wire_is_field(value) ? value : 0;
+    return wire_is_field(value) ? value : 0;
 }
 
 static void write_batch(struct stream *stream, const struct batch *batch, size_t count,
