@@ -21,8 +21,24 @@ static void close_open_ends(struct range_index *index) {
     }
 }
 
+// The kernel lists its many symbols by address. False if these do not come so, and need a real
+// sort.
+static bool order_equal_starts(struct range_index *index) {
+    const struct range *end = index->items + index->count;
+    for (struct range *first = index->items, *next; first < end; first = next) {
+        for (next = first + 1; next < end && next->start == first->start;)
+            next++;
+        if (next < end && next->start < first->start)
+            return false;
+        if (next > first + 1)
+            qsort(first, (size_t)(next - first), sizeof *first, compare_ranges);
+    }
+    return true;
+}
+
 void range_index_sort(struct range_index *index) {
-    ARRAY_SORT(index, compare_ranges);
+    if (index->count && !order_equal_starts(index))
+        ARRAY_SORT(index, compare_ranges);
     close_open_ends(index);
     uint64_t reach = 0;
     ARRAY_EACH (range, index)
