@@ -28,7 +28,16 @@ struct model_track {
 struct model {
     struct model_track tracks[THREADS + 1];
     uint64_t random;
+    bool favours_short_leaves; // which the encoder takes several at once
 };
+
+static bool next_is_begin(struct model *model, size_t depth) {
+    if (!depth || depth == DEEPEST)
+        return !depth;
+    return model->favours_short_leaves && random_below(&model->random, 30)
+               ? depth % 2 == 0
+               : random_below(&model->random, 2);
+}
 
 static struct trace_writer *open_writer(void) {
     struct trace_writer *writer = trace_writer_open(fopen(PATH, "wb"), PATH);
@@ -87,9 +96,10 @@ static void annotate(struct model_track *track, uint64_t *random) {
 static void emit(struct model *model, uint32_t thread) {
     struct model_track *track = &model->tracks[thread];
     uint64_t *random = &model->random;
-    track->time_ns += (int64_t)random_below(random, random_below(random, 500) ? 200 : 50000);
+    uint64_t usual_ns = model->favours_short_leaves ? 130 : 200;
+    track->time_ns += (int64_t)random_below(random, random_below(random, 500) ? usual_ns : 50000);
     struct zone_event event = {track->time_ns, 0};
-    if (!track->open.count || (track->open.count < DEEPEST && random_below(random, 2)))
+    if (next_is_begin(model, track->open.count))
         event.site = 1 + random_below(random, 1 + random_below(random, SITES));
     if (track->batched == BATCH)
         append_batch(track);
@@ -115,6 +125,7 @@ static struct trace *write_random_trace(struct model *model) {
         model->tracks[thread].track = zone_track_open(writer, thread);
     for (int burst = 0; burst < 100; burst++) {
         uint32_t thread = burst % 2 ? 1 : 1 + random_below(&model->random, THREADS);
+        model->favours_short_leaves = burst % 3 == 0;
         uint64_t most = burst == 50 ? 300000 : random_below(&model->random, 2) ? 50 : 12000;
         for (uint64_t left = random_below(&model->random, most); left > 0; left--)
             emit(model, thread);

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "arch/stamp_line.h"
+#include "avx2.h"
 
-#include <immintrin.h>
-#include <stdbool.h>
 #include <stddef.h>
 
-__attribute__((target("avx2"))) static inline size_t
-read_stamps_with_avx2(const struct stamp_line *line, const uint64_t *words, size_t count,
-                      uint64_t *copies, int64_t *times_ns) {
+WITH_AVX2 static inline size_t read_stamps_with_avx2(const struct stamp_line *line,
+                                                     const uint64_t *words, size_t count,
+                                                     uint64_t *copies, int64_t *times_ns) {
     enum { LANES = 4, PREFETCH_WORDS = 128 };
     const __m256i low_bits = _mm256_set1_epi64x(line->low_bits);
     const __m256i origin = _mm256_set1_epi64x((int64_t)line->origin);
@@ -40,14 +39,6 @@ read_stamps_with_avx2(const struct stamp_line *line, const uint64_t *words, size
         _mm256_storeu_si256((__m256i_u *)(times_ns + taken), _mm256_add_epi64(ns, origin_ns));
     }
     return taken;
-}
-
-static inline bool may_use_avx2(void) {
-#ifdef _WIN32
-    return false; // there gcc does not align the stack for the vectors that it spills
-#else
-    return __builtin_cpu_supports("avx2");
-#endif
 }
 
 // Takes some of the first words, as long as their stamps are on the line and do not decrease. Each

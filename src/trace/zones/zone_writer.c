@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "leaves.h"
 #include "trace/writer_internal.h"
 #include "trace/zones/zone_blocks.h"
 
@@ -152,18 +153,36 @@ struct encoder {
     int64_t child_ns; // that the innermost open zone has yet to be told of
 };
 
+// Returns how many events it took.
+static inline size_t encode_short_leaves(struct encoder *out, const int64_t *times_ns,
+                                         const uint32_t *sites, size_t count) {
+    struct packed_leaves packed = arch_pack_leaves(times_ns, sites, count, out->begins, out->ends);
+    size_t events = 2 * packed.zones;
+    for (size_t i = 0; i < events; i += 2)
+        out->steps = write_step(out->steps, sites[i], 1);
+    out->begins += packed.zones;
+    out->ends += packed.zones;
+    out->child_ns += packed.total_ns;
+    out->time_ns = *(times_ns + events - 1);
+    return events;
+}
+
 // At the highest rates, zones without children follow one another. They need no stack. Call it
 // after a single end. Returns how many events it took.
 static inline size_t encode_leaves(struct encoder *out, const int64_t *times_ns,
                                    const uint32_t *sites, size_t count) {
+    enum { LEAVES_BETWEEN_TRIES = 4 }; // most rows of leaves are too short for vectors
     size_t i = 0;
-    for (; i + 1 < count && sites[i] && !sites[i + 1]; i += 2) {
+    for (size_t leaves = 1; i + 1 < count && sites[i] && !sites[i + 1]; leaves++) {
         int64_t start_ns = times_ns[i], end_ns = times_ns[i + 1];
         out->steps = write_step(out->steps, sites[i], 1);
         out->begins = varint_write(out->begins, (uint64_t)(start_ns - out->time_ns));
         out->ends = varint_write(out->ends, (uint64_t)(end_ns - start_ns));
         out->child_ns += end_ns - start_ns;
         out->time_ns = end_ns;
+        i += 2;
+        if (leaves % LEAVES_BETWEEN_TRIES == 0)
+            i += encode_short_leaves(out, times_ns + i, sites + i, count - i);
     }
     return i;
 }
