@@ -15,8 +15,7 @@
 void host_start(int *argc, char ***argv) {
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
-    enum { LONGEST_LINE = 32768 };
-    static char text[3 * LONGEST_LINE + 1], *arguments[LONGEST_LINE / 2 + 2];
+    static char text[3 * LONGEST_TEXT_UNITS + 1], *arguments[LONGEST_TEXT_UNITS / 2 + 2];
     size_t length = command_line_split(GetCommandLineW(), text, sizeof text);
     *argc = 0;
     for (size_t at = 0; at < length; at += strlen(text + at) + 1)

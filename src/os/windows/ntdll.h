@@ -4,6 +4,9 @@
 #include <windows.h>
 #include <winternl.h>
 
+// Of UTF-16, in a path or a command line: ntdll counts their bytes in 16 bits.
+enum { LONGEST_TEXT_UNITS = 32768 };
+
 // The function of that name and of the type of `pointer`, or NULL.
 #define SYSTEM_FUNCTION(pointer, library, name)                                                    \
     ((__typeof__(pointer))(void (*)(void))GetProcAddress(GetModuleHandleW(library), name))

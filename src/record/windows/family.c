@@ -1,14 +1,13 @@
 #include "record/windows/family.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "base/windows/errors.h"
 #include "os/windows/command_line.h"
-#include "os/windows/link.h"
 #include "os/windows/ntdll.h"
 #include "record/tasks/book.h"
 #include "record/tasks/command.h"
 #include "record/tasks/watches.h"
+#include "record/windows/lifetimes.h"
 #include "record/windows/sampler.h"
 #include "trace/deaths.h"
 
@@ -68,18 +67,14 @@ void family_adopt(struct family *family, struct session *session, HANDLE first) 
 // A little early rather than late, so that what the process says of itself falls within its life.
 static int64_t start_ns_of(HANDLE process, const struct tick_clock *clock) {
     int64_t now_ns = clock_now_ns(clock);
-    FILETIME created, now, unused;
-    if (!GetProcessTimes(process, &created, &unused, &unused, &unused))
-        return now_ns;
-    GetSystemTimePreciseAsFileTime(&now);
-    int64_t age_ns =
-        100 * (int64_t)min_u64(file_time_of(now) - file_time_of(created), INT64_MAX / 100);
-    return age_ns > 0 && age_ns <= now_ns ? now_ns - age_ns : now_ns; // or it has no time yet
+    FILETIME created = {0}, unused;
+    GetProcessTimes(process, &created, &unused, &unused, &unused);
+    int64_t age_ns = age_ns_of(file_time_of(created));
+    return age_ns <= now_ns ? now_ns - age_ns : now_ns;
 }
 
 // To be freed. NULL if the process has ended or is closed to this user.
 static char *command_of(HANDLE process) {
-    enum { LONGEST_LINE = 32768 };
     PEB block;
     RTL_USER_PROCESS_PARAMETERS parameters;
     if (!ReadProcessMemory(process, ntdll_process_facts(process).PebBaseAddress, &block,
@@ -88,16 +83,17 @@ static char *command_of(HANDLE process) {
         return NULL;
     // Until the process has set itself up, this may be an offset.
     const char *remote = (const char *)parameters.CommandLine.Buffer;
-    if ((uintptr_t)remote < 4 * LONGEST_LINE && remote < (const char *)block.ProcessParameters)
+    if ((uintptr_t)remote < 4 * LONGEST_TEXT_UNITS &&
+        remote < (const char *)block.ProcessParameters)
         remote += (uintptr_t)block.ProcessParameters;
-    wchar_t *line = memory_zeroed(LONGEST_LINE + 1, sizeof *line);
-    char *arguments = memory_zeroed(3 * LONGEST_LINE + 1, 1), *command = NULL;
+    wchar_t *line = memory_zeroed(LONGEST_TEXT_UNITS + 1, sizeof *line);
+    char *arguments = memory_zeroed(3 * LONGEST_TEXT_UNITS + 1, 1), *command = NULL;
     // It may also be moving the line just now.
     if (parameters.CommandLine.Length &&
         ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL) &&
         wcslen(line) * sizeof *line == parameters.CommandLine.Length)
-        command =
-            command_of_bytes(arguments, command_line_split(line, arguments, 3 * LONGEST_LINE));
+        command = command_of_bytes(arguments,
+                                   command_line_split(line, arguments, 3 * LONGEST_TEXT_UNITS));
     free(arguments);
     free(line);
     return command;
@@ -176,15 +172,9 @@ static void take_birth(struct family *family, struct session *session, uint32_t 
     ARRAY_PUSH(&family->unread, add_member(family, process));
 }
 
-// Under Wine a process is also signalled while it has no thread yet.
-static bool has_ended(HANDLE process) {
-    FILETIME ended, unused;
-    return !GetProcessTimes(process, &unused, &ended, &unused, &unused) || file_time_of(ended);
-}
-
 static void take_end(struct family *family, struct session *session, struct member *member) {
     UnregisterWaitEx(member->wait, INVALID_HANDLE_VALUE);
-    if (!has_ended(member->process)) {
+    if (!process_has_ended(member->process)) {
         Sleep(1);
         await_end(member);
         return;

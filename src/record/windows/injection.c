@@ -3,11 +3,10 @@
 #include "base/memory.h"
 #include "base/windows/errors.h"
 #include "hooks/windows/inject.h"
+#include "os/windows/ntdll.h"
 #include "record/tasks/untraced.h"
 
 #define LIBRARY "libweft-hooks.dll"
-
-enum { LONGEST_PATH = 32768 };
 
 static void cut_last_name(wchar_t *path) {
     wchar_t *slash = wcsrchr(path, L'\\');
@@ -17,9 +16,9 @@ static void cut_last_name(wchar_t *path) {
 
 wchar_t *injection_find_library(struct error *error) {
     static const wchar_t *const places[] = {L"\\" LIBRARY, L"\\lib\\weft\\" LIBRARY};
-    wchar_t *path = memory_zeroed(LONGEST_PATH + MAX_PATH, sizeof *path);
+    wchar_t *path = memory_zeroed(LONGEST_TEXT_UNITS + MAX_PATH, sizeof *path);
     for (size_t levels = 0; levels < ARRAYSIZE(places); levels++) {
-        GetModuleFileNameW(NULL, path, LONGEST_PATH);
+        GetModuleFileNameW(NULL, path, LONGEST_TEXT_UNITS);
         for (size_t i = 0; i <= levels; i++)
             cut_last_name(path);
         if (GetFileAttributesW(wcscat(path, places[levels])) != INVALID_FILE_ATTRIBUTES)

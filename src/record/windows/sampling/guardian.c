@@ -1,6 +1,8 @@
 #include "record/windows/sampling/guardian.h"
 
 #include "base/memory.h"
+#include "base/windows/errors.h"
+#include "os/windows/ntdll.h"
 #include "record/windows/sampling/logger_control.h"
 
 #include <stdlib.h>
@@ -9,7 +11,6 @@
 
 #define COMMAND L"weft-guardian %u %u"
 
-enum { LONGEST_PATH = 32768 };
 enum inherited { RECORDER, MEMORY, INHERITED_COUNT };
 
 // Shared between the two.
@@ -25,8 +26,8 @@ struct guardian {
 
 // It inherits nothing else, or it would hold pipes open. With no console it gets no Ctrl-C.
 static HANDLE launch(HANDLE inherited[INHERITED_COUNT]) {
-    wchar_t program[LONGEST_PATH], command[64];
-    GetModuleFileNameW(NULL, program, LONGEST_PATH);
+    wchar_t program[LONGEST_TEXT_UNITS], command[64];
+    GetModuleFileNameW(NULL, program, LONGEST_TEXT_UNITS);
     swprintf(command, sizeof command / sizeof *command, COMMAND, HandleToULong(inherited[RECORDER]),
              HandleToULong(inherited[MEMORY]));
     SIZE_T size = 0;
@@ -58,8 +59,7 @@ struct guardian *guardian_start(struct error *error) {
     struct guardian *guardian = memory_zeroed(1, sizeof *guardian);
     guardian->duties = MapViewOfFile(inherited[MEMORY], FILE_MAP_WRITE, 0, 0, 0);
     if (!guardian->duties || !(guardian->process = launch(inherited))) {
-        error_set(error, "no samples, as a second weft.exe could not be started: error %lu",
-                  GetLastError());
+        error_set_windows(error, "no samples, as a second weft.exe could not be started");
         guardian_dismiss(guardian);
         guardian = NULL;
     }

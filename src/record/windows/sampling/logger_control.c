@@ -1,6 +1,7 @@
 #include "record/windows/sampling/logger_control.h"
 
 #include "base/array.h"
+#include "os/windows/ntdll.h"
 #include "record/etw/payloads.h"
 
 #include <windows.h>
@@ -35,7 +36,7 @@ static struct properties control(uint32_t pid, ULONG code) {
 uint32_t logger_interval(void) {
     // Looked up, since Wine's advapi32 lacks it.
     __typeof__(TraceQueryInformation) *query =
-        (void *)GetProcAddress(GetModuleHandleW(L"advapi32.dll"), "TraceQueryInformation");
+        SYSTEM_FUNCTION(query, L"advapi32.dll", "TraceQueryInformation");
     TRACE_PROFILE_INTERVAL setting = {0};
     if (query)
         query(0, TraceSampledProfileIntervalInfo, &setting, sizeof setting, NULL);

@@ -2,13 +2,14 @@
 
 #include "base/memory.h"
 #include "base/utf16.h"
+#include "os/windows/ntdll.h"
 #include "unwind/pe.h"
 
 #include <psapi.h>
 #include <wchar.h>
 #include <xxhash.h>
 
-enum { HEADER_BYTES = 4096, LONGEST_PATH = 32768 };
+enum { HEADER_BYTES = 4096 };
 enum {
     EXECUTABLE_PAGES =
         PAGE_EXECUTE | PAGE_EXECUTE_READ | PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY
@@ -33,7 +34,7 @@ struct image_facts {
     HANDLE process;
     uint64_t start;
     size_t path_units;
-    wchar_t nt_path[LONGEST_PATH];
+    wchar_t nt_path[LONGEST_TEXT_UNITS];
     uint8_t headers[HEADER_BYTES];
 };
 
@@ -61,9 +62,9 @@ static bool read_image(void *context, uint64_t offset, void *bytes, size_t size)
 static bool read_path(struct image_facts *facts, HANDLE process, uint64_t start) {
     facts->process = process;
     facts->start = start;
-    if (!GetMappedFileNameW(process, (void *)start, facts->nt_path, LONGEST_PATH))
+    if (!GetMappedFileNameW(process, (void *)start, facts->nt_path, LONGEST_TEXT_UNITS))
         return false;
-    facts->path_units = wcsnlen(facts->nt_path, LONGEST_PATH);
+    facts->path_units = wcsnlen(facts->nt_path, LONGEST_TEXT_UNITS);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "base/utf16.h"
 #include "os/windows/ntdll.h"
 #include "record/tasks/sightings.h"
+#include "record/windows/lifetimes.h"
 
 #define SEARCH_INTERVAL_NS (4 * NS_PER_MS)
 #define UPKEEP_INTERVAL_NS (20 * NS_PER_MS)
@@ -15,7 +16,7 @@
 #define WAKEFUL_NS (100 * NS_PER_MS)
 #define TIMES_INTERVAL_NS (5 * NS_PER_MS)
 
-enum { FILETIME_NS = 100, IDLE_TIME_PER_PAUSE = 16 };
+enum { IDLE_TIME_PER_PAUSE = 16 };
 enum {
     THREAD_RIGHTS =
         SYNCHRONIZE | THREAD_QUERY_INFORMATION | THREAD_GET_CONTEXT | THREAD_SUSPEND_RESUME
@@ -42,33 +43,13 @@ static NTSTATUS(NTAPI *get_next_thread)(HANDLE process, HANDLE thread, ACCESS_MA
                                         ULONG attributes, ULONG flags, HANDLE *next);
 static HRESULT(WINAPI *get_description)(HANDLE thread, wchar_t **description);
 
-static int64_t units_of(FILETIME time) {
-    return (int64_t)((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime);
-}
-
-static int64_t ns_of(FILETIME duration) {
-    return units_of(duration) * FILETIME_NS;
-}
-
-static int64_t age_ns(HANDLE thread) {
-    FILETIME created, now, unused;
-    if (!GetThreadTimes(thread, &created, &unused, &unused, &unused))
-        return 0;
-    GetSystemTimePreciseAsFileTime(&now);
-    return max_i64(units_of(now) - units_of(created), 0) * FILETIME_NS;
-}
-
-static bool has_ended(HANDLE task) {
-    return WaitForSingleObject(task, 0) == WAIT_OBJECT_0;
-}
-
 static void add_thread(struct watched_process *process, HANDLE handle) {
     struct watch_context *context = process->context;
     struct task_id task = {process->images.pid, GetThreadId(handle)};
-    int64_t now_ns = watch_now_ns(context);
+    int64_t now_ns = watch_now_ns(context), age_ns = age_ns_of(thread_creation_time(handle));
     struct watched_thread thread = {
         .remote = {.handle = handle, .tid = task.tid, .images = &process->images},
-        .id = sighting_started(context->options.tasks, task, now_ns - age_ns(handle)),
+        .id = sighting_started(context->options.tasks, task, now_ns - age_ns),
         .ran_ns = now_ns};
     ARRAY_PUSH(&process->threads, thread);
 }
@@ -132,9 +113,10 @@ static void read_times(struct watch_context *context, struct watched_thread *thr
     FILETIME unused, kernel, user;
     if (!GetThreadTimes(thread->remote.handle, &unused, &unused, &kernel, &user))
         return;
-    if (credit(context, thread, ns_of(user)))
+    if (credit(context, thread, duration_ns_of(user)))
         thread->ran_ns = now_ns;
-    struct trace_unsampled_time row = {now_ns, thread->id, ns_of(kernel) - thread->kernel_ns};
+    struct trace_unsampled_time row = {now_ns, thread->id,
+                                       duration_ns_of(kernel) - thread->kernel_ns};
     if (row.kernel_ns <= 0)
         return;
     thread->kernel_ns += row.kernel_ns;
@@ -179,7 +161,7 @@ static void finish_thread(struct watched_process *process, struct watched_thread
     cpu_account_close(&context->ledger, &thread->account);
     process->seen_ns += thread->cpu_ns + thread->kernel_ns;
     read_name(context, thread, now_ns);
-    if (has_ended(thread->remote.handle))
+    if (thread_has_ended(thread->remote.handle))
         sighting_ended(context->options.tasks, thread->id, now_ns);
     CloseHandle(thread->remote.handle);
 }
@@ -188,7 +170,7 @@ static void finish_thread(struct watched_process *process, struct watched_thread
 static bool keep_up(struct watch_context *context, struct watched_thread *thread, int64_t now_ns) {
     if (now_ns < thread->next_upkeep_ns)
         return true;
-    if (has_ended(thread->remote.handle))
+    if (thread_has_ended(thread->remote.handle))
         return false;
     read_name(context, thread, now_ns);
     thread->next_upkeep_ns =
@@ -226,7 +208,7 @@ bool watched_process_visit(struct watched_process *process) {
             visit_by_times(context, thread, now_ns);
         }
     }
-    return process->threads.count || !has_ended(process->images.process);
+    return process->threads.count || !process_has_ended(process->images.process);
 }
 
 // The process's own clock also has the threads that came and went between two searches.
@@ -234,7 +216,7 @@ static void count_unseen_threads(struct watched_process *process) {
     FILETIME unused, kernel, user;
     if (GetProcessTimes(process->images.process, &unused, &unused, &kernel, &user))
         process->context->ledger.unseen_ns +=
-            max_i64(ns_of(kernel) + ns_of(user) - process->seen_ns, 0);
+            max_i64(duration_ns_of(kernel) + duration_ns_of(user) - process->seen_ns, 0);
 }
 
 void watched_process_finish(struct watched_process *process) {
