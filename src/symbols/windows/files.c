@@ -1,5 +1,7 @@
 #include "symbols/windows/files.h"
 
+#include "base/utf16.h"
+
 #include <fcntl.h>
 #include <io.h>
 #include <stdbool.h>
@@ -16,10 +18,7 @@ wchar_t *wide_path_of(const char *path) {
 }
 
 char *utf8_of(const wchar_t *text) {
-    int size = WideCharToMultiByte(CP_UTF8, 0, text, -1, NULL, 0, NULL, NULL);
-    char *narrow = memory_zeroed((size_t)size + 1, 1);
-    WideCharToMultiByte(CP_UTF8, 0, text, -1, narrow, size, NULL, NULL);
-    return narrow;
+    return utf16_to_utf8(text, wcslen(text));
 }
 
 int open_without_locking(const char *path) {

@@ -15,5 +15,5 @@ bool pdb_copy_create(struct pdb_copy *copy, const struct pe_file *file, const ch
 bool pdb_copy_fill(const struct pdb_copy *copy, const char *path);
 void pdb_copy_remove(struct pdb_copy *copy);
 
-// What follows the last slash of either kind.
+// As basename, but also without the drive of a path such as D:game.pdb.
 const char *windows_file_name(const char *path);
