@@ -1,6 +1,7 @@
 """The jobs of docs/guides.md, each on a program with a planted answer."""
 import json
 import os
+import random
 import re
 import signal
 
@@ -88,6 +89,18 @@ def test_a_gate_without_perf_events_fails_the_slower_build_only(weft, container)
 
     assert median_verdict("slower", status=3) == "slower"
     assert median_verdict("equal", status=None) == "same"
+
+    # One comparison in forty may fail by chance, so the equal runs are dealt out many times.
+    runs = sorted([*weft.folder.glob("before/*"), *weft.folder.glob("equal/*")])
+    statuses = []
+    for deal in range(12):
+        sides = [weft.folder / f"{deal}{side}" for side in "ab"]
+        for number, path in enumerate(random.Random(deal).sample(runs, len(runs))):
+            sides[number % 2].mkdir(exist_ok=True)
+            os.link(path, sides[number % 2] / f"{number}.weft")
+        statuses.append(weft.run("diff", *sides, "--only", "zones", "--fail-above", "5%",
+                                 status=None).returncode)
+    assert set(statuses) <= {0, 3} and statuses.count(0) >= 8
 
 
 @needs("Xvfb")
