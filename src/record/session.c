@@ -155,7 +155,7 @@ static bool start(struct session *session, struct error *error) {
            subject_start(session, &why_unsampled, error);
 }
 
-static bool land(struct session *session, int64_t end_ns, struct error *error) {
+static bool end_flight(struct session *session, int64_t end_ns, struct error *error) {
     struct session_result *result = session->result;
     bool is_saved =
         !result->has_run || flight_finish(session->flight, end_ns, result->was_killed, error);
@@ -187,7 +187,7 @@ static bool finish(struct session *session, struct error *error) {
     trace_writer_flush(session->writer);
     result->totals = session_progress(session);
     result->totals.elapsed_ns = end_ns;
-    bool is_whole = !session->flight || land(session, end_ns, error);
+    bool is_whole = !session->flight || end_flight(session, end_ns, error);
     is_whole &= trace_writer_close(session->writer, end_ns, error);
     if (session->output)
         output_close(session->output);

@@ -12,7 +12,7 @@ import {
   size,
   yOf,
 } from "./layout";
-import { eventFeed, keyOf, type Point, plotFeed, type Span } from "./pictures";
+import { eventFeed, keyOf, type Point, plotFeed, type Span, TRACE_LOSSES } from "./pictures";
 import { type Lane, MARKERS } from "./tracks";
 
 export interface Hit {
@@ -85,7 +85,7 @@ function trackAt(y: number): Placed | undefined {
 }
 
 export function hitAt(x: number, y: number): Hit | undefined {
-  if (y < RULER_HEIGHT) return hitInRow({ layer: "losses", owner: 0, depth: 0 }, x);
+  if (y < RULER_HEIGHT) return hitInRow(TRACE_LOSSES, x);
   const placed = trackAt(y);
   // A loss is painted over all else, and a stall lets the zones through.
   const order = (lane: Lane) => (lane.layer === "losses" ? -1 : 0);

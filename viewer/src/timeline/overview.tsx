@@ -12,7 +12,7 @@ import { Tooltip } from "../widgets/tooltip";
 import { type Brush, useCanvas } from "./canvas";
 import { size } from "./layout";
 import { paintLosses, slowness } from "./paint_lanes";
-import { type CellsReply, decode, keyOf, type Picture, type Span } from "./pictures";
+import { type CellsReply, decode, keyOf, type Picture, type Span, TRACE_LOSSES } from "./pictures";
 
 const TOP = 7;
 const picture = signal<Picture | null>(null);
@@ -96,7 +96,7 @@ function paint(brush: Brush): void {
   if (mainFrames.value) paintFrames(brush, mainFrames.value);
   else paintActivity(brush);
   paintWindow(brush);
-  const losses = picture.value?.spans.get(keyOf({ layer: "losses", owner: 0, depth: 0 }));
+  const losses = picture.value?.spans.get(keyOf(TRACE_LOSSES));
   paintLosses({ brush, y: 0 }, losses ?? []);
   for (const process of trace.value?.processes ?? [])
     if (process.signal)

@@ -5,7 +5,7 @@ import { formatDuration, formatTime } from "../text";
 import type { Brush } from "./canvas";
 import { type Placed, placedById, RULER_HEIGHT, yOf } from "./layout";
 import { paintLosses } from "./paint_lanes";
-import { type Hop, keyOf, type Picture, type Span } from "./pictures";
+import { type Hop, keyOf, type Picture, type Span, TRACE_LOSSES } from "./pictures";
 
 const LEAST_TICK_PIXELS = 96;
 const MOST_ARROWS = 80;
@@ -40,7 +40,7 @@ export function paintRuler(brush: Brush, picture: Picture): void {
     if (x + 5 + brush.widthOf(label) < size.width) brush.text(colors.muted, label, x + 5, middle);
   }
   brush.rect(colors.line, 0, RULER_HEIGHT - 1, size.width, 1);
-  const losses = picture.spans.get(keyOf({ layer: "losses", owner: 0, depth: 0 }));
+  const losses = picture.spans.get(keyOf(TRACE_LOSSES));
   paintLosses({ brush, y: RULER_HEIGHT - 10 }, losses ?? []);
 }
 

@@ -57,6 +57,9 @@ export interface CellsReply {
   chosen_flow?: number;
 }
 
+/** The row of the losses that belong to no thread. */
+export const TRACE_LOSSES: RowId = { layer: "losses", owner: 0, depth: 0 };
+
 export function keyOf({ layer, owner, depth }: RowId): string {
   return `${layer} ${owner} ${depth}`;
 }
