@@ -1,4 +1,5 @@
 """Stacks inside a Windows program, and --heap and --gl through the DLL that weft.exe puts there."""
+import re
 import shutil
 import struct
 
@@ -42,10 +43,10 @@ def blocks(trace, low, high):
         f"{high} GROUP BY size")}
 
 
-def blocks_of(trace, function):
+def blocks_of(trace, function, depth="depth"):
     return trace.rows(
         "SELECT size, freed_ns IS NOT NULL FROM allocations WHERE stack IN (SELECT stack FROM "
-        f"stacks WHERE function = '{function}') ORDER BY time_ns")
+        f"stacks WHERE function = '{function}' AND depth = {depth}) ORDER BY time_ns")
 
 
 def test_every_form_of_the_heap_counts_once(windows, heap_program):
@@ -55,6 +56,8 @@ def test_every_form_of_the_heap_counts_once(windows, heap_program):
         1001, 1002, 1003, 100004, 1005, 1006, 1007, 1008, 1009, 1024, 1011, 1012, 1013, 1014)]
     assert blocks_of(trace, "use_system") == [(size, 1) for size in (
         2001, 2002, 2003, 2004, 2005, 2006, 2000007)]
+    texts = [(int(size), 1) for size in re.findall(r"text of (\d+)", trace.result.stdout)]
+    assert len(texts) == 3 and blocks_of(trace, "take_texts", depth=0) == texts
     assert stack_of(trace, 1001)[:2] == ["use_runtime", "main"]
     assert stack_of(trace, 1001)[-2:] == SYSTEM
     assert trace.value("SELECT count(*) FROM stacks WHERE module LIKE '%libweft%'") == 0
@@ -140,7 +143,7 @@ def test_weft_records_weft_and_the_inner_one_gets_the_program(windows, heap_prog
                                      heap_program, "forms", options=HEAP)
     assert blocks(inner, 1001, 1001) == {1001: (1, 1)} and inner.losses() == {}
     assert blocks_of(outer, "use_runtime") == [] and blocks_of(outer, "session_run")
-    assert not outer.report_json("leaks")["unreliable"]
+    assert outer.losses() == {}
 
 
 def test_the_heap_of_wines_script_engine(windows):

@@ -8,8 +8,8 @@ add_custom_command(OUTPUT ${strings} DEPENDS strings.def
     COMMAND ${CMAKE_DLLTOOL} -d ${CMAKE_CURRENT_SOURCE_DIR}/strings.def -l ${strings})
 
 add_library(weft_hooks MODULE
-    children.c gl_functions.c heap.c imports.c loaded.c passage.c start.c ../services.c
-    ${shared_heap_parts} ${shared_calls_parts} ${strings}
+    children.c given_texts.c gl_functions.c heap.c imports.c loaded.c passage.c start.c
+    ../services.c ${shared_heap_parts} ${shared_calls_parts} ${strings}
     ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}/windows_trampolines.S)
 weft_in_program_settings(weft_hooks)
 set_target_properties(weft_hooks PROPERTIES

@@ -165,11 +165,15 @@ static uint64_t hook_of(int function, uint64_t definition) {
 }
 
 uint64_t heap_stand_in(const struct import *import) {
-    int function = is_on && !import->caller->is_kernel ? 0 : FUNCTIONS;
+    if (!is_on || import->caller->is_kernel)
+        return 0;
+    int function = 0;
     while (function < FUNCTIONS && strcmp(functions[function].name, import->name) != 0)
         function++;
+    if (function == FUNCTIONS)
+        return given_text_stand_in(import);
     struct loaded callee;
-    if (function == FUNCTIONS || !loaded_at(import->function, &callee) ||
+    if (!loaded_at(import->function, &callee) ||
         (function < FUNCTION_HeapAlloc && !glob_list_matches(C_RUNTIMES, callee.name)))
         return 0;
     return hook_of(function, import->function);

@@ -12,6 +12,7 @@ struct import {
 // Each returns the address of its hook, or 0 if the function is not one of its own. Any thread may
 // ask, and none takes the loader's lock.
 uint64_t heap_stand_in(const struct import *import);
+uint64_t given_text_stand_in(const struct import *import); // a part of the heap's
 uint64_t gl_stand_in(const struct import *import);
 uint64_t children_stand_in(const struct import *import);
 

@@ -51,6 +51,22 @@ OWN_FRAME void use_system() {
     HeapDestroy(heap);
 }
 
+// Prints the sizes of the blocks that it is given.
+OWN_FRAME void take_texts() {
+    const DWORD flags = FORMAT_MESSAGE_ALLOCATE_BUFFER | FORMAT_MESSAGE_FROM_STRING;
+    void *texts[3] = {};
+    char own[8];
+    FormatMessageA(flags, "narrow", 0, 0, reinterpret_cast<char *>(&texts[0]), 0, nullptr);
+    FormatMessageW(flags, L"wide", 0, 0, reinterpret_cast<wchar_t *>(&texts[1]), 0, nullptr);
+    FormatMessageA(FORMAT_MESSAGE_FROM_STRING, "own", 0, 0, own, sizeof own, nullptr);
+    look_up<HRESULT(HANDLE, void **)>(GetModuleHandleW(L"kernel32.dll"),
+                                      "GetThreadDescription")(GetCurrentThread(), &texts[2]);
+    for (void *text : texts) {
+        printf("text of %u\n", static_cast<unsigned>(LocalSize(text)));
+        LocalFree(text);
+    }
+}
+
 static jmp_buf escape;
 
 static LONG CALLBACK leave_the_allocator(EXCEPTION_POINTERS *) {
@@ -216,6 +232,7 @@ int main(int, char **argv) {
     if (mode == "forms") {
         use_runtime();
         use_system();
+        take_texts();
         fail_and_leak();
         end_threads();
         use_fibers();
