@@ -27,7 +27,7 @@ test: windows
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
 	@scripts/install-packages test rust slow
-	WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -m slow
+	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
 
 # make fuzz ONLY="trace import" FUZZ_SECONDS=60 runs some of the fuzzers, each for that long.
 fuzz:

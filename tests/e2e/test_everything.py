@@ -2,11 +2,12 @@
 import hashlib
 import re
 import shutil
+import signal
 
 import pytest
 
 from calling import call_counts
-from harness import ROOT, needs, release_only, run
+from harness import ROOT, TIMEOUT, needs, release_only, run
 from viewing import needs_page, viewing
 
 pytestmark = needs_page
@@ -18,7 +19,7 @@ PROFILES = "cpu waits zones peak bytes allocations".split()
 
 
 def assert_viewer_answers(trace):
-    with viewing(trace) as client:
+    with viewing(trace, "--sql-limit", f"{TIMEOUT}s") as client:
         facts = client.ask("trace")
         assert facts["warnings"] == []
         for route, listing in ("cells", "tracks"), ("points", "plots"):
@@ -39,8 +40,10 @@ def assert_viewer_answers(trace):
 def assert_whole(trace):
     """The heap's hooks and the calls' stubs see a malloc apart, so each checks the other."""
     assert trace.losses() == {}
-    assert trace.rows("SELECT command FROM processes WHERE untraced IS NOT NULL "
-                      "OR ending NOT IN ('exited', 'replaced')") == []
+    # esbuild is linked statically, and `echo | grep -q` may end in SIGPIPE.
+    assert trace.rows(f"""
+        SELECT command FROM processes WHERE untraced IS NOT NULL AND command NOT LIKE '%/esbuild%'
+        OR ending NOT IN ('exited', 'replaced') AND signal IS NOT {signal.SIGPIPE.value}""") == []
     [(mallocs, found)] = trace.rows("""
         SELECT count(*), sum(EXISTS (
             SELECT 1 FROM allocations a WHERE a.address = c.result AND a.thread = c.thread
