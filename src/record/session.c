@@ -141,8 +141,10 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
 
 void session_commit(struct session *session, const struct error *why_unsampled) {
     session->result->has_run = true;
-    if (session->output)
+    if (session->output) {
         output_commit(session->output);
+        trace_writer_write_behind(session->writer);
+    }
     if (*why_unsampled->message)
         session_notice(session, "%s", why_unsampled->message);
 }

@@ -1,6 +1,9 @@
 #include "trace/writer_internal.h"
 
 #include "base/memory.h"
+#include "trace/write_behind.h"
+
+#include <errno.h>
 
 enum {
     ROW_BLOCK_BYTES = 256 << 10,
@@ -15,13 +18,21 @@ static void note_write_failure(struct trace_writer *writer) {
     writer->failed = true;
 }
 
+static void note_failure_behind(struct trace_writer *writer, int failure) {
+    if (!failure)
+        return;
+    errno = failure;
+    note_write_failure(writer);
+}
+
 static void write_bytes(struct trace_writer *writer, const void *data, size_t size) {
     if (writer->failed)
         return;
-    if (fwrite(data, 1, size, writer->file) == size)
-        writer->size += size;
-    else
+    if (writer->behind)
+        write_behind_put(writer->behind, data, size);
+    else if (fwrite(data, 1, size, writer->file) != size)
         note_write_failure(writer);
+    writer->size += writer->failed ? 0 : size;
 }
 
 struct trace_writer *trace_writer_open(FILE *file, const char *path) {
@@ -43,6 +54,12 @@ struct trace_writer *trace_writer_open(FILE *file, const char *path) {
     file_header_encode(header);
     write_bytes(writer, header, sizeof header);
     return writer;
+}
+
+void trace_writer_write_behind(struct trace_writer *writer) {
+    pthread_mutex_lock(&writer->lock);
+    writer->behind = write_behind_start(writer->file);
+    pthread_mutex_unlock(&writer->lock);
 }
 
 struct workbench *workbench_take(struct trace_writer *writer) {
@@ -246,10 +263,16 @@ void trace_writer_flush(struct trace_writer *writer) {
         write_events(writer, &writer->tables[table]);
         pthread_mutex_unlock(lock_of(writer, table));
     }
+    pthread_mutex_lock(&writer->lock);
+    if (writer->behind)
+        write_behind_hurry(writer->behind);
+    pthread_mutex_unlock(&writer->lock);
 }
 
 bool trace_writer_failed(struct trace_writer *writer, struct error *error) {
     pthread_mutex_lock(&writer->lock);
+    if (writer->behind)
+        note_failure_behind(writer, write_behind_failure(writer->behind));
     bool failed = writer->failed;
     if (failed)
         *error = writer->error;
@@ -277,6 +300,9 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     workbench_add_block(last, (struct block_header){.type = BLOCK_END, .last_ns = end_ns}, NULL, 0,
                         0);
     workbench_write(writer, last);
+    if (writer->behind)
+        note_failure_behind(writer, write_behind_finish(writer->behind));
+    writer->behind = NULL;
     if (writer->file && fclose(writer->file) != 0)
         note_write_failure(writer);
     bool failed = trace_writer_failed(writer, error);

@@ -16,6 +16,8 @@ struct trace_writer;
 // Takes over `file`, which must be empty. `path` is for messages. Without a file, the blocks stay
 // in memory: see held_block.h.
 struct trace_writer *trace_writer_open(FILE *file, const char *path);
+// From now on a thread of its own writes the file, and the callers do not wait for the disk.
+void trace_writer_write_behind(struct trace_writer *writer);
 // `row` is the table's struct from rows.h. It is copied, with its strings; NULL counts as "".
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row);
 // The same for one or more events of one thread, in the order of their times, which must vary.
@@ -27,7 +29,7 @@ void trace_writer_note(struct trace_writer *writer, const char *format, ...) PRI
 uint32_t trace_writer_new_id(struct trace_writer *writer, enum trace_table table, uint32_t *last);
 // No later event will have that id. A flight recorder frees it once the earlier ones are gone.
 void trace_writer_retire_id(struct trace_writer *writer, enum trace_table table, uint32_t id);
-// Writes all buffered rows.
+// Writes all buffered rows, or has that thread do it.
 void trace_writer_flush(struct trace_writer *writer);
 bool trace_writer_failed(struct trace_writer *writer, struct error *error);
 uint64_t trace_writer_size(struct trace_writer *writer);

@@ -59,7 +59,8 @@ struct trace_writer {
     struct held_blocks held;           // in place of a file
     ARRAY(struct definition_id) retired;
     ARRAY(uint32_t) unused_ids[TRACE_FIRST_EVENT_TABLE];
-    FILE *file; // or NULL; never changes
+    FILE *file;                  // or NULL; never changes
+    struct write_behind *behind; // or NULL
     char *path;
     uint64_t size;
     bool failed;

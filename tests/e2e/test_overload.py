@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import finish, needs_root, run, wait_until
+from harness import finish, needs_root, run, start, wait_until
 
 
 def trees(count):
@@ -105,6 +105,20 @@ def test_a_killed_recorder_leaves_a_trace_and_a_running_program(weft):
     assert finish(recorder, "\n\n").stdout.endswith("done\n")
     assert trace.zone_counts() == {"early": 1000, "across the pause": 1}
     assert "warning" in weft.run("report", trace.path).stderr
+
+
+def test_a_disk_that_stands_still_costs_no_event(weft):
+    pipe = weft.folder / "pipe"
+    os.mkfifo(pipe)
+    recorder = start([weft.binary, "record", "-o", pipe, "--buffer", "1m", "--no-sample", "--",
+                      "sh", "-c", '"$0" trees 300000; echo done', weft.compile("overload.c")])
+    trace = weft.new_trace()
+    with open(pipe, "rb") as output:
+        assert recorder.stdout.readline() == "done\n"
+        assert trace.path.write_bytes(output.read()) > 4 * 65536  # far more than a pipe holds
+    assert finish(recorder).returncode == 0
+    assert trace.zone_counts() == trees(300000)
+    assert trace.losses() == {}
 
 
 @needs_root
