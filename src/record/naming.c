@@ -53,8 +53,10 @@ static void note_refusal(struct naming *naming, struct module *module, const cha
         return;
     module->reported_refusal = true;
     if (++naming->refusals <= MOST_NOTES)
-        trace_writer_note(naming->writer, "%s lacks names: %s is damaged or of another build",
-                          basename(module->path), file);
+        trace_writer_note(
+            naming->writer,
+            "%s lacks names: %s is damaged, of another build, or too new for this system",
+            basename(module->path), file);
     else if (naming->refusals == MOST_NOTES + 1)
         trace_writer_note(naming->writer, "more debug files than those were of no use");
 }

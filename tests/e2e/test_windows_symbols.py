@@ -186,6 +186,6 @@ def test_without_its_pdb_a_dll_has_its_exports(windows, fault):
     trace = record_each(windows, dll, whole)
     [(hidden, _, _), *exported], later = plugin_frames(trace)
     assert later == pdb_frames("whole")
-    assert notes_of(trace).count("game.pdb is damaged or of another build") == (
+    assert notes_of(trace).count("game.pdb is damaged, of another build") == (
         fault != "missing")
     assert hidden.startswith("game.dll+0x") and exported == without_lines(["game::render", "run"])
