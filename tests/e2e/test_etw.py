@@ -105,6 +105,13 @@ def test_records_do_not_wait_for_a_silent_cpu_beyond_the_bound(weft, truth):
     assert written < len(samples) <= written + trace.losses()["late kernel records"]
 
 
+def test_samples_that_cannot_wait_for_news_of_their_thread_are_counted(weft, truth):
+    stream = Stream(truth, random.Random(5))
+    samples = [record._replace(cpu=0) for record in stream.records if record.provider == PROFILE]
+    trace = replay(weft, stream, samples, most_held_bytes=0)
+    assert trace.losses() == {"late kernel records": len(samples)}
+
+
 def test_linux_has_no_etw(weft):
     for options, fault in ([], "only weft.exe has --etw"), (["--no-sample"], "contradicts"):
         assert fault in weft.run("record", "--etw", *options, "true", status=125).stderr

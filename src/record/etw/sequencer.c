@@ -39,13 +39,13 @@ static void hold(struct etw_sequencer *sequencer, const struct etw_record *recor
     heap[place] = held;
 }
 
-static void release_oldest(struct etw_sequencer *sequencer) {
+static void release_oldest(struct etw_sequencer *sequencer, enum etw_timing timing) {
     struct held_record **heap = sequencer->heap.items, *oldest = heap[0];
     heap[0] = heap[--sequencer->heap.count];
     binary_heap_sift_down(heap, sequencer->heap.count, sizeof *heap, by_time);
     sequencer->held_bytes -= sizeof *oldest + oldest->record.size;
     sequencer->reached_ticks = oldest->record.ticks;
-    sequencer->take(sequencer->context, &oldest->record, false);
+    sequencer->take(sequencer->context, &oldest->record, timing);
     free(oldest);
 }
 
@@ -69,19 +69,20 @@ void etw_sequencer_add(struct etw_sequencer *sequencer, const struct etw_record 
     uint64_t *newest = &sequencer->newest_by_cpu.items[record->cpu];
     *newest = max_u64(*newest, record->ticks);
     if (record->ticks < sequencer->reached_ticks) {
-        sequencer->take(sequencer->context, record, true);
+        sequencer->take(sequencer->context, record, ETW_LATE);
         return;
     }
     hold(sequencer, record);
     uint64_t settled = sequencer->arrivals % ARRIVALS_PER_LOOK ? 0 : settled_ticks(sequencer);
-    while (sequencer->heap.count && (sequencer->heap.items[0]->record.ticks < settled ||
-                                     sequencer->held_bytes > sequencer->most_bytes))
-        release_oldest(sequencer);
+    while (sequencer->heap.count && sequencer->heap.items[0]->record.ticks < settled)
+        release_oldest(sequencer, ETW_IN_TURN);
+    while (sequencer->held_bytes > sequencer->most_bytes)
+        release_oldest(sequencer, ETW_HURRIED);
 }
 
 void etw_sequencer_finish(struct etw_sequencer *sequencer) {
     while (sequencer->heap.count)
-        release_oldest(sequencer);
+        release_oldest(sequencer, ETW_IN_TURN);
     ARRAY_FREE(&sequencer->heap);
     ARRAY_FREE(&sequencer->newest_by_cpu);
 }

@@ -9,13 +9,18 @@
 
 struct held_record;
 
+enum etw_timing {
+    ETW_IN_TURN,
+    ETW_HURRIED, // for lack of room, so earlier ones may still come
+    ETW_LATE,    // after a later one has been handed over
+};
+
 // Start it zero-initialised, with the first group set.
 struct etw_sequencer {
     uint64_t ticks_per_second;
     uint32_t cpu_count;
     size_t most_bytes; // beyond these, the oldest records do not wait
-    // A record `is_late` if it comes after a later one has been handed over.
-    void (*take)(void *context, const struct etw_record *record, bool is_late);
+    void (*take)(void *context, const struct etw_record *record, enum etw_timing timing);
     void *context;
 
     ARRAY(struct held_record *) heap;

@@ -264,13 +264,16 @@ static void take_event(struct etw_translator *translator, const struct etw_event
     }
 }
 
-static void take_in_order(void *context, const struct etw_record *record, bool is_late) {
+static void take_in_order(void *context, const struct etw_record *record, enum etw_timing timing) {
     struct etw_translator *translator = context;
     struct etw_event event = etw_decode(record);
     // Late news of processes, threads and images is still needed for all that follows.
     bool is_of_a_moment = event.kind == ETW_SAMPLE || event.kind == ETW_SWITCH ||
                           event.kind == ETW_WAKEUP || event.kind == ETW_STACK;
-    if (is_late && is_of_a_moment) {
+    // It may be a stranger's, or the news of its thread may be on its way.
+    bool is_unplaced =
+        timing == ETW_HURRIED && event.kind == ETW_SAMPLE && !thread_of(translator, event.tid);
+    if ((timing == ETW_LATE && is_of_a_moment) || is_unplaced) {
         translator->late_records++;
         return;
     }
