@@ -3,6 +3,7 @@
 #include "sketch.h"
 
 #include "base/numbers.h"
+#include "record/drain/clock.h"
 #include "record/drain/heaps.h"
 #include "record/tasks/hearsay.h"
 #include "trace/heap.h"
@@ -36,7 +37,7 @@ static void an_end_that_is_learnt_first_cuts_no_thread_short(void **state) {
 
 static void add_last_event(struct heaps *heaps, uint64_t ticks, enum queued_kind kind) {
     struct heap_queue *queue = heaps_add_queue(heaps, (struct task_binding){1, 1}, false);
-    ARRAY_PUSH(&queue->events, (struct queued_event){ticks, 4096, 16, 0, 1, kind});
+    ARRAY_PUSH(&queue->events, (struct queued_event){ticks, (int64_t)ticks, 4096, 16, 0, 1, kind});
     queue->is_closed = true;
 }
 
@@ -49,7 +50,6 @@ static void a_heap_outlasts_the_reading_in_which_its_process_ends(void **state) 
     struct tick_clock clock = {.scale = INT64_C(1) << CLOCK_FRACTION_BITS};
     struct heaps heaps = {.writer = sketch.writer,
                           .tasks = tasks_create(sketch.writer, &clock),
-                          .clock = &clock,
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     tasks_launched(heaps.tasks, PID, "app", (char *[]){"app", NULL}, 0);
     add_last_event(&heaps, 100, QUEUED_ALLOCATION);

@@ -264,16 +264,15 @@ static void destroy(struct drain *drain) {
 struct drain *drain_start(const struct drain_options *options, struct error *error) {
     struct drain *drain = memory_zeroed(1, sizeof *drain);
     drain->clock = options->clock;
-    drain->context =
-        (struct stream_context){.shared = options->shared,
-                                .clock = &drain->clock,
-                                .writer = options->writer,
-                                .tasks = options->tasks,
-                                .heaps = {options->writer, options->tasks, &drain->clock,
-                                          .lock = PTHREAD_MUTEX_INITIALIZER},
-                                .pools.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .relay.lock = PTHREAD_MUTEX_INITIALIZER,
-                                .notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    drain->context = (struct stream_context){
+        .shared = options->shared,
+        .clock = &drain->clock,
+        .writer = options->writer,
+        .tasks = options->tasks,
+        .heaps = {options->writer, options->tasks, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .pools.lock = PTHREAD_MUTEX_INITIALIZER,
+        .relay.lock = PTHREAD_MUTEX_INITIALIZER,
+        .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     drain->counts_resident_memory = options->counts_resident_memory;
     live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
     function_sites_init(&drain->context.functions, &drain->context.stacks, options->functions);

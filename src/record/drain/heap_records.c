@@ -37,6 +37,7 @@ static inline void enqueue(struct stream *stream, enum queued_kind kind, uint32_
     ARRAY_RESERVE(&queue->events, queue->events.count + 1);
     struct queued_event *event = &queue->events.items[queue->events.count++];
     event->ticks = stream->ticks;
+    event->time_ns = stream->time_ns;
     event->address = address;
     event->size = size;
     event->stack = stack;
@@ -85,6 +86,11 @@ static inline bool take_field(const uint64_t *word, uint64_t *value) {
     return wire_is_field(field);
 }
 
+static inline void move_to(struct stream *stream, uint64_t ticks) {
+    stream->ticks = ticks;
+    stream->time_ns = max_i64(stream->time_ns, clock_ns_at(stream->context->clock, ticks));
+}
+
 uint32_t plain_blocks_read(struct stream *stream, const uint64_t *words, uint32_t count) {
     enum { FREE_FIELDS = 1, MALLOC_FIELDS = 3, PREFETCH_WORDS = 128 };
     uint32_t pool = __atomic_load_n(&stream->context->pools.malloc, __ATOMIC_RELAXED), at = 0;
@@ -97,13 +103,13 @@ uint32_t plain_blocks_read(struct stream *stream, const uint64_t *words, uint32_
         if (ticks > stream->latest_ticks || !take_field(&words[at + 1], &address))
             break;
         if (wire_timeless(head) == wire_head(WIRE_FREE, FREE_FIELDS)) {
-            stream->ticks = ticks;
+            move_to(stream, ticks);
             enqueue(stream, QUEUED_FREE, pool, address, 0, 0);
             at += 1 + FREE_FIELDS;
         } else if (wire_timeless(head) == wire_head(WIRE_MALLOC, MALLOC_FIELDS) &&
                    take_field(&words[at + 2], &size) && take_field(&words[at + 3], &label) &&
                    label < stream->stacks.entries.count) { // so it is an entry and no more
-            stream->ticks = ticks;
+            move_to(stream, ticks);
             enqueue(stream, QUEUED_ALLOCATION, pool, address, size,
                     stream->stacks.entries.items[label]);
             at += 1 + MALLOC_FIELDS;
@@ -111,8 +117,5 @@ uint32_t plain_blocks_read(struct stream *stream, const uint64_t *words, uint32_
             break;
         }
     }
-    if (at)
-        stream->time_ns =
-            max_i64(stream->time_ns, clock_ns_at(stream->context->clock, stream->ticks));
     return at;
 }

@@ -16,7 +16,6 @@ struct process_heap {
 };
 
 struct merge {
-    const struct tick_clock *clock;
     struct process_heap *heap;
     size_t count;
     struct heap_event batch[BATCH_EVENTS];
@@ -47,7 +46,7 @@ static void write_batch(struct merge *merge) {
 static inline void emit(struct merge *merge, const struct queued_event *event, uint32_t thread,
                         bool is_free) {
     struct heap_event *out = &merge->batch[merge->count];
-    out->time_ns = max_i64(clock_ns_at(merge->clock, event->ticks), 0);
+    out->time_ns = event->time_ns;
     out->address = event->address;
     out->size = event->size;
     out->thread = thread;
@@ -166,7 +165,6 @@ static void close_heap(struct heaps *heaps, struct process_heap *heap) {
 
 bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
     struct merge merge;
-    merge.clock = heaps->clock;
     merge.count = 0;
     bool has_events = false;
     size_t kept = 0;

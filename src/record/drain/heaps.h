@@ -6,14 +6,14 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "record/drain/clock.h"
 #include "record/tasks/images.h"
 #include "trace/heap_writer.h"
 
 #include <pthread.h>
 
 struct queued_event {
-    uint64_t ticks;
+    uint64_t ticks;  // give the order
+    int64_t time_ns; // as its thread's other events got theirs, since the clock may be corrected
     uint64_t address, size;
     uint32_t stack;
     uint32_t pool : 28, kind : 4; // enum queued_kind
@@ -49,7 +49,6 @@ struct heap_pools {
 struct heaps {
     struct trace_writer *writer;
     struct tasks *tasks;
-    const struct tick_clock *clock;
     pthread_mutex_t lock; // for heaps_add_queue()
     ARRAY(struct process_heap *) all;
     struct map by_process;
