@@ -78,12 +78,13 @@ def measure_gl_call(bench: Bench) -> None:
 
 
 @contextmanager
-def virtual_display() -> Iterator[dict[str, str]]:
+def virtual_display() -> Iterator[Command]:
+    """Gives what to put in front of a command that is to use it."""
     with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"],
                           stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout
-            yield {"DISPLAY": f":{server.stdout.readline().strip()}"}
+            yield ["env", f"DISPLAY=:{server.stdout.readline().strip()}"]
         finally:
             server.terminate()
 
@@ -97,21 +98,24 @@ def frame_rate(output: str) -> float:
     return 1000 * len(times) / sum(times)
 
 
-def rate_kept(bench: Bench, options: Command, env: dict[str, str]) -> float:
+def rate_kept(bench: Bench, options: Command, displays: tuple[Command, Command]) -> float:
     command = glmark2(2 * SCENE_S)  # it goes by the clock, and has half of the turns
-    runs = run_in_lockstep({"plain": command, "weft": bench.recording(options, command)}, env=env)
+    runs = run_in_lockstep({"plain": [*displays[0], *command],
+                            "weft": [*displays[1], *bench.recording(options, command)]})
     return frame_rate(runs["weft"].output) / frame_rate(runs["plain"].output)
 
 
 def measure_frame_rate(bench: Bench) -> None:
-    with virtual_display() as env:
-        run(glmark2(0.1), env=env)  # fills the shader cache
-        bench.show("glmark2: frame rate", [frame_rate(run(glmark2(SCENE_S), env=env).stdout)],
+    # On one display, the window that the other hides would draw faster.
+    with virtual_display() as first, virtual_display() as second:
+        for display in first, second:
+            run([*display, *glmark2(0.1)])  # fills the caches
+        bench.show("glmark2: frame rate", [frame_rate(run([*first, *glmark2(SCENE_S)]).stdout)],
                    "1/s")
         for options in "--gl", "--gl --no-sample", "--gpu --no-sample":
             has_target = options == "--gl"
             bench.show(f"glmark2: kept under {options}",
-                       [rate_kept(bench, options.split(), env)
+                       [rate_kept(bench, options.split(), (first, second))
                         for _ in range(ROUNDS if has_target else ROUNDS // 2 + 1)],
                        "x", at_least=0.97 if has_target else None)
 
