@@ -13,6 +13,8 @@ SOURCE = PROGRAMS / "windows" / "named_plugin.cpp"
 LINES = {text.partition("// in ")[2]: number
          for number, text in enumerate(SOURCE.read_text().splitlines(), 1)}
 HEAP = ["--heap", "--no-sample"]
+BUILDS = """SELECT DISTINCT function FROM stacks
+            WHERE stack IN (SELECT stack FROM stacks WHERE function = 'work')"""
 needs_lld = needs("clang++", "lld-link")
 each_source = pytest.mark.parametrize("options", [HEAP, []], ids=["heap", "samples"])
 
@@ -71,29 +73,35 @@ def host_of(windows):
     return windows.compile("windows/plugin_host.c", link=None)
 
 
-def record_each(windows, *plugins, options=HEAP, **run_options):
-    steps = "".join(f"load {plugin}\nrun\nunload\n" for plugin in plugins)
-    return windows.record(host_of(windows), options=options, input=steps, **run_options)
-
-
-def ask(recorder, *steps):
-    for step in steps:
+def record_each(windows, *plugins, options=HEAP, before_load=None, **start_options):
+    """Each is run until the trace has seen it, since a busy machine may leave a run unsampled."""
+    def ask(step):
         print(step, file=recorder.stdin, flush=True)
-        assert recorder.stdout.readline()
+        return recorder.stdout.readline()
+
+    def builds_seen():
+        assert ask("run")
+        return windows.weft.run("query", trace.path, BUILDS, status=None).stdout.count("::render")
+
+    trace, recorder = windows.start_recording(host_of(windows), options=options, **start_options)
+    trace.addresses = set()
+    for count, plugin in enumerate(plugins, 1):
+        trace.addresses.add(ask(f"load {before_load(plugin) if before_load else plugin}"))
+        if options == HEAP and not before_load:
+            assert ask("run")
+        else:
+            wait_until(lambda: builds_seen() == count)
+        assert ask("unload")
+    assert finish(recorder, "").returncode == 0
+    return trace
 
 
 def record_rebuilds(windows, folders, options):
     """Runs the game.dll of each folder from one path, copying the files beside it too."""
-    trace, recorder = windows.start_recording(host_of(windows), options=options)
-    for count, folder in enumerate(folders, 1):
+    def install(folder):
         shutil.copytree(folder, windows.folder, dirs_exist_ok=True)
-        ask(recorder, "load game.dll", "run")
-        wait_until(lambda: windows.weft.run(
-            "query", trace.path, "SELECT DISTINCT function FROM stacks",
-            status=None).stdout.count("::render") == count)
-        ask(recorder, "unload")
-    assert finish(recorder, "").returncode == 0
-    return trace
+        return "game.dll"
+    return record_each(windows, *folders, options=options, before_load=install)
 
 
 @each_source
@@ -101,7 +109,7 @@ def test_two_dlls_come_and_go_at_one_address(windows, options):
     plugins = [mingw_plugin(windows, build, "-Wl,--image-base=0x20000000,--disable-dynamicbase",
                             name=f"plügin 一/{build}.dll") for build in ("one", "two")]
     trace = record_each(windows, *plugins, options=options)
-    assert len(set(trace.result.stdout.split())) == 1
+    assert len(trace.addresses) == 1
     assert plugin_frames(trace) == [without_lines(mingw_names(build)) for build in ("one", "two")]
     symbolize(trace)
     assert plugin_frames(trace) == [dwarf_frames("one"), dwarf_frames("two")]
@@ -143,7 +151,7 @@ def test_pdb_files_give_names_and_lines(windows, options):
     temporary = windows.folder / "temporary"
     temporary.mkdir()
     trace = record_each(windows, *plugins, options=options, env={"TMP": f"Z:{temporary}"})
-    assert len(set(trace.result.stdout.split())) == 1
+    assert len(trace.addresses) == 1
     assert plugin_frames(trace) == [pdb_frames("one"), pdb_frames("two")]
     assert not list(temporary.iterdir())
     symbolize(trace)
