@@ -5,7 +5,8 @@ PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
 
 # $(call cmake,FOLDER,OPTIONS) configures and builds build/FOLDER.
-cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
+cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING --no-warn-unused-cli $(2) && \
+	cmake --build build/$(1)
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 

@@ -47,7 +47,8 @@ void cpu_ledger_note_shortfalls(const struct cpu_ledger *ledger) {
     int64_t total_ns = ledger->sampled_ns + ledger->kernel_ns + ledger->unseen_ns;
     if (ledger->unseen_ns > max_i64(most_owed_ns(ledger), total_ns / NOTABLE_SHARE))
         trace_writer_note(ledger->writer,
-                          "%s of %s of CPU time has no samples, as threads ran only briefly",
+                          "%s of %s of CPU time has no samples, as threads ran only briefly or "
+                          "between system calls",
                           format_duration(ledger->unseen_ns).text, format_duration(total_ns).text);
     int64_t mean_ns = ledger->samples ? ledger->sampled_ns / (int64_t)ledger->samples : 0;
     if (mean_ns > ledger->period_ns * 3 / 2)

@@ -20,7 +20,8 @@ ALWAYS_INLINE void spin(int rounds) {
         KEEP_FRAME();
 }
 
+// It asks seldom: under Wine that is a call to the server, and suspensions gather at those.
 ALWAYS_INLINE void burn_ms(int ms) {
     for (int64_t end_ms = user_ms() + ms; user_ms() < end_ms;)
-        spin(2000000);
+        spin(15000000);
 }
