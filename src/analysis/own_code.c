@@ -12,7 +12,9 @@ static const char *const windows_runtimes[] = {
     "*/ntdll.dll",           "*/kernel32.dll",   "*/[Kk]ernel[Bb]ase.dll", "*/ucrtbase*.dll",
     "*/msvc[pr]*.dll",       "*/vcruntime*.dll", "*/libstdc++-*.dll",      "*/libgcc_s_*.dll",
     "*/libwinpthread-*.dll", "*/libc++.dll"};
-static const char *const windows_libraries[] = {"?:/[Ww][Ii][Nn]*/[Ss]ystem32/*.d[lr][lv]",
+// Wine at times maps them from its own folder.
+static const char *const windows_libraries[] = {"*/wine/x86_64-windows/*.d[lr][lv]",
+                                                "?:/[Ww][Ii][Nn]*/[Ss]ystem32/*.d[lr][lv]",
                                                 "?:/[Ww][Ii][Nn]*/[Ww]in[Ss]x[Ss]/*"};
 static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
 static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
