@@ -9,8 +9,16 @@ enum { SURFACE_SIDE = 64, EGL_OPENGL_API, EGL_OPENGL_ES_API };
 
 static _Thread_local HDC device;
 
+// Under Wine a desktop keeps the display of its first program, and other tests' programs have none.
+static void move_to_own_desktop(void) {
+    char name[32];
+    snprintf(name, sizeof name, "desktop %lu", GetCurrentProcessId());
+    SetThreadDesktop(CreateDesktopA(name, NULL, NULL, 0, GENERIC_ALL, NULL));
+}
+
 static void open_window(int api) {
     (void)api;
+    move_to_own_desktop();
     device = GetDC(CreateWindowA("STATIC", "", WS_POPUP | WS_VISIBLE, 0, 0, SURFACE_SIDE,
                                  SURFACE_SIDE, NULL, NULL, NULL, NULL));
     PIXELFORMATDESCRIPTOR format = {
