@@ -5,8 +5,7 @@ PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
 
 # $(call cmake,FOLDER,OPTIONS) configures and builds build/FOLDER.
-cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING --no-warn-unused-cli $(2) && \
-	cmake --build build/$(1)
+cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
@@ -56,7 +55,7 @@ package: all
 windows:
 	@scripts/install-packages windows
 	@scripts/fetch-source libzstd build/sources/zstd
-	@$(call cmake,mingw,-DCMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(WINDOWS_OPTIONS))
+	@CMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(call cmake,mingw,$(WINDOWS_OPTIONS))
 	@cmake --install build/mingw --prefix build/windows >/dev/null
 
 install: all
