@@ -4,6 +4,9 @@
 
 #include <pthread.h>
 
+// One map of millions would hold the lock, as it grows, for longer than a ring of samples lasts.
+enum { STACK_MAPS = 256 };
+
 struct stacks {
     struct trace_writer *writer;
     struct modules *modules;
@@ -11,7 +14,7 @@ struct stacks {
 
     pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
     uint32_t module_count, location_count;
-    struct map ids_by_caller_and_location;
+    struct map ids_by_caller_and_location[STACK_MAPS];
     ARRAY(bool) reaches_entry; // by id - 1
 };
 
@@ -28,7 +31,8 @@ struct stacks *stacks_create(struct trace_writer *writer) {
 void stacks_finish(struct stacks *stacks) {
     naming_finish(stacks->naming);
     modules_destroy(stacks->modules);
-    map_free(&stacks->ids_by_caller_and_location);
+    for (size_t i = 0; i < STACK_MAPS; i++)
+        map_free(&stacks->ids_by_caller_and_location[i]);
     ARRAY_FREE(&stacks->reaches_entry);
     pthread_mutex_destroy(&stacks->lock);
     free(stacks);
@@ -72,11 +76,11 @@ uint32_t stacks_location(struct stacks *stacks, struct code_place place) {
 
 static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_place place) {
     uint32_t location = location_id(stacks, place);
-    struct map *ids = &stacks->ids_by_caller_and_location;
+    struct map *ids = &stacks->ids_by_caller_and_location[(caller + location) % STACK_MAPS];
     uint32_t id = map_get(ids, map_pair_key(caller, location));
     if (id)
         return id;
-    id = ids->count + 1;
+    id = stacks->reaches_entry.count + 1;
     bool reaches_entry = caller ? stacks->reaches_entry.items[caller - 1]
                                 : module_code_is_entry(module_code(place.module), place.offset);
     ARRAY_PUSH(&stacks->reaches_entry, reaches_entry);
