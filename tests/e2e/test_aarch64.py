@@ -11,6 +11,7 @@ import test_calls
 import test_heap
 import test_locks
 import test_signals
+import test_symbol_versions
 import test_tracy
 from harness import BUILD, ROOT, Weft, needs, run
 from sampling import in_order, samples_of, within
@@ -69,6 +70,7 @@ def arm(request, weft, prefix):
 
 
 REPEATED = [
+    (test_symbol_versions.test_hooks_have_the_versions_of_the_installed_libraries, f"{TRIPLE}-g++"),
     (test_tracy.test_c_macros, "gcc"),
     (test_tracy.test_functions_for_bindings,),
     (test_async.test_zones_follow_a_fiber_from_thread_to_thread, []),

@@ -121,8 +121,9 @@ def test_the_runtime_imports_and_exports_only_what_is_listed(weft):
     api = listed("runtime/exports.txt")
     assert symbols(libraries / "libweft.a", "--extern-only", "--defined-only") == api
     assert symbols(libraries / "libweft.so", "--dynamic", "--defined-only") == api | {"WEFT_0"}
-    assert set().union(*(symbols(library, "--dynamic", "--defined-only")
-                         for library in preloaded)) == listed("hooks/linux/exports.txt")
+    hooks = set().union(*(symbols(library, "--dynamic", "--defined-only") for library in preloaded))
+    versions = {name for name in hooks if name.startswith("GLIBC_")}
+    assert hooks - versions == listed("hooks/linux/exports.txt")
     for library in [libraries / "libweft.so", *preloaded]:
         assert symbols(library, "--dynamic", "--undefined-only") <= listed("runtime/imports.txt")
         needed = set(re.findall(r"NEEDED.*\[(\w+)", run(["readelf", "-d", library]).stdout))

@@ -1,6 +1,7 @@
 # The libraries that the recorder preloads. It names them as lib/weft/$PLATFORM/NAME, which the
 # loader expands, so that a 32-bit child finds an empty library instead of printing an error.
 include(${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}/platforms.cmake)
+include(versions.cmake)
 set(folder ${PROJECT_BINARY_DIR}/lib/weft)
 
 function(weft_preload_library name)
@@ -10,7 +11,9 @@ function(weft_preload_library name)
     weft_in_program_settings(${target})
     weft_in_program_library(${target})
     set_target_properties(${target} PROPERTIES
-        OUTPUT_NAME weft-${name} SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${folder})
+        OUTPUT_NAME weft-${name} SKIP_BUILD_RPATH ON LIBRARY_OUTPUT_DIRECTORY ${folder}
+        LINK_DEPENDS ${version_script})
+    target_link_options(${target} PRIVATE -Wl,--version-script=${version_script})
     target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} -pthread)
     foreach(platform IN LISTS WEFT_PLATFORMS)
         file(MAKE_DIRECTORY ${folder}/${platform})
@@ -27,9 +30,6 @@ weft_preload_library(core
     children.c launches.c lookup.c names.c sanitizers.c unloading.c ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
-# The API's flag must stay apart from that of a copy in the program.
-target_link_options(weft_preload_core PRIVATE
-    -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/core.map)
 
 # The others record through the core, which is preloaded too and so needs no search path.
 weft_preload_library(heap ${shared_heap_parts}

@@ -52,8 +52,9 @@ struct launch {
     const char *path;
     char *const *argv;
     int (*run)(const struct launch *launch, char *const *environment);
-    bool searches;
+    bool searches; // of an exec
     // Of a spawn
+    __typeof__(posix_spawn) *spawn;
     pid_t *pid;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
@@ -154,21 +155,28 @@ LISTING_HOOK(execle, path, LISTED_WITH_ENVIRONMENT)
 
 static int run_spawn(const struct launch *launch, char *const *environment) {
     pid_t own, *child = launch->pid ? launch->pid : &own;
-    int failure = (launch->searches ? next_posix_spawnp() : next_posix_spawn())(
-        child, launch->path, launch->actions, launch->attributes, launch->argv, environment);
+    int failure = launch->spawn(child, launch->path, launch->actions, launch->attributes,
+                                launch->argv, environment);
     if (!failure)
         report_launch((uint32_t)*child, WIRE_LAUNCH_DONE, launch->path, environment);
     return failure;
 }
 
-HOOK int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *file_actions,
-                     const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    return launch_with(&(struct launch){path, argv, run_spawn, false, pid, file_actions, attrp},
-                       envp);
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): `file` is the name that libc gives the parameter
+#define SPAWNING_HOOK(name, next, file)                                                            \
+    HOOK __typeof__(posix_spawn) name;                                                             \
+    int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,         \
+             const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {             \
+        return launch_with(                                                                        \
+            &(struct launch){file, argv, run_spawn, false, next(), pid, file_actions, attrp},      \
+            envp);                                                                                 \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#define OLD_SPAWNING_HOOK(name)                                                                    \
+    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) SPAWNING_HOOK(old_hook_##name, next_old_##name, path))
 
-HOOK int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,
-                      const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {
-    return launch_with(&(struct launch){file, argv, run_spawn, true, pid, file_actions, attrp},
-                       envp);
-}
+SPAWNING_HOOK(posix_spawn, next_posix_spawn, path)
+SPAWNING_HOOK(posix_spawnp, next_posix_spawnp, file)
+// These give a file that is no program to the shell.
+OLD_SPAWNING_HOOK(posix_spawn)
+OLD_SPAWNING_HOOK(posix_spawnp)

@@ -10,26 +10,71 @@ enum { HIDDEN_VERSION = 0x8000 };
 struct tables {
     const ElfW(Sym) * symbols;
     const char *strings;
-    const ElfW(Half) * versions;     // or NULL
-    const uint32_t *gnu_hash, *hash; // either may be NULL
+    // Any of these may be NULL.
+    const ElfW(Half) * versions;
+    const ElfW(Verdef) * defined;
+    const ElfW(Verneed) * needed;
+    const uint32_t *gnu_hash, *hash;
 };
 
 const void *weft_hook_table(const ElfW(Dyn) * dynamic, uintptr_t bias, ElfW(Sxword) tag) {
-    for (; dynamic->d_tag != DT_NULL; dynamic++)
-        // The loader adds the bias to most of these, unless they are read-only.
-        if (dynamic->d_tag == tag)
-            return (const void *)(dynamic->d_un.d_ptr + (dynamic->d_un.d_ptr < bias ? bias : 0));
+    while (dynamic->d_tag != tag)
+        if (dynamic++->d_tag == DT_NULL)
+            return NULL;
+    // The loader adds the bias to the other tables' addresses, unless those are read-only.
+    bool lacks_bias = tag == DT_VERDEF || tag == DT_VERNEED || dynamic->d_un.d_ptr < bias;
+    return (const void *)(dynamic->d_un.d_ptr + (lacks_bias ? bias : 0));
+}
+
+static struct tables tables_of(const ElfW(Dyn) * dynamic, uintptr_t bias) {
+    return (struct tables){
+        weft_hook_table(dynamic, bias, DT_SYMTAB),  weft_hook_table(dynamic, bias, DT_STRTAB),
+        weft_hook_table(dynamic, bias, DT_VERSYM),  weft_hook_table(dynamic, bias, DT_VERDEF),
+        weft_hook_table(dynamic, bias, DT_VERNEED), weft_hook_table(dynamic, bias, DT_GNU_HASH),
+        weft_hook_table(dynamic, bias, DT_HASH)};
+}
+
+// The entries of the tables of versions are linked by distances, and 0 ends a list.
+static const void *linked(const void *entry, uint32_t distance) {
+    return distance ? (const char *)entry + distance : NULL;
+}
+
+static const char *version_at(const struct tables *tables, uint32_t index) {
+    unsigned number = tables->versions ? tables->versions[index] & ~HIDDEN_VERSION : 0;
+    if (number <= VER_NDX_GLOBAL)
+        return NULL;
+    for (const ElfW(Verdef) *own = tables->defined; own; own = linked(own, own->vd_next)) {
+        const ElfW(Verdaux) *names = linked(own, own->vd_aux);
+        if (own->vd_ndx == number && names)
+            return tables->strings + names->vda_name;
+    }
+    for (const ElfW(Verneed) *file = tables->needed; file; file = linked(file, file->vn_next))
+        for (const ElfW(Vernaux) *need = linked(file, file->vn_aux); need;
+             need = linked(need, need->vna_next))
+            if ((need->vna_other & ~HIDDEN_VERSION) == number)
+                return tables->strings + need->vna_name;
     return NULL;
 }
 
-static bool defines(const struct tables *tables, uint32_t index, const char *name) {
-    const ElfW(Sym) *symbol = &tables->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && symbol->st_value &&
-           !(tables->versions && tables->versions[index] & HIDDEN_VERSION) &&
-           strcmp(tables->strings + symbol->st_name, name) == 0;
+const char *weft_hook_version(const ElfW(Dyn) * dynamic, uintptr_t bias, uint32_t index) {
+    struct tables tables = tables_of(dynamic, bias);
+    return version_at(&tables, index);
 }
 
-static const ElfW(Sym) * find_by_gnu_hash(const struct tables *tables, const char *name) {
+// A definition without a version serves the callers of all.
+static bool defines(const struct tables *tables, uint32_t index, const char *name,
+                    const char *version) {
+    const ElfW(Sym) *symbol = &tables->symbols[index];
+    if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
+        strcmp(tables->strings + symbol->st_name, name) != 0)
+        return false;
+    const char *own = version ? version_at(tables, index) : NULL;
+    return own ? strcmp(own, version) == 0
+               : !(tables->versions && tables->versions[index] & HIDDEN_VERSION);
+}
+
+static const ElfW(Sym) *
+    find_by_gnu_hash(const struct tables *tables, const char *name, const char *version) {
     uint32_t hash = 5381;
     for (const char *next = name; *next; next++)
         hash = hash * 33 + (uint8_t)*next;
@@ -38,7 +83,7 @@ static const ElfW(Sym) * find_by_gnu_hash(const struct tables *tables, const cha
     const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(header + 4) + filter_words);
     const uint32_t *chain = buckets + bucket_count;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        if (defines(tables, index, name))
+        if (defines(tables, index, name, version))
             return &tables->symbols[index];
         if (chain[index - first_hashed] & 1)
             break;
@@ -47,31 +92,38 @@ static const ElfW(Sym) * find_by_gnu_hash(const struct tables *tables, const cha
 }
 
 // The older kind of table is rare, and serves here only to count the symbols.
-const ElfW(Sym) * weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name) {
-    struct tables tables = {
-        weft_hook_table(dynamic, bias, DT_SYMTAB), weft_hook_table(dynamic, bias, DT_STRTAB),
-        weft_hook_table(dynamic, bias, DT_VERSYM), weft_hook_table(dynamic, bias, DT_GNU_HASH),
-        weft_hook_table(dynamic, bias, DT_HASH)};
+const ElfW(Sym) * weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name,
+                                   const char *version) {
+    struct tables tables = tables_of(dynamic, bias);
     if (!tables.symbols || !tables.strings)
         return NULL;
     if (tables.gnu_hash)
-        return find_by_gnu_hash(&tables, name);
+        return find_by_gnu_hash(&tables, name, version);
     for (uint32_t index = 1; tables.hash && index < tables.hash[1]; index++)
-        if (defines(&tables, index, name))
+        if (defines(&tables, index, name, version))
             return &tables.symbols[index];
     return NULL;
 }
 
-void *weft_hook_find(const char *name, const ElfW(Dyn) * after) {
+static const char *default_version_in(const struct link_map *module, const char *name) {
+    struct tables tables = tables_of(module->l_ld, module->l_addr);
+    const ElfW(Sym) *symbol = weft_hook_symbol(module->l_ld, module->l_addr, name, NULL);
+    return symbol ? version_at(&tables, (uint32_t)(symbol - tables.symbols)) : NULL;
+}
+
+void *weft_hook_find(const char *name, const char *version, const ElfW(Dyn) * after) {
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
         const ElfW(Sym) *symbol =
-            !after && module->l_ld ? weft_hook_symbol(module->l_ld, module->l_addr, name) : NULL;
+            !after && module->l_ld ? weft_hook_symbol(module->l_ld, module->l_addr, name, version)
+                                   : NULL;
         if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
             return ((void *(*)(void))(module->l_addr + symbol->st_value))();
         if (symbol)
             return (void *)(module->l_addr + symbol->st_value);
-        if (module->l_ld == after)
+        if (after && module->l_ld == after) {
+            version = version ? version : default_version_in(module, name);
             after = NULL;
+        }
     }
     return NULL;
 }

@@ -1,33 +1,48 @@
 // Functions that the preloaded libraries put in front of libc's.
 #pragma once
 
+#include "old_libc.h"
+
 #include <dlfcn.h>
 #include <link.h>
+#include <stddef.h>
 
 #define HOOK __attribute__((visibility("default")))
 
 // The first definition in the modules behind the one whose dynamic section is `after`, or with NULL
-// in all. Ask while the program loads: later ones may be private to a plugin, or be going away.
-HOOK void *weft_hook_find(const char *name, const ElfW(Dyn) * after);
-// A module's own definition, or NULL.
-HOOK const ElfW(Sym) *
-    weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name);
+// in all. A NULL `version` means that of the hook in `after`, if it has one, or else the default.
+// Ask while the program loads: later modules may be private to a plugin, or be going away.
+HOOK void *weft_hook_find(const char *name, const char *version, const ElfW(Dyn) * after);
+// A module's own definition that the loader would give a caller of that version, or NULL. With a
+// NULL `version` it is the default one.
+HOOK const ElfW(Sym) * weft_hook_symbol(const ElfW(Dyn) * dynamic, uintptr_t bias, const char *name,
+                                        const char *version);
+// The version that a module defines or asks for with its symbol at that index, or NULL.
+HOOK const char *weft_hook_version(const ElfW(Dyn) * dynamic, uintptr_t bias, uint32_t index);
 // The address of a module's table with that tag, or NULL.
 HOOK const void *weft_hook_table(const ElfW(Dyn) * dynamic, uintptr_t bias, ElfW(Sxword) tag);
 
 // The function that a hook of this library hides, or NULL.
 static inline void *hook_find_next(const char *name) {
-    return weft_hook_find(name, _DYNAMIC);
+    return weft_hook_find(name, NULL, _DYNAMIC);
 }
 
-// Declares the way to it. It is looked up at load, or by a call that comes ahead of that.
-#define DECLARE_NEXT(name)                                                                         \
-    static __typeof__(name) *next_##name(void) {                                                   \
+#define DECLARE_WAY(way, name, version)                                                            \
+    static __typeof__(name) *way(void) {                                                           \
         static void *next;                                                                         \
         if (!__atomic_load_n(&next, __ATOMIC_RELAXED))                                             \
-            __atomic_store_n(&next, hook_find_next(#name), __ATOMIC_RELAXED);                      \
+            __atomic_store_n(&next, weft_hook_find(#name, version, _DYNAMIC), __ATOMIC_RELAXED);   \
         return __atomic_load_n(&next, __ATOMIC_RELAXED);                                           \
     }                                                                                              \
-    __attribute__((constructor)) static void find_next_##name(void) {                              \
-        next_##name();                                                                             \
+    __attribute__((constructor)) static void find_##way(void) {                                    \
+        way();                                                                                     \
     }
+
+// Declares the way to it, next_NAME(). It is looked up at load, or by a call that comes before.
+#define DECLARE_NEXT(name) DECLARE_WAY(next_##name, name, NULL)
+
+// Only inside ARCH_IF_OLD_LIBC(). Makes old_hook_NAME() the hook of a function's first form, to
+// which next_old_NAME() leads.
+#define DECLARE_OLD(name)                                                                          \
+    DECLARE_WAY(next_old_##name, name, ARCH_FIRST_GLIBC)                                           \
+    __asm__(".symver old_hook_" #name ", " #name "@" ARCH_FIRST_GLIBC);

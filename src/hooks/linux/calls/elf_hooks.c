@@ -4,15 +4,16 @@
 #include "hooks/linux/calls/own_addresses.h"
 
 // Where one of weft's other hooks stands in front, the library behind it.
-static const struct loaded *callee_at(uint64_t function, const char *name) {
+static const struct loaded *callee_at(uint64_t function, struct reference wanted) {
     const struct loaded *module = loaded_module_at(function);
-    return module && module->is_wefts ? loaded_definer(name) : module;
+    return module && module->is_wefts ? loaded_definer(wanted) : module;
 }
 
-struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry) {
-    const struct loaded *callee = callee_at(*entry, name);
+struct hook *hook_for_call(struct reference wanted, const struct loaded *caller, uint64_t *entry) {
+    const char *name = wanted.name;
+    const struct loaded *callee = callee_at(*entry, wanted);
     if (callee == caller)
-        callee = loaded_definer(name);
+        callee = loaded_definer(wanted);
     struct verdict verdict = rules_judge(name, caller, callee);
     if (!verdict.is_recorded && !verdict.role)
         return NULL;
@@ -23,10 +24,12 @@ struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64
     return hook;
 }
 
-uint64_t hook_for_pointer(const char *name, uint64_t function) {
-    const struct loaded *callee = hook_of_stub(function) ? NULL : callee_at(function, name);
+uint64_t hook_for_pointer(struct reference wanted, uint64_t function) {
+    const char *name = wanted.name;
+    const struct loaded *callee = hook_of_stub(function) ? NULL : callee_at(function, wanted);
     // The executable has the addresses of its functions, and of its PLT entries, in its code.
-    const ElfW(Sym) *symbol = callee && !callee->is_program ? loaded_function(callee, name) : NULL;
+    const ElfW(Sym) *symbol =
+        callee && !callee->is_program ? loaded_function(callee, wanted) : NULL;
     if (!symbol)
         return function;
     struct verdict verdict = rules_judge(name, NULL, callee);

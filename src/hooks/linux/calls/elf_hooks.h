@@ -7,8 +7,8 @@
 #pragma GCC visibility push(hidden)
 
 // The hook of a PLT entry, or NULL if its calls are of no interest.
-struct hook *hook_for_call(const char *name, const struct loaded *caller, uint64_t *entry);
+struct hook *hook_for_call(struct reference wanted, const struct loaded *caller, uint64_t *entry);
 // What is to stand for the address of that function: a stub, or the address itself.
-uint64_t hook_for_pointer(const char *name, uint64_t function);
+uint64_t hook_for_pointer(struct reference wanted, uint64_t function);
 
 #pragma GCC visibility pop

@@ -125,19 +125,27 @@ const struct loaded *loaded_module_at(uint64_t address) {
     return NULL;
 }
 
-const ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name) {
-    return module->dynamic ? weft_hook_symbol(module->dynamic, module->bias, name) : NULL;
+struct reference loaded_reference(const struct loaded *module, const ElfW(Rela) * relocation) {
+    uint32_t index = ELF64_R_SYM(relocation->r_info);
+    return (struct reference){module->strings + module->symbols[index].st_name,
+                              weft_hook_version(module->dynamic, module->bias, index)};
 }
 
-const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name) {
-    const ElfW(Sym) *symbol = loaded_symbol(module, name);
+const ElfW(Sym) * loaded_symbol(const struct loaded *module, struct reference wanted) {
+    return module->dynamic
+               ? weft_hook_symbol(module->dynamic, module->bias, wanted.name, wanted.version)
+               : NULL;
+}
+
+const ElfW(Sym) * loaded_function(const struct loaded *module, struct reference wanted) {
+    const ElfW(Sym) *symbol = loaded_symbol(module, wanted);
     unsigned type = symbol ? ELF64_ST_TYPE(symbol->st_info) : STT_NOTYPE;
     return type == STT_FUNC || type == STT_GNU_IFUNC ? symbol : NULL;
 }
 
-const struct loaded *loaded_definer(const char *name) {
+const struct loaded *loaded_definer(struct reference wanted) {
     for (const struct loaded *module = modules; module < modules + count; module++)
-        if (!module->is_wefts && loaded_function(module, name))
+        if (!module->is_wefts && loaded_function(module, wanted))
             return module;
     return NULL;
 }

@@ -11,6 +11,11 @@ struct relocations {
     ElfW(Rela) * first, *end;
 };
 
+// A symbol as a caller asks for it. Without a version it is the default one.
+struct reference {
+    const char *name, *version;
+};
+
 struct loaded {
     const char *name; // without its folder
     uint64_t bias, start, end;
@@ -31,16 +36,18 @@ void loaded_hold(void (*work)(void *context), void *context);
 struct loaded *loaded_module(size_t index);
 // NULL if no module holds that address.
 const struct loaded *loaded_module_at(uint64_t address);
-// NULL unless the module defines a symbol of that name, or a function.
-const ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
-const ElfW(Sym) * loaded_function(const struct loaded *module, const char *name);
-// That function's address, or 0.
+// What one of the module's relocations asks for.
+struct reference loaded_reference(const struct loaded *module, const ElfW(Rela) * relocation);
+// NULL unless the module defines that symbol, or defines it as a function.
+const ElfW(Sym) * loaded_symbol(const struct loaded *module, struct reference wanted);
+const ElfW(Sym) * loaded_function(const struct loaded *module, struct reference wanted);
+// The address of a function's default version, or 0.
 static inline uint64_t loaded_export(const struct loaded *module, const char *name) {
-    const ElfW(Sym) *symbol = loaded_function(module, name);
+    const ElfW(Sym) *symbol = loaded_function(module, (struct reference){.name = name});
     return symbol ? module->bias + symbol->st_value : 0;
 }
-// The first module that does so and is not one of weft's, or NULL.
-const struct loaded *loaded_definer(const char *name);
+// The first module that defines that function and is not one of weft's, or NULL.
+const struct loaded *loaded_definer(struct reference wanted);
 // Writes a word of the module, whatever the protection of its page. False if that is refused.
 bool loaded_write(const struct loaded *module, void *place, uint64_t value);
 // The first segment of readable code, or NULL.

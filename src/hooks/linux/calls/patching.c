@@ -16,11 +16,12 @@ static void write_or_say(const struct loaded *module, void *place, uint64_t valu
 // An entry that is not bound yet leads to the loader. That would bind it over our stub, so the
 // relocation is moved to the hook's target: the loader finds the function just when and as it
 // would.
-static void patch_call(const struct loaded *module, ElfW(Rela) * relocation, const char *name) {
+static void patch_call(const struct loaded *module, ElfW(Rela) * relocation) {
     uint64_t *entry = (uint64_t *)(module->bias + relocation->r_offset);
     bool is_moved = (uintptr_t)entry - (uintptr_t)calls_hooks < sizeof calls_hooks;
-    struct hook *hook =
-        is_moved || hook_of_stub(*entry) ? NULL : hook_for_call(name, module, entry);
+    struct hook *hook = is_moved || hook_of_stub(*entry)
+                            ? NULL
+                            : hook_for_call(loaded_reference(module, relocation), module, entry);
     bool is_written = hook;
     if (hook && loaded_module_at(hook->target) == module)
         write_or_say(module, &relocation->r_offset, (uintptr_t)&hook->target - module->bias,
@@ -28,12 +29,12 @@ static void patch_call(const struct loaded *module, ElfW(Rela) * relocation, con
     write_or_say(module, entry, hook ? stub_of(hook) : 0, &is_written);
 }
 
-static void patch_pointer(const struct loaded *module, const ElfW(Rela) * relocation,
-                          const char *name) {
+static void patch_pointer(const struct loaded *module, const ElfW(Rela) * relocation) {
     uint64_t *place = (uint64_t *)(module->bias + relocation->r_offset);
     if (relocation->r_addend || (uintptr_t)place % sizeof *place)
         return;
-    uint64_t function = *place, stand_in = hook_for_pointer(name, function);
+    uint64_t function = *place;
+    uint64_t stand_in = hook_for_pointer(loaded_reference(module, relocation), function);
     write_or_say(module, place, stand_in, &(bool){stand_in != function});
 }
 
@@ -42,7 +43,7 @@ static void patch_copy(const struct loaded *program, const ElfW(Rela) * relocati
     const ElfW(Sym) *copied = &program->symbols[ELF64_R_SYM(relocation->r_info)], *symbol = NULL;
     const struct loaded *module;
     for (size_t i = 1; !symbol && (module = loaded_module(i)); i++)
-        symbol = loaded_symbol(module, program->strings + copied->st_name);
+        symbol = loaded_symbol(module, loaded_reference(program, relocation));
     if (!symbol || (symbol->st_value | relocation->r_offset) % sizeof(uint64_t))
         return;
     const uint64_t *original = (const uint64_t *)(module->bias + symbol->st_value);
@@ -68,10 +69,10 @@ static void patch(const struct loaded *module, struct relocations relocations) {
         uint32_t type = ELF64_R_TYPE(relocation->r_info);
         // A module's calls of its own functions cross no boundary.
         if (type == ARCH_RELOCATION_CALL && symbol->st_shndx == SHN_UNDEF && rules_may_want(name))
-            patch_call(module, relocation, name);
+            patch_call(module, relocation);
         if ((type == ARCH_RELOCATION_GOT || type == ARCH_RELOCATION_POINTER) &&
             ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT && rules_may_want(name))
-            patch_pointer(module, relocation, name);
+            patch_pointer(module, relocation);
     }
 }
 
@@ -127,7 +128,7 @@ void __gmon_start__(void) {
 }
 
 struct lookup {
-    const char *name;
+    struct reference wanted;
     uint64_t caller, function;
     const void *exit;
     bool is_drivers;
@@ -147,13 +148,13 @@ static void find_exit(void *context) {
 
 static void replace_function(void *context) {
     struct lookup *lookup = context;
-    lookup->function = hook_for_pointer(lookup->name, lookup->function);
+    lookup->function = hook_for_pointer(lookup->wanted, lookup->function);
 }
 
 // RTLD_NEXT and RTLD_DEFAULT depend on the module that the return address lies in.
 static void *look_up(void *handle, const char *name, const char *version, uint64_t real,
                      const void *exit) {
-    struct lookup lookup = {.name = name};
+    struct lookup lookup = {.wanted = {name, version}};
     lookup.function = (uintptr_t)(exit ? arch_call_through(handle, name, version, real, exit)
                                        : ((void *(*)(void *, const char *, const char *))real)(
                                              handle, name, version));
@@ -165,16 +166,18 @@ static void *look_up(void *handle, const char *name, const char *version, uint64
 void patching_see_lookup(void *context) {
     struct passage *passage = context;
     uint64_t *arguments = passage->call->integers;
-    struct lookup lookup = {.name = (const char *)arguments[1],
+    struct lookup lookup = {.wanted.name = (const char *)arguments[1],
                             .caller = passage->call->return_address};
     // For libraries without the usual start-up code.
     loaded_hold(patch_new_modules, NULL);
-    if (!lookup.name || !rules_may_want(lookup.name))
+    if (!lookup.wanted.name || !rules_may_want(lookup.wanted.name))
         return;
     loaded_hold(find_exit, &lookup);
     bool needs_exit = (void *)arguments[0] == RTLD_NEXT || (void *)arguments[0] == RTLD_DEFAULT;
     if (lookup.is_drivers || (needs_exit && !lookup.exit))
         return;
+    if (strcmp(passage->hook->name, "dlvsym") != 0)
+        arguments[2] = 0;
     arguments[3] = passage->target;
     arguments[4] = needs_exit ? (uintptr_t)lookup.exit : 0;
     passage->target = (uintptr_t)look_up;

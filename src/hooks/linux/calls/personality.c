@@ -13,9 +13,10 @@ struct search {
 static void recognise_libunwind(void *context) {
     struct search *search = context;
     const struct loaded *module = loaded_module_at(search->unwinder);
-    const ElfW(Sym) *symbol = module && loaded_function(module, "_U_dyn_register")
-                                  ? loaded_function(module, "_Unwind_GetCFA")
-                                  : NULL;
+    const ElfW(Sym) *symbol =
+        module && loaded_export(module, "_U_dyn_register")
+            ? loaded_function(module, (struct reference){.name = "_Unwind_GetCFA"})
+            : NULL;
     if (symbol)
         search->get_stack_pointer = (uint64_t(*)(void *))(module->bias + symbol->st_value);
 }

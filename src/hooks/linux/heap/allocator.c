@@ -41,7 +41,8 @@ void allocator_start(void) {
     // An executable's own functions come before all that is preloaded.
     struct os_module first;
     allocator_is_shadowed =
-        weft_hook_find_module((uintptr_t)weft_hook_find("malloc", NULL), &first) && !*first.name;
+        weft_hook_find_module((uintptr_t)weft_hook_find("malloc", NULL, NULL), &first) &&
+        !*first.name;
     operators_start();
     is_started = true;
     errno = saved_errno;

@@ -49,6 +49,14 @@ static inline word call(void *function, const word *w) {
         return call((void *)next_##name(), (const word[]){a, b, c, d, e, f});                      \
     }
 #define BLOCKING(name) DECLARE_NEXT(name) HOOK_UNLESS(name, (void)0)
+#define BLOCKING_IN_BOTH_FORMS(name)                                                               \
+    BLOCKING(name)                                                                                 \
+    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) OLD_HOOK(name))
+#define OLD_HOOK(name)                                                                             \
+    HOOK any_function old_hook_##name;                                                             \
+    word old_hook_##name(word a, word b, word c, word d, word e, word f) {                         \
+        return call((void *)next_old_##name(), (const word[]){a, b, c, d, e, f});                  \
+    }
 // Most locks are free, and those need no stack.
 #define LOCK(family, kind)                                                                         \
     DECLARE_NEXT(family##_##kind)                                                                  \
@@ -113,8 +121,8 @@ BLOCKING(__recv_chk)
 BLOCKING(__poll_chk)
 BLOCKING(__ppoll_chk)
 
-BLOCKING(pthread_cond_wait)
-BLOCKING(pthread_cond_timedwait)
+BLOCKING_IN_BOTH_FORMS(pthread_cond_wait)
+BLOCKING_IN_BOTH_FORMS(pthread_cond_timedwait)
 BLOCKING(pthread_cond_clockwait)
 BLOCKING(pthread_barrier_wait)
 BLOCKING(pthread_join)

@@ -113,23 +113,30 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
                  (lock, clockid, abstime), is_valid(clockid, abstime))
 
 // The wait releases the mutex and takes it again, inside libc.
-#define CONDITION_HOOK(name, parameters, arguments)                                                \
+#define CONDITION_HOOK_AS(name, next, parameters, arguments)                                       \
     HOOK int name parameters {                                                                     \
         note_release(mutex);                                                                       \
-        int result = next_##name() arguments;                                                      \
+        int result = next() arguments;                                                             \
         note_result(mutex, CALLER, result == ETIMEDOUT ? 0 : result);                              \
         return result;                                                                             \
     }
+#define CONDITION_HOOK(name, parameters, arguments)                                                \
+    CONDITION_HOOK_AS(name, next_##name, parameters, arguments)
+// The first form of a condition variable is a pointer to one of today's.
+#define CONDITION_HOOKS(name, parameters, arguments)                                               \
+    CONDITION_HOOK(name, parameters, arguments)                                                    \
+    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) HOOK int old_hook_##name parameters;                        \
+                     CONDITION_HOOK_AS(old_hook_##name, next_old_##name, parameters, arguments))
 // NOLINTEND(bugprone-macro-parentheses)
 
 LOCK_HOOKS(pthread_mutex, lock, mutex)
 LOCK_HOOKS(pthread_rwlock, rdlock, rwlock)
 LOCK_HOOKS(pthread_rwlock, wrlock, rwlock)
 
-CONDITION_HOOK(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex), (cond, mutex))
-CONDITION_HOOK(pthread_cond_timedwait,
-               (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
-               (cond, mutex, abstime))
+CONDITION_HOOKS(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex), (cond, mutex))
+CONDITION_HOOKS(pthread_cond_timedwait,
+                (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
+                (cond, mutex, abstime))
 CONDITION_HOOK(pthread_cond_clockwait,
                (pthread_cond_t * cond, pthread_mutex_t *mutex, clockid_t clock_id,
                 const struct timespec *abstime),

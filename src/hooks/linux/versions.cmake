@@ -1,0 +1,45 @@
+# Writes the version script of the preloaded libraries.
+#
+# A hook bears the version of the function that it hides, so it gets only the calls that were meant
+# for that function. One that is not listed here gets the calls of every version. That is for the
+# functions which glibc has under several versions that are all the same code.
+set(WEFT_GLIBC_2.2.5
+    malloc calloc realloc free memalign posix_memalign valloc pvalloc strdup strndup
+    mmap mmap64 mremap munmap msync prctl system pclose wait waitpid wait3 wait4 waitid
+    execl execle execlp execv execve execvp
+    sleep usleep nanosleep pause sigsuspend sigtimedwait sigwait sigwaitinfo
+    read readv pread pread64 write writev pwrite pwrite64 fsync fdatasync flock
+    accept connect recv recvfrom recvmsg send sendmsg sendto poll select pselect
+    pthread_mutex_lock pthread_mutex_unlock)
+set(WEFT_GLIBC_2.3.2 epoll_wait pthread_cond_wait pthread_cond_timedwait)
+set(WEFT_GLIBC_2.4 ppoll __read_chk __pread_chk __pread64_chk __recv_chk)
+set(WEFT_GLIBC_2.6 epoll_pwait)
+set(WEFT_GLIBC_2.10 accept4)
+set(WEFT_GLIBC_2.11 execvpe)
+set(WEFT_GLIBC_2.15 posix_spawn posix_spawnp)
+set(WEFT_GLIBC_2.16 aligned_alloc __poll_chk __ppoll_chk)
+set(WEFT_GLIBC_2.26 reallocarray)
+set(WEFT_GLIBC_2.28 thrd_sleep)
+
+# A processor's first version stands for all before it. It must come first in the script, as the
+# loader gives that one to callers that name no version.
+set(versions ${WEFT_FIRST_GLIBC})
+foreach(version 2.2.5 2.3.2 2.4 2.6 2.10 2.11 2.15 2.16 2.26 2.28)
+    if(version VERSION_GREATER WEFT_FIRST_GLIBC)
+        list(APPEND versions ${version})
+    elseif(version VERSION_LESS WEFT_FIRST_GLIBC)
+        list(APPEND WEFT_GLIBC_${WEFT_FIRST_GLIBC} ${WEFT_GLIBC_${version}})
+    endif()
+endforeach()
+
+# The API's flag must stay apart from that of a copy in the program.
+set(hidden "local: weft_activ[e]; old_hook_*; ")
+set(script "")
+foreach(version IN LISTS versions)
+    # Each library has only some of these. lld refuses a name that is missing, but not a pattern.
+    list(TRANSFORM WEFT_GLIBC_${version} REPLACE "(.)$" "[\\1]" OUTPUT_VARIABLE patterns)
+    string(APPEND script "GLIBC_${version} { global: ${patterns}; ${hidden}};\n")
+    set(hidden "")
+endforeach()
+set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)
+file(GENERATE OUTPUT ${version_script} CONTENT "${script}")
