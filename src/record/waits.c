@@ -2,6 +2,10 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace/wait_split.h"
+
+// A wake-up may overtake the switch that it undoes by this much. An older one ended no wait.
+enum { LONGEST_SWITCH_NS = 20000 };
 
 struct thread_state {
     struct task_id task;
@@ -23,28 +27,46 @@ static struct thread_state *state_of(struct waits *waits, struct task_id task) {
     return state;
 }
 
-static struct trace_wait wait_until(const struct waits *waits, const struct thread_state *state,
-                                    int64_t end_ns) {
-    struct trace_wait row = {0};
-    row.time_ns = state->since_ns;
-    row.thread = tasks_thread_at(waits->tasks, state->task, state->since_ns);
-    row.dur_ns = max_i64(end_ns - state->since_ns, 0);
-    row.preempted = state->preempted;
-    if (!state->preempted) {
-        row.stack = state->stack.id;
-        row.complete = state->stack.complete;
+static struct switched_wait wait_until(const struct waits *waits, const struct thread_state *state,
+                                       int64_t end_ns) {
+    struct switched_wait wait = {
+        .row = {.time_ns = state->since_ns,
+                .thread = tasks_thread_at(waits->tasks, state->task, state->since_ns),
+                .dur_ns = max_i64(end_ns - state->since_ns, 0),
+                .preempted = state->preempted}};
+    if (state->preempted)
+        return wait;
+    wait.row.stack = state->stack.id;
+    wait.row.complete = state->stack.complete;
+    int64_t woken_ns = (int64_t)map_get(&waits->wakeup_times_by_kernel_tid, state->kernel_tid);
+    if (woken_ns && woken_ns >= state->since_ns - LONGEST_SWITCH_NS) {
+        wait.woken_ns = woken_ns;
+        wait.row.waker = map_get(&waits->wakers_by_kernel_tid, state->kernel_tid);
     }
-    return row;
+    return wait;
 }
 
-static struct trace_wait end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
-                                  int64_t end_ns) {
-    struct trace_wait row = wait_until(waits, state, end_ns);
-    row.ended = 1;
-    row.cpu = cpu;
+static void forget_wakeup(struct waits *waits, uint32_t kernel_tid) {
+    map_remove(&waits->wakers_by_kernel_tid, kernel_tid);
+    map_remove(&waits->wakeup_times_by_kernel_tid, kernel_tid);
+}
+
+static struct switched_wait end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
+                                     int64_t end_ns) {
+    struct switched_wait wait = wait_until(waits, state, end_ns);
+    wait.row.ended = 1;
+    wait.row.cpu = cpu;
     if (!state->preempted)
-        row.waker = map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
-    return row;
+        forget_wakeup(waits, state->kernel_tid);
+    return wait;
+}
+
+void switched_wait_write(const struct switched_wait *wait, struct trace_writer *writer) {
+    struct trace_wait row = wait->row, rest;
+    bool is_split = wait->woken_ns && wait_split(&row, wait->woken_ns, &rest);
+    trace_writer_add(writer, TRACE_WAITS, &row);
+    if (is_split)
+        trace_writer_add(writer, TRACE_WAITS, &rest);
 }
 
 void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns) {
@@ -70,7 +92,7 @@ int64_t waits_thread_exited(struct waits *waits, uint32_t tid, int64_t time_ns) 
         return 0;
     end_turn(waits, state, time_ns);
     int64_t running_ns = state->running_ns;
-    map_remove(&waits->wakers_by_kernel_tid, state->kernel_tid);
+    forget_wakeup(waits, state->kernel_tid);
     free(state);
     return running_ns;
 }
@@ -97,8 +119,9 @@ void waits_switched_out(struct waits *waits, struct task_id task, bool preempted
 // The last one before the thread runs again is the one that counts.
 void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id *waker,
                  int64_t time_ns) {
-    if (!kernel_tid)
+    if (!kernel_tid || time_ns <= 0)
         return;
+    map_put(&waits->wakeup_times_by_kernel_tid, kernel_tid, (uint64_t)time_ns);
     if (waker && map_get(&waits->threads_by_tid, waker->tid))
         map_put(&waits->wakers_by_kernel_tid, kernel_tid,
                 tasks_thread_at(waits->tasks, *waker, time_ns));
@@ -107,11 +130,11 @@ void waits_woken(struct waits *waits, uint32_t kernel_tid, const struct task_id 
 }
 
 bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns,
-                      struct trace_wait *row) {
+                      struct switched_wait *wait) {
     struct thread_state *state = state_of(waits, task);
     bool was_waiting = state->is_waiting;
     if (was_waiting)
-        *row = end_wait(waits, state, cpu, time_ns);
+        *wait = end_wait(waits, state, cpu, time_ns);
     state->is_waiting = false;
     state->since_ns = time_ns;
     state->stack = (struct unwound_stack){0};
@@ -119,9 +142,9 @@ bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, in
 }
 
 void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
-    struct trace_wait row;
-    if (waits_take_ended(waits, task, cpu, time_ns, &row))
-        trace_writer_add(waits->writer, TRACE_WAITS, &row);
+    struct switched_wait wait;
+    if (waits_take_ended(waits, task, cpu, time_ns, &wait))
+        switched_wait_write(&wait, waits->writer);
 }
 
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns) {
@@ -129,8 +152,8 @@ void waits_write_open(const struct waits *waits, struct trace_writer *writer, in
         const struct thread_state *state = (void *)(uintptr_t)entry->value;
         if (!state->is_waiting)
             continue;
-        struct trace_wait row = wait_until(waits, state, time_ns);
-        trace_writer_add(writer, TRACE_WAITS, &row);
+        struct switched_wait wait = wait_until(waits, state, time_ns);
+        switched_wait_write(&wait, writer);
     }
 }
 
@@ -140,4 +163,5 @@ void waits_finish(struct waits *waits, int64_t time_ns) {
         free((void *)(uintptr_t)entry->value);
     map_free(&waits->threads_by_tid);
     map_free(&waits->wakers_by_kernel_tid);
+    map_free(&waits->wakeup_times_by_kernel_tid);
 }

@@ -10,9 +10,16 @@ struct waits {
     struct tasks *tasks;
     struct map threads_by_tid;
     // Tracepoints number threads as the initial pid namespace does, which may not be ours.
-    struct map wakers_by_kernel_tid;
+    struct map wakers_by_kernel_tid, wakeup_times_by_kernel_tid;
     int64_t running_ns; // of all threads, up to their last switch or their exit
 };
+
+// A stretch off the CPU, which becomes two rows if its wake-up is known.
+struct switched_wait {
+    struct trace_wait row;
+    int64_t woken_ns; // or 0
+};
+void switched_wait_write(const struct switched_wait *wait, struct trace_writer *writer);
 
 // A new thread waits for its first turn on a CPU.
 void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns);
@@ -32,7 +39,7 @@ void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, i
 // The same for a source whose stack comes after the switch: it gets the row, to complete and
 // write. False if no wait ended.
 bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns,
-                      struct trace_wait *row);
+                      struct switched_wait *wait);
 
 // Both write the waits that have not ended by that time. The second also frees everything.
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns);

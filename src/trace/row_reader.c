@@ -7,12 +7,15 @@ struct trace_rows {
     struct trace *trace;
     enum trace_table table;
     struct trace_filter filter;
+    struct trace_filter stored; // the same, but from as early as a row that is split may start
     size_t next_block;
     struct block *block;
     uint64_t rows_left; // in that block
     struct block_loader loader;
     struct row_history history;
     union any_row row;
+    bool has_rest;
+    struct trace_wait rest; // of the wait in `row`
 };
 
 struct trace_rows *trace_rows_open(struct trace *trace, enum trace_table table,
@@ -20,7 +23,9 @@ struct trace_rows *trace_rows_open(struct trace *trace, enum trace_table table,
     struct trace_rows *rows = memory_zeroed(1, sizeof *rows);
     rows->trace = trace;
     rows->table = table;
-    rows->filter = *filter;
+    rows->filter = rows->stored = *filter;
+    if (table == TRACE_WAITS && filter->from_ns > -TRACE_TIME_LIMIT)
+        rows->stored.from_ns -= wait_stacks_reach_ns(&trace->wait_stacks, trace);
     return rows;
 }
 
@@ -28,7 +33,7 @@ static bool load_next_block(struct trace_rows *rows) {
     while (rows->next_block < rows->trace->blocks.count) {
         struct block *block = &rows->trace->blocks.items[rows->next_block++];
         if (block->header.type == rows->table && block->header.count &&
-            block_is_selected(rows->trace, block, &rows->filter) &&
+            block_is_selected(rows->trace, block, &rows->stored) &&
             block_load(rows->trace, block, &rows->loader)) {
             rows->block = block;
             rows->rows_left = block->header.count;
@@ -39,7 +44,11 @@ static bool load_next_block(struct trace_rows *rows) {
     return false;
 }
 
-const void *trace_rows_next(struct trace_rows *rows) {
+static inline bool is_in_range(const struct trace_filter *filter, int64_t time_ns) {
+    return time_ns >= filter->from_ns && time_ns < filter->to_ns;
+}
+
+static inline bool read_stored_row(struct trace_rows *rows) {
     const struct schema *schema = schema_of(rows->table);
     const struct trace_event *event = &rows->row.event;
     while (rows->rows_left || load_next_block(rows)) {
@@ -49,15 +58,35 @@ const void *trace_rows_next(struct trace_rows *rows) {
             event->time_ns > rows->block->header.last_ns) {
             block_mark_damaged(rows->trace, rows->block);
             rows->rows_left = 0;
-        } else if (event->time_ns >= rows->filter.from_ns && event->time_ns < rows->filter.to_ns) {
+        } else if (is_in_range(&rows->stored, event->time_ns)) {
             definitions_check_ids(rows->trace, schema, &rows->row);
-            if (rows->table == TRACE_WAITS)
-                wait_stacks_fill_in(&rows->trace->wait_stacks, rows->trace, (void *)&rows->row);
-            if (trace_filter_has_thread(&rows->filter, event->thread))
-                return &rows->row;
+            if (trace_filter_has_thread(&rows->stored, event->thread))
+                return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+static const struct trace_wait *next_wait(struct trace_rows *rows) {
+    struct trace_wait *wait = (void *)&rows->row;
+    do {
+        if (rows->has_rest) {
+            *wait = rows->rest;
+            rows->has_rest = false;
+        } else if (read_stored_row(rows)) {
+            rows->has_rest =
+                wait_stacks_fill_in(&rows->trace->wait_stacks, rows->trace, wait, &rows->rest);
+        } else {
+            return NULL;
+        }
+    } while (!is_in_range(&rows->filter, wait->time_ns));
+    return wait;
+}
+
+const void *trace_rows_next(struct trace_rows *rows) {
+    if (rows->table == TRACE_WAITS)
+        return next_wait(rows);
+    return read_stored_row(rows) ? &rows->row : NULL;
 }
 
 void trace_rows_close(struct trace_rows *rows) {

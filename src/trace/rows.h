@@ -181,6 +181,9 @@ struct trace_wait {
     uint32_t complete; // 1 if that stack reaches the thread's entry
     uint32_t waker;    // the thread that ended the wait, or 0
     uint32_t origin;   // enum trace_wait_origin
+    // 1 in both rows of a stretch whose wake-up is known: blocked until then, and preempted after.
+    // Their `ended` and `cpu` are those of the whole stretch.
+    uint32_t woken;
 };
 
 // A call of libc that may have blocked. The reader gives its stack to the waits within it.
@@ -190,6 +193,7 @@ struct trace_blocking_call {
     uint32_t stack;
     int64_t dur_ns;
     uint32_t complete;
+    int64_t timeout_ns; // if it ran into one, and else 0
 };
 
 // The thread found a lock taken. `lock` is its address in the thread's process.

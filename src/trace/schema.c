@@ -68,7 +68,7 @@ SCHEMA(unsampled_time, EVENT, NUMBER(kernel_ns));
 #define ROW struct trace_wait
 SCHEMA(waits, EVENT, NUMBER(preempted), NUMBER(dur_ns), NUMBER(ended), NUMBER(cpu),
        ID_OF(TRACE_STACKS, stack), NUMBER(complete), NEARBY_ID_OF(TRACE_THREADS, waker),
-       NUMBER(origin));
+       NUMBER(origin), NUMBER(woken));
 #undef ROW
 
 #define ROW struct trace_lock_wait
@@ -82,7 +82,8 @@ SCHEMA(lock_releases, EVENT, ID_OF(TRACE_STACKS, stack), DELTA(lock),
 #undef ROW
 
 #define ROW struct trace_blocking_call
-SCHEMA(blocking_calls, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(dur_ns), NUMBER(complete));
+SCHEMA(blocking_calls, EVENT, ID_OF(TRACE_STACKS, stack), NUMBER(dur_ns), NUMBER(complete),
+       NUMBER(timeout_ns));
 #undef ROW
 
 #define ROW struct trace_frame_mark

@@ -19,7 +19,7 @@ Record = namedtuple("Record", "ticks cpu provider opcode payload")
 Turn = namedtuple("Turn", "start end cpu")
 # A stack is a tuple of (module, offset), innermost first.
 Sample = namedtuple("Sample", "tid time_ns stack complete in_kernel")
-Wait = namedtuple("Wait", "tid time_ns dur_ns preempted cpu stack complete waker")
+Wait = namedtuple("Wait", "tid time_ns dur_ns preempted cpu stack complete waker woken_ns")
 Cause = namedtuple("Cause", "ticks cpu stack")
 
 
@@ -28,7 +28,14 @@ class Tables:
         data = path.read_bytes()
         for table in ("processes", "threads", "modules", "locations", "stacks"):
             setattr(self, table, {row["id"]: row for row in read_rows(data, table)})
-        self.samples, self.waits = list(read_rows(data, "samples")), list(read_rows(data, "waits"))
+        self.samples, self.waits, blocked = list(read_rows(data, "samples")), [], {}
+        for row in read_rows(data, "waits"):  # each stretch off the CPU in one piece
+            if row["woken"] and row["preempted"]:
+                whole = blocked.pop(row["thread"])
+                whole["dur_ns"] += row["dur_ns"]
+                whole["woken_ns"] = row["time_ns"]
+            else:
+                self.waits.append(blocked.setdefault(row["thread"], row) if row["woken"] else row)
 
     def stack(self, id):
         frames = []
@@ -46,7 +53,7 @@ def rows_of(path):
     samples = [Sample(tids[row["thread"]], row["time_ns"], tables.stack(row["stack"]),
                       row["complete"], row["in_kernel"]) for row in tables.samples]
     waits = [Wait(tids[row["thread"]], row["time_ns"], row["dur_ns"], row["preempted"], row["cpu"],
-                  tables.stack(row["stack"]), row["complete"], tids[row["waker"]])
+                  tables.stack(row["stack"]), row["complete"], tids[row["waker"]], row.get("woken_ns"))
              for row in tables.waits if row["ended"]]
     return [sorted(rows, key=lambda row: row.tid) for rows in (samples, waits)]
 
@@ -146,15 +153,15 @@ class Stream:
         return kernel + (LOOSE_CODE,), 0
 
     def add_wakeup(self, wait, start, end):
-        """At the last moment that the waker ran during the wait. Returns the waker's tid."""
+        """At the last moment that the waker ran during the wait. Returns its tid and the time."""
         for turn in reversed(self.turns.get(wait["waker"], [])):
             ticks = min(turn.end, end) - 1
             if ticks > max(turn.start, start):
                 by_interrupt = self.random.random() < 0.2
                 self.add(ticks, turn.cpu, THREAD, 50,
                          struct.pack("<Ibbbb", tid_of(wait["thread"]), 1, 1, by_interrupt, 0))
-                return 0 if by_interrupt else tid_of(wait["waker"])
-        return 0
+                return 0 if by_interrupt else tid_of(wait["waker"]), time_of(ticks)
+        return 0, None
 
     def add_wait(self, tid, wait, before, turn):
         start = before.end if before else ticks_of(wait["time_ns"])
@@ -170,7 +177,7 @@ class Stream:
         self.waits.append(Wait(tid, time_of(start), (turn.start - start) * TICK_NS,
                                wait["preempted"], turn.cpu, stack if keeps_stack else (),
                                complete if keeps_stack else 0,
-                               self.add_wakeup(wait, start, turn.start)))
+                               *self.add_wakeup(wait, start, turn.start)))
         return [Cause(turn.start, turn.cpu, stack)] if self.switch_stacks else []
 
     def add_samples(self, tid, rows, turn):

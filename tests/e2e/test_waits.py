@@ -124,7 +124,8 @@ def test_a_flood_of_switches_is_counted_and_spares_the_samples(weft, user):
     seconds, switches = map(float, trace.result.stdout.split())
     losses = trace.losses()
     [(waits, blocked, stacks)] = trace.rows(
-        "SELECT count(*), sum(NOT preempted), count(stack) FROM waits")
+        "SELECT count(*), sum(NOT preempted), count(stack) FROM waits "
+        "WHERE NOT preempted OR woken_ns IS NULL")
     # A lost record costs one wait at most. Starting and ending add a few switches.
     assert switches - losses.get("scheduler records", 0) <= waits <= switches + 500
     assert "samples" not in losses

@@ -16,7 +16,7 @@ static struct trace *open_rounds(void) {
         heap_stream_append(stream, &event, 1);
         heap_stream_flush(stream);
         SKETCH_ADD(&sketch, TRACE_BLOCKING_CALLS, trace_blocking_call, time_ns, thread, stack, 50,
-                   1);
+                   .complete = 1);
         SKETCH_ADD(&sketch, TRACE_WAITS, trace_wait, time_ns + 1, thread, .dur_ns = 10);
         trace_writer_flush(sketch.writer);
     }

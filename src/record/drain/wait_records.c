@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "record/drain/records.h"
+#include "trace/wait_split.h"
 
 enum {
     SHORTEST_BLOCK_NS = 2000, // a call that returns sooner has not been off the CPU
@@ -86,20 +87,26 @@ static void write_call(const struct stream *stream, struct trace_writer *writer,
                               .stack = call.stack,
                               .complete = call.complete,
                               .origin = TRACE_WAIT_IS_CALL};
-    if (context->has_switches)
+    if (context->has_switches) {
         trace_writer_add(writer, TRACE_BLOCKING_CALLS, &call);
-    else
-        trace_writer_add(writer, TRACE_WAITS, &wait);
+        return;
+    }
+    struct trace_wait rest;
+    bool is_split = wait_split_at_timeout(&wait, call.timeout_ns, &rest);
+    trace_writer_add(writer, TRACE_WAITS, &wait);
+    if (is_split)
+        trace_writer_add(writer, TRACE_WAITS, &rest);
 }
 
-static void end_call(struct stream *stream) {
+static void end_call(struct stream *stream, uint64_t timeout_ns) {
+    stream->waits.call.timeout_ns = (int64_t)timeout_ns;
     write_call(stream, stream->context->writer, stream->time_ns, true);
     stream->waits.call.thread = 0;
 }
 
 // One that is still open was left by a signal handler, a longjmp or a cancellation.
 static void begin_call(struct stream *stream, const struct record *record) {
-    end_call(stream);
+    end_call(stream, 0);
     stream->waits.call =
         (struct trace_blocking_call){.time_ns = stream->time_ns,
                                      .thread = stream->task.thread,
@@ -131,7 +138,7 @@ void wait_records_take(struct stream *stream, const struct record *record) {
     else if (record->kind == WIRE_BLOCKING_CALL)
         begin_call(stream, record);
     else if (record->kind == WIRE_BLOCKING_CALL_END)
-        end_call(stream);
+        end_call(stream, record->values[0]);
     else
         add_timer_sample(stream, record);
 }

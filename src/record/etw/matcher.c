@@ -11,7 +11,7 @@ struct etw_cause {
     uint64_t address; // of a sample
     union {
         struct trace_sample sample;
-        struct trace_wait wait;
+        struct switched_wait wait;
     };
     uint64_t *kernel_half; // NULL until it comes
     size_t kernel_count;
@@ -24,7 +24,7 @@ struct half {
 };
 
 static bool wants_stack(const struct etw_cause *cause) {
-    return cause->kind == CAUSE_SAMPLE || (cause->kind == CAUSE_WAIT && !cause->wait.preempted);
+    return cause->kind == CAUSE_SAMPLE || (cause->kind == CAUSE_WAIT && !cause->wait.row.preempted);
 }
 
 static struct code_place place_of(struct etw_matcher *matcher, const struct etw_causes *causes,
@@ -58,7 +58,7 @@ static void finish(struct etw_matcher *matcher, const struct etw_causes *causes,
         if (cause->kind == CAUSE_SAMPLE)
             cause->sample.stack = stack, cause->sample.complete = complete;
         else
-            cause->wait.stack = stack, cause->wait.complete = complete;
+            cause->wait.row.stack = stack, cause->wait.row.complete = complete;
     }
     cause->is_done = true;
 }
@@ -81,7 +81,7 @@ static void write_done(struct etw_matcher *matcher, struct etw_causes *causes) {
         if (cause->kind == CAUSE_SAMPLE)
             trace_writer_add(matcher->writer, TRACE_SAMPLES, &cause->sample);
         else if (cause->kind == CAUSE_WAIT)
-            trace_writer_add(matcher->writer, TRACE_WAITS, &cause->wait);
+            switched_wait_write(&cause->wait, matcher->writer);
         matcher->held_bytes -= sizeof *cause + cause->kernel_count * sizeof *cause->kernel_half;
         free(cause->kernel_half);
     }
@@ -111,10 +111,10 @@ void etw_matcher_sampled(struct etw_matcher *matcher, struct etw_causes *causes,
 }
 
 void etw_matcher_switched_in(struct etw_matcher *matcher, struct etw_causes *causes, uint64_t ticks,
-                             const struct trace_wait *row) {
-    struct etw_cause cause = {.ticks = ticks, .kind = row ? CAUSE_WAIT : CAUSE_BARE_SWITCH};
-    if (row)
-        cause.wait = *row;
+                             const struct switched_wait *wait) {
+    struct etw_cause cause = {.ticks = ticks, .kind = wait ? CAUSE_WAIT : CAUSE_BARE_SWITCH};
+    if (wait)
+        cause.wait = *wait;
     add(matcher, causes, cause);
 }
 

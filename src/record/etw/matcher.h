@@ -8,6 +8,7 @@
 
 #include "record/etw/payloads.h"
 #include "record/stacks.h"
+#include "record/waits.h"
 
 struct etw_cause;
 
@@ -28,9 +29,9 @@ struct etw_matcher {
 
 void etw_matcher_sampled(struct etw_matcher *matcher, struct etw_causes *causes, uint64_t ticks,
                          uint64_t address, const struct trace_sample *row);
-// `row` is NULL if no wait is known to have ended.
+// `wait` is NULL if no wait is known to have ended.
 void etw_matcher_switched_in(struct etw_matcher *matcher, struct etw_causes *causes, uint64_t ticks,
-                             const struct trace_wait *row);
+                             const struct switched_wait *wait);
 void etw_matcher_take_stack(struct etw_matcher *matcher, struct etw_causes *causes,
                             const struct etw_event *stack);
 

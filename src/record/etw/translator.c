@@ -173,14 +173,14 @@ static void take_switch(struct etw_translator *translator, const struct etw_even
         return;
     }
     map_put(&translator->running_tids_by_cpu, record->cpu, event->tid);
-    struct trace_wait row;
-    bool has_ended = waits_take_ended(waits, thread->task, record->cpu, translator->now_ns, &row);
-    row.thread = thread->id;
+    struct switched_wait wait;
+    bool has_ended = waits_take_ended(waits, thread->task, record->cpu, translator->now_ns, &wait);
+    wait.row.thread = thread->id;
     if (translator->setup.sampling.waits)
         etw_matcher_switched_in(&translator->matcher, &thread->causes, record->ticks,
-                                has_ended ? &row : NULL);
+                                has_ended ? &wait : NULL);
     else if (has_ended)
-        trace_writer_add(waits->writer, TRACE_WAITS, &row);
+        switched_wait_write(&wait, waits->writer);
 }
 
 static void take_wakeup(struct etw_translator *translator, const struct etw_event *event,

@@ -1,6 +1,7 @@
 // The tables that show the rows of one table of events as they are stored.
 #include "analysis/calls/call_stats.h"
 #include "analysis/calls/call_text.h"
+#include "analysis/sums.h"
 #include "sql/table.h"
 
 static void *open_events(const struct sql_table *table, struct sql_source *source,
@@ -108,6 +109,13 @@ static struct value wait_origin(const struct trace *trace, const void *row) {
                                                      : "switch");
 }
 
+static struct value wakeup_time(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_wait *wait = row;
+    int64_t blocked_ns = wait->preempted ? 0 : capped_duration(wait->dur_ns);
+    return wait->woken ? value_integer(wait->time_ns + blocked_ns) : value_null();
+}
+
 static const struct sql_column waits_columns[] = {
     THREAD_COLUMN,
     TIME_COLUMN("start_ns"),
@@ -119,6 +127,7 @@ static const struct sql_column waits_columns[] = {
     {"ended", SQL_MEMBER(struct trace_wait, ended)},
     {"cpu", VALUE_INTEGER, .compute = next_cpu},
     {"origin", VALUE_TEXT, .compute = wait_origin},
+    {"woken_ns", VALUE_INTEGER, .compute = wakeup_time},
 };
 EVENT_TABLE(waits, "time off the CPU, and the CPU on which the thread went on", TRACE_WAITS);
 
