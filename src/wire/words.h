@@ -73,7 +73,7 @@ enum wire_kind {
     WIRE_LOCK_WAIT_END,     // 1 if it got the lock
     WIRE_LOCK_RELEASE,      // code at which the lock was taken, lock, stack
     WIRE_BLOCKING_CALL,     // code that is called, stack
-    WIRE_BLOCKING_CALL_END, // 0
+    WIRE_BLOCKING_CALL_END, // union wire_timeout, or 0 unless the call ran into one
     WIRE_TIMER_SAMPLE,      // code that was interrupted, periods, stack of its callers
     WIRE_FIBER,      // site, enum wire_fiber_step, the process's dropped ones, id, text: a name
     WIRE_SPAN,       // site, enum wire_step, nanoseconds since it began, id, text
@@ -253,6 +253,14 @@ enum { WIRE_OFFSET_BITS = 40 };
 static inline uint64_t wire_frame(uint32_t module, uint64_t offset) {
     return WIRE_FRAME_HAS_MODULE | (uint64_t)module << WIRE_OFFSET_BITS | offset;
 }
+
+union wire_timeout {
+    struct {
+        uint64_t ns : 60;
+        uint64_t is_since_deadline : 1; // and not the timeout's length
+    };
+    uint64_t word;
+};
 
 // What a thread dropped of its nesting: first `ends` ends of earlier zones, then `begins` begins.
 // The serial number grows once the gap is in the stream, so a repeated record is recognised.

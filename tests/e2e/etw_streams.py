@@ -53,7 +53,8 @@ def rows_of(path):
     samples = [Sample(tids[row["thread"]], row["time_ns"], tables.stack(row["stack"]),
                       row["complete"], row["in_kernel"]) for row in tables.samples]
     waits = [Wait(tids[row["thread"]], row["time_ns"], row["dur_ns"], row["preempted"], row["cpu"],
-                  tables.stack(row["stack"]), row["complete"], tids[row["waker"]], row.get("woken_ns"))
+                  tables.stack(row["stack"]), row["complete"], tids[row["waker"]],
+                  row.get("woken_ns"))
              for row in tables.waits if row["ended"]]
     return [sorted(rows, key=lambda row: row.tid) for rows in (samples, waits)]
 

@@ -98,15 +98,18 @@ static void write_call(const struct stream *stream, struct trace_writer *writer,
         trace_writer_add(writer, TRACE_WAITS, &rest);
 }
 
-static void end_call(struct stream *stream, uint64_t timeout_ns) {
-    stream->waits.call.timeout_ns = (int64_t)timeout_ns;
+static void end_call(struct stream *stream, union wire_timeout timeout) {
+    struct trace_blocking_call *call = &stream->waits.call;
+    int64_t ns = (int64_t)timeout.ns;
+    call->timeout_ns =
+        timeout.is_since_deadline ? max_i64(stream->time_ns - ns - call->time_ns, 1) : ns;
     write_call(stream, stream->context->writer, stream->time_ns, true);
-    stream->waits.call.thread = 0;
+    call->thread = 0;
 }
 
 // One that is still open was left by a signal handler, a longjmp or a cancellation.
 static void begin_call(struct stream *stream, const struct record *record) {
-    end_call(stream, 0);
+    end_call(stream, (union wire_timeout){0});
     stream->waits.call =
         (struct trace_blocking_call){.time_ns = stream->time_ns,
                                      .thread = stream->task.thread,
@@ -138,7 +141,7 @@ void wait_records_take(struct stream *stream, const struct record *record) {
     else if (record->kind == WIRE_BLOCKING_CALL)
         begin_call(stream, record);
     else if (record->kind == WIRE_BLOCKING_CALL_END)
-        end_call(stream, record->values[0]);
+        end_call(stream, (union wire_timeout){.word = record->values[0]});
     else
         add_timer_sample(stream, record);
 }

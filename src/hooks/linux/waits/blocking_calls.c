@@ -1,5 +1,6 @@
 // --waits, where the kernel gives no stacks: takes the stack on the way into each call of libc that
 // may block. The reader gives it to the waits that lie within the call.
+#include "hooks/linux/waits/timeouts.h"
 #include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
 
@@ -25,8 +26,8 @@ static void begin_call(const void *function) {
         .kind = WIRE_BLOCKING_CALL, .values = {(uintptr_t)function}, .origin = &here});
 }
 
-static void end_call(void) {
-    weft_hook_record(&(struct event){.kind = WIRE_BLOCKING_CALL_END});
+static void end_call(uint64_t timeout) {
+    weft_hook_record(&(struct event){.kind = WIRE_BLOCKING_CALL_END, .values = {timeout}});
 }
 
 // Every parameter here is an integer or a pointer, so a hook can pass on six registers unseen. Its
@@ -34,47 +35,53 @@ static void end_call(void) {
 typedef uintptr_t word;
 typedef word any_function(word, word, word, word, word, word);
 
-static inline word call(void *function, const word *w) {
+__attribute__((always_inline)) static inline word call(void *function, const word *w,
+                                                       struct timeout timeout) {
+    uint64_t before = timeout_before_call(timeout);
     begin_call(function);
     word result = ((any_function *)function)(w[0], w[1], w[2], w[3], w[4], w[5]);
-    end_call();
+    end_call(timeout_after_call(timeout, before, (int)result));
     return result;
 }
 
+// The parameters are named a to f. The last macro arguments are those of a struct timeout.
 // NOLINTBEGIN(bugprone-macro-parentheses): these take names
-#define HOOK_UNLESS(name, shortcut)                                                                \
+#define BODY(next, ...)                                                                            \
+    return call((void *)next(), (const word[]){a, b, c, d, e, f}, (struct timeout){__VA_ARGS__})
+#define HOOK_UNLESS(name, shortcut, ...)                                                           \
     HOOK any_function hook_##name __asm__(#name);                                                  \
     word hook_##name(word a, word b, word c, word d, word e, word f) {                             \
         shortcut;                                                                                  \
-        return call((void *)next_##name(), (const word[]){a, b, c, d, e, f});                      \
+        BODY(next_##name, __VA_ARGS__);                                                            \
     }
-#define BLOCKING(name) DECLARE_NEXT(name) HOOK_UNLESS(name, (void)0)
-#define BLOCKING_IN_BOTH_FORMS(name)                                                               \
-    BLOCKING(name)                                                                                 \
-    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) OLD_HOOK(name))
-#define OLD_HOOK(name)                                                                             \
+#define TIMED(name, ...) DECLARE_NEXT(name) HOOK_UNLESS(name, (void)0, __VA_ARGS__)
+#define BLOCKING(name) TIMED(name, 0)
+#define IN_BOTH_FORMS(name, ...)                                                                   \
+    TIMED(name, __VA_ARGS__)                                                                       \
+    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) OLD_HOOK(name, __VA_ARGS__))
+#define OLD_HOOK(name, ...)                                                                        \
     HOOK any_function old_hook_##name;                                                             \
     word old_hook_##name(word a, word b, word c, word d, word e, word f) {                         \
-        return call((void *)next_old_##name(), (const word[]){a, b, c, d, e, f});                  \
+        BODY(next_old_##name, __VA_ARGS__);                                                        \
     }
 // Most locks are free, and those need no stack.
-#define LOCK(family, kind)                                                                         \
+#define LOCK(family, kind, busy)                                                                   \
     DECLARE_NEXT(family##_##kind)                                                                  \
     DECLARE_NEXT(family##_try##kind)                                                               \
     HOOK_UNLESS(family##_##kind, int tried = family##_approach((void *)a) == TRY_FIRST             \
                                                  ? next_##family##_try##kind()((void *)a)          \
-                                                 : EBUSY;                                          \
-                if (tried != EBUSY) return (word)tried)
+                                                 : busy;                                           \
+                if (tried != busy) return (word)tried, 0)
 // NOLINTEND(bugprone-macro-parentheses)
 
-BLOCKING(sleep)
-BLOCKING(usleep)
-BLOCKING(nanosleep)
-BLOCKING(clock_nanosleep)
+TIMED(sleep, IN_SECONDS, a, RETURNS_0)
+TIMED(usleep, IN_MICROSECONDS, a, RETURNS_0)
+TIMED(nanosleep, IN_TIMESPEC, a, RETURNS_0)
+TIMED(clock_nanosleep, sleep_unit((clockid_t)a, (int)b), c, RETURNS_0)
 BLOCKING(pause)
 BLOCKING(sigwait)
 BLOCKING(sigwaitinfo)
-BLOCKING(sigtimedwait)
+TIMED(sigtimedwait, IN_TIMESPEC, c, SETS_EAGAIN)
 BLOCKING(sigsuspend)
 BLOCKING(wait)
 BLOCKING(waitpid)
@@ -105,12 +112,12 @@ BLOCKING(send)
 BLOCKING(sendto)
 BLOCKING(sendmsg)
 
-BLOCKING(poll)
-BLOCKING(ppoll)
-BLOCKING(select)
-BLOCKING(pselect)
-BLOCKING(epoll_wait)
-BLOCKING(epoll_pwait)
+TIMED(poll, IN_MILLISECONDS, c, RETURNS_0)
+TIMED(ppoll, IN_TIMESPEC, c, RETURNS_0)
+TIMED(select, IN_TIMEVAL, e, RETURNS_0)
+TIMED(pselect, IN_TIMESPEC, e, RETURNS_0)
+TIMED(epoll_wait, IN_MILLISECONDS, d, RETURNS_0)
+TIMED(epoll_pwait, IN_MILLISECONDS, d, RETURNS_0)
 
 // What _FORTIFY_SOURCE calls instead. These go on inside libc, past the hooks above.
 extern any_function __read_chk, __pread_chk, __pread64_chk, __recv_chk, __poll_chk, __ppoll_chk;
@@ -118,22 +125,26 @@ BLOCKING(__read_chk)
 BLOCKING(__pread_chk)
 BLOCKING(__pread64_chk)
 BLOCKING(__recv_chk)
-BLOCKING(__poll_chk)
-BLOCKING(__ppoll_chk)
+TIMED(__poll_chk, IN_MILLISECONDS, c, RETURNS_0)
+TIMED(__ppoll_chk, IN_TIMESPEC, c, RETURNS_0)
 
-BLOCKING_IN_BOTH_FORMS(pthread_cond_wait)
-BLOCKING_IN_BOTH_FORMS(pthread_cond_timedwait)
-BLOCKING(pthread_cond_clockwait)
+IN_BOTH_FORMS(pthread_cond_wait, 0)
+IN_BOTH_FORMS(pthread_cond_timedwait, AT_TIMESPEC, c, RETURNS_ETIMEDOUT)
+TIMED(pthread_cond_clockwait, AT_TIMESPEC, d, RETURNS_ETIMEDOUT)
 BLOCKING(pthread_barrier_wait)
 BLOCKING(pthread_join)
-BLOCKING(pthread_timedjoin_np)
+TIMED(pthread_timedjoin_np, AT_TIMESPEC, c, RETURNS_ETIMEDOUT)
 BLOCKING(sem_wait)
-BLOCKING(sem_timedwait)
-BLOCKING(sem_clockwait)
-BLOCKING(thrd_sleep)
+TIMED(sem_timedwait, AT_TIMESPEC, b, SETS_ETIMEDOUT)
+TIMED(sem_clockwait, AT_TIMESPEC, c, SETS_ETIMEDOUT)
+TIMED(thrd_sleep, IN_TIMESPEC, a, RETURNS_0)
 BLOCKING(thrd_join)
 BLOCKING(cnd_wait)
-BLOCKING(cnd_timedwait)
-LOCK(pthread_mutex, lock)
-LOCK(pthread_rwlock, rdlock)
-LOCK(pthread_rwlock, wrlock)
+TIMED(cnd_timedwait, AT_TIMESPEC, c, RETURNS_THRD_TIMEDOUT)
+LOCK(pthread_mutex, lock, EBUSY)
+LOCK(pthread_rwlock, rdlock, EBUSY)
+LOCK(pthread_rwlock, wrlock, EBUSY)
+LOCK(mtx, lock, thrd_busy)
+TIMED(pthread_mutex_timedlock, AT_TIMESPEC, b, RETURNS_ETIMEDOUT)
+TIMED(pthread_mutex_clocklock, AT_TIMESPEC, c, RETURNS_ETIMEDOUT)
+TIMED(mtx_timedlock, AT_TIMESPEC, b, RETURNS_THRD_TIMEDOUT)

@@ -1,4 +1,5 @@
-// --locks: pthread's mutexes and read-write locks. Each is first tried, to learn if it is free.
+// --locks: the mutexes of pthread and C11, and read-write locks. Each is first tried, to learn if
+// it is free.
 #include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
 #include "os/linux/known_thread_id.h"
@@ -23,6 +24,12 @@ DECLARE_NEXT(pthread_rwlock_unlock)
 DECLARE_NEXT(pthread_cond_wait)
 DECLARE_NEXT(pthread_cond_timedwait)
 DECLARE_NEXT(pthread_cond_clockwait)
+DECLARE_NEXT(mtx_lock)
+DECLARE_NEXT(mtx_trylock)
+DECLARE_NEXT(mtx_timedlock)
+DECLARE_NEXT(mtx_unlock)
+DECLARE_NEXT(cnd_wait)
+DECLARE_NEXT(cnd_timedwait)
 
 #define CALLER __builtin_return_address(0)
 
@@ -90,13 +97,13 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
         return note_result(lock, CALLER, next_##name()(lock));                                     \
     }
 
-#define WAITING_HOOK(family, form, kind, lock, parameters, arguments, is_sound)                    \
+#define WAITING_HOOK(family, form, kind, lock, busy, parameters, arguments, is_sound)              \
     HOOK int family##form##kind parameters {                                                       \
         enum lock_approach approach = (is_sound) ? family##_approach(lock) : SEEMS_FREE;           \
         int result = approach == TRY_FIRST    ? next_##family##_try##kind()(lock)                  \
                      : approach == SEEMS_FREE ? next_##family##form##kind() arguments              \
-                                              : EBUSY;                                             \
-        if (__builtin_expect(result == EBUSY, 0)) {                                                \
+                                              : busy;                                              \
+        if (__builtin_expect(result == busy, 0)) {                                                 \
             begin_wait(lock);                                                                      \
             result = end_wait(lock, next_##family##form##kind() arguments);                        \
         }                                                                                          \
@@ -105,28 +112,29 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
 
 #define LOCK_HOOKS(family, kind, lock)                                                             \
     TRYING_HOOK(family##_try##kind, family##_t, lock)                                              \
-    WAITING_HOOK(family, _, kind, lock, (family##_t * lock), (lock), true)                         \
-    WAITING_HOOK(family, _timed, kind, lock, (family##_t * lock, const struct timespec *abstime),  \
-                 (lock, abstime), is_valid(CLOCK_REALTIME, abstime))                               \
-    WAITING_HOOK(family, _clock, kind, lock,                                                       \
+    WAITING_HOOK(family, _, kind, lock, EBUSY, (family##_t * lock), (lock), true)                  \
+    WAITING_HOOK(family, _timed, kind, lock, EBUSY,                                                \
+                 (family##_t * lock, const struct timespec *abstime), (lock, abstime),             \
+                 is_valid(CLOCK_REALTIME, abstime))                                                \
+    WAITING_HOOK(family, _clock, kind, lock, EBUSY,                                                \
                  (family##_t * lock, clockid_t clockid, const struct timespec *abstime),           \
                  (lock, clockid, abstime), is_valid(clockid, abstime))
 
 // The wait releases the mutex and takes it again, inside libc.
-#define CONDITION_HOOK_AS(name, next, parameters, arguments)                                       \
+#define CONDITION_HOOK_AS(name, next, timed_out, parameters, arguments)                            \
     HOOK int name parameters {                                                                     \
         note_release(mutex);                                                                       \
         int result = next() arguments;                                                             \
-        note_result(mutex, CALLER, result == ETIMEDOUT ? 0 : result);                              \
+        note_result(mutex, CALLER, result == timed_out ? 0 : result);                              \
         return result;                                                                             \
     }
 #define CONDITION_HOOK(name, parameters, arguments)                                                \
-    CONDITION_HOOK_AS(name, next_##name, parameters, arguments)
+    CONDITION_HOOK_AS(name, next_##name, ETIMEDOUT, parameters, arguments)
 // The first form of a condition variable is a pointer to one of today's.
 #define CONDITION_HOOKS(name, parameters, arguments)                                               \
     CONDITION_HOOK(name, parameters, arguments)                                                    \
-    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) HOOK int old_hook_##name parameters;                        \
-                     CONDITION_HOOK_AS(old_hook_##name, next_old_##name, parameters, arguments))
+    ARCH_IF_OLD_LIBC(DECLARE_OLD(name) HOOK int old_hook_##name parameters; CONDITION_HOOK_AS(     \
+                         old_hook_##name, next_old_##name, ETIMEDOUT, parameters, arguments))
 // NOLINTEND(bugprone-macro-parentheses)
 
 LOCK_HOOKS(pthread_mutex, lock, mutex)
@@ -150,4 +158,21 @@ HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
 HOOK int pthread_rwlock_unlock(pthread_rwlock_t *rwlock) {
     note_release(rwlock);
     return next_pthread_rwlock_unlock()(rwlock);
+}
+
+// C11's go on to pthread's inside libc, past the hooks above.
+TRYING_HOOK(mtx_trylock, mtx_t, mutex)
+WAITING_HOOK(mtx, _, lock, mutex, thrd_busy, (mtx_t * mutex), (mutex), true)
+WAITING_HOOK(mtx, _timed, lock, mutex, thrd_busy,
+             (mtx_t * mutex, const struct timespec *time_point), (mutex, time_point),
+             is_valid(CLOCK_REALTIME, time_point))
+CONDITION_HOOK_AS(cnd_wait, next_cnd_wait, thrd_timedout, (cnd_t * cond, mtx_t *mutex),
+                  (cond, mutex))
+CONDITION_HOOK_AS(cnd_timedwait, next_cnd_timedwait, thrd_timedout,
+                  (cnd_t * cond, mtx_t *mutex, const struct timespec *time_point),
+                  (cond, mutex, time_point))
+
+HOOK int mtx_unlock(mtx_t *mutex) {
+    note_release(mutex);
+    return next_mtx_unlock()(mutex);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <threads.h>
 
 enum lock_approach { TRY_FIRST, SEEMS_FREE, SEEMS_TAKEN };
 
@@ -17,5 +18,10 @@ static inline enum lock_approach pthread_mutex_approach(const pthread_mutex_t *m
 
 static inline enum lock_approach pthread_rwlock_approach(const pthread_rwlock_t *rwlock) {
     (void)rwlock;
+    return TRY_FIRST;
+}
+
+static inline enum lock_approach mtx_approach(const mtx_t *mutex) {
+    (void)mutex;
     return TRY_FIRST;
 }
