@@ -13,6 +13,7 @@
 #define ARCH_TAIL_LANDINGS 4096 // after those: for calls whose return address is a landing
 #define ARCH_LANDING_BYTES 16
 #define ARCH_SITE_BYTES 32
+#define ARCH_VECTOR_BYTES 1664 // the most that any processor keeps
 
 #ifndef __ASSEMBLER__
 #include "call.h"
@@ -24,8 +25,9 @@
 // Stub N passes the Nth hook of `calls_hooks`, and landing N the Nth site of `calls_sites`.
 extern const char arch_stubs[], arch_landings[];
 
-// Calls `work`. What the vector registers hold of arguments and results survives it.
-void arch_keeping_vectors(void (*work)(void *context), void *context);
+// Calls `work`. What the vector registers hold of arguments and results survives it in `area`,
+// which has ARCH_VECTOR_BYTES and is aligned to 64.
+void arch_keeping_vectors(void (*work)(void *context), void *context, void *area);
 // Must come before the first use of that.
 void arch_trampolines_start(void);
 // Calls `function` so that it returns through `exit`, which arch_find_return() gave.

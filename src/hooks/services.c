@@ -6,6 +6,7 @@
 #include "runtime/sites.h"
 
 const struct wire_settings *weft_hook_settings(void) {
+    bind_imports();
     return front_start() ? &launch_recording.settings : NULL;
 }
 
@@ -13,10 +14,38 @@ void weft_hook_record(const struct event *event) {
     front_record(event);
 }
 
-__attribute__((noinline)) static void record_block_slowly(enum wire_kind kind, uint64_t address,
+struct block {
+    uint64_t values[2];
+    enum wire_kind kind;
+    const struct arch_registers *origin;
+};
+
+static void record_as_event(void *context) {
+    const struct block *block = context;
+    front_record(&(struct event){.kind = block->kind,
+                                 .values = {block->values[0], block->values[1]},
+                                 .origin = block->origin});
+}
+
+// A stack that has to be walked takes the shortest way there, which leaves the most of the caller's
+// stack alone. A thread's first needs the most, and system calls anyway.
+__attribute__((noinline)) static void record_block_slowly(struct writer *writer,
+                                                          enum wire_kind kind, uint64_t address,
                                                           uint64_t size,
                                                           const struct arch_registers *origin) {
-    front_record(&(struct event){.kind = kind, .values = {address, size}, .origin = origin});
+    struct block block = {{address, size}, kind, origin};
+    int error = os_last_error();
+    bool goes_on = writer && writer->recording && !writer->recording->is_over;
+    if (origin && goes_on && writer->stack) {
+        if (!live_stack_append(writer, kind, block.values, 2, origin))
+            __atomic_fetch_add(&writer->slot->dropped[WIRE_DROPPED_HEAP_EVENTS], 1,
+                               __ATOMIC_RELAXED);
+    } else if (origin && front_writer_offset) {
+        os_run_aside(record_as_event, &block);
+    } else {
+        record_as_event(&block);
+    }
+    os_set_last_error(error);
 }
 
 void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size,
@@ -24,7 +53,7 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
     struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
     if (!writer || !(origin ? live_stack_append_block(writer, kind, address, size, origin)
                             : append_at_hint(writer, wire_head(kind, 1), &address, 1)))
-        record_block_slowly(kind, address, size, origin);
+        record_block_slowly(writer, kind, address, size, origin);
 }
 
 bool weft_hook_find_module(uint64_t address, struct os_module *module) {
@@ -33,6 +62,16 @@ bool weft_hook_find_module(uint64_t address, struct os_module *module) {
 
 uint32_t weft_hook_site(const struct weft_site *site) {
     return sites_share(site);
+}
+
+void weft_hook_unmap(void *memory, size_t bytes) {
+    os_unmap(memory, bytes);
+}
+
+void weft_hook_run_aside(void (*work)(void *context), void *context) {
+    int error = os_last_error();
+    os_run_aside(work, context);
+    os_set_last_error(error);
 }
 
 void *weft_hook_map(size_t bytes) {

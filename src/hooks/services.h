@@ -24,8 +24,10 @@ HOOK bool weft_hook_find_module(uint64_t address, struct os_module *module);
 
 // The id of a site, which is copied. 0 if there is no room for it.
 HOOK uint32_t weft_hook_site(const struct weft_site *site);
-// As os_map_inherited().
+// As os_map_inherited(), os_unmap() and os_run_aside(). The last keeps os_last_error().
 HOOK void *weft_hook_map(size_t bytes);
+HOOK void weft_hook_unmap(void *memory, size_t bytes);
+HOOK void weft_hook_run_aside(void (*work)(void *context), void *context);
 // As os_is_readable(), but keeps os_last_error().
 HOOK bool weft_hook_is_readable(const void *address);
 

@@ -33,15 +33,25 @@ uint32_t os_thread_id(void);
 // The same as libc knows it, with no system call.
 uint32_t os_known_thread_id(void);
 
+struct os_range {
+    uintptr_t start, end;
+};
+
+size_t os_page_bytes(void);
 // Zeroed pages that cost nothing until touched, and are zero again in a forked child. Or NULL.
 void *os_map_private(size_t bytes);
 // The same, but a forked child gets a copy.
 void *os_map_inherited(size_t bytes);
 void os_unmap(void *memory, size_t bytes);
+// The most that this process may map, or UINT64_MAX.
+uint64_t os_address_space_limit(void);
 // Moves a mapping onto another in one step, so that no access to `place` can fault.
 bool os_move_over(void *memory, size_t bytes, void *place);
 // Frees shared pages, which all processes then read as zero.
 void os_discard(void *memory, size_t bytes);
+// For rare work that needs much stack. Where the system OS_HAS_SIDE_STACKS, it runs on one of
+// weft's own, and signals wait until it is done. That takes two system calls.
+void os_run_aside(void (*work)(void *context), void *context);
 // Not for signal handlers.
 void os_after_fork(void (*in_child)(void));
 
@@ -57,10 +67,8 @@ struct os_joined {
     uint32_t outer_pid; // the calling process, as the recorder knows it
 };
 
-enum os_join_result { OS_JOINED, OS_NOT_INVITED, OS_TOO_EARLY };
-
 // Maps the memory of that recorder, or with NULL the environment's, and keeps no descriptor.
-enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined);
+bool os_join(const struct os_invitation *given, struct os_joined *joined);
 // After joining: what the recorder calls this process, or 0 if that cannot be found out.
 uint32_t os_outer_process_id(void);
 

@@ -55,6 +55,14 @@ static inline bool append_fields(struct writer *writer, enum wire_kind kind,
     return append_record(writer, wire_head(kind, fields->count), fields->values, fields->count);
 }
 
+// Appends the fields from `from` on as a record of their own, and takes them off again.
+static inline bool append_piece(struct writer *writer, enum wire_kind kind, struct fields *fields,
+                                uint32_t from) {
+    uint32_t count = fields->count - from;
+    fields->count = from;
+    return append_record(writer, wire_head(kind, count), fields->values + from, count);
+}
+
 // Notes a begin or an end that was dropped, for the record that leads the next chunk.
 // WIRE_TAG_RECORD stands for a change of fiber.
 void append_note_dropped_zone(struct writer *writer, enum wire_tag tag);

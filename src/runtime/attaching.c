@@ -46,7 +46,7 @@ static struct recording *find_room(struct os_joined *joined) {
 
 static struct recording *join(void) {
     struct os_joined joined;
-    if (os_join(&OS_ATTACHMENT_OBJECT.invitation, &joined) != OS_JOINED)
+    if (!os_join(&OS_ATTACHMENT_OBJECT.invitation, &joined))
         return NULL;
     struct wire_settings settings;
     struct recording *recording = NULL, *fresh = NULL;
@@ -69,7 +69,7 @@ struct recording *attaching_accept(void) {
     uint32_t asked = __atomic_load_n(&OS_ATTACHMENT_OBJECT.asked, __ATOMIC_ACQUIRE);
     const struct recording *last = core_recording();
     if (last) // its recorder may have been killed
-        wire_shut(last->memory, &last->settings);
+        wire_shut(last->memory, &last->settings, last->slot_count);
     struct recording *recording = join();
     union wire_reply reply = {{asked, recording ? WIRE_JOINED : WIRE_OUT_OF_REACH}};
     __atomic_store_n(&OS_ATTACHMENT_OBJECT.reply, reply.word, __ATOMIC_RELEASE);

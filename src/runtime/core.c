@@ -37,20 +37,17 @@ static void make_current(struct recording *recording) {
 }
 
 // Runs at load, and so may take the loader's lock, which the answer to an attach may not.
-static enum state join_launcher(void) {
+static void join_launcher(void) {
     struct os_joined joined;
-    enum os_join_result result = os_join(NULL, &joined);
-    if (result == OS_TOO_EARLY)
-        return UNSTARTED;
     is_resident = core_is_preloaded || os_marked_object_of_program() == &OS_MARKED_OBJECT;
-    if (result != OS_JOINED)
-        return STARTED;
+    if (!os_join(NULL, &joined))
+        return;
     struct wire_settings settings;
     if (!writers_read_settings(&joined, &settings) || !thread_writer_claim() ||
         !writers_begin(&launch_recording, &joined, &settings,
                        core_is_preloaded ? WIRE_IMAGE_HOOKED : 0)) {
         os_unmap(joined.memory, joined.bytes);
-        return STARTED;
+        return;
     }
     if (!is_resident)
         os_pin_this_copy();
@@ -59,7 +56,6 @@ static enum state join_launcher(void) {
     if (!core_is_preloaded)
         __atomic_store_n(&OS_MARKED_OBJECT.role, CORE_SERVING, __ATOMIC_RELEASE);
     os_after_fork(writers_after_fork);
-    return STARTED;
 }
 
 static bool take_turn(uint32_t seen) {
@@ -68,7 +64,8 @@ static bool take_turn(uint32_t seen) {
 }
 
 static void start_at_launch(void) {
-    __atomic_store_n(&state, join_launcher(), __ATOMIC_RELEASE);
+    join_launcher();
+    __atomic_store_n(&state, STARTED, __ATOMIC_RELEASE);
     if (core_recording() != &launch_recording)
         return;
     for (int kind = 0; kind < WIRE_DROP_KINDS; kind++)
@@ -79,7 +76,8 @@ static void start_at_launch(void) {
 }
 
 // What other threads emit meanwhile is from before the recording, and so no loss.
-static void start_at_attach(void) {
+static void start_at_attach(void *unused) {
+    (void)unused;
     struct recording *recording = attaching_is_asked() ? attaching_accept() : NULL;
     if (recording) {
         make_current(recording);
@@ -98,7 +96,7 @@ bool core_start(void) {
     if (seen == UNSTARTED && take_turn(seen))
         start_at_launch();
     else if (seen == STARTED && attaching_is_asked() && !attaching_refuse() && take_turn(seen))
-        start_at_attach();
+        os_run_aside(start_at_attach, NULL);
     return !is_settled() || goes_on(core_recording());
 }
 

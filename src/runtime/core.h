@@ -25,8 +25,9 @@ struct writer {
 // be using one that is over: code that has a writer uses the writer's.
 struct recording {
     struct wire_memory *memory;
-    size_t bytes;
-    struct wire_settings settings;
+    size_t bytes;                                     // 0 once parts of it are unmapped
+    uint32_t slot_count;                              // those that this process has mapped
+    struct wire_settings settings;                    // with as much of the pool as it has mapped
     void (*mark_gpu_zone)(const struct event *event); // NULL unless the GL hooks time the GPU
     struct private_memory *private;
     struct wire_image image; // in a forked child, the parent's until it has its own

@@ -33,41 +33,58 @@ static bool append_pieces(struct writer *writer, const struct event *event, stru
     uint32_t serial = event->length > PIECE_BYTES ? ++writer->texts | 1 << 23 : 0;
     size_t from = 0;
     for (; event->length - from > PIECE_BYTES; from += PIECE_BYTES) {
-        struct fields piece;
-        piece.count = 0;
-        add_text(&piece, serial, event->text, from, from + PIECE_BYTES);
-        if (!append_fields(writer, WIRE_PIECE, &piece))
+        uint32_t leading = last->count;
+        add_text(last, serial, event->text, from, from + PIECE_BYTES);
+        if (!append_piece(writer, WIRE_PIECE, last, leading))
             return false;
     }
     add_text(last, serial, event->text, from, event->length);
     return true;
 }
 
-static bool append_long_record(struct writer *writer, const struct event *event, uint32_t site) {
+// Returns how many there are ahead of a stack or a text.
+static inline uint32_t put_leading_fields(uint64_t *values, const struct event *event,
+                                          uint32_t site) {
     struct wire_shape shape = wire_shape((enum wire_kind)event->kind);
-    struct fields fields;
-    fields.count = 0;
+    uint32_t count = 0;
     if (shape.has_site)
-        fields_add(&fields, site);
+        values[count++] = site;
     for (uint32_t i = 0; i < shape.values; i++)
-        fields_add(&fields, event->values[i]);
+        values[count++] = event->values[i];
     if (event->kind == WIRE_FIBER)
-        fields.values[fields.count - 1] = __atomic_load_n(&dropped_fiber_changes, __ATOMIC_RELAXED);
+        values[count - 1] = __atomic_load_n(&dropped_fiber_changes, __ATOMIC_RELAXED);
     if (shape.has_code && event->values[0])
-        fields.values[shape.has_site] =
-            live_modules_frame(&(struct module_range){0}, event->values[0]);
+        values[shape.has_site] = live_modules_frame(&(struct module_range){0}, event->values[0]);
     if (shape.has_wide_value) {
-        fields_add(&fields, (uint32_t)event->values[shape.values]);
-        fields_add(&fields, event->values[shape.values] >> 32);
+        values[count++] = (uint32_t)event->values[shape.values];
+        values[count++] = event->values[shape.values] >> 32;
     }
-    if (shape.has_stack)
-        return live_stack_append(writer, (enum wire_kind)event->kind, &fields, event->origin);
-    return (!shape.has_text || append_pieces(writer, event, &fields)) &&
+    return count;
+}
+
+// Apart, so that only a text takes that much of the stack.
+__attribute__((noinline)) static bool append_with_text(struct writer *writer,
+                                                       const struct event *event, uint32_t site) {
+    struct fields fields;
+    fields.count = put_leading_fields(fields.values, event, site);
+    return append_pieces(writer, event, &fields) &&
            append_fields(writer, (enum wire_kind)event->kind, &fields);
 }
 
+static bool append_long_record(struct writer *writer, const struct event *event, uint32_t site) {
+    enum wire_kind kind = (enum wire_kind)event->kind;
+    if (wire_shape(kind).has_text)
+        return append_with_text(writer, event, site);
+    uint64_t values[MOST_LEADING_FIELDS];
+    uint32_t count = put_leading_fields(values, event, site);
+    return wire_shape(kind).has_stack
+               ? live_stack_append(writer, kind, values, count, event->origin)
+               : append_record(writer, wire_head(kind, count), values, count);
+}
+
 // With no room left for sites, the name travels with each event instead.
-static bool append_without_site(struct writer *writer, const struct event *event) {
+__attribute__((noinline)) static bool append_without_site(struct writer *writer,
+                                                          const struct event *event) {
     if (event->kind == WIRE_SPAN || event->kind == WIRE_FLOW || event->kind == WIRE_FRAME_EDGE)
         return false; // only their sites pair them
     struct event named = *event;
@@ -168,21 +185,24 @@ static void record(struct writer *writer, const struct event *event) {
 }
 
 // If this is dropped the wait only lacks a name, so it counts as no loss.
-static void record_place_of_lock(struct writer *writer, uint64_t address) {
+__attribute__((noinline)) static void record_place_of_lock(struct writer *writer,
+                                                           uint64_t address) {
     uint64_t frame = live_modules_frame(&(struct module_range){0}, address);
     if (frame & WIRE_FRAME_HAS_MODULE)
         append_event(writer, &(struct event){.kind = WIRE_LOCK_PLACE, .values = {frame, address}});
 }
 
 void events_record(struct writer *writer, const struct event *event) {
+    static const struct event message_stack = {.kind = WIRE_MESSAGE_STACK},
+                              zone_stack = {.kind = WIRE_ZONE_STACK};
     if (event->kind == WIRE_LOCK_WAIT && !event->site)
         record_place_of_lock(writer, event->values[1]);
     bool takes_stacks = writer->recording->settings.flags & WIRE_ALL_STACKS;
     if (takes_stacks && event->kind == WIRE_MESSAGE)
-        record(writer, &(struct event){.kind = WIRE_MESSAGE_STACK});
+        record(writer, &message_stack);
     record(writer, event);
     if (takes_stacks && (event->kind == EVENT_BEGIN || event->kind == WIRE_BEGIN_NAMED))
-        record(writer, &(struct event){.kind = WIRE_ZONE_STACK});
+        record(writer, &zone_stack);
 }
 
 void events_record_stall(struct writer *writer, uint64_t ticks) {

@@ -7,6 +7,7 @@ int weft_active = 1;
 intptr_t front_writer_offset;
 const struct function_sites *front_functions = &function_sites;
 static struct rendezvous *serving;
+static bool has_missed_events;
 
 static bool serves(void *candidate) {
     return __atomic_load_n(&((struct rendezvous *)candidate)->role, __ATOMIC_ACQUIRE) !=
@@ -48,7 +49,13 @@ static struct rendezvous *find_core(void) {
     return core;
 }
 
+static bool is_too_early(void) {
+    return !__atomic_load_n(&serving, __ATOMIC_RELAXED) && !os_is_ready();
+}
+
 bool front_start(void) {
+    if (is_too_early())
+        return true;
     int error = os_last_error();
     struct rendezvous *core = find_core();
     bool is_recording = keep_answer(core, core->start());
@@ -57,6 +64,10 @@ bool front_start(void) {
 }
 
 void front_record(const struct event *event) {
+    if (is_too_early()) {
+        has_missed_events = true;
+        return;
+    }
     int error = os_last_error();
     struct rendezvous *core = find_core();
     keep_answer(core, core->record(event));
@@ -71,6 +82,12 @@ static void record_command(int argc, char **argv) {
 }
 
 OS_CONSTRUCTOR(start_at_load) {
-    if (front_start() && serving == &OS_MARKED_OBJECT)
+    static const char missed[] = "the events of ifunc resolvers are left out, as those run before "
+                                 "a process can be recorded";
+    const struct rendezvous *core = find_core();
+    if (front_start() && core == &OS_MARKED_OBJECT)
         record_command(argc, argv);
+    if (has_missed_events)
+        front_record(
+            &(struct event){.kind = WIRE_NOTE, .text = missed, .length = sizeof missed - 1});
 }

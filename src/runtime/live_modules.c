@@ -13,8 +13,7 @@ static struct module_range ranges[MOST_RANGES];
 static uint32_t first, count;
 static uint32_t hints[HINTS];
 
-// Apart, since its buffers are large.
-__attribute__((noinline)) static uint32_t share(const struct os_module *module) {
+static uint32_t share(const struct os_module *module) {
     struct os_module_file file;
     os_describe_module(module, &file);
     return sites_share(&(struct weft_site){
@@ -45,10 +44,18 @@ static bool find_known(uint64_t address, struct module_range *range) {
     return false;
 }
 
-static bool find_new(uint64_t address, struct module_range *range) {
+struct search {
+    uint64_t address;
+    struct module_range *range;
+    bool is_found;
+};
+
+static void find_new(void *context) {
+    struct search *search = context;
+    struct module_range *range = search->range;
     struct os_module module;
-    if (!os_find_module(address, &module))
-        return false;
+    if (!(search->is_found = os_find_module(search->address, &module)))
+        return;
     const struct recording *recording = core_recording();
     uint32_t id = (module.end - module.bias) >> WIRE_OFFSET_BITS ? 0 : share(&module);
     *range = (struct module_range){module.start, module.end - module.start,
@@ -61,12 +68,13 @@ static bool find_new(uint64_t address, struct module_range *range) {
     __atomic_store_n(&entry->size, range->size, __ATOMIC_RELEASE);
     if (core_has_left(recording))
         live_modules_forget();
-    return true;
 }
 
 uint64_t live_modules_frame_slowly(struct module_range *last, uint64_t address) {
-    return find_known(address, last) || find_new(address, last) ? address + last->to_frame
-                                                                : address % WIRE_FRAME_HAS_MODULE;
+    struct search search = {address, last, find_known(address, last)};
+    if (!search.is_found)
+        os_run_aside(find_new, &search);
+    return search.is_found ? address + last->to_frame : address % WIRE_FRAME_HAS_MODULE;
 }
 
 void live_modules_forget(void) {

@@ -9,6 +9,7 @@ enum { HANDLER_FRAMES = 48, FEWEST_ENTRIES = 128, MOST_ENTRIES = 8192 };
 struct stack_memory {
     uint64_t user_sp; // of the call that is using all this, or 0
     struct window window;
+    struct fields fields; // here, to spare the caller's stack
     uint32_t epoch;
     uint32_t depth; // of `previous`; 0 if it cannot be built on
     uint32_t sent;  // how many of those frames the recorder has on its line
@@ -28,36 +29,60 @@ static bool spell_out(struct writer *writer, enum wire_kind kind, struct fields 
     struct module_range module = {0};
     label.is_spelled_out = true;
     for (uint32_t at = label.kept, end = depth + is_truncated;; label.kept = at) {
-        struct fields piece, *out = end - at > PIECE_FIELDS ? &piece : fields;
-        piece.count = 0;
-        fields_add(out, label.word);
+        uint32_t leading = fields->count;
+        fields_add(fields, label.word);
         for (uint32_t room = PIECE_FIELDS; room && at < end; room--, at++)
-            fields_add(out, at < is_truncated
-                                ? WIRE_FRAMES_LEFT_OUT
-                                : live_modules_frame(&module, frames[at - is_truncated].ip - 1));
-        if (out == fields)
+            fields_add(fields, at < is_truncated
+                                   ? WIRE_FRAMES_LEFT_OUT
+                                   : live_modules_frame(&module, frames[at - is_truncated].ip - 1));
+        if (at == end)
             return append_fields(writer, kind, fields);
-        if (!append_fields(writer, WIRE_STACK_PIECE, &piece))
+        if (!append_piece(writer, WIRE_STACK_PIECE, fields, leading))
             return false;
     }
 }
 
-// For a signal handler that finds the thread's memory in use, and for when there is none.
-__attribute__((noinline)) static bool append_unaided(struct writer *writer, enum wire_kind kind,
-                                                     struct fields *fields,
-                                                     const struct arch_registers *origin) {
+static void copy_fields(struct fields *fields, const uint64_t *values, uint32_t count) {
+    for (fields->count = 0; fields->count < count;)
+        fields_add(fields, *values++);
+}
+
+struct unaided_job {
+    struct writer *writer;
+    enum wire_kind kind;
+    uint32_t count;
+    const uint64_t *values;
+    const struct arch_registers *origin;
+    bool is_appended;
+};
+
+static void walk_and_spell_out(void *context) {
+    struct unaided_job *job = context;
+    struct fields fields;
+    copy_fields(&fields, job->values, job->count);
     struct live_frame frames[HANDLER_FRAMES];
     struct window window = {0};
-    window_bring_into(&window, origin->sp);
-    struct walk walk = {.window = &window, .fresh = frames, .capacity = HANDLER_FRAMES};
-    walk_stack(&walk, origin);
+    window_bring_into(&window, job->origin->sp);
+    struct walk walk = {
+        .window = &window, .fresh = frames, .capacity = HANDLER_FRAMES, .is_aside = true};
+    walk_stack(&walk, job->origin);
     for (uint32_t i = 0; i < walk.count / 2; i++) {
         uint64_t ip = frames[i].ip;
         frames[i].ip = frames[walk.count - 1 - i].ip;
         frames[walk.count - 1 - i].ip = ip;
     }
-    return spell_out(writer, kind, fields, (union wire_stack_label){.line = 1}, frames, walk.count,
-                     walk.is_truncated);
+    job->is_appended =
+        spell_out(job->writer, job->kind, &fields, (union wire_stack_label){.line = 1}, frames,
+                  walk.count, walk.is_truncated);
+}
+
+// For a signal handler that finds the thread's memory in use, and for when there is none.
+__attribute__((noinline)) static bool append_unaided(struct writer *writer, enum wire_kind kind,
+                                                     const uint64_t *values, uint32_t count,
+                                                     const struct arch_registers *origin) {
+    struct unaided_job job = {writer, kind, count, values, origin, false};
+    os_run_aside(walk_and_spell_out, &job);
+    return job.is_appended;
 }
 
 // With a new seed, no stack matches an entry from before.
@@ -193,14 +218,16 @@ bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_
     return is_appended;
 }
 
-bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,
-                       const struct arch_registers *origin) {
+bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_t *values,
+                       uint32_t count, const struct arch_registers *origin) {
     struct arch_registers here = arch_registers_here();
     origin = origin ? origin : &here;
     if (!writer->stack)
         writer->stack = os_map_private(sizeof *writer->stack);
     if (!writer->stack || !take_memory(writer->stack, origin->sp))
-        return append_unaided(writer, kind, fields, origin);
+        return append_unaided(writer, kind, values, count, origin);
+    struct fields *fields = &writer->stack->fields;
+    copy_fields(fields, values, count);
     uint32_t entry = entry_by_shape(writer->stack, origin);
     bool is_appended = entry ? append_known(writer, kind, fields, entry)
                              : append_walked(writer, kind, fields, origin);

@@ -4,9 +4,10 @@
 
 #include "runtime/append.h"
 
-// Appends a record with `fields` and the stack of the callers of `origin`. False if it was dropped.
-bool live_stack_append(struct writer *writer, enum wire_kind kind, struct fields *fields,
-                       const struct arch_registers *origin);
+// Appends a record with those fields and the stack of the callers of `origin`. False if it was
+// dropped.
+bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_t *values,
+                       uint32_t count, const struct arch_registers *origin);
 // A shortcut for a block of the heap whose stack is a familiar one. It keeps `errno`. If it fails,
 // live_stack_append() has to take over.
 bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,

@@ -54,12 +54,19 @@ static uint64_t end_of_frame(const struct unwind_frame *frame) {
     return cfa - frame->at.sp <= LARGEST_FRAME_BYTES ? cfa : frame->at.sp + UNKNOWN_FRAME_BYTES;
 }
 
-__attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwind_frame *frame) {
+enum step { STEPPED, ENDED, NEEDS_TABLES };
+
+__attribute__((noinline)) static enum step step_slowly(struct walk *walk,
+                                                       struct unwind_frame *frame) {
     uint64_t displaced = wire_landing_return(&core_recording()->memory->calls, frame->at.ip);
     if (displaced) {
         frame->at.ip = displaced;
         frame->interrupted = false;
-        return true;
+        return STEPPED;
+    }
+    if (OS_HAS_SIDE_STACKS && !walk->is_aside) {
+        union unwind_rule rule = unwind_cache_get(&live_rules, unwind_frame_address(frame));
+        return rule.kind == UNWIND_RULE_OUTERMOST ? ENDED : NEEDS_TABLES;
     }
     enum unwind_result result;
     do {
@@ -69,7 +76,23 @@ __attribute__((noinline)) static bool step_slowly(struct walk *walk, struct unwi
         window_bring_into(walk->window, frame->at.sp);
         walk->changed_stacks = true;
     }
-    return result == UNWIND_STEPPED && frame->at.ip;
+    return result == UNWIND_STEPPED && frame->at.ip ? STEPPED : ENDED;
+}
+
+struct walk_job {
+    struct walk *walk;
+    const struct arch_registers *origin;
+};
+
+static void walk_again(void *context) {
+    const struct walk_job *job = context;
+    job->walk->is_aside = true;
+    walk_stack(job->walk, job->origin);
+}
+
+__attribute__((noinline)) static void walk_aside(struct walk *walk,
+                                                 const struct arch_registers *origin) {
+    os_run_aside(walk_again, &(struct walk_job){walk, origin});
 }
 
 // The common step, with the registers kept out of memory. False leaves them as they were.
@@ -123,7 +146,12 @@ void walk_stack(struct walk *walk, const struct arch_registers *origin) {
             // The link register is given only for code that was interrupted.
             frame.interrupted |= ARCH_HAS_LINK_REGISTER && fresh == walk->fresh && origin->bx;
             frame.at.ip -= frame.interrupted;
-            if (!step_slowly(walk, &frame))
+            enum step step = step_slowly(walk, &frame);
+            if (step == NEEDS_TABLES) {
+                walk_aside(walk, origin);
+                return;
+            }
+            if (step == ENDED)
                 break;
             at = frame.at;
             ip_saved_at = frame.ip_saved_at;

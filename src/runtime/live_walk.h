@@ -34,6 +34,7 @@ struct walk {
     struct live_frame *fresh; // gets the frames inside those, innermost first
     uint32_t count, capacity; // the capacity is for both kinds together
     bool is_truncated, changed_stacks;
+    bool is_aside; // on a side stack, where it may read the tables
 };
 
 // Starts at the caller of `origin`.

@@ -1,7 +1,9 @@
 #include "runtime/texts.h"
 
+#include "os/os.h"
 #include "runtime/format/format.h"
 #include "runtime/front.h"
+#include "runtime/scratch.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,15 +19,30 @@ void texts_record_part(struct event *event, const char *text, size_t most) {
     front_record(event);
 }
 
-static int format_by_libc(char *buffer, size_t size, const char *format, va_list arguments) {
-    int error = os_last_error(), saved_errno = errno;
-    va_list copy;
-    va_copy(copy, arguments);
-    int length = vsnprintf(buffer, size, format, copy);
-    va_end(copy);
-    errno = saved_errno;
+struct libc_job {
+    char *buffer;
+    size_t size;
+    const char *format;
+    va_list arguments;
+    int saved_errno, length;
+};
+
+static void call_libc(void *context) {
+    struct libc_job *job = context;
+    errno = job->saved_errno; // for %m
+    job->length = vsnprintf(job->buffer, job->size, job->format, job->arguments);
+}
+
+__attribute__((noinline)) static int format_by_libc(char *buffer, size_t size, const char *format,
+                                                    va_list arguments) {
+    int error = os_last_error();
+    struct libc_job job = {.buffer = buffer, .size = size, .format = format, .saved_errno = errno};
+    va_copy(job.arguments, arguments);
+    os_run_aside(call_libc, &job);
+    va_end(job.arguments);
+    errno = job.saved_errno;
     os_set_last_error(error);
-    return length;
+    return job.length;
 }
 
 // False if the text does not fit and `may_cut` is false.
@@ -43,12 +60,6 @@ static bool format_into(char *buffer, size_t size, bool may_cut, struct event *e
     return true;
 }
 
-__attribute__((noinline)) static void format_long(struct event *event, const char *format,
-                                                  va_list arguments) {
-    char buffer[LONG_TEXT_BYTES + 1];
-    format_into(buffer, sizeof buffer, true, event, format, arguments);
-}
-
 void texts_format(struct event *event, const char *format, va_list arguments) {
     char buffer[SHORT_TEXT_BYTES];
     if (!format || !strchr(format, '%')) {
@@ -59,6 +70,10 @@ void texts_format(struct event *event, const char *format, va_list arguments) {
         size_t most = (size_t)va_arg(arguments, int); // a negative one is no limit, as in printf
         texts_record_part(event, va_arg(arguments, const char *), most);
     } else if (!format_into(buffer, sizeof buffer, false, event, format, arguments)) {
-        format_long(event, format, arguments);
+        struct scratch *scratch = scratch_take(buffer);
+        format_into(scratch ? scratch->bytes : buffer,
+                    scratch ? LONG_TEXT_BYTES + 1 : sizeof buffer, true, event, format, arguments);
+        if (scratch)
+            scratch_give(scratch);
     }
 }

@@ -1,6 +1,7 @@
 #include "runtime/writers.h"
 
 #include "runtime/events.h"
+#include "runtime/footprint.h"
 #include "runtime/live_stack.h"
 #include "runtime/waiting.h"
 
@@ -32,6 +33,12 @@ bool writers_begin(struct recording *recording, const struct os_joined *joined,
     recording->memory = joined->memory;
     recording->bytes = joined->bytes;
     recording->settings = *settings;
+    recording->slot_count = WIRE_SLOTS;
+    uint64_t limit = os_address_space_limit();
+    footprint_trim_slots(recording, limit);
+    footprint_trim_pool(recording, limit);
+    if (recording->slot_count > wire_slot_count(settings))
+        recording->slot_count = wire_slot_count(settings);
     recording->least_site_words = 0;
     recording->is_over = false;
     uint32_t pid = os_process_id();
@@ -68,9 +75,12 @@ static void become_child(struct recording *recording, uint32_t pid, uint32_t fla
     }
 }
 
-// The lowest free one, so that few pages are ever touched. WIRE_SLOTS if there is none.
+// The lowest free one, so that few pages are ever touched. WIRE_SLOTS if there is none, and
+// more if the recorder would not know to make room.
 static uint32_t take_free_slot(struct recording *recording) {
     for (uint32_t group = 0; group < WIRE_SLOTS / 64; group++) {
+        if (group >= __atomic_load_n(&recording->slot_count, __ATOMIC_RELAXED) / 64)
+            return WIRE_SLOTS + 1;
         uint64_t *taken = &recording->memory->taken_slots[group];
         for (uint64_t seen = __atomic_load_n(taken, __ATOMIC_RELAXED); ~seen;) {
             int bit = __builtin_ctzll(~seen);

@@ -48,10 +48,12 @@ static inline uint32_t wire_next_taken_slot(const struct wire_memory *memory, ui
 
 // For a recording that is over, and stays mapped. Frees the pages that hold no lifeline, and leaves
 // no blank, so that each thread's next event finds out.
-static inline void wire_shut(struct wire_memory *memory, const struct wire_settings *settings) {
+static inline void wire_shut(struct wire_memory *memory, const struct wire_settings *settings,
+                             uint32_t mapped_slots) {
     os_discard(memory->site_table, sizeof memory->site_table);
     os_discard(memory->sites, sizeof memory->sites);
     os_discard(memory->pool, wire_size(settings) - sizeof *memory);
     WIRE_TAKEN_SLOTS_EACH (index, memory)
-        memset(memory->slots[index].own_chunks, 0, sizeof memory->slots[index].own_chunks);
+        if (index < mapped_slots)
+            memset(memory->slots[index].own_chunks, 0, sizeof memory->slots[index].own_chunks);
 }

@@ -49,7 +49,8 @@ struct wire_settings {
     uint32_t small_words, small_count, large_words, large_count;
     uint64_t heap_sample_bytes; // 0 records every block
     uint64_t timer_period_ns;   // of samples that the program takes of itself, or 0
-    uint64_t reserved[9];
+    uint32_t unused_slots;      // at their end, which the recorder has not mapped
+    uint32_t reserved[17];
 };
 
 // What writers count because they could not record it.
@@ -161,6 +162,21 @@ struct wire_chunk {
     uint32_t first, words; // `first` counts words from the start of the memory
     uint64_t *owner;
 };
+
+static inline uint32_t wire_slot_count(const struct wire_settings *settings) {
+    return settings->unused_slots < WIRE_SLOTS ? WIRE_SLOTS - settings->unused_slots : 0;
+}
+
+// What slots and pool may take of a limit on address space, so that the room stays the program's.
+static inline uint32_t wire_slots_within(uint64_t limit) {
+    enum { SHARE = 64, FEWEST = 1024 };
+    uint64_t count = limit / SHARE / sizeof(struct wire_slot) / 64 * 64;
+    return count < FEWEST ? FEWEST : count < WIRE_SLOTS ? (uint32_t)count : WIRE_SLOTS;
+}
+
+static inline uint64_t wire_pool_bytes_within(uint64_t limit) {
+    return limit / 32;
+}
 
 static inline uint32_t wire_pool_chunks(const struct wire_settings *settings) {
     return settings->small_count + settings->large_count;

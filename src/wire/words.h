@@ -161,7 +161,8 @@ enum wire_launch_flag {
     WIRE_LAUNCH_NO_PRELOAD = 2,
     WIRE_LAUNCH_DONE = 4, // the parent reports it, after the exec
     WIRE_LAUNCH_OTHER_MACHINE = 8,
-    WIRE_LAUNCH_CONFINED = 16, // by another user's rights, or by a sandbox
+    WIRE_LAUNCH_CONFINED = 16,   // by another user's rights, or by a sandbox
+    WIRE_LAUNCH_OTHER_ROOT = 32, // where weft's libraries are not
 };
 
 static inline enum wire_tag wire_tag(uint64_t word) {

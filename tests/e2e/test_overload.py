@@ -157,6 +157,20 @@ def test_a_signal_to_the_recorder_reaches_the_program(weft, number):
     check_finished(weft, trace)
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2, signal.SIGALRM, signal.SIGRTMIN])
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_arrives_once_however_it_is_sent(weft, send, number):
+    count_signals = (f"import signal; wanted = [{number}]; "
+                     "signal.pthread_sigmask(signal.SIG_BLOCK, wanted); print(flush=True); "
+                     "signal.sigwait(wanted); print(signal.sigtimedwait(wanted, 0.3))")
+    trace, recorder = weft.start_recording("/usr/bin/python3", "-c", count_signals)
+    recorder.stdout.readline()
+    send(recorder.pid, number)
+    result = finish(recorder)
+    assert (result.returncode, result.stdout) == (0, "None\n")
+    assert trace.losses() == {}
+
+
 def test_ctrl_c_and_the_status_line_on_a_terminal(weft):
     trace, (user, terminal) = weft.new_trace(), pty.openpty()
     recorder = subprocess.Popen(

@@ -89,3 +89,15 @@ def test_each_macro_is_documented_and_tried():
     assert macros - set(re.findall(r"`(\w+)`", (ROOT / "docs" / "tracy.md").read_text())) == set()
     programs = "".join(path.read_text() for path in PROGRAMS.glob("tracy_*"))
     assert macros - set(re.findall(r"\w+", programs)) == set()
+
+
+def check_newer_calls(trace):
+    assert trace.rows("SELECT name, text, value, ended FROM zones") == [("work", "some", 42, 1)]
+    assert trace.rows("SELECT pool, size, freed_ns IS NULL FROM allocations ORDER BY size") == [
+        ("meshes", 10, 0), ("meshes", 20, 0), ("meshes", 30, 1)]
+
+
+@pytest.mark.parametrize("flags", [[], ["-DTRACY_ON_DEMAND"]])
+def test_calls_of_code_that_was_built_with_the_header_of_0_14(weft, flags):
+    check_newer_calls(weft.record_unchanged(
+        weft.compile("tracy_newer_calls.c", *flags, link="shared")))

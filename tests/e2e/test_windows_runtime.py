@@ -63,6 +63,12 @@ def test_tracys_macros(weft, windows, source):
     test_tracy.check_shared_marks(with_inlined_frames)
 
 
+@pytest.mark.parametrize("flags", [[], ["-DTRACY_ON_DEMAND"]])
+def test_tracys_newer_calls(windows, flags):
+    test_tracy.check_newer_calls(
+        windows.record_unchanged(windows.compile("tracy_newer_calls.c", *flags)))
+
+
 @pytest.mark.parametrize("threads", ["posix", "win32"])
 @pytest.mark.parametrize("link", ["static", "shared"])
 def test_threads_end_10000_times_with_nothing_missed_or_leaked(windows, threads, link):

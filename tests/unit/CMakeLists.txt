@@ -14,4 +14,4 @@ endforeach()
 
 # The runtime's library hides all names but its API.
 file(GLOB format_sources ${PROJECT_SOURCE_DIR}/src/runtime/format/*.c)
-target_sources(test_format PRIVATE ${format_sources})
+target_sources(test_format PRIVATE ${format_sources} ${PROJECT_SOURCE_DIR}/src/runtime/scratch.c)

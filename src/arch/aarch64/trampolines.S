@@ -64,9 +64,10 @@ function arch_stubs
     br x9
 end arch_stubs
 
-// DWARF, in 13 bytes: the real return address, from the site that the word at x30 + 4 leads to.
-// The shifts remove a signature from x30.
-#define CALLER 0x8e, 0, 0x40, 0x24, 0x40, 0x25, 0x12, 0x23, 4, 0x94, 4, 0x22, 0x06
+// DWARF, in 18 bytes: the real return address, from the site that the word at x30 + 4 leads to.
+// Valgrind aborts on DW_OP_dup and DW_OP_deref_size, so that word is the upper half of a wider one.
+#define UNSIGNED_X30 0x8e, 0, 0x40, 0x24, 0x40, 0x25 // the shifts remove a signature
+#define CALLER UNSIGNED_X30, UNSIGNED_X30, 0x06, 0x08, 32, 0x25, 0x22, 0x06
 #define IS 0x16 // DW_CFA_val_expression
 
 .macro landings count
@@ -84,19 +85,19 @@ end arch_stubs
     .set .Lindex, 0
 function arch_landings
     .cfi_signal_frame
-    .cfi_escape IS, 30, 15, CALLER, 0x31, 0x1c // less 1
+    .cfi_escape IS, 30, 20, CALLER, 0x31, 0x1c // less 1
     landings ARCH_LANDINGS
 end arch_landings
 
 // Their caller is a landing, which catches nothing.
 function arch_tail_landings
-    .cfi_escape IS, 30, 13, CALLER
+    .cfi_escape IS, 30, 18, CALLER
     landings ARCH_TAIL_LANDINGS
 end arch_tail_landings
 
 function arch_leave
 .Lleave:
-    .cfi_escape IS, 30, 13, CALLER
+    .cfi_escape IS, 30, 18, CALLER
     ldr w9, [x30, 4]
     add x9, x9, x30
     ldr x10, [x9]

@@ -58,9 +58,11 @@ function arch_stubs
 1:  jmp *%r10
 end arch_stubs
 
-// DWARF: (rip & -16) + end + *(uint32_t *)((rip & -16) + end - 4), in 13 bytes. That is where the
-// instruction leads that ends at that offset of the landing.
-#define REACH_OF(end) 0x80, 0, 0x09, 0xf0, 0x1a, 0x12, 0x23, (end) - 4, 0x94, 4, 0x22, 0x23, end
+// DWARF: (rip & -16) + end + *(uint32_t *)((rip & -16) + end - 4), in 19 bytes. That is where the
+// instruction leads that ends at that offset of the landing. Valgrind aborts on DW_OP_dup and
+// DW_OP_deref_size, so the 32 bits are read as the upper half of a word.
+#define LANDING_PLUS(offset) 0x80, 0, 0x09, 0xf0, 0x1a, 0x23, offset
+#define REACH_OF(end) LANDING_PLUS(end), LANDING_PLUS((end) - 8), 0x06, 0x08, 32, 0x25, 0x22
 #define SITE REACH_OF(10)
 #define LEAVE REACH_OF(15)
 #define IS_AT 0x10 // DW_CFA_expression
@@ -86,15 +88,15 @@ function arch_landings
     .cfi_def_cfa_offset 1
     .cfi_escape IS, 7, 2, 0x77, 2              // rsp = rsp + 2
     .cfi_escape IS, 10, 2, 0x77, 0             // r10 = rsp
-    .cfi_escape IS_AT, 11, 13, SITE            // r11 = the real return address
-    .cfi_escape IS, 16, 15, LEAVE, 0x38, 0x1c  // rip = 8 bytes before arch_leave
+    .cfi_escape IS_AT, 11, 19, SITE            // r11 = the real return address
+    .cfi_escape IS, 16, 21, LEAVE, 0x38, 0x1c  // rip = 8 bytes before arch_leave
     landings ARCH_LANDINGS
 end arch_landings
 
 // Their caller is a landing, which catches nothing.
 function arch_tail_landings
     .cfi_def_cfa_offset 0
-    .cfi_escape IS_AT, 16, 13, SITE
+    .cfi_escape IS_AT, 16, 19, SITE
     landings ARCH_TAIL_LANDINGS
 end arch_tail_landings
 
@@ -103,8 +105,8 @@ end arch_tail_landings
 // So the personality is here, where rsp is too high for all of them, and not on the landings.
 function arch_relay
     .cfi_personality 0x1b, calls_personality
-    // CFA = 2 * (rsp - (r10 + 1)) + r10
-    .cfi_escape 0x0f, 10, 0x77, 0, 0x7a, 1, 0x1c, 0x12, 0x22, 0x7a, 0, 0x22
+    // CFA = rsp + rsp - (r10 + 2)
+    .cfi_escape 0x0f, 8, 0x77, 0, 0x77, 0, 0x22, 0x7a, 2, 0x1c
     .cfi_escape IS, 7, 2, 0x7a, 0  // rsp = r10
     .cfi_escape IS, 16, 2, 0x7b, 0 // rip = r11
     .fill 16, 1, 0xcc
@@ -143,57 +145,61 @@ end arch_leave
     ret
 .endm
 
-// `kind` is save or rstor.
-.macro vectors kind
+#define FXSAVE 0
+#define XSAVE 1
+#define XSAVEC 2 // skips the parts that are zero
+
+.macro choose_vectors
     mov $KEPT_STATE, %eax
     xor %edx, %edx
-    cmpq $512, state_bytes(%rip)
-    je 1f
-    x\kind (%rsp)
-    jmp 2f
-1:  fx\kind (%rsp)
-2:
+    cmpb $XSAVE, saving(%rip)
 .endm
 
 function arch_keeping_vectors
     open_frame
-    sub state_bytes(%rip), %rsp
-    sub $64, %rsp
-    and $-64, %rsp
+    push %rdx
+    push %rdx
+    mov %rdx, %rcx
     .irp offset, 0, 8, 16, 24, 32, 40, 48, 56
-        movq $0, 512 + \offset(%rsp) // xsave leaves most of its header as it is
+        movq $0, 512 + \offset(%rcx) // xsave leaves most of its header as it is
     .endr
-    vectors save
-    mov %rdi, %rax
+    choose_vectors
+    jbe 3f
+    xsavec (%rcx)
+1:  mov %rdi, %rax
     mov %rsi, %rdi
     call *%rax
-    vectors rstor
-    close_frame
+    mov (%rsp), %rcx
+    choose_vectors
+    jb 5f
+    xrstor (%rcx)
+    .cfi_remember_state
+2:  close_frame
+    .cfi_restore_state
+3:  jb 4f
+    xsave (%rcx)
+    jmp 1b
+4:  fxsave (%rcx)
+    jmp 1b
+5:  fxrstor (%rcx)
+    jmp 2b
 end arch_keeping_vectors
-
-// Raises the size to the end of that part of xsave's area. A missing part ends at 0.
-.macro make_room_for part
-    mov $0xd, %eax
-    mov $\part, %ecx
-    cpuid
-    add %rbx, %rax
-    cmp %rax, %rsi
-    cmovb %rax, %rsi
-.endm
 
 function arch_trampolines_start
     mov %rbx, %rdi
     .cfi_register %rbx, %rdi
-    mov $512, %esi
     mov $1, %eax
     cpuid
     bt $27, %ecx // whether the system has enabled xsave
     jnc 1f
-    mov $576, %esi
-    make_room_for 2
-    make_room_for 6
-1:  mov %rsi, state_bytes(%rip)
-    mov %rdi, %rbx
+    mov $0xd, %eax
+    mov $1, %ecx
+    cpuid
+    bt $1, %eax
+    mov $XSAVE, %al
+    adc $0, %al
+    mov %al, saving(%rip)
+1:  mov %rdi, %rbx
     .cfi_restore %rbx
     ret
 end arch_trampolines_start
@@ -208,6 +214,6 @@ function arch_call_through
 1:  close_frame
 end arch_call_through
 
-    .local state_bytes
-    .comm state_bytes, 8, 8
+    .local saving // FXSAVE, XSAVE or XSAVEC
+    .comm saving, 1, 1
     .section .note.GNU-stack, "", @progbits

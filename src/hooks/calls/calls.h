@@ -81,6 +81,7 @@ struct passage {
     struct arch_call *call;
     struct hook *hook;
     uint64_t target;
+    uint8_t *room; // for its packed values, or NULL if the stack has to hold them
 };
 
 static inline uint64_t stub_of(const struct hook *hook) {

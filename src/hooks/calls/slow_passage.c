@@ -28,24 +28,44 @@ static void record(const struct passage *passage, enum wire_kind kind, const uin
                         .length = (size_t)(end - packed)});
 }
 
+static void record_call(const struct passage *passage, uint8_t *packed) {
+    static const struct event stack = {.kind = WIRE_CALL_STACK};
+    const uint8_t *end = pack_values(packed, passage->call, passage->hook->values + 1,
+                                     CALL_MAX_ARGUMENTS, PACKED_STRINGS_BYTES);
+    if (calls.request.flags & WIRE_CALLS_WITH_STACKS)
+        weft_hook_record(&stack);
+    record(passage, WIRE_CALL_WITH, packed, end);
+}
+
+static void record_return(const struct passage *passage, uint8_t *packed) {
+    record(passage, WIRE_RETURN_WITH, packed,
+           pack_values(packed, passage->call, passage->hook->values, 1, CALL_MAX_STRING_BYTES));
+}
+
+__attribute__((noinline)) static void
+pack_on_the_stack(const struct passage *passage, void (*work)(const struct passage *, uint8_t *)) {
+    uint8_t packed[PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES];
+    work(passage, packed);
+}
+
 void slow_passage_call(void *context) {
     const struct passage *passage = context;
     if (!is_wanted(passage))
         return;
-    uint8_t packed[PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES];
-    const uint8_t *end = pack_values(packed, passage->call, passage->hook->values + 1,
-                                     CALL_MAX_ARGUMENTS, PACKED_STRINGS_BYTES);
-    if (calls.request.flags & WIRE_CALLS_WITH_STACKS)
-        weft_hook_record(&(struct event){.kind = WIRE_CALL_STACK});
-    record(passage, WIRE_CALL_WITH, packed, end);
+    if (passage->room)
+        record_call(passage, passage->room);
+    else
+        pack_on_the_stack(passage, record_call);
 }
 
 void slow_passage_return(void *context) {
     const struct passage *passage = context;
-    uint8_t packed[2 * CALL_MAX_NUMBER_BYTES + CALL_MAX_STRING_BYTES];
-    if (hook_site(passage->hook) && is_wanted(passage))
-        record(passage, WIRE_RETURN_WITH, packed,
-               pack_values(packed, passage->call, passage->hook->values, 1, CALL_MAX_STRING_BYTES));
+    if (!hook_site(passage->hook) || !is_wanted(passage))
+        return;
+    if (passage->room)
+        record_return(passage, passage->room);
+    else
+        pack_on_the_stack(passage, record_return);
 }
 
 void abandon_calls(const struct arch_call *call) {

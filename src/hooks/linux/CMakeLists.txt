@@ -27,7 +27,8 @@ function(weft_preload_library name)
 endfunction()
 
 weft_preload_library(core
-    children.c launches.c lookup.c names.c sanitizers.c unloading.c ../services.c)
+    binding.c children.c environment.c launches.c limits.c lookup.c names.c
+    sanitizers.c unloading.c ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 
@@ -40,7 +41,7 @@ target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
 
 weft_preload_library(locks waits/locks.c)
 weft_preload_library(waits waits/blocking_calls.c)
-weft_preload_library(timer waits/timer.c)
+weft_preload_library(timer waits/signal_stack.c waits/timer.c)
 foreach(name locks waits timer)
     target_link_libraries(weft_preload_${name} PRIVATE weft_preload_core)
 endforeach()

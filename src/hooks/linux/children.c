@@ -1,4 +1,5 @@
 // How a process ended is told only to its parent, so the parent passes it on.
+#include "hooks/linux/environment.h"
 #include "hooks/linux/next.h"
 #include "runtime/front.h"
 
@@ -13,6 +14,7 @@ DECLARE_NEXT(wait3)
 DECLARE_NEXT(wait4)
 DECLARE_NEXT(waitid)
 DECLARE_NEXT(system)
+DECLARE_NEXT(popen)
 DECLARE_NEXT(pclose)
 
 static void report(pid_t child, int status) {
@@ -59,12 +61,18 @@ HOOK int waitid(idtype_t idtype, id_t id, siginfo_t *infop, int options) {
     return result;
 }
 
-// These two wait inside libc, and keep the pid to themselves.
+// These start and wait inside libc, and keep the pid to themselves.
 HOOK int system(const char *command) {
+    environment_prepare_own();
     int status = next_system()(command);
     if (command && status != -1)
         report(0, status);
     return status;
+}
+
+HOOK FILE *popen(const char *command, const char *modes) {
+    environment_prepare_own();
+    return next_popen()(command, modes);
 }
 
 HOOK int pclose(FILE *stream) {

@@ -1,6 +1,7 @@
 // What the shared parts of the hooks need of a system. Each system's folder has this file.
 #pragma once
 
+#include "hooks/linux/binding.h"
 #include "hooks/linux/next.h"
 
 #include <stdbool.h>

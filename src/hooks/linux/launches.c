@@ -1,13 +1,14 @@
 // A program that the runtime cannot enter never reports itself, so whoever starts it does.
 // After vfork these run on the parent's memory, and their records join the parent's stream.
+#include "hooks/linux/environment.h"
 #include "hooks/linux/next.h"
-#include "os/linux/invitation.h"
 #include "runtime/front.h"
 #include "wire/layout.h"
 
 #include <alloca.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 DECLARE_NEXT(execve)
@@ -15,43 +16,9 @@ DECLARE_NEXT(execvpe)
 DECLARE_NEXT(posix_spawn)
 DECLARE_NEXT(posix_spawnp)
 
-#define PRELOAD "LD_PRELOAD="
-
-// The start of this process's LD_PRELOAD entry, up to the last of weft's libraries.
-static char own_preload[4096];
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
-static char *const *find_entry(char *const *environment, const char *start) {
-    for (; environment && *environment; environment++)
-        if (starts_with(*environment, start))
-            return environment;
-    return NULL;
-}
-
-static size_t length_of_own_libraries(const char *entry) {
-    size_t length = 0;
-    for (const char *next = entry; *next; next = entry + length + (entry[length] != '\0')) {
-        const char *end = next + strcspn(next, ": "), *own = strstr(next, INVITATION_LIBRARY);
-        if (!own || own > end)
-            break;
-        length = (size_t)(end - entry);
-    }
-    return length;
-}
-
-__attribute__((constructor)) static void keep_own_preload(void) {
-    char *const *entry = find_entry(environ, PRELOAD);
-    if (entry && length_of_own_libraries(*entry) < sizeof own_preload)
-        memcpy(own_preload, *entry, length_of_own_libraries(*entry));
-}
-
 struct launch {
     const char *path;
     char *const *argv;
-    int (*run)(const struct launch *launch, char *const *environment);
     bool searches; // of an exec
     // Of a spawn
     __typeof__(posix_spawn) *spawn;
@@ -60,39 +27,16 @@ struct launch {
     const posix_spawnattr_t *attributes;
 };
 
-// A launcher that sets LD_PRELOAD for a library of its own would put weft's behind it, or drop
-// them. One that removes the variable or the invitation means it. The stack is all there is after
-// vfork.
-static int launch_with(const struct launch *launch, char *const *environment) {
-    char *const *entry = find_entry(environment, PRELOAD);
-    if (!entry || !*own_preload || !(*entry)[strlen(PRELOAD)] || length_of_own_libraries(*entry) ||
-        !find_entry(environment, INVITATION_VARIABLE "="))
-        return launch->run(launch, environment);
-    size_t count = 1, own = strlen(own_preload), theirs = strlen(*entry) - strlen(PRELOAD) + 1;
-    while (environment[count - 1])
-        count++;
-    char **mended = memcpy(alloca(count * sizeof *mended), environment, count * sizeof *mended);
-    char *joined = mended[entry - environment] = memcpy(alloca(own + 1 + theirs), own_preload, own);
-    joined[own] = ':';
-    memcpy(joined + own + 1, *entry + strlen(PRELOAD), theirs);
-    return launch->run(launch, mended);
-}
-
-static void report_launch(uint32_t pid, uint64_t flags, const char *path,
-                          char *const *environment) {
-    char *const *preload = find_entry(environment, PRELOAD);
-    if (!preload || !strstr(*preload, INVITATION_LIBRARY))
-        flags |= WIRE_LAUNCH_NO_PRELOAD;
-    if (!find_entry(environment, INVITATION_VARIABLE "="))
-        flags |= WIRE_LAUNCH_NO_INVITATION;
+static void report_launch(uint32_t pid, uint64_t flags, const char *path) {
     front_record(&(struct event){.kind = WIRE_LAUNCH,
                                  .values = {pid, flags},
                                  .text = path,
                                  .length = path ? strnlen(path, WIRE_MAX_SITE_TEXT) : 0});
 }
 
-static int run_exec(const struct launch *launch, char *const *environment) {
-    report_launch(os_process_id(), 0, launch->path, environment);
+static int run_exec(const void *context, char *const *environment, uint64_t flags) {
+    const struct launch *launch = context;
+    report_launch(os_process_id(), flags, launch->path);
     int result = (launch->searches ? next_execvpe() : next_execve())(launch->path, launch->argv,
                                                                      environment);
     front_record(&(struct event){.kind = WIRE_LAUNCH_FAILED, .values = {os_process_id()}});
@@ -100,9 +44,8 @@ static int run_exec(const struct launch *launch, char *const *environment) {
 }
 
 static int exec(const char *path, bool searches, char *const *argv, char *const *environment) {
-    return launch_with(
-        &(struct launch){.path = path, .argv = argv, .run = run_exec, .searches = searches},
-        environment);
+    return environment_launch(environment, run_exec,
+                              &(struct launch){.path = path, .argv = argv, .searches = searches});
 }
 
 HOOK int execve(const char *path, char *const argv[], char *const envp[]) {
@@ -153,12 +96,13 @@ LISTING_HOOK(execl, path, LISTED)
 LISTING_HOOK(execlp, file, LISTED_WITH_SEARCH)
 LISTING_HOOK(execle, path, LISTED_WITH_ENVIRONMENT)
 
-static int run_spawn(const struct launch *launch, char *const *environment) {
+static int run_spawn(const void *context, char *const *environment, uint64_t flags) {
+    const struct launch *launch = context;
     pid_t own, *child = launch->pid ? launch->pid : &own;
     int failure = launch->spawn(child, launch->path, launch->actions, launch->attributes,
                                 launch->argv, environment);
     if (!failure)
-        report_launch((uint32_t)*child, WIRE_LAUNCH_DONE, launch->path, environment);
+        report_launch((uint32_t)*child, flags | WIRE_LAUNCH_DONE, launch->path);
     return failure;
 }
 
@@ -167,9 +111,9 @@ static int run_spawn(const struct launch *launch, char *const *environment) {
     HOOK __typeof__(posix_spawn) name;                                                             \
     int name(pid_t *pid, const char *file, const posix_spawn_file_actions_t *file_actions,         \
              const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) {             \
-        return launch_with(                                                                        \
-            &(struct launch){file, argv, run_spawn, false, next(), pid, file_actions, attrp},      \
-            envp);                                                                                 \
+        return environment_launch(                                                                 \
+            envp, run_spawn,                                                                       \
+            &(struct launch){file, argv, false, next(), pid, file_actions, attrp});                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #define OLD_SPAWNING_HOOK(name)                                                                    \

@@ -1,9 +1,10 @@
 // Finds functions as dlsym would, but with no lock and no allocation. A hook's first call may come
 // from inside the program's own allocator, where dlsym's call of malloc would hang.
+#include "hooks/linux/binding.h"
 #include "hooks/linux/next.h"
 
 #include <stdbool.h>
-#include <string.h>
+#include <sys/auxv.h>
 
 enum { HIDDEN_VERSION = 0x8000 };
 
@@ -61,15 +62,22 @@ const char *weft_hook_version(const ElfW(Dyn) * dynamic, uintptr_t bias, uint32_
     return version_at(&tables, index);
 }
 
+// This runs before strcmp is known to be libc's.
+static bool is_same(const char *one, const char *other) {
+    while (*one && *one == *other)
+        one++, other++;
+    return *one == *other;
+}
+
 // A definition without a version serves the callers of all.
 static bool defines(const struct tables *tables, uint32_t index, const char *name,
                     const char *version) {
     const ElfW(Sym) *symbol = &tables->symbols[index];
     if (symbol->st_shndx == SHN_UNDEF || !symbol->st_value ||
-        strcmp(tables->strings + symbol->st_name, name) != 0)
+        !is_same(tables->strings + symbol->st_name, name))
         return false;
     const char *own = version ? version_at(tables, index) : NULL;
-    return own ? strcmp(own, version) == 0
+    return own ? is_same(own, version)
                : !(tables->versions && tables->versions[index] & HIDDEN_VERSION);
 }
 
@@ -111,15 +119,22 @@ static const char *default_version_in(const struct link_map *module, const char 
     return symbol ? version_at(&tables, (uint32_t)(symbol - tables.symbols)) : NULL;
 }
 
+// On some processors the loader tells a resolver what the hardware can do.
+void *symbol_address(const struct link_map *module, const ElfW(Sym) * symbol) {
+    uintptr_t address = module->l_addr + symbol->st_value;
+    return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC
+               ? ((void *(*)(unsigned long))address)(getauxval(AT_HWCAP))
+               : (void *)address;
+}
+
 void *weft_hook_find(const char *name, const char *version, const ElfW(Dyn) * after) {
+    bind_imports();
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
         const ElfW(Sym) *symbol =
             !after && module->l_ld ? weft_hook_symbol(module->l_ld, module->l_addr, name, version)
                                    : NULL;
-        if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-            return ((void *(*)(void))(module->l_addr + symbol->st_value))();
         if (symbol)
-            return (void *)(module->l_addr + symbol->st_value);
+            return symbol_address(module, symbol);
         if (after && module->l_ld == after) {
             version = version ? version : default_version_in(module, name);
             after = NULL;

@@ -5,7 +5,8 @@
 # functions which glibc has under several versions that are all the same code.
 set(WEFT_GLIBC_2.2.5
     malloc calloc realloc free memalign posix_memalign valloc pvalloc strdup strndup
-    mmap mmap64 mremap munmap msync prctl system pclose wait waitpid wait3 wait4 waitid
+    mmap mmap64 mremap munmap msync prctl system popen pclose wait waitpid wait3 wait4 waitid
+    mlockall setrlimit setrlimit64 sigaltstack
     execl execle execlp execv execve execvp
     sleep usleep nanosleep pause sigsuspend sigtimedwait sigwait sigwaitinfo
     read readv pread pread64 write writev pwrite pwrite64 fsync fdatasync flock
@@ -16,6 +17,7 @@ set(WEFT_GLIBC_2.4 ppoll __read_chk __pread_chk __pread64_chk __recv_chk)
 set(WEFT_GLIBC_2.6 epoll_pwait)
 set(WEFT_GLIBC_2.10 accept4)
 set(WEFT_GLIBC_2.11 execvpe)
+set(WEFT_GLIBC_2.13 prlimit prlimit64)
 set(WEFT_GLIBC_2.15 posix_spawn posix_spawnp)
 set(WEFT_GLIBC_2.16 aligned_alloc __poll_chk __ppoll_chk)
 set(WEFT_GLIBC_2.26 reallocarray)
@@ -24,7 +26,7 @@ set(WEFT_GLIBC_2.28 thrd_sleep)
 # A processor's first version stands for all before it. It must come first in the script, as the
 # loader gives that one to callers that name no version.
 set(versions ${WEFT_FIRST_GLIBC})
-foreach(version 2.2.5 2.3.2 2.4 2.6 2.10 2.11 2.15 2.16 2.26 2.28)
+foreach(version 2.2.5 2.3.2 2.4 2.6 2.10 2.11 2.13 2.15 2.16 2.26 2.28)
     if(version VERSION_GREATER WEFT_FIRST_GLIBC)
         list(APPEND versions ${version})
     elseif(version VERSION_LESS WEFT_FIRST_GLIBC)

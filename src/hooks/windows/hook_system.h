@@ -24,3 +24,6 @@ static inline void *thread_slot(int number) {
 static inline bool may_have_other_threads(void) {
     return true;
 }
+
+// Imports name their DLL, so no other module can take them over.
+static inline void bind_imports(void) {}

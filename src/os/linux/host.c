@@ -2,6 +2,7 @@
 
 #include "arch.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -13,8 +14,12 @@
 #include <unistd.h>
 
 // NOLINTNEXTLINE(readability-non-const-parameter): another system changes them
+// Each thread would reserve 64 MiB for an arena of its own.
 void host_start(int *argc, char ***argv) {
     (void)argc, (void)argv;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
 }
 
 void host_describe(char *text, size_t size) {
@@ -60,10 +65,15 @@ uint32_t host_clock_step_ns(void) {
 }
 
 int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
+    enum { HELPER_STACK_BYTES = 2 << 20 }; // the demangler needs about 1 MiB for the longest names
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = pthread_create(thread, NULL, run, argument);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, HELPER_STACK_BYTES);
+    int status = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (status == 0)
         pthread_setname_np(*thread, name);

@@ -1,7 +1,7 @@
 // System calls are made directly: libc's wrappers are cancellation points, and the program or a
 // sanitizer may have put its own in their place.
 #include "os/linux/invitation.h"
-#include "os/os.h"
+#include "os/linux/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,12 +16,25 @@ enum { ANSWER_TIMEOUT_S = 5 };
 
 static uint64_t invitation[INVITATION_FIELDS];
 
+// Where the kernel put the count of arguments. The arguments and the environment follow it.
+extern void *__libc_stack_end;
+
+// libc sets `environ` in a constructor, and sanitizers allocate ahead of all constructors.
+static char **environment(void) {
+    if (environ)
+        return environ;
+    char **arguments = (char **)__libc_stack_end + 1;
+    while (*arguments++) {
+    }
+    return arguments;
+}
+
 // Searches by hand, since bash and others define a getenv that does not work before their main().
 static const char *find_invitation(void) {
     static const char prefix[] = INVITATION_VARIABLE "=";
     if (getauxval(AT_SECURE)) // setuid: whoever set the environment may not watch
         return NULL;
-    for (char **entry = environ; *entry; entry++)
+    for (char **entry = environment(); *entry; entry++)
         if (strncmp(*entry, prefix, sizeof prefix - 1) == 0)
             return *entry + sizeof prefix - 1;
     return NULL;
@@ -94,9 +107,7 @@ static bool map_if_genuine(long descriptor, struct os_joined *joined) {
         syscall(SYS_newfstatat, descriptor, "", &status, AT_EMPTY_PATH) != 0)
         return false;
     joined->bytes = (size_t)status.st_size;
-    joined->memory = (void *)syscall(SYS_mmap, NULL, joined->bytes, PROT_READ | PROT_WRITE,
-                                     MAP_SHARED | MAP_NORESERVE, descriptor, 0);
-    if (joined->memory == MAP_FAILED)
+    if (!(joined->memory = memory_map_unlocked(joined->bytes, descriptor)))
         return false;
     syscall(SYS_madvise, joined->memory, joined->bytes, MADV_DONTDUMP);
     return true;
@@ -117,16 +128,14 @@ static bool take_invitation(const struct os_invitation *given) {
     return text && read_fields(text, invitation, INVITATION_FIELDS);
 }
 
-enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined) {
-    if (!given && !environ)
-        return OS_TOO_EARLY;
+bool os_join(const struct os_invitation *given, struct os_joined *joined) {
     long descriptor = take_invitation(given) ? open_memory(&joined->outer_pid) : -1;
     if (descriptor < 0)
-        return OS_NOT_INVITED;
+        return false;
     joined->password = invitation[INVITATION_PASSWORD];
     bool mapped = map_if_genuine(descriptor, joined);
     syscall(SYS_close, descriptor);
-    return mapped ? OS_JOINED : OS_NOT_INVITED;
+    return mapped;
 }
 
 uint32_t os_outer_process_id(void) {

@@ -44,7 +44,7 @@ static int take_if_it_holds(struct dl_phdr_info *loaded, size_t size, void *cont
                                  .end = loaded->dlpi_addr + segment->p_vaddr + segment->p_memsz,
                                  .bias = loaded->dlpi_addr,
                                  .name = loaded->dlpi_name};
-    if (module->bias && module->bias == getauxval(AT_BASE))
+    if (module->bias && module->bias == _r_debug.r_ldbase)
         module->entry_point = module->bias + ((const ElfW(Ehdr) *)module->bias)->e_entry;
     find_frames(loaded, module);
     module->build_id = elf_note_find(loaded, "GNU", NT_GNU_BUILD_ID, &module->build_id_bytes);
@@ -79,16 +79,34 @@ bool os_find_module(uint64_t address, struct os_module *module) {
 }
 #endif
 
+// The name that the kernel has for the file behind that segment. Returns its length, or -1.
+static long read_mapped_name(const struct os_module *module, char *path) {
+    char link[64] = "/proc/self/map_files/";
+    uint64_t page = os_page_bytes();
+    char *end = put_digits(link + strlen(link), module->start & -page, 16);
+    *end++ = '-';
+    put_digits(end, (module->end + page - 1) & -page, 16);
+    return syscall(SYS_readlinkat, AT_FDCWD, link, path, OS_PATH_BYTES - 1);
+}
+
 static void find_path(const struct os_module *module, char *path) {
-    const char *name = module->bias == getauxval(AT_SYSINFO_EHDR) ? "[vdso]" : module->name;
-    long length = 0;
-    if (!*name)
+    bool is_vdso = module->bias && module->bias == getauxval(AT_SYSINFO_EHDR);
+    const char *name = is_vdso ? "[vdso]" : module->name;
+    // As in "ld.so ./program", where /proc/self/exe is the loader.
+    bool loader_came_first = _r_debug.r_ldbase && !getauxval(AT_BASE);
+    long length = -1;
+    if (!*name && !loader_came_first)
         length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, OS_PATH_BYTES - 1);
-    else if (name == module->name && *name != '/' &&
-             (length = syscall(SYS_getcwd, path, OS_PATH_BYTES - 1)) > 0)
-        path[length - 1] = '/';
-    if (!*name && length <= 0 && getauxval(AT_EXECFN))
+    else if (*name != '/' && !is_vdso)
+        length = read_mapped_name(module, path);
+    if (length > 0) {
+        path[length] = '\0';
+        return;
+    }
+    if (!*name && getauxval(AT_EXECFN))
         name = (const char *)getauxval(AT_EXECFN);
+    if (*name != '/' && !is_vdso && (length = syscall(SYS_getcwd, path, OS_PATH_BYTES - 1)) > 0)
+        path[length - 1] = '/';
     length = length > 0 ? length : 0;
     while (*name && length < OS_PATH_BYTES - 1)
         path[length++] = *name++;

@@ -4,6 +4,23 @@
 #include "arch.h"
 
 #include <errno.h>
+#include <link.h>
+#include <stdbool.h>
+
+enum { OS_HAS_SIDE_STACKS = 1 };
+
+// Weak, so that they are null while the module that holds this copy is not relocated.
+#pragma weak program_invocation_name
+#pragma weak _r_debug
+
+// Whether anything else here or in os.h may be used. Not so in an ifunc resolver: the modules are
+// only partly relocated then, and a static program has no thread-local storage yet. Ask only ahead
+// of the constructors.
+static inline bool os_is_ready(void) {
+    // libc takes the name when it starts. In a dynamic program, .preinit_array runs before that.
+    return (&program_invocation_name && program_invocation_name && *program_invocation_name) ||
+           (&_r_debug && _r_debug.r_ldbase && _r_debug.r_state == RT_CONSISTENT);
+}
 
 // The word of thread-local storage at that offset.
 static inline void *os_thread_word(intptr_t offset) {

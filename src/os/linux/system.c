@@ -6,9 +6,6 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -77,39 +74,6 @@ uint32_t os_parent_id(void) {
 
 uint32_t os_thread_id(void) {
     return (uint32_t)syscall(SYS_gettid);
-}
-
-void *os_map_inherited(size_t bytes) {
-    void *memory = (void *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-void *os_map_private(size_t bytes) {
-    void *memory = os_map_inherited(bytes);
-    if (!memory)
-        return NULL;
-    syscall(SYS_madvise, memory, bytes, MADV_WIPEONFORK);
-    syscall(SYS_madvise, memory, bytes, MADV_NOHUGEPAGE);
-    return memory;
-}
-
-void os_unmap(void *memory, size_t bytes) {
-    syscall(SYS_munmap, memory, bytes);
-}
-
-bool os_move_over(void *memory, size_t bytes, void *place) {
-    return syscall(SYS_mremap, memory, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, place) != -1;
-}
-
-// Only whole pages can be freed.
-void os_discard(void *memory, size_t bytes) {
-    size_t page = getauxval(AT_PAGESZ), head = -(uintptr_t)memory % page;
-    head = head < bytes ? head : bytes;
-    size_t middle = (bytes - head) / page * page;
-    memset(memory, 0, head);
-    syscall(SYS_madvise, (char *)memory + head, middle, MADV_REMOVE);
-    memset((char *)memory + head + middle, 0, bytes - head - middle);
 }
 
 void os_after_fork(void (*in_child)(void)) {

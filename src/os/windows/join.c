@@ -37,10 +37,10 @@ static void close_link(const struct link *link) {
 }
 
 // No recorder attaches on Windows, so only the environment invites.
-enum os_join_result os_join(const struct os_invitation *given, struct os_joined *joined) {
+bool os_join(const struct os_invitation *given, struct os_joined *joined) {
     uint64_t invitation[INVITATION_FIELDS];
     if (given || !read_invitation(invitation))
-        return OS_NOT_INVITED;
+        return false;
     // Without the recorder's handle, its silence still makes writers give up.
     struct link link = {
         .bell = OpenEventA(EVENT_MODIFY_STATE, FALSE, link_name_of(invitation, LINK_BELL).text),
@@ -50,11 +50,11 @@ enum os_join_result os_join(const struct os_invitation *given, struct os_joined 
     };
     if (!link.bell || !link.room || !map_if_genuine(invitation, joined)) {
         close_link(&link);
-        return OS_NOT_INVITED;
+        return false;
     }
     link.bell_word = (const char *)joined->memory + invitation[INVITATION_BELL];
     os_link = link;
-    return OS_JOINED;
+    return true;
 }
 
 uint32_t os_outer_process_id(void) {

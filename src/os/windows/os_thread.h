@@ -1,6 +1,7 @@
 // What the runtime needs of the calling thread, inline. It lies in the thread's environment block.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Windows has kept these since its first 64-bit release, and compilers rely on the block too.
@@ -27,6 +28,14 @@ static inline int os_last_error(void) {
 
 static inline void os_set_last_error(int error) {
     __asm__ volatile("movl %0, %%gs:%c1" : : "r"(error), "i"(TEB_LAST_ERROR) : "memory");
+}
+
+// Windows checks the stack pointer against the bounds that it knows, and grows a stack by itself.
+enum { OS_HAS_SIDE_STACKS = 0 };
+
+// No code runs here before its module is bound.
+static inline bool os_is_ready(void) {
+    return true;
 }
 
 // Where the stack in use ends, if it holds that address; or 0. A change of fiber changes it.

@@ -92,6 +92,10 @@ uint32_t os_known_thread_id(void) {
     return GetCurrentThreadId();
 }
 
+size_t os_page_bytes(void) {
+    return 4096;
+}
+
 void *os_map_private(size_t bytes) {
     return VirtualAlloc(NULL, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
@@ -114,6 +118,15 @@ bool os_move_over(void *memory, size_t bytes, void *place) {
 
 void os_discard(void *memory, size_t bytes) {
     memset(memory, 0, bytes);
+}
+
+// A job object limits what is committed, not what is mapped.
+uint64_t os_address_space_limit(void) {
+    return UINT64_MAX;
+}
+
+void os_run_aside(void (*work)(void *context), void *context) {
+    work(context);
 }
 
 // There is no fork.

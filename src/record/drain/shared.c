@@ -29,7 +29,9 @@ bool shared_create(struct shared *shared, struct wire_settings settings, uint64_
     settings.version = WIRE_VERSION;
     settings.flags |= clock->is_system ? WIRE_SYSTEM_CLOCK : 0;
     settings.ticks_per_ms = clock_ticks_per_ms(clock);
-    divide_pool(&settings, buffer_bytes);
+    uint64_t limit = os_address_space_limit();
+    settings.unused_slots = WIRE_SLOTS - wire_slots_within(limit);
+    divide_pool(&settings, min_u64(buffer_bytes, wire_pool_bytes_within(limit)));
 
     *shared = (struct shared){.settings = settings};
     if (!shared_map(shared, error))

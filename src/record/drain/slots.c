@@ -63,7 +63,8 @@ static void open_streams(struct slots *slots, newcomers *found) {
 
 static uint32_t find_newcomers(struct slots *slots, newcomers *found) {
     uint32_t damage = 0;
-    for (uint32_t group = 0; group < WIRE_SLOTS / 64; group++) {
+    for (uint32_t group = 0; group < wire_slot_count(&slots->context->shared->settings) / 64;
+         group++) {
         uint64_t *shared_bits = &slots->context->shared->memory->taken_slots[group];
         uint64_t taken = __atomic_load_n(shared_bits, __ATOMIC_ACQUIRE),
                  known = slots->known[group];
@@ -115,7 +116,8 @@ void slots_retire(struct slots *slots) {
     }
     slots->streams.count = kept;
     // A few may be taken by threads that are not done setting them up, or never will be.
-    __atomic_store_n(&slots->context->shared->memory->out_of_slots, kept > WIRE_SLOTS - 64,
+    __atomic_store_n(&slots->context->shared->memory->out_of_slots,
+                     kept > wire_slot_count(&slots->context->shared->settings) - 64,
                      __ATOMIC_RELAXED);
 }
 

@@ -56,6 +56,7 @@ bool attaching_start(struct session *session, const struct error *why_unsampled,
 void attaching_finish(struct session *session) {
     runtimes_withdraw(&session->subject->runtimes);
     if (session->subject->has_invited)
-        wire_shut(session->shared.memory, &session->shared.settings);
+        wire_shut(session->shared.memory, &session->shared.settings,
+                  wire_slot_count(&session->shared.settings));
     target_close(&session->subject->target);
 }

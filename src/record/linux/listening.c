@@ -10,9 +10,10 @@
 enum { EXIT_SIGNAL_BASE = 128 };
 
 // The recorder is a subreaper, so orphans become its children, and none left means none at all.
+// All end with SIGCHLD, so the witness is not among them.
 static void reap(struct session *session) {
     pid_t pid;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
         int64_t now_ns = clock_now_ns(&session->clock);
         hearsay_add(session->tasks, &(struct hearsay){.kind = HEARSAY_ENDED,
                                                       .time_ns = now_ns,
@@ -30,6 +31,16 @@ static void reap(struct session *session) {
     wire_ring_doorbell(session->shared.memory);
 }
 
+static void pass_on(struct session *session, const struct signalfd_siginfo *signal) {
+    pid_t program = session->first_has_ended ? 0 : session->subject->child.pid;
+    bool was_for_group = witness_has(&session->subject->witness, signal);
+    session->is_asked_to_end |= signal_asks_to_end(signal);
+    if (signal->ssi_signo == SIGUSR1 && session->flight)
+        flight_save_for_user(session->flight, clock_now_ns(&session->clock));
+    else if (program && signal_needs_forwarding(signal, was_for_group, program))
+        kill(program, (int)signal->ssi_signo);
+}
+
 static void take_signal(struct session *session, const struct signalfd_siginfo *signal) {
     const struct session_observer *observer = &session->options->observer;
     if (signal->ssi_signo == SIGCHLD) {
@@ -37,13 +48,8 @@ static void take_signal(struct session *session, const struct signalfd_siginfo *
     } else if (signal->ssi_signo == SIGTSTP) {
         observer->progress(observer->context, NULL);
         signals_suspend();
-    } else if (signal->ssi_signo == SIGUSR1 && session->flight) {
-        flight_save_for_user(session->flight, clock_now_ns(&session->clock));
-    } else if (signal->ssi_signo != SIGWINCH) {
-        session->is_asked_to_end |= signal_asks_to_end(signal);
-        if (session->subject->child.pid && !session->first_has_ended &&
-            signal_needs_forwarding(signal, session->subject->child.pid))
-            kill(session->subject->child.pid, (int)signal->ssi_signo);
+    } else {
+        pass_on(session, signal);
     }
 }
 

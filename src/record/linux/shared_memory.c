@@ -28,6 +28,11 @@ bool shared_map(struct shared *shared, struct error *error) {
                                bytes >> 20);
     madvise(memory, bytes, MADV_DONTDUMP);
     shared->memory = memory;
+    uintptr_t page = os_page_bytes(), end = (uintptr_t)shared->memory->pool & -page;
+    uintptr_t unused = (uintptr_t)(shared->memory->slots + wire_slot_count(&shared->settings));
+    unused = (unused + page - 1) & -page;
+    if (unused < end)
+        munmap((void *)unused, end - unused);
     shared->handle = descriptor;
     return true;
 }

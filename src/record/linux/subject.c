@@ -93,6 +93,8 @@ static bool fork_child(struct session *session, struct error *error) {
     for (char **addition = additions; *addition; addition++)
         free(*addition);
     session->pid = (uint32_t)session->subject->child.pid;
+    if (is_forked)
+        witness_start(&session->subject->witness);
     return session->subject->child_is_held = is_forked;
 }
 
@@ -140,6 +142,7 @@ void subject_close(struct session *session) {
 
 void subject_finish(struct session *session) {
     attaching_finish(session);
+    witness_stop(&session->subject->witness);
     preload_release(&session->subject->preload, session->has_survivors);
     free(session->subject);
 }

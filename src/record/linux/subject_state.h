@@ -5,6 +5,7 @@
 #include "record/linux/launch/child.h"
 #include "record/linux/launch/door.h"
 #include "record/linux/launch/preload.h"
+#include "record/linux/launch/witness.h"
 #include "record/session_state.h"
 
 struct subject {
@@ -15,6 +16,7 @@ struct subject {
     bool child_is_held;
     bool takes_call_stacks; // in the program, as the kernel will not
     int signals;
+    struct witness witness;
 
     struct target target; // has no pid unless the session is attached
     struct runtimes runtimes;

@@ -14,6 +14,19 @@ static struct elf_file *open_program(const char *program) {
     return file;
 }
 
+static bool has_soname(const struct elf_file *file) {
+    bool is_found = false;
+    ARRAY_EACH (segment, &file->segments) {
+        Elf64_Dyn *entries = segment->p_type == PT_DYNAMIC
+                                 ? elf_file_read(file, segment->p_offset, segment->p_filesz)
+                                 : NULL;
+        for (size_t i = 0; entries && i < segment->p_filesz / sizeof *entries; i++)
+            is_found |= entries[i].d_tag == DT_SONAME;
+        free(entries);
+    }
+    return is_found;
+}
+
 static const char *reason_in_file(const struct elf_file *file) {
     if (file->header.e_ident[EI_CLASS] == ELFCLASS32)
         return "it is a 32-bit program";
@@ -23,6 +36,9 @@ static const char *reason_in_file(const struct elf_file *file) {
     ARRAY_EACH (segment, &file->segments)
         if (segment->p_type == PT_INTERP)
             return NULL;
+    // The loader itself, which is given the program as an argument.
+    if (has_soname(file))
+        return NULL;
     return "it is statically linked, so nothing can be preloaded";
 }
 
@@ -36,6 +52,8 @@ const char *untraced_reason_in_file(const char *program) {
 const char *untraced_reason(const char *program, uint32_t flags) {
     if (flags & WIRE_LAUNCH_NO_INVITATION)
         return "it was started with a scrubbed environment";
+    if (flags & WIRE_LAUNCH_OTHER_ROOT)
+        return "weft's libraries are out of its reach, as after a chroot";
     const char *reason = untraced_reason_in_file(program);
     if (reason)
         return reason;

@@ -4,15 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LIMB = 1000000000, LIMB_DIGITS = 9, FRACTION_BITS = 52, LEAST_EXPONENT = -1074 };
+enum { LIMB = 1000000000, FRACTION_BITS = 52, LEAST_EXPONENT = -1074 };
 
-// In base LIMB, the lowest first.
-struct integer {
-    int count;
-    uint32_t limbs[sizeof((struct decimal *)0)->digits / LIMB_DIGITS];
-};
-
-static void multiply_add(struct integer *number, uint32_t factor, uint64_t carry) {
+static void multiply_add(struct decimal_integer *number, uint32_t factor, uint64_t carry) {
     for (int i = 0; i < number->count || carry; i++, carry /= LIMB) {
         if (i < number->count)
             carry += (uint64_t)number->limbs[i] * factor;
@@ -22,7 +16,7 @@ static void multiply_add(struct integer *number, uint32_t factor, uint64_t carry
     }
 }
 
-static void multiply_by_power(struct integer *number, uint32_t base, int exponent) {
+static void multiply_by_power(struct decimal_integer *number, uint32_t base, int exponent) {
     while (exponent > 0) {
         uint32_t factor = 1;
         for (; exponent > 0 && factor <= LIMB / base; exponent--)
@@ -42,16 +36,17 @@ void decimal_of(double value, struct decimal *decimal) {
     memcpy(&bits, &value, sizeof bits);
     int biased = (int)(bits << 1 >> (FRACTION_BITS + 1));
     int exponent = LEAST_EXPONENT + (biased ? biased - 1 : 0);
-    struct integer number;
-    number.count = 0;
-    multiply_add(&number, 1,
+    struct decimal_integer *number = &decimal->whole;
+    number->count = 0;
+    multiply_add(number, 1,
                  bits % (UINT64_C(1) << FRACTION_BITS) | (uint64_t)(biased != 0) << FRACTION_BITS);
-    multiply_by_power(&number, exponent < 0 ? 5 : 2, exponent < 0 ? -exponent : exponent);
+    multiply_by_power(number, exponent < 0 ? 5 : 2, exponent < 0 ? -exponent : exponent);
     decimal->count = 0;
-    for (int i = number.count; i--;)
+    for (int i = number->count; i--;)
+#pragma GCC unroll 9 // so that it divides by constants
         for (uint32_t unit = LIMB / 10; unit; unit /= 10)
-            if (decimal->count || number.limbs[i] >= unit)
-                decimal->digits[decimal->count++] = (char)('0' + number.limbs[i] / unit % 10);
+            if (decimal->count || number->limbs[i] >= unit)
+                decimal->digits[decimal->count++] = (char)('0' + number->limbs[i] / unit % 10);
     decimal->point = decimal->count ? decimal->count + (exponent < 0 ? exponent : 0) : 1;
     drop_last_zeros(decimal);
 }

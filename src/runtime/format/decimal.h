@@ -1,10 +1,21 @@
 // The exact decimal digits of a double.
 #pragma once
 
+#include <stdint.h>
+
+enum { DECIMAL_LIMB_DIGITS = 9, DECIMAL_LIMBS = 86 };
+
+// The lowest limb first.
+struct decimal_integer {
+    int count;
+    uint32_t limbs[DECIMAL_LIMBS];
+};
+
 // The magnitude is 0.DIGITS times 10 to the power of `point`. The last digit is not 0.
 struct decimal {
     int count, point;
-    char digits[774];
+    char digits[DECIMAL_LIMBS * DECIMAL_LIMB_DIGITS];
+    struct decimal_integer whole; // room for decimal_of()
 };
 
 // For a finite value. Zero has no digits, and its point is 1.

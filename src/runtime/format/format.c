@@ -2,6 +2,7 @@
 
 #include "os/digits.h"
 #include "runtime/format/decimal.h"
+#include "runtime/scratch.h"
 
 #include <string.h>
 
@@ -102,31 +103,36 @@ static bool choose_style(struct conversion *conversion, struct decimal *decimal)
     return has_exponent;
 }
 
-// Apart, since its digits take much of a small stack.
-__attribute__((noinline)) static void put_double(struct sink *sink, struct conversion conversion,
+// False if there is no memory for its digits.
+__attribute__((noinline)) static bool put_double(struct sink *sink, struct conversion conversion,
                                                  double value) {
     const char *sign = __builtin_signbit(value) ? "-" : conversion.positive_sign;
     bool is_upper = conversion.letter < 'a';
     if (!__builtin_isfinite(value)) {
         put_word(sink, conversion, sign,
                  (is_upper ? "INFNAN" : "infnan") + (__builtin_isnan(value) ? 3 : 0), 3);
-        return;
+        return true;
     }
-    struct decimal decimal;
-    decimal_of(value, &decimal);
+    char style = (char)(conversion.letter | 32), exponent[8] = "";
+    struct scratch *scratch = scratch_take(exponent);
+    if (!scratch)
+        return false;
+    struct decimal *decimal = (struct decimal *)scratch->bytes;
+    decimal_of(value, decimal);
     if (conversion.precision < 0)
         conversion.precision = USUAL_PRECISION;
-    char style = (char)(conversion.letter | 32), exponent[8] = "";
-    bool has_exponent = style == 'g' ? choose_style(&conversion, &decimal) : style == 'e';
-    decimal_round(&decimal, (has_exponent ? 1 : decimal.point) + conversion.precision);
+    bool has_exponent = style == 'g' ? choose_style(&conversion, decimal) : style == 'e';
+    decimal_round(decimal, (has_exponent ? 1 : decimal->point) + conversion.precision);
     if (has_exponent) {
-        int power = decimal.point > 0 ? decimal.point - 1 : 1 - decimal.point;
+        int power = decimal->point > 0 ? decimal->point - 1 : 1 - decimal->point;
         exponent[0] = is_upper ? 'E' : 'e';
-        exponent[1] = decimal.point > 0 ? '+' : '-';
+        exponent[1] = decimal->point > 0 ? '+' : '-';
         exponent[2] = '0';
         put_digits(exponent + (power < 10 ? 3 : 2), (uint64_t)power, 10);
     }
-    put_decimal(sink, &conversion, sign, &decimal, exponent);
+    put_decimal(sink, &conversion, sign, decimal, exponent);
+    scratch_give(scratch);
+    return true;
 }
 
 static int read_amount(const char **format, va_list *arguments) {
@@ -216,7 +222,7 @@ static bool convert(struct sink *sink, struct conversion conversion, va_list *ar
         convert_integer(sink, conversion, arguments);
     else if (letter && strchr("fFeEgG", letter) &&
              (!conversion.integer_bytes || conversion.is_long))
-        put_double(sink, conversion, va_arg(*arguments, double));
+        return put_double(sink, conversion, va_arg(*arguments, double));
     else if (letter == 's' && !conversion.integer_bytes)
         convert_text(sink, conversion, va_arg(*arguments, const char *));
     else if (letter == 'c' && !conversion.integer_bytes)

@@ -7,11 +7,17 @@
 // NOLINTBEGIN(misc-unused-parameters)
 
 static struct weft_site nowhere;
+static const char default_pool[] = "default";
 
-#define SITE_NAMED(text, otherwise)                                                                \
-    tracy_cached_site(&(struct weft_site){.name = (text) ? (text) : (otherwise)})
+static struct weft_site *site_named(struct weft_site *room, const char *name,
+                                    const char *otherwise) {
+    room->name = name ? name : otherwise;
+    return tracy_cached_site(room);
+}
+
+#define SITE_NAMED(text, otherwise) site_named(&(struct weft_site){0}, text, otherwise)
 #define FRAME(name) SITE_NAMED(name, "frame")
-#define POOL(name) SITE_NAMED(name, "default")
+#define POOL(name) SITE_NAMED(name, default_pool)
 
 void ___tracy_startup_profiler(void) {}
 void ___tracy_shutdown_profiler(void) {}
@@ -97,39 +103,45 @@ void ___tracy_emit_message_appinfo(const char *text, size_t size) {
     ___tracy_emit_message(text, size, 0);
 }
 
-void ___tracy_emit_memory_alloc_named(const void *block, size_t size, int32_t secure,
-                                      const char *pool) {
-    WEFT_CALL_(weft_alloc(POOL(pool), block, size));
+// Up to Tracy 0.13 a flag, which is 0 or 1, comes before the pool's name. In 0.14 the name has its
+// place, and what follows is no argument.
+static const char *pool_in(uintptr_t flag_or_pool, const char *after_flag) {
+    return (uint32_t)flag_or_pool <= 1 ? after_flag : (const char *)flag_or_pool;
+}
+
+TRACY_EITHER_FORM(void, memory_alloc_named, const void *block, size_t size, uintptr_t word,
+                  const char *next) {
+    WEFT_CALL_(weft_alloc(POOL(pool_in(word, next)), block, size));
+}
+
+TRACY_EITHER_FORM(void, memory_alloc_callstack_named, const void *block, size_t size, int32_t depth,
+                  uintptr_t word, const char *next) {
+    WEFT_CALL_(weft_alloc(POOL(pool_in(word, next)), block, size));
+}
+
+TRACY_EITHER_FORM(void, memory_free_named, const void *block, uintptr_t word, const char *next) {
+    WEFT_CALL_(weft_free(POOL(pool_in(word, next)), block));
+}
+
+TRACY_EITHER_FORM(void, memory_free_callstack_named, const void *block, int32_t depth,
+                  uintptr_t word, const char *next) {
+    WEFT_CALL_(weft_free(POOL(pool_in(word, next)), block));
 }
 
 void ___tracy_emit_memory_alloc(const void *block, size_t size, int32_t secure) {
-    ___tracy_emit_memory_alloc_named(block, size, secure, NULL);
+    WEFT_CALL_(weft_alloc(POOL(default_pool), block, size));
 }
 
 void ___tracy_emit_memory_alloc_callstack(const void *block, size_t size, int32_t depth,
                                           int32_t secure) {
-    ___tracy_emit_memory_alloc_named(block, size, secure, NULL);
-}
-
-void ___tracy_emit_memory_alloc_callstack_named(const void *block, size_t size, int32_t depth,
-                                                int32_t secure, const char *pool) {
-    ___tracy_emit_memory_alloc_named(block, size, secure, pool);
-}
-
-void ___tracy_emit_memory_free_named(const void *block, int32_t secure, const char *pool) {
-    WEFT_CALL_(weft_free(POOL(pool), block));
+    ___tracy_emit_memory_alloc(block, size, 0);
 }
 
 void ___tracy_emit_memory_free(const void *block, int32_t secure) {
-    ___tracy_emit_memory_free_named(block, secure, NULL);
+    WEFT_CALL_(weft_free(POOL(default_pool), block));
 }
 
 void ___tracy_emit_memory_free_callstack(const void *block, int32_t depth, int32_t secure) {
-    ___tracy_emit_memory_free_named(block, secure, NULL);
-}
-
-void ___tracy_emit_memory_free_callstack_named(const void *block, int32_t depth, int32_t secure,
-                                               const char *pool) {
-    ___tracy_emit_memory_free_named(block, secure, pool);
+    ___tracy_emit_memory_free(block, 0);
 }
 // NOLINTEND(misc-unused-parameters)

@@ -8,6 +8,11 @@
 #define WEFT_TRACY_API_ __attribute__((visibility("default"), nothrow)) OS_WEAK
 #include "weft/compat/common/weft_tracy_functions.h"
 
+// Defines ___tracy_emit_NAME for callers that were built with other parameters than the header's.
+#define TRACY_EITHER_FORM(result, name, ...)                                                       \
+    WEFT_TRACY_API_ result either_##name(__VA_ARGS__) __asm__("___tracy_emit_" #name);             \
+    result either_##name(__VA_ARGS__)
+
 // Bindings call without a test of their own.
 static inline bool tracy_is_active(void) {
     return __atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0;

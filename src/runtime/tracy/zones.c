@@ -1,4 +1,5 @@
 // Tracy's C functions for zones.
+#include "os_zone_handle.h"
 #include "runtime/texts.h"
 #include "runtime/tracy/tracy.h"
 
@@ -9,6 +10,7 @@ struct passing_place {
     char file[1024], function[1024], name[2032];
 };
 
+static const struct passing_place unknown_place = {.name = "(unnamed)"};
 static struct tracy_pool places = {.object_bytes = sizeof(struct passing_place), .capacity = 4096};
 
 uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file_size,
@@ -16,7 +18,7 @@ uint64_t ___tracy_alloc_srcloc_name(uint32_t line, const char *file, size_t file
                                     size_t name_size, uint32_t rgb) {
     struct passing_place *place = tracy_is_active() ? tracy_pool_take(&places) : NULL;
     if (!place)
-        return 0;
+        return (uintptr_t)&unknown_place;
     place->line = line;
     place->color = rgb;
     tracy_copy_text(place->file, sizeof place->file, file, file_size);
@@ -34,75 +36,85 @@ uint64_t ___tracy_alloc_srcloc(uint32_t line, const char *file, size_t file_size
 }
 
 static void release_place(uint64_t place) {
-    if (place)
+    if (place && place != (uintptr_t)&unknown_place)
         tracy_pool_give(&places, (void *)(uintptr_t)place);
 }
 
-static TracyCZoneCtx with_stack(TracyCZoneCtx zone, int32_t depth) {
-    if (zone.active && depth > 0)
-        weft_zone_stack();
-    return zone;
-}
-
-TracyCZoneCtx ___tracy_emit_zone_begin(const struct ___tracy_source_location_data *place,
-                                       int32_t active) {
+static inline bool begin_at(uint64_t address, int32_t active) {
+    const struct ___tracy_source_location_data *place = (const void *)(uintptr_t)address;
     if (!active || !tracy_is_active())
-        return (TracyCZoneCtx){0, 0};
+        return false;
     weft_begin(tracy_cached_site(&(struct weft_site){0, place->name ? place->name : place->function,
                                                      place->file, place->function, place->line,
                                                      place->color}));
-    return (TracyCZoneCtx){0, 1};
+    return true;
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_callstack(const struct ___tracy_source_location_data *place,
-                                                 int32_t depth, int32_t active) {
-    return with_stack(___tracy_emit_zone_begin(place, active), depth);
-}
-
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc(uint64_t place, int32_t active) {
-    static const struct passing_place unknown = {.name = "(unnamed)"};
-    const struct passing_place *at = place ? (void *)(uintptr_t)place : &unknown;
-    TracyCZoneCtx zone = {0, active && tracy_is_active()};
+static bool begin_at_passing(uint64_t place, int32_t active) {
+    const struct passing_place *at = place ? (void *)(uintptr_t)place : &unknown_place;
+    bool is_active = active && tracy_is_active();
     // The name travels with the event, since it may be another each time.
     struct weft_site site = {0, "", at->file, at->function, at->line, at->color};
-    if (zone.active)
+    if (is_active)
         texts_record(&(struct event){.kind = WIRE_BEGIN_NAMED,
                                      .site = &site,
                                      .text_is_cut = at->name_is_cut},
                      at->name);
     release_place(place);
-    return zone;
+    return is_active;
 }
 
-TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t place, int32_t depth,
-                                                       int32_t active) {
-    return with_stack(___tracy_emit_zone_begin_alloc(place, active), depth);
-}
+#define WORDS uint64_t first, uint64_t second, uint64_t third, uint64_t fourth
 
-void ___tracy_emit_zone_end(TracyCZoneCtx zone) {
-    if (zone.active)
+// The arguments are a place, a depth if it `has_depth`, and whether the zone is active.
+#define BEGIN_FUNCTION(name, begin, has_depth)                                                     \
+    TRACY_EITHER_FORM(returned_handle, name, WORDS) {                                              \
+        const uint64_t words[] = {first, second, third, fourth};                                   \
+        const uint64_t *arguments = arguments_of_begin(words);                                     \
+        bool is_active = begin(arguments[0], (int32_t)arguments[1 + (has_depth)]);                 \
+        if (is_active && (has_depth) && (int32_t)arguments[1] > 0)                                 \
+            weft_zone_stack();                                                                     \
+        return return_handle(words, is_active);                                                    \
+    }
+
+BEGIN_FUNCTION(zone_begin, begin_at, false)
+BEGIN_FUNCTION(zone_begin_callstack, begin_at, true)
+BEGIN_FUNCTION(zone_begin_alloc, begin_at_passing, false)
+BEGIN_FUNCTION(zone_begin_alloc_callstack, begin_at_passing, true)
+
+TRACY_EITHER_FORM(void, zone_end, uint64_t handle) {
+    if (handle_is_active(handle))
         weft_end();
 }
 
-void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size) {
-    if (zone.active)
-        texts_record_part(&(struct event){.kind = WIRE_ZONE_TEXT}, text, size);
+static void set_text(const uint64_t *arguments) {
+    texts_record_part(&(struct event){.kind = WIRE_ZONE_TEXT}, (const char *)arguments[0],
+                      arguments[1]);
 }
 
-void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size) {
-    if (zone.active)
-        texts_record_part(&(struct event){.kind = WIRE_ZONE_NAME}, text, size);
+static void set_name(const uint64_t *arguments) {
+    texts_record_part(&(struct event){.kind = WIRE_ZONE_NAME}, (const char *)arguments[0],
+                      arguments[1]);
 }
 
-void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t rgb) {
-    if (zone.active)
-        weft_zone_color(rgb);
+static void set_color(const uint64_t *arguments) {
+    weft_zone_color((uint32_t)arguments[0]);
 }
 
-void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value) {
-    if (zone.active)
-        weft_zone_value((int64_t)value);
+static void set_value(const uint64_t *arguments) {
+    weft_zone_value((int64_t)arguments[0]);
 }
+
+#define ANNOTATING_FUNCTION(part)                                                                  \
+    TRACY_EITHER_FORM(void, zone_##part, WORDS) {                                                  \
+        if (handle_is_active(first))                                                               \
+            set_##part(arguments_after_handle((const uint64_t[]){first, second, third, fourth}));  \
+    }
+
+ANNOTATING_FUNCTION(text)
+ANNOTATING_FUNCTION(name)
+ANNOTATING_FUNCTION(color)
+ANNOTATING_FUNCTION(value)
 
 // GPU times that the program measures itself have no counterpart.
 #define GPU_FUNCTION(name, type, place)                                                            \

@@ -3,12 +3,10 @@
 #include "base/gl_names.h"
 #include "hooks/calls/calls.h"
 #include "hooks/linux/calls/fork_guard.h"
+#include "hooks/linux/module_write.h"
 
 #include <errno.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { MOST_MODULES = 4096 };
 
@@ -150,30 +148,9 @@ const struct loaded *loaded_definer(struct reference wanted) {
     return NULL;
 }
 
-static int protection_at(const struct loaded *module, uint64_t address, uint64_t page_mask) {
-    int protection = PROT_NONE;
-    for (const ElfW(Phdr) *segment = module->segments; segment < module->segments_end; segment++) {
-        uint64_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
-        if (segment->p_type == PT_GNU_RELRO && address >= (start & page_mask) &&
-            address < (end & page_mask))
-            return PROT_READ;
-        if (segment->p_type == PT_LOAD && address >= start && address < end)
-            protection = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    }
-    return protection;
-}
-
 bool loaded_write(const struct loaded *module, void *place, uint64_t value) {
-    uint64_t page_bytes = getauxval(AT_PAGESZ), page = (uintptr_t)place & -page_bytes;
-    int protection = protection_at(module, (uintptr_t)place, -page_bytes);
-    bool is_writable = protection & PROT_WRITE;
-    if (!is_writable && syscall(SYS_mprotect, page, page_bytes, protection | PROT_WRITE) != 0)
-        return false;
-    __atomic_store_n((uint64_t *)place, value, __ATOMIC_RELEASE);
-    if (!is_writable)
-        syscall(SYS_mprotect, page, page_bytes, protection);
-    return true;
+    return module_write((struct segments){module->segments, module->segments_end, module->bias},
+                        place, value);
 }
 
 const ElfW(Phdr) * loaded_code(const struct loaded *module) {

@@ -3,13 +3,17 @@
 #include "hooks/calls/gl.h"
 #include "hooks/calls/quick_records.h"
 #include "hooks/linux/calls/special_calls.h"
+#include "runtime/scratch.h"
 
-enum { MOST_PROBES = 128, NEARBY_BYTES = 1 << 20 };
+enum { MOST_PROBES = 128, NEARBY_BYTES = 1 << 20, SCRATCHES = 256 };
 
 _Static_assert(sizeof(struct call_site) == ARCH_SITE_BYTES, "the landings count on it");
 _Static_assert((int)WIRE_LANDING_BYTES == ARCH_LANDING_BYTES &&
                    ARCH_LANDINGS + ARCH_TAIL_LANDINGS <= 1 << WIRE_LANDING_BITS,
                "the landings of one process have an entry each");
+_Static_assert(ARCH_VECTOR_BYTES + PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES <= SCRATCH_BYTES,
+               "one holds the vector registers and then the packed values");
+static struct scratch scratches[SCRATCHES];
 struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
 THREAD_VARIABLE struct gl_progress gl_call;
 THREAD_VARIABLE struct gpu_context *current_context;
@@ -58,10 +62,26 @@ static inline void choose_landing(struct arch_call *call, const struct call_site
         __atomic_store_n(entry, site->shared_entry, __ATOMIC_RELAXED);
 }
 
+// Nothing can be mapped here, as that might change a vector register.
+__attribute__((noinline)) static void keep_vectors_on_the_stack(void (*work)(void *passage),
+                                                                struct passage *passage) {
+    alignas(64) char area[ARCH_VECTOR_BYTES];
+    arch_keeping_vectors(work, passage, area);
+}
+
 __attribute__((noinline)) static uint64_t step_aside(void (*work)(void *passage),
                                                      struct arch_call *call, struct hook *hook) {
-    struct passage passage = {call, hook, __atomic_load_n(&hook->target, __ATOMIC_RELAXED)};
-    arch_keeping_vectors(work, &passage);
+    struct passage passage = {call, hook, __atomic_load_n(&hook->target, __ATOMIC_RELAXED), NULL};
+    // Threads' storage lies a stack and a guard page apart.
+    struct scratch *scratch =
+        scratch_take_from(scratches, SCRATCHES, (uintptr_t)arch_thread_pointer() >> 12, &passage);
+    if (LIKELY(scratch)) {
+        passage.room = (uint8_t *)scratch->bytes + ARCH_VECTOR_BYTES;
+        arch_keeping_vectors(work, &passage, scratch->bytes);
+        scratch_give(scratch);
+    } else {
+        keep_vectors_on_the_stack(work, &passage);
+    }
     return passage.target;
 }
 

@@ -2,11 +2,7 @@
 //
 // None takes more than three arguments, all in registers, so one signature stands for them all.
 #include "hooks/linux/heap/allocator.h"
-
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "hooks/linux/module_write.h"
 
 // clang-format off
 #define NEW_FORMS(X) \
@@ -32,37 +28,16 @@ static any_function *next[FORMS];
 
 extern __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;
 
-static const ElfW(Phdr) * own_segment_at(uintptr_t address) {
-    uintptr_t base = (uintptr_t)&__ehdr_start;
-    const ElfW(Phdr) *segment = (const void *)(base + __ehdr_start.e_phoff);
-    while (segment->p_type != PT_LOAD || address - base - segment->p_vaddr >= segment->p_memsz)
-        segment++;
-    return segment;
-}
-
-static bool protect(const ElfW(Phdr) * segment, int added) {
-    uintptr_t start = (uintptr_t)&__ehdr_start + segment->p_vaddr;
-    uintptr_t page = start & -getauxval(AT_PAGESZ);
-    int usual = PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    return syscall(SYS_mprotect, page, start - page + segment->p_memsz, usual | added) == 0;
-}
-
 // With nothing to hand a call on to, the hook must not be found: a C++ plugin of a C program would
 // get it in place of its own runtime's function. The loader passes over a symbol without a value.
 static void withdraw_unserved(void) {
     uintptr_t base = (uintptr_t)&__ehdr_start;
-    const ElfW(Phdr) *segment =
-        own_segment_at((uintptr_t)weft_hook_table(_DYNAMIC, base, DT_SYMTAB));
-    if (!protect(segment, PROT_WRITE))
-        return;
     for (int form = 0; form < FORMS; form++) {
         const ElfW(Sym) *hook =
             next[form] ? NULL : weft_hook_symbol(_DYNAMIC, base, names[form], NULL);
         if (hook)
-            ((ElfW(Sym) *)hook)->st_value = 0;
+            module_write(segments_of_own(base), &hook->st_value, 0);
     }
-    protect(segment, 0);
 }
 
 void operators_start(void) {

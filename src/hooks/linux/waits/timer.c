@@ -3,6 +3,7 @@
 // The timers send the signal with which glibc makes all threads change their user id. A program
 // can neither block, catch nor wait for it through libc, so all of its own signals stay its own,
 // and glibc's handler ignores one that comes from a timer.
+#include "hooks/linux/waits/signal_stack.h"
 #include "hooks/services.h"
 #include "os/linux/known_thread_id.h"
 #include "signal_context.h"
@@ -14,12 +15,12 @@
 
 enum { TIMER_SIGNAL = 33, NO_TIMER = -1, MOST_STARTING = 4096, NS_PER_S = 1000000000 };
 
+// The program's handlers wait, so that none runs on weft's signal stack.
+#define HELD_SIGNALS                                                                               \
+    (~(UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1) | UINT64_C(1) << (SIGSYS - 1)))
+
 DECLARE_NEXT(pthread_create)
 DECLARE_NEXT(sigaction)
-
-// Go's stacks are too small for a handler, and Go gives each thread an alternate one. Those of
-// other programs are often too small themselves.
-extern __attribute__((weak)) char _cgo_topofstack[];
 
 struct kernel_action {
     void (*handler)(int, siginfo_t *, void *);
@@ -41,7 +42,22 @@ static uint64_t period_ns; // 0 if nothing is sampled
 static struct start starts[MOST_STARTING];
 static __thread __attribute__((tls_model("initial-exec"))) int own_timer = NO_TIMER;
 
+struct tick {
+    const siginfo_t *info;
+    const ucontext_t *context;
+};
+
 // The kernel looks at CPU timers only at its ticks, and counts the periods that passed meanwhile.
+static void take_sample(void *context) {
+    const struct tick *tick = context;
+    struct arch_registers interrupted = arch_interrupted_registers(tick->context);
+    weft_hook_record(
+        &(struct event){.kind = WIRE_TIMER_SAMPLE,
+                        .values = {interrupted.ip, 1 + (uint64_t)tick->info->si_overrun},
+                        .origin = &interrupted});
+}
+
+// The signal stack may be the program's, and small.
 static void on_signal(int number, siginfo_t *info, void *context) {
     if (info->si_code != SI_TIMER) {
         void (*handler)(int, siginfo_t *, void *) =
@@ -50,10 +66,7 @@ static void on_signal(int number, siginfo_t *info, void *context) {
             handler(number, info, context);
         return;
     }
-    struct arch_registers interrupted = arch_interrupted_registers(context);
-    weft_hook_record(&(struct event){.kind = WIRE_TIMER_SAMPLE,
-                                     .values = {interrupted.ip, 1 + (uint64_t)info->si_overrun},
-                                     .origin = &interrupted});
+    weft_hook_run_aside(take_sample, &(struct tick){info, context});
 }
 
 static bool swap_action(int number, const struct kernel_action *next, struct kernel_action *last) {
@@ -80,10 +93,11 @@ static bool prepare_action(void) {
         next_sigaction()(SIGSEGV, &any, NULL) != 0 || !swap_action(SIGSEGV, &before, &through_libc))
         return false;
     unsigned long restorer_flag = through_libc.flags & 0x04000000; // SA_RESTORER
-    own_action = (struct kernel_action){.handler = on_signal,
-                                        .flags = restorer_flag | SA_SIGINFO | SA_RESTART |
-                                                 (_cgo_topofstack ? SA_ONSTACK : 0),
-                                        .restorer = through_libc.restorer};
+    own_action =
+        (struct kernel_action){.handler = on_signal,
+                               .flags = restorer_flag | SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+                               .restorer = through_libc.restorer,
+                               .mask = HELD_SIGNALS};
     return true;
 }
 
@@ -93,7 +107,7 @@ static void start_timer(void) {
     target._sigev_un._tid = (pid_t)known_thread_id(pthread_self());
     struct timespec period = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)};
     own_timer = NO_TIMER;
-    if (!claim_signal() ||
+    if (!signal_stack_provide() || !claim_signal() ||
         syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &target, &own_timer) != 0 ||
         syscall(SYS_timer_settime, own_timer, 0, &(struct itimerspec){period, period}, NULL) != 0)
         hook_note("some threads have no samples, as they got no timer: raise `ulimit -i`");
@@ -104,6 +118,7 @@ static void stop_timer(void *unused) {
     (void)unused;
     if (own_timer != NO_TIMER)
         syscall(SYS_timer_delete, own_timer);
+    signal_stack_release();
 }
 
 __attribute__((constructor)) static void start_sampling(void) {

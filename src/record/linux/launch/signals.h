@@ -9,7 +9,8 @@
 int signals_take_over(struct inheritance *inheritance, struct error *error);
 // True if it asks the recording to end, rather than being news for the program.
 bool signal_asks_to_end(const struct signalfd_siginfo *signal);
-// False if the program has it already, from the terminal, or sent it itself.
-bool signal_needs_forwarding(const struct signalfd_siginfo *signal, pid_t program);
+// False if the program has it already, as one of the group, or sent it itself.
+bool signal_needs_forwarding(const struct signalfd_siginfo *signal, bool was_for_group,
+                             pid_t program);
 // Stops as SIGTSTP would have, and returns when continued.
 void signals_suspend(void);
