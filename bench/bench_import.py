@@ -58,7 +58,10 @@ def measure(bench: Bench) -> None:
                                 ("folded stacks", "", folded_stack)):
         write_file(path, opening, make)
         size = path.stat().st_size / MB
-        runs = [run([bench.weft, "import", path, "-o", bench.trace]) for _ in range(ROUNDS)]
+        runs = []
+        for _ in range(ROUNDS):
+            bench.trace.unlink(missing_ok=True)  # to replace it would wait for the disk
+            runs.append(run([bench.weft, "import", path, "-o", bench.trace]))
         bench.show(f"{name}, {size:.0f} MB", [size / each.wall_s for each in runs], "MB/s",
                    at_least=100)
         bench.show("  peak memory", [each.peak_bytes / MB for each in runs], "MB", at_most=256)

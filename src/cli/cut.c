@@ -15,7 +15,8 @@ struct request {
 
 static bool write_cut(void *context, FILE *stream, struct error *error) {
     struct request *request = context;
-    struct trace_writer *writer = trace_writer_open(stream, request->output);
+    struct trace_writer *writer =
+        trace_writer_open(stream, conversion_output_name(request->output));
     request->counts = trace_cut(request->trace, request->from_ns, request->to_ns, writer);
     trace_writer_note(writer, "this was cut from %s, in which time 0 is %s", request->input,
                       format_duration(request->from_ns).text);
@@ -28,11 +29,11 @@ static int run_request(struct request *request) {
         text_say("--from is past the end of the trace, at %s", format_duration(end_ns).text);
         return EXIT_FAILURE;
     }
-    int status = conversion_run(request->output, write_cut, request);
+    int status = conversion_run(request->output, PRODUCT_TRACE, write_cut, request);
     const struct cut_counts *counts = &request->counts;
     if (status == EXIT_SUCCESS)
         text_say("cut %s to %s: %s zones, %s samples, %s allocations, %s other events",
-                 format_duration(counts->dur_ns).text, request->output,
+                 format_duration(counts->dur_ns).text, conversion_output_name(request->output),
                  format_count(counts->zones).text, format_count(counts->samples).text,
                  format_count(counts->allocations).text, format_count(counts->other_events).text);
     return status;

@@ -1,5 +1,6 @@
 // weft diff: compares two traces, or two folders of repeated runs.
 #include "cli/reports/diff.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
@@ -50,8 +51,9 @@ static bool add_run(struct runs *runs, const char *path) {
     return true;
 }
 
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
+// FILE.old is a run of the time before.
+static int is_current(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcmp(path_ending(entry->d_name), OLD_ENDING) != 0;
 }
 
 static bool is_named_as_trace(const struct dirent *entry) {
@@ -62,7 +64,7 @@ static bool is_named_as_trace(const struct dirent *entry) {
 // A folder's runs are its *.weft files, or if there are none, all its files.
 static bool open_side(struct runs *runs, const char *path) {
     struct dirent **entries;
-    int count = scandir(path, &entries, is_visible, alphasort);
+    int count = path_is_dash(path) ? -1 : scandir(path, &entries, is_current, alphasort);
     if (count < 0)
         return add_run(runs, path);
     bool has_traces = false, is_open = true;
@@ -146,8 +148,8 @@ int command_diff(int argc, char **argv) {
     const struct cli_option options[] = {
         {"fail-above", 0, "PERCENT", "exit with 3 if anything is that much worse", option_growth,
          &request.fail_above},
-        {"only", 0, "KINDS", "of frames, zones, calls, gpu, cpu and allocations, with commas",
-         option_kinds, &request.options.kinds},
+        {"only", 0, "KINDS", "of wall,frames,zones,calls,gpu,cpu,blocked,allocations", option_kinds,
+         &request.options.kinds},
         {"ignore", 0, "NAME", "leave out this name or 'pattern*'; may be repeated", option_words,
          &ignored},
         {"min-share", 0, "PERCENT", "the smallest part of a run that is judged (0.1%)",

@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "trace/block.h"
 
@@ -17,7 +18,7 @@ void input_warn(const char *format, ...) {
 // A file that cannot be read is left to the trace's reader, which says why.
 static bool needs_import(const char *path) {
     struct stat status;
-    if (strcmp(path, "-") == 0 || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
+    if (path_is_dash(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -29,6 +30,12 @@ static bool needs_import(const char *path) {
 }
 
 bool input_prepare(struct input *input, const char *path) {
+    static bool has_read_standard_input;
+    if (path_is_dash(path) && has_read_standard_input) {
+        text_say("standard input can be read only once");
+        return false;
+    }
+    has_read_standard_input |= path_is_dash(path);
     struct error error;
     *input = (struct input){.path = needs_import(path) ? NULL : string_copy(path)};
     if (input->path || input_import_to_scratch(input, path, &error))

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -26,6 +27,14 @@ bool option_words(const char *value, void *target, struct error *error) {
         return false;
     ARRAY_PUSH((struct words *)target, name);
     return true;
+}
+
+bool option_paths(const char *value, void *target, struct error *error) {
+    return path_is_dash(value)
+               ? error_set(
+                     error,
+                     "- is standard input, which will not do here; a file of that name is ./-")
+               : option_words(value, target, error);
 }
 
 bool option_limit(const char *value, void *target, struct error *error) {

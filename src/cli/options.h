@@ -25,6 +25,7 @@ bool option_limit(const char *value, void *target, struct error *error);    // s
 bool option_percent(const char *value, void *target, struct error *error);  // double, from 0 to 1
 bool option_growth(const char *value, void *target, struct error *error);   // the same, or above 1
 bool option_words(const char *value, void *target, struct error *error);    // struct words
+bool option_paths(const char *value, void *target, struct error *error);    // the same, but not "-"
 
 // The values of an option that may be repeated. Release with ARRAY_FREE().
 struct words {

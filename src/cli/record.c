@@ -68,8 +68,8 @@ static void say_losses(const char *path) {
     trace_close(trace);
 }
 
-static void say_result(const char *output, const struct session_result *result) {
-    const char *path = result->last_saved ? result->last_saved : output;
+static void say_result(const struct session_options *options, const struct session_result *result) {
+    const char *path = result->path ? result->path : options->output;
     const struct session_progress *totals = &result->totals;
     struct bytes list = {0};
     list_count(&list, totals->zones, "zone", "zones");
@@ -82,7 +82,7 @@ static void say_result(const char *output, const struct session_result *result) 
     if (result->tasks.fibers)
         list_count(&list, result->tasks.fibers, "fiber", "fibers");
     list_count(&list, result->tasks.processes, "process", "processes");
-    if (result->last_saved)
+    if (options->flight.bytes && result->path)
         text_say("watched %s: %.*s", format_duration(totals->elapsed_ns).text, (int)list.count,
                  (const char *)list.items);
     else
@@ -107,11 +107,10 @@ static int record(const struct session_options *options, struct displays *displa
     bool is_whole = session_run(options, &result, &error);
     status_line_hide(&displays->status_line);
     if (is_whole)
-        say_result(options->output, &result);
-    free(result.last_saved);
+        say_result(options, &result);
+    free(result.path);
     if (!is_whole) {
-        text_say("%s%s", error.message,
-                 result.has_run && !options->flight.bytes ? "; the trace is cut short" : "");
+        text_say("%s%s", error.message, result.is_cut_short ? "; the trace is cut short" : "");
         return !result.exec_failure            ? EXIT_WEFT_FAILED
                : result.exec_failure == ENOENT ? EXIT_NOT_FOUND
                                                : EXIT_CANNOT_RUN;

@@ -22,6 +22,10 @@ static inline bool export_is_timeline(enum export_format format) {
     return format == EXPORT_PERFETTO || format == EXPORT_CHROME;
 }
 
+#define CHROME_EXPORT_START "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["
+
+// Whether the file is an export, in any of the formats.
+bool export_recognizes(const char *path);
 // A failed write shows in ferror(out).
 bool trace_export(struct trace *trace, const struct export_options *options, FILE *out,
                   struct error *error);

@@ -53,10 +53,8 @@ static const struct format *format_of(struct source *source, const char *path,
     if (format)
         return format;
     if (strncmp(start.bytes, FILE_MAGIC, FILE_MAGIC_BYTES) == 0)
-        error_set(
-            error,
-            "%s is a weft trace, which needs no import, but must be a file that is not compressed, and not a pipe",
-            path);
+        error_set(error, "%s is a weft trace, which needs no import, but must not be compressed",
+                  path);
     else if (strncmp(start.bytes, "PERFILE2", strlen("PERFILE2")) == 0)
         error_set(error, "%s is perf's own format: import what 'perf script' prints of it", path);
     else

@@ -1,4 +1,5 @@
-// The trace file. An existing one stays as it is until the program has really started.
+// The trace file. An existing one stays as it is until the program has really started, and is then
+// kept as FILE.old.
 #pragma once
 
 #include "base/error.h"
@@ -7,8 +8,15 @@
 
 struct output;
 
-// What is written to `*file` is held back until output_commit(). Close the file first, then this.
+// Refuses a file that is no trace. Close `*file` first, then this.
 struct output *output_open(const char *path, FILE **file, struct error *error);
 void output_commit(struct output *output);
-// Without a commit, it also removes the file if it made it.
-void output_close(struct output *output);
+
+struct output_fate {
+    char *path; // where the trace is, or NULL; release with free()
+    char *news; // a line for the user, or NULL; likewise
+};
+
+// Without a commit, it leaves all as it found it. With one, it writes the trace again if it has
+// lost its name. False if it is gone or spoilt all the same.
+bool output_close(struct output *output, struct output_fate *fate, struct error *error);

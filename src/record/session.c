@@ -162,9 +162,19 @@ static bool end_flight(struct session *session, int64_t end_ns, struct error *er
     bool is_saved =
         !result->has_run || flight_finish(session->flight, end_ns, result->was_killed, error);
     session_tell_of_saves(session);
-    result->last_saved = flight_last_path(session->flight);
+    result->path = flight_last_path(session->flight);
     flight_destroy(session->flight);
     return is_saved;
+}
+
+static bool close_output(struct session *session, struct error *error) {
+    struct output_fate fate;
+    bool is_there = output_close(session->output, &fate, error);
+    if (is_there && fate.news)
+        session_notice(session, "%s", fate.news);
+    free(fate.news);
+    session->result->path = fate.path;
+    return is_there;
 }
 
 // Takes down whatever was set up.
@@ -191,9 +201,9 @@ static bool finish(struct session *session, struct error *error) {
     result->totals.elapsed_ns = end_ns;
     bool is_whole = !session->flight || end_flight(session, end_ns, error);
     is_whole &= trace_writer_close(session->writer, end_ns, error);
-    if (session->output)
-        output_close(session->output);
-    return is_whole;
+    result->is_cut_short = !is_whole && result->has_run && session->output;
+    struct error ignored;
+    return (!session->output || close_output(session, is_whole ? error : &ignored)) && is_whole;
 }
 
 bool session_run(const struct session_options *options, struct session_result *result,

@@ -50,13 +50,13 @@ struct session_result {
     bool was_killed;  // or has crashed
     struct session_progress totals;
     struct task_counts tasks;
-    char *last_saved; // by a flight recorder, or NULL; release with free()
+    bool is_cut_short; // the trace, by a failure to write it
+    char *path;        // of the trace or the last save; NULL for a stream. Release with free().
 };
 
 // Why this system cannot record with those options, or NULL.
 const char *session_obstacle(const struct session_options *options);
 
-// Takes over the process's signals, standard input and standard output. If it fails although the
-// program `has_run`, the trace is cut short.
+// Takes over the process's signals, standard input and standard output.
 bool session_run(const struct session_options *options, struct session_result *result,
                  struct error *error);

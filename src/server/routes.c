@@ -1,11 +1,7 @@
 #include "server/routes.h"
 
+#include "base/files.h"
 #include "base/units.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 struct route {
     const char *name;
@@ -29,21 +25,11 @@ static const struct route routes[] = {
     {"report", route_report, READER_OF_ANYTHING},
 };
 
-// A recorder holds a lock on its file.
-static bool is_being_recorded(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return false;
-    bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(descriptor);
-    return is_locked;
-}
-
 // The page polls this. It asks about the lock only while its trace is unfinished, because a
 // recording that started during the test would be refused the file.
 static void answer_version(struct request *request, struct readers *readers) {
     bool is_live = request_integer(request, "unfinished", 0, 1, 0) &&
-                   is_being_recorded(request->options->path);
+                   path_is_being_written(request->options->path);
     json_count(&request->out, "version", readers_refresh(readers));
     json_put(&request->out, "live", value_boolean(is_live));
 }

@@ -146,11 +146,14 @@ def test_wrong_options_fail_before_the_program_starts(weft, options, cause):
 
 def test_a_save_that_fails_is_said_and_fails_the_recording(weft):
     (weft.folder / "gone").mkdir()
-    result = weft.run("record", "--last", "1m", "-o", "gone/t", "rmdir", "gone", status=125)
+    weft.run("record", "--last", "1m", "-o", "gone/t", "rmdir", "gone")
+    assert (weft.folder / "gone/t").exists()
+    result = weft.run("record", "--last", "1m", "-o", "gone/t", "sh", "-c", "rm -r gone; :> gone",
+                      status=125)
     assert "cannot write gone/t" in result.stderr
 
 
-def test_an_earlier_recordings_numbered_files_go_with_its_first(weft):
+def test_an_earlier_recordings_files_are_moved_aside_and_never_removed(weft):
     def record(output, *options, snapshots=0):
         events = [f"{frame}:snapshot" for frame in range(10, 10 * snapshots + 1, 10)]
         return weft.run("record", "-o", output, *options, weft.compile("endless.c"), 1, 50, *events)
@@ -161,6 +164,16 @@ def test_an_earlier_recordings_numbered_files_go_with_its_first(weft):
     (weft.folder / "run.6.weft").write_text("notes")
     record("run.7.weft", "--last", "1m")
     record("run.8.weft")
-    assert "removed 3 numbered files" in record("run.weft", "--last", "1m").stderr
+    before = {path.name: path.read_bytes() for path in weft.folder.iterdir()}
+    assert "moved 4 files of an earlier" in record("run.weft", "--last", "1m").stderr
     assert sorted(path.name for path in weft.folder.iterdir()) == [
-        "kept.2.weft", "run.6.weft", "run.7.weft", "run.8.weft", "run.weft"]
+        "kept.2.weft", "run.6.weft", "run.7.weft", "run.8.weft", "run.weft", "run.weft.earlier"]
+    record("run.weft", "--last", "1m")
+    record("run.weft", "--last", "1m", snapshots=5)
+    earlier = weft.folder / "run.weft.earlier"
+    assert {path.name: path.read_bytes() for path in (earlier / "1").iterdir()} == {
+        name: before[name] for name in ("run.weft", "run.3.weft", "run.4.weft", "run.5.weft")}
+    assert [len(list(folder.iterdir())) for folder in sorted(earlier.iterdir())] == [4, 1, 1]
+    assert (weft.folder / "run.9.weft").exists()
+    assert all((weft.folder / name).read_bytes() == before[name]
+               for name in ("run.6.weft", "run.7.weft", "run.8.weft"))

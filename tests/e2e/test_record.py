@@ -4,6 +4,7 @@ import os
 import pytest
 
 from harness import finish, run
+from trace_format import Sketch
 
 FAULTS = [
     (["no-such-program"], 127, "no-such-program: No such file"),
@@ -24,11 +25,12 @@ FAULTS = [
 @pytest.mark.parametrize("arguments, status, cause", FAULTS)
 def test_a_failed_start_says_why_and_touches_nothing(weft, arguments, status, cause):
     (weft.folder / "not-executable").write_text("")
-    (weft.folder / "trace.weft").write_text("the previous trace")
+    previous = Sketch().encode()
+    (weft.folder / "trace.weft").write_bytes(previous)
     result = weft.run("record", *arguments, status=status)
     [line] = result.stderr.splitlines()
     assert cause in line and result.stdout == ""
-    assert (weft.folder / "trace.weft").read_text() == "the previous trace"
+    assert (weft.folder / "trace.weft").read_bytes() == previous
     assert sorted(os.listdir(weft.folder)) == ["not-executable", "trace.weft"]
 
 
@@ -38,7 +40,7 @@ def test_a_failed_start_leaves_no_new_file(weft):
 
 
 def test_a_longer_old_trace_is_replaced_whole(weft):
-    (weft.folder / "trace.weft").write_bytes(b"x" * 1000000)
+    (weft.folder / "trace.weft").write_bytes(weft.record("true").path.read_bytes() * 100)
     lines = weft.run("record", "true").stderr.splitlines()
     assert lines[0].startswith("weft: recorded") and "trace.weft" in lines[0]
     assert lines[1:] == ["weft: nothing was lost", "weft: next: weft report trace.weft"]

@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "base/memory.h"
-#include "base/new_file.h"
+#include "base/scratch_file.h"
 #include "trace/heap.h"
 #include "trace/schema.h"
 #include "trace/zones.h"

@@ -1,6 +1,7 @@
 #include "cli/linux/doctor_symbols.h"
 
 #include "base/bytes.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "linking/survey.h"
@@ -23,6 +24,8 @@ static bool survey_trace(struct survey *survey, const char *path, struct error *
 }
 
 static bool survey_named(struct survey *survey, const char *name, struct error *error) {
+    if (path_is_dash(name))
+        return error_set(error, "doctor cannot read standard input: name a file");
     char *path = access(name, F_OK) == 0 ? NULL : elf_file_search_path(name);
     struct elf_file *file = elf_file_open(path ? path : name);
     bool is_surveyed = file ? survey_add_file(survey, path ? path : name, error)

@@ -1,6 +1,8 @@
 // weft export: writes a trace in another tool's format.
 #include "convert/export.h"
 #include "analysis/heap/heap_profile.h"
+#include "base/files.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/conversion.h"
@@ -54,7 +56,8 @@ static bool write_export(void *context, FILE *stream, struct error *error) {
         find_pool(request, error) && trace_export(request->trace, &request->options, stream, error);
     bool has_failed = ferror(stream);
     has_failed |= fclose(stream) != 0;
-    return is_made && (!has_failed || error_set_errno(error, "cannot write %s", request->output));
+    return is_made && (!has_failed || error_set_errno(error, "cannot write %s",
+                                                      conversion_output_name(request->output)));
 }
 
 int command_export(int argc, char **argv) {
@@ -85,7 +88,10 @@ int command_export(int argc, char **argv) {
         return usage_error(&syntax, "%s", fault_of(&request));
     if (!(request.trace = input_open(request.input)))
         return EXIT_FAILURE;
-    status = conversion_run(request.output, write_export, &request);
+    bool is_file = !path_is_dash(request.output) && !path_is_stream(request.output);
+    bool is_repeated = is_file && export_recognizes(request.output);
+    status = conversion_run(request.output, is_repeated ? PRODUCT_EXPORT : PRODUCT_FIRST_EXPORT,
+                            write_export, &request);
     input_close(request.trace);
     return status;
 }

@@ -12,7 +12,8 @@ struct request {
 
 static bool write_trace(void *context, FILE *stream, struct error *error) {
     struct request *request = context;
-    return input_import(request->input, stream, request->output, &request->result, error);
+    return input_import(request->input, stream, conversion_output_name(request->output),
+                        &request->result, error);
 }
 
 int command_import(int argc, char **argv) {
@@ -34,10 +35,11 @@ int command_import(int argc, char **argv) {
     if (!conversion_parse(&syntax, argc, argv, &request.input, &request.output, &status))
         return status;
     const struct import_result *result = &request.result;
-    if ((status = conversion_run(request.output, write_trace, &request)) == EXIT_SUCCESS)
+    if ((status = conversion_run(request.output, PRODUCT_TRACE, write_trace, &request)) ==
+        EXIT_SUCCESS)
         text_say("imported %s of %s to %s: %s zones, %s samples, %s other events",
-                 format_duration(result->end_ns).text, result->format, request.output,
-                 format_count(result->zones).text, format_count(result->samples).text,
-                 format_count(result->other_events).text);
+                 format_duration(result->end_ns).text, result->format,
+                 conversion_output_name(request.output), format_count(result->zones).text,
+                 format_count(result->samples).text, format_count(result->other_events).text);
     return status;
 }

@@ -1,10 +1,12 @@
 // weft symbolize: adds names, lines and inlined calls to a trace.
 #include "symbolize/symbolize.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/conversion.h"
 #include "cli/input.h"
+#include "os/host.h"
 #include "trace/amendment.h"
 
 #include <errno.h>
@@ -55,13 +57,10 @@ static void print_report(void *context, const struct module_report *report) {
     free(outcome);
 }
 
-// The copy takes the place of the only original, so it must be on the disk by then.
 static bool write_copy(void *context, FILE *stream, struct error *error) {
     struct request *request = context;
     bool is_whole =
         trace_copy_amended(request->trace, &request->blocks, stream, request->output, error);
-    if (is_whole && fsync(fileno(stream)) != 0 && errno != EINVAL)
-        is_whole = error_set_errno(error, "cannot write %s", request->output);
     if (fclose(stream) != 0 && is_whole)
         is_whole = error_set_errno(error, "cannot write %s", request->output);
     return is_whole;
@@ -75,18 +74,23 @@ static int amend(struct request *request, struct candidates *candidates) {
         text_say("nothing to add: %s is unchanged", request->input);
         return EXIT_SUCCESS;
     }
+    enum product product = request->output ? PRODUCT_TRACE : PRODUCT_AMENDMENT;
     if (!request->output)
         request->output = request->input;
-    int status = conversion_run(request->output, write_copy, request);
+    int status = conversion_run(request->output, product, write_copy, request);
     if (status == EXIT_SUCCESS)
-        text_say("wrote %s", request->output);
+        text_say("wrote %s", conversion_output_name(request->output));
     return status;
 }
 
 static int run_request(struct request *request) {
     struct error error;
     struct candidates candidates = {0};
-    bool is_ready = (request->trace = trace_open(request->input, &error)) != NULL;
+    request->trace = path_is_dash(request->input) ? input_open(request->input)
+                                                  : trace_open(request->input, &error);
+    if (!request->trace && path_is_dash(request->input))
+        return EXIT_FAILURE;
+    bool is_ready = request->trace != NULL;
     ARRAY_EACH (folder, &request->folders)
         is_ready = is_ready && candidates_add_folder(&candidates, *folder, &error);
     if (!is_ready)
@@ -112,11 +116,25 @@ static int run_locked(struct request *request) {
     return status;
 }
 
+static const char *fault_of(struct request *request) {
+    if (!request->output)
+        return path_is_dash(request->input)
+                   ? "standard input cannot be amended: write a copy with -o"
+                   : NULL;
+    if (!conversion_would_replace(request->input, request->output))
+        return NULL;
+    if (!host_is_same_file(request->input, request->output))
+        return "the output would replace the input";
+    request->input = request->output;
+    request->output = NULL;
+    return NULL;
+}
+
 int command_symbolize(int argc, char **argv) {
     struct request request = {0};
     const struct cli_option options[] = {
         {"symbols", 0, "DIR", "also look in this folder and below it; may be repeated",
-         option_words, &request.folders},
+         option_paths, &request.folders},
         {"output", 'o', "FILE", "write a copy, and leave the trace as it is", option_text,
          &request.output},
     };
@@ -133,8 +151,8 @@ int command_symbolize(int argc, char **argv) {
     struct operands operands;
     if (options_parse(&syntax, argc, argv, &operands, &status)) {
         request.input = operands.words[0];
-        status =
-            operands.count == 1 ? run_locked(&request) : usage_error(&syntax, "give one trace");
+        const char *fault = operands.count == 1 ? fault_of(&request) : "give one trace";
+        status = fault ? usage_error(&syntax, "%s", fault) : run_locked(&request);
     }
     ARRAY_FREE(&request.folders);
     return status;

@@ -1,4 +1,5 @@
 // What needs libraries that weft.exe is built without. Its traces open in all of it on Linux.
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
@@ -27,6 +28,8 @@ ON_LINUX_ONLY(view)
 
 bool input_import_to_scratch(struct input *input, const char *path, struct error *error) {
     (void)input;
+    if (path_is_dash(path))
+        return error_set(error, "weft.exe cannot read standard input: name a file");
     return error_set(error, "%s is not a weft trace, and only weft on Linux imports others", path);
 }
 

@@ -1,6 +1,7 @@
 // Chrome's Trace Event Format, as an object with one event a line.
 #include "base/numbers.h"
 #include "base/text.h"
+#include "convert/export.h"
 #include "convert/export/timeline.h"
 #include "trace/zones.h"
 
@@ -181,7 +182,7 @@ void chrome_write(struct trace *trace, FILE *file) {
         .timeline = timeline_start(trace, file),
         .out = &chrome.timeline.out,
         .is_sampled = memory_zeroed((size_t)trace_last_id(trace, TRACE_STACKS) + 1, sizeof(bool))};
-    bytes_put_text(chrome.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    bytes_put_text(chrome.out, CHROME_EXPORT_START);
     put_names(&chrome);
     put_zones(&chrome);
     timeline_walk(&chrome.timeline, put_moment, &chrome);

@@ -1,8 +1,8 @@
 #include "convert/import/sorter.h"
 
 #include "base/binary_heap.h"
-#include "base/new_file.h"
 #include "base/numbers.h"
+#include "base/scratch_file.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -18,7 +18,8 @@ struct saver *saver_start(const char *path, struct error *error);
 void saver_add(struct saver *saver, const struct save *save);
 // How many saves it has been given and not finished.
 size_t saver_backlog(struct saver *saver);
-// Writes them all, on this thread from now on. False if any has failed.
+// Writes them all, on this thread from now on, and again those that were deleted. False if any has
+// failed.
 bool saver_finish(struct saver *saver, struct error *error);
 
 // Adds a line for the user, and takes it over.

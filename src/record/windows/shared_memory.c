@@ -2,36 +2,12 @@
 
 #include "base/memory.h"
 #include "base/windows/errors.h"
+#include "base/windows/private_access.h"
 #include "os/host.h"
 #include "os/windows/link.h"
 
 #include <inttypes.h>
-#include <sddl.h>
 #include <stdlib.h>
-
-// Lets in this user and nobody else. Release it with LocalFree(). NULL on failure.
-static void *describe_private_access(void) {
-    union {
-        TOKEN_USER user;
-        char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-    } owner;
-    HANDLE token;
-    DWORD size;
-    char *user = NULL;
-    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
-        return NULL;
-    if (GetTokenInformation(token, TokenUser, &owner, sizeof owner, &size))
-        ConvertSidToStringSidA(owner.user.User.Sid, &user);
-    CloseHandle(token);
-    if (!user)
-        return NULL;
-    void *descriptor = NULL;
-    char *text = string_format("D:P(A;;GA;;;%s)", user);
-    ConvertStringSecurityDescriptorToSecurityDescriptorA(text, SDDL_REVISION_1, &descriptor, NULL);
-    free(text);
-    LocalFree(user);
-    return descriptor;
-}
 
 // An object that had the name already is someone else's.
 static HANDLE only_if_new(HANDLE object) {
