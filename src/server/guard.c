@@ -9,17 +9,22 @@ static bool is_loopback(struct in_addr address) {
     return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
 }
 
+static bool draw_secret(char *digits, size_t length) {
+    unsigned char secret[TOKEN_LENGTH / 2];
+    if (getentropy(secret, length / 2) != 0)
+        return false;
+    for (size_t i = 0; i < length / 2; i++)
+        snprintf(digits + 2 * i, 3, "%02x", secret[i]);
+    return true;
+}
+
 bool guard_init(struct guard *guard, const char *address, struct error *error) {
     struct in_addr parsed;
     if (inet_pton(AF_INET, address, &parsed) != 1)
         return error_set(error, "'%.200s' is no IPv4 address, such as 127.0.0.1", address);
     guard->is_loopback = is_loopback(parsed);
-    unsigned char secret[TOKEN_LENGTH / 2];
-    if (getentropy(secret, sizeof secret) != 0)
-        return error_set_errno(error, "cannot draw a random token");
-    for (size_t i = 0; i < sizeof secret; i++)
-        snprintf(guard->token + 2 * i, 3, "%02x", secret[i]);
-    return true;
+    return (draw_secret(guard->token, TOKEN_LENGTH) && draw_secret(guard->ticket, TICKET_LENGTH)) ||
+           error_set_errno(error, "cannot draw a random token");
 }
 
 // Any other name could be one that a stranger's DNS points here. The port is free, for tunnels.
@@ -42,13 +47,19 @@ static bool is_own_origin(const char *origin, const char *host) {
 }
 
 // Takes as long wherever the first wrong digit is.
-static bool has_token(const struct guard *guard, const char *path) {
-    if (strnlen(path, TOKEN_LENGTH + 2) < TOKEN_LENGTH + 2)
+static bool starts_with_secret(const char *path, const char *secret) {
+    size_t length = strlen(secret);
+    if (!path || strnlen(path, length + 2) < length + 2)
         return false;
-    int difference = (path[0] ^ '/') | (path[TOKEN_LENGTH + 1] ^ '/');
-    for (size_t i = 0; i < TOKEN_LENGTH; i++)
-        difference |= path[i + 1] ^ guard->token[i];
+    int difference = (path[0] ^ '/') | (path[length + 1] ^ '/');
+    for (size_t i = 0; i < length; i++)
+        difference |= path[i + 1] ^ secret[i];
     return !difference;
+}
+
+bool guard_sees_ticket(const struct guard *guard, const char *path, const char *host,
+                       const char *origin) {
+    return host && is_own_host(guard, host) && !origin && starts_with_secret(path, guard->ticket);
 }
 
 const char *guard_admit(const struct guard *guard, const char *path, const char *host,
@@ -57,7 +68,7 @@ const char *guard_admit(const struct guard *guard, const char *path, const char 
         error_set(error, "wrong Host: open the viewer as localhost, or by its address in digits");
     else if (origin && !is_own_origin(origin, host))
         error_set(error, "wrong Origin: only the viewer's own page may ask");
-    else if (!path || !has_token(guard, path))
+    else if (!starts_with_secret(path, guard->token))
         error_set(error, "wrong token: open the whole URL that weft printed");
     else
         return path + TOKEN_LENGTH + 2;

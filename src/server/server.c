@@ -5,12 +5,15 @@
 #include "base/numbers.h"
 #include "server/assets.h"
 #include "server/guard.h"
+#include "server/peer.h"
 #include "server/routes.h"
 
+#include <arpa/inet.h>
 #include <civetweb.h>
 #include <pthread.h>
 #include <zstd.h>
 
+enum { HTTP_SEE_OTHER = 303 };
 enum { MOST_FORM_BYTES = 1 << 20, LEAST_COMPRESSED_BYTES = 4 << 10, STACK_BYTES = 8 << 20 };
 
 struct server {
@@ -18,6 +21,8 @@ struct server {
     struct guard guard;
     struct readers *readers;
     struct mg_context *context;
+    const char *host;
+    uint16_t port;
     char *url;
 };
 
@@ -120,10 +125,32 @@ static void send_answer(struct mg_connection *connection, struct server *server,
                    request->out.text.count);
 }
 
+static struct sockaddr_in socket_address(const char *host, int port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
+    inet_pton(AF_INET, host, &address.sin_addr);
+    return address;
+}
+
+static bool redeem_ticket(struct mg_connection *connection, struct server *server) {
+    const struct mg_request_info *info = mg_get_request_info(connection);
+    if (!server->guard.has_open_ticket ||
+        !guard_sees_ticket(&server->guard, info->local_uri, mg_get_header(connection, "Host"),
+                           mg_get_header(connection, "Origin")) ||
+        !peer_is_own_user(socket_address(info->remote_addr, info->remote_port),
+                          socket_address(server->host, server->port)) ||
+        !atomic_exchange(&server->guard.has_open_ticket, false))
+        return false;
+    mg_printf(connection, "HTTP/1.1 %d See Other\r\nLocation: /%s/\r\nContent-Length: 0\r\n%s\r\n",
+              HTTP_SEE_OTHER, server->guard.token, safety_headers);
+    return true;
+}
+
 static int handle(struct mg_connection *connection) {
     static const char api[] = "api/";
     const struct mg_request_info *info = mg_get_request_info(connection);
     struct server *server = info->user_data;
+    if (redeem_ticket(connection, server))
+        return HTTP_SEE_OTHER;
     struct request request = {.options = &server->options, .status = HTTP_OK};
     const char *path =
         guard_admit(&server->guard, info->local_uri, mg_get_header(connection, "Host"),
@@ -173,6 +200,10 @@ bool server_has_page(struct error *error) {
            error_set(error, "this weft was built without the viewer, because %s", page_absence);
 }
 
+static char *url_with(const struct server *server, const char *secret) {
+    return string_format("http://%s:%d/%s/", server->host, server->port, secret);
+}
+
 struct server *server_start(const struct server_options *options, struct error *error) {
     struct server *server = memory_zeroed(1, sizeof *server);
     server->options = *options;
@@ -185,13 +216,19 @@ struct server *server_start(const struct server_options *options, struct error *
     }
     struct mg_server_port bound = {0};
     mg_get_server_ports(server->context, 1, &bound);
-    const char *host = strcmp(options->address, "0.0.0.0") == 0 ? "127.0.0.1" : options->address;
-    server->url = string_format("http://%s:%d/%s/", host, bound.port, server->guard.token);
+    server->host = strcmp(options->address, "0.0.0.0") == 0 ? "127.0.0.1" : options->address;
+    server->port = (uint16_t)bound.port;
+    server->url = url_with(server, server->guard.token);
     return server;
 }
 
 const char *server_url(const struct server *server) {
     return server->url;
+}
+
+char *server_issue_ticket(struct server *server) {
+    server->guard.has_open_ticket = true;
+    return url_with(server, server->guard.ticket);
 }
 
 // mg_stop() would keep the user waiting for two seconds.

@@ -30,5 +30,8 @@ bool server_has_page(struct error *error);
 struct server *server_start(const struct server_options *options, struct error *error);
 // Whoever has it can read the trace.
 const char *server_url(const struct server *server);
+// A URL without the token, for a command line. It leads this user's first request there. Release
+// with free().
+char *server_issue_ticket(struct server *server);
 // Ends all reading, so that the process may exit. Nothing is released before it does.
 void server_halt(struct server *server);

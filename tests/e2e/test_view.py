@@ -4,12 +4,13 @@ import re
 import signal
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
 
-from harness import ROOT, SANITIZED, finish, run, start, wait_until
+from harness import AS_ORDINARY_USER, ROOT, SANITIZED, finish, run, start, wait_until
 from trace_format import Sketch
 from viewing import Client, needs_page, viewing
 
@@ -66,14 +67,23 @@ def test_wrong_usage(weft, trace, words, status, message):
     assert message in weft.run("view", *words, status=status).stderr
 
 
-def test_opens_a_browser_unless_told_not_to(weft, trace):
+def test_the_browser_gets_a_ticket_that_serves_this_user_once(weft, trace):
     browser, log = weft.folder / "browser", weft.folder / "log"
     browser.write_text(f'#!/bin/sh\necho "$1" >> {log}\n')
     browser.chmod(0o755)
     env = {"BROWSER": str(browser)}
     with viewing(trace, "--no-open", env=env), viewing(trace, env=env) as client:
         wait_until(lambda: log.exists() and log.read_text())
-    assert log.read_text() == client.url.geturl() + "\n"
+        [url] = log.read_text().split()
+        assert client.url.path.strip("/") not in url
+        ticket = Client(url)
+        if AS_ORDINARY_USER:
+            ask = f"import http.client as h; c = h.HTTPConnection('{ticket.url.netloc}'); " \
+                f"c.request('GET', '{ticket.url.path}'); print(c.getresponse().status)"
+            assert run([*AS_ORDINARY_USER, sys.executable, "-c", ask], cwd="/").stdout == "403\n"
+        reply = ticket.send("", method="GET")
+        assert (reply.status, reply.getheader("Location")) == (303, client.url.path)
+        assert ticket.send("", method="GET").status == 403
 
 
 def test_bad_parameters_are_named(trace):

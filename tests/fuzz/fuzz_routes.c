@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "server/guard.h"
 
-static const struct guard guard = {"0123456789abcdef0123456789abcdef", true};
+static const struct guard guard = {.token = "0123456789abcdef0123456789abcdef",
+                                   .is_loopback = true};
 
 static const char *next_line(char **rest) {
     return *rest ? strsep(rest, "\n") : "";

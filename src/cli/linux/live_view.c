@@ -40,7 +40,7 @@ static void serve(int link, const char *path) {
         return;
     }
     text_say("viewing at %s", server_url(server));
-    serving_open_browser(server_url(server));
+    serving_open_browser(server);
     serving_wait(link, -1);
 }
 

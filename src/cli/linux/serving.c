@@ -63,13 +63,15 @@ static char *value_if_set(const char *variable) {
     return value && *value ? value : NULL;
 }
 
-void serving_open_browser(const char *url) {
+void serving_open_browser(struct server *server) {
     char *browser = value_if_set("BROWSER");
     if (!browser && !value_if_set("DISPLAY") && !value_if_set("WAYLAND_DISPLAY"))
         return;
     if (!browser)
         browser = "xdg-open";
-    int failure = spawn_apart((char *[]){browser, (char *)url, NULL});
+    char *url = server_issue_ticket(server);
+    int failure = spawn_apart((char *[]){browser, url, NULL});
+    free(url);
     if (failure)
         text_say("cannot run %s: %s; open the URL yourself", browser, strerror(failure));
 }

@@ -6,7 +6,7 @@
 // On loopback, with source from the working folder.
 struct server_options serving_defaults(const char *path);
 // Runs $BROWSER, or xdg-open where there is a display. Does not wait for it.
-void serving_open_browser(const char *url);
+void serving_open_browser(struct server *server);
 // Blocks the signals that end serving, and returns a descriptor that is readable once one came.
 // Call it before any thread starts.
 int serving_catch_signals(void);

@@ -18,10 +18,11 @@ static bool option_port(const char *value, void *target, struct error *error) {
 
 static bool option_folder(const char *value, void *target, struct error *error) {
     struct stat status;
+    if (!option_paths(value, target, error))
+        return false;
     if (stat(value, &status) != 0)
         return error_set_errno(error, "cannot open %s", value);
-    return S_ISDIR(status.st_mode) ? option_words(value, target, error)
-                                   : error_set(error, "%s is not a folder", value);
+    return S_ISDIR(status.st_mode) || error_set(error, "%s is not a folder", value);
 }
 
 static int serve(const struct server_options *options, bool opens_browser) {
@@ -36,7 +37,7 @@ static int serve(const struct server_options *options, bool opens_browser) {
     fflush(stdout);
     text_say("serving %s; Ctrl-C stops", options->shown_path);
     if (opens_browser)
-        serving_open_browser(server_url(server));
+        serving_open_browser(server);
     serving_wait(signals, -1);
     server_halt(server);
     return EXIT_SUCCESS;
