@@ -111,6 +111,14 @@ def test_perfetto_has_zones_waits_counters_and_samples(trace):
     assert "left out 4 allocations" in trace.result.stderr
 
 
+def test_perfetto_has_build_ids_as_bytes(weft):
+    sketch, build_id = Sketch(), "00ff0a80" * 5
+    sketch.sample(sketch.thread("main"), "main", 0)
+    sketch.rows["modules"][0]["build_id"] = build_id
+    content = export(sketch.save(weft, 1000), "perfetto").read_bytes()
+    assert b"\x12\x14" + bytes.fromhex(build_id) in content and build_id.encode() not in content
+
+
 def test_chrome_json_has_every_kind_of_event(trace):
     document = json.loads(export(trace, "chrome").read_bytes(), parse_float=Decimal)
     by_phase = defaultdict(list)

@@ -2,6 +2,7 @@
 import gzip
 import json
 import random
+import re
 import subprocess
 import urllib.request
 
@@ -80,6 +81,40 @@ def test_ids_of_any_kind_keep_threads_apart(weft):
                       "GROUP BY thread") == \
         [("render", 1), (str(2**63), 1), (str(2**63 + 1), 1), ("seven", 2)]
     assert trace.rows("SELECT pid, command FROM processes") == [(1, "game")]
+
+
+@pytest.mark.parametrize("spell", ["{}.0", "{}e0", "{}00E-2", "{}.000e+0"])
+def test_a_number_is_the_same_in_any_spelling(weft, spell):
+    big = 2**63 + 1
+    text = json.dumps([
+        event("B", 1, "z", pid=10, tid=20), event("b", 2, "job", id=big, cat="c"),
+        event("s", 2, "flow", id=31),
+        event("E", "<5>", pid="<10>", tid="<20>", args={"value": "<-42>"}),
+        event("M", 0, "thread_name", pid="<10>", tid="<20>", args={"name": "named"}),
+        event("e", "<4>", "job", id=f"<{big}>", cat="c"), event("f", 3, "flow", id="<31>")])
+    trace = import_file(weft, re.sub(r'"<(.*?)>"', lambda found: spell.format(found[1]), text))
+    assert trace.losses() == {}
+    assert trace.rows("SELECT threads.name, tid, dur_ns, value FROM zones JOIN threads "
+                      "USING (thread) ORDER BY dur_ns") == \
+        [("async c", None, 2000, None), ("named", 20, 4000, -42)]
+    assert trace.rows("SELECT id, count(*) FROM flows GROUP BY flow") == [(31, 2)]
+
+
+def test_a_fraction_is_no_whole_number(weft):
+    trace = import_file(weft, '[{"ph":"X","ts":0,"dur":1,"tid":0.7e1,"args":{"value":1.5}},'
+                              '{"ph":"X","ts":2,"dur":1,"tid":7.5,"args":{"value":-0.0}}]')
+    assert trace.rows("SELECT threads.name, text, value FROM zones JOIN threads USING (thread) "
+                      "ORDER BY zones.start_ns") == \
+        [("thread 7", "value=1.5", None), ("7.5", None, 0)]
+
+
+@pytest.mark.parametrize("content", [
+    "[[1, 2, 3], [4, 5, 6]]", "[]", '{"traceEvents": []}', '[{"name": "row"}]', "a;b 0\n",
+    json.dumps([event("E", 1)]), json.dumps([event("M", 0, "thread_name", args={"name": "x"})])])
+def test_a_file_with_nothing_usable_is_an_error(weft, content):
+    trace = import_file(weft, content, status=1)
+    assert "no events that weft can use" in trace.result.stderr and not trace.path.exists()
+    weft.run("report", "foreign", status=1)
 
 
 def test_instants_counters_and_arguments(weft):

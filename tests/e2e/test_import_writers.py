@@ -36,6 +36,33 @@ def test_perf_script_in_its_several_layouts(weft):
     assert "line 13 is the first" in trace.result.stderr
 
 
+@pytest.mark.parametrize("header, frame", [
+    ("cc1\t100 [001] {}:\t\t1000000 task-clock:u:", "        {:x}\t{} (/bin/cc1)"),
+    ("\tcc1 100 {}: 1000000 task-clock:", "\t\t{:x}   {}\t(/bin/cc1)"),
+    ("    cc1 100/100 {}: 1000000 cpu-clock:", "  0x{:016X} {}+0x10  (/bin/cc1)"),
+    ("cc1 100 {}: 1000000 cpu-clock:", "{:x} {} (/bin/cc1)"),
+    ("cc1 100 {}: 1000000 cpu-clock:", "\t{:x} {} (/bin/cc1)\n  a.c:12"),
+], ids=["tabs", "indented", "prefixed", "flush", "srcline"])
+@pytest.mark.parametrize("between", ["\n\n", "\n"])
+def test_perf_script_as_other_tools_write_it(weft, header, frame, between):
+    stack = f"\n{frame.format(0x4012ab, 'work')}\n{frame.format(0x401100, 'main')}"
+    trace = import_file(weft, between.join(header.format(time) + stack for time in (10.1, 10.2)))
+    assert folded(trace) == {"main;work": 2} and trace.losses() == {}
+    assert trace.rows("SELECT DISTINCT module FROM stacks") == [("/bin/cc1",)]
+    assert trace.rows("SELECT name, tid FROM threads") == [("cc1", 100)]
+
+
+@pytest.mark.parametrize("events", [
+    ("cpu_core/cycles/P", "cpu_atom/cycles/P", "cpu_core/instructions/P"),
+    ("cpu_atom/cycles:ppu/", "cpu_core/cycles:pppu/", "cpu_core/cycles:k/"),
+    ("armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/", "page-faults")])
+def test_the_cores_of_a_hybrid_processor_count_one_event(weft, events):
+    trace = import_file(weft, "".join(f"app 7 1.{index}: 100 {event}:\n\t10 f{index} (/app)\n\n"
+                                      for index, event in enumerate(events)))
+    assert folded(trace, "--value", "cpu") == {"f0": 100, "f1": 100}
+    assert trace.losses() == {"samples of other events": 1}
+
+
 def test_perf_script_without_times(weft):
     trace = import_file(weft, "java 25607 cycles:\n\t7f01 run (/a.so)\n\t7f02 main (/a.so)\n\n" * 2)
     assert folded(trace) == {"main;run": 2}

@@ -39,6 +39,15 @@ uint64_t intern_site(struct interning *interning, uint32_t site) {
     return id;
 }
 
+// The reader wants the bytes, and spells them in hexadecimal itself.
+static void put_build_id(struct bytes *out, uint64_t id, const char *digits) {
+    size_t entry = begin_entry(out, INTERNED_BUILD_IDS, id), bytes = proto_begin(out, ENTRY_TEXT);
+    for (; digits[0] && digits[1]; digits += 2)
+        ARRAY_PUSH(out, (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16));
+    proto_end(out, bytes);
+    proto_end(out, entry);
+}
+
 static uint64_t intern_mapping(struct interning *interning, uint32_t module) {
     uint64_t id;
     if (!find_id(&interning->modules, module, &id))
@@ -47,7 +56,7 @@ static uint64_t intern_mapping(struct interning *interning, uint32_t module) {
     struct bytes *out = &interning->pending;
     // The reader puts a slash before each part of a path.
     put_string(out, INTERNED_MAPPING_PATHS, id, row->path + (*row->path == '/'));
-    put_string(out, INTERNED_BUILD_IDS, id, row->build_id);
+    put_build_id(out, id, row->build_id);
     size_t mapping = begin_entry(out, INTERNED_MAPPINGS, id);
     proto_integer(out, MAPPING_BUILD_ID, id);
     proto_integer(out, MAPPING_PATH_IDS, id);

@@ -38,11 +38,16 @@ static bool parse_time(struct importer *importer, const char *text, int64_t *ns)
     return decimal_parse(text, strlen(text), NS_DIGITS, ns, &importer->has_rounded_times);
 }
 
+static bool parse_whole(const char *text, int64_t least, int64_t most, int64_t *value) {
+    struct plain_number plain;
+    struct error ignored;
+    return decimal_respell(text, strlen(text), &plain) &&
+           parse_integer(plain.text, least, most, value, &ignored);
+}
+
 // Takes the arguments in which weft's own export keeps a zone's value and ending.
 static bool take_as_field(struct item *item, const char *key, const char *value) {
-    struct error ignored;
-    if (strcmp(key, "value") == 0 &&
-        parse_integer(value, INT64_MIN, INT64_MAX, &item->integer, &ignored))
+    if (strcmp(key, "value") == 0 && parse_whole(value, INT64_MIN, INT64_MAX, &item->integer))
         return item->flags |= ITEM_HAS_VALUE;
     if (strcmp(key, "ended") == 0 && strcmp(value, "false") == 0)
         return item->flags |= ITEM_UNENDED;
@@ -124,11 +129,10 @@ static void add_edge(struct chrome_translator *translator, const struct chrome_e
 // weft's own export says so of a mark that only begins or only ends a frame.
 static enum trace_step step_of_frame_mark(const struct chrome_event *event) {
     int64_t step;
-    struct error ignored;
     ARRAY_EACH (argument, &event->arguments)
         if (strcmp(chrome_text(event, argument->key), "step") == 0 &&
-            parse_integer(chrome_text(event, argument->value), TRACE_STEP_FIRST, TRACE_STEP_LAST,
-                          &step, &ignored))
+            parse_whole(chrome_text(event, argument->value), TRACE_STEP_FIRST, TRACE_STEP_LAST,
+                        &step))
             return (enum trace_step)step;
     return TRACE_STEP_BETWEEN;
 }
@@ -153,6 +157,9 @@ static void add_instant(struct chrome_translator *translator, const struct chrom
 
 // A number is kept as it is, unless it counts only within its process or scope.
 static uint64_t flow_id_of(const struct chrome_event *event, const char *id, bool is_local) {
+    struct plain_number plain;
+    if (decimal_respell(id, strlen(id), &plain))
+        id = plain.text;
     char *end;
     errno = 0;
     uint64_t number = strtoull(id, &end, strncasecmp(id, "0x", 2) == 0 ? 16 : 10);

@@ -1,6 +1,7 @@
 #include "convert/import/chrome_parser.h"
 
 #include "base/numbers.h"
+#include "convert/import/decimal.h"
 
 // Members that are no single text.
 enum { IGNORED = CHROME_MEMBERS, ARGUMENTS, ID_PAIR, EVENT_LIST, SAMPLE_LIST, SYSTEM_EVENTS };
@@ -140,8 +141,25 @@ static int on_boolean(void *context, int truth) {
     return take_value(context, word, strlen(word), false);
 }
 
+static bool is_id(int member) {
+    return member == MEMBER_PID || member == MEMBER_TID || member == MEMBER_ID ||
+           member == MEMBER_LOCAL_ID || member == MEMBER_BIND_ID;
+}
+
+static bool is_all_digits(const char *text, size_t length) {
+    while (length && text[length - 1] >= '0' && text[length - 1] <= '9')
+        length--;
+    return !length;
+}
+
+// Ids are compared as text, and a writer that has only doubles spells 7 as 7.0 or 7e0.
 static int on_number(void *context, const char *text, size_t length) {
-    return take_value(context, text, length, false);
+    struct chrome_parser *parser = context;
+    struct plain_number plain;
+    if (is_id(parser->member) && !is_all_digits(text, length) &&
+        decimal_respell(text, length, &plain))
+        return take_value(parser, plain.text, strlen(plain.text), false);
+    return take_value(parser, text, length, false);
 }
 
 static int on_string(void *context, const unsigned char *text, size_t length) {

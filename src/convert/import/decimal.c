@@ -51,3 +51,26 @@ bool decimal_parse(const char *text, size_t length, int scale, int64_t *value, b
     *value = *text == '-' ? -whole : whole;
     return whole < LARGEST;
 }
+
+bool decimal_respell(const char *text, size_t length, struct plain_number *plain) {
+    const char *end = text + length, *digit = text + (length && *text == '-');
+    const char *point = skip_digits(digit, end);
+    const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;
+    int64_t wanted;
+    if (point == digit || !parse_exponent(last, end, &wanted))
+        return false;
+    plain->text[0] = '-';
+    char *start = plain->text + (*text == '-'), *out = start;
+    for (wanted += point - digit; wanted > 0 || digit < last; wanted--) {
+        digit += digit == point && digit < last;
+        char next = (char)(digit < last ? *digit++ : '0');
+        if (wanted > 0 ? out == plain->text + sizeof plain->text - 1 : next != '0')
+            return false;
+        if (wanted > 0 && (next != '0' || out > start))
+            *out++ = next;
+    }
+    *out = '\0';
+    if (out == start)
+        *plain = (struct plain_number){"0"};
+    return true;
+}

@@ -1,4 +1,4 @@
-// Times as files spell them. A double would lose the nanoseconds of a time since 1970.
+// Numbers as files spell them. A double would lose the nanoseconds of a time since 1970.
 #pragma once
 
 #include <stdbool.h>
@@ -9,3 +9,12 @@
 // the nearest whole. Sets `*is_rounded` if that changed it. False for anything else, or beyond
 // 2^62.
 bool decimal_parse(const char *text, size_t length, int scale, int64_t *value, bool *is_rounded);
+
+// Room for any whole number that is an id.
+struct plain_number {
+    char text[48];
+};
+
+// Spells a whole number without point and exponent: "1.0" and "10e-1" give "1". False for anything
+// else, or if it does not fit.
+bool decimal_respell(const char *text, size_t length, struct plain_number *plain);

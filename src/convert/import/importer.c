@@ -89,11 +89,16 @@ static void write_facts(struct importer *importer, const char *format) {
         trace_writer_add(importer->writer, TRACE_THREADS, thread);
 }
 
+// An empty trace would pass for a run in which nothing happened.
+static bool refuse_as_empty(struct importer *importer, const char *format, struct error *error) {
+    write_faults(importer);
+    return error_set(error, "%s, read as %s, has no events that weft can use", importer->path,
+                     format);
+}
+
 bool importer_finish(struct importer *importer, const char *format, struct error *error) {
-    if (!importer->position) {
-        importer->first_ns = importer->last_ns = 0;
-        importer_note(importer, "the file has no events");
-    }
+    if (!importer->position)
+        return refuse_as_empty(importer, format, error);
     if ((uint64_t)importer->last_ns - (uint64_t)importer->first_ns >= TRACE_TIME_LIMIT)
         return error_set(
             error, "%s: its times span more than 36 years, from %" PRId64 " ns to %" PRId64 " ns",
@@ -106,6 +111,8 @@ bool importer_finish(struct importer *importer, const char *format, struct error
     importer_write_items(importer);
     if (!has_no_failure(importer, error))
         return false;
+    if (!importer->result.zones && !importer->result.samples && !importer->result.other_events)
+        return refuse_as_empty(importer, format, error);
     write_faults(importer);
     return true;
 }

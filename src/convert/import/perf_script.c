@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "convert/import/formats.h"
 #include "convert/import/lines.h"
+#include "convert/import/perf_event.h"
 #include "convert/import/perf_header.h"
 
 enum { MOST_FRAME_BYTES = 4 << 20 };
@@ -14,7 +15,8 @@ struct perf_frame {
 
 struct reading {
     struct importer *importer;
-    char *event; // the first in the file
+    char *event;      // the first in the file, as perf_event_key() gives it
+    struct bytes key; // of the latest
     enum { OUTSIDE, IN_SAMPLE, IN_OTHER_EVENT } state;
     struct item sample;
     ARRAY(struct perf_frame) frames; // innermost first
@@ -32,6 +34,16 @@ static const char *text_at(const struct reading *reading, size_t offset) {
     return (const char *)reading->texts.items + offset;
 }
 
+static bool is_blank(char character) {
+    return character == ' ' || character == '\t';
+}
+
+static const char *skip_blanks(const char *text) {
+    while (is_blank(*text))
+        text++;
+    return text;
+}
+
 // The parenthesis that opens the last word, as in "f(int) (/lib/a.so (deleted))"; or NULL.
 static const char *find_module(const char *start, const char *end) {
     size_t depth = 0;
@@ -39,27 +51,40 @@ static const char *find_module(const char *start, const char *end) {
         next--;
         depth += (size_t)(*next == ')') - (size_t)(*next == '(');
         if (!depth)
-            return next == start || next[-1] == ' ' ? next : NULL;
+            return next == start || is_blank(next[-1]) ? next : NULL;
     }
     return NULL;
 }
 
 static struct word without_offset(const char *start, const char *end) {
-    while (end > start && end[-1] == ' ')
+    while (end > start && is_blank(end[-1]))
         end--;
     const char *plus = memrchr(start, '+', (size_t)(end - start));
     return (struct word){start,
                          (size_t)((plus && strncmp(plus, "+0x", 3) == 0 ? plus : end) - start)};
 }
 
+// -1 for no hexadecimal digit.
+static int value_of_digit(char digit) {
+    int letter = (digit | ('a' - 'A')) - 'a';
+    return digit >= '0' && digit <= '9' ? digit - '0'
+           : letter >= 0 && letter < 6  ? letter + 10
+                                        : -1;
+}
+
 // NULL unless a hexadecimal word comes first. Otherwise what follows it.
 static const char *parse_address(const char *text, uint64_t *address) {
-    while (*text == ' ' || *text == '\t')
-        text++;
+    text = skip_blanks(text);
+    text += text[0] == '0' && text[1] == 'x' ? 2 : 0;
     const char *start = text;
-    for (*address = 0; (*text >= '0' && *text <= '9') || (*text >= 'a' && *text <= 'f'); text++)
-        *address = *address << 4 | (uint64_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
-    return text > start && (*text == ' ' || !*text) ? text + (*text == ' ') : NULL;
+    *address = 0;
+    for (int digit; (digit = value_of_digit(*text)) >= 0; text++)
+        *address = *address << 4 | (uint64_t)digit;
+    return text > start && (is_blank(*text) || !*text) ? skip_blanks(text) : NULL;
+}
+
+static bool ends_with_module(const char *text) {
+    return *text && text[strlen(text) - 1] == ')';
 }
 
 static bool add_frame(struct reading *reading, const char *line) {
@@ -101,8 +126,7 @@ static void finish_sample(struct reading *reading) {
 }
 
 static void choose_event(struct reading *reading, const struct perf_header *header) {
-    const char *event = reading->event =
-        string_copy_bytes(header->event.text, header->event.length);
+    const char *event = reading->event = string_copy((const char *)reading->key.items);
     if (!header->period)
         importer_note(reading->importer, "the samples have no periods: each is shown as 1 ms");
     else if (!strstr(event, "-clock"))
@@ -129,10 +153,10 @@ static uint32_t thread_of(struct reading *reading, const struct perf_header *hea
 
 static void start_sample(struct reading *reading, const struct perf_header *header) {
     finish_sample(reading);
+    perf_event_key(header->event, &reading->key);
     if (!reading->event)
         choose_event(reading, header);
-    if (strlen(reading->event) != header->event.length ||
-        memcmp(reading->event, header->event.text, header->event.length) != 0) {
+    if (strcmp(reading->event, (const char *)reading->key.items) != 0) {
         reading->importer->faults[FAULT_OTHER_EVENT]++;
         reading->state = IN_OTHER_EVENT;
         return;
@@ -145,8 +169,31 @@ static void start_sample(struct reading *reading, const struct perf_header *head
             header->has_time ? header->time_ns : (int64_t)reading->importer->position * NS_PER_MS,
         .integer = header->period ? header->period : NS_PER_MS};
     // Without call chains the one frame is on this line. A tracepoint has its own text here.
-    if (*header->rest && header->rest[strlen(header->rest) - 1] == ')')
+    if (ends_with_module(header->rest))
         add_frame(reading, header->rest);
+}
+
+// The field `srcline` puts "file.c:12" or "library[4f20]" below each frame.
+static bool is_source_line(const char *line) {
+    const char *mark = strrchr(line, ':'), *word = skip_blanks(line);
+    if (mark && mark[1] >= '0' && mark[1] <= '9') {
+        const char *rest = mark + 1 + strspn(mark + 1, "0123456789");
+        return !*rest || strcmp(rest, " (inlined)") == 0;
+    }
+    return !strpbrk(word, " \t") && word[strlen(word) - 1] == ']';
+}
+
+// Writers indent in all ways, and a command such as "cc1" is an address too. But a header has a
+// colon after its time or event.
+static bool starts_sample(const struct reading *reading, const char *line,
+                          struct perf_header *header) {
+    const char *colon = strchr(line, ':');
+    while (colon && colon[1] && !is_blank(colon[1]))
+        colon = strchr(colon + 1, ':');
+    uint64_t address;
+    return colon && perf_header_parse(line, header) &&
+           (header->has_time || reading->state == OUTSIDE || *line != '\t' ||
+            !parse_address(line, &address));
 }
 
 static bool read_line(void *context, char *line) {
@@ -154,13 +201,12 @@ static bool read_line(void *context, char *line) {
     struct perf_header header;
     if (!*line)
         finish_sample(reading);
-    else if (*line != '\t' && perf_header_parse(line, &header))
+    else if (starts_sample(reading, line, &header))
         start_sample(reading, &header);
-    else if (*line != '\t' && *line != ' ')
+    else if (reading->state == OUTSIDE || (!is_blank(*line) && !ends_with_module(line)))
         return false;
     else
-        return reading->state == IN_OTHER_EVENT ||
-               (reading->state == IN_SAMPLE && add_frame(reading, line));
+        return reading->state == IN_OTHER_EVENT || add_frame(reading, line) || is_source_line(line);
     return true;
 }
 
@@ -178,6 +224,7 @@ bool perf_script_read(struct importer *importer, struct source *source, struct e
     bool is_read = lines_read(importer, source, read_line, &reading, error);
     finish_sample(&reading);
     free(reading.event);
+    ARRAY_FREE(&reading.key);
     ARRAY_FREE(&reading.frames);
     ARRAY_FREE(&reading.texts);
     return is_read;
