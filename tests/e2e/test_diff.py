@@ -4,6 +4,7 @@ import random
 
 import pytest
 from harness import PROGRAMS, columns
+from trace_format import Sketch
 
 
 def write_run(path, zones, frames=12, startup=0):
@@ -119,6 +120,52 @@ def test_cpu_goes_by_function_whatever_its_callers_and_clones(weft):
     found = verdicts(diff(weft), "cpu")
     assert (found["parse"], found["hash"], found["old"]) == ("inconclusive", "slower!", "gone")
     assert found["new"] == "new"
+
+
+def write_waiting(weft, side, runs, wall, blocked=0, preempted=0, idle=0, **facts):
+    """A thread that waits in the zone `save`, and is idle outside it. Times are in ms."""
+    draw = random.Random(side)
+    (weft.folder / side).mkdir()
+    for run in range(runs):
+        sketch, ms = Sketch(), round(1e6 * draw.lognormvariate(0, 0.005))
+        sketch.process(end_ns=wall * ms)
+        thread = sketch.thread("main")
+        sketch.zone(thread, "save", 0, (wall - idle) * ms)
+        for start, length, is_preempted in ((0, blocked, 0), (blocked, preempted, 1),
+                                            (wall - idle, idle, 0)):
+            sketch.add("waits", thread=thread, time_ns=start * ms, dur_ns=length * ms, ended=1,
+                       preempted=is_preempted)
+        for key, value in facts.items():
+            sketch.add("info", key=key, value=value)
+        (weft.folder / side / f"{run}.weft").write_bytes(sketch.encode(wall * ms))
+
+
+@pytest.mark.parametrize("runs, before, after, regressions", [
+    (1, dict(wall=500, blocked=400), dict(wall=1000, blocked=900), {"wall", "blocked"}),
+    (5, dict(wall=500, blocked=400), dict(wall=550, blocked=450), {"wall", "blocked"}),
+    (5, dict(wall=500, idle=400), dict(wall=1000, idle=900), {"wall"}),
+    (5, dict(wall=900, blocked=100, idle=700), dict(wall=900, blocked=400, idle=400), {"blocked"}),
+    (5, dict(wall=500, blocked=200), dict(wall=500, blocked=400), set()),
+    (5, dict(wall=9000, blocked=20, idle=100), dict(wall=9000, blocked=100, idle=20), set()),
+    (1, dict(wall=500), dict(wall=1500, preempted=1000), set()),
+    (5, dict(wall=2, blocked=1), dict(wall=4, blocked=3), set()),
+    (5, dict(wall=500, idle=400, attached="7"), dict(wall=900, idle=800, attached="7"), set()),
+], ids=["twice", "a tenth", "idle", "same length", "keeps its pace", "small part", "busy machine",
+        "jitter", "attached"])
+def test_wall_time_and_blocked_time_are_judged(weft, runs, before, after, regressions):
+    write_waiting(weft, "before", runs, **before)
+    write_waiting(weft, "after", runs, **after)
+    answer = diff(weft, "--only", "wall,blocked")
+    assert {row["kind"] for row in answer["changes"] if row["regression"]} == regressions
+    assert "blocked" not in regressions or verdicts(answer, "blocked")["save"] == "slower!"
+
+
+@pytest.mark.parametrize("options", [[], ["--no-sample"]])
+def test_a_run_that_takes_longer_by_waiting_fails_the_gate(weft, options):
+    short, same, long = (weft.record("sleep", time, options=options).path for time in (0.4, 0.4, 1))
+    diff(weft, sides=(short, same), status=0)
+    assert verdicts(diff(weft, sides=(short, long), status=3), "wall") == {"[all]": "slower!"}
+    assert verdicts(diff(weft, sides=(long, short), status=0), "wall") == {"[all]": "faster"}
 
 
 def test_one_more_allocation_a_frame_in_a_build_whose_lines_moved(weft):

@@ -6,7 +6,17 @@
 
 enum side { BEFORE, AFTER, SIDES };
 
-enum diff_kind { DIFF_FRAMES, DIFF_ZONES, DIFF_CALLS, DIFF_GPU, DIFF_CPU, DIFF_HEAP, DIFF_KINDS };
+enum diff_kind {
+    DIFF_WALL,
+    DIFF_FRAMES,
+    DIFF_ZONES,
+    DIFF_CALLS,
+    DIFF_GPU,
+    DIFF_CPU,
+    DIFF_BLOCKED,
+    DIFF_HEAP,
+    DIFF_KINDS
+};
 
 enum measure {
     // Amounts, which are 0 in a run that lacks the name.
@@ -14,6 +24,8 @@ enum measure {
     MEASURE_BYTES,
     MEASURE_PEAK,
     MEASURE_CPU,
+    MEASURE_WALL,
+    MEASURE_BLOCKED,
     MEASURE_TOTAL,
     MEASURE_SELF,
     // Of one occurrence.
@@ -99,10 +111,12 @@ static inline double change_difference(const struct change *change) {
 
 // The amount by which rows of that kind are ranked.
 static inline enum measure diff_main_measure(enum diff_kind kind) {
-    return kind == DIFF_CPU      ? MEASURE_CPU
-           : kind == DIFF_HEAP   ? MEASURE_COUNT
-           : kind == DIFF_FRAMES ? MEASURE_TOTAL
-                                 : MEASURE_SELF;
+    return kind == DIFF_CPU       ? MEASURE_CPU
+           : kind == DIFF_WALL    ? MEASURE_WALL
+           : kind == DIFF_BLOCKED ? MEASURE_BLOCKED
+           : kind == DIFF_HEAP    ? MEASURE_COUNT
+           : kind == DIFF_FRAMES  ? MEASURE_TOTAL
+                                  : MEASURE_SELF;
 }
 
 static inline bool diff_row_is_on(const struct diff_row *row, enum side side) {

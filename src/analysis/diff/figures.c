@@ -6,12 +6,16 @@
 #include "analysis/frames/frames.h"
 #include "analysis/heap/heap_profile.h"
 #include "analysis/own_code.h"
+#include "analysis/waits/wait_profile.h"
 #include "analysis/zones/zone_stats.h"
 #include "base/bytes.h"
+#include "base/numbers.h"
 
 #define SUM_NAME "[all]"
 #define GUESSED_NOISE 0.05       // between runs, as a standard deviation
 #define GUESSED_SINGLE_NOISE 0.1 // of one occurrence
+#define GUESSED_WAIT_NOISE 0.15  // others decide how long a wait takes
+#define GUESSED_JITTER_NS 5e6    // of a run of any length, as from a cold cache
 #define BUCKET_NOISE 0.004       // percentiles come from a histogram
 
 struct figure {
@@ -132,6 +136,75 @@ static void measure_cpu(struct measuring *measuring) {
     cpu_profile_free(&profile);
 }
 
+// From the start of the first process to the end of the last, without the recorder's own time.
+static double wall_ns_of(const struct run *run) {
+    int64_t from_ns = INT64_MAX, to_ns = INT64_MIN;
+    for (uint32_t id = 1; id <= trace_last_id(run->trace, TRACE_PROCESSES); id++) {
+        const struct trace_process *process = trace_process(run->trace, id);
+        if (!process->id)
+            continue;
+        from_ns = min_i64(from_ns, max_i64(process->start_ns, run->filter.from_ns));
+        to_ns = max_i64(to_ns, min_i64(process->end_ns, run->filter.to_ns));
+    }
+    return fmax((double)to_ns - (double)from_ns, 0);
+}
+
+// How much of `ns` may be owed to a busy machine. Half of it serves as a standard deviation, so
+// that this alone never makes a verdict.
+static double crowding_doubt(double ns, const struct thread_time *total) {
+    double preempted = (double)total->preempted_ns;
+    return fmin(preempted, ns * preempted / fmax(preempted + (double)total->running_ns, 1)) / 2;
+}
+
+static void measure_wall(struct measuring *measuring) {
+    struct wait_profile profile =
+        wait_profile_compute(measuring->run->trace, &measuring->run->filter);
+    struct figure *of = figures_named(measuring, "", NULL, 0);
+    double ns = wall_ns_of(measuring->run);
+    of[MEASURE_COUNT].value = 1;
+    of[MEASURE_WALL] =
+        (struct figure){.value = ns,
+                        .guessed = square(GUESSED_NOISE * ns) + square(GUESSED_JITTER_NS) +
+                                   square(crowding_doubt(ns, &profile.total))};
+    wait_profile_free(&profile);
+}
+
+// Each thread that waits for a preempted one is held up as long.
+static void add_blocked(struct figure *of, struct cost cost, const struct thread_time *total,
+                        double wall_ns) {
+    double ns = of[MEASURE_BLOCKED].value += (double)cost.weight;
+    double doubt_ns =
+        fmax(crowding_doubt(ns, total), crowding_doubt(wall_ns, total) * ns / fmax(wall_ns, 1));
+    of[MEASURE_BLOCKED].guessed =
+        square(GUESSED_WAIT_NOISE * ns) + square(GUESSED_JITTER_NS) + square(doubt_ns);
+    of[MEASURE_COUNT].value += (double)cost.count;
+}
+
+static struct figure *figures_of_place(struct measuring *measuring,
+                                       const struct wait_place *place) {
+    const struct trace_symbol *caller = stack_own_frame(measuring->run->trace, place->call.caller);
+    if (caller)
+        return figures_of_function(measuring, "", caller->function);
+    const char *name = place->zone ? place->zone : "[no stack]";
+    return figures_named(measuring, "", name, strlen(name));
+}
+
+// The sum's total is all time that was not idle.
+static void measure_blocked(struct measuring *measuring) {
+    struct wait_profile profile =
+        wait_profile_compute(measuring->run->trace, &measuring->run->filter);
+    const struct thread_time *total = &profile.total;
+    double wall_ns = wall_ns_of(measuring->run);
+    figures_named(measuring, "", NULL, 0)[MEASURE_TOTAL].value =
+        (double)total->running_ns + (double)total->preempted_ns + (double)total->blocked_ns;
+    for (size_t i = 0; i < profile.busy_places; i++) {
+        const struct wait_place *place = &profile.places.items[i];
+        add_blocked(figures_named(measuring, "", NULL, 0), place->cost, total, wall_ns);
+        add_blocked(figures_of_place(measuring, place), place->cost, total, wall_ns);
+    }
+    wait_profile_free(&profile);
+}
+
 // A sampled block stands for `sample_bytes`, unless it is larger.
 static void add_amount(struct figure *of, struct amount amount, uint64_t sample_bytes) {
     double bytes = (double)amount.bytes;
@@ -163,11 +236,23 @@ static void measure_pool(struct measuring *measuring, const struct trace_pool *p
     heap_profile_free(&profile);
 }
 
+// The user chose how long to stay attached, and the flight recorder how much to keep. Imported
+// samples show neither the start of a run nor its end.
+static bool has_own_length(struct trace *trace) {
+    if (trace_info(trace, "imported", 0))
+        return trace_zone_count(trace) > 0;
+    return !trace_info(trace, "attached", 0) && !trace_info(trace, "save", 0);
+}
+
 bool run_has_kind(struct trace *trace, enum diff_kind kind) {
     static const enum trace_table tables[DIFF_KINDS] = {[DIFF_FRAMES] = TRACE_FRAME_MARKS,
                                                         [DIFF_CALLS] = TRACE_CALLS,
                                                         [DIFF_GPU] = TRACE_GPU_ZONES,
                                                         [DIFF_CPU] = TRACE_SAMPLES};
+    if (kind == DIFF_WALL)
+        return has_own_length(trace);
+    if (kind == DIFF_BLOCKED)
+        return trace_has_waits(trace);
     if (kind == DIFF_HEAP)
         return trace_allocation_count(trace) || trace_info(trace, "heap", 0);
     if (kind == DIFF_CPU && trace_info(trace, "sample_hz", 0))
@@ -189,7 +274,11 @@ static void add_to_row(struct diff_row *row, const struct figure *of, const stru
 
 void run_measure(const struct run *run, enum diff_kind kind, struct diff_table *table) {
     struct measuring measuring = {.run = run, .table = table};
-    if (kind == DIFF_FRAMES)
+    if (kind == DIFF_WALL)
+        measure_wall(&measuring);
+    else if (kind == DIFF_BLOCKED)
+        measure_blocked(&measuring);
+    else if (kind == DIFF_FRAMES)
         measure_frames(&measuring);
     else if (kind == DIFF_ZONES)
         measure_zones(&measuring);

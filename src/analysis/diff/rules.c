@@ -5,6 +5,7 @@
 
 // In one run. Less than this comes of a longer path or another environment.
 enum { LEAST_BLOCKS = 4, LEAST_BYTES = 4096, FEWEST_FRAMES = 10 };
+#define LEAST_DELAY_NS 5e6 // less than this comes of the scheduler
 
 struct judging {
     struct diff_table *table;
@@ -61,6 +62,13 @@ static void choose_amounts(const struct judging *judging, struct diff_row *row) 
         judge_from(judging, &row->changes[MEASURE_PEAK], LEAST_BYTES);
 }
 
+// Waits that are a small part of a run vary many times over, so the threshold is of the run too.
+static void choose_blocked(const struct judging *judging, struct change *change, double run_ns) {
+    double least = LEAST_DELAY_NS * judging->run_share;
+    if (larger_side(change) >= fmax(judging->options->least_share * run_ns, least))
+        judge_from(judging, change, fmax(judging->options->threshold * run_ns, least));
+}
+
 void rules_choose_changes(struct comparison *comparison, enum diff_kind kind,
                           const struct diff_options *options) {
     struct diff_table *table = &comparison->tables[kind];
@@ -71,12 +79,16 @@ void rules_choose_changes(struct comparison *comparison, enum diff_kind kind,
         judging.frame_step = frames * judging.run_share / 2;
     ARRAY_EACH (row, &table->rows)
         busy_ns += row->is_sum ? 0 : row->changes[diff_main_measure(kind)].sides[BEFORE].mean;
+    double run_ns = comparison->elapsed[BEFORE].mean * judging.run_share;
     // Threads that sleep in a zone must not make the others look small.
-    judging.least_ns =
-        options->least_share * fmin(busy_ns, comparison->elapsed[BEFORE].mean * judging.run_share);
+    judging.least_ns = options->least_share * fmin(busy_ns, run_ns);
     ARRAY_EACH (row, &table->rows) {
         if (kind == DIFF_HEAP)
             choose_amounts(&judging, row);
+        else if (kind == DIFF_WALL)
+            judge_from(&judging, &row->changes[MEASURE_WALL], LEAST_DELAY_NS * judging.run_share);
+        else if (kind == DIFF_BLOCKED)
+            choose_blocked(&judging, &row->changes[MEASURE_BLOCKED], run_ns);
         else if (kind != DIFF_CPU)
             choose_times(&judging, row, kind == DIFF_FRAMES);
         else if (larger_side(&row->changes[MEASURE_CPU]) >= judging.least_ns)
@@ -117,8 +129,30 @@ static bool is_net_growth(const struct diff_table *table, const struct diff_row 
     return net >= change_difference(&row->changes[measure]) / 2;
 }
 
-static bool is_regression(const struct diff_table *table, const struct diff_row *row,
+static double length_of(const struct comparison *comparison, enum side side) {
+    return comparison->elapsed[side].mean /
+           (comparison->is_per_frame ? comparison->frames[side].mean : 1);
+}
+
+// A program that keeps a pace sleeps away what it saves, and one that ends sooner with more threads
+// has more of them waiting.
+static bool blocks_longer(const struct comparison *comparison, const struct diff_row *row,
+                          double threshold) {
+    const struct change *sums = sum_of(&comparison->tables[DIFF_BLOCKED], row)->changes;
+    return row->changes[MEASURE_BLOCKED].verdict == VERDICT_HIGHER &&
+           sums[MEASURE_BLOCKED].verdict == VERDICT_HIGHER &&
+           change_difference(&sums[MEASURE_TOTAL]) >=
+               change_difference(&sums[MEASURE_BLOCKED]) / 2 &&
+           length_of(comparison, AFTER) >= (1 - threshold) * length_of(comparison, BEFORE);
+}
+
+static bool is_regression(const struct comparison *comparison, const struct diff_row *row,
                           enum diff_kind kind, double threshold) {
+    const struct diff_table *table = &comparison->tables[kind];
+    if (kind == DIFF_WALL)
+        return diff_row_has(row, VERDICT_HIGHER);
+    if (kind == DIFF_BLOCKED)
+        return blocks_longer(comparison, row, threshold);
     if (kind == DIFF_CPU || kind == DIFF_HEAP)
         return is_net_growth(table, row, diff_main_measure(kind)) ||
                is_net_growth(table, row, MEASURE_BYTES) || is_net_growth(table, row, MEASURE_PEAK);
@@ -130,10 +164,11 @@ void rules_find_regressions(struct comparison *comparison, enum diff_kind kind,
                             const struct diff_options *options) {
     struct diff_table *table = &comparison->tables[kind];
     ARRAY_EACH (row, &table->rows) {
-        row->is_regression = is_regression(table, row, kind, options->threshold);
+        row->is_regression = is_regression(comparison, row, kind, options->threshold);
         comparison->regressions += row->is_regression;
-        // Some function always has too few samples to tell.
-        comparison->inconclusive += !row->is_regression && (kind != DIFF_CPU || row->is_sum) &&
-                                    diff_row_has(row, VERDICT_INCONCLUSIVE);
+        // Some function always has too few samples or waits to tell.
+        bool is_detail = !row->is_sum && (kind == DIFF_CPU || kind == DIFF_BLOCKED);
+        comparison->inconclusive +=
+            !row->is_regression && !is_detail && diff_row_has(row, VERDICT_INCONCLUSIVE);
     }
 }

@@ -4,13 +4,10 @@
 
 enum { USUAL_ROWS = 10, MOST_COLUMNS = 12 };
 
-const char *const diff_kind_names[] = {[DIFF_FRAMES] = "frames",
-                                       [DIFF_ZONES] = "zones",
-                                       [DIFF_CALLS] = "calls",
-                                       [DIFF_GPU] = "gpu",
-                                       [DIFF_CPU] = "cpu",
-                                       [DIFF_HEAP] = "allocations",
-                                       NULL};
+const char *const diff_kind_names[] = {
+    [DIFF_WALL] = "wall",       [DIFF_FRAMES] = "frames",    [DIFF_ZONES] = "zones",
+    [DIFF_CALLS] = "calls",     [DIFF_GPU] = "gpu",          [DIFF_CPU] = "cpu",
+    [DIFF_BLOCKED] = "blocked", [DIFF_HEAP] = "allocations", NULL};
 
 static const struct {
     const char *key, *heading, *lower, *higher;
@@ -19,6 +16,8 @@ static const struct {
     [MEASURE_BYTES] = {"bytes", "bytes", "smaller", "larger"},
     [MEASURE_PEAK] = {"peak_bytes", "peak", "smaller", "larger"},
     [MEASURE_CPU] = {"cpu_ns", "self", "faster", "slower"},
+    [MEASURE_WALL] = {"wall_ns", "time", "faster", "slower"},
+    [MEASURE_BLOCKED] = {"blocked_ns", "blocked", "faster", "slower"},
     [MEASURE_TOTAL] = {"total_ns", "total", NULL, NULL},
     [MEASURE_SELF] = {"self_ns", "self", NULL, NULL},
     [MEASURE_MEAN] = {"mean_ns", "mean", "faster", "slower"},
@@ -34,19 +33,21 @@ static const struct layout {
     unsigned measures;
     unsigned in_full, in_brief; // in text: with both values, or with just the change
 } layouts[DIFF_KINDS] = {
+    [DIFF_WALL] = {"Wall time", "processes", HAS(WALL), HAS(WALL), 0},
     [DIFF_FRAMES] = {"Frames", "frame", HAS(COUNT) | HAS(MEAN) | HAS(MEDIAN) | HAS(P99), HAS(MEAN),
                      HAS(MEDIAN) | HAS(P99)},
     [DIFF_ZONES] = {"Zones", "zone", OF_CALLS, HAS(COUNT) | HAS(MEAN), HAS(MEDIAN) | HAS(SELF)},
     [DIFF_CALLS] = {"Calls", "call", OF_CALLS, HAS(COUNT) | HAS(MEAN), HAS(MEDIAN) | HAS(SELF)},
     [DIFF_GPU] = {"GPU", "zone", OF_CALLS, HAS(COUNT) | HAS(MEAN), HAS(MEDIAN)},
     [DIFF_CPU] = {"CPU", "function", HAS(COUNT) | HAS(CPU), HAS(CPU), 0},
+    [DIFF_BLOCKED] = {"Blocked", "function or zone", HAS(COUNT) | HAS(BLOCKED), HAS(BLOCKED), 0},
     [DIFF_HEAP] = {"Allocations", "function", HAS(COUNT) | HAS(BYTES) | HAS(PEAK),
                    HAS(COUNT) | HAS(BYTES), HAS(PEAK)},
 };
 
-static const enum measure text_order[] = {MEASURE_COUNT, MEASURE_BYTES, MEASURE_PEAK,
-                                          MEASURE_CPU,   MEASURE_MEAN,  MEASURE_MEDIAN,
-                                          MEASURE_P99,   MEASURE_SELF};
+static const enum measure text_order[] = {
+    MEASURE_COUNT,   MEASURE_BYTES, MEASURE_PEAK,   MEASURE_CPU, MEASURE_WALL,
+    MEASURE_BLOCKED, MEASURE_MEAN,  MEASURE_MEDIAN, MEASURE_P99, MEASURE_SELF};
 
 static bool has_measure(enum diff_kind kind, const struct diff_row *row, enum measure measure) {
     return layouts[kind].measures >> measure & 1 && (measure != MEASURE_PEAK || row->is_sum);
