@@ -125,6 +125,13 @@ struct duration_stats distribution_stats(const struct distribution *distribution
                                    .max_ns = distribution->max_ns};
 }
 
+struct duration_stats distribution_stats_with_total(const struct distribution *distribution,
+                                                    int64_t total_ns) {
+    struct duration_stats stats = distribution_stats(distribution);
+    stats.total_ns = total_ns;
+    return stats;
+}
+
 void distribution_free(struct distribution *distribution) {
     free(distribution->buckets);
     *distribution = (struct distribution){0};

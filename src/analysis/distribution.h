@@ -23,6 +23,9 @@ void distribution_add(struct distribution *distribution, const struct trace_site
 void distribution_add_one(struct distribution *distribution, int64_t dur_ns);
 // Percentiles are by nearest rank, and within 1%.
 struct duration_stats distribution_stats(const struct distribution *distribution);
+// The same with another total, such as the part within a range. The mean stays that of the whole.
+struct duration_stats distribution_stats_with_total(const struct distribution *distribution,
+                                                    int64_t total_ns);
 
 struct duration_count {
     int64_t middle_ns;

@@ -67,8 +67,8 @@ static void search_zones(struct search *search, const struct trace_filter *filte
     struct trace_filter earlier = *filter, later = *filter;
     earlier.to_ns = min_i64(filter->to_ns, search->from.start_ns);
     later.from_ns = max_i64(filter->from_ns, search->from.start_ns + 1);
-    trace_summarize_zones(search->trace, &earlier, count_summary, search);
-    trace_summarize_zones(search->trace, &later, count_summary, search);
+    trace_summarize_starting_zones(search->trace, &earlier, count_summary, search);
+    trace_summarize_starting_zones(search->trace, &later, count_summary, search);
     struct trace_zones *zones = trace_zones_open(search->trace, filter);
     trace_zones_skip_unless(zones, may_hold_nearest, search);
     for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {

@@ -3,15 +3,16 @@
 #include "analysis/sums.h"
 #include "base/numbers.h"
 #include "trace/heap_writer.h"
+#include "trace/range.h"
 
 #include <string.h>
 
 struct stall_totals stall_totals_compute(struct trace *trace, const struct trace_filter *filter) {
     struct stall_totals totals = {0};
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_STALLS, filter);
+    struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_STALLS, filter);
     for (const struct trace_stall *stall; (stall = trace_rows_next(rows));) {
         totals.count++;
-        add_capped(&totals.total_ns, stall->dur_ns);
+        add_capped(&totals.total_ns, range_part_ns(filter, stall->time_ns, stall->dur_ns));
         totals.longest_ns = max_i64(totals.longest_ns, stall->dur_ns);
     }
     trace_rows_close(rows);

@@ -117,7 +117,8 @@ static bool insert_row(const struct join_index *index, const struct trace *trace
 static bool fill_copy(struct join_index *index, struct sql_source *source) {
     const struct sql_scanner *scanner = index->table->scanner;
     struct sql_bounds everything;
-    sql_plan_bounds(&(struct sql_plan){0}, index->table, NULL, &everything);
+    sql_plan_bounds(&(struct sql_plan){.used_columns = index->plan.used_columns}, index->table,
+                    NULL, &everything);
     void *scan = scanner->open(index->table, source, &everything);
     const void *row;
     while ((row = scanner->next(scan)) && insert_row(index, source->trace, row))

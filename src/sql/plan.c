@@ -156,6 +156,7 @@ static void enclose(sqlite3_value *argument, int64_t *below, int64_t *above) {
 
 bool sql_plan_bounds(const struct sql_plan *plan, const struct sql_table *table,
                      sqlite3_value **arguments, struct sql_bounds *bounds) {
+    bounds->used_columns = plan->used_columns;
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         bounds->of[role].least = INT64_MIN;
         bounds->of[role].most = INT64_MAX;

@@ -58,6 +58,7 @@ struct sql_bounds {
     struct {
         int64_t least, most; // both included
     } of[ROLE_COUNT];
+    uint64_t used_columns; // a bit for each
 };
 
 enum sql_storage { STORED_BOOL, STORED_U32, STORED_I64, STORED_U64, STORED_DOUBLE, STORED_TEXT };

@@ -17,4 +17,5 @@ struct alike_rows {
     const void *model;                   // a row that has the other fields
     const struct varying_field *varying; // in the order of the schema
     size_t varying_count;
+    int64_t last_dur_ns; // of calls
 };

@@ -34,7 +34,10 @@ enum block_type {
     BLOCK_END = 255,          // `last_ns` is the end of the recording
 };
 
-enum { BLOCK_HAS_UNENDED_ZONES = 1 };
+enum {
+    BLOCK_HAS_UNENDED_ZONES = 1,
+    BLOCK_COVERS_ENDS = 1, // of rows: no event lasts beyond `last_ns`
+};
 
 struct block_header {
     uint16_t type, flags;

@@ -19,8 +19,11 @@ static inline int64_t range_part_ns(const struct trace_filter *range, int64_t st
     return from_ns < to_ns ? to_ns - from_ns : 0;
 }
 
-// For a table with a duration: visits the rows of the filter's threads that touch its range, from
-// the last to the first. So a call comes before the calls that it made.
+// These two are for a table with a duration, and give the rows of the filter's threads that touch
+// its range. Their `dur_ns` is fit for the functions above.
+struct trace_rows *trace_rows_open_touching(struct trace *trace, enum trace_table table,
+                                            const struct trace_filter *filter);
+// From the last to the first, so a call comes before the calls that it made.
 void trace_walk_rows_backwards(struct trace *trace, enum trace_table table,
                                const struct trace_filter *filter,
                                void (*visit)(void *context, const void *row), void *context);

@@ -2,13 +2,16 @@
 #include "trace/reader_internal.h"
 
 #include "base/memory.h"
+#include "trace/range.h"
 
 struct trace_rows {
     struct trace *trace;
     enum trace_table table;
     struct trace_filter filter;
-    struct trace_filter stored; // the same, but from as early as a row that is split may start
-    size_t next_block;
+    struct trace_filter stored;   // the same, but from as early as a row that is split may start
+    struct trace_filter touched;  // if there is a `duration`, rows must touch this
+    const struct field *duration; // or NULL
+    size_t next_block, end_block;
     struct block *block;
     uint64_t rows_left; // in that block
     struct block_loader loader;
@@ -24,17 +27,32 @@ struct trace_rows *trace_rows_open(struct trace *trace, enum trace_table table,
     rows->trace = trace;
     rows->table = table;
     rows->filter = rows->stored = *filter;
+    rows->end_block = trace->blocks.count;
     if (table == TRACE_WAITS && filter->from_ns > -TRACE_TIME_LIMIT)
         rows->stored.from_ns -= wait_stacks_reach_ns(&trace->wait_stacks, trace);
     return rows;
 }
 
+struct trace_rows *trace_rows_open_touching(struct trace *trace, enum trace_table table,
+                                            const struct trace_filter *filter) {
+    struct trace_filter since_the_start = *filter;
+    since_the_start.from_ns = INT64_MIN;
+    struct trace_rows *rows = trace_rows_open(trace, table, &since_the_start);
+    rows->touched = *filter;
+    rows->duration = schema_field(schema_of(table), "dur_ns");
+    return rows;
+}
+
+static bool is_wanted(const struct trace_rows *rows, const struct block *block) {
+    bool knows_ends = rows->duration && block->header.flags & BLOCK_COVERS_ENDS;
+    return block->header.type == rows->table && block->header.count &&
+           block_is_selected(rows->trace, block, knows_ends ? &rows->touched : &rows->stored);
+}
+
 static bool load_next_block(struct trace_rows *rows) {
-    while (rows->next_block < rows->trace->blocks.count) {
+    while (rows->next_block < rows->end_block) {
         struct block *block = &rows->trace->blocks.items[rows->next_block++];
-        if (block->header.type == rows->table && block->header.count &&
-            block_is_selected(rows->trace, block, &rows->stored) &&
-            block_load(rows->trace, block, &rows->loader)) {
+        if (is_wanted(rows, block) && block_load(rows->trace, block, &rows->loader)) {
             rows->block = block;
             rows->rows_left = block->header.count;
             rows->history = (struct row_history){{0}};
@@ -83,10 +101,38 @@ static const struct trace_wait *next_wait(struct trace_rows *rows) {
     return wait;
 }
 
+static inline bool touches(struct trace_rows *rows) {
+    int64_t dur_ns = (int64_t)field_load(rows->duration, &rows->row);
+    if (dur_ns < 0 || dur_ns > TRACE_TIME_LIMIT) {
+        dur_ns = dur_ns < 0 ? 0 : TRACE_TIME_LIMIT;
+        field_store(rows->duration, &rows->row, (uint64_t)dur_ns);
+    }
+    return range_touches(&rows->touched, rows->row.event.time_ns, dur_ns);
+}
+
 const void *trace_rows_next(struct trace_rows *rows) {
-    if (rows->table == TRACE_WAITS)
-        return next_wait(rows);
-    return read_stored_row(rows) ? &rows->row : NULL;
+    while (rows->table == TRACE_WAITS ? next_wait(rows) != NULL : read_stored_row(rows))
+        if (!rows->duration || touches(rows))
+            return &rows->row;
+    return NULL;
+}
+
+void trace_walk_rows_backwards(struct trace *trace, enum trace_table table,
+                               const struct trace_filter *filter,
+                               void (*visit)(void *context, const void *row), void *context) {
+    struct trace_rows *rows = trace_rows_open_touching(trace, table, filter);
+    size_t size = schema_of(table)->row_size;
+    struct bytes kept = {0}; // their texts last until the next block is loaded
+    for (size_t end = trace->blocks.count; end; end--) {
+        rows->next_block = end - 1;
+        rows->end_block = end;
+        for (const void *row; (row = trace_rows_next(rows));)
+            bytes_put(&kept, row, size);
+        while (kept.count)
+            visit(context, kept.items + (kept.count -= size));
+    }
+    ARRAY_FREE(&kept);
+    trace_rows_close(rows);
 }
 
 void trace_rows_close(struct trace_rows *rows) {

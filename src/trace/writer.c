@@ -169,7 +169,8 @@ static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_tab
     struct row_buffer *rows = &writer->tables[table];
     pthread_mutex_lock(lock_of(writer, table));
     if (!rows->header.count) {
-        rows->header = (struct block_header){.type = table};
+        rows->header = (struct block_header){.type = table,
+                                             .flags = table == TRACE_CALLS ? BLOCK_COVERS_ENDS : 0};
         rows->history = (struct row_history){{0}};
     }
     return rows;
@@ -205,12 +206,21 @@ static struct trace_event event_of(const void *row) {
     return event;
 }
 
+// Calls come by the million, so a reader must be able to skip those that ended before its range.
+static int64_t reach_of(enum trace_table table, const void *row) {
+    const struct trace_call *call = row;
+    return table == TRACE_CALLS && call->dur_ns > 0 && call->dur_ns < TRACE_TIME_LIMIT
+               ? call->dur_ns
+               : 0;
+}
+
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
     struct row_buffer *rows = begin_rows(writer, table);
     row_encode(schema_of(table), row, &rows->history, rows->columns);
     if (table >= TRACE_FIRST_EVENT_TABLE) {
         struct trace_event event = event_of(row);
-        cover_events(&rows->header, event.thread, event.time_ns, event.time_ns);
+        cover_events(&rows->header, event.thread, event.time_ns,
+                     event.time_ns + reach_of(table, row));
     }
     end_rows(writer, table, 1);
 }
@@ -221,7 +231,7 @@ void trace_writer_add_alike(struct trace_writer *writer, enum trace_table table,
     rows_encode_alike(schema_of(table), events, &rows->history, rows->columns);
     const int64_t *times_ns = events->varying->integers;
     cover_events(&rows->header, event_of(events->model).thread, times_ns[0],
-                 times_ns[events->count - 1]);
+                 times_ns[events->count - 1] + events->last_dur_ns);
     end_rows(writer, table, events->count);
 }
 

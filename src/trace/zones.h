@@ -4,7 +4,7 @@
 // threads.
 #pragma once
 
-#include "trace/reader.h"
+#include "trace/range.h"
 
 // Deeper zones are counted as lost.
 enum { TRACE_MAX_ZONE_DEPTH = 1 << 16 };
@@ -19,6 +19,7 @@ struct trace_zone {
     uint32_t stack; // at its beginning; 0 unless it was asked for
     bool ended;     // false if it was still open when its thread, or the trace, ended
     bool has_value;
+    bool is_reentered; // inside another of the same name. Set only where that is said.
     int64_t value;
     const char *text; // NULL if it has none
 };
@@ -26,6 +27,11 @@ struct trace_zone {
 static inline bool zone_starts_in(const struct trace_zone *zone,
                                   const struct trace_filter *filter) {
     return zone->start_ns >= filter->from_ns && zone->start_ns < filter->to_ns &&
+           trace_filter_has_thread(filter, zone->thread);
+}
+
+static inline bool zone_touches(const struct trace_zone *zone, const struct trace_filter *filter) {
+    return range_touches(filter, zone->start_ns, zone->dur_ns) &&
            trace_filter_has_thread(filter, zone->thread);
 }
 
@@ -43,6 +49,8 @@ struct trace_zones *trace_zones_open_unended(struct trace *trace,
 // and their thread, which is 0 if there are several. Call it before the first zone is read.
 typedef bool trace_block_test(void *context, uint32_t thread, int64_t from_ns, int64_t to_ns);
 void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wanted, void *context);
+// Has `is_reentered` set, which takes time. Call it before the first zone is read.
+void trace_zones_mark_reentries(struct trace_zones *zones);
 // Valid until the next call; NULL at the end.
 const struct trace_zone *trace_zones_next(struct trace_zones *zones);
 void trace_zones_close(struct trace_zones *zones);
@@ -56,7 +64,8 @@ struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
 uint32_t trace_zone_finder_site(struct trace_zone_finder *finder, uint32_t thread, int64_t time_ns);
 void trace_zone_finder_close(struct trace_zone_finder *finder);
 
-// Visits the zones that start in the filter's range, and some others, in batches.
+// Visits the zones that touch the filter's range, and some others, in batches. Their `self_ns` is
+// the part within the range.
 // `around` has, by depth, the sites of the zones that are open after the batch's last one. So going
 // backwards, each zone's parent is the latest one level up, or else among those.
 typedef void trace_path_visitor(void *context, const struct trace_zone *zones, size_t count,
@@ -82,17 +91,23 @@ struct trace_bucket {
 struct trace_site_summary {
     uint32_t thread, site;
     uint64_t count;
-    int64_t total_ns, self_ns, min_ns, max_ns;
+    int64_t total_ns, min_ns, max_ns; // of whole durations
+    // These two have only what lies within the range. The first is the time in which they were
+    // open, less that of reentered ones.
+    int64_t covered_ns, self_ns;
     int64_t longest_start_ns;
     const struct trace_bucket *buckets; // of the durations, ascending
     size_t bucket_count;
 };
 
-// Covers each zone that starts in the filter's range exactly once: with a stored summary where a
+// Covers each zone that touches the filter's range exactly once: with a stored summary where a
 // block lies wholly inside the range, and else with a summary of that zone alone.
+typedef void trace_summary_visitor(void *context, const struct trace_site_summary *summary);
 void trace_summarize_zones(struct trace *trace, const struct trace_filter *filter,
-                           void (*visit)(void *context, const struct trace_site_summary *summary),
-                           void *context);
+                           trace_summary_visitor *visit, void *context);
+// The same for zones that start in the range. `covered_ns` and `self_ns` mean nothing here.
+void trace_summarize_starting_zones(struct trace *trace, const struct trace_filter *filter,
+                                    trace_summary_visitor *visit, void *context);
 
 // Part of what a track did at one depth during a slice of time. Cells of the same place add up.
 struct trace_cell {

@@ -122,7 +122,7 @@ static void check_alike_rows(const struct schema *schema, uint64_t random) {
         struct varying_field varying[BLOCK_MAX_COLUMNS];
         struct bytes storage[BLOCK_MAX_COLUMNS] = {{0}};
         size_t varied = vary_fields(schema, rows, count, &random, varying, storage);
-        rows_encode_alike(schema, &(struct alike_rows){count, &model, varying, varied},
+        rows_encode_alike(schema, &(struct alike_rows){count, &model, varying, varied, 0},
                           &got_history, got);
         for (size_t i = 0; i < count; i++)
             row_encode(schema, &rows[i], &wanted_history, wanted);

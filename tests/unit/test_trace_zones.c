@@ -39,12 +39,19 @@ static bool next_is_begin(struct model *model, size_t depth) {
                : random_below(&model->random, 2);
 }
 
+// Two rare sites share one, so that only some blocks have to be decoded for it.
+static uint32_t name_of(uint32_t site) {
+    return site == SITES ? SITES - 1 : site;
+}
+
 static struct trace_writer *open_writer(void) {
     struct trace_writer *writer = trace_writer_open(fopen(PATH, "wb"), PATH);
     for (uint32_t id = 1; id <= THREADS; id++)
         trace_writer_add(writer, TRACE_THREADS, &(struct trace_thread){.id = id});
-    for (uint32_t id = 1; id <= SITES; id++)
-        trace_writer_add(writer, TRACE_SITES, &(struct trace_site){.id = id, .name = "site"});
+    for (uint32_t id = 1; id <= SITES; id++) {
+        const char name[] = {(char)('0' + name_of(id)), '\0'};
+        trace_writer_add(writer, TRACE_SITES, &(struct trace_site){.id = id, .name = name});
+    }
     trace_writer_add(writer, TRACE_STACKS, &(struct trace_stack){.id = 1});
     return writer;
 }
@@ -65,6 +72,8 @@ static void model_end(struct model_track *track, bool ended) {
     zone.ended = ended;
     if (track->open.count)
         ARRAY_LAST(&track->open)->self_ns -= zone.dur_ns;
+    ARRAY_EACH (outer, &track->open)
+        zone.is_reentered |= name_of(outer->site) == name_of(zone.site);
     ARRAY_PUSH(&track->closed, zone);
 }
 
@@ -192,7 +201,7 @@ static void check_stream(const struct model *model, struct trace_zones *zones,
 
 struct totals {
     struct {
-        int64_t count, total_ns, self_ns, max_ns, inverse_min_ns, bucket_sum;
+        int64_t count, total_ns, covered_ns, self_ns, max_ns, inverse_min_ns, bucket_sum;
     } sites[SITES + 1];
     struct {
         int64_t count, busy_ns, longest_ns;
@@ -210,6 +219,7 @@ static void add_summary(void *context, const struct trace_site_summary *summary)
     visits->count++;
     site->count += (int64_t)summary->count;
     site->total_ns += summary->total_ns;
+    site->covered_ns += summary->covered_ns;
     site->self_ns += summary->self_ns;
     site->max_ns = max_i64(site->max_ns, summary->max_ns);
     site->inverse_min_ns = max_i64(site->inverse_min_ns, INT64_MAX - summary->min_ns);
@@ -229,21 +239,31 @@ static void add_cell(void *context, const struct trace_cell *cell) {
 
 static struct visits model_totals(const struct model *model, const struct trace_filter *filter) {
     struct visits visits = {0};
-    for (uint32_t thread = 1; thread <= THREADS; thread++)
+    for (uint32_t thread = 1; thread <= THREADS; thread++) {
         ARRAY_EACH (zone, &model->tracks[thread].closed) {
-            if (!starts_in(zone, filter))
+            if (!zone_touches(zone, filter))
                 continue;
             __auto_type site = &visits.totals.sites[zone->site];
             __auto_type depth = &visits.totals.depths[thread][zone->depth];
             visits.count++, site->count++, depth->count++;
             site->total_ns += zone->dur_ns;
-            site->self_ns += zone->self_ns;
+            if (!zone->is_reentered)
+                site->covered_ns += range_part_ns(filter, zone->start_ns, zone->dur_ns);
             site->max_ns = max_i64(site->max_ns, zone->dur_ns);
             site->inverse_min_ns = max_i64(site->inverse_min_ns, INT64_MAX - zone->dur_ns);
             site->bucket_sum += histogram_bucket((uint64_t)zone->dur_ns);
             depth->busy_ns += zone->dur_ns;
             depth->longest_ns = max_i64(depth->longest_ns, zone->dur_ns);
         }
+        const struct model_track *track = &model->tracks[thread];
+        ARRAY_EACH (event, &track->innermost) {
+            int64_t end_ns =
+                event < ARRAY_LAST(&track->innermost) ? event[1].time_ns : track->time_ns;
+            if (event->site && trace_filter_has_thread(filter, thread))
+                visits.totals.sites[event->site].self_ns +=
+                    range_part_ns(filter, event->time_ns, end_ns - event->time_ns);
+        }
+    }
     return visits;
 }
 
@@ -265,15 +285,20 @@ static void check_finder(const struct model *model, struct trace *trace,
     trace_zone_finder_close(finder);
 }
 
+static void check_summaries(const struct model *model, struct trace *trace,
+                            const struct trace_filter *filter) {
+    struct visits wanted = model_totals(model, filter), got = {0};
+    trace_summarize_zones(trace, filter, add_summary, &got);
+    assert_memory_equal(got.totals.sites, wanted.totals.sites, sizeof got.totals.sites);
+}
+
 static void check_filter(const struct model *model, struct trace *trace,
                          const struct trace_filter *filter) {
     check_stream(model, trace_zones_open(trace, filter), filter, starts_in);
     check_stream(model, trace_zones_open_overlapping(trace, filter), filter, overlaps);
     check_stream(model, trace_zones_open_unended(trace, filter), filter, never_ends);
     check_finder(model, trace, filter);
-    struct visits wanted = model_totals(model, filter), got = {0};
-    trace_summarize_zones(trace, filter, add_summary, &got);
-    assert_memory_equal(got.totals.sites, wanted.totals.sites, sizeof got.totals.sites);
+    check_summaries(model, trace, filter);
 }
 
 static void check_outlines(const struct model *model, struct trace *trace) {
@@ -298,6 +323,14 @@ static void random_tracks_round_trip(void **state) {
             part.from_ns = (int64_t)random_below(&model.random, (uint64_t)trace_end_ns(trace) / 4);
             part.to_ns = part.from_ns * 4;
             check_filter(&model, trace, &part);
+        }
+        for (size_t i = 0; i < 20; i++) {
+            const struct model_track *track = &model.tracks[1];
+            size_t first = random_below(&model.random, track->innermost.count - 100);
+            check_summaries(
+                &model, trace,
+                &(struct trace_filter){.from_ns = track->innermost.items[first].time_ns,
+                                       .to_ns = track->innermost.items[first + i].time_ns + 1});
         }
         check_outlines(&model, trace);
         trace_close(trace);

@@ -17,5 +17,5 @@ struct fiber_stats {
     size_t count, capacity;
 };
 
-// Of the runs that start in the filter's range, and whose thread or fiber it selects.
+// Of the runs whose thread or fiber the filter selects. Sums have only what lies within its range.
 struct fiber_stats fiber_stats_compute(struct trace *trace, const struct trace_filter *filter);

@@ -7,6 +7,7 @@
 struct span_stat {
     const char *name;
     struct distribution durations; // of those that ended
+    int64_t total_ns;              // their parts within the range
     uint64_t unended, moved;       // the latter ended on another thread
     int64_t longest_start_ns;
     uint64_t longest_id;
@@ -17,6 +18,6 @@ struct span_stats {
     size_t count, capacity;
 };
 
-// Of the spans that begin in the filter's range, on its threads.
+// Of the spans that touch the filter's range, and began on its threads.
 struct span_stats span_stats_compute(struct trace *trace, const struct trace_filter *filter);
 void span_stats_free(struct span_stats *stats);

@@ -4,10 +4,13 @@
 #include "analysis/distribution.h"
 #include "base/array.h"
 
+// Durations are those of whole events. The sums have only what lies within the range, and count an
+// event inside another of the same name once.
 struct call_stat {
     const char *name;
     uint32_t context, kind; // of GPU zones
     struct distribution durations;
+    int64_t total_ns;
     int64_t self_ns;     // of calls: without the calls that they made
     uint64_t unfinished; // calls that did not return
     struct trace_event longest;
@@ -19,9 +22,10 @@ struct call_stats {
     int64_t self_ns;
 };
 
-// Of those that start in the filter's range.
+// Of those that touch the filter's range.
 struct call_stats call_stats_compute(struct trace *trace, const struct trace_filter *filter);
-// The same, while `watch`, unless it is NULL, is shown all calls of the filter's threads.
+// The same, while `watch`, unless it is NULL, is shown all calls of the filter's threads, last
+// first.
 typedef void call_watcher(void *context, const struct trace *trace, const struct trace_call *call);
 struct call_stats call_stats_compute_watched(struct trace *trace, const struct trace_filter *filter,
                                              call_watcher *watch, void *context);

@@ -73,6 +73,8 @@ static struct figure typical_time(int64_t ns, double doubt_ns, uint64_t count, d
 static void add_durations(struct measuring *measuring, const char *name, struct duration_stats all,
                           int64_t self_ns) {
     struct figure *of = figures_named(measuring, "", name, strlen(name));
+    double whole_ns =
+        of[MEASURE_MEAN].value * of[MEASURE_COUNT].value + (double)all.mean_ns * (double)all.count;
     if ((double)all.count > of[MEASURE_COUNT].value) {
         double median = (double)all.median_ns;
         of[MEASURE_MEAN] = typical_time(all.mean_ns, (double)all.mean_ns - median, all.count, 0);
@@ -85,7 +87,7 @@ static void add_durations(struct measuring *measuring, const char *name, struct 
     of[MEASURE_COUNT].value += (double)all.count;
     of[MEASURE_TOTAL].value += (double)all.total_ns;
     of[MEASURE_SELF].value += (double)self_ns;
-    of[MEASURE_MEAN].value = of[MEASURE_TOTAL].value / fmax(of[MEASURE_COUNT].value, 1);
+    of[MEASURE_MEAN].value = whole_ns / fmax(of[MEASURE_COUNT].value, 1);
 }
 
 static void measure_frames(struct measuring *measuring) {
@@ -102,7 +104,9 @@ static void measure_zones(struct measuring *measuring) {
     struct zone_stats stats =
         zone_stats_summarize(measuring->run->trace, &measuring->run->filter, ZONES_BY_SELF);
     ARRAY_EACH (zone, &stats.names)
-        add_durations(measuring, zone->name, distribution_stats(&zone->durations), zone->self_ns);
+        add_durations(measuring, zone->name,
+                      distribution_stats_with_total(&zone->durations, zone->total_ns),
+                      zone->self_ns);
     zone_stats_free(&stats);
 }
 
@@ -110,8 +114,9 @@ static void measure_calls(struct measuring *measuring, bool are_on_gpu) {
     struct call_stats stats = (are_on_gpu ? gpu_stats_compute : call_stats_compute)(
         measuring->run->trace, &measuring->run->filter);
     ARRAY_EACH (call, &stats.rows)
-        add_durations(measuring, call->name, distribution_stats(&call->durations),
-                      are_on_gpu ? call->durations.total_ns : call->self_ns);
+        add_durations(measuring, call->name,
+                      distribution_stats_with_total(&call->durations, call->total_ns),
+                      are_on_gpu ? call->total_ns : call->self_ns);
     call_stats_free(&stats);
 }
 

@@ -51,11 +51,11 @@ uint64_t median_zone_find(struct trace *trace, const struct trace_zone *zone,
     struct hunt hunt = {
         .trace = trace, .name = trace_site(trace, zone->site)->name, .near_ns = zone->start_ns};
     struct trace_filter filter = TRACE_EVERYTHING;
-    trace_summarize_zones(trace, &filter, add_durations, &hunt);
+    trace_summarize_starting_zones(trace, &filter, add_durations, &hunt);
     struct duration_stats stats = distribution_stats(&hunt.durations);
     distribution_free(&hunt.durations);
     hunt.median_ns = stats.median_ns;
-    trace_summarize_zones(trace, &filter, find_block, &hunt);
+    trace_summarize_starting_zones(trace, &filter, find_block, &hunt);
 
     *median = *zone;
     filter.thread = hunt.thread;

@@ -26,6 +26,7 @@ static void add_summary(void *context, const struct trace_site_summary *summary)
         stat->longest_site = summary->site;
     }
     distribution_add(&stat->durations, summary);
+    add_capped(&stat->total_ns, summary->covered_ns);
     add_capped(&stat->self_ns, summary->self_ns);
     add_capped(&stats->self_ns, summary->self_ns);
     stats->count += summary->count;
@@ -33,28 +34,37 @@ static void add_summary(void *context, const struct trace_site_summary *summary)
 
 static void add_stalls(struct gathering *gathering, struct trace *trace,
                        const struct trace_filter *filter) {
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_STALLS, filter);
+    struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_STALLS, filter);
     for (const struct trace_stall *stall; (stall = trace_rows_next(rows));) {
         const char *name = trace_site(trace, stall->site)->name;
         uint64_t position = stall->site ? map_get(&gathering->numbers, (uintptr_t)name) : 0;
         if (!position)
             continue;
-        add_capped(&gathering->stats.names.items[position - 1].stalled_ns, stall->dur_ns);
-        add_capped(&gathering->stats.stalled_ns, stall->dur_ns);
+        int64_t part_ns = range_part_ns(filter, stall->time_ns, stall->dur_ns);
+        add_capped(&gathering->stats.names.items[position - 1].stalled_ns, part_ns);
+        add_capped(&gathering->stats.stalled_ns, part_ns);
     }
     trace_rows_close(rows);
 }
 
+static bool may_have_reentries(const struct zone_stats *stats) {
+    ARRAY_EACH (stat, &stats->names)
+        if (stat->total_ns != stat->durations.total_ns)
+            return true;
+    return false;
+}
+
 static void add_waits(struct gathering *gathering, struct trace *trace,
                       const struct trace_filter *filter) {
-    struct trace_filter onwards = *filter; // a zone counts whole, also beyond the range
-    onwards.to_ns = INT64_MAX;
-    struct wait_index index = wait_index_load(trace, &onwards);
+    struct wait_index index = wait_index_load(trace, filter);
     struct trace_zones *zones = wait_index_open_zones(&index, filter);
+    if (may_have_reentries(&gathering->stats))
+        trace_zones_mark_reentries(zones);
     for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
         struct off_cpu off =
-            wait_index_between(&index, zone->thread, zone->start_ns, zone->start_ns + zone->dur_ns);
-        if ((!off.preempted_ns && !off.blocked_ns) || zone->start_ns < filter->from_ns)
+            wait_index_between(&index, zone->thread, max_i64(zone->start_ns, filter->from_ns),
+                               min_i64(zone->start_ns + zone->dur_ns, filter->to_ns));
+        if ((!off.preempted_ns && !off.blocked_ns) || zone->is_reentered)
             continue;
         uint64_t position =
             map_get(&gathering->numbers, (uintptr_t)trace_site(trace, zone->site)->name);
@@ -69,7 +79,7 @@ static double size_in_order(const struct zone_stat *stat, enum zone_order order)
     const struct distribution *durations = &stat->durations;
     switch (order) {
     case ZONES_BY_TOTAL:
-        return (double)durations->total_ns;
+        return (double)stat->total_ns;
     case ZONES_BY_COUNT:
         return (double)durations->count;
     case ZONES_BY_MEAN:

@@ -5,12 +5,12 @@
 #include "analysis/waits/wait_index.h"
 #include "base/array.h"
 
-// A zone inside another of the same name counts again in the total, as it does in the count and
-// the mean. Self time never counts twice, so shares and the usual order rest on that.
+// Durations are those of whole zones. The sums have only what lies within the range, and count a
+// zone inside another of the same name once.
 struct zone_stat {
     const char *name;
     struct distribution durations;
-    int64_t self_ns;
+    int64_t total_ns, self_ns;
     int64_t stalled_ns;     // the part of `self_ns` spent waiting for the recorder
     struct off_cpu off_cpu; // the part of the total that was not spent running
     int64_t longest_start_ns;
@@ -26,7 +26,7 @@ struct zone_stats {
 
 enum zone_order { ZONES_BY_SELF, ZONES_BY_TOTAL, ZONES_BY_COUNT, ZONES_BY_MEAN, ZONES_BY_MAX };
 
-// Of the zones that start in the filter's range, largest first.
+// Of the zones that touch the filter's range, largest first.
 struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
                                      enum zone_order order);
 // The same without `off_cpu`, for which most blocks would have to be decoded.

@@ -50,7 +50,7 @@ static void add_zones(void *context, const struct trace_zone *zones, size_t coun
         struct level *path = gathering->path.items;
         path[zone->depth].site = zone->site;
         known = min_u64(known, zone->depth);
-        if (!zone_starts_in(zone, gathering->filter))
+        if (!zone_touches(zone, gathering->filter))
             continue;
         uint32_t node = known ? path[known - 1].node : 0;
         for (; known <= zone->depth; known++)

@@ -3,5 +3,6 @@
 
 #include "analysis/trees/call_tree.h"
 
-// Of the zones that start in the filter's range: a cost is their self time and number. Finished.
+// Of the zones that touch the filter's range: a cost is their self time within it, and their
+// number. Finished.
 struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter);

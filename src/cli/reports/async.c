@@ -74,7 +74,8 @@ void report_spans(struct report *report) {
     BEGIN_TABLE(report, "spans", columns);
     for (size_t i = 0; i < shown; i++) {
         const struct span_stat *stat = &stats.items[i];
-        struct duration_stats durations = distribution_stats(&stat->durations);
+        struct duration_stats durations =
+            distribution_stats_with_total(&stat->durations, stat->total_ns);
         PUT_ROW(report, value_text(stat->name), DURATION_VALUES(durations),
                 value_integer(stat->longest_start_ns), value_integer((int64_t)stat->longest_id),
                 value_count(stat->moved), value_count(stat->unended));

@@ -30,7 +30,7 @@ static void put_functions(struct report *report, const struct call_stats *stats,
     BEGIN_TABLE(report, "calls", columns);
     for (size_t i = 0; i < shown; i++) {
         const struct call_stat *row = &stats->rows.items[i];
-        struct duration_stats times = distribution_stats(&row->durations);
+        struct duration_stats times = distribution_stats_with_total(&row->durations, row->total_ns);
         PUT_ROW(report, value_integer(times.total_ns), value_integer(row->self_ns),
                 value_share(row->self_ns, stats->self_ns), value_count(times.count),
                 value_integer(times.mean_ns), value_integer(times.median_ns),
@@ -60,9 +60,9 @@ static void put_stalling_calls(struct report *report, const struct call_stats *s
     ARRAY_EACH (row, &stats->rows) {
         const char *reason = gl_function_named(row->name).stall;
         if (reason)
-            PUT_ROW(report, value_integer(row->durations.total_ns),
-                    value_count(row->durations.count), value_integer(row->durations.max_ns),
-                    value_integer(row->longest.time_ns), value_text(reason), value_text(row->name));
+            PUT_ROW(report, value_integer(row->total_ns), value_count(row->durations.count),
+                    value_integer(row->durations.max_ns), value_integer(row->longest.time_ns),
+                    value_text(reason), value_text(row->name));
     }
     document_end_table(report->out);
 }

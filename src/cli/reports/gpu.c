@@ -37,7 +37,7 @@ static void put_part(struct report *report, const struct call_stats *stats,
         if (!left || !belongs(row, part))
             continue;
         left--;
-        struct duration_stats times = distribution_stats(&row->durations);
+        struct duration_stats times = distribution_stats_with_total(&row->durations, row->total_ns);
         PUT_ROW(report, value_integer(times.total_ns), value_count(times.count),
                 value_integer(times.mean_ns), value_integer(times.median_ns),
                 value_integer(times.p99_ns), value_integer(times.max_ns),

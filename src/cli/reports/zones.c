@@ -30,7 +30,8 @@ static const struct column columns[] = {
 };
 
 static void put_zone(struct report *report, const struct zone_stat *zone, int64_t all_ns) {
-    struct duration_stats durations = distribution_stats(&zone->durations);
+    struct duration_stats durations =
+        distribution_stats_with_total(&zone->durations, zone->total_ns);
     const struct trace_site *site = trace_site(report->trace, zone->longest_site);
     struct value share = value_share(zone->self_ns, all_ns);
     struct time_split split = time_split_of(report, durations.total_ns, zone->off_cpu);
@@ -70,7 +71,7 @@ static void put_time_off_cpu(struct report *report, const struct zone_stats *sta
     bool has_table = false;
     for (size_t i = 0; i < shown; i++) {
         const struct zone_stat *zone = &stats->names.items[i];
-        int64_t total_ns = zone->durations.total_ns;
+        int64_t total_ns = zone->total_ns;
         struct time_split split = time_split_of(report, total_ns, zone->off_cpu);
         if (split.running.type == VALUE_NULL ||
             split.running.integer >= total_ns - total_ns / NOTABLE_PART)

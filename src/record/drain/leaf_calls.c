@@ -68,8 +68,9 @@ static void write_batch(struct stream *stream, const struct batch *batch, size_t
         {offsetof(struct trace_call, result), .texts = batch->results,
          .text_bytes = (size_t)(end->results - batch->results)},
     };
-    trace_writer_add_alike(stream->context->writer, TRACE_CALLS,
-                           &(struct alike_rows){count, &model, varying, COUNT_OF(varying)});
+    trace_writer_add_alike(
+        stream->context->writer, TRACE_CALLS,
+        &(struct alike_rows){count, &model, varying, COUNT_OF(varying), batch->durs_ns[count - 1]});
 }
 
 uint32_t leaf_calls_read(struct stream *stream, const uint64_t *words, uint32_t count) {

@@ -19,7 +19,8 @@ static void put_histogram(struct json *out, const struct distribution *durations
 
 static void put_zone(struct request *request, const char *key, const struct zone_stat *zone) {
     struct json *out = &request->out;
-    struct duration_stats durations = distribution_stats(&zone->durations);
+    struct duration_stats durations =
+        distribution_stats_with_total(&zone->durations, zone->total_ns);
     const struct trace_site *site = trace_site(request->trace, zone->longest_site);
     json_open(out, key, '{');
     json_name(out, "name", zone->name);

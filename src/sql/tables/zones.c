@@ -6,9 +6,7 @@ static uint64_t count_zones(const struct sql_table *table, struct trace *trace) 
     return trace_zone_count(trace);
 }
 
-static void *open_zones(const struct sql_table *table, struct sql_source *source,
-                        const struct sql_bounds *bounds) {
-    (void)table;
+static struct trace_zones *open_within(struct sql_source *source, const struct sql_bounds *bounds) {
     struct trace_filter filter = sql_bounds_filter(bounds);
     // No zone starts after its end.
     if (bounds->of[ROLE_END].most < filter.to_ns)
@@ -17,6 +15,15 @@ static void *open_zones(const struct sql_table *table, struct sql_source *source
         return trace_zones_open(source->trace, &filter);
     filter.from_ns = bounds->of[ROLE_END].least;
     return trace_zones_open_overlapping(source->trace, &filter);
+}
+
+// Finding the last column takes time.
+static void *open_zones(const struct sql_table *table, struct sql_source *source,
+                        const struct sql_bounds *bounds) {
+    struct trace_zones *zones = open_within(source, bounds);
+    if (bounds->used_columns >> (table->column_count - 1) & 1)
+        trace_zones_mark_reentries(zones);
+    return zones;
 }
 
 static const void *next_zone(void *scan) {
@@ -77,6 +84,7 @@ static const struct sql_column columns[] = {
     {"end_ns", VALUE_INTEGER, .compute = end_ns, .role = ROLE_END},
     {"color", VALUE_INTEGER, .compute = color},
     {"stack", SQL_MEMBER(struct trace_zone, stack), .is_optional = true},
+    {"reentered", SQL_MEMBER(struct trace_zone, is_reentered)},
 };
 
 const struct sql_table sql_zones = {.name = "zones",

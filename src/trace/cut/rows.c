@@ -2,11 +2,12 @@
 #include "trace/cut/cutter.h"
 
 #include "trace/loss_sums.h"
+#include "trace/range.h"
 
 struct table {
     enum trace_table id;
     const struct schema *schema;
-    const struct field *duration, *inner, *ended, *end_thread; // NULL where it has none
+    const struct field *duration, *ended, *end_thread; // NULL where it has none
 };
 
 static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
@@ -21,35 +22,45 @@ static void write_event(struct cutter *cutter, const struct table *table, union 
     ++*(table->id == TRACE_SAMPLES ? &cutter->counts.samples : &cutter->counts.other_events);
 }
 
-// False if it was over before the range.
-static bool shorten(const struct cutter *cutter, const struct table *table, union any_row *row) {
+static void shorten(const struct cutter *cutter, const struct table *table, union any_row *row) {
     int64_t start_ns = row->event.time_ns;
-    int64_t end_ns = start_ns + (int64_t)(field_load(table->duration, row) % TRACE_TIME_LIMIT);
+    int64_t end_ns = start_ns + (int64_t)field_load(table->duration, row);
     uint64_t dur_ns = (uint64_t)(cut_time(cutter, end_ns) - cut_time(cutter, start_ns));
     field_store(table->duration, row, dur_ns);
-    if (table->inner)
-        field_store(table->inner, row, min_u64(field_load(table->inner, row), dur_ns));
     if (table->ended && end_ns > cutter->end_ns)
         field_store(table->ended, row, 0);
     if (table->end_thread && end_ns > cutter->end_ns)
         field_store(table->end_thread, row, 0);
     if (start_ns < cutter->range.from_ns)
         row->event.thread = cut_thread_at(cutter, row->event.thread, start_ns);
-    return start_ns >= cutter->range.from_ns || end_ns > cutter->range.from_ns;
+}
+
+// A call comes after those that it made. `sums` has their time, by thread and depth.
+static void count_inner_calls(struct map *sums, uint32_t thread, struct trace_call *call) {
+    uint64_t inner = map_pair_key(thread, call->depth + 1), own = map_pair_key(thread, call->depth);
+    uint64_t inner_ns = map_get(sums, inner);
+    call->inner_ns = (int64_t)min_u64(inner_ns, (uint64_t)call->dur_ns);
+    if (inner_ns)
+        map_remove(sums, inner);
+    if (call->depth && call->dur_ns)
+        map_put(sums, own, map_get(sums, own) + (uint64_t)call->dur_ns);
 }
 
 static void copy_table(struct cutter *cutter, const struct table *table) {
-    struct trace_filter filter = cutter->range;
-    if (table->duration)
-        filter.from_ns = INT64_MIN;
-    struct trace_rows *rows = trace_rows_open(cutter->trace, table->id, &filter);
-    for (const void *next; (next = trace_rows_next(rows));) {
+    struct map inner_sums = {0};
+    struct trace_rows *rows = (table->duration ? trace_rows_open_touching : trace_rows_open)(
+        cutter->trace, table->id, &cutter->range);
+    for (const struct trace_event *next; (next = trace_rows_next(rows));) {
         union any_row row;
         memcpy(&row, next, table->schema->row_size);
-        if (!table->duration || shorten(cutter, table, &row))
-            write_event(cutter, table, &row);
+        if (table->duration)
+            shorten(cutter, table, &row);
+        if (table->id == TRACE_CALLS)
+            count_inner_calls(&inner_sums, next->thread, (void *)&row);
+        write_event(cutter, table, &row);
     }
     trace_rows_close(rows);
+    map_free(&inner_sums);
 }
 
 // A counter keeps its value until it gets the next, so each starts with its last from before.
@@ -104,10 +115,7 @@ void cut_rows(struct cutter *cutter) {
         const struct schema *schema = schema_of(id);
         if (!schema)
             continue;
-        struct table table = {id,
-                              schema,
-                              schema_field(schema, "dur_ns"),
-                              schema_field(schema, "inner_ns"),
+        struct table table = {id, schema, schema_field(schema, "dur_ns"),
                               schema_field(schema, id == TRACE_LOCK_WAITS ? "acquired" : "ended"),
                               schema_field(schema, "end_thread")};
         if (id == TRACE_COUNTERS)

@@ -14,6 +14,7 @@ static struct site_tally *start_tally(struct site_summary_builder *builder, uint
         ARRAY_PUSH(&builder->tallies, memory_zeroed(1, sizeof(struct site_tally)));
     struct site_tally *tally = builder->tallies.items[builder->used++];
     tally->figures = (struct site_figures){.site = site, .min_ns = INT64_MAX, .max_ns = -1};
+    tally->nesting = (struct site_nesting){0};
     map_put(&builder->tally_by_site, site, (uintptr_t)tally);
     return tally;
 }
@@ -48,6 +49,13 @@ bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns)
     for (size_t i = 0; i < builder->used; i++) {
         struct site_tally *tally = builder->tallies.items[i];
         const struct site_figures *summary = &tally->figures;
+        if (tally->nesting.is_parent) {
+            struct bytes *parents = &builder->columns[SUMMARY_PARENTS];
+            bytes_put_varint(parents, summary->site);
+            bytes_put_varint(parents, (uint64_t)tally->nesting.reentered_ns);
+        }
+        if (summary->max_ns < 0)
+            continue; // none of its zones has ended
         const int64_t figures[] = {summary->site,
                                    summary->total_ns,
                                    summary->child_ns,
@@ -93,15 +101,33 @@ static bool decode_buckets(struct site_summaries *summaries, struct trace_site_s
     return summary->count > 0;
 }
 
+// They come in the order of the sites, among which some are missing.
+static bool decode_parents(struct site_summaries *summaries, struct byte_reader *parents) {
+    size_t next = 0;
+    while (byte_reader_left(parents)) {
+        uint32_t site = (uint32_t)read_varint(parents);
+        int64_t reentered_ns = read_span(parents);
+        ARRAY_PUSH(&summaries->parents, site);
+        if (!reentered_ns)
+            continue;
+        while (next < summaries->sites.count && summaries->sites.items[next].site != site)
+            next++;
+        if (next == summaries->sites.count || reentered_ns > summaries->sites.items[next].total_ns)
+            return false;
+        summaries->sites.items[next++].covered_ns -= reentered_ns;
+    }
+    return !parents->failed;
+}
+
 bool site_summaries_decode(struct site_summaries *summaries, const struct block_header *header,
                            struct byte_reader *columns) {
     struct byte_reader *sites = &columns[SUMMARY_SITES];
-    summaries->sites.count = summaries->buckets.count = 0;
+    summaries->sites.count = summaries->buckets.count = summaries->parents.count = 0;
     ARRAY_RESERVE(&summaries->buckets, byte_reader_left(&columns[SUMMARY_BUCKET_GAPS]) + 1);
     while (byte_reader_left(sites)) {
         struct trace_site_summary summary = {.thread = header->track};
         summary.site = (uint32_t)read_varint(sites);
-        summary.total_ns = read_span(sites);
+        summary.covered_ns = summary.total_ns = read_span(sites);
         summary.self_ns = summary.total_ns - read_span(sites);
         summary.min_ns = read_span(sites);
         summary.max_ns = read_span(sites);
@@ -111,10 +137,11 @@ bool site_summaries_decode(struct site_summaries *summaries, const struct block_
             return false;
         ARRAY_PUSH(&summaries->sites, summary);
     }
-    return true;
+    return decode_parents(summaries, &columns[SUMMARY_PARENTS]);
 }
 
 void site_summaries_free(struct site_summaries *summaries) {
     ARRAY_FREE(&summaries->sites);
     ARRAY_FREE(&summaries->buckets);
+    ARRAY_FREE(&summaries->parents);
 }

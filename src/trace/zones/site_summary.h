@@ -6,7 +6,13 @@
 #include "trace/columns.h"
 #include "trace/zones.h"
 
-enum { SUMMARY_SITES, SUMMARY_BUCKET_GAPS, SUMMARY_BUCKET_COUNTS, SUMMARY_COLUMNS };
+enum {
+    SUMMARY_SITES,
+    SUMMARY_BUCKET_GAPS,
+    SUMMARY_BUCKET_COUNTS,
+    SUMMARY_PARENTS,
+    SUMMARY_COLUMNS
+};
 
 enum { RECENT_TALLIES = 256 };
 
@@ -17,6 +23,12 @@ struct site_figures {
 
 struct site_tally {
     struct site_figures figures;
+    struct site_nesting {
+        bool is_parent; // one of its zones was open around others, or may have been
+        uint32_t open;
+        int64_t total_at_entry_ns; // when the outermost of those began
+        int64_t reentered_ns;      // the part of the total that lay inside such zones
+    } nesting;
     uint32_t buckets[HISTOGRAM_BUCKETS];
 };
 
@@ -59,6 +71,18 @@ static inline void site_tally_add(struct site_tally *tally, int64_t start_ns, in
     tally->buckets[dur_ns < HISTOGRAM_EXACT ? dur_ns : histogram_bucket((uint64_t)dur_ns)]++;
 }
 
+// Around the zones inside one of this site. So those that have none inside cost nothing more.
+static inline void site_tally_enter(struct site_tally *tally) {
+    tally->nesting.is_parent = true;
+    if (!tally->nesting.open++)
+        tally->nesting.total_at_entry_ns = tally->figures.total_ns;
+}
+
+static inline void site_tally_leave(struct site_tally *tally) {
+    if (!--tally->nesting.open)
+        tally->nesting.reentered_ns += tally->figures.total_ns - tally->nesting.total_at_entry_ns;
+}
+
 // Fills `columns`. False if there are too many sites for a summary to be worth having.
 bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns);
 void site_summary_builder_free(struct site_summary_builder *builder);
@@ -67,6 +91,7 @@ void site_summary_builder_free(struct site_summary_builder *builder);
 struct site_summaries {
     ARRAY(struct trace_site_summary) sites;
     ARRAY(struct trace_bucket) buckets;
+    ARRAY(uint32_t) parents; // the sites that may have had zones inside
 };
 
 // False if the columns are malformed.

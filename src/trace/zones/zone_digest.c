@@ -23,13 +23,19 @@ static inline uint64_t take_varint(const uint8_t **next) {
     return value;
 }
 
+static inline struct site_tally *tally_of(struct site_summary_builder *summary, uint32_t site) {
+    struct site_tally *tally = site_summary_recent(summary, site);
+    return tally ? tally : site_summary_find(summary, site);
+}
+
 __attribute__((always_inline)) static inline void add_zone(struct digest digest,
                                                            struct tile_column *column,
                                                            struct open_zone zone, size_t depth,
-                                                           int64_t dur_ns) {
-    struct site_tally *tally = site_summary_recent(digest.summary, zone.site);
-    site_tally_add(tally ? tally : site_summary_find(digest.summary, zone.site), zone.start_ns,
-                   dur_ns, zone.child_ns);
+                                                           int64_t dur_ns, bool is_parent) {
+    struct site_tally *tally = tally_of(digest.summary, zone.site);
+    if (is_parent)
+        site_tally_leave(tally);
+    site_tally_add(tally, zone.start_ns, dur_ns, zone.child_ns);
     if (__builtin_expect(tile_column_add(column, depth, zone.site, zone.start_ns, dur_ns), 1))
         return;
     struct trace_zone whole = {
@@ -78,7 +84,7 @@ static void add_ended_zones(struct digest digest) {
             at.time_ns += (int64_t)take_varint(&at.ends);
             zone.child_ns += child_ns;
             child_ns = at.time_ns - zone.start_ns;
-            add_zone(digest, &column, zone, depth, child_ns);
+            add_zone(digest, &column, zone, depth, child_ns, true);
         }
         if (!at.site)
             break;
@@ -92,10 +98,11 @@ static void add_ended_zones(struct digest digest) {
                 decoder->open.items[depth - 1].child_ns += child_ns;
             child_ns = 0;
             decoder->open.items[depth++] = zone;
+            site_tally_enter(tally_of(digest.summary, zone.site));
             continue;
         }
         int64_t dur_ns = (int64_t)take_varint(&at.ends);
-        add_zone(digest, &column, zone, depth, dur_ns);
+        add_zone(digest, &column, zone, depth, dur_ns, false);
         at.time_ns += dur_ns;
         child_ns += dur_ns;
         if (ends_due-- == STEP_MANY_ENDS)
@@ -109,9 +116,12 @@ static void add_ended_zones(struct digest digest) {
 
 void zone_digest(struct zone_decoder *decoder, struct site_summary_builder *summary,
                  struct tile *tile) {
+    ARRAY_EACH (zone, &decoder->open)
+        site_tally_enter(tally_of(summary, zone->site));
     add_ended_zones((struct digest){decoder, summary, tile});
     while (decoder->open.count) {
         struct trace_zone zone = zone_decoder_abandon(decoder, tile->last_ns);
+        site_tally_leave(tally_of(summary, zone.site));
         tile_add_piece(tile, zone_piece_of(decoder, &zone));
     }
 }

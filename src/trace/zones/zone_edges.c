@@ -18,11 +18,6 @@ struct walk {
     struct track *tracks; // by thread
 };
 
-static bool overlaps(const struct trace_filter *filter, const struct trace_zone *zone) {
-    return zone->start_ns < filter->to_ns && trace_filter_has_thread(filter, zone->thread) &&
-           (zone->start_ns >= filter->from_ns || zone->start_ns + zone->dur_ns > filter->from_ns);
-}
-
 static void begin_zone(struct walk *walk, uint32_t thread, struct open_zone open) {
     struct track *track = &walk->tracks[thread];
     struct trace_zone zone = {.start_ns = open.start_ns,
@@ -68,7 +63,7 @@ static void visit_run(struct walk *walk) {
     struct track *track = &walk->tracks[decoder->track];
     abandon_down_to(walk, decoder->track, count_still_open(track, decoder));
     for (struct trace_zone zone; zone_decoder_read(decoder, &zone, 1);) {
-        if (!overlaps(walk->filter, &zone))
+        if (!zone_touches(&zone, walk->filter))
             continue;
         zone.site = checked_id(walk->reader.trace, TRACE_SITES, zone.site);
         zone.stack = checked_id(walk->reader.trace, TRACE_STACKS, zone.stack);
@@ -86,12 +81,14 @@ static void visit_left_open(struct walk *walk) {
     const struct trace *trace = walk->reader.trace;
     for (size_t i = trace->left_open.count; i--;) {
         const struct trace_zone *zone = &trace->left_open.items[i];
-        if (overlaps(walk->filter, zone) && walk->tracks[zone->thread].begun.count == zone->depth)
+        if (zone_touches(zone, walk->filter) &&
+            walk->tracks[zone->thread].begun.count == zone->depth)
             begin_zone(walk, zone->thread,
                        (struct open_zone){.start_ns = zone->start_ns, .site = zone->site});
     }
     ARRAY_EACH (zone, &trace->left_open) {
-        if (!overlaps(walk->filter, zone) || walk->tracks[zone->thread].begun.count <= zone->depth)
+        if (!zone_touches(zone, walk->filter) ||
+            walk->tracks[zone->thread].begun.count <= zone->depth)
             continue;
         abandon_down_to(walk, zone->thread, (size_t)zone->depth + 1);
         end_zone(walk, zone);

@@ -55,6 +55,7 @@ void zones_find_left_open(struct trace *trace) {
     for (size_t i = 0; i < trace->blocks.count; i++)
         if (wanted[i] && zone_reader_load(&reader, &trace->blocks.items[i]))
             take_left_open(&reader, last_runs);
+    reentries_mark(&reader.reentries, trace, trace->left_open.items, trace->left_open.count, NULL);
     zone_reader_free(&reader);
     free(wanted);
     free(last_runs);

@@ -1,16 +1,16 @@
 // Visits zones together with those around them, which the decoder knows as each one ends.
-#include "trace/zones/zone_reader.h"
+#include "trace/zones/zone_clipper.h"
 
 struct walk {
-    struct zone_reader reader;
+    struct zone_clipper clipper;
     trace_path_visitor *visit;
     void *context;
     ARRAY(uint32_t) sites;
 };
 
 static void visit_run(struct walk *walk) {
-    struct zone_reader *reader = &walk->reader;
-    for (size_t count; (count = zone_reader_read(reader));) {
+    struct zone_reader *reader = &walk->clipper.reader;
+    for (size_t count; (count = zone_clipper_read(&walk->clipper));) {
         size_t depth = reader->zones[count - 1].depth;
         ARRAY_RESERVE(&walk->sites, depth + 1);
         while (depth--)
@@ -22,20 +22,22 @@ static void visit_run(struct walk *walk) {
 
 // Each thread's are listed from the innermost outwards, so the last has none around it.
 static void visit_left_open(struct walk *walk) {
-    const struct trace *trace = walk->reader.trace;
-    if (trace->left_open.count)
-        walk->visit(walk->context, trace->left_open.items, trace->left_open.count, NULL);
+    struct zone_clipper *clipper = &walk->clipper;
+    zone_clipper_take_left_open(clipper);
+    if (clipper->left_open.count)
+        walk->visit(walk->context, clipper->left_open.items, clipper->left_open.count, NULL);
 }
 
 void trace_walk_zone_paths(struct trace *trace, const struct trace_filter *filter,
                            trace_path_visitor *visit, void *context) {
-    struct walk walk = {.reader.trace = trace, .visit = visit, .context = context};
+    struct walk walk = {
+        .clipper = {.reader.trace = trace, .range = filter}, .visit = visit, .context = context};
     ARRAY_EACH (block, &trace->blocks)
         if (block->header.type == BLOCK_ZONES && block_is_selected(trace, block, filter) &&
-            zone_reader_load(&walk.reader, block))
-            while (zone_reader_next_run(&walk.reader))
+            zone_reader_load(&walk.clipper.reader, block))
+            while (zone_reader_next_run(&walk.clipper.reader))
                 visit_run(&walk);
     visit_left_open(&walk);
     ARRAY_FREE(&walk.sites);
-    zone_reader_free(&walk.reader);
+    zone_clipper_free(&walk.clipper);
 }

@@ -18,11 +18,18 @@ bool zone_reader_next_run(struct zone_reader *reader) {
 }
 
 size_t zone_reader_read(struct zone_reader *reader) {
-    size_t count = zone_decoder_read(&reader->decoder, reader->zones, ZONE_BATCH);
+    return zone_reader_read_up_to(reader, ZONE_BATCH);
+}
+
+size_t zone_reader_read_up_to(struct zone_reader *reader, size_t most) {
+    size_t count = zone_decoder_read(&reader->decoder, reader->zones, most);
     for (size_t i = 0; i < count; i++) {
         reader->zones[i].site = checked_id(reader->trace, TRACE_SITES, reader->zones[i].site);
         reader->zones[i].stack = checked_id(reader->trace, TRACE_STACKS, reader->zones[i].stack);
     }
+    if (reader->marks_reentries)
+        reentries_mark(&reader->reentries, reader->trace, reader->zones, count,
+                       reader->decoder.open.items);
     return count;
 }
 
@@ -35,4 +42,5 @@ struct trace_zone zone_reader_abandon(struct zone_reader *reader, int64_t end_ns
 void zone_reader_free(struct zone_reader *reader) {
     block_loader_free(&reader->loader);
     zone_decoder_free(&reader->decoder);
+    reentries_free(&reader->reentries);
 }

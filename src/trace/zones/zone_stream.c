@@ -47,6 +47,10 @@ void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wan
     zones->context = context;
 }
 
+void trace_zones_mark_reentries(struct trace_zones *zones) {
+    zones->reader.marks_reentries = true;
+}
+
 static bool is_skipped(const struct trace_zones *zones, const struct block_header *header) {
     uint32_t thread = checked_id(zones->reader.trace, TRACE_THREADS, header->track);
     return zones->is_wanted &&
