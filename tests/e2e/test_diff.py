@@ -141,7 +141,7 @@ def write_waiting(weft, side, runs, wall, blocked=0, preempted=0, idle=0, **fact
 
 
 @pytest.mark.parametrize("runs, before, after, regressions", [
-    (1, dict(wall=500, blocked=400), dict(wall=1000, blocked=900), {"wall", "blocked"}),
+    (1, dict(wall=500, blocked=450), dict(wall=950, blocked=900), {"wall", "blocked"}),
     (5, dict(wall=500, blocked=400), dict(wall=550, blocked=450), {"wall", "blocked"}),
     (5, dict(wall=500, idle=400), dict(wall=1000, idle=900), {"wall"}),
     (5, dict(wall=900, blocked=100, idle=700), dict(wall=900, blocked=400, idle=400), {"blocked"}),
@@ -158,6 +158,18 @@ def test_wall_time_and_blocked_time_are_judged(weft, runs, before, after, regres
     answer = diff(weft, "--only", "wall,blocked")
     assert {row["kind"] for row in answer["changes"] if row["regression"]} == regressions
     assert "blocked" not in regressions or verdicts(answer, "blocked")["save"] == "slower!"
+
+
+def test_waits_that_only_ceased_to_pass_for_idle_are_no_regression(weft):
+    for side, has_zones in (("before", True), ("after", False)):
+        sketch = Sketch()
+        sketch.process(end_ns=10**9)
+        thread = sketch.thread("main")
+        sketch.add("waits", thread=thread, time_ns=10, dur_ns=8 * 10**8, ended=1)
+        if has_zones:
+            sketch.zone(thread, "work", 9 * 10**8, 10**9)
+        (weft.folder / side).write_bytes(sketch.encode(10**9))
+    assert verdicts(diff(weft, "--only", "blocked", status=0), "blocked")["[no stack]"] == "new"
 
 
 @pytest.mark.parametrize("options", [[], ["--no-sample"]])

@@ -55,6 +55,7 @@ static void measure_run(struct comparison *comparison, struct trace *trace, enum
         run.filter = pace.range;
         run.scale = 1 / (double)pace.frames;
     }
+    moments_add(&comparison->wall[side], run_wall_ns(&run) * run.scale);
     for (enum diff_kind kind = 0; kind < DIFF_KINDS; kind++)
         if (comparison->tables[kind].is_compared)
             run_measure(&run, kind, &comparison->tables[kind]);
@@ -92,7 +93,8 @@ static void complete_rows(struct comparison *comparison, struct diff_table *tabl
             for (enum measure measure = 0; measure < MEASURE_MEAN; measure++)
                 while (row->changes[measure].sides[side].runs < comparison->runs[side])
                     moments_add(&row->changes[measure].sides[side], 0);
-        if (!is_ignored(row, options))
+        bool has_content = row->is_sum || diff_row_is_on(row, BEFORE) || diff_row_is_on(row, AFTER);
+        if (has_content && !is_ignored(row, options))
             table->rows.items[kept++] = *row;
     }
     table->rows.count = kept;

@@ -93,9 +93,10 @@ struct runs {
 struct comparison {
     size_t runs[SIDES];
     struct moments elapsed[SIDES], frames[SIDES];
-    const char *frame_name; // of the series that all runs have, or NULL
-    bool is_per_frame;      // amounts are of one frame, and not of one run
-    bool guesses_noise;     // there are too few runs to measure it
+    struct moments wall[SIDES]; // of a run or a frame, as amounts are
+    const char *frame_name;     // of the series that all runs have, or NULL
+    bool is_per_frame;          // amounts are of one frame, and not of one run
+    bool guesses_noise;         // there are too few runs to measure it
     struct diff_table tables[DIFF_KINDS];
     size_t regressions, inconclusive;
 };

@@ -14,7 +14,7 @@
 #define SUM_NAME "[all]"
 #define GUESSED_NOISE 0.05       // between runs, as a standard deviation
 #define GUESSED_SINGLE_NOISE 0.1 // of one occurrence
-#define GUESSED_WAIT_NOISE 0.15  // others decide how long a wait takes
+#define GUESSED_WAIT_NOISE 0.1   // others decide how long a wait takes
 #define GUESSED_JITTER_NS 5e6    // of a run of any length, as from a cold cache
 #define BUCKET_NOISE 0.004       // percentiles come from a histogram
 
@@ -141,8 +141,7 @@ static void measure_cpu(struct measuring *measuring) {
     cpu_profile_free(&profile);
 }
 
-// From the start of the first process to the end of the last, without the recorder's own time.
-static double wall_ns_of(const struct run *run) {
+double run_wall_ns(const struct run *run) {
     int64_t from_ns = INT64_MAX, to_ns = INT64_MIN;
     for (uint32_t id = 1; id <= trace_last_id(run->trace, TRACE_PROCESSES); id++) {
         const struct trace_process *process = trace_process(run->trace, id);
@@ -165,7 +164,7 @@ static void measure_wall(struct measuring *measuring) {
     struct wait_profile profile =
         wait_profile_compute(measuring->run->trace, &measuring->run->filter);
     struct figure *of = figures_named(measuring, "", NULL, 0);
-    double ns = wall_ns_of(measuring->run);
+    double ns = run_wall_ns(measuring->run);
     of[MEASURE_COUNT].value = 1;
     of[MEASURE_WALL] =
         (struct figure){.value = ns,
@@ -194,18 +193,21 @@ static struct figure *figures_of_place(struct measuring *measuring,
     return figures_named(measuring, "", name, strlen(name));
 }
 
-// The sum's total is all time that was not idle.
+// A place's total includes its idle waits. The sum's is all time that was not idle.
 static void measure_blocked(struct measuring *measuring) {
     struct wait_profile profile =
         wait_profile_compute(measuring->run->trace, &measuring->run->filter);
     const struct thread_time *total = &profile.total;
-    double wall_ns = wall_ns_of(measuring->run);
+    double wall_ns = run_wall_ns(measuring->run);
     figures_named(measuring, "", NULL, 0)[MEASURE_TOTAL].value =
         (double)total->running_ns + (double)total->preempted_ns + (double)total->blocked_ns;
-    for (size_t i = 0; i < profile.busy_places; i++) {
-        const struct wait_place *place = &profile.places.items[i];
+    ARRAY_EACH (place, &profile.places) {
+        struct figure *of = figures_of_place(measuring, place);
+        of[MEASURE_TOTAL].value += (double)place->cost.weight;
+        if (place->is_idle)
+            continue;
+        add_blocked(of, place->cost, total, wall_ns);
         add_blocked(figures_named(measuring, "", NULL, 0), place->cost, total, wall_ns);
-        add_blocked(figures_of_place(measuring, place), place->cost, total, wall_ns);
     }
     wait_profile_free(&profile);
 }
@@ -266,7 +268,8 @@ bool run_has_kind(struct trace *trace, enum diff_kind kind) {
 }
 
 static void add_to_row(struct diff_row *row, const struct figure *of, const struct run *run) {
-    if (!of[MEASURE_COUNT].value && !of[MEASURE_CPU].value && !row->is_sum)
+    if (!of[MEASURE_COUNT].value && !of[MEASURE_CPU].value && !of[MEASURE_TOTAL].value &&
+        !row->is_sum)
         return;
     for (enum measure measure = 0; measure < MEASURES; measure++) {
         struct moments *moments = &row->changes[measure].sides[run->side];

@@ -79,16 +79,16 @@ void rules_choose_changes(struct comparison *comparison, enum diff_kind kind,
         judging.frame_step = frames * judging.run_share / 2;
     ARRAY_EACH (row, &table->rows)
         busy_ns += row->is_sum ? 0 : row->changes[diff_main_measure(kind)].sides[BEFORE].mean;
-    double run_ns = comparison->elapsed[BEFORE].mean * judging.run_share;
     // Threads that sleep in a zone must not make the others look small.
-    judging.least_ns = options->least_share * fmin(busy_ns, run_ns);
+    judging.least_ns =
+        options->least_share * fmin(busy_ns, comparison->elapsed[BEFORE].mean * judging.run_share);
     ARRAY_EACH (row, &table->rows) {
         if (kind == DIFF_HEAP)
             choose_amounts(&judging, row);
         else if (kind == DIFF_WALL)
             judge_from(&judging, &row->changes[MEASURE_WALL], LEAST_DELAY_NS * judging.run_share);
         else if (kind == DIFF_BLOCKED)
-            choose_blocked(&judging, &row->changes[MEASURE_BLOCKED], run_ns);
+            choose_blocked(&judging, &row->changes[MEASURE_BLOCKED], comparison->wall[BEFORE].mean);
         else if (kind != DIFF_CPU)
             choose_times(&judging, row, kind == DIFF_FRAMES);
         else if (larger_side(&row->changes[MEASURE_CPU]) >= judging.least_ns)
@@ -129,21 +129,27 @@ static bool is_net_growth(const struct diff_table *table, const struct diff_row 
     return net >= change_difference(&row->changes[measure]) / 2;
 }
 
-static double length_of(const struct comparison *comparison, enum side side) {
-    return comparison->elapsed[side].mean /
-           (comparison->is_per_frame ? comparison->frames[side].mean : 1);
+// Waits that passed for idle in one run and not in the other are no growth.
+static double growth_of_waits(const struct diff_table *table, const struct diff_row *row) {
+    double growth = 0;
+    ARRAY_EACH (place, &table->rows)
+        if (!place->is_sum && (row->is_sum || place == row))
+            growth += fmax(0, fmin(change_difference(&place->changes[MEASURE_BLOCKED]),
+                                   change_difference(&place->changes[MEASURE_TOTAL])));
+    return growth;
 }
 
 // A program that keeps a pace sleeps away what it saves, and one that ends sooner with more threads
 // has more of them waiting.
 static bool blocks_longer(const struct comparison *comparison, const struct diff_row *row,
                           double threshold) {
-    const struct change *sums = sum_of(&comparison->tables[DIFF_BLOCKED], row)->changes;
-    return row->changes[MEASURE_BLOCKED].verdict == VERDICT_HIGHER &&
-           sums[MEASURE_BLOCKED].verdict == VERDICT_HIGHER &&
+    const struct diff_table *table = &comparison->tables[DIFF_BLOCKED];
+    const struct change *own = &row->changes[MEASURE_BLOCKED], *sums = sum_of(table, row)->changes;
+    return own->verdict == VERDICT_HIGHER && sums[MEASURE_BLOCKED].verdict == VERDICT_HIGHER &&
+           growth_of_waits(table, row) >= change_difference(own) / 2 &&
            change_difference(&sums[MEASURE_TOTAL]) >=
                change_difference(&sums[MEASURE_BLOCKED]) / 2 &&
-           length_of(comparison, AFTER) >= (1 - threshold) * length_of(comparison, BEFORE);
+           comparison->wall[AFTER].mean >= (1 - threshold) * comparison->wall[BEFORE].mean;
 }
 
 static bool is_regression(const struct comparison *comparison, const struct diff_row *row,

@@ -16,6 +16,8 @@ struct run {
     double scale; // of its amounts
 };
 
+// From the start of the first process to the end of the last, without the recorder's own time.
+double run_wall_ns(const struct run *run);
 // Whether the run could have something of that kind.
 bool run_has_kind(struct trace *trace, enum diff_kind kind);
 // Adds the run's figures to the rows of their names.
