@@ -19,6 +19,20 @@ static const char *skip_blanks(const char *text) {
     return text + strspn(text, " \t\r\n");
 }
 
+// Those of JavaScript, which the JSON's reader allows.
+static const char *skip_comments(const char *text) {
+    for (;;) {
+        text = skip_blanks(text);
+        const char *closing = strncmp(text, "//", 2) == 0   ? "\n"
+                              : strncmp(text, "/*", 2) == 0 ? "*/"
+                                                            : NULL;
+        const char *end = closing ? strstr(text + 2, closing) : NULL;
+        if (!end)
+            return text;
+        text = end + strlen(closing);
+    }
+}
+
 // A folded stack may well start with "[unknown]" or "{closure}".
 static bool starts_like_json(const char *text) {
     char next = *skip_blanks(text + (*text != '\0'));
@@ -46,7 +60,7 @@ static const struct format *format_of(struct source *source, const char *path,
     struct chunk start;
     if (!source_peek(source, &start, error))
         return NULL;
-    const char *text = skip_blanks(start.bytes);
+    const char *text = skip_comments(start.bytes);
     const struct format *format = starts_like_json(text) ? &chrome : format_of_lines(start.bytes);
     if (!format && (*text == '[' || *text == '{'))
         format = &chrome; // which can say where the fault is

@@ -35,6 +35,7 @@ FORMS = {
     "lines": lambda: LINES.replace(",\n", "\n"),
     "escapes": lambda: json.dumps(EVENTS, indent=2),
     "bom": lambda: b"\xef\xbb\xbf" + PLAIN,
+    "comments": lambda: b"// made by hand\n/* [1] */ " + PLAIN,
     "crlf": lambda: PLAIN.replace(b"\n", b"\r\n"),
     "utf-16": lambda: PLAIN.decode().encode("utf-16"),
     "bare utf-16": lambda: PLAIN.decode().encode("utf-16-be"),

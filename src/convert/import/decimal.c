@@ -27,7 +27,30 @@ static bool parse_exponent(const char *text, const char *end, int64_t *exponent)
     return true;
 }
 
+// In one pass, for the usual number: no sign, no exponent and nothing to round.
+static bool parse_plain(const char *text, const char *end, int scale, int64_t *value) {
+    const char *start = text, *point = NULL;
+    int64_t whole = 0;
+    if (end - text + scale > SAFE_DIGITS || text == end)
+        return false;
+    for (; text < end; text++) {
+        if (*text >= '0' && *text <= '9')
+            whole = whole * 10 + (*text - '0');
+        else if (*text == '.' && !point && text > start)
+            point = text;
+        else
+            return false;
+    }
+    for (scale -= point ? (int)(end - point - 1) : 0; scale > 0; scale--)
+        whole *= 10;
+    if (!scale)
+        *value = whole;
+    return !scale;
+}
+
 bool decimal_parse(const char *text, size_t length, int scale, int64_t *value, bool *is_rounded) {
+    if (parse_plain(text, text + length, scale, value))
+        return true;
     const char *end = text + length, *digit = text + (length && *text == '-');
     const char *point = skip_digits(digit, end);
     const char *last = point < end && *point == '.' ? skip_digits(point + 1, end) : point;

@@ -46,14 +46,14 @@ static const char *skip_blanks(const char *text) {
 
 // The parenthesis that opens the last word, as in "f(int) (/lib/a.so (deleted))"; or NULL.
 static const char *find_module(const char *start, const char *end) {
-    size_t depth = 0;
-    for (const char *next = end; next > start && end[-1] == ')';) {
-        next--;
-        depth += (size_t)(*next == ')') - (size_t)(*next == '(');
-        if (!depth)
-            return next == start || is_blank(next[-1]) ? next : NULL;
-    }
-    return NULL;
+    if (end == start || end[-1] != ')')
+        return NULL;
+    // Each step back to a "(" pairs it with one more ")".
+    const char *opening = end - 1, *closing = opening;
+    do
+        opening = memrchr(start, '(', (size_t)(opening - start));
+    while (opening && (closing = memrchr(opening, ')', (size_t)(closing - opening))));
+    return opening && (opening == start || is_blank(opening[-1])) ? opening : NULL;
 }
 
 static struct word without_offset(const char *start, const char *end) {
