@@ -20,7 +20,13 @@ bool select_threads_named(const struct trace *trace, const char *pattern, bool *
             fnmatch(pattern, thread->name, 0) == 0)
             threads[id] = found = true;
     }
+    select_group_tracks(trace, threads);
     return found;
+}
+
+void select_group_tracks(const struct trace *trace, bool *threads) {
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--)
+        threads[id] |= threads[trace_thread_behind(trace, id)];
 }
 
 bool *select_threads_of_process(const struct trace *trace, const struct trace_filter *filter,

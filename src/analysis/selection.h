@@ -13,3 +13,5 @@ bool *select_threads_of_process(const struct trace *trace, const struct trace_fi
                                 uint32_t process);
 // The processes of the filter's threads; all if it has every thread.
 bool *select_processes(const struct trace *trace, const struct trace_filter *filter);
+// Adds the tracks that have the GL debug groups of those threads.
+void select_group_tracks(const struct trace *trace, bool *threads);

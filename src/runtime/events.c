@@ -143,6 +143,7 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_MALLOC ... WIRE_POOL_FREE:
         return WIRE_DROPPED_HEAP_EVENTS;
     case WIRE_CALL ... WIRE_CALL_WITH:
+    case WIRE_GL_GROUP:
         return WIRE_DROPPED_CALLS;
     case WIRE_RETURN ... WIRE_CALL_STACK:
         return WIRE_DROPPED_CALL_DETAILS;

@@ -90,6 +90,8 @@ struct trace_filter request_filter(struct request *request) {
     for (size_t i = 0; i < count; i++)
         if (ids[i] <= trace_last_id(request->trace, TRACE_THREADS))
             threads[ids[i]] = true;
+    if (threads)
+        select_group_tracks(request->trace, threads);
     filter.threads = threads;
     return filter;
 }

@@ -43,6 +43,11 @@ const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct trace_location *trace_location(const struct trace *trace, uint32_t id);
 const struct trace_stack *trace_stack(const struct trace *trace, uint32_t id);
 const struct trace_pool *trace_pool(const struct trace *trace, uint32_t id);
+// The thread that ran a track's zones: the track itself, unless it has GL debug groups.
+static inline uint32_t trace_thread_behind(const struct trace *trace, uint32_t track) {
+    uint32_t thread = trace_thread(trace, track)->groups_of;
+    return thread ? thread : track;
+}
 // The location's frames, innermost first: at least one, named "module+0xoffset" for want of better.
 // Equal strings of definitions are the same pointer.
 const struct trace_symbol *trace_symbols(const struct trace *trace, uint32_t location,

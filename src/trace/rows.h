@@ -83,7 +83,8 @@ struct trace_thread {
     uint32_t ended;           // 0 if it outlived the recording
     int64_t start_ns, end_ns; // the reader sets the end of the trace unless `ended`
     const char *name;
-    uint32_t is_fiber; // it has zones and no tid. One fiber after another may use it.
+    uint32_t is_fiber;  // it has zones and no tid. One fiber after another may use it.
+    uint32_t groups_of; // with `is_fiber`: it is no fiber, but has that thread's GL debug groups
 };
 
 // Several sites may share a name. Reports group by name.

@@ -27,7 +27,8 @@ SCHEMA(processes, DELTA(id), DELTA(pid), NEARBY_ID_OF(TRACE_PROCESSES, parent), 
 
 #define ROW struct trace_thread
 SCHEMA(threads, DELTA(id), NEARBY_ID_OF(TRACE_PROCESSES, process), DELTA(tid), NUMBER(ended),
-       DELTA(start_ns), DELTA(end_ns), TEXT(name), NUMBER(is_fiber));
+       DELTA(start_ns), DELTA(end_ns), TEXT(name), NUMBER(is_fiber),
+       NEARBY_ID_OF(TRACE_THREADS, groups_of));
 #undef ROW
 
 #define ROW struct trace_site

@@ -79,6 +79,17 @@ union wire_gpu_zone {
     uint64_t word;
 };
 
+enum { WIRE_MOST_GPU_CLOCK_BITS = 61 };
+
+union wire_gpu_clock {
+    struct {
+        uint64_t context : 32;
+        uint64_t bits : 7;         // after which it wraps
+        uint64_t was_disjoint : 1; // earlier readings mean nothing now
+    };
+    uint64_t word;
+};
+
 enum { WIRE_ADDRESS_BITS = 48 };
 
 static inline uint32_t wire_landing_index(uint64_t landing) {

@@ -67,7 +67,7 @@ enum wire_kind {
     WIRE_RETURN,     // as WIRE_CALL. With site 0, all calls down from that frame were left.
     WIRE_RETURN_WITH,       // union wire_call, text: the packed result
     WIRE_CALL_STACK,        // stack: that of the next call
-    WIRE_GPU_CLOCK,         // context, what its clock reads now
+    WIRE_GPU_CLOCK,         // union wire_gpu_clock, what it reads now
     WIRE_GPU_ZONE,          // union wire_gpu_zone, start and duration by the context's clock
     WIRE_LOCK_WAIT,         // site, code at which the lock was taken, lock, its owner's tid, stack
     WIRE_LOCK_WAIT_END,     // 1 if it got the lock
@@ -82,6 +82,7 @@ enum wire_kind {
     WIRE_FRAME_EDGE, // site, enum wire_step
     WIRE_SNAPSHOT,   // text
     WIRE_LOCK_PLACE, // frame, lock: the lock of the next wait is a variable of a module
+    WIRE_GL_GROUP,   // site, how many groups are around it, 1 for a push or 0 for a pop, text
     WIRE_KIND_LIMIT,
 };
 
@@ -140,6 +141,7 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_CALL_STACK] = {.has_stack = true},
         [WIRE_GPU_CLOCK] = {.values = 2},
         [WIRE_GPU_ZONE] = {.values = 3},
+        [WIRE_GL_GROUP] = {.has_site = true, .values = 2, .has_text = true},
         [WIRE_LOCK_WAIT] = {.has_site = true, .values = 3, .has_stack = true, .has_code = true},
         [WIRE_LOCK_PLACE] = {.values = 2},
         [WIRE_LOCK_WAIT_END] = {.values = 1},

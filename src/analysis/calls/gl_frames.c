@@ -2,6 +2,7 @@
 
 #include "analysis/calls/gl_work.h"
 #include "analysis/sums.h"
+#include "base/glob.h"
 #include "base/numbers.h"
 
 static int compare_frames(const void *left, const void *right) {
@@ -72,12 +73,25 @@ static void add_gpu_times(struct gl_frames *frames, struct trace *trace) {
     trace_rows_close(rows);
 }
 
+static bool is_of_window(const char *name) {
+    return glob_list_matches("GL GL?[1-9] GL?[1-9][0-9]", name) && (!name[2] || name[2] == ' ');
+}
+
 struct gl_frames gl_frames_compute(struct trace *trace) {
     struct gl_frames frames = {0};
     struct frames *marked = frames_load(trace);
-    ARRAY_EACH (series, &marked->series)
-        if (strcmp(series->name, "GL") == 0 && trace_row_count(trace, TRACE_CALLS))
-            add_series(&frames, series, trace_process(trace, series->process)->start_ns);
+    struct map busiest = {0}; // by process, the window with the most frames
+    ARRAY_EACH (series, &marked->series) {
+        const struct frame_series *other = map_get_pointer(&busiest, series->process);
+        if (is_of_window(series->name) && trace_row_count(trace, TRACE_CALLS) &&
+            (!other || other->marks.count < series->marks.count))
+            map_put(&busiest, series->process, (uintptr_t)series);
+    }
+    MAP_EACH (entry, &busiest) {
+        const struct frame_series *series = (const void *)(uintptr_t)entry->value;
+        add_series(&frames, series, trace_process(trace, series->process)->start_ns);
+    }
+    map_free(&busiest);
     frames_free(marked);
     ARRAY_SORT(&frames, compare_frames);
     if (frames.count) {

@@ -1,4 +1,5 @@
-// The GL work of each frame. A swap belongs to the frame that it ends.
+// The GL work of each frame. A swap belongs to the frame that it ends. With several windows, the
+// frames are those of the one that has the most, and the work is that of all.
 #pragma once
 
 #include "analysis/frames/frames.h"

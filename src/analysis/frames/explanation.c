@@ -46,7 +46,7 @@ static struct factor *add_factor(struct stretch *stretch, enum factor_kind kind,
 // Of an event of the stretch's own thread, what lies within the stretch.
 static struct cost overlap_of(const struct stretch *stretch, uint32_t thread, int64_t start_ns,
                               int64_t dur_ns) {
-    if (thread != stretch->span.thread || !overlaps(stretch, start_ns, dur_ns))
+    if (thread != stretch->runner || !overlaps(stretch, start_ns, dur_ns))
         return (struct cost){0};
     int64_t end_ns = min_i64(start_ns + capped_duration(dur_ns), end_of(stretch));
     return (struct cost){end_ns - max_i64(start_ns, stretch->span.start_ns), 1};
@@ -62,6 +62,7 @@ static void add_zones_and_samples(struct trace *trace, const struct trace_filter
                    (struct cost){part->self_ns, part->count});
     add_factor(stretch, FACTOR_WAIT, "stalled by the recorder",
                (struct cost){contents.stalled_ns, 0});
+    within.thread = stretch->is_frame ? 0 : stretch->runner;
     struct cpu_profile profile = cpu_profile_compute(trace, &within);
     ARRAY_EACH (function, &profile.calls.functions)
         add_factor(stretch, FACTOR_FUNCTION, function->name, function->self);
@@ -124,7 +125,7 @@ static void add_lock_waits(struct trace *trace, const struct trace_filter *until
 // A call that began before the stretch is around it, and explains nothing.
 static void add_calls(struct trace *trace, const struct trace_filter *filter,
                       struct stretch *stretch) {
-    struct trace_filter within = {stretch->span.start_ns, end_of(stretch), stretch->span.thread,
+    struct trace_filter within = {stretch->span.start_ns, end_of(stretch), stretch->runner,
                                   filter->threads};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &within);
     for (const struct trace_call *call; (call = trace_rows_next(rows));)
@@ -137,7 +138,7 @@ static void add_allocation(const struct trace *trace, const struct trace_heap_ev
                            struct stretch *stretch) {
     const struct frame *span = &stretch->span;
     if (event->time_ns < span->start_ns || event->time_ns >= end_of(stretch) ||
-        (stretch->is_frame ? event->process != span->process : event->thread != span->thread))
+        (stretch->is_frame ? event->process != span->process : event->thread != stretch->runner))
         return;
     const struct trace_allocation *block = event->block;
     struct amount amount = amount_of(block, trace_pool(trace, block->pool)->sample_bytes);
@@ -162,6 +163,7 @@ void stretches_measure(struct trace *trace, const struct trace_filter *filter,
     struct trace_filter until = *filter;
     until.from_ns = until.to_ns = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
+        stretches[i].runner = trace_thread_behind(trace, stretches[i].span.thread);
         add_zones_and_samples(trace, filter, &stretches[i]);
         add_calls(trace, filter, &stretches[i]);
         until.to_ns = max_i64(until.to_ns, end_of(&stretches[i]));

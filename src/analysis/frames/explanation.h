@@ -35,7 +35,8 @@ struct factor {
 // A frame, or a zone described like one. Zero-initialised but for the first two it is unmeasured.
 struct stretch {
     struct frame span;
-    bool is_frame; // then the work of the process's other threads counts too
+    bool is_frame;   // then the work of the process's other threads counts too
+    uint32_t runner; // the thread behind the span's
     ARRAY(struct factor) factors;
     struct map name_numbers, factor_numbers;
 };

@@ -54,15 +54,27 @@ static bool may_have_reentries(const struct zone_stats *stats) {
     return false;
 }
 
+static bool has_group_tracks(const struct trace *trace) {
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--)
+        if (trace_thread(trace, id)->groups_of)
+            return true;
+    return false;
+}
+
 static void add_waits(struct gathering *gathering, struct trace *trace,
                       const struct trace_filter *filter) {
-    struct wait_index index = wait_index_load(trace, filter);
-    struct trace_zones *zones = wait_index_open_zones(&index, filter);
+    // Debug groups have the waits of another track, which the filter need not select.
+    bool has_groups = has_group_tracks(trace);
+    struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
+    struct wait_index index = wait_index_load(trace, has_groups ? &of_all : filter);
+    struct trace_zones *zones = has_groups ? trace_zones_open_overlapping(trace, filter)
+                                           : wait_index_open_zones(&index, filter);
     if (may_have_reentries(&gathering->stats))
         trace_zones_mark_reentries(zones);
     for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
+        uint32_t thread = has_groups ? trace_thread_behind(trace, zone->thread) : zone->thread;
         struct off_cpu off =
-            wait_index_between(&index, zone->thread, max_i64(zone->start_ns, filter->from_ns),
+            wait_index_between(&index, thread, max_i64(zone->start_ns, filter->from_ns),
                                min_i64(zone->start_ns + zone->dur_ns, filter->to_ns));
         if ((!off.preempted_ns && !off.blocked_ns) || zone->is_reentered)
             continue;

@@ -36,6 +36,9 @@ const char *text_of_thread(struct report *report, uint32_t id) {
     const struct trace_thread *thread = trace_thread(report->trace, id);
     if (!thread->id)
         return "unknown thread";
+    if (thread->groups_of)
+        return text_of(report, "%s (%u)", thread->name,
+                       trace_thread(report->trace, thread->groups_of)->tid);
     if (thread->is_fiber)
         return text_of(report, "%s (fiber %u)", text_cut_to(report, thread->name, 40), id);
     return text_of(report, "%s (%u)",

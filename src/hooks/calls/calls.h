@@ -24,6 +24,10 @@ enum role {
     ROLE_GL_SWAP,
     ROLE_GL_PUSH_GROUP,
     ROLE_GL_POP_GROUP,
+    ROLE_GL_DESTROY_WINDOW,
+    ROLE_WGL_DELETE_CONTEXT,
+    ROLE_GL_DESTROY_CONTEXT,
+    ROLE_GL_TERMINATE,
     // The rest matter to GPU times alone.
     ROLE_GL_DRAW,
     ROLE_GL_BEGIN,
@@ -35,9 +39,9 @@ enum role {
     ROLE_GL_MAKE_CURRENT,      // with the context as its third argument
     ROLE_GL_MAKE_CURRENT_READ, // as its fourth
     ROLE_WGL_MAKE_CURRENT,     // as its second
-    ROLE_WGL_DELETE_CONTEXT,
-    ROLE_GL_DESTROY_CONTEXT,
-    ROLE_GL_TERMINATE,
+    ROLE_GL_CREATE_CONTEXT,
+    ROLE_GL_RELEASE_THREAD,
+    ROLE_GL_GET,
 };
 
 // Where an argument or a result is found in a `struct arch_call`, and how it is read.

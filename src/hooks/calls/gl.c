@@ -1,9 +1,11 @@
 #include "hooks/calls/gl.h"
 
+#include "hooks/calls/gl_windows.h"
 #include "hooks/calls/gpu.h"
 #include "hooks/calls/hook_table.h"
 #include "hooks/calls/packing.h"
 #include "hooks/calls/slow_passage.h"
+#include "hooks/calls/timer_queries.h"
 
 static struct weft_site frame_site = {.name = "GL"}, group_site = {.name = "debug group"};
 
@@ -16,10 +18,73 @@ static void push_group(const struct arch_call *call) {
     if (length)
         memcpy(name, (const void *)call->integers[3], length);
     name[length] = '\0';
-    weft_hook_record(&(struct event){
-        .kind = WIRE_BEGIN_NAMED, .site = &group_site, .text = name, .length = length});
+    weft_hook_record(&(struct event){.kind = WIRE_GL_GROUP,
+                                     .site = &group_site,
+                                     .values = {gl_call.groups++, 1},
+                                     .text = name,
+                                     .length = length});
     if (calls.request.flags & WIRE_CALLS_GPU)
         gpu_begin(WIRE_GPU_GROUP, weft_hook_site(&(struct weft_site){.name = name}));
+}
+
+static void pop_group(void) {
+    gpu_end(WIRE_GPU_GROUP);
+    if (gl_call.groups)
+        weft_hook_record(&(struct event){
+            .kind = WIRE_GL_GROUP, .site = &group_site, .values = {--gl_call.groups}, .text = ""});
+}
+
+// The frames of the second window are "GL 2" and "frame 2".
+static const char *name_for_window(char name[static 16], const char *stem, unsigned number) {
+    _Static_assert(MOST_WINDOWS < 100, "two digits are enough");
+    char *end = (char *)memcpy(name, stem, strlen(stem) + 1) + strlen(stem);
+    *end++ = ' ';
+    if (++number >= 10)
+        *end++ = (char)('0' + number / 10);
+    *end++ = (char)('0' + number % 10);
+    *end = '\0';
+    return name;
+}
+
+static void begin_swap(const struct passage *passage) {
+    static uint32_t sites[MOST_WINDOWS];
+    unsigned window = gl_window_number(gl_window_of(passage->hook, passage->call->integers));
+    gl_call.argument = window;
+    if (!(calls.request.flags & WIRE_CALLS_GPU))
+        return;
+    window = gpu_own_window_number(window);
+    char name[16];
+    if (!__atomic_load_n(&sites[window], __ATOMIC_RELAXED))
+        __atomic_store_n(&sites[window],
+                         weft_hook_site(&(struct weft_site){
+                             .name = window ? name_for_window(name, "frame", window) : "frame"}),
+                         __ATOMIC_RELAXED);
+    gpu_end_frame(__atomic_load_n(&sites[window], __ATOMIC_RELAXED));
+}
+
+static void end_swap(unsigned window) {
+    char name[16];
+    struct event mark = {.kind = window ? WIRE_FRAME_NAMED : WIRE_FRAME, .site = &frame_site};
+    if (window) {
+        mark.text = name_for_window(name, frame_site.name, window);
+        mark.length = strlen(name);
+    }
+    weft_hook_record(&mark);
+    gpu_collect();
+}
+
+// Reading the flag clears it, so the program is told of what weft has read, and weft of what the
+// program has. `name` is that of the getter, which wrote to `result`.
+static void share_disjoint_flag(const char *name, void *result) {
+    const char *type = name + strlen("glGet");
+    if (*type == 'B' && gpu_share_disjoint(*(uint8_t *)result))
+        *(uint8_t *)result = 1;
+    else if (*type == 'F' && gpu_share_disjoint(*(float *)result != 0))
+        *(float *)result = 1;
+    else if (strcmp(type, "Integerv") == 0 && gpu_share_disjoint(*(int32_t *)result))
+        *(int32_t *)result = 1;
+    else if (strchr(type, '6') && gpu_share_disjoint(*(int64_t *)result))
+        *(int64_t *)result = 1;
 }
 
 static int context_argument(enum role role) {
@@ -35,7 +100,7 @@ void gl_before(void *context) {
         gl_call.argument = arguments[0];
         break;
     case ROLE_GL_SWAP:
-        gpu_end(WIRE_GPU_FRAME);
+        begin_swap(passage);
         break;
     case ROLE_GL_PUSH_GROUP:
         push_group(passage->call);
@@ -57,16 +122,28 @@ void gl_before(void *context) {
     case ROLE_GL_MAKE_CURRENT_READ:
     case ROLE_WGL_MAKE_CURRENT:
         gl_call.argument = arguments[context_argument(passage->hook->role)];
+        gl_call.display = passage->hook->name[0] == 'e' ? arguments[0] : 0;
         gpu_leave_context(gl_call.argument);
         break;
-    case ROLE_WGL_DELETE_CONTEXT:
-        gpu_destroy_context(arguments[0]);
+    case ROLE_GL_DESTROY_WINDOW:
+        gl_window_forget(arguments[1]);
         break;
+    case ROLE_WGL_DELETE_CONTEXT:
     case ROLE_GL_DESTROY_CONTEXT:
-        gpu_destroy_context(arguments[1]);
+        // EGL's windows end with calls of their own.
+        if (passage->hook->name[0] != 'e')
+            gl_windows_doubt();
+        gpu_destroy_context(arguments[passage->hook->role == ROLE_GL_DESTROY_CONTEXT]);
         break;
     case ROLE_GL_TERMINATE:
+        gl_windows_doubt();
+        gpu_destroy_contexts_of(arguments[0]);
+        break;
+    case ROLE_GL_RELEASE_THREAD:
         gpu_abandon_context();
+        break;
+    case ROLE_GL_GET:
+        gl_call.argument = (uint32_t)arguments[0] == GL_GPU_DISJOINT ? arguments[1] : 0;
         break;
     default:
         break;
@@ -83,12 +160,18 @@ void gl_after(void *context) {
         call->result = hook_for_gl_pointer((const char *)gl_call.argument, call->result);
         break;
     case ROLE_GL_SWAP:
-        weft_hook_record(&(struct event){.kind = WIRE_FRAME, .site = &frame_site});
-        gpu_collect();
+        end_swap((unsigned)gl_call.argument);
         break;
     case ROLE_GL_POP_GROUP:
-        gpu_end(WIRE_GPU_GROUP);
-        weft_hook_record(&(struct event){.kind = EVENT_END, .site = &group_site});
+        pop_group();
+        break;
+    case ROLE_GL_CREATE_CONTEXT:
+        // Whichever had that handle is gone, perhaps with the connection to its display.
+        gpu_forget_context(call->result);
+        break;
+    case ROLE_GL_GET:
+        if (gl_call.argument)
+            share_disjoint_flag(passage->hook->name, (void *)gl_call.argument);
         break;
     case ROLE_GL_END:
         gpu_forbid(GPU_IN_PRIMITIVE, false);
@@ -107,7 +190,7 @@ void gl_after(void *context) {
     case ROLE_GL_MAKE_CURRENT_READ:
     case ROLE_WGL_MAKE_CURRENT:
         if ((uint32_t)call->result)
-            gpu_enter_context(gl_call.argument, passage->hook->name[0] == 'e');
+            gpu_enter_context(gl_call.argument, gl_call.display);
         break;
     default:
         break;

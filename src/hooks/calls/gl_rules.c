@@ -19,7 +19,11 @@ static const struct role_of_names gl_roles[] = {
     {ROLE_WGL_MAKE_CURRENT, "wglMakeCurrent"},
     {ROLE_WGL_DELETE_CONTEXT, "wglDeleteContext"},
     {ROLE_GL_DESTROY_CONTEXT, "eglDestroyContext glXDestroyContext"},
-    {ROLE_GL_TERMINATE, "eglTerminate eglReleaseThread"},
+    {ROLE_GL_DESTROY_WINDOW, "eglDestroySurface glXDestroyWindow glXDestroyPbuffer"},
+    {ROLE_GL_TERMINATE, "eglTerminate"},
+    {ROLE_GL_RELEASE_THREAD, "eglReleaseThread"},
+    {ROLE_GL_CREATE_CONTEXT, "eglCreateContext glXCreate*Context* wglCreate*Context*"},
+    {ROLE_GL_GET, "glGetBooleanv glGetFloatv glGetIntegerv glGetInteger64v*"},
     {ROLE_NONE, "*"},
 };
 

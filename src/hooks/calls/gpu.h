@@ -10,8 +10,12 @@
 
 // Before another context becomes current, or none with 0; and after that has happened.
 void gpu_leave_context(uint64_t next_handle);
-void gpu_enter_context(uint64_t handle, bool is_egl);
+// `display` is 0 unless it is EGL's.
+void gpu_enter_context(uint64_t handle, uint64_t display);
+// Before they are destroyed; and for one that is gone already.
 void gpu_destroy_context(uint64_t handle);
+void gpu_destroy_contexts_of(uint64_t display);
+void gpu_forget_context(uint64_t handle);
 // Before the thread's context may cease to work.
 void gpu_abandon_context(void);
 
@@ -19,6 +23,13 @@ void gpu_abandon_context(void);
 void gpu_begin(enum wire_gpu_kind kind, uint32_t site);
 // Ends the innermost zone of that kind.
 void gpu_end(enum wire_gpu_kind kind);
+// The number of a window as the context counts: the first that it swapped is 0.
+unsigned gpu_own_window_number(unsigned window);
+// A frame gets its site only now, when its window is known.
+void gpu_end_frame(uint32_t site);
+// Takes the disjoint flag as the program has read it. True if weft had read it before, and so
+// cleared it.
+bool gpu_share_disjoint(bool is_set);
 // For the events of the macros.
 void gpu_mark_zone(const struct event *event);
 // Records the zones whose times are ready.

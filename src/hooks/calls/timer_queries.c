@@ -49,15 +49,16 @@ static void *query_function(const struct driver *driver, const char *name) {
     return driver->look_up(driver->is_es ? suffixed : name);
 }
 
-static bool has_timestamps(const struct driver *driver) {
+// 0 if there are none.
+static uint32_t timestamp_bits(const struct driver *driver) {
     if (driver->is_es ? !has_extension(driver, "GL_EXT_disjoint_timer_query")
                       : driver->version < 33 && !has_extension(driver, "GL_ARB_timer_query"))
-        return false;
+        return 0;
     void (*get_query)(uint32_t, uint32_t, int32_t *) = query_function(driver, "glGetQueryiv");
     int32_t bits = 0;
     if (get_query)
         get_query(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
-    return bits > 0;
+    return bits > 0 ? (uint32_t)bits : 0;
 }
 
 bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
@@ -65,7 +66,8 @@ bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
     if (!driver.look_up)
         return false;
     read_version(&driver);
-    if (!driver.version || !has_timestamps(&driver))
+    uint32_t bits = driver.version ? timestamp_bits(&driver) : 0;
+    if (!bits)
         return false;
     bool has_buffers = !driver.is_es && (driver.version >= 44 ||
                                          has_extension(&driver, "GL_ARB_query_buffer_object"));
@@ -77,6 +79,8 @@ bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
         .get_integer = driver.version >= 30 ? driver.look_up("glGetInteger64v")
                                             : query_function(&driver, "glGetInteger64v"),
         .bind_buffer = has_buffers ? driver.look_up("glBindBuffer") : NULL,
+        .get_flag = driver.is_es ? driver.look_up("glGetIntegerv") : NULL,
+        .bits = bits,
     };
     return queries->generate && queries->remove && queries->stamp && queries->get_result &&
            queries->get_integer;

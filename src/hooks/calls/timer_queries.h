@@ -10,6 +10,7 @@ enum {
     GL_QUERY_RESULT = 0x8866,
     GL_QUERY_RESULT_AVAILABLE = 0x8867,
     GL_TIMESTAMP = 0x8e28,
+    GL_GPU_DISJOINT = 0x8fbb,
 };
 
 struct timer_queries {
@@ -19,6 +20,8 @@ struct timer_queries {
     void (*get_result)(uint32_t id, uint32_t what, uint64_t *value);
     void (*get_integer)(uint32_t what, int64_t *value);
     void (*bind_buffer)(uint32_t target, uint32_t buffer); // NULL without query buffers
+    void (*get_flag)(uint32_t what, int32_t *value);       // NULL without GL_GPU_DISJOINT
+    uint32_t bits;                                         // of a timestamp
 };
 
 // For the current context. False if it has no timestamps. Causes no GL error.

@@ -1,4 +1,5 @@
 // Finds GL's functions, for the program and for weft's own queries.
+#include "hooks/calls/gl.h"
 #include "hooks/calls/hook_table.h"
 #include "hooks/calls/timer_queries.h"
 #include "hooks/windows/stand_ins.h"
@@ -50,4 +51,13 @@ static void *look_up_in_wgl(const char *name) {
 
 gl_lookup *gl_find_lookup(bool is_egl) {
     return is_egl ? (gl_lookup *)exported(L"libEGL.dll", "eglGetProcAddress") : look_up_in_wgl;
+}
+
+// A window may give out another device context for each frame.
+uint64_t gl_window_of(const struct hook *swap, const uint64_t *arguments) {
+    if (swap->name[0] == 'e')
+        return arguments[1];
+    HWND(WINAPI * window_of)(HDC) = exported(L"user32.dll", "WindowFromDC");
+    HWND window = window_of ? window_of((HDC)arguments[0]) : NULL;
+    return window ? (uintptr_t)window : arguments[0];
 }

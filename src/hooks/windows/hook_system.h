@@ -10,7 +10,7 @@
 
 // A thread's variables are a run of TlsAlloc slots in its environment block. Those start as zero,
 // take no allocation, and outlast all of the thread's callbacks.
-enum { HEAP_SLOT = 0, GL_SLOT = 3, GPU_SLOT = 6, THREAD_SLOTS };
+enum { HEAP_SLOT = 0, GL_SLOT = 3, GPU_SLOT = 8, THREAD_SLOTS };
 extern intptr_t thread_slots_offset;
 
 static inline void *thread_slot(int number) {

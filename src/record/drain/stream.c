@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "record/drain/call_records.h"
 #include "record/drain/decoder.h"
+#include "record/drain/gl_groups.h"
 #include "record/drain/nesting.h"
 #include "record/drain/records.h"
 
@@ -146,6 +147,7 @@ void stream_read(struct stream *stream) {
 void stream_flush(struct stream *stream) {
     if (stream->track)
         zone_track_flush(stream->track);
+    gl_groups_flush(stream);
     losses_write(&stream->losses, stream->context->writer, stream->task.thread);
 }
 
@@ -181,6 +183,7 @@ void stream_close(struct stream *stream, bool lives_on) {
     if (!lives_on)
         end_ns = images_end_thread(context->tasks, stream->task, stream->time_ns, end_ns);
     call_records_close(stream, end_ns);
+    gl_groups_close(stream, end_ns);
     stream_close_zones(stream, end_ns);
     wait_records_write_open(stream, context->writer, end_ns);
     relay_close(stream, end_ns);

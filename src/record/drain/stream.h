@@ -89,6 +89,7 @@ struct stream {
 
     struct open_waits waits;    // wait_records.c
     struct thread_calls *calls; // or NULL
+    struct gl_groups *groups;   // or NULL
 
     // relay.c
     struct relay_queue *relayed; // or NULL

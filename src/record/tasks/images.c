@@ -176,6 +176,13 @@ int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise) {
     return end_ns;
 }
 
+uint32_t images_new_track(struct tasks *tasks) {
+    pthread_mutex_lock(&tasks->lock);
+    uint32_t id = trace_writer_new_id(tasks->writer, TRACE_THREADS, &tasks->last_thread);
+    pthread_mutex_unlock(&tasks->lock);
+    return id;
+}
+
 uint32_t images_new_fiber(struct tasks *tasks) {
     pthread_mutex_lock(&tasks->lock);
     uint32_t id = trace_writer_new_id(tasks->writer, TRACE_THREADS, &tasks->last_thread);

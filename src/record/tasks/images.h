@@ -27,6 +27,8 @@ bool images_has_ended(struct tasks *tasks, uint32_t id);
 int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise);
 // An id among those of threads, for a fiber. Its row is the caller's to write.
 uint32_t images_new_fiber(struct tasks *tasks);
+// The same for a track that counts as neither a thread nor a fiber.
+uint32_t images_new_track(struct tasks *tasks);
 // Reports the resident memory of each process whose memory has changed, with its first thread.
 void images_measure_memory(struct tasks *tasks,
                            void (*report)(void *context, uint32_t thread, uint64_t bytes),

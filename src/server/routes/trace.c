@@ -67,6 +67,7 @@ static void put_threads(struct json *out, const struct trace *trace) {
         json_integer(out, "process", thread->process);
         json_integer(out, "tid", thread->tid);
         json_put(out, "is_fiber", value_boolean(thread->is_fiber));
+        json_put(out, "groups_of", value_unless_zero(thread->groups_of));
         json_name(out, "name", thread->name);
         json_integer(out, "start_ns", thread->start_ns);
         json_integer(out, "end_ns", thread->end_ns);

@@ -76,6 +76,12 @@ const struct sql_table sql_processes = {"processes",     "one row per program im
                                         process_columns, COUNT_OF(process_columns),
                                         &scanner,        TRACE_PROCESSES};
 
+static struct value is_fiber(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_thread *thread = row;
+    return value_integer(thread->is_fiber && !thread->groups_of);
+}
+
 static const struct sql_column thread_columns[] = {
     {"thread", SQL_MEMBER(struct trace_thread, id), .role = ROLE_ID},
     {"process", SQL_MEMBER(struct trace_thread, process), .is_optional = true},
@@ -83,7 +89,8 @@ static const struct sql_column thread_columns[] = {
     {"name", SQL_MEMBER(struct trace_thread, name)},
     {"start_ns", SQL_MEMBER(struct trace_thread, start_ns)},
     {"end_ns", SQL_MEMBER(struct trace_thread, end_ns)},
-    {"is_fiber", SQL_MEMBER(struct trace_thread, is_fiber)},
+    {"is_fiber", VALUE_INTEGER, .compute = is_fiber},
+    {"groups_of", SQL_MEMBER(struct trace_thread, groups_of), .is_optional = true},
 };
 
 const struct sql_table sql_threads = {"threads",      "the threads and fibers of all processes",

@@ -66,6 +66,8 @@ export interface Thread {
   process: number;
   tid: number;
   is_fiber: boolean;
+  /** The thread whose GL debug groups it has. Such a track is drawn like a fiber. */
+  groups_of: number | null;
   name: string;
   start_ns: number;
   end_ns: number;

@@ -58,10 +58,10 @@ function alertsOf({ processes, losses, stalled_ns, finished, warnings, notes }: 
 
 export function Header({ trace }: { trace: TraceFacts }) {
   const { counts, threads } = trace;
-  const fibers = threads.filter((thread) => thread.is_fiber).length;
+  const fibers = threads.filter((thread) => thread.is_fiber && !thread.groups_of).length;
   const figures = [
     formatDuration(trace.end_ns),
-    counted(threads.length - fibers, "thread"),
+    counted(threads.filter((thread) => !thread.is_fiber).length, "thread"),
     fibers && counted(fibers, "fiber"),
     counts.zones && counted(counts.zones, "zone"),
     counts.samples && counted(counts.samples, "sample"),

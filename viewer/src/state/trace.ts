@@ -34,7 +34,8 @@ export function threadName(id: number): string {
 }
 
 /** What tells it from others of its name. */
-export function numberOf({ id, tid, is_fiber }: Thread): string {
+export function numberOf({ id, tid, is_fiber, groups_of }: Thread): string {
+  if (groups_of) return `${thread(groups_of)?.tid}`;
   return is_fiber ? `fiber ${id}` : `${tid}`;
 }
 

@@ -70,6 +70,12 @@ const FIBER_LANES = THREAD_LANES.map(([layer, height]): [Layer, number] => [
   layer === "fibers" ? STRIP_HEIGHT : height,
 ]);
 
+/** Debug groups follow their thread, and fibers come last. */
+function placeOf({ id, is_fiber, groups_of }: Thread): number {
+  if (groups_of) return groups_of + 0.5;
+  return is_fiber ? 2 ** 32 + id : id;
+}
+
 function threadLanes(
   thread: Thread,
   facts: RowFacts[],
@@ -198,7 +204,7 @@ export const families = computed<Track[][]>(() => {
       processTrack(process),
       ...named.filter((track) => track.kind === "frames"),
       ...(threads.get(process.id) ?? [])
-        .sort((a, b) => Number(a.is_fiber) - Number(b.is_fiber))
+        .sort((a, b) => placeOf(a) - placeOf(b))
         .map((thread) => threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds)),
       ...(stacks.get(process.id) ?? []).map((row) => stackTrack(row, process, folds)),
       ...named.filter((track) => track.kind === "plot"),

@@ -1,5 +1,6 @@
 #include "hooks/linux/calls/elf_hooks.h"
 
+#include "hooks/calls/gl.h"
 #include "hooks/calls/timer_queries.h"
 #include "hooks/linux/calls/own_addresses.h"
 
@@ -76,4 +77,9 @@ gl_lookup *gl_find_lookup(bool is_egl) {
     struct hook wanted = {.name = is_egl ? "eglGetProcAddress" : "glXGetProcAddressARB"};
     loaded_hold(find_in_gl_libraries, &wanted);
     return (gl_lookup *)wanted.target;
+}
+
+uint64_t gl_window_of(const struct hook *swap, const uint64_t *arguments) {
+    (void)swap;
+    return arguments[1];
 }
