@@ -1,5 +1,6 @@
 #include "cli/record_request.h"
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "cli/flight_request.h"
 #include "cli/options.h"
@@ -41,12 +42,30 @@ static bool option_on_full(const char *value, void *target, struct error *error)
     return true;
 }
 
-static bool option_pid(const char *value, void *target, struct error *error) {
+static bool add_pid(struct attach_request *request, const char *text, struct error *error) {
     int64_t pid;
-    if (!parse_integer(value, 1, INT32_MAX, &pid, error))
+    if (!parse_integer(text, 1, INT32_MAX, &pid, error))
         return false;
-    *(uint32_t *)target = (uint32_t)pid;
+    ARRAY_EACH (named, &request->pids)
+        if (*named == pid)
+            return true;
+    ARRAY_PUSH(&request->pids, (uint32_t)pid);
     return true;
+}
+
+// Also as pidof and pgrep separate them.
+static bool option_pids(const char *value, void *target, struct error *error) {
+    char *list = string_copy(value);
+    bool is_valid = true;
+    for (const char *rest = list; is_valid && rest;) {
+        char *end = strpbrk(rest, ", \n");
+        if (end)
+            *end = '\0';
+        is_valid = add_pid(target, rest, error);
+        rest = end ? end + 1 : NULL;
+    }
+    free(list);
+    return is_valid;
 }
 
 static bool option_length(const char *value, void *target, struct error *error) {
@@ -57,10 +76,10 @@ static bool option_length(const char *value, void *target, struct error *error) 
 static const char *fault_of_subject(const struct session_options *session, bool has_command) {
     if (session_obstacle(session))
         return session_obstacle(session);
-    if (!session->pid)
+    if (!session->attach.pids.count)
         return !has_command ? "no command to run, and no -p PID to attach to"
-               : session->duration_ns || session->ignores_seccomp
-                   ? "--duration and --ignore-seccomp go with -p"
+               : session->duration_ns || session->ignores_seccomp || session->attach.omits_children
+                   ? "--duration, --no-children and --ignore-seccomp go with -p"
                    : NULL;
     if (has_command)
         return "give a command or -p PID, not both";
@@ -88,8 +107,10 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
          &session->output},
-        {"pid", 'p', "PID", "attach to a running process, instead of running a command", option_pid,
-         &session->pid},
+        {"pid", 'p', "PID", "attach to running processes, as PID,PID or with -p repeated",
+         option_pids, &session->attach},
+        {"no-children", 0, NULL, "with -p: leave out their descendants", option_flag,
+         &session->attach.omits_children},
         {"duration", 0, "TIME", "with -p: stop after that long, not only at Ctrl-C", option_length,
          &session->duration_ns},
         {"ignore-seccomp", 0, NULL, "with -p: take zones even of a process that filters its calls",
@@ -142,9 +163,10 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     };
     const struct syntax syntax = {
         .command = "record",
-        .usage = "[OPTIONS] {[--] COMMAND... | -p PID}",
-        .description = "Runs the command, and records it and all that it starts until they end.\n"
-                       "With -p it records a running process for a while, and leaves it running.",
+        .usage = "[OPTIONS] {[--] COMMAND... | -p PID[,PID...]}",
+        .description =
+            "Runs the command, and records it and all that it starts until they end.\n"
+            "With -p it records running processes and their descendants, and leaves them running.",
         .options = options,
         .option_count = COUNT_OF(options),
         .options_come_first = true,
@@ -175,6 +197,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
 }
 
 void record_request_release(struct record_request *request) {
+    ARRAY_FREE(&request->session.attach.pids);
     call_request_free(&request->session.calls);
     function_filter_free(&request->session.functions);
     flight_options_free(&request->session.flight);

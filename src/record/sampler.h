@@ -8,13 +8,14 @@
 #include "trace/writer.h"
 #include "wire/calls.h"
 
+struct attach_request;
 struct sampler;
 struct stacks;
 struct tasks;
 
 struct sampler_options {
-    uint32_t pid;    // a child whose program has not started yet
-    bool is_running; // or else any process
+    uint32_t pid;                        // a child whose program has not started yet
+    const struct attach_request *attach; // or else running processes
     uint32_t hz;
     bool waits;        // take the stack at each blocking switch, and note who ends the wait
     bool etw;          // on Windows: try the kernel logger first
@@ -28,8 +29,6 @@ struct sampler_options {
 // NULL if the kernel refuses; the error then says what is missing and how to get it.
 // It says the same, and is otherwise left alone, if the kernel grants only a part.
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error);
-// Once `tasks` knows of the process. On Linux only if it `is_running`: a child begins at its exec.
-void sampler_begin(struct sampler *sampler, int64_t time_ns);
 // Returns once `tasks` has been told all that the kernel had reported when the call was made.
 // On Windows nothing can be hurried, and it returns at once.
 void sampler_catch_up(struct sampler *sampler);

@@ -44,15 +44,26 @@ static void add_fact(struct session *session, const char *key, char *value) {
     free(value);
 }
 
+static char *list_pids(const struct attach_request *request) {
+    struct bytes list = {0};
+    ARRAY_EACH (pid, &request->pids) {
+        char item[16];
+        snprintf(item, sizeof item, "%s%u", list.count ? "," : "", *pid);
+        bytes_put_text(&list, item);
+    }
+    bytes_put_string(&list, "");
+    return (char *)list.items;
+}
+
 static void describe_recording(struct session *session) {
     const struct session_options *options = session->options;
     char system[256];
     host_describe(system, sizeof system);
     add_fact(session, "command",
-             options->pid ? string_copy(session->attached_command)
-                          : command_of_arguments(options->argv));
-    if (options->pid)
-        add_fact(session, "attached", string_format("%u", options->pid));
+             session->attached_command ? string_copy(session->attached_command)
+                                       : command_of_arguments(options->argv));
+    if (session->attached_command)
+        add_fact(session, "attached", list_pids(&options->attach));
     add_fact(session, "started", date_format(time(NULL)));
     add_fact(session, "version", string_copy(WEFT_VERSION));
     add_fact(session, "system", string_copy(system));
@@ -78,9 +89,11 @@ static bool open_trace(struct session *session, struct error *error) {
 
 static bool share_memory(struct session *session, struct error *error) {
     const struct session_options *options = session->options;
-    struct wire_settings settings = {.flags = (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
-                                              (options->takes_all_stacks ? WIRE_ALL_STACKS : 0) |
-                                              (options->heap ? WIRE_RECORDS_HEAP : 0),
+    struct wire_settings settings = {.flags =
+                                         (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
+                                         (options->takes_all_stacks ? WIRE_ALL_STACKS : 0) |
+                                         (options->heap ? WIRE_RECORDS_HEAP : 0) |
+                                         (options->attach.omits_children ? WIRE_NO_CHILDREN : 0),
                                      .heap_sample_bytes = options->heap_sample_bytes};
     if (session->takes_timer_samples)
         settings.timer_period_ns = NS_PER_S / options->sample_hz;
@@ -98,7 +111,8 @@ void session_say_and_note(void *context, const char *line) {
 static void start_sampler(struct session *session, struct error *why_not) {
     const struct session_options *options = session->options;
     struct sampler_options sampling = {.pid = session->pid,
-                                       .is_running = options->pid != 0,
+                                       .attach =
+                                           session->attached_command ? &options->attach : NULL,
                                        .hz = options->sample_hz,
                                        .waits = options->waits,
                                        .etw = options->etw,

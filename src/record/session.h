@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/attach_request.h"
 #include "record/call_request.h"
 #include "record/flight.h"
 #include "record/function_filter.h"
@@ -23,8 +24,8 @@ struct session_observer {
 
 struct session_options {
     char *const *argv;
-    uint32_t pid;        // to attach to, instead of running `argv`
-    int64_t duration_ns; // of an attachment; 0 for until a signal or the process's end
+    struct attach_request attach; // instead of running `argv`
+    int64_t duration_ns;          // of an attachment; 0 for until a signal or the processes' end
     bool ignores_seccomp;
     const char *output;
     uint32_t sample_hz; // 0 for no kernel source
@@ -39,7 +40,7 @@ struct session_options {
     struct flight_options flight;
     uint64_t buffer_bytes;
     bool drops_when_full;
-    bool leaves_children; // end with the first process, rather than the last
+    bool leaves_children; // end with the first process, or the named ones, rather than the last
     struct session_observer observer;
 };
 

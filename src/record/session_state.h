@@ -20,8 +20,8 @@ struct session {
     struct drain *drain;
 
     struct subject *subject;
-    uint32_t pid;                 // of the first process
-    const char *attached_command; // NULL unless the session is attached
+    uint32_t pid;           // of the first process
+    char *attached_command; // NULL unless the session is attached
     int64_t attached_ns, first_ended_ns;
     bool first_has_ended, has_survivors, is_asked_to_end;
 };

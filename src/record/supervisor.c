@@ -23,12 +23,12 @@ static void tick(struct supervisor *supervisor) {
         supervisor->has_said_write_failed = true;
     }
     subject_look_after(session);
-    if (session->first_has_ended && !session->options->pid && !supervisor->has_said_it_waits &&
+    if (session->first_has_ended && !supervisor->has_said_it_waits &&
         progress.elapsed_ns - session->first_ended_ns >= TICK_MS * NS_PER_MS) {
         session_notice(session,
                        "%s has ended; recording the processes that it left until they "
                        "end too, or until Ctrl-C",
-                       session->options->argv[0]);
+                       session->attached_command ? "what -p named" : session->options->argv[0]);
         supervisor->has_said_it_waits = true;
     }
     session->options->observer.progress(session->options->observer.context, &progress);
@@ -42,8 +42,8 @@ static int64_t time_left_ns(const struct session *session) {
 
 // After a signal, children that got it too have a moment to end within the recording.
 static bool is_over(const struct session *session) {
-    if (session->options->pid)
-        return session->first_has_ended || session->is_asked_to_end || time_left_ns(session) <= 0;
+    if (session->attached_command && (session->is_asked_to_end || time_left_ns(session) <= 0))
+        return true;
     int64_t since_ns = clock_now_ns(&session->clock) - session->first_ended_ns;
     return session->first_has_ended &&
            (!session->has_survivors || session->options->leaves_children ||

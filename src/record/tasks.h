@@ -32,8 +32,9 @@ void tasks_flush(struct tasks *tasks, int64_t now_ns);
 void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char *const *argv,
                     int64_t time_ns);
 
-// Or the first process, if it is running already.
-void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
+// A process that is running already, after its parent. If it is known, this only renews its command
+// and returns false.
+bool tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
                     int64_t time_ns);
 
 // The id of the thread that had this tid at that time. One that is unknown is added.

@@ -46,7 +46,9 @@ static struct recording *find_room(struct os_joined *joined) {
 
 static struct recording *join(void) {
     struct os_joined joined;
-    if (!os_join(&OS_ATTACHMENT_OBJECT.invitation, &joined))
+    uint64_t invited = OS_ATTACHMENT_OBJECT.invitation.fields[WIRE_INVITED_PID];
+    if ((invited && invited != os_process_id()) ||
+        !os_join(&OS_ATTACHMENT_OBJECT.invitation, &joined))
         return NULL;
     struct wire_settings settings;
     struct recording *recording = NULL, *fresh = NULL;

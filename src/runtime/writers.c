@@ -54,6 +54,11 @@ bool writers_begin(struct recording *recording, const struct os_joined *joined,
     return true;
 }
 
+static bool is_new_child(const struct recording *recording) {
+    return __atomic_load_n(&recording->private->image_number, __ATOMIC_ACQUIRE) !=
+           recording->image.number;
+}
+
 // Racing threads or handlers agree on the number, and would write the same pids.
 static void become_child(struct recording *recording, uint32_t pid, uint32_t flags) {
     struct wire_image child = {
@@ -135,14 +140,17 @@ struct writer *writers_add(struct recording *recording, struct writer *before, b
     // A later recording may have begun while this thread was held up.
     if (!own || recording != core_recording())
         return NULL;
+    if (recording->settings.flags & WIRE_NO_CHILDREN && is_new_child(recording)) {
+        __atomic_store_n(&recording->is_over, true, __ATOMIC_RELAXED);
+        return NULL;
+    }
     struct wire_slot *left = before ? before->slot : NULL;
     struct waiting waiting = {.flag = &recording->memory->waiting};
     uint32_t index = take_slot(recording, &waiting);
     if (index >= WIRE_SLOTS)
         return NULL;
     uint32_t tid = os_lifeline_hold(&recording->memory->slots[index].lifeline);
-    if (__atomic_load_n(&recording->private->image_number, __ATOMIC_ACQUIRE) !=
-        recording->image.number)
+    if (is_new_child(recording))
         become_child(recording, just_forked ? tid : os_process_id(),
                      just_forked ? 0 : WIRE_IMAGE_RAW_CLONE);
     struct writer *writer = open_slot(

@@ -13,6 +13,12 @@ enum wire_answer {
     WIRE_OUT_OF_REACH, // of the recorder's memory
 };
 
+// The last fields of an invitation. The others are the system's.
+enum {
+    WIRE_INVITED_PID = 6, // unless 0, only the process that knows itself by this pid may join
+    WIRE_INVITED_AS = 7,  // what `asked` is to be
+};
+
 union wire_reply {
     struct {
         uint32_t asked;

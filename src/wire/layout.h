@@ -37,6 +37,7 @@ enum wire_flag {
     WIRE_SYSTEM_CLOCK = 2, // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
     WIRE_ALL_STACKS = 4,   // every zone and message takes its stack
     WIRE_RECORDS_HEAP = 8, // for hooks that are all in one library
+    WIRE_NO_CHILDREN = 16, // a forked child leaves the recording
 };
 
 // The pool is `small_count` small chunks and then the large ones.

@@ -23,7 +23,7 @@ static bool put_record(struct machine *machine, size_t ring, size_t body_words) 
     union {
         struct perf_event_header header;
         uint64_t word;
-    } start = {.header = {.type = PERF_RECORD_COMM, .size = (body_words + 3) * 8}};
+    } start = {.header = {.type = PERF_RECORD_COMM, .size = (body_words + 4) * 8}};
     if (ring_unread_bytes(&machine->rings[ring]) + start.header.size > RING_WORDS * 8)
         return false;
     machine->written++;
@@ -32,6 +32,7 @@ static bool put_record(struct machine *machine, size_t ring, size_t body_words) 
         put_word(machine, ring, machine->written);
     put_word(machine, ring, ring);
     put_word(machine, ring, machine->written);
+    put_word(machine, ring, 0);
     return true;
 }
 
@@ -50,7 +51,7 @@ static void drain_up_to(struct machine *machine, struct ring_merger *merger, uin
             fill(machine, random);
         assert_int_equal(record_origin(record)->time, ++machine->read);
         assert_int_equal(record_origin(record)->pid, ring - machine->rings);
-        for (size_t i = 1; i < record->size / 8U - 2; i++)
+        for (size_t i = 1; i < record->size / 8U - 3; i++)
             assert_int_equal(((const uint64_t *)record)[i], machine->read);
     }
     assert_int_equal(machine->read, time);

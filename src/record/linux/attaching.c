@@ -1,62 +1,105 @@
-// A session's dealings with a process that was running before it.
+// A session's dealings with processes that were running before it.
 #include "base/memory.h"
+#include "record/linux/attach/target.h"
+#include "record/linux/perf/sampler.h"
+#include "record/linux/procfs.h"
 #include "record/linux/subject_state.h"
-#include "record/sampler.h"
+#include "wire/attachment.h"
 
-static void give_up_zones(struct session *session, const char *reason) {
-    char *line = string_format("no zones of process %u: %s", session->subject->target.pid, reason);
-    session_say_and_note(session, line);
-    free(line);
-    session->subject->invites = false;
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool attaching_find(struct session *session, struct error *error) {
+    const struct attach_request *request = &session->options->attach;
+    ARRAY_EACH (pid, &request->pids)
+        if (!target_check(*pid, error))
+            return false;
+    session->pid = request->pids.items[0];
+    session->attached_command = procfs_command(session->pid);
+    session->subject->tree = process_tree_create(request);
+    return session->attached_command || error_set(error, "process %u has ended", session->pid);
 }
 
-// A filter may kill the process at the system calls with which it joins.
-static const char *obstacle_to_inviting(const struct session *session) {
-    if (!target_claim(&session->subject->target))
-        return "another recorder has them";
-    if (!session->options->ignores_seccomp && target_has_own_filter(&session->subject->target))
-        return "its seccomp filter might end it as it joins; --ignore-seccomp takes that risk";
-    return NULL;
+static uint32_t first_named_member(const struct session *session) {
+    ARRAY_EACH (member, &session->subject->tree.members)
+        ARRAY_EACH (pid, &session->options->attach.pids)
+            if (*pid == member->pid)
+                return *pid;
+    return 0;
+}
+
+// The recording lasts until all have ended, so it is enough to wait for one at a time.
+static void await_next(struct session *session) {
+    struct subject *subject = session->subject;
+    uint32_t pid = first_named_member(session);
+    if (!pid && !session->first_has_ended) {
+        session->first_has_ended = true;
+        session->first_ended_ns = clock_now_ns(&session->clock);
+    }
+    session->has_survivors = subject->tree.members.count;
+    if (!pid && session->has_survivors)
+        pid = subject->tree.members.items->pid;
+    if (subject->awaited >= 0)
+        close(subject->awaited);
+    subject->awaited = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 }
 
 void attaching_look_after(struct session *session) {
-    if (!session->subject->invites || !runtimes_find(&session->subject->runtimes))
+    struct subject *subject = session->subject;
+    if (!subject->invitations.session)
         return;
-    const char *reason = session->subject->has_invited ? NULL : obstacle_to_inviting(session);
-    session->subject->has_invited = !reason;
-    if (reason || (reason = runtimes_invite(&session->subject->runtimes)))
-        give_up_zones(session, reason);
+    process_tree_refresh(&subject->tree);
+    invitations_renew(&subject->invitations, &subject->tree);
+    await_next(session);
+}
+
+static bool start_without_samples(struct session *session, const struct error *why_unsampled,
+                                  struct error *error) {
+    struct subject *subject = session->subject;
+    process_tree_refresh(&subject->tree);
+    const char *obstacle = invitations_obstacle(&subject->invitations, &subject->tree);
+    if (obstacle)
+        return error_set(error, "nothing to record of process %u: no zones, as %s; and %s",
+                         session->pid, obstacle,
+                         *why_unsampled->message ? why_unsampled->message : "no samples");
+    ARRAY_EACH (member, &subject->tree.members)
+        process_tree_announce(session->tasks, member->pid, false, clock_now_ns(&session->clock));
+    return true;
+}
+
+static void say_attached(const struct session *session) {
+    size_t count = session->subject->tree.members.count;
+    if (count > 1)
+        session_notice(session, "attached to %zu processes; Ctrl-C detaches", count);
+    else
+        session_notice(session, "attached to process %u; Ctrl-C detaches", session->pid);
 }
 
 bool attaching_start(struct session *session, const struct error *why_unsampled,
                      struct error *error) {
-    const struct target *target = &session->subject->target;
-    session->subject->runtimes.target = target;
-    memcpy(session->subject->runtimes.invitation.fields, session->subject->door.invitation,
-           sizeof session->subject->door.invitation);
-    if (!session->sampler) {
-        const char *obstacle = runtimes_find(&session->subject->runtimes)
-                                   ? obstacle_to_inviting(session)
-                                   : "it does not link weft";
-        if (obstacle)
-            return error_set(error, "nothing to record of process %u: no zones, as %s; and %s",
-                             target->pid, obstacle,
-                             *why_unsampled->message ? why_unsampled->message : "no samples");
-    }
-    int64_t now_ns = session->attached_ns = clock_now_ns(&session->clock);
-    tasks_attached(session->tasks, target->pid, target->command, session->sampler != NULL, now_ns);
+    struct subject *subject = session->subject;
+    _Static_assert(INVITATION_FIELDS <= (int)WIRE_INVITED_PID, "the fields do not overlap");
+    subject->invitations.session = session;
+    memcpy(subject->invitations.invitation.fields, subject->door.invitation,
+           sizeof subject->door.invitation);
     if (session->sampler)
-        sampler_begin(session->sampler, now_ns);
-    session->subject->invites = true;
+        sampler_attach(session->sampler, session_say_and_note, session);
+    else if (!start_without_samples(session, why_unsampled, error))
+        return false;
     attaching_look_after(session);
-    session_notice(session, "attached to process %u; Ctrl-C detaches", target->pid);
+    session->attached_ns = clock_now_ns(&session->clock);
+    say_attached(session);
     return true;
 }
 
 void attaching_finish(struct session *session) {
-    runtimes_withdraw(&session->subject->runtimes);
-    if (session->subject->has_invited)
+    struct subject *subject = session->subject;
+    invitations_withdraw(&subject->invitations);
+    if (subject->invitations.has_invited)
         wire_shut(session->shared.memory, &session->shared.settings,
                   wire_slot_count(&session->shared.settings));
-    target_close(&session->subject->target);
+    process_tree_free(&subject->tree);
+    if (subject->awaited >= 0)
+        close(subject->awaited);
+    free(session->attached_command);
 }

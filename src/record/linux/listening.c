@@ -27,7 +27,8 @@ static void reap(struct session *session) {
             session->first_ended_ns = now_ns;
         }
     }
-    session->has_survivors = pid == 0;
+    if (!session->attached_command)
+        session->has_survivors = pid == 0;
     wire_ring_doorbell(session->shared.memory);
 }
 
@@ -55,11 +56,11 @@ static void take_signal(struct session *session, const struct signalfd_siginfo *
 
 void subject_wait(struct session *session, uint32_t timeout_ms) {
     struct subject *subject = session->subject;
-    struct pollfd polled[2 + DOOR_MOST_POLLED] = {
-        {.fd = subject->signals, .events = POLLIN},
-        {.fd = subject->target.pid ? subject->target.pidfd : -1, .events = POLLIN}};
+    struct pollfd polled[2 + DOOR_MOST_POLLED] = {{.fd = subject->signals, .events = POLLIN},
+                                                  {.fd = subject->awaited, .events = POLLIN}};
     poll(polled, 2 + door_list_polled(&subject->door, polled + 2), (int)timeout_ms);
-    session->first_has_ended |= polled[1].revents != 0;
+    if (polled[1].revents)
+        attaching_look_after(session);
     door_answer(&subject->door);
     for (struct signalfd_siginfo signal; read(subject->signals, &signal, sizeof signal) > 0;)
         take_signal(session, &signal);

@@ -1,5 +1,7 @@
 #include "record/linux/procfs.h"
 
+#include "record/tasks/command.h"
+
 #include <dirent.h>
 #include <inttypes.h>
 #include <linux/seccomp.h>
@@ -60,15 +62,45 @@ uint32_t procfs_seccomp_filters(struct task_id task) {
     return count ? count : 1;
 }
 
+uint32_t procfs_inner_pid(uint32_t pid) {
+    return status_number((struct task_id){pid, pid}, "NSpid:");
+}
+
+// Leaves a NUL after what it has read.
+static size_t read_of_task(struct task_id task, const char *name, char *text, size_t size) {
+    FILE *file = open_of_task(task, name);
+    size_t length = file ? fread(text, 1, size - 1, file) : 0;
+    if (file)
+        fclose(file);
+    text[length] = '\0';
+    return length;
+}
+
 // The state follows the name, which is in brackets and may hold any.
+bool procfs_read_stat(struct task_id task, struct procfs_stat *stat) {
+    char line[1024];
+    const char *end_of_name =
+        read_of_task(task, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    return end_of_name &&
+           sscanf(end_of_name,
+                  ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
+                  " %" SCNu32 " %*s %" SCNu64,
+                  &stat->state, &stat->parent, &stat->threads, &stat->start_ticks) == 4;
+}
+
 bool procfs_is_runnable(struct task_id task) {
-    char start[2 * TASK_NAME_BYTES] = "";
-    FILE *file = open_of_task(task, "stat");
-    if (!file)
-        return false;
-    const char *end_of_name = fread(start, 1, sizeof start - 1, file) ? strrchr(start, ')') : NULL;
-    fclose(file);
-    return end_of_name && strncmp(end_of_name, ") R", 3) == 0;
+    struct procfs_stat stat;
+    return procfs_read_stat(task, &stat) && stat.state == 'R';
+}
+
+// A server that has written a title over its arguments pads it.
+char *procfs_command(uint32_t pid) {
+    char arguments[4096];
+    size_t length =
+        read_of_task((struct task_id){pid, pid}, "cmdline", arguments, sizeof arguments);
+    while (length && (!arguments[length - 1] || arguments[length - 1] == ' '))
+        arguments[--length] = '\0';
+    return length ? command_of_bytes(arguments, length) : NULL;
 }
 
 struct tids procfs_threads(uint32_t pid) {

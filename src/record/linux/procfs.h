@@ -7,7 +7,16 @@
 
 #include <stdio.h>
 
+struct procfs_stat {
+    char state; // as ps shows it
+    uint32_t parent, threads;
+    uint64_t start_ticks;
+};
+
+bool procfs_read_stat(struct task_id task, struct procfs_stat *stat);
 bool procfs_is_runnable(struct task_id task);
+// Quoted, and to be freed. NULL if the process has ended, or is part of the kernel.
+char *procfs_command(uint32_t pid);
 
 struct tids {
     uint32_t *items; // the oldest first; release with ARRAY_FREE()
@@ -18,6 +27,8 @@ struct tids procfs_threads(uint32_t pid);
 
 // These give 0 if it is not known.
 uint32_t procfs_process_of(uint32_t tid);
+// The pid by which the process knows itself.
+uint32_t procfs_inner_pid(uint32_t pid);
 // Strict mode counts as more than any number of filters.
 uint32_t procfs_seccomp_filters(struct task_id task);
 

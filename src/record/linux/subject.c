@@ -2,6 +2,7 @@
 #include "record/subject.h"
 
 #include "base/memory.h"
+#include "record/linux/attach/target.h"
 #include "record/linux/launch/signals.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/subject_state.h"
@@ -42,12 +43,12 @@ static void choose_stand_ins(struct session *session) {
 
 bool subject_find(struct session *session, struct error *error) {
     struct subject *subject = session->subject = memory_zeroed(1, sizeof *subject);
-    subject->door.listener = -1;
+    subject->door.listener = subject->awaited = -1;
     fill_closed_standard_descriptors();
     if ((subject->signals = signals_take_over(&subject->inheritance, error)) < 0)
         return false;
-    if (session->options->pid)
-        return target_open(&subject->target, session->options->pid, error);
+    if (session->options->attach.pids.count)
+        return attaching_find(session, error);
     choose_stand_ins(session);
     return preload_find(&subject->preload, error);
 }
@@ -100,9 +101,7 @@ static bool fork_child(struct session *session, struct error *error) {
 
 bool subject_prepare(struct session *session, struct error *error) {
     struct subject *subject = session->subject;
-    session->pid = session->options->pid;
-    session->attached_command = subject->target.command;
-    int own_network = session->pid ? target_enter_network(&subject->target) : -1;
+    int own_network = session->pid ? target_enter_network(session->pid) : -1;
     bool is_open = door_open(&subject->door, &session->shared, error);
     target_leave_network(own_network);
     return is_open && (session->pid || fork_child(session, error));
@@ -119,8 +118,8 @@ static bool release_child(struct session *session, struct error *error) {
 bool subject_start(struct session *session, const struct error *why_unsampled,
                    struct error *error) {
     const struct session_options *options = session->options;
-    if (options->pid ? !attaching_start(session, why_unsampled, error)
-                     : !release_child(session, error))
+    if (session->attached_command ? !attaching_start(session, why_unsampled, error)
+                                  : !release_child(session, error))
         return false;
     session_commit(session, why_unsampled);
     leave_input_and_output_to_the_program();

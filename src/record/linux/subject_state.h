@@ -1,7 +1,7 @@
 // Shared by subject.c and attaching.c.
 #pragma once
 
-#include "record/linux/attach/runtimes.h"
+#include "record/linux/attach/invitations.h"
 #include "record/linux/launch/child.h"
 #include "record/linux/launch/door.h"
 #include "record/linux/launch/preload.h"
@@ -18,15 +18,17 @@ struct subject {
     int signals;
     struct witness witness;
 
-    struct target target; // has no pid unless the session is attached
-    struct runtimes runtimes;
-    bool invites, has_invited;
+    struct process_tree tree; // empty unless the session is attached
+    struct invitations invitations;
+    int awaited; // a pidfd of one of the tree's processes, or -1
 };
 
+// Checks the named processes, and sets `session->pid` to the first.
+bool attaching_find(struct session *session, struct error *error);
 // Once the sampler, if there is one, and the drain are ready.
 bool attaching_start(struct session *session, const struct error *why_unsampled,
                      struct error *error);
-// Invites the copies of the runtime that were loaded since the last call, and hears their answers.
+// Notes which processes have begun and ended, and invites the runtimes that have turned up.
 void attaching_look_after(struct session *session);
 // After the drain's end.
 void attaching_finish(struct session *session);

@@ -38,7 +38,7 @@ void watches_add(struct tasks *tasks, struct process *process) {
     if (!process->is_keyed || process->is_gone || tasks->watches.count == MOST_WATCHES)
         return;
     int pidfd = (int)syscall(SYS_pidfd_open, process->row.pid, 0);
-    if (pidfd >= 0 && is_of_the_recording(tasks, process->row.pid)) {
+    if (pidfd >= 0 && (process->was_found || is_of_the_recording(tasks, process->row.pid))) {
         ARRAY_PUSH(&tasks->watches, (struct watch){pidfd, process->row.id});
     } else if (pidfd >= 0) {
         close(pidfd);

@@ -31,7 +31,8 @@ struct process {
     struct thread *living;
     char *name; // the system's, which new threads start with
     bool is_keyed, came_by_exec;
-    bool is_gone; // for certain: nothing more comes from its threads
+    bool was_found; // running, by a recorder that attached
+    bool is_gone;   // for certain: nothing more comes from its threads
     bool has_kernels_end, is_buried, is_dirty;
 };
 

@@ -38,19 +38,26 @@ void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char
                                          .text = program});
 }
 
-void tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
+bool tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
                     int64_t time_ns) {
     char name[TASK_NAME_BYTES] = "";
     task_name((struct task_id){pid, pid}, name);
+    uint32_t parent = task_parent(pid);
     pthread_mutex_lock(&tasks->lock);
-    struct process *process = book_fork(tasks, NULL, pid, true, time_ns);
-    tasks->first_pid = pid;
     tasks->is_attached = true;
     tasks->kernel_reports = kernel_reports;
-    book_name_process(tasks, process, name);
-    book_set_command(tasks, process, command);
-    watches_add(tasks, process);
+    struct process *process = book_living_process(tasks, pid, time_ns);
+    bool is_new = !process;
+    if (is_new) {
+        process = book_fork(tasks, book_living_process(tasks, parent, time_ns), pid, true, time_ns);
+        process->was_found = true;
+        book_name_process(tasks, process, name);
+        watches_add(tasks, process);
+    }
+    if (*command)
+        book_set_command(tasks, process, command);
     pthread_mutex_unlock(&tasks->lock);
+    return is_new;
 }
 
 static struct process *process_at(struct tasks *tasks, uint32_t pid, int64_t time_ns) {

@@ -21,7 +21,7 @@ struct subject {
 };
 
 const char *session_obstacle(const struct session_options *options) {
-    return options->pid     ? "weft.exe cannot attach to a running process"
+    return options->attach.pids.count ? "weft.exe cannot attach to a running process"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
            : options->waits && !options->etw ? "on Windows --waits needs --etw"
            : options->calls.wire.rule_count  ? "weft.exe has no --calls, only --gl"

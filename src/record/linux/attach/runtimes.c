@@ -2,6 +2,7 @@
 #include "record/linux/attach/runtimes.h"
 
 #include "os/linux/elf_note.h"
+#include "record/linux/attach/target.h"
 #include "record/linux/procfs.h"
 
 #include <unistd.h>
@@ -54,6 +55,14 @@ static bool read_attachment(int memory, uint64_t address, struct wire_attachment
            (uintptr_t)attachment->self == address;
 }
 
+// A child that was forked between two of the writes of invite() has only a part.
+static bool has_own_invitation(const struct runtimes *runtimes,
+                               const struct wire_attachment *attachment) {
+    struct os_invitation whole = runtimes->invitation;
+    whole.fields[WIRE_INVITED_AS] = attachment->asked;
+    return memcmp(&attachment->invitation, &whole, sizeof whole) == 0;
+}
+
 // A shared one may be a device's.
 static void look_at_mapping(struct runtimes *runtimes, int memory, const struct procfs_maps *maps) {
     uint64_t start = maps->mapping.start, inode = maps->mapping.inode;
@@ -62,18 +71,21 @@ static void look_at_mapping(struct runtimes *runtimes, int memory, const struct 
         return;
     struct wire_attachment attachment;
     uint64_t address = marked_in_module(memory, start);
-    if (!address)
+    if (!address) {
         map_put(&runtimes->foreign, start, inode);
-    else if (read_attachment(memory, address, &attachment))
+    } else if (read_attachment(memory, address, &attachment)) {
         ARRAY_PUSH(&runtimes->copies, address);
+        runtimes->lacks_invitation |= !has_own_invitation(runtimes, &attachment);
+    }
 }
 
 bool runtimes_find(struct runtimes *runtimes) {
     runtimes->copies.count = 0;
-    int memory = target_open_memory(runtimes->target);
+    runtimes->lacks_invitation = false;
+    int memory = target_open_memory(runtimes->pid);
     if (memory < 0)
         return false;
-    struct procfs_maps maps = procfs_maps_open(runtimes->target->pid);
+    struct procfs_maps maps = procfs_maps_open(runtimes->pid);
     while (procfs_maps_next(&maps))
         look_at_mapping(runtimes, memory, &maps);
     procfs_maps_close(&maps);
@@ -81,24 +93,25 @@ bool runtimes_find(struct runtimes *runtimes) {
     return runtimes->copies.count;
 }
 
-static bool has_own_invitation(const struct runtimes *runtimes,
-                               const struct wire_attachment *attachment) {
-    return memcmp(&attachment->invitation, &runtimes->invitation, sizeof runtimes->invitation) == 0;
-}
-
 static bool put_invitation(int memory, uint64_t address, const struct os_invitation *invitation) {
     return poke(memory, address + offsetof(struct wire_attachment, invitation), invitation,
                 sizeof *invitation);
+}
+
+static void lead_to_core(int memory, const struct wire_attachment *attachment) {
+    if (poke(memory, (uintptr_t)attachment->active, &(int){1}, sizeof(int)))
+        poke(memory, (uintptr_t)attachment->writer_offset, &(intptr_t){0}, sizeof(intptr_t));
 }
 
 // Each write is a system call, so the process sees them in this order.
 static void invite(const struct runtimes *runtimes, int memory, uint64_t address,
                    const struct wire_attachment *attachment) {
     uint32_t asked = attachment->asked + 1;
-    if (put_invitation(memory, address, &runtimes->invitation) &&
-        poke(memory, address + offsetof(struct wire_attachment, asked), &asked, sizeof asked) &&
-        poke(memory, (uintptr_t)attachment->active, &(int){1}, sizeof(int)))
-        poke(memory, (uintptr_t)attachment->writer_offset, &(intptr_t){0}, sizeof(intptr_t));
+    struct os_invitation invitation = runtimes->invitation;
+    invitation.fields[WIRE_INVITED_AS] = asked;
+    if (put_invitation(memory, address, &invitation) &&
+        poke(memory, address + offsetof(struct wire_attachment, asked), &asked, sizeof asked))
+        lead_to_core(memory, attachment);
 }
 
 static const char *refusal_in(const struct wire_attachment *attachment) {
@@ -109,14 +122,12 @@ static const char *refusal_in(const struct wire_attachment *attachment) {
                                "or short of descriptors or address space"),
     };
     union wire_reply reply = {.word = attachment->reply};
-    return reply.asked == attachment->asked && reply.answer < COUNT_OF(reasons)
-               ? reasons[reply.answer]
-               : NULL;
+    return reply.answer < COUNT_OF(reasons) ? reasons[reply.answer] : NULL;
 }
 
 const char *runtimes_invite(struct runtimes *runtimes) {
     const char *refusal = NULL;
-    int memory = target_open_memory(runtimes->target);
+    int memory = target_open_memory(runtimes->pid);
     if (memory < 0)
         return NULL;
     ARRAY_EACH (address, &runtimes->copies) {
@@ -125,6 +136,8 @@ const char *runtimes_invite(struct runtimes *runtimes) {
             continue;
         if (!has_own_invitation(runtimes, &attachment))
             invite(runtimes, memory, *address, &attachment);
+        else if ((union wire_reply){.word = attachment.reply}.asked != attachment.asked)
+            lead_to_core(memory, &attachment);
         else if (!refusal)
             refusal = refusal_in(&attachment);
     }
@@ -133,7 +146,7 @@ const char *runtimes_invite(struct runtimes *runtimes) {
 }
 
 void runtimes_withdraw(struct runtimes *runtimes) {
-    int memory = runtimes->copies.count ? target_open_memory(runtimes->target) : -1;
+    int memory = runtimes->copies.count ? target_open_memory(runtimes->pid) : -1;
     ARRAY_EACH (address, &runtimes->copies) {
         struct wire_attachment attachment;
         if (read_attachment(memory, *address, &attachment) &&

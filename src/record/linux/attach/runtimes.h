@@ -3,15 +3,15 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "record/linux/attach/target.h"
 #include "wire/attachment.h"
 
-// Zero-initialised but for `target` and `invitation` it is empty.
+// Zero-initialised but for `pid` and `invitation` it is empty.
 struct runtimes {
-    const struct target *target;
+    uint32_t pid;
     struct os_invitation invitation;
     ARRAY(uint64_t) copies; // the addresses of their attachments
     struct map foreign;     // by address, the inodes of mapped files that hold no copy
+    bool lacks_invitation;  // whether any copy did when they were last looked for
 };
 
 // Looks for the copies that are loaded now. False if there is none.

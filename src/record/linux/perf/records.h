@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#define RECORD_ORIGIN_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define RECORD_ORIGIN_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID)
 #define RECORD_STACK_FIELDS                                                                        \
     (RECORD_ORIGIN_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
@@ -13,6 +13,7 @@
 struct record_origin {
     uint32_t pid, tid;
     uint64_t time;
+    uint64_t event_id; // of an inherited event, that of the one that was opened
 };
 
 // PERF_RECORD_FORK and PERF_RECORD_EXIT

@@ -46,14 +46,10 @@ void ring_skip_preemptions(const struct perf_event_attr *attributes, enum ring_k
         ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "prev_state & 255");
 }
 
-void ring_close_threads(struct ring *ring) {
+void ring_close(struct ring *ring) {
     ARRAY_EACH (fd, &ring->thread_fds)
         close(*fd);
     ARRAY_FREE(&ring->thread_fds);
-}
-
-void ring_close(struct ring *ring) {
-    ring_close_threads(ring);
     if (ring->control)
         munmap(ring->control, (size_t)getpagesize() + ring->size);
     if (ring->wakeups_fd >= 0)

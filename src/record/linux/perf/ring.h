@@ -38,7 +38,6 @@ int perf_open_idle_event(bool includes_kernel);
 bool ring_map(struct ring *ring, uint64_t size);
 // Closes its events too.
 void ring_close(struct ring *ring);
-void ring_close_threads(struct ring *ring);
 // Spares a tracepoint's stack copy at a preemption. If it fails, those stacks are thrown away
 // later.
 void ring_skip_preemptions(const struct perf_event_attr *attributes, enum ring_kind kind, int fd);

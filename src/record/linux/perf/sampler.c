@@ -1,4 +1,4 @@
-#include "record/sampler.h"
+#include "record/linux/perf/sampler.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -8,7 +8,6 @@
 #include "record/linux/perf/running_threads.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/perf/translator.h"
-#include "record/linux/procfs.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -30,7 +29,8 @@ struct sampler {
     struct events events;
     struct ring_merger merger;
     struct translator *translator;
-    uint32_t pid;
+    struct running_threads *running; // NULL unless the recording is attached
+    bool follows_threads;            // once sampler_attach() has left that to the sampler's thread
 };
 
 static bool is_full(const struct sampler *sampler, const struct ring *ring) {
@@ -52,11 +52,22 @@ static uint64_t drain(struct sampler *sampler) {
     for (const struct perf_event_header *record;
          (record = ring_merger_next(&sampler->merger, &ring));) {
         exits += record->type == PERF_RECORD_EXIT;
-        translator_take(sampler->translator, ring, record);
+        if (sampler->running)
+            running_threads_take(sampler->running, sampler->translator, ring, record);
+        else
+            translator_take(sampler->translator, ring, record);
     }
     translator_reached(sampler->translator, now);
     pthread_mutex_unlock(&sampler->lock);
     return exits;
+}
+
+static bool follow_step(struct sampler *sampler) {
+    pthread_mutex_lock(&sampler->lock);
+    bool has_more =
+        sampler->follows_threads && running_threads_step(sampler->running, sampler->translator);
+    pthread_mutex_unlock(&sampler->lock);
+    return has_more;
 }
 
 // False when it is time to stop.
@@ -72,8 +83,11 @@ static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
 
 static void *run(void *argument) {
     struct sampler *sampler = argument;
-    for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);)
+    for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);) {
         exits = drain(sampler);
+        while (sampler->running && follow_step(sampler))
+            drain(sampler);
+    }
     return NULL;
 }
 
@@ -92,6 +106,8 @@ static void destroy(struct sampler *sampler) {
     if (sampler->polled.count)
         close(sampler->polled.items[0].fd);
     ARRAY_FREE(&sampler->polled);
+    if (sampler->running)
+        running_threads_destroy(sampler->running);
     translator_finish(sampler->translator);
     ring_merger_free(&sampler->merger);
     events_close(&sampler->events);
@@ -124,9 +140,9 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
          "the program is left no locked memory for io_uring and the like: raise `ulimit -l`"},
         {options->waits && can.wait_stacks && !can.wakers,
          "waits have no wakers, as the scheduler's tracepoints are out of reach: see `weft doctor`"},
-        {options->waits && !can.wait_stacks && options->is_running,
+        {options->waits && !can.wait_stacks && options->attach,
          "for this user waits have neither stacks nor wakers: see `weft doctor`"},
-        {options->waits && !can.wait_stacks && !options->is_running,
+        {options->waits && !can.wait_stacks && !options->attach,
          "for this user waits have no wakers, and stacks only at libc's calls: see `weft doctor`"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
@@ -158,35 +174,21 @@ bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct erro
     return true;
 }
 
-// The rings belong to events of our own that never start, so that they outlast any one thread.
-static bool open_for_running(struct events *events, const struct sampler_options *options,
-                             struct error *error) {
-    size_t unsure;
-    if (!events_open(events, (uint32_t)getpid(), options->hz, options->waits, error))
-        return false;
-    if (!running_threads_follow(events, options->pid, &unsure, error)) {
-        events_close(events);
-        return false;
-    }
-    if (unsure)
-        trace_writer_note(options->writer,
-                          "threads that began while weft was attaching may have no "
-                          "samples and no waits: %zu",
-                          unsure);
-    return true;
-}
-
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
     struct events events;
-    if (options->is_running
-            ? !open_for_running(&events, options, error)
-            : !events_open(&events, options->pid, options->hz, options->waits, error))
+    // On attach the rings belong to events of our own that never start, and so outlast any thread.
+    uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
+    if (!events_open(&events, pid, options->hz, options->waits, error))
         return NULL;
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;
-    sampler->pid = options->pid;
     sampler->translator = translator_create(options, &events);
     pthread_mutex_init(&sampler->lock, NULL);
+    if (options->attach &&
+        !(sampler->running = running_threads_create(options, &sampler->events, error))) {
+        destroy(sampler);
+        return NULL;
+    }
     errno = start_thread(sampler);
     if (errno) {
         error_set_errno(error, "cannot start the sampler's thread");
@@ -197,15 +199,17 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     return sampler;
 }
 
-// The list comes first, so that no thread in it is also reported as new.
-void sampler_begin(struct sampler *sampler, int64_t time_ns) {
-    struct tids tids = procfs_threads(sampler->pid);
-    pthread_mutex_lock(&sampler->lock);
-    running_threads_start(&sampler->events);
-    ARRAY_EACH (tid, &tids)
-        translator_found_thread(sampler->translator, (struct task_id){sampler->pid, *tid}, time_ns);
-    pthread_mutex_unlock(&sampler->lock);
-    ARRAY_FREE(&tids);
+void sampler_attach(struct sampler *sampler, void (*say)(void *context, const char *line),
+                    void *context) {
+    for (bool has_more = true; has_more;) {
+        drain(sampler);
+        pthread_mutex_lock(&sampler->lock);
+        has_more = running_threads_step(sampler->running, sampler->translator);
+        if (!has_more)
+            running_threads_tell(sampler->running, say, context);
+        sampler->follows_threads = !has_more;
+        pthread_mutex_unlock(&sampler->lock);
+    }
 }
 
 void sampler_catch_up(struct sampler *sampler) {

@@ -1,0 +1,129 @@
+// The kernel's lists of children are optional, and skip entries while children exit. So this reads
+// the parent of every process, once.
+#include "record/linux/attach/process_tree.h"
+
+#include "base/numbers.h"
+#include "record/linux/procfs.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+struct candidate {
+    struct tree_member process;
+    uint64_t inode;
+};
+
+typedef ARRAY(struct candidate) candidates;
+
+static bool read_living(uint32_t pid, struct tree_member *process) {
+    struct procfs_stat stat;
+    if (!procfs_read_stat((struct task_id){pid, pid}, &stat) ||
+        ((stat.state == 'Z' || stat.state == 'X') && stat.threads <= 1))
+        return false;
+    *process = (struct tree_member){pid, stat.parent, stat.start_ticks};
+    return true;
+}
+
+void process_tree_add(struct process_tree *tree, uint32_t pid) {
+    struct tree_member process;
+    ARRAY_EACH (member, &tree->members)
+        if (member->pid == pid)
+            return;
+    if (read_living(pid, &process))
+        ARRAY_PUSH(&tree->members, process);
+}
+
+struct process_tree process_tree_create(const struct attach_request *request) {
+    struct process_tree tree = {.omits_children = request->omits_children};
+    ARRAY_EACH (pid, &request->pids)
+        process_tree_add(&tree, *pid);
+    return tree;
+}
+
+// Returns the pids of the others.
+static struct map drop_ended(struct process_tree *tree) {
+    struct map living = {0};
+    size_t kept = 0;
+    ARRAY_EACH (member, &tree->members) {
+        struct tree_member now;
+        if (read_living(member->pid, &now) && now.start_ticks == member->start_ticks) {
+            tree->members.items[kept++] = now;
+            map_put(&living, now.pid, 1);
+        }
+    }
+    tree->members.count = kept;
+    return living;
+}
+
+// Also forgets the strangers that have ended.
+static candidates list_unknown(struct process_tree *tree, const struct map *members) {
+    candidates unknown = {0};
+    struct map strangers = {0};
+    DIR *folder = opendir("/proc");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        uint32_t pid = (uint32_t)strtoul(entry->d_name, NULL, 10);
+        struct candidate candidate = {.inode = entry->d_ino};
+        if (!pid || map_get(members, pid))
+            continue;
+        if (map_get(&tree->strangers, pid) == candidate.inode || pid == (uint32_t)getpid())
+            map_put(&strangers, pid, candidate.inode);
+        else if (read_living(pid, &candidate.process))
+            ARRAY_PUSH(&unknown, candidate);
+    }
+    if (folder)
+        closedir(folder);
+    map_free(&tree->strangers);
+    tree->strangers = strangers;
+    return unknown;
+}
+
+// Each is what its parent is. Those whose parent is not known yet are left in `unknown`.
+static void sort_out(struct process_tree *tree, struct map *members, candidates *unknown) {
+    size_t kept = 0;
+    ARRAY_EACH (candidate, unknown) {
+        struct tree_member process = candidate->process;
+        if (map_get(members, process.parent)) {
+            map_put(members, process.pid, 1);
+            ARRAY_PUSH(&tree->members, process);
+        } else if (!process.parent || map_get(&tree->strangers, process.parent)) {
+            map_put(&tree->strangers, process.pid, candidate->inode);
+        } else {
+            unknown->items[kept++] = *candidate;
+        }
+    }
+    unknown->count = kept;
+}
+
+static int compare_ages(const void *left, const void *right) {
+    const struct tree_member *first = left, *second = right;
+    return first->start_ticks != second->start_ticks
+               ? COMPARE(first->start_ticks, second->start_ticks)
+               : COMPARE(first->pid, second->pid);
+}
+
+void process_tree_refresh(struct process_tree *tree) {
+    struct map members = drop_ended(tree);
+    if (!tree->omits_children) {
+        candidates unknown = list_unknown(tree, &members);
+        for (size_t before = 0; unknown.count != before;) {
+            before = unknown.count;
+            sort_out(tree, &members, &unknown);
+        }
+        ARRAY_FREE(&unknown);
+    }
+    ARRAY_SORT(&tree->members, compare_ages);
+    map_free(&members);
+}
+
+void process_tree_free(struct process_tree *tree) {
+    ARRAY_FREE(&tree->members);
+    map_free(&tree->strangers);
+}
+
+bool process_tree_announce(struct tasks *tasks, uint32_t pid, bool kernel_reports,
+                           int64_t time_ns) {
+    char *command = procfs_command(pid);
+    bool is_new = tasks_attached(tasks, pid, command ? command : "", kernel_reports, time_ns);
+    free(command);
+    return is_new;
+}
