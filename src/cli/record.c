@@ -93,7 +93,7 @@ static void say_result(const struct session_options *options, const struct sessi
                  format_count(result->tasks.untraced).text);
     if (totals->has_losses)
         say_losses(path);
-    else
+    else if (!result->has_gaps)
         text_say("nothing was lost");
     char *next = command_of_arguments((char *[]){"weft", "report", (char *)path, NULL});
     text_say("next: %s", next);

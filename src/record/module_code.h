@@ -24,7 +24,8 @@ struct module_code {
 
 void module_code_free(struct module_code *code);
 
-// The start of the function that holds `offset`, or `offset` itself if that is not known.
+// The start of the function that holds `offset`. ELF code without unwind information counts as one
+// function, up to the next that has some.
 uint64_t module_code_function_start(const struct module_code *code, uint64_t offset);
 // Whether a thread starts in that function.
 bool module_code_is_entry(const struct module_code *code, uint64_t offset);

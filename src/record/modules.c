@@ -72,10 +72,10 @@ static struct module *find_or_add(struct modules *modules, const char *path, con
 }
 
 struct modules *modules_create(void) {
-    static const char *const names[MODULE_FILE] = {[MODULE_KERNEL] = "[kernel]",
-                                                   [MODULE_GENERATED] = "[generated]",
-                                                   [MODULE_UNMAPPED] = "[unknown]",
-                                                   [MODULE_LEFT_OUT] = "[truncated]"};
+    static const char *const names[MODULE_FILE] = {
+        [MODULE_KERNEL] = "[kernel]",           [MODULE_GENERATED] = "[generated]",
+        [MODULE_UNMAPPED] = "[unknown]",        [MODULE_LEFT_OUT] = "[truncated]",
+        [MODULE_NOT_SAMPLED] = "[not sampled]", [MODULE_OWN_COST] = "[weft]"};
     struct modules *modules = memory_zeroed(1, sizeof *modules);
     pthread_mutex_init(&modules->lock, NULL);
     for (enum module_kind kind = 0; kind < MODULE_FILE; kind++) {

@@ -16,9 +16,11 @@ struct module_contents;
 
 enum module_kind {
     MODULE_KERNEL,
-    MODULE_GENERATED, // code in anonymous memory
-    MODULE_UNMAPPED,  // an address at which no code is known
-    MODULE_LEFT_OUT,  // stands for the outer frames of a stack that was too deep
+    MODULE_GENERATED,   // code in anonymous memory
+    MODULE_UNMAPPED,    // an address at which no code is known
+    MODULE_LEFT_OUT,    // stands for the outer frames of a stack that was too deep
+    MODULE_NOT_SAMPLED, // stands for the frames of a thread that ended without a sample
+    MODULE_OWN_COST,    // stands for the frames of weft's hooks in a sample
     MODULE_FILE,
     MODULE_WEFT, // one of the libraries that weft loads into the program
 };

@@ -62,10 +62,15 @@ static void note_refusal(struct naming *naming, struct module *module, const cha
 }
 
 static char *name_by_offset(struct code_place place) {
-    if (place.module->kind == MODULE_LEFT_OUT)
+    return string_format("%s+0x%" PRIx64, basename(place.module->path), place.offset);
+}
+
+// A name for each address would scatter the cost, so that the hottest code never ranks.
+static char *name_of_nameless(struct code_place place) {
+    if (place.module->kind < MODULE_FILE)
         return string_copy(place.module->path);
-    uint64_t start = module_code_function_start(module_code(place.module), place.offset);
-    return string_format("%s+0x%" PRIx64, basename(place.module->path), start);
+    place.offset = module_code_function_start(module_code(place.module), place.offset);
+    return name_by_offset(place);
 }
 
 // What weft.h inlines into the program is charged to the function that uses it.
@@ -81,7 +86,7 @@ static void write_frames(struct naming *naming, const struct request *request,
                          const struct source_frame *frames, size_t count) {
     for (size_t depth = 0; depth < count; depth++) {
         const struct source_frame *frame = &frames[depth];
-        char *stand_in = frame->function ? NULL : name_by_offset(request->place);
+        char *stand_in = frame->function ? NULL : name_of_nameless(request->place);
         struct trace_symbol row = {.location = request->location,
                                    .depth = depth,
                                    .inlined = depth + 1 < count,

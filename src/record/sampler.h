@@ -9,6 +9,7 @@
 #include "wire/calls.h"
 
 struct attach_request;
+struct sampled_time;
 struct sampler;
 struct stacks;
 struct tasks;
@@ -23,6 +24,7 @@ struct sampler_options {
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
+    struct sampled_time *sampled;
     const struct wire_calls *calls;
 };
 

@@ -2,7 +2,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "os/host.h"
+#include "record/gaps.h"
 #include "record/output.h"
+#include "record/sampled_time.h"
 #include "record/sampler.h"
 #include "record/stacks.h"
 #include "record/subject.h"
@@ -97,6 +99,8 @@ static bool share_memory(struct session *session, struct error *error) {
                                      .heap_sample_bytes = options->heap_sample_bytes};
     if (session->takes_timer_samples)
         settings.timer_period_ns = NS_PER_S / options->sample_hz;
+    else if (options->sample_hz)
+        settings.flags |= WIRE_NAMES_ROUTINES;
     clock_calibrate(&session->clock);
     return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock, error);
 }
@@ -120,6 +124,7 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .writer = session->writer,
                                        .tasks = session->tasks,
                                        .stacks = session->stacks,
+                                       .sampled = session->sampled,
                                        .calls = &session->shared.memory->calls};
     if (!options->sample_hz || (session->sampler = sampler_start(&sampling, why_not)))
         return;
@@ -134,6 +139,8 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
                           struct error *error) {
     call_request_share(&session->options->calls, &session->shared.memory->calls);
     session->stacks = stacks_create(session->writer);
+    if (session->options->sample_hz)
+        session->sampled = sampled_time_create(session->writer, session->stacks);
     start_sampler(session, why_unsampled);
     describe_recording(session);
     session->drain = drain_start(
@@ -143,6 +150,7 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
             .writer = session->writer,
             .tasks = session->tasks,
             .stacks = session->stacks,
+            .sampled = session->sampled,
             .sampler = session->sampler,
             .flight = session->flight,
             .functions = &session->options->functions,
@@ -195,21 +203,24 @@ static bool close_output(struct session *session, struct error *error) {
 static bool finish(struct session *session, struct error *error) {
     struct session_result *result = session->result;
     subject_close(session);
+    struct yields yields = {0};
     if (session->drain)
-        result->totals.zones = drain_finish(session->drain);
+        yields.drained = drain_finish(session->drain);
+    result->totals.zones = yields.drained.zones;
     session->drain = NULL;
     if (session->sampler)
         sampler_finish(session->sampler);
+    if (session->sampled)
+        yields.sampled_ns = sampled_time_finish(session->sampled);
     int64_t end_ns = clock_now_ns(&session->clock);
     if (session->stacks)
         stacks_finish(session->stacks);
     subject_finish(session);
     if (!session->writer)
         return true;
-    if (result->has_run)
-        call_request_conclude(&session->options->calls, &session->shared.memory->calls,
-                              session->writer, end_ns, session_say_and_note, session);
     result->tasks = tasks_destroy(session->tasks);
+    if (result->has_run)
+        gaps_report(session, &yields, end_ns);
     trace_writer_flush(session->writer);
     result->totals = session_progress(session);
     result->totals.elapsed_ns = end_ns;

@@ -16,6 +16,7 @@ struct session {
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
+    struct sampled_time *sampled; // NULL if nothing is sampled
     struct sampler *sampler;
     struct drain *drain;
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <pthread.h>
+#include <string.h>
 
 // One map of millions would hold the lock, as it grows, for longer than a ring of samples lasts.
 enum { STACK_MAPS = 256 };
@@ -89,20 +90,49 @@ static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_pla
     return id;
 }
 
-uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
-                       size_t count) {
-    bool inside_weft = false;
+static struct code_place label_place(struct stacks *stacks, enum module_kind kind) {
+    return (struct code_place){modules_fileless(stacks->modules, kind), 0};
+}
+
+static bool is_hook(const struct module *module) {
+    return module->kind == MODULE_WEFT && strstr(basename(module->path), "weft-");
+}
+
+static uint32_t intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count, bool shows_hooks) {
+    bool inside_weft = false, inside_hook = false;
     pthread_mutex_lock(&stacks->lock);
     while (count-- > 0) {
         struct code_place place = frames[count].place;
-        inside_weft = (inside_weft && !frames[count].delivers_signal) ||
-                      module_code_is_wefts(module_code(place.module), place.offset);
+        bool leaves_weft = frames[count].delivers_signal || place.module->kind == MODULE_KERNEL;
+        if (inside_hook && shows_hooks && place.module->kind == MODULE_KERNEL)
+            caller = stack_id(stacks, caller, label_place(stacks, MODULE_OWN_COST));
+        inside_weft &= !leaves_weft;
+        inside_hook = inside_weft ? inside_hook : is_hook(place.module);
+        inside_weft |= module_code_is_wefts(module_code(place.module), place.offset);
         // Other code of weft's libraries stands between the program and a real function.
         if (!inside_weft && place.module->kind != MODULE_WEFT)
             caller = stack_id(stacks, caller, place);
     }
+    if (inside_hook && shows_hooks)
+        caller = stack_id(stacks, caller, label_place(stacks, MODULE_OWN_COST));
     pthread_mutex_unlock(&stacks->lock);
     return caller;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count) {
+    return intern(stacks, caller, frames, count, false);
+}
+
+uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
+                              const struct stack_frame *frames, size_t count) {
+    return intern(stacks, caller, frames, count, true);
+}
+
+uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind) {
+    return stacks_intern(stacks, caller, &(struct stack_frame){.place = label_place(stacks, kind)},
+                         1);
 }
 
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id) {

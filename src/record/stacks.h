@@ -33,5 +33,11 @@ uint32_t stacks_location(struct stacks *stacks, struct code_place place);
 // `caller` is the stack that they continue, or 0.
 uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
                        size_t count);
+// The same for the frames of a CPU sample, in which weft's libraries get one frame if the time was
+// theirs: they stand in for functions that would seem slow.
+uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
+                              const struct stack_frame *frames, size_t count);
+// With one more frame, which is named after that kind of module.
+uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind);
 // Whether the stack's outermost frame is a thread's entry.
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id);

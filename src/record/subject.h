@@ -14,7 +14,7 @@ bool subject_start(struct session *session, const struct error *why_unsampled, s
 void subject_wait(struct session *session, uint32_t timeout_ms);
 // A few times a second, and once when it is over.
 void subject_look_after(struct session *session);
-// Lets no more processes join.
+// Lets no more processes join, and sets `cpu_ns` in the result if the system tells it.
 void subject_close(struct session *session);
 // After the drain's end.
 void subject_finish(struct session *session);

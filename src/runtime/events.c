@@ -153,6 +153,7 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_BLOCKING_CALL_END:
         return WIRE_DROPPED_BLOCKING_CALLS;
     case WIRE_TIMER_SAMPLE:
+    case WIRE_TIMER_END:
         return WIRE_DROPPED_SAMPLES;
     case WIRE_FIBER ... WIRE_FLOW:
         return WIRE_DROPPED_ASYNC_EVENTS;

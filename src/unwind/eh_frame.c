@@ -164,6 +164,7 @@ static bool read_if_it_covers(struct cfi_reader *frames, uint64_t address,
     return read_function(frames, function) && address - function->start < function->size;
 }
 
+// The last function that starts at the address or before.
 static bool search_index(const struct unwind_table *table, uint64_t address,
                          struct unwind_function *function) {
     int64_t wanted = (int64_t)(address - table->index_base);
@@ -179,15 +180,27 @@ static bool search_index(const struct unwind_table *table, uint64_t address,
         return false;
     uint64_t description = table->index_base + (uint64_t)index_entry(table, low - 1).description;
     struct cfi_reader frames = cfi_reader_at(table->frames, description - table->frames.address);
-    return read_if_it_covers(&frames, address, function);
+    return read_function(&frames, function);
 }
 
 bool unwind_table_find(const struct unwind_table *table, uint64_t address,
                        struct unwind_function *function) {
     if (table->index)
-        return search_index(table, address, function);
+        return search_index(table, address, function) && address - function->start < function->size;
     for (struct cfi_reader frames = cfi_reader_at(table->frames, 0); cfi_has_more(&frames);)
         if (read_if_it_covers(&frames, address, function))
             return true;
     return false;
+}
+
+uint64_t unwind_table_gap_start(const struct unwind_table *table, uint64_t address) {
+    struct unwind_function function;
+    if (table->index)
+        return search_index(table, address, &function) ? function.start + function.size : 0;
+    uint64_t start = 0;
+    for (struct cfi_reader frames = cfi_reader_at(table->frames, 0); cfi_has_more(&frames);)
+        if (read_function(&frames, &function) && function.start <= address &&
+            function.start + function.size > start)
+            start = function.start + function.size;
+    return start;
 }

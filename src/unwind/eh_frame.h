@@ -15,6 +15,9 @@ struct unwind_table {
     const void *index;          // entries sorted by function; if NULL, `frames` is scanned
     uint64_t index_count, index_base;
     uint64_t entry_point; // of the module, or 0
+    // Copies some of the module's code, or gives false. May be NULL.
+    bool (*read_code)(const void *source, uint64_t address, uint8_t *code, size_t size);
+    const void *code_source;
 };
 
 // An FDE, with what its common entry (CIE) says.
@@ -39,5 +42,8 @@ size_t unwind_table_list(const struct unwind_table *table, struct unwind_index_e
 
 bool unwind_table_find(const struct unwind_table *table, uint64_t address,
                        struct unwind_function *function);
+
+// For an address that no FDE covers: the end of the last function before it, or 0.
+uint64_t unwind_table_gap_start(const struct unwind_table *table, uint64_t address);
 
 uint64_t cfi_pointer(struct cfi_reader *reader, uint8_t encoding);

@@ -1,6 +1,7 @@
 #include "unwind/unwind.h"
 
 #include "unwind/cfi_expression.h"
+#include "unwind/undescribed.h"
 
 enum {
     WORD = sizeof(uint64_t),
@@ -75,9 +76,13 @@ static union unwind_rule describe(struct description *description) {
     return reduce(description);
 }
 
-bool unwind_is_outermost(const struct unwind_place *place) {
+union unwind_rule unwind_rule_at(const struct unwind_place *place) {
     struct description description = {.place = *place};
-    return describe(&description).kind == UNWIND_RULE_OUTERMOST;
+    return describe(&description);
+}
+
+bool unwind_is_outermost(const struct unwind_place *place) {
+    return unwind_rule_at(place).kind == UNWIND_RULE_OUTERMOST;
 }
 
 static enum unwind_result apply_row(const struct unwinder *unwinder,
@@ -111,46 +116,6 @@ static enum unwind_result apply_row(const struct unwinder *unwinder,
     return UNWIND_STEPPED;
 }
 
-static bool has_return_address_on_top(const struct unwinder *unwinder,
-                                      const struct unwind_frame *frame) {
-    uint64_t top;
-    struct unwind_place place;
-    struct unwind_function function;
-    return unwind_read(&unwinder->stack, frame->at.sp, &top) &&
-           unwinder->locate(unwinder->context, top - 1, &place) &&
-           unwind_table_find(&place.table, place.address, &function);
-}
-
-// Where the frame pointer does not give the caller's stack pointer, only the kernel's frame for a
-// signal and a stub with no frame can be left.
-static enum unwind_result guess_with_link_register(const struct unwind_bytes *stack,
-                                                   struct unwind_frame *frame) {
-    struct unwind_frame caller = {.at = frame->at};
-    uint64_t offset = frame->at.sp - stack->address;
-    caller.interrupted =
-        offset < stack->size &&
-        arch_read_signal_frame(stack->data + offset, stack->size - offset, &caller.at);
-    if (!caller.interrupted && !frame->interrupted)
-        return UNWIND_CUT;
-    caller.at.ip = caller.interrupted ? caller.at.ip : arch_return_address(frame->at.bx);
-    *frame = caller;
-    return UNWIND_STEPPED;
-}
-
-// Code without call frame information either keeps a frame pointer, or is a stub with no frame,
-// such as the end of glibc's clone().
-static enum unwind_result guess(const struct unwinder *unwinder, struct unwind_frame *frame) {
-    if (ARCH_HAS_LINK_REGISTER)
-        return guess_with_link_register(&unwinder->stack, frame);
-    bool frameless = frame->interrupted && has_return_address_on_top(unwinder, frame);
-    if (!frameless && (frame->at.bp < frame->at.sp || frame->at.bp % WORD))
-        return UNWIND_CUT;
-    union unwind_rule rule = rule_of_kind(frameless ? UNWIND_RULE_FROM_SP : UNWIND_RULE_FROM_BP);
-    rule.cfa_words = frameless ? 1 : 2;
-    rule.bp_slot = frameless ? 0 : 2;
-    return unwind_apply_plain(rule, &unwinder->stack, frame);
-}
-
 enum unwind_result unwind_step_slowly(const struct unwinder *unwinder, struct unwind_frame *frame,
                                       uint64_t key) {
     union unwind_rule rule = unwind_cache_get(unwinder->cache, key);
@@ -158,7 +123,7 @@ enum unwind_result unwind_step_slowly(const struct unwinder *unwinder, struct un
         struct description description;
         // Not cached: a module may yet be loaded there.
         if (!unwinder->locate(unwinder->context, unwind_frame_address(frame), &description.place))
-            return guess(unwinder, frame);
+            return unwind_step_undescribed(unwinder, frame);
         rule = describe(&description);
         unwind_cache_put(unwinder->cache, key, rule);
         if (rule.kind == UNWIND_RULE_ELABORATE)
@@ -166,5 +131,6 @@ enum unwind_result unwind_step_slowly(const struct unwinder *unwinder, struct un
     }
     if (unwind_rule_is_plain(rule))
         return unwind_apply_plain(rule, &unwinder->stack, frame);
-    return rule.kind == UNWIND_RULE_OUTERMOST ? UNWIND_COMPLETE : guess(unwinder, frame);
+    return rule.kind == UNWIND_RULE_OUTERMOST ? UNWIND_COMPLETE
+                                              : unwind_step_undescribed(unwinder, frame);
 }

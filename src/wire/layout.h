@@ -34,10 +34,11 @@ enum {
 
 enum wire_flag {
     WIRE_DROP_WHEN_FULL = 1,
-    WIRE_SYSTEM_CLOCK = 2, // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
-    WIRE_ALL_STACKS = 4,   // every zone and message takes its stack
-    WIRE_RECORDS_HEAP = 8, // for hooks that are all in one library
-    WIRE_NO_CHILDREN = 16, // a forked child leaves the recording
+    WIRE_SYSTEM_CLOCK = 2,    // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
+    WIRE_ALL_STACKS = 4,      // every zone and message takes its stack
+    WIRE_RECORDS_HEAP = 8,    // for hooks that are all in one library
+    WIRE_NO_CHILDREN = 16,    // a forked child leaves the recording
+    WIRE_NAMES_ROUTINES = 32, // of new threads, which may end before the kernel samples them
 };
 
 // The pool is `small_count` small chunks and then the large ones.

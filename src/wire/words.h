@@ -75,14 +75,16 @@ enum wire_kind {
     WIRE_BLOCKING_CALL,     // code that is called, stack
     WIRE_BLOCKING_CALL_END, // union wire_timeout, or 0 unless the call ran into one
     WIRE_TIMER_SAMPLE,      // code that was interrupted, periods, stack of its callers
-    WIRE_FIBER,      // site, enum wire_fiber_step, the process's dropped ones, id, text: a name
-    WIRE_SPAN,       // site, enum wire_step, nanoseconds since it began, id, text
-    WIRE_FLOW,       // site, enum wire_step, id
-    WIRE_ZONE_NAME,  // text
-    WIRE_FRAME_EDGE, // site, enum wire_step
-    WIRE_SNAPSHOT,   // text
-    WIRE_LOCK_PLACE, // frame, lock: the lock of the next wait is a variable of a module
-    WIRE_GL_GROUP,   // site, how many groups are around it, 1 for a push or 0 for a pop, text
+    WIRE_FIBER,          // site, enum wire_fiber_step, the process's dropped ones, id, text: a name
+    WIRE_SPAN,           // site, enum wire_step, nanoseconds since it began, id, text
+    WIRE_FLOW,           // site, enum wire_step, id
+    WIRE_ZONE_NAME,      // text
+    WIRE_FRAME_EDGE,     // site, enum wire_step
+    WIRE_SNAPSHOT,       // text
+    WIRE_LOCK_PLACE,     // frame, lock: the lock of the next wait is a variable of a module
+    WIRE_GL_GROUP,       // site, how many groups are around it, 1 for a push or 0 for a pop, text
+    WIRE_THREAD_ROUTINE, // code in which the next thread that the writer makes will start
+    WIRE_TIMER_END,      // code in which the thread started or 0, nanoseconds that its timer ran
     WIRE_KIND_LIMIT,
 };
 
@@ -149,6 +151,8 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_BLOCKING_CALL] = {.values = 1, .has_stack = true, .has_code = true},
         [WIRE_BLOCKING_CALL_END] = {.values = 1},
         [WIRE_TIMER_SAMPLE] = {.values = 2, .has_stack = true, .has_code = true},
+        [WIRE_THREAD_ROUTINE] = {.values = 1, .has_code = true},
+        [WIRE_TIMER_END] = {.values = 2, .has_code = true},
         [WIRE_FIBER] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
         [WIRE_SPAN] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
         [WIRE_FLOW] = {.has_site = true, .values = 1, .has_wide_value = true},

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -120,7 +121,9 @@ def test_descendants_have_zones_without_samples(weft, master, first):
 def test_no_thread_is_missed_or_doubled_while_they_fork(weft, master, user):
     server = master("storm", prefix=user)
     with recorded(weft, "-p", server.pid, prefix=user) as trace:
-        tids = server.tell("calm", "go")
+        server.tell("calm")
+        time.sleep(0.6)  # a child that was half forked at the start is invited at the next look
+        tids = server.tell("go")
     assert "scheduler records" not in trace.losses() and "no samples" not in trace.said
     assert mappers(trace) == tids
     assert requests(trace) == [(tid, 3) for tid in tids]

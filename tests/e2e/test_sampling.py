@@ -110,10 +110,12 @@ def test_stacks_go_through_the_vdso(weft):
 
 @pytest.mark.parametrize("arguments, last", [(["bytes", 200_000], "with_frame_of"),
                                              (["signal-stack"], "handler")])
-def test_a_stack_beyond_the_copy_is_flagged_and_not_made_up(weft, arguments, last):
-    for sample in odd_samples(weft, *arguments):
-        assert not sample.complete
-        assert in_order(sample.functions, "work", last) and "main" not in sample.functions
+def test_a_stack_beyond_the_copy_is_read_or_flagged(weft, arguments, last):
+    samples = odd_samples(weft, *arguments)
+    assert sum(sample.complete for sample in samples) > len(samples) / 2
+    for sample in samples:
+        assert in_order(sample.functions, "work", last)
+        assert ("main" in sample.functions) == bool(sample.complete)
 
 
 def test_a_32_bit_program_gets_its_innermost_frames(weft):

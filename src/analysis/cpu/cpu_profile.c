@@ -2,6 +2,7 @@
 
 #include "analysis/numbering.h"
 #include "base/numbers.h"
+#include "trace/cpu_remainder.h"
 
 static struct thread_cpu *account_of(struct cpu_profile *profile, struct map *numbers,
                                      uint32_t thread) {
@@ -54,6 +55,12 @@ struct cpu_profile cpu_profile_compute(struct trace *trace, const struct trace_f
     add_samples(&profile, &numbers, trace, filter);
     add_unsampled_time(&profile, &numbers, trace, filter);
     map_free(&numbers);
+    int64_t accounted_ns = 0;
+    ARRAY_EACH (thread, &profile.threads)
+        add_capped(&accounted_ns, thread->total_ns);
+    if ((profile.unrecorded_ns = cpu_remainder_ns(trace, filter, accounted_ns)))
+        call_tree_add_label(&profile.calls, CPU_REMAINDER_LABEL,
+                            (struct cost){profile.unrecorded_ns, 0});
     call_tree_finish(&profile.calls);
     ARRAY_SORT(&profile.threads, compare_threads);
     return profile;

@@ -16,6 +16,7 @@ struct cpu_profile {
     ARRAY(struct thread_cpu) threads; // those that ran, the busiest first
     uint64_t samples, complete_samples;
     int64_t unsampled_ns;
+    int64_t unrecorded_ns; // of no thread, and part of the total too: see cpu_remainder.h
 };
 
 struct cpu_profile cpu_profile_compute(struct trace *trace, const struct trace_filter *filter);

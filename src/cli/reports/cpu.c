@@ -139,9 +139,10 @@ void report_cpu(struct report *report) {
     struct cpu_profile profile = cpu_profile_compute(report->trace, &report->filter);
     put_field(report, "cpu_ns", value_integer(profile.calls.total.weight));
     put_field(report, "unsampled_ns", value_integer(profile.unsampled_ns));
+    put_field(report, "unrecorded_ns", value_integer(profile.unrecorded_ns));
     put_field(report, "samples", value_count(profile.samples));
     put_field(report, "complete_samples", value_count(profile.complete_samples));
-    if (profile.threads.count)
+    if (profile.calls.total.weight || profile.threads.count)
         put_cpu_heading(report, &profile);
     else
         explain_absence(report);

@@ -58,7 +58,7 @@ void folded_write(const struct profile *profile, const struct export_options *op
         fprintf(file, "%.*s%" PRId64 "\n", (int)line.count, (const char *)line.items, amount);
     }
     if (unsampled_ns)
-        options->notice("left out %s in the kernel that has no samples: --value cpu includes it",
+        options->notice("left out %s of CPU time that has no samples: --value cpu includes it",
                         format_duration(unsampled_ns).text);
     ARRAY_FREE(&line);
     call_tree_free(&tree);

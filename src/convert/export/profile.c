@@ -3,6 +3,7 @@
 #include "analysis/heap/heap_profile.h"
 #include "analysis/numbering.h"
 #include "analysis/zones/zone_tree.h"
+#include "trace/cpu_remainder.h"
 
 struct builder {
     struct profile *profile;
@@ -77,6 +78,12 @@ static void gather_cpu(struct builder *builder) {
     for (const struct trace_unsampled_time *row; (row = trace_rows_next(rows));)
         add_cost(values_of(builder, 0, "[kernel, not sampled]"), (struct cost){row->kernel_ns, 0});
     trace_rows_close(rows);
+    int64_t accounted_ns = 0;
+    ARRAY_EACH (node, &builder->profile->nodes)
+        add_capped(&accounted_ns, node->values[1]);
+    int64_t remainder_ns = cpu_remainder_ns(trace, &TRACE_EVERYTHING, accounted_ns);
+    if (remainder_ns)
+        add_cost(values_of(builder, 0, CPU_REMAINDER_LABEL), (struct cost){remainder_ns, 0});
 }
 
 static void gather_waits(struct builder *builder) {

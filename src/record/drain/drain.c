@@ -280,6 +280,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
+    drain->context.sampled = options->sampled;
     drain->context.flight = options->flight;
     if (options->flight)
         drain->context.sites.most_name_bytes =
@@ -298,7 +299,7 @@ uint64_t drain_zone_count(const struct drain *drain) {
     return __atomic_load_n(&drain->context.zones, __ATOMIC_RELAXED);
 }
 
-uint64_t drain_finish(struct drain *drain) {
+struct drain_totals drain_finish(struct drain *drain) {
     __atomic_store_n(&drain->stopping, true, __ATOMIC_RELEASE);
     wire_ring_doorbell(drain->context.shared->memory);
     pthread_join(drain->thread, NULL);
@@ -312,7 +313,8 @@ uint64_t drain_finish(struct drain *drain) {
     slots_close_all(&drain->slots);
     relay_finish(&drain->context);
     losses_write(&drain->losses, drain->context.writer, 0);
-    uint64_t zones = drain_zone_count(drain);
+    const struct function_sites *functions = &drain->context.functions;
+    struct drain_totals totals = {drain_zone_count(drain), functions->count, functions->admitted};
     destroy(drain);
-    return zones;
+    return totals;
 }

@@ -16,15 +16,21 @@ struct drain_options {
     struct trace_writer *writer;
     struct tasks *tasks;
     struct stacks *stacks;
-    struct sampler *sampler; // or NULL
-    struct flight *flight;   // or NULL
+    struct sampled_time *sampled; // or NULL
+    struct sampler *sampler;      // or NULL
+    struct flight *flight;        // or NULL
     const struct function_filter *functions;
     bool counts_resident_memory;
     bool expects_events; // even from a program without marks
 };
 
+struct drain_totals {
+    uint64_t zones;
+    uint64_t functions, functions_kept; // instrumented ones that ran, and that passed the patterns
+};
+
 struct drain *drain_start(const struct drain_options *options, struct error *error);
 // Safe from any thread.
 uint64_t drain_zone_count(const struct drain *drain);
-// Reads all that was written before the call, and frees the drain. Returns the count of zones.
-uint64_t drain_finish(struct drain *drain);
+// Reads all that was written before the call, and frees the drain.
+struct drain_totals drain_finish(struct drain *drain);

@@ -31,6 +31,8 @@ static void define(struct function_sites *functions, uint32_t wire_id, struct co
     functions->verdicts[wire_id] = !needs_name || function_filter_admits(functions->filter, name)
                                        ? FUNCTION_ADMITTED
                                        : FUNCTION_REFUSED;
+    functions->count++;
+    functions->admitted += functions->verdicts[wire_id] == FUNCTION_ADMITTED;
     __atomic_store_n(&sites->ids[wire_id], id, __ATOMIC_RELEASE);
     free(provisional);
     free(name);

@@ -12,6 +12,7 @@ struct function_sites {
     struct live_stacks *stacks;
     pthread_mutex_t lock;
     uint8_t *verdicts; // by wire id, for the sites that have an id in the trace
+    uint64_t count, admitted;
 };
 
 void function_sites_init(struct function_sites *functions, struct live_stacks *stacks,

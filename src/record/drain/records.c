@@ -207,7 +207,12 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_GPU_ZONE:
         gpu_records_take(stream, &record);
         return true;
-    case WIRE_LOCK_WAIT ... WIRE_TIMER_SAMPLE:
+    case WIRE_TIMER_SAMPLE:
+    case WIRE_TIMER_END:
+    case WIRE_THREAD_ROUTINE:
+        sample_records_take(stream, &record);
+        return true;
+    case WIRE_LOCK_WAIT ... WIRE_BLOCKING_CALL_END:
     case WIRE_LOCK_PLACE:
         wait_records_take(stream, &record);
         return true;

@@ -11,6 +11,7 @@
 #include "record/drain/losses.h"
 #include "record/drain/pool.h"
 #include "record/drain/relay.h"
+#include "record/drain/sample_records.h"
 #include "record/drain/site_table.h"
 #include "record/drain/wait_records.h"
 #include "record/tasks/images.h"
@@ -31,9 +32,10 @@ struct stream_context {
     struct interner notes;
     struct trace_writer *writer;
     struct tasks *tasks;
-    struct flight *flight; // or NULL
-    bool has_switches;     // the kernel's context switches are recorded
-    uint64_t zones;        // a total, added to atomically
+    struct sampled_time *sampled; // NULL if nothing is sampled
+    struct flight *flight;        // or NULL
+    bool has_switches;            // the kernel's context switches are recorded
+    uint64_t zones;               // a total, added to atomically
 };
 
 enum { PARTIAL_TEXTS = 4 };
@@ -87,9 +89,10 @@ struct stream {
     uint32_t message_stack;  // for its next message
     struct heap_queue *heap; // or NULL
 
-    struct open_waits waits;    // wait_records.c
-    struct thread_calls *calls; // or NULL
-    struct gl_groups *groups;   // or NULL
+    struct timer_samples samples; // sample_records.c
+    struct open_waits waits;      // wait_records.c
+    struct thread_calls *calls;   // or NULL
+    struct gl_groups *groups;     // or NULL
 
     // relay.c
     struct relay_queue *relayed; // or NULL

@@ -7,7 +7,6 @@
 enum {
     SHORTEST_BLOCK_NS = 2000, // a call that returns sooner has not been off the CPU
     LIKELY_BLOCK_NS = 50000,  // without the kernel's word, one that takes longer is taken to have
-    MOST_PERIODS = 1 << 20,
 };
 
 // The stack of the record's code address on top of `caller`.
@@ -116,19 +115,6 @@ static void begin_call(struct stream *stream, const struct record *record) {
                                      .stack = stack_at_code(stream, record, record->stack)};
 }
 
-static void add_timer_sample(struct stream *stream, const struct record *record) {
-    struct stream_context *context = stream->context;
-    uint32_t stack = stack_at_code(stream, record, record->stack);
-    struct trace_sample row = {.time_ns = stream->time_ns,
-                               .thread = stream->task.thread,
-                               .stack = stack,
-                               .complete = stacks_reaches_entry(context->stacks.stacks, stack),
-                               .weight_ns = min_u64(record->values[1], MOST_PERIODS) *
-                                            context->shared->settings.timer_period_ns,
-                               .by_timer = 1};
-    trace_writer_add(context->writer, TRACE_SAMPLES, &row);
-}
-
 void wait_records_take(struct stream *stream, const struct record *record) {
     if (record->kind == WIRE_LOCK_WAIT)
         begin_lock_wait(stream, record);
@@ -140,10 +126,8 @@ void wait_records_take(struct stream *stream, const struct record *record) {
         add_lock_release(stream, record);
     else if (record->kind == WIRE_BLOCKING_CALL)
         begin_call(stream, record);
-    else if (record->kind == WIRE_BLOCKING_CALL_END)
-        end_call(stream, (union wire_timeout){.word = record->values[0]});
     else
-        add_timer_sample(stream, record);
+        end_call(stream, (union wire_timeout){.word = record->values[0]});
 }
 
 void wait_records_write_open(const struct stream *stream, struct trace_writer *writer,

@@ -86,7 +86,10 @@ bool attaching_start(struct session *session, const struct error *why_unsampled,
         sampler_attach(session->sampler, session_say_and_note, session);
     else if (!start_without_samples(session, why_unsampled, error))
         return false;
+    // The second look finds the children that were forked before their parent had the invitation.
     attaching_look_after(session);
+    attaching_look_after(session);
+    subject->cpu_before_ns = process_tree_cpu_ns(&subject->tree);
     session->attached_ns = clock_now_ns(&session->clock);
     say_attached(session);
     return true;

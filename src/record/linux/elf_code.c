@@ -6,6 +6,7 @@
 #include "unwind/unwind.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const char weft_prefix[] = WEFT_FUNCTION_PREFIX;
 
@@ -53,10 +54,23 @@ static void build_index(struct module_code *code) {
     code->table.index_base = code->table.frames.address;
 }
 
+static bool read_code(const void *source, uint64_t address, uint8_t *code, size_t size) {
+    const struct elf_file *file = source;
+    ARRAY_EACH (segment, &file->segments) {
+        uint64_t inside = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && inside < segment->p_filesz)
+            return pread(file->fd, code, size, (off_t)(segment->p_offset + inside)) ==
+                   (ssize_t)size;
+    }
+    return false;
+}
+
 static void read_unwind_table(struct module_code *code, const struct elf_file *file, Elf *elf) {
     GElf_Shdr section;
     read_index(code, file);
     code->table.entry_point = file->header.e_entry;
+    code->table.read_code = read_code;
+    code->table.code_source = file;
     if (find_frames(code, file, elf, &section))
         code->frames = elf_file_read(file, section.sh_offset, section.sh_size);
     if (!code->frames)
@@ -102,7 +116,9 @@ void module_code_read_elf(struct module_code *code, const struct elf_file *file)
 
 uint64_t module_code_function_start(const struct module_code *code, uint64_t offset) {
     struct unwind_function function;
-    return unwind_table_find(&code->table, offset, &function) ? function.start : offset;
+    return unwind_table_find(&code->table, offset, &function)
+               ? function.start
+               : unwind_table_gap_start(&code->table, offset);
 }
 
 bool module_code_is_entry(const struct module_code *code, uint64_t offset) {

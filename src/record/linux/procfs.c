@@ -81,11 +81,11 @@ bool procfs_read_stat(struct task_id task, struct procfs_stat *stat) {
     char line[1024];
     const char *end_of_name =
         read_of_task(task, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
-    return end_of_name &&
-           sscanf(end_of_name,
-                  ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
-                  " %" SCNu32 " %*s %" SCNu64,
-                  &stat->state, &stat->parent, &stat->threads, &stat->start_ticks) == 4;
+    return end_of_name && sscanf(end_of_name,
+                                 ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s"
+                                 " %" SCNu64 " %" SCNu64 " %*s %*s %" SCNu32 " %*s %" SCNu64,
+                                 &stat->state, &stat->parent, &stat->children_ticks[0],
+                                 &stat->children_ticks[1], &stat->threads, &stat->start_ticks) == 6;
 }
 
 bool procfs_is_runnable(struct task_id task) {

@@ -11,6 +11,7 @@ struct procfs_stat {
     char state; // as ps shows it
     uint32_t parent, threads;
     uint64_t start_ticks;
+    uint64_t children_ticks[2]; // of CPU time, in user mode and in the kernel
 };
 
 bool procfs_read_stat(struct task_id task, struct procfs_stat *stat);

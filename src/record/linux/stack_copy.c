@@ -1,21 +1,22 @@
 #include "record/linux/stack_copy.h"
 
 #include "base/memory.h"
-#include "unwind/unwind.h"
+#include "record/linux/outer_frames.h"
 
-enum { MOST_FRAMES = 4096 };
+enum { MOST_FRAMES = 8192 }; // more than a copy holds; signal frames may lead in a circle
 
 struct copy_unwinder {
     struct stacks *stacks;
     const struct wire_calls *calls;
     struct module *kernel, *unmapped;
     ARRAY(struct stack_frame) frames;
+    struct outer_frames outer;
     struct unwind_cache cache;
 };
 
 struct copy_unwinder *copy_unwinder_create(struct stacks *stacks, const struct wire_calls *calls) {
     struct copy_unwinder *unwinder = memory_zeroed(1, sizeof *unwinder);
-    unwinder->stacks = stacks;
+    unwinder->stacks = unwinder->outer.stacks = stacks;
     unwinder->calls = calls;
     unwinder->kernel = modules_fileless(stacks_modules(stacks), MODULE_KERNEL);
     unwinder->unmapped = modules_fileless(stacks_modules(stacks), MODULE_UNMAPPED);
@@ -23,25 +24,13 @@ struct copy_unwinder *copy_unwinder_create(struct stacks *stacks, const struct w
 }
 
 void copy_unwinder_destroy(struct copy_unwinder *unwinder) {
+    outer_frames_free(&unwinder->outer);
     ARRAY_FREE(&unwinder->frames);
     free(unwinder);
 }
 
 static void add_frame(struct copy_unwinder *unwinder, struct module *module, uint64_t offset) {
     ARRAY_PUSH(&unwinder->frames, (struct stack_frame){.place = {module, offset}});
-}
-
-static bool locate(void *space, uint64_t address, struct unwind_place *found) {
-    struct code_place place;
-    if (!address_space_find(space, address, &place))
-        return false;
-    *found = (struct unwind_place){module_code(place.module)->table, place.offset};
-    return true;
-}
-
-static uint64_t cache_key(struct code_place place) {
-    return place.offset > UINT32_MAX ? UNWIND_KEY_LIMIT
-                                     : map_pair_key(place.module->number, place.offset);
 }
 
 static struct unwind_frame innermost_frame(const uint64_t *registers) {
@@ -53,43 +42,28 @@ static struct unwind_frame innermost_frame(const uint64_t *registers) {
                                  .all_registers = registers};
 }
 
-// Nothing called the code that a handler returns to, so its frame is at the return address itself.
-static void mark_signal_frame(struct stack_frame *frame, const struct unwind_frame *handlers) {
-    frame->delivers_signal = true;
-    frame->place.offset += !handlers->interrupted;
-}
-
-// False if the frame is not that of a call's trampoline.
-static bool leave_landing(const struct copy_unwinder *unwinder, struct unwind_frame *frame) {
-    uint64_t displaced = wire_landing_return(unwinder->calls, frame->at.ip);
-    if (displaced) {
-        frame->at.ip = displaced;
-        *frame = (struct unwind_frame){.at = frame->at};
-    }
-    return displaced;
-}
-
-// True if it reached the thread's entry.
-static bool add_user_frames(struct copy_unwinder *unwinder, const struct address_space *space,
-                            const struct stack_copy *copy) {
-    struct unwind_frame frame = innermost_frame(copy->registers);
-    struct unwinder walk = {.stack = {copy->memory, copy->memory_size, frame.at.sp},
-                            .cache = &unwinder->cache,
-                            .locate = locate,
-                            .context = (void *)space};
+// Returns the callers that the copy lacks, and whether the thread's entry was reached.
+static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
+                                            const struct address_space *space,
+                                            const struct stack_copy *copy) {
+    struct frame_walk walk = {
+        .space = space,
+        .calls = unwinder->calls,
+        .cache = &unwinder->cache,
+        .stack = {copy->memory, copy->memory_size, copy->registers[ARCH_REGISTER_SP]},
+        .frame = innermost_frame(copy->registers)};
     enum unwind_result result = UNWIND_STEPPED;
-    struct code_place place;
-    while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES &&
-           address_space_find(space, unwind_frame_address(&frame), &place)) {
-        add_frame(unwinder, place.module, place.offset);
-        if (place.module->kind == MODULE_WEFT && leave_landing(unwinder, &frame))
-            continue;
-        struct unwind_frame before = frame;
-        result = copy->is_native ? unwind_step(&walk, &frame, cache_key(place)) : UNWIND_CUT;
-        if (result == UNWIND_STEPPED && frame.interrupted)
-            mark_signal_frame(ARRAY_LAST(&unwinder->frames), &before);
+    while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES) {
+        struct stack_frame frame;
+        result = frame_walk_step(&walk, &frame);
+        if (frame.place.module)
+            ARRAY_PUSH(&unwinder->frames, frame);
+        if (!copy->is_native)
+            return (struct unwound_stack){0};
     }
-    return result == UNWIND_COMPLETE;
+    uint32_t callers =
+        walk.ran_out ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time) : 0;
+    return (struct unwound_stack){callers, callers || result == UNWIND_COMPLETE};
 }
 
 struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
@@ -98,10 +72,15 @@ struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
     unwinder->frames.count = 0;
     for (size_t i = 0; i < copy->kernel_count; i++)
         add_frame(unwinder, unwinder->kernel, copy->kernel_addresses[i] - (i > 0));
-    bool complete = copy->has_registers && add_user_frames(unwinder, space, copy);
+    struct unwound_stack stack =
+        copy->has_registers ? add_user_frames(unwinder, space, copy) : (struct unwound_stack){0};
     if (!unwinder->frames.count)
         add_frame(unwinder, unwinder->unmapped, 0);
-    uint32_t id =
-        stacks_intern(unwinder->stacks, 0, unwinder->frames.items, unwinder->frames.count);
-    return (struct unwound_stack){id, complete};
+    stack.id = (copy->is_sample ? stacks_intern_sample : stacks_intern)(
+        unwinder->stacks, stack.id, unwinder->frames.items, unwinder->frames.count);
+    return stack;
+}
+
+void copy_unwinder_forget(struct copy_unwinder *unwinder, uint32_t tid) {
+    outer_frames_forget(&unwinder->outer, tid);
 }

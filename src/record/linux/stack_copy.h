@@ -13,6 +13,9 @@ struct stack_copy {
     uint64_t registers[ARCH_REGISTER_COUNT]; // in user mode, by DWARF number
     const uint8_t *memory;                   // from the stack pointer up
     uint64_t memory_size;
+    uint32_t tid;
+    uint64_t time; // by perf_clock_ns()
+    bool is_sample;
 };
 
 // For one thread at a time. Its rules are cached by module, so all processes share them.
@@ -23,3 +26,5 @@ void copy_unwinder_destroy(struct copy_unwinder *unwinder);
 struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
                                        const struct address_space *space,
                                        const struct stack_copy *copy);
+// For a thread that has ended, or has another program now.
+void copy_unwinder_forget(struct copy_unwinder *unwinder, uint32_t tid);

@@ -2,6 +2,7 @@
 #include "record/subject.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "record/linux/attach/target.h"
 #include "record/linux/launch/signals.h"
 #include "record/linux/perf/survey.h"
@@ -11,6 +12,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 const char *session_obstacle(const struct session_options *options) {
@@ -78,7 +80,16 @@ static void warn_if_out_of_reach(struct session *session, bool is_wanted, const 
     free(line);
 }
 
+static int64_t cpu_of_ended_children_ns(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NS_PER_S +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NS_PER_US;
+}
+
 static bool fork_child(struct session *session, struct error *error) {
+    // A shell that calls exec leaves its own behind.
+    session->subject->cpu_before_ns = cpu_of_ended_children_ns();
     const char *sanitizer = getenv("ASAN_OPTIONS");
     char *additions[] = {
         door_invitation(&session->subject->door),
@@ -134,6 +145,10 @@ void subject_look_after(struct session *session) {
 }
 
 void subject_close(struct session *session) {
+    struct subject *subject = session->subject;
+    session->result->cpu_ns = (session->attached_command ? process_tree_cpu_ns(&subject->tree)
+                                                         : cpu_of_ended_children_ns()) -
+                              subject->cpu_before_ns;
     if (session->subject->child_is_held)
         child_cancel(&session->subject->child);
     door_close(&session->subject->door);

@@ -15,6 +15,7 @@ struct subject {
     struct child child;
     bool child_is_held;
     bool takes_call_stacks; // in the program, as the kernel will not
+    int64_t cpu_before_ns;  // what the kernel had counted at the start
     int signals;
     struct witness witness;
 

@@ -3,6 +3,17 @@
 #include "os/os.h"
 #include "runtime/live_modules.h"
 
+static bool read_code(const void *unused, uint64_t address, uint8_t *code, size_t size) {
+    (void)unused;
+    enum { PAGE_BYTES = 4096 };
+    for (uint64_t page = address / PAGE_BYTES; page <= (address + size - 1) / PAGE_BYTES; page++)
+        if (!os_is_readable((const void *)(page * PAGE_BYTES)))
+            return false;
+    for (size_t i = 0; i < size; i++)
+        code[i] = ((const volatile uint8_t *)address)[i];
+    return true;
+}
+
 static bool locate(void *unused, uint64_t address, struct unwind_place *place) {
     (void)unused;
     struct os_module module;
@@ -19,6 +30,7 @@ static bool locate(void *unused, uint64_t address, struct unwind_place *place) {
         table->frames.size = module.frames_end - table->frames.address;
     }
     table->entry_point = module.entry_point;
+    table->read_code = read_code;
     return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/date.h"
 #include "base/memory.h"
+#include "trace/cpu_remainder.h"
 #include "trace/heap_writer.h"
 
 #include <inttypes.h>
@@ -120,6 +121,10 @@ static char *moved_origin(const struct trace_info *fact, int64_t by_ns) {
 }
 
 static void write_fact(struct cutter *cutter, struct trace_info fact) {
+    bool is_whole =
+        cutter->range.from_ns <= 0 && cutter->range.to_ns >= trace_end_ns(cutter->trace);
+    if (!is_whole && strcmp(fact.key, CPU_TIME_KEY) == 0)
+        return;
     char *moved = moved_origin(&fact, cutter->range.from_ns);
     fact.value = moved ? moved : fact.value;
     trace_writer_add(cutter->writer, TRACE_INFO, &fact);

@@ -11,15 +11,20 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <threads.h>
 #include <unistd.h>
 
 enum { TIMER_SIGNAL = 33, NO_TIMER = -1, MOST_STARTING = 4096, NS_PER_S = 1000000000 };
+enum { YOUNG_CLOCK_NS = 4000000 };
+enum { FIRST_DELAY_NS = 20000 }; // past the call that sets the timer
 
 // The program's handlers wait, so that none runs on weft's signal stack.
 #define HELD_SIGNALS                                                                               \
     (~(UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1) | UINT64_C(1) << (SIGSYS - 1)))
 
 DECLARE_NEXT(pthread_create)
+DECLARE_NEXT(thrd_create)
+DECLARE_NEXT(_exit)
 DECLARE_NEXT(sigaction)
 
 struct kernel_action {
@@ -32,7 +37,7 @@ struct kernel_action {
 // What a new thread is to run. It gives the place back as soon as it has read it.
 struct start {
     bool is_taken;
-    void *(*routine)(void *);
+    void *(*routine)(void *); // C11's returns an int, which travels the same way
     void *argument;
 };
 
@@ -40,7 +45,11 @@ static struct kernel_action own_action;
 static void (*libc_handler)(int, siginfo_t *, void *);
 static uint64_t period_ns; // 0 if nothing is sampled
 static struct start starts[MOST_STARTING];
-static __thread __attribute__((tls_model("initial-exec"))) int own_timer = NO_TIMER;
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+    int id;
+    uint64_t start_ns; // by the thread's CPU clock
+    pid_t process;     // not that of a vfork's child, which shares this
+} own_timer = {.id = NO_TIMER};
 
 struct tick {
     const siginfo_t *info;
@@ -101,24 +110,57 @@ static bool prepare_action(void) {
     return true;
 }
 
-static void start_timer(void) {
+static uint64_t cpu_time_ns(void) {
+    struct timespec time = {0};
+    syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+// It is due at once, so that even the briefest thread has its chance of a sample.
+static void start_timer_from(uint64_t start_ns) {
     int saved_errno = errno;
     struct sigevent target = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL};
     target._sigev_un._tid = (pid_t)known_thread_id(pthread_self());
-    struct timespec period = {(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)};
-    own_timer = NO_TIMER;
+    struct itimerspec times = {{(time_t)(period_ns / NS_PER_S), (long)(period_ns % NS_PER_S)},
+                               {0, FIRST_DELAY_NS}};
+    own_timer.id = NO_TIMER;
+    own_timer.start_ns = start_ns;
+    own_timer.process = (pid_t)syscall(SYS_getpid);
     if (!signal_stack_provide() || !claim_signal() ||
-        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &target, &own_timer) != 0 ||
-        syscall(SYS_timer_settime, own_timer, 0, &(struct itimerspec){period, period}, NULL) != 0)
+        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &target, &own_timer.id) != 0 ||
+        syscall(SYS_timer_settime, own_timer.id, 0, &times, NULL) != 0)
         hook_note("some threads have no samples, as they got no timer: raise `ulimit -i`");
     errno = saved_errno;
 }
 
-static void stop_timer(void *unused) {
-    (void)unused;
-    if (own_timer != NO_TIMER)
-        syscall(SYS_timer_delete, own_timer);
+static void start_timer(void) {
+    start_timer_from(0);
+}
+
+static void stop_timer(void *routine) {
+    if (own_timer.id == NO_TIMER || own_timer.process != (pid_t)syscall(SYS_getpid))
+        return;
+    syscall(SYS_timer_delete, own_timer.id);
+    own_timer.id = NO_TIMER;
+    weft_hook_record(
+        &(struct event){.kind = WIRE_TIMER_END,
+                        .values = {(uintptr_t)routine, cpu_time_ns() - own_timer.start_ns}});
+}
+
+static void end_thread(void *routine) {
+    stop_timer(routine);
     signal_stack_release();
+}
+
+__attribute__((destructor)) static void stop_at_exit(void) {
+    stop_timer(NULL);
+}
+
+// As shells leave.
+HOOK void _exit(int status) {
+    stop_timer(NULL);
+    next__exit()(status);
+    __builtin_unreachable();
 }
 
 __attribute__((constructor)) static void start_sampling(void) {
@@ -127,7 +169,9 @@ __attribute__((constructor)) static void start_sampling(void) {
         return;
     period_ns = settings->timer_period_ns;
     pthread_atfork(NULL, NULL, start_timer);
-    start_timer();
+    // The clock goes on through an exec. If it is still young, its time was that of this start.
+    uint64_t now_ns = cpu_time_ns();
+    start_timer_from(now_ns < YOUNG_CLOCK_NS ? 0 : now_ns);
 }
 
 static void *run_thread(void *place) {
@@ -135,7 +179,7 @@ static void *run_thread(void *place) {
     __atomic_store_n(&((struct start *)place)->is_taken, false, __ATOMIC_RELEASE);
     void *result;
     start_timer();
-    pthread_cleanup_push(stop_timer, NULL);
+    pthread_cleanup_push(end_thread, (void *)start.routine);
     result = start.routine(start.argument);
     pthread_cleanup_pop(1);
     return result;
@@ -162,4 +206,21 @@ HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
     if (failure)
         __atomic_store_n(&place->is_taken, false, __ATOMIC_RELEASE);
     return failure;
+}
+
+static int run_c11_thread(void *place) {
+    return (int)(intptr_t)run_thread(place);
+}
+
+HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg) {
+    start_sampling();
+    struct start *place = period_ns ? take_place() : NULL;
+    if (!place)
+        return next_thrd_create()(thr, func, arg);
+    place->routine = (void *(*)(void *))(void (*)(void))func;
+    place->argument = arg;
+    int result = next_thrd_create()(thr, run_c11_thread, place);
+    if (result != thrd_success)
+        __atomic_store_n(&place->is_taken, false, __ATOMIC_RELEASE);
+    return result;
 }

@@ -6,6 +6,7 @@
 #include "record/linux/procfs.h"
 
 #include <dirent.h>
+#include <time.h>
 #include <unistd.h>
 
 struct candidate {
@@ -113,6 +114,21 @@ void process_tree_refresh(struct process_tree *tree) {
     }
     ARRAY_SORT(&tree->members, compare_ages);
     map_free(&members);
+}
+
+int64_t process_tree_cpu_ns(const struct process_tree *tree) {
+    int64_t ns = 0, tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+    ARRAY_EACH (member, &tree->members) {
+        struct procfs_stat stat;
+        struct timespec own;
+        clockid_t clock;
+        if (clock_getcpuclockid((pid_t)member->pid, &clock) == 0 && clock_gettime(clock, &own) == 0)
+            ns += own.tv_sec * NS_PER_S + own.tv_nsec;
+        if (!tree->omits_children &&
+            procfs_read_stat((struct task_id){member->pid, member->pid}, &stat))
+            ns += (int64_t)(stat.children_ticks[0] + stat.children_ticks[1]) * tick_ns;
+    }
+    return ns;
 }
 
 void process_tree_free(struct process_tree *tree) {

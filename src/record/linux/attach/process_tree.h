@@ -22,6 +22,8 @@ struct process_tree process_tree_create(const struct attach_request *request);
 // For a descendant that was learnt of in another way.
 void process_tree_add(struct process_tree *tree, uint32_t pid);
 void process_tree_refresh(struct process_tree *tree);
+// What the kernel has counted for the members, and for those that they have waited for.
+int64_t process_tree_cpu_ns(const struct process_tree *tree);
 void process_tree_free(struct process_tree *tree);
 
 // Calls tasks_attached() with what /proc says of the process.

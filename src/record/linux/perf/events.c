@@ -171,7 +171,7 @@ bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_sta
                  struct error *error) {
     raise_limit(RLIMIT_NOFILE); // modules take descriptors too
     uint64_t program_limit = raise_limit(RLIMIT_MEMLOCK);
-    struct cpu_list cpus = settings_online_cpus();
+    struct cpu_list cpus = settings_cpus();
     struct event_plan preferred = preferred_plan(hz, wait_stacks, cpus.count);
     *events = (struct events){.plan = preferred};
 

@@ -9,9 +9,9 @@
 #include "record/linux/perf/running_threads.h"
 
 #include "base/memory.h"
-#include "os/os.h"
 #include "record/linux/attach/process_tree.h"
 #include "record/linux/perf/records.h"
+#include "record/linux/perf/settings.h"
 #include "record/linux/perf/thread_events.h"
 #include "record/linux/procfs.h"
 
@@ -85,7 +85,7 @@ static void settle_if_asleep(struct known_thread *thread) {
     struct procfs_stat stat;
     // Within a fork a thread sleeps only as 'D'.
     if (!procfs_read_stat(thread->task, &stat) || (stat.state != 'R' && stat.state != 'D'))
-        thread->settled = os_clock_ns();
+        thread->settled = perf_clock_ns();
 }
 
 // Only now, since a switch on one CPU could be missed while those of another were reported.
@@ -93,7 +93,7 @@ static void announce(struct running_threads *threads, struct translator *transla
                      struct known_thread *thread) {
     struct task_id task = thread->task;
     struct tasks *tasks = threads->options.tasks;
-    thread->since = os_clock_ns();
+    thread->since = perf_clock_ns();
     thread->awaits_fork = !thread->fork_ring;
     thread->fork_ring = NULL;
     int64_t time_ns = (int64_t)thread->since - threads->options.origin_ns;
@@ -106,7 +106,7 @@ static void announce(struct running_threads *threads, struct translator *transla
 }
 
 static void count_refusal(struct running_threads *threads, uint32_t pid, int cause) {
-    struct trace_loss row = {.time_ns = (int64_t)os_clock_ns() - threads->options.origin_ns,
+    struct trace_loss row = {.time_ns = (int64_t)perf_clock_ns() - threads->options.origin_ns,
                              .count = 1,
                              .kind = "unsampled threads"};
     trace_writer_add(threads->options.writer, TRACE_LOSSES, &row);
@@ -134,7 +134,7 @@ static bool follow(struct running_threads *threads, struct translator *translato
         if (thread->since == NEVER)
             announce(threads, translator, thread);
         threads->followed++;
-        threads->last_followed = thread->followed = os_clock_ns();
+        threads->last_followed = thread->followed = perf_clock_ns();
         thread->settled = NEVER;
         settle_if_asleep(thread);
     } else if (thread->since != NEVER) {
@@ -193,7 +193,7 @@ bool running_threads_step(struct running_threads *threads, struct translator *tr
     while (threads->queue.count)
         if (follow(threads, translator, threads->queue.items[--threads->queue.count]))
             return true;
-    if (!threads->is_attached && os_clock_ns() - threads->last_followed < LONGEST_SETTLING_NS &&
+    if (!threads->is_attached && perf_clock_ns() - threads->last_followed < LONGEST_SETTLING_NS &&
         !all_have_settled(threads)) {
         usleep(SETTLING_PAUSE_US);
         return true;

@@ -4,8 +4,8 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "os/host.h"
-#include "os/os.h"
 #include "record/linux/perf/running_threads.h"
+#include "record/linux/perf/settings.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/perf/translator.h"
 
@@ -43,7 +43,7 @@ static uint64_t drain(struct sampler *sampler) {
     struct events *events = &sampler->events;
     uint64_t exits = 0;
     pthread_mutex_lock(&sampler->lock);
-    uint64_t now = os_clock_ns();
+    uint64_t now = perf_clock_ns();
     ARRAY_EACH (ring, &events->rings)
         if (is_full(sampler, ring))
             translator_overrun(sampler->translator, ring, now);
@@ -174,7 +174,9 @@ bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct erro
     return true;
 }
 
-struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
+struct sampler *sampler_start(const struct sampler_options *given, struct error *error) {
+    struct sampler_options shifted = *given, *options = &shifted;
+    shifted.origin_ns -= perf_clock_offset_ns();
     struct events events;
     // On attach the rings belong to events of our own that never start, and so outlast any thread.
     uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
@@ -233,6 +235,6 @@ void sampler_finish(struct sampler *sampler) {
     drain(sampler);
     ARRAY_EACH (ring, &sampler->events.rings)
         translator_lost(sampler->translator, ring, events_unreported_losses(&sampler->events, ring),
-                        os_clock_ns());
+                        perf_clock_ns());
     destroy(sampler);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "os/os.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,8 +12,16 @@ struct cpu_list {
     size_t count, capacity;
 };
 
-struct cpu_list settings_online_cpus(void);
+// Those on which a program may come to run.
+struct cpu_list settings_cpus(void);
 // kernel.perf_event_paranoid
 long settings_paranoia(void);
 // What all rings of one user may lock beyond `ulimit -l`: kernel.perf_event_mlock_kb for each CPU.
 uint64_t settings_ring_allowance(size_t cpu_count);
+
+// A time namespace shifts os_clock_ns() by this, and not the times in the kernel's records.
+int64_t perf_clock_offset_ns(void);
+
+static inline uint64_t perf_clock_ns(void) {
+    return os_clock_ns() - (uint64_t)perf_clock_offset_ns();
+}

@@ -3,12 +3,13 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "os/os.h"
-#include "record/linux/perf/kernel_time.h"
 #include "record/linux/perf/live_processes.h"
 #include "record/linux/perf/records.h"
+#include "record/linux/perf/running_time.h"
+#include "record/linux/perf/settings.h"
 #include "record/linux/procfs.h"
 #include "record/linux/stack_copy.h"
+#include "record/sampled_time.h"
 #include "record/waits.h"
 
 #include <time.h>
@@ -21,7 +22,7 @@ struct translator {
     int64_t brief_threads_ns; // the running time of those that ran for less than a period
     struct live_processes processes;
     struct copy_unwinder *unwinder;
-    struct kernel_time *kernel_time; // NULL if the kernel is sampled
+    struct running_time *running_time;
 };
 
 // A record, with what all kinds have in common.
@@ -44,13 +45,11 @@ struct translator *translator_create(const struct sampler_options *options,
     translator->waits = (struct waits){.writer = options->writer, .tasks = options->tasks};
     translator->processes.modules = stacks_modules(options->stacks);
     translator->unwinder = copy_unwinder_create(options->stacks, options->calls);
-    if (!events->plan.samples_kernel)
-        translator->kernel_time = kernel_time_create(options->writer, options->tasks,
-                                                     events->cpu_count, events->plan.period_ns);
+    translator->running_time = running_time_create(options, &events->plan, events->cpu_count);
     return translator;
 }
 
-// Each new thread starts a fresh period, so these may have left no sample at all.
+// Their time is counted, but not where in them it went.
 static void note_brief_threads(const struct translator *translator) {
     enum { NOTABLE_PERIODS = 10, NOTABLE_SHARE = 10 };
     int64_t brief_ns = translator->brief_threads_ns;
@@ -69,8 +68,7 @@ void translator_write_open(const struct translator *translator, struct trace_wri
 void translator_finish(struct translator *translator) {
     note_brief_threads(translator);
     waits_finish(&translator->waits, translator->reached_ns);
-    if (translator->kernel_time)
-        kernel_time_destroy(translator->kernel_time);
+    running_time_finish(translator->running_time, translator->reached_ns);
     copy_unwinder_destroy(translator->unwinder);
     live_processes_free(&translator->processes);
     free(translator);
@@ -81,6 +79,9 @@ static struct unwound_stack unwind(struct translator *translator, const struct n
     struct stack_copy copy = record_parse_stack(news->record, kernel_tid);
     const struct address_space *space =
         live_processes_space(&translator->processes, news->task.pid);
+    copy.tid = news->task.tid;
+    copy.time = record_origin(news->record)->time;
+    copy.is_sample = news->ring->kind == RING_SAMPLES;
     return copy_unwinder_run(translator->unwinder, space, &copy);
 }
 
@@ -108,15 +109,13 @@ static void take_sample(struct translator *translator, const struct news *news) 
         .in_kernel =
             (news->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
         .weight_ns = translator->plan.period_ns};
-    trace_writer_add(translator->options.writer, TRACE_SAMPLES, &row);
-    if (translator->kernel_time)
-        kernel_time_sampled(translator->kernel_time, news->ring->cpu_index, news->task,
-                            news->time_ns);
+    sampled_time_add(translator->options.sampled, &row);
+    running_time_sampled(translator->running_time, news->ring->cpu_index, news->task, &row);
 }
 
 static void take_mapping(struct translator *translator, const struct news *news) {
     struct code_mapping mapping = record_parse_mapping(news->record);
-    mapping.age_ns = trace_time(translator, os_clock_ns()) - news->time_ns;
+    mapping.age_ns = trace_time(translator, perf_clock_ns()) - news->time_ns;
     live_processes_mapped(&translator->processes, &mapping);
     struct trace_load row = {news->time_ns, 0, mapping.path};
     if (mapping.path[0] == '/' && mapping.path[1] != '/') {
@@ -136,27 +135,28 @@ static void take_name(struct translator *translator, const struct news *news) {
     tasks_execed(translator->options.tasks, task.pid, record->name, news->time_ns);
     // No switch announces the first program, nor the tid that a thread takes over at exec.
     waits_thread_execed(&translator->waits, task, news->ring->cpu, news->time_ns);
-    if (translator->kernel_time)
-        kernel_time_running(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
+    copy_unwinder_forget(translator->unwinder, task.tid);
+    running_time_execed(translator->running_time, news->ring->cpu_index, task, news->time_ns);
 }
 
 static void take_fork(struct translator *translator, const struct news *news) {
     const struct task_record *record = (const void *)news->record;
-    struct task_id child = {record->pid, record->tid};
+    struct task_id parent = {record->parent_pid, record->parent_tid},
+                   child = {record->pid, record->tid};
     live_processes_forked(&translator->processes, record->parent_pid, record->pid);
-    tasks_forked(translator->options.tasks,
-                 (struct task_id){record->parent_pid, record->parent_tid}, child, news->time_ns);
+    tasks_forked(translator->options.tasks, parent, child, news->time_ns);
     waits_thread_created(&translator->waits, child, news->time_ns);
+    running_time_created(translator->running_time, parent, child, news->time_ns);
 }
 
 static void take_exit(struct translator *translator, const struct news *news) {
     const struct task_record *record = (const void *)news->record;
     struct task_id task = {record->pid, record->tid};
-    if (translator->kernel_time)
-        kernel_time_exited(translator->kernel_time, news->ring->cpu_index, task, news->time_ns);
+    running_time_exited(translator->running_time, news->ring->cpu_index, task, news->time_ns);
     int64_t running_ns = waits_thread_exited(&translator->waits, task.tid, news->time_ns);
     if (running_ns < translator->plan.period_ns)
         translator->brief_threads_ns += running_ns;
+    copy_unwinder_forget(translator->unwinder, task.tid);
     live_processes_thread_exited(&translator->processes, task.pid);
     tasks_exited(translator->options.tasks, task, news->time_ns);
 }
@@ -164,15 +164,13 @@ static void take_exit(struct translator *translator, const struct news *news) {
 static void take_switch_out(struct translator *translator, const struct news *news) {
     waits_switched_out(&translator->waits, news->task,
                        news->record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, news->time_ns);
-    if (translator->kernel_time)
-        kernel_time_switched_out(translator->kernel_time, news->ring->cpu_index, news->time_ns);
+    running_time_switched_out(translator->running_time, news->ring->cpu_index, news->time_ns);
 }
 
 static void take_switch_in(struct translator *translator, const struct news *news) {
     waits_switched_in(&translator->waits, news->task, news->ring->cpu, news->time_ns);
-    if (translator->kernel_time)
-        kernel_time_running(translator->kernel_time, news->ring->cpu_index, news->task,
-                            news->time_ns);
+    running_time_switched_in(translator->running_time, news->ring->cpu_index, news->task,
+                             news->time_ns);
 }
 
 static void take_loss(struct translator *translator, const struct news *news) {
@@ -245,14 +243,11 @@ void translator_take(struct translator *translator, struct ring *ring,
 
 void translator_reached(struct translator *translator, uint64_t time) {
     translator->reached_ns = trace_time(translator, time);
-    if (translator->kernel_time)
-        kernel_time_settle(translator->kernel_time, translator->reached_ns);
+    running_time_settle(translator->running_time, translator->reached_ns);
 }
 
 void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {
-    if (translator->kernel_time)
-        kernel_time_distrust(translator->kernel_time, ring->cpu_index,
-                             trace_time(translator, time));
+    running_time_distrust(translator->running_time, ring->cpu_index, trace_time(translator, time));
 }
 
 void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,

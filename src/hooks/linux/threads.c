@@ -1,0 +1,27 @@
+// A thread may end before its first sample. The function that it starts in is then all that tells
+// where its time went.
+#include "hooks/linux/next.h"
+#include "runtime/core.h"
+#include "runtime/front.h"
+
+#include <pthread.h>
+#include <threads.h>
+
+DECLARE_NEXT(pthread_create)
+DECLARE_NEXT(thrd_create)
+
+static void name_routine(uintptr_t routine) {
+    if (launch_recording.settings.flags & WIRE_NAMES_ROUTINES)
+        front_record(&(struct event){.kind = WIRE_THREAD_ROUTINE, .values = {routine}});
+}
+
+HOOK int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
+                        void *(*start_routine)(void *), void *arg) {
+    name_routine((uintptr_t)start_routine);
+    return next_pthread_create()(newthread, attr, start_routine, arg);
+}
+
+HOOK int thrd_create(thrd_t *thr, thrd_start_t func, void *arg) {
+    name_routine((uintptr_t)func);
+    return next_thrd_create()(thr, func, arg);
+}
