@@ -72,6 +72,8 @@ static void describe_recording(struct session *session) {
     add_fact(session, "cpus", string_format("%u", host_processors()));
     if (session->options->heap)
         add_fact(session, "heap", string_copy("1"));
+    if (session->options->waits)
+        add_fact(session, "waits", string_copy("1"));
     if (session->options->locks)
         add_fact(session, "locks", string_copy("1"));
     if (session->sampler || session->takes_timer_samples)
@@ -208,11 +210,12 @@ static bool finish(struct session *session, struct error *error) {
         yields.drained = drain_finish(session->drain);
     result->totals.zones = yields.drained.zones;
     session->drain = NULL;
+    // Closing the kernel's events takes long, and nothing is known of that time.
+    int64_t end_ns = clock_now_ns(&session->clock);
     if (session->sampler)
         sampler_finish(session->sampler);
     if (session->sampled)
         yields.sampled_ns = sampled_time_finish(session->sampled);
-    int64_t end_ns = clock_now_ns(&session->clock);
     if (session->stacks)
         stacks_finish(session->stacks);
     subject_finish(session);

@@ -12,6 +12,10 @@ void sql_source_release(struct sql_source *source) {
     if (source->frames)
         frames_free(source->frames);
     ARRAY_FREE(&source->flows);
+    if (source->wait_sites) {
+        wait_sites_free(source->wait_sites);
+        wait_index_free(&source->waits);
+    }
 }
 
 static struct value stored_value(enum sql_storage storage, const void *member) {

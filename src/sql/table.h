@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/async/flows.h"
+#include "analysis/waits/wait_sites.h"
 #include "base/array.h"
 #include "base/value.h"
 #include "trace/reader.h"
@@ -37,8 +38,10 @@
 // What the tables of one query share.
 struct sql_source {
     struct trace *trace;
-    struct frames *frames; // built on first use
-    struct flows flows;    // likewise
+    struct frames *frames;   // built on first use
+    struct flows flows;      // likewise
+    struct wait_index waits; // likewise, and together with the next
+    struct wait_sites *wait_sites;
 };
 void sql_source_release(struct sql_source *source);
 

@@ -42,7 +42,26 @@ struct trace *trace_open(const char *path, struct error *error) {
     return trace;
 }
 
+void *trace_derived(struct trace *trace, const struct trace_derivation *derivation) {
+    size_t at = 0;
+    while (at < trace->derived.count && trace->derived.items[at].how != derivation)
+        at++;
+    ARRAY_EXTEND(&trace->derived, at + 1);
+    struct derived derived = trace->derived.items[at];
+    if (derived.how && (!derived.is_partial || trace_is_interrupted(trace)))
+        return derived.made;
+    if (derived.how)
+        derivation->destroy(derived.made);
+    trace->derived.items[at].how = derivation;
+    void *made = derivation->create(trace);
+    trace->derived.items[at] = (struct derived){derivation, made, trace_is_interrupted(trace)};
+    return made;
+}
+
 void trace_close(struct trace *trace) {
+    ARRAY_EACH (derived, &trace->derived)
+        derived->how->destroy(derived->made);
+    ARRAY_FREE(&trace->derived);
     if (trace->file)
         fclose(trace->file);
     ARRAY_EACH (warning, &trace->warnings)

@@ -19,6 +19,16 @@ void trace_close(struct trace *trace);
 // a partial result. NULL restores reading.
 void trace_interrupt_when(struct trace *trace, bool (*is_given_up)(void *context), void *context);
 bool trace_is_interrupted(const struct trace *trace);
+
+// How to make something of the whole trace that many questions need.
+struct trace_derivation {
+    void *(*create)(struct trace *trace);
+    void (*destroy)(void *made);
+};
+
+// Made at the first call, and freed with the trace. What was made during an interruption lasts only
+// until the next call after it.
+void *trace_derived(struct trace *trace, const struct trace_derivation *derivation);
 // A measure of the work done: the events in all the blocks that have been read, each time anew.
 uint64_t trace_events_loaded(const struct trace *trace);
 

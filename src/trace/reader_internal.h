@@ -30,6 +30,12 @@ struct definitions {
     struct interner strings;
 };
 
+struct derived {
+    const struct trace_derivation *how;
+    void *made;
+    bool is_partial;
+};
+
 struct trace {
     FILE *file;
     uint64_t file_size;
@@ -45,6 +51,7 @@ struct trace {
     struct map heap_origins; // by process, a struct heap_decoder that has read those
     bool has_reused_ids;
     bool is_excerpt; // its definitions may refer to others that it lacks
+    ARRAY(struct derived) derived;
     uint64_t events_loaded;
     bool (*is_given_up)(void *context); // or NULL
     void *interruption_context;

@@ -124,7 +124,7 @@ def test_no_thread_is_missed_or_doubled_while_they_fork(weft, master, user):
         server.tell("calm")
         time.sleep(0.6)  # a child that was half forked at the start is invited at the next look
         tids = server.tell("go")
-    assert "scheduler records" not in trace.losses() and "no samples" not in trace.said
+    assert "scheduler records" not in trace.losses() and "no waits" not in trace.said
     assert mappers(trace) == tids
     assert requests(trace) == [(tid, 3) for tid in tids]
     assert trace.rows("SELECT pid FROM processes ORDER BY 1") == [(tid,) for tid in tids]

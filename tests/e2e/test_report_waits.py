@@ -49,9 +49,9 @@ def test_a_zones_time_splits_into_running_preempted_and_blocked(server):
     assert "blocked" in server.report("zones")
 
 
-def test_a_zone_that_starts_in_the_range_counts_whole(server):
+def test_a_zone_counts_as_far_as_it_lies_in_the_range(server):
     zones = server.report_json("zones", "--from", "35ms", "--to", "45ms")["zones"]
-    assert pick(zones, "name", "preempted_ns", "blocked_ns") == [["request", 0, 34 * MS]]
+    assert pick(zones, "name", "preempted_ns", "blocked_ns") == [["request", 0, 3 * MS]]
 
 
 def test_a_slow_frame_says_where_it_blocked_and_who_woke_it(server):
@@ -90,16 +90,56 @@ def test_the_tree_shows_blocked_time_down_to_the_kernel(server):
         ["pthread_cond_wait", 30 * MS, 1], ["schedule", 30 * MS, 1]]
 
 
-def test_without_stacks_a_thread_that_hardly_runs_is_idle(weft):
+def test_without_evidence_no_thread_is_idle(weft):
     sketch = Sketch()
     add_wait(sketch, sketch.thread("main"), 10, 200)
     for _ in range(3):
         add_wait(sketch, sketch.thread("worker"), 1, 999)
     trace = sketch.save(weft, 1000 * MS)
     report = trace.report_json("waits")
-    assert pick(report["blocked"], "total_ns", "threads") == [[200 * MS, 1]]
-    assert pick(report["idle"], "total_ns", "threads") == [[3 * 999 * MS, 3]]
+    assert pick(report["blocked"], "total_ns", "threads") == [[3 * 999 * MS, 3], [200 * MS, 1]]
+    assert report["idle"] == []
     assert "--waits" in trace.report("waits")
+
+
+def test_sql_agrees_on_what_is_idle(server):
+    assert server.rows("SELECT idle, sum(dur_ns) FROM waits WHERE NOT preempted GROUP BY idle") == [
+        (0, 59 * MS), (1, (20 * 99 + 5) * MS)]
+
+
+@pytest.mark.parametrize("inner", ["epoll_wait", "sem_wait", "pthread_cond_wait"])
+def test_a_wait_beneath_the_call_that_works_is_blocked(weft, inner):
+    sketch = Sketch()
+    backend = sketch.thread("backend")
+    for start in range(0, 100, 10):
+        add_wait(sketch, backend, start, 3, "main>loop>next_command>await", "epoll_wait")
+        sketch.add("samples", thread=backend, time_ns=(start + 4) * MS, weight_ns=MS,
+                   stack=sketch.stack("main>loop>execute>compute"))
+        add_wait(sketch, backend, start + 5, 4, "main>loop>execute>update>await", inner)
+    trace = sketch.save(weft, 100 * MS)
+    for options, blocked_ms, idle_ms in [([], 40, 30), (["--from", "10ms", "--to", "20ms"], 4, 3)]:
+        report = trace.report_json("waits", *options)
+        assert (report["blocked_ns"], report["idle_ns"]) == (blocked_ms * MS, idle_ms * MS)
+
+
+def test_a_wait_inside_a_gl_call_is_blocked(weft):
+    sketch = Sketch()
+    main = sketch.thread("main")
+    sketch.zone(main, "update", 0, MS)
+    sketch.add("calls", thread=main, time_ns=2 * MS, dur_ns=10 * MS, ended=1,
+               site=sketch.site("glFinish"))
+    add_wait(sketch, main, 3, 8)
+    add_wait(sketch, main, 14, 5)
+    report = sketch.save(weft, 20 * MS).report_json("waits")
+    assert (report["blocked_ns"], report["idle_ns"]) == (8 * MS, 5 * MS)
+
+
+def test_a_lock_wait_counts_as_far_as_it_lies_in_the_range(weft):
+    sketch = Sketch()
+    sketch.add("lock_waits", thread=sketch.thread("main"), time_ns=10 * MS, dur_ns=50 * MS,
+               lock=64, acquired=1)
+    report = sketch.save(weft, 100 * MS).report_json("locks", "--from", "40ms", "--to", "90ms")
+    assert pick(report["locks"], "total_ns", "count", "max_ns") == [[20 * MS, 1, 50 * MS]]
 
 
 def test_without_context_switches_no_time_is_called_running(weft):
@@ -131,7 +171,7 @@ def test_random_waits_go_to_the_zones_around_them(weft, seed):
         for start in sorted(generator.sample(range(1, 4000, 4), 300)):
             add_wait(sketch, thread, start, 2, "main", "fsync")
             around = [name for name, begin, end in zones if begin < start < end]
-            for name in around:
+            for name in set(around):
                 inside[name] += 2 * MS
             last = around[-1] if around else None
             innermost[last] = innermost.get(last, 0) + 2 * MS

@@ -1,13 +1,29 @@
-// Reads from a wait's stack what the program called, and from where.
+// Reads from a wait's stack what the program called, from where, and what for.
 #pragma once
 
 #include "trace/reader.h"
 
+// What the call waits for, as far as names tell. Those after AWAITS_FUTEX are usual ways to await
+// work.
+enum awaited {
+    AWAITS_OTHER, // a disk, a page, room to write, the GL driver, or nobody knows
+    AWAITS_LOCK,
+    AWAITS_FUTEX,     // of the program's own making
+    AWAITS_SEMAPHORE, // either of these two may serve as a lock
+    AWAITS_CONDITION,
+    AWAITS_INPUT,
+    AWAITS_CALLER,     // a connection or a signal
+    AWAITS_END,        // of a thread or a child
+    AWAITS_MAYBE_WORK, // a sleep, or a read that may be a disk's
+};
+
 struct blocking_call {
-    const char *name;    // the function of libc, or else of the kernel, that was entered; or NULL
-    uint32_t caller;     // the rest of the stack, from the program's own code on; or 0
-    bool awaits_work;    // it is a call in which a thread with nothing to do would wait
-    bool may_await_work; // it is a sleep, or a read that is not known to wait for a disk
+    const char *name; // the function of libc, or else of the kernel, that was entered; or NULL
+    uint32_t caller;  // the rest of the stack, from the program's own code on; or 0
+    enum awaited awaited;
+    // Such as "row lock", if a function's name tells; and the stack from that function on.
+    const char *purpose;
+    uint32_t purpose_stack;
 };
 
 struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack);

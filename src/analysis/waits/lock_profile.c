@@ -2,25 +2,27 @@
 
 #include "analysis/numbering.h"
 #include "base/numbers.h"
+#include "trace/range.h"
 
 enum { ADDRESSES, LOCKS, THREADS, WAITERS, HOLDERS, NUMBERINGS };
 
-static void add_to_group(struct lock_group *group, const struct lock_wait *wait) {
+static void add_to_group(struct lock_group *group, const struct lock_wait *wait, int64_t part_ns) {
     if (!group->cost.count || wait->dur_ns > group->longest.dur_ns)
         group->longest = *wait;
-    cost_add(&group->cost, (struct cost){wait->dur_ns, 1});
+    cost_add(&group->cost, (struct cost){part_ns, 1});
 }
 
 static void add_to_groups(struct lock_groups *groups, struct map *positions, uint64_t key,
-                          const struct lock_wait *wait) {
+                          const struct lock_wait *wait, int64_t part_ns) {
     if (!map_get(positions, key)) {
         ARRAY_PUSH(groups, (struct lock_group){0});
         map_put(positions, key, groups->count);
     }
-    add_to_group(&groups->items[map_get(positions, key) - 1], wait);
+    add_to_group(&groups->items[map_get(positions, key) - 1], wait, part_ns);
 }
 
-static void add_wait(struct lock_profile *profile, struct map *maps, const struct lock_wait *wait) {
+static void add_wait(struct lock_profile *profile, struct map *maps, const struct lock_wait *wait,
+                     int64_t part_ns) {
     uint32_t address = number_key(&maps[ADDRESSES], wait->lock);
     uint32_t number = number_key(&maps[LOCKS], map_pair_key(wait->process, address));
     ARRAY_EXTEND(&profile->locks, (size_t)number + 1);
@@ -28,11 +30,11 @@ static void add_wait(struct lock_profile *profile, struct map *maps, const struc
     size_t known_threads = maps[THREADS].count;
     stat->thread_count +=
         number_key(&maps[THREADS], map_pair_key(number, wait->thread)) == known_threads;
-    add_to_group(&stat->all, wait);
-    add_to_groups(&stat->waiters, &maps[WAITERS], map_pair_key(number, wait->stack), wait);
+    add_to_group(&stat->all, wait, part_ns);
+    add_to_groups(&stat->waiters, &maps[WAITERS], map_pair_key(number, wait->stack), wait, part_ns);
     uint32_t holding = wait->holder_stack ? wait->holder_stack : wait->taken_at;
-    add_to_groups(&stat->holders, &maps[HOLDERS], map_pair_key(number, holding), wait);
-    cost_add(&profile->total, (struct cost){wait->dur_ns, 1});
+    add_to_groups(&stat->holders, &maps[HOLDERS], map_pair_key(number, holding), wait, part_ns);
+    cost_add(&profile->total, (struct cost){part_ns, 1});
 }
 
 // Also for a lock_stat, which starts with a group.
@@ -47,7 +49,7 @@ struct lock_profile lock_profile_compute(struct trace *trace, const struct trace
     struct map maps[NUMBERINGS] = {0};
     struct lock_waits waits = lock_waits_load(trace, filter);
     ARRAY_EACH (wait, &waits)
-        add_wait(&profile, maps, wait);
+        add_wait(&profile, maps, wait, range_part_ns(filter, wait->start_ns, wait->dur_ns));
     ARRAY_FREE(&waits);
     for (size_t i = 0; i < NUMBERINGS; i++)
         map_free(&maps[i]);

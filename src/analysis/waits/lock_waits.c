@@ -2,6 +2,7 @@
 
 #include "analysis/sums.h"
 #include "base/numbers.h"
+#include "trace/range.h"
 
 struct release {
     uint32_t process;
@@ -100,9 +101,12 @@ void lock_waits_find_holders(struct trace *trace, struct lock_waits *waits) {
 
 struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter) {
     struct lock_waits waits = {0};
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, filter);
+    struct trace_filter since_the_start = *filter;
+    since_the_start.from_ns = INT64_MIN;
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_LOCK_WAITS, &since_the_start);
     for (const struct trace_lock_wait *row; (row = trace_rows_next(rows));)
-        ARRAY_PUSH(&waits, lock_wait_of(trace, row));
+        if (range_touches(filter, row->time_ns, capped_duration(row->dur_ns)))
+            ARRAY_PUSH(&waits, lock_wait_of(trace, row));
     trace_rows_close(rows);
     lock_waits_find_holders(trace, &waits);
     ARRAY_SORT(&waits, compare_starts);

@@ -24,7 +24,7 @@ struct lock_waits {
     size_t count, capacity;
 };
 
-// Those that start in the filter's range. Their holders may be any thread.
+// Those that touch the filter's range, whole. Their holders may be any thread.
 struct lock_waits lock_waits_load(struct trace *trace, const struct trace_filter *filter);
 
 // The two steps of that, for a choice of waits.

@@ -1,33 +1,25 @@
 #include "analysis/waits/wait_profile.h"
 
 #include "analysis/numbering.h"
+#include "analysis/waits/idleness.h"
 #include "analysis/waits/wait_sites.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-
-enum { HARDLY_EVER = 100 }; // less than a hundredth of the time
 
 struct thread_state {
     struct thread_time time;
     size_t rows_seen;
     uint32_t last_cpu; // plus 1
-    bool hardly_ran;
-};
-
-struct known_stack {
-    struct blocking_call call;
-    uint32_t path; // equal for stacks that read the same
+    bool was_blocked;  // in its last row, which is counted
 };
 
 struct gathering {
     const struct trace *trace;
     struct wait_index index;
     struct wait_sites *sites;
-    bool has_zones;
+    struct idleness *idleness;
     struct wait_profile profile;
     struct thread_state *threads; // by id
-    struct map stack_numbers;
-    ARRAY(struct known_stack) stacks;
     struct map name_numbers, path_numbers, place_numbers, threads_by_place, time_by_waker;
 };
 
@@ -40,58 +32,22 @@ static void start_thread(struct gathering *gathering, uint32_t id) {
     struct thread_state *state = &gathering->threads[id];
     state->time.thread = id;
     state->time.running_ns = to_ns - from_ns - off.preempted_ns - off.blocked_ns;
-    state->hardly_ran = state->time.running_ns < (to_ns - from_ns) / HARDLY_EVER;
-}
-
-static uint32_t extend_path(struct gathering *gathering, uint32_t path, uint32_t step) {
-    return number_key(&gathering->path_numbers, map_pair_key(path, step)) + 1;
-}
-
-// By names and the calling line, since the compiler may make several calls of one in the source.
-static uint32_t path_of(struct gathering *gathering, struct blocking_call call) {
-    const struct trace *trace = gathering->trace;
-    uint32_t path = extend_path(gathering, 0, number_name(&gathering->name_numbers, call.name));
-    for (const struct trace_stack *frame = trace_stack(trace, call.caller); frame->id;
-         frame = trace_stack(trace, frame->caller)) {
-        size_t count;
-        const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
-        if (frame->id == call.caller)
-            path = extend_path(gathering, path, symbols->line);
-        for (size_t i = 0; i < count; i++)
-            path = extend_path(gathering, path,
-                               number_name(&gathering->name_numbers, symbols[i].function));
-    }
-    return path;
-}
-
-static struct known_stack know_stack(struct gathering *gathering, uint32_t stack) {
-    uint32_t number = number_key(&gathering->stack_numbers, stack);
-    if (number == gathering->stacks.count) {
-        struct blocking_call call = blocking_call_of(gathering->trace, stack);
-        ARRAY_PUSH(&gathering->stacks, (struct known_stack){call, path_of(gathering, call)});
-    }
-    return gathering->stacks.items[number];
 }
 
 static struct wait_place describe(struct gathering *gathering, const struct trace_wait *row,
                                   uint32_t site) {
-    struct wait_place place = {.call = know_stack(gathering, row->stack).call,
-                               .zone = site ? trace_site(gathering->trace, site)->name : NULL,
-                               .thread_name = trace_thread(gathering->trace, row->thread)->name};
-    // A program that has zones has marked its work.
-    bool seems_idle =
-        row->stack ? place.call.awaits_work || (place.call.may_await_work && gathering->has_zones)
-                   : gathering->has_zones || gathering->threads[row->thread].hardly_ran;
-    place.is_idle = !site && seems_idle;
+    struct wait_place place = {.zone = site ? trace_site(gathering->trace, site)->name : NULL,
+                               .thread_name = trace_thread(gathering->trace, row->thread)->name,
+                               .is_idle = idleness_says_idle(gathering->idleness, row, site)};
+    place.spot = idleness_spot_of(gathering->idleness, row->stack, &place.call);
     return place;
 }
 
 static uint32_t number_place(struct gathering *gathering, const struct wait_place *place,
                              uint32_t stack) {
-    uint32_t path = know_stack(gathering, stack).path;
-    if (!stack)
-        path =
-            extend_path(gathering, path, number_name(&gathering->name_numbers, place->thread_name));
+    uint32_t thread_name =
+        stack ? 0 : number_name(&gathering->name_numbers, place->thread_name) + 1;
+    uint32_t path = number_key(&gathering->path_numbers, map_pair_key(place->spot, thread_name));
     uint32_t zone = number_name(&gathering->name_numbers, place->zone);
     uint32_t number =
         number_key(&gathering->place_numbers, map_pair_key(path, zone << 1 | place->is_idle));
@@ -137,6 +93,7 @@ static void add_blocking_wait(struct gathering *gathering, const struct trace_wa
     struct wait_place place = describe(gathering, row, site);
     add_capped(place.is_idle ? &time->idle_ns : &time->blocked_ns, dur_ns);
     add_to_place(gathering, &place, row, dur_ns);
+    gathering->profile.lacks_switches |= row->origin == TRACE_WAIT_IS_CALL;
     gathering->profile.stacks += row->stack != 0;
     if (row->stack && !place.is_idle)
         call_tree_add(&gathering->profile.calls, row->stack, (struct cost){dur_ns, 1});
@@ -150,7 +107,10 @@ static void add_wait(struct gathering *gathering, const struct trace_wait *row) 
     if (number >= waits->all.count) // the file has changed since the index was read
         return;
     struct off_cpu part = thread_waits_part(waits, number, filter->from_ns, filter->to_ns);
-    state->time.waits += part.preempted_ns || part.blocked_ns;
+    // The time after a wake-up is a row of its own.
+    state->time.waits +=
+        part.blocked_ns || (part.preempted_ns && !(row->woken && state->was_blocked));
+    state->was_blocked = part.blocked_ns;
     add_capped(&state->time.preempted_ns, part.preempted_ns);
     if (part.blocked_ns)
         add_blocking_wait(gathering, row, wait_sites_get(gathering->sites, row->thread, number),
@@ -210,19 +170,18 @@ struct wait_profile wait_profile_compute(struct trace *trace, const struct trace
     size_t thread_count = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
     struct gathering gathering = {.trace = trace,
                                   .index = wait_index_load(trace, filter),
-                                  .has_zones = trace_zone_count(trace) > 0,
+                                  .idleness = idleness_of(trace),
                                   .profile.calls.trace = trace,
                                   .threads =
                                       memory_zeroed(thread_count, sizeof *gathering.threads)};
     gathering.sites = wait_sites_find(&gathering.index);
     gather(&gathering, thread_count);
 
-    struct map *maps[] = {&gathering.stack_numbers,    &gathering.name_numbers,
-                          &gathering.path_numbers,     &gathering.place_numbers,
-                          &gathering.threads_by_place, &gathering.time_by_waker};
+    struct map *maps[] = {&gathering.name_numbers, &gathering.path_numbers,
+                          &gathering.place_numbers, &gathering.threads_by_place,
+                          &gathering.time_by_waker};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
-    ARRAY_FREE(&gathering.stacks);
     free(gathering.threads);
     wait_sites_free(gathering.sites);
     wait_index_free(&gathering.index);

@@ -1,7 +1,4 @@
 // Where threads waited and for how long, with the waits of idle threads set apart.
-//
-// A wait inside a zone is never idle. Outside, it is if its stack shows a call that awaits work.
-// Without a stack it is if the program has zones, or if its thread hardly ever ran.
 #pragma once
 
 #include "analysis/trees/call_tree.h"
@@ -11,6 +8,7 @@
 // Blocking waits with the same call, caller and zone; without stacks, of threads of the same name.
 struct wait_place {
     struct blocking_call call;
+    uint32_t spot;           // equal for stacks that read the same
     const char *zone;        // the innermost, or NULL
     const char *thread_name; // NULL if it differs among the threads
     bool is_idle;
@@ -35,6 +33,7 @@ struct wait_profile {
     ARRAY(struct thread_time) threads; // the most time lost first
     struct thread_time total;
     struct call_tree calls; // finished; of the blocking waits that have a stack and are not idle
+    bool lacks_switches;    // only libc's calls were seen to wait
     uint64_t stacks;        // how many waits have one
 };
 

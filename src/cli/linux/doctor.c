@@ -28,7 +28,7 @@ static void put_memory_findings(const struct sampler_abilities *can) {
 
 static void put_privileged_findings(const struct sampler_abilities *can) {
     bool is_root = geteuid() == 0;
-    const char *grant = is_root ? "start the container with --cap-add PERFMON"
+    const char *grant = is_root ? "start the container with --cap-add PERFMON --cap-add SYSLOG"
                                 : "sudo sysctl kernel.perf_event_paranoid=1";
     put_finding("kernel frames", can->samples_kernel,
                 can->samples_kernel ? "in stacks" : "time in the kernel is only counted", grant);

@@ -1,4 +1,6 @@
 #include "analysis/waits/lock_profile.h"
+#include "analysis/waits/wait_causes.h"
+#include "base/glob.h"
 #include "cli/reports/report.h"
 
 #include <inttypes.h>
@@ -94,18 +96,52 @@ static void put_details(struct report *report, const struct lock_stat *stat) {
     document_end(report->out);
 }
 
+// Those that only the stacks of waits show.
+static struct wait_causes find_other_locks(struct report *report, const struct wait_profile *waits,
+                                           const struct lock_profile *recorded) {
+    struct wait_causes causes = wait_causes_among_locks(report->trace, waits);
+    size_t kept = 0;
+    causes.total_ns = 0;
+    ARRAY_EACH (cause, &causes) {
+        if (recorded->locks.count && cause->call.name &&
+            glob_list_matches("*pthread_*lock* mtx_*lock", cause->call.name))
+            continue;
+        add_capped(&causes.total_ns, cause->cost.weight);
+        causes.items[kept++] = *cause;
+    }
+    causes.count = kept;
+    return causes;
+}
+
+static const char *why_none(const struct report *report, const struct wait_profile *waits) {
+    bool has_unknown_waits = waits->lacks_switches;
+    // A condition variable can be made into a lock too, and a thread alone contends with none.
+    ARRAY_EACH (place, &waits->places)
+        has_unknown_waits |=
+            waits->threads.count > 1 &&
+            (!place->longest_stack || (!place->is_idle && place->call.awaited == AWAITS_CONDITION));
+    if (!trace_info(report->trace, "locks", 0))
+        return "Record with --locks.";
+    if (!trace_has_waits(report->trace))
+        return "No thread found a lock taken among libc's mutexes and the marked locks. Others were "
+               "not watched.";
+    return has_unknown_waits ? "That covers libc's mutexes and marked locks. For those made of "
+                               "futexes or semaphores, add --waits and run as root."
+                             : "No thread found a lock taken.";
+}
+
 void report_locks(struct report *report) {
     struct lock_profile profile = lock_profile_compute(report->trace, &report->filter);
+    struct wait_profile waits = wait_profile_compute(report->trace, &report->filter);
+    struct wait_causes others = find_other_locks(report, &waits, &profile);
     put_field(report, "total_ns", value_integer(profile.total.weight));
     put_field(report, "count", value_count(profile.total.count));
     if (profile.locks.count)
         document_heading(report->out, TONE_STRONG, "Locks", "%s lost in %s",
                          format_duration(profile.total.weight).text,
                          text_of_count(report, profile.total.count, "wait"));
-    else
-        put_nothing(report, "waits for locks",
-                    trace_info(report->trace, "locks", 0) ? "No thread found a lock taken."
-                                                          : "Record with --locks.");
+    else if (!others.count)
+        put_nothing(report, "waits for locks", why_none(report, &waits));
     put_locks(report, &profile);
     size_t shown =
         rows_to_show(report, profile.locks.count, all_unless_text(report, DETAILED_LOCKS));
@@ -113,6 +149,12 @@ void report_locks(struct report *report) {
     for (size_t i = 0; i < shown; i++)
         put_details(report, &profile.locks.items[i]);
     document_end(report->out);
+    if (others.count)
+        document_heading(report->out, TONE_STRONG, "Locks seen in the stacks of waits",
+                         "%s, with futexes and semaphores", format_duration(others.total_ns).text);
+    put_wait_causes(report, "other_locks", &others, others.total_ns);
+    ARRAY_FREE(&others);
+    wait_profile_free(&waits);
     lock_profile_free(&profile);
     put_shortfalls(report);
 }

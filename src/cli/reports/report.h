@@ -106,6 +106,12 @@ struct time_split time_split_of(const struct report *report, int64_t total_ns, s
 // clang-format on
 
 // Where the filter's threads were blocked the longest, and who woke them, if that is known.
+struct blocking_call;
+struct wait_causes;
+const char *text_of_blocking_call(struct report *report, const struct blocking_call *call);
+void put_wait_causes(struct report *report, const char *key, const struct wait_causes *causes,
+                     int64_t all_ns);
+void put_waits_summary(struct report *report);
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 
 // The summary's lines on those. False if there are none.

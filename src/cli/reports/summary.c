@@ -118,6 +118,7 @@ void report_summary(struct report *report) {
     report_names more = {0};
     put_recording(report);
     put_endings(report, &calls);
+    put_waits_summary(report);
     offer_if(put_zones(report), &more, "zones");
     offer_if(put_frames(report), &more, "frames");
     offer_if(put_cpu(report), &more, "cpu");

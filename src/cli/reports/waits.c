@@ -30,7 +30,8 @@ static void put_place(struct report *report, const struct wait_place *place, int
             value_text(text_of_waiters(report, place)), value_text(place->zone),
             value_unless_zero(place->waker),
             value_text(place->waker ? text_of_thread(report, place->waker) : NULL),
-            value_text(text_of_callers(report, place->call.name, place->call.caller)),
+            value_text(place->call.purpose),
+            value_text(text_of_blocking_call(report, &place->call)),
             value_text(text_of_source(report, caller.file, caller.line)),
             value_unless_empty(caller.file), value_unless_zero(caller.line),
             value_unless_zero(place->longest_stack));
@@ -51,6 +52,7 @@ static void put_places(struct report *report, const struct wait_profile *profile
         {"zone", "in zone", .widest = NAME_WIDTH, .hide_if_blank = true},
         {.key = "waker"},
         {NULL, "mostly woken by", .hide_if_blank = true, .spare = 2},
+        {"waiting_for", "waiting for", .hide_if_blank = true},
         {"calls", "call, and its callers", .widest = NAME_WIDTH, .hide_if_blank = true},
         {NULL, "line", .style = STYLE_DETAIL, .widest = 60, .hide_if_blank = true, .spare = 5},
         {.key = "file"},
@@ -124,7 +126,7 @@ void report_waits(struct report *report) {
     }
     if (profile.places.count && !profile.stacks)
         document_line(report->out, TONE_FAINT,
-                      "To see where threads block and who wakes them, record with --waits.");
+                      "Record with --waits to see where threads block, and to tell idle ones.");
     put_threads(report, &profile);
     wait_profile_free(&profile);
     put_shortfalls(report);
@@ -136,8 +138,7 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
     ARRAY_EACH (place, &profile.places)
         if (!longest || place->cost.weight > longest->cost.weight)
             longest = place;
-    const char *calls =
-        longest ? text_of_callers(report, longest->call.name, longest->call.caller) : NULL;
+    const char *calls = longest ? text_of_blocking_call(report, &longest->call) : NULL;
     uint32_t waker = longest ? longest->waker : 0;
     put_field(report, "blocked_in", value_text(calls));
     put_field(report, "waker", value_unless_zero(waker));

@@ -58,3 +58,22 @@ bool frame_walk_call_fits(const struct frame_walk *walk, uint64_t return_address
     struct unwinder unwinder = unwinder_of(walk);
     return unwind_call_may_lead_to(&unwinder, return_address, callee);
 }
+
+static bool reaches_entry(struct frame_walk walk) {
+    enum { MOST_STEPS = 1024 };
+    enum unwind_result result = UNWIND_STEPPED;
+    for (int i = 0; i < MOST_STEPS && result == UNWIND_STEPPED; i++)
+        result = frame_walk_step(&walk, &(struct stack_frame){0});
+    return result == UNWIND_COMPLETE;
+}
+
+bool frame_walk_guess_frame_pointer(struct frame_walk *walk) {
+    uint64_t *bp = &walk->frame.at.bp, address;
+    for (*bp = walk->frame.at.sp; unwind_read(&walk->stack, *bp + sizeof *bp, &address);
+         *bp += sizeof *bp)
+        if (frame_walk_call_fits(walk, address, unwind_frame_address(&walk->frame)) &&
+            reaches_entry(*walk))
+            return true;
+    *bp = 0;
+    return false;
+}

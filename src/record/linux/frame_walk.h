@@ -19,3 +19,6 @@ struct frame_walk {
 enum unwind_result frame_walk_step(struct frame_walk *walk, struct stack_frame *found);
 // As unwind_call_may_lead_to().
 bool frame_walk_call_fits(const struct frame_walk *walk, uint64_t return_address, uint64_t callee);
+// For a frame that cannot be left without the frame pointer, which is 0: finds the value from which
+// the walk reaches the thread's entry.
+bool frame_walk_guess_frame_pointer(struct frame_walk *walk);

@@ -93,6 +93,16 @@ bool procfs_is_runnable(struct task_id task) {
     return procfs_read_stat(task, &stat) && stat.state == 'R';
 }
 
+// The line ends with those two, and is "running" otherwise.
+bool procfs_blocked_at(struct task_id task, struct procfs_place *place) {
+    char line[256];
+    char *last = read_of_task(task, "syscall", line, sizeof line) ? strrchr(line, ' ') : NULL;
+    char *before = last ? memrchr(line, ' ', (size_t)(last - line)) : NULL;
+    if (before)
+        *place = (struct procfs_place){strtoull(before, NULL, 16), strtoull(last, NULL, 16)};
+    return before && place->sp;
+}
+
 // A server that has written a title over its arguments pads it.
 char *procfs_command(uint32_t pid) {
     char arguments[4096];

@@ -16,6 +16,13 @@ struct procfs_stat {
 
 bool procfs_read_stat(struct task_id task, struct procfs_stat *stat);
 bool procfs_is_runnable(struct task_id task);
+
+struct procfs_place {
+    uint64_t sp, ip;
+};
+
+// False if it is not blocked, or the user may not debug it.
+bool procfs_blocked_at(struct task_id task, struct procfs_place *place);
 // Quoted, and to be freed. NULL if the process has ended, or is part of the kernel.
 char *procfs_command(uint32_t pid);
 

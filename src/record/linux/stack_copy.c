@@ -56,6 +56,9 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
     while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES) {
         struct stack_frame frame;
         result = frame_walk_step(&walk, &frame);
+        if (result == UNWIND_CUT && copy->lacks_frame_pointer && !walk.frame.at.bp &&
+            frame_walk_guess_frame_pointer(&walk))
+            result = frame_walk_step(&walk, &frame);
         if (frame.place.module)
             ARRAY_PUSH(&unwinder->frames, frame);
         if (!copy->is_native)

@@ -16,6 +16,7 @@ struct stack_copy {
     uint32_t tid;
     uint64_t time; // by perf_clock_ns()
     bool is_sample;
+    bool lacks_frame_pointer;
 };
 
 // For one thread at a time. Its rules are cached by module, so all processes share them.

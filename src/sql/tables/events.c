@@ -94,43 +94,6 @@ static const struct sql_column unsampled_time_columns[] = {
 EVENT_TABLE(unsampled_time, "CPU time in the kernel that could not be sampled",
             TRACE_UNSAMPLED_TIME);
 
-static struct value next_cpu(const struct trace *trace, const void *row) {
-    (void)trace;
-    const struct trace_wait *wait = row;
-    return wait->ended && wait->origin != TRACE_WAIT_IS_CALL ? value_integer(wait->cpu)
-                                                             : value_null();
-}
-
-static struct value wait_origin(const struct trace *trace, const void *row) {
-    (void)trace;
-    uint32_t origin = ((const struct trace_wait *)row)->origin;
-    return value_text(origin == TRACE_WAIT_IS_CALL   ? "call"
-                      : origin == TRACE_WAIT_IN_CALL ? "switch in call"
-                                                     : "switch");
-}
-
-static struct value wakeup_time(const struct trace *trace, const void *row) {
-    (void)trace;
-    const struct trace_wait *wait = row;
-    int64_t blocked_ns = wait->preempted ? 0 : capped_duration(wait->dur_ns);
-    return wait->woken ? value_integer(wait->time_ns + blocked_ns) : value_null();
-}
-
-static const struct sql_column waits_columns[] = {
-    THREAD_COLUMN,
-    TIME_COLUMN("start_ns"),
-    {"dur_ns", SQL_MEMBER(struct trace_wait, dur_ns)},
-    {"preempted", SQL_MEMBER(struct trace_wait, preempted)},
-    {"stack", SQL_MEMBER(struct trace_wait, stack), .is_optional = true},
-    {"waker", SQL_MEMBER(struct trace_wait, waker), .is_optional = true},
-    {"complete", SQL_MEMBER(struct trace_wait, complete)},
-    {"ended", SQL_MEMBER(struct trace_wait, ended)},
-    {"cpu", VALUE_INTEGER, .compute = next_cpu},
-    {"origin", VALUE_TEXT, .compute = wait_origin},
-    {"woken_ns", VALUE_INTEGER, .compute = wakeup_time},
-};
-EVENT_TABLE(waits, "time off the CPU, and the CPU on which the thread went on", TRACE_WAITS);
-
 static struct value call_name(const struct trace *trace, const void *row) {
     return value_text(trace_site(trace, ((const struct trace_call *)row)->site)->name);
 }

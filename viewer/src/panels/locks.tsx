@@ -25,12 +25,15 @@ interface Group extends Totals {
   calls: string | null;
 }
 
+type OtherLock = Totals & { waiting_for: string | null; calls: string | null };
+
 interface Report {
   total_ns: number;
   count: number;
   locks: Lock[];
   /** In the order of the locks. */
   details: Record<"holders" | "waiters", Group[]>[];
+  other_locks: OtherLock[];
 }
 
 const SIDES = [
@@ -73,13 +76,26 @@ function Groups({ lock, groups }: { lock: Lock; groups: Group[] }) {
   );
 }
 
+function OtherLocks({ locks }: { locks: OtherLock[] }) {
+  const columns: Column<OtherLock>[] = [
+    textColumn("Seen in the stacks of waits", (lock) => lock.calls),
+    textColumn("Waiting for", (lock) => lock.waiting_for, "detail"),
+    durationColumn("Waited", "total_ns"),
+    countColumn("Waits", "count"),
+    durationColumn("Longest", "max_ns"),
+  ];
+  return locks.length ? <Table label="Other locks" columns={columns} rows={locks} /> : null;
+}
+
 function Locks({ report }: { report: Report }) {
   const rank = chosenRank.value in report.locks ? chosenRank.value : 0;
   const chosen = report.locks[rank];
+  if (!chosen && report.other_locks.length) return <OtherLocks locks={report.other_locks} />;
   if (!chosen)
     return (
       <Nothing what="waits for locks">
-        They come from <code>weft record --locks</code>.
+        They come from <code>weft record --locks</code>, and those made of futexes or semaphores
+        from <code>--waits</code>.
       </Nothing>
     );
   const columns: Column<Lock>[] = [
@@ -103,6 +119,7 @@ function Locks({ report }: { report: Report }) {
         isChosen={(lock) => lock === chosen}
         onChoose={(lock) => setter(chosenRank)(report.locks.indexOf(lock))}
       />
+      <OtherLocks locks={report.other_locks} />
     </Split>
   );
 }

@@ -19,6 +19,7 @@ interface Place {
   call: string | null;
   function: string | null;
   zone: string | null;
+  waiting_for: string | null;
   total_ns: number;
   count: number;
   max_ns: number;
@@ -82,6 +83,7 @@ function Places({ places, total }: { places: Place[]; total: number }) {
     durationColumn("Total", "total_ns"),
     shareColumn((place) => place.total_ns, total),
     countColumn("Waits", "count"),
+    textColumn("Waiting for", (place) => place.waiting_for, "detail"),
     textColumn("In zone", (place) => place.zone, "detail"),
     textColumn(
       "Mostly woken by",

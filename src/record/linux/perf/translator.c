@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "record/linux/attach/blocked_stack.h"
 #include "record/linux/perf/live_processes.h"
 #include "record/linux/perf/records.h"
 #include "record/linux/perf/running_time.h"
@@ -185,13 +186,26 @@ static void take_throttle(struct translator *translator, const struct news *news
     trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
 }
 
+static void take_blocked_stack(struct translator *translator, struct task_id task) {
+    struct stack_copy copy;
+    if (!blocked_stack_copy(task, &copy))
+        return;
+    const struct address_space *space = live_processes_space(&translator->processes, task.pid);
+    waits_switching(&translator->waits, task, 0,
+                    copy_unwinder_run(translator->unwinder, space, &copy));
+    free((void *)copy.memory);
+}
+
 void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
     char name[TASK_NAME_BYTES];
     if (!task_name(task, name))
         return;
     tasks_renamed(translator->options.tasks, task, name, time_ns);
-    if (!procfs_is_runnable(task))
+    if (!procfs_is_runnable(task)) {
+        if (translator->options.waits)
+            take_blocked_stack(translator, task);
         waits_switched_out(&translator->waits, task, false, time_ns);
+    }
     if (task.tid == task.pid) // its files may be out of reach by the first sample
         live_processes_space(&translator->processes, task.pid);
     else

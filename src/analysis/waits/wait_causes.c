@@ -1,0 +1,57 @@
+#include "analysis/waits/wait_causes.h"
+
+#include "analysis/numbering.h"
+#include "base/numbers.h"
+
+static int compare_causes(const void *first, const void *second) {
+    const struct wait_cause *a = first, *b = second;
+    return a->cost.weight != b->cost.weight ? COMPARE(b->cost.weight, a->cost.weight)
+                                            : COMPARE(a->call.caller, b->call.caller);
+}
+
+// A kind of lock that has a name of its own is one row, wherever it is taken.
+static uint64_t key_of(const struct trace *trace, struct map *names,
+                       const struct blocking_call *call) {
+    size_t count;
+    const struct trace_symbol *symbols =
+        trace_symbols(trace, trace_stack(trace, call->caller)->location, &count);
+    if (call->purpose_stack != call->caller)
+        return map_pair_key(number_name(names, call->purpose), UINT32_MAX);
+    return map_pair_key(number_name(names, call->name),
+                        number_name(names, symbols[count - 1].function));
+}
+
+static bool may_be_lock(const struct blocking_call *call) {
+    return call->awaited == AWAITS_LOCK || call->awaited == AWAITS_FUTEX ||
+           call->awaited == AWAITS_SEMAPHORE;
+}
+
+static struct wait_causes gather(const struct trace *trace, const struct wait_profile *profile,
+                                 bool only_locks) {
+    struct wait_causes causes = {0};
+    struct map names = {0}, numbers = {0};
+    ARRAY_EACH (place, &profile->places) {
+        if (place->is_idle || !place->longest_stack || (only_locks && !may_be_lock(&place->call)))
+            continue;
+        uint32_t number = number_key(&numbers, key_of(trace, &names, &place->call));
+        if (number == causes.count)
+            ARRAY_PUSH(&causes, (struct wait_cause){.call = place->call});
+        cost_add(&causes.items[number].cost, place->cost);
+        causes.items[number].longest_ns =
+            max_i64(causes.items[number].longest_ns, place->longest_ns);
+        add_capped(&causes.total_ns, place->cost.weight);
+    }
+    map_free(&names);
+    map_free(&numbers);
+    ARRAY_SORT(&causes, compare_causes);
+    return causes;
+}
+
+struct wait_causes wait_causes_of(const struct trace *trace, const struct wait_profile *profile) {
+    return gather(trace, profile, false);
+}
+
+struct wait_causes wait_causes_among_locks(const struct trace *trace,
+                                           const struct wait_profile *profile) {
+    return gather(trace, profile, true);
+}

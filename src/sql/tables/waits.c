@@ -1,0 +1,93 @@
+#include "analysis/sums.h"
+#include "analysis/waits/idleness.h"
+#include "base/memory.h"
+#include "sql/table.h"
+
+// It is the row too, so that `idle` is worked out only for a query that asks.
+struct scan {
+    struct trace_wait wait;
+    struct sql_source *source;
+    struct trace_rows *rows;
+};
+
+static void *open_waits(const struct sql_table *table, struct sql_source *source,
+                        const struct sql_bounds *bounds) {
+    struct trace_filter filter = sql_bounds_filter(bounds);
+    struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->source = source;
+    scan->rows = trace_rows_open(source->trace, table->stored_in, &filter);
+    return scan;
+}
+
+static const void *next_wait(void *opened) {
+    struct scan *scan = opened;
+    const struct trace_wait *row = trace_rows_next(scan->rows);
+    if (row)
+        scan->wait = *row;
+    return row ? scan : NULL;
+}
+
+static void close_waits(void *opened) {
+    trace_rows_close(((struct scan *)opened)->rows);
+    free(opened);
+}
+
+static struct value is_idle(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct scan *scan = row;
+    struct sql_source *source = scan->source;
+    if (!source->wait_sites) {
+        source->waits = wait_index_load(source->trace, &TRACE_EVERYTHING);
+        source->wait_sites = wait_sites_find(&source->waits);
+    }
+    const struct trace_wait *wait = &scan->wait;
+    size_t count = thread_waits_before(&source->waits.threads[wait->thread], wait->time_ns + 1);
+    return value_integer(
+        count && wait->dur_ns > 0 &&
+        idleness_says_idle(idleness_of(source->trace), wait,
+                           wait_sites_get(source->wait_sites, wait->thread, count - 1)));
+}
+
+static struct value next_cpu(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_wait *wait = row;
+    return wait->ended && wait->origin != TRACE_WAIT_IS_CALL ? value_integer(wait->cpu)
+                                                             : value_null();
+}
+
+static struct value wait_origin(const struct trace *trace, const void *row) {
+    (void)trace;
+    uint32_t origin = ((const struct trace_wait *)row)->origin;
+    return value_text(origin == TRACE_WAIT_IS_CALL   ? "call"
+                      : origin == TRACE_WAIT_IN_CALL ? "switch in call"
+                                                     : "switch");
+}
+
+static struct value wakeup_time(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_wait *wait = row;
+    int64_t blocked_ns = wait->preempted ? 0 : capped_duration(wait->dur_ns);
+    return wait->woken ? value_integer(wait->time_ns + blocked_ns) : value_null();
+}
+
+static const struct sql_column waits_columns[] = {
+    {"thread", SQL_MEMBER(struct trace_wait, thread), .role = ROLE_THREAD, .is_optional = true},
+    {"start_ns", SQL_MEMBER(struct trace_wait, time_ns), .role = ROLE_TIME},
+    {"dur_ns", SQL_MEMBER(struct trace_wait, dur_ns)},
+    {"preempted", SQL_MEMBER(struct trace_wait, preempted)},
+    {"stack", SQL_MEMBER(struct trace_wait, stack), .is_optional = true},
+    {"waker", SQL_MEMBER(struct trace_wait, waker), .is_optional = true},
+    {"complete", SQL_MEMBER(struct trace_wait, complete)},
+    {"ended", SQL_MEMBER(struct trace_wait, ended)},
+    {"cpu", VALUE_INTEGER, .compute = next_cpu},
+    {"origin", VALUE_TEXT, .compute = wait_origin},
+    {"woken_ns", VALUE_INTEGER, .compute = wakeup_time},
+    {"idle", VALUE_INTEGER, .compute = is_idle},
+};
+
+static const struct sql_scanner scanner = {sql_count_stored_rows, open_waits, next_wait,
+                                           close_waits, false};
+const struct sql_table sql_waits = {
+    "waits",       "time off the CPU, and the CPU on which the thread went on",
+    waits_columns, COUNT_OF(waits_columns),
+    &scanner,      TRACE_WAITS};

@@ -1,0 +1,104 @@
+"""Idle or blocked, on programs whose answer is known."""
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import AS_ORDINARY_USER, finish, needs_root, release_only, run, start, wait_until
+from sampling import MS, needs_perf
+from test_attach import RESTRICTION
+
+POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin/pgbench"), default=Path("/none")).parent
+may_attach = pytest.mark.skipif(RESTRICTION > 0, reason="Yama forbids debugging other processes")
+in_each_way = pytest.mark.parametrize("how", [
+    pytest.param("root", marks=[needs_perf, needs_root]), pytest.param("user", marks=needs_perf),
+    "timer"])
+
+
+def prefix_for(how, container):
+    return {"root": [], "user": AS_ORDINARY_USER, "timer": container}[how]
+
+
+def ms_in(places, function):
+    return sum(place["total_ns"] for place in places if function in (place["calls"] or "")) / MS
+
+
+@in_each_way
+def test_a_semaphore_that_serves_as_a_lock(weft, container, how):
+    trace = weft.record(weft.compile("held_up.c", link=None), "semaphore", options=["--waits"],
+                        prefix=prefix_for(how, container))
+    report = trace.report_json("waits")
+    assert ms_in(report["blocked"], "claim_row") > 50 and ms_in(report["idle"], "claim_row") == 0
+    assert ms_in(report["idle"], "next_job") > 300 and ms_in(report["blocked"], "next_job") == 0
+    assert "claim_row" in trace.report("waits", "--tree", "top-down")
+    assert "claim_row" in trace.report("locks")
+    assert trace.value("SELECT sum(dur_ns) FROM waits WHERE idle") == pytest.approx(
+        report["idle_ns"], rel=0.01)
+
+
+@in_each_way
+@pytest.mark.parametrize("kind", ["futex", "c11"])
+def test_other_locks_are_never_denied(weft, container, how, kind):
+    trace = weft.record(weft.compile("held_up.c", link=None), kind, options=["--waits", "--locks"],
+                        prefix=prefix_for(how, container))
+    report = trace.report_json("locks")
+    assert "No thread found a lock taken" not in trace.report("locks")
+    if kind == "c11" or how == "root":
+        assert ms_in(report["locks"] + report["other_locks"], "claim_row") > 50
+
+
+@needs_perf
+@may_attach
+def test_a_deadlock_is_blocked(weft):
+    program = start([weft.compile("held_up.c", "-fno-omit-frame-pointer", link=None), "deadlock"])
+    try:
+        for _ in range(2):
+            program.stdout.readline()
+        for options in [], ["--waits"]:
+            trace = weft.new_trace()
+            weft.run("record", "-o", trace.path, "-p", program.pid, "--duration", "200ms", *options)
+            report = trace.report_json("waits")
+            assert report["idle_ns"] == 0 and report["blocked_ns"] > 550 * MS
+        assert ms_in(report["blocked"], "transfer < start_thread") > 380
+    finally:
+        program.kill()
+        finish(program)
+
+
+@in_each_way
+def test_the_time_after_a_timeout_is_preempted(weft, container, how):
+    script = 'while :; do :; done & chrt --idle 0 "$0" nap; kill $!'
+    trace = weft.record("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", script,
+                        weft.compile("held_up.c", link=None), options=["--waits"],
+                        prefix=prefix_for(how, container))
+    report = trace.report_json("waits", "--thread", "held_up")
+    assert ms_in(report["blocked"] + report["idle"], "nap") < report["preempted_ns"] / MS / 2
+
+
+@needs_perf
+@may_attach
+@release_only
+@pytest.mark.skipif(not POSTGRES.name, reason="not installed: postgresql")
+@needs_root
+def test_postgresqls_backends_wait_for_row_locks(weft):
+    def as_user(tool, *arguments):
+        return [*AS_ORDINARY_USER, POSTGRES / tool, *arguments]
+
+    client = ["-h", weft.folder, "-U", "weft", "postgres"]
+    run(as_user("initdb", "-N", "-U", "weft", "data"), cwd=weft.folder)
+    server = start(as_user("postgres", "-D", "data", "-k", weft.folder, "-h", ""), cwd=weft.folder)
+    try:
+        wait_until(lambda: not run(as_user("pgbench", "-i", "-s", 1, *client), status=None).returncode)
+        load = start(as_user("pgbench", "-c", 8, "-T", 3, "-P", 1, *client))
+        assert any(line.startswith("progress") for line in load.stderr)
+        trace = weft.new_trace()
+        weft.run("record", "-o", trace.path, "-p", server.pid, "--waits", "--duration", "1s")
+        finish(load)
+    finally:
+        server.send_signal(signal.SIGINT)
+        finish(server)
+    assert "row lock" in "\n".join(weft.run("report", trace.path).stdout.splitlines()[:24])
+    first = trace.report_json("summary")["blocked"][0]
+    assert first["waiting_for"] == "row lock" and first["share"] > 0.5
+    assert ms_in(trace.report_json("waits")["idle"], "secure_read") > 0
