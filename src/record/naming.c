@@ -8,12 +8,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum { MOST_NOTES = 5 };
 
 struct answer {
     sem_t is_given;
     char *name;
+    struct place_functions functions;
 };
 
 struct request {
@@ -156,11 +158,30 @@ static void write_variable(struct naming *naming, const struct request *request)
     free(name);
 }
 
+static void tell_functions(const struct request *request) {
+    struct place_functions *functions = &request->answer->functions;
+    struct symbolizer *symbolizer = module_symbolizer(request->place.module);
+    size_t count = 0;
+    const struct source_frame *frames =
+        symbolizer ? symbolizer_find(symbolizer, request->place.offset, &count) : NULL;
+    while (count--) {
+        const char *name = frames[count].function;
+        char *stand_in = name ? NULL : name_by_offset(request->place);
+        name = name ? name : stand_in;
+        ARRAY_PUSH(functions, XXH3_64bits(name, strlen(name)));
+        free(stand_in);
+    }
+    functions->is_by_clang = symbolizer && symbolizer_is_by_clang(symbolizer);
+    sem_post(&request->answer->is_given);
+}
+
 static void serve(struct naming *naming, const struct request *request) {
     if (request->is_variable)
         write_variable(naming, request);
     else if (request->location)
         write_names(naming, request);
+    else if (request->answer)
+        tell_functions(request);
     else
         module_symbolizer(request->place.module);
     module_release(request->place.module);
@@ -231,6 +252,16 @@ void naming_request_site(struct naming *naming, uint32_t site, uint32_t location
     if (name)
         *name = answer.name;
     sem_destroy(&answer.is_given);
+}
+
+struct place_functions naming_ask_functions(struct naming *naming, struct code_place place) {
+    struct answer answer = {0};
+    sem_init(&answer.is_given, 0, 0);
+    enqueue(naming, (struct request){.place = place, .answer = &answer});
+    while (sem_wait(&answer.is_given) != 0) {
+    }
+    sem_destroy(&answer.is_given);
+    return answer.functions;
 }
 
 void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place) {

@@ -16,7 +16,17 @@ void naming_request(struct naming *naming, uint32_t location, struct code_place 
 // that and gives the name, to be freed.
 void naming_request_site(struct naming *naming, uint32_t site, uint32_t location,
                          struct code_place place, char **name);
-// The same for the variable at that place, if it has a symbol.
+// What the symbols say of a place. Each is a hash of a function's name, outermost first: all but
+// the first are inlined. Release with ARRAY_FREE().
+struct place_functions {
+    uint64_t *items;
+    size_t count, capacity;
+    bool is_by_clang; // its module
+};
+
+// Waits for the answer.
+struct place_functions naming_ask_functions(struct naming *naming, struct code_place place);
+// As naming_request_site(), for the variable at that place, if it has a symbol.
 void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place);
 // Requests are served in order, so these tell when the earlier ones are no longer worth waiting
 // for.

@@ -16,7 +16,9 @@ struct stacks {
     pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
     uint32_t module_count, location_count;
     struct map ids_by_caller_and_location[STACK_MAPS];
-    ARRAY(bool) reaches_entry; // by id - 1
+    ARRAY(bool) reaches_entry;       // by id - 1
+    ARRAY(uint64_t) steps;           // likewise: its caller above its location
+    ARRAY(struct code_place) places; // by location - 1
 };
 
 struct stacks *stacks_create(struct trace_writer *writer) {
@@ -35,6 +37,8 @@ void stacks_finish(struct stacks *stacks) {
     for (size_t i = 0; i < STACK_MAPS; i++)
         map_free(&stacks->ids_by_caller_and_location[i]);
     ARRAY_FREE(&stacks->reaches_entry);
+    ARRAY_FREE(&stacks->steps);
+    ARRAY_FREE(&stacks->places);
     pthread_mutex_destroy(&stacks->lock);
     free(stacks);
 }
@@ -61,6 +65,7 @@ static uint32_t location_id(struct stacks *stacks, struct code_place place) {
     if (id)
         return id;
     id = ++stacks->location_count;
+    ARRAY_PUSH(&stacks->places, place);
     map_put(&place.module->locations_by_offset, place.offset, id);
     struct trace_location row = {id, module_id(stacks, place.module), place.offset};
     trace_writer_add(stacks->writer, TRACE_LOCATIONS, &row);
@@ -85,6 +90,7 @@ static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_pla
     bool reaches_entry = caller ? stacks->reaches_entry.items[caller - 1]
                                 : module_code_is_entry(module_code(place.module), place.offset);
     ARRAY_PUSH(&stacks->reaches_entry, reaches_entry);
+    ARRAY_PUSH(&stacks->steps, (uint64_t)caller << 32 | location);
     map_put(ids, map_pair_key(caller, location), id);
     trace_writer_add(stacks->writer, TRACE_STACKS, &(struct trace_stack){id, caller, location});
     return id;
@@ -133,6 +139,14 @@ uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
 uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind) {
     return stacks_intern(stacks, caller, &(struct stack_frame){.place = label_place(stacks, kind)},
                          1);
+}
+
+uint32_t stacks_step(struct stacks *stacks, uint32_t id, struct code_place *place) {
+    pthread_mutex_lock(&stacks->lock);
+    uint64_t step = stacks->steps.items[id - 1];
+    *place = stacks->places.items[(uint32_t)step - 1];
+    pthread_mutex_unlock(&stacks->lock);
+    return (uint32_t)(step >> 32);
 }
 
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id) {

@@ -39,5 +39,7 @@ uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
                               const struct stack_frame *frames, size_t count);
 // With one more frame, which is named after that kind of module.
 uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind);
+// The innermost frame of a stack whose modules are still held. Returns the stack of its caller.
+uint32_t stacks_step(struct stacks *stacks, uint32_t id, struct code_place *place);
 // Whether the stack's outermost frame is a thread's entry.
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id);

@@ -129,6 +129,7 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_ZONE_STACK:
     case WIRE_ZONE_NAME:
     case WIRE_MESSAGE_STACK:
+    case WIRE_CATCH:
         return WIRE_DROPPED_ANNOTATIONS;
     case WIRE_FRAME:
     case WIRE_FRAME_NAMED:

@@ -27,8 +27,12 @@ uint32_t functions_site_id(uint64_t function) {
     return id;
 }
 
+bool functions_are_in_use(void) {
+    return __atomic_load_n(&is_in_use, __ATOMIC_RELAXED);
+}
+
 void functions_forget(void) {
-    if (!__atomic_load_n(&is_in_use, __ATOMIC_RELAXED))
+    if (!functions_are_in_use())
         return;
     for (size_t i = 0; i < FUNCTION_ENTRIES; i++)
         if (__atomic_load_n(&function_sites.entries[i], __ATOMIC_RELAXED))

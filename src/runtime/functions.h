@@ -7,5 +7,7 @@ extern __attribute__((visibility("hidden"))) struct function_sites function_site
 
 // 0 if there is no room left for the site.
 uint32_t functions_site_id(uint64_t function);
+// Whether any has got a site.
+bool functions_are_in_use(void);
 // For after a library was unloaded.
 void functions_forget(void);

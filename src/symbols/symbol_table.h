@@ -7,6 +7,7 @@
 struct symbol_table {
     struct range_index ranges; // each value is an offset in `names`
     struct bytes names;
+    bool is_by_clang; // some of the module, at least
 };
 
 // Sort `ranges` after the last one.

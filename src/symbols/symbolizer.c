@@ -121,3 +121,7 @@ char *symbolizer_name_variable(const struct symbolizer *symbolizer, uint64_t add
     free(name);
     return member;
 }
+
+bool symbolizer_is_by_clang(const struct symbolizer *symbolizer) {
+    return symbolizer->symbols.is_by_clang;
+}

@@ -85,6 +85,7 @@ enum wire_kind {
     WIRE_GL_GROUP,       // site, how many groups are around it, 1 for a push or 0 for a pop, text
     WIRE_THREAD_ROUTINE, // code in which the next thread that the writer makes will start
     WIRE_TIMER_END,      // code in which the thread started or 0, nanoseconds that its timer ran
+    WIRE_CATCH,          // stack: that of an exception's handler
     WIRE_KIND_LIMIT,
 };
 
@@ -140,6 +141,7 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
         [WIRE_CALL_WITH] = {.values = 1, .has_text = true},
         [WIRE_RETURN] = {.values = 1},
         [WIRE_RETURN_WITH] = {.values = 1, .has_text = true},
+        [WIRE_CATCH] = {.has_stack = true},
         [WIRE_CALL_STACK] = {.has_stack = true},
         [WIRE_GPU_CLOCK] = {.values = 2},
         [WIRE_GPU_ZONE] = {.values = 3},

@@ -33,6 +33,33 @@ def test_clang_instruments_too(weft):
     assert weft.record_unchanged(program).zone_counts().items() >= EVERYTHING.items()
 
 
+@needs("clang++")
+@pytest.mark.parametrize("flags", ["-O2", "-O0", "-g0 -DNO_INLINED_HANDLER"])
+def test_exceptions_give_the_same_zones_under_clang_as_under_gcc(weft, flags):
+    def zones(compiler):
+        trace = weft.record_unchanged(
+            weft.compile("exceptions.cpp", FLAGS[0], *flags.split(), compiler=compiler))
+        assert trace.losses() == {}
+        return trace.rows("SELECT name, depth, ended, text FROM zones ORDER BY start_ns, depth")
+    expected = zones("g++")
+    assert expected[:5] == [("main", 0, 1, None), ("round", 1, 1, "mine"), ("pass()", 2, 1, None),
+                            ("fail()", 3, 1, None), ("rest()", 2, 1, None)]
+    assert zones("clang++") == expected
+
+
+@needs("clang++")
+def test_an_end_finds_its_marked_zone_where_catches_are_not_seen(weft):
+    trace = weft.record_unchanged(
+        weft.compile("exceptions.cpp", FLAGS[0], "-static-libstdc++", compiler="clang++"))
+    assert trace.rows("SELECT depth, ended FROM zones WHERE name = 'round'") == [(1, 1)] * 3
+
+
+def test_the_end_of_a_zone_that_its_function_cut_short_ends_no_other(weft):
+    trace = weft.record_unchanged(weft.compile("exceptions.cpp", FLAGS[0], "-DWRAPPERS"))
+    assert trace.rows("SELECT name, depth, ended FROM zones ORDER BY start_ns, depth")[4:8] == [
+        ("begin()", 2, 1), ("wrapped", 3, 0), ("end()", 2, 1), ("rest()", 2, 1)]
+
+
 @pytest.mark.parametrize("link", ["static", "shared"])
 def test_a_library_is_traced_in_a_program_that_knows_nothing_of_it(weft, link):
     traced = weft.compile("called.c", "-shared", "-fPIC", FLAGS[0], VERSIONS, link=link)

@@ -27,7 +27,7 @@ function(weft_preload_library name)
 endfunction()
 
 weft_preload_library(core
-    binding.c children.c environment.c launches.c limits.c lookup.c names.c
+    binding.c catching.c children.c environment.c launches.c limits.c lookup.c names.c
     sanitizers.c threads.c unloading.c ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)

@@ -37,22 +37,23 @@ void decoder_advance(struct stream *stream, uint64_t stamped_word) {
     stream->time_ns = max_i64(stream->time_ns, clock_ns_at(clock, stream->ticks));
 }
 
-static inline bool ends_scope(uint64_t word, uint32_t open) {
+static inline bool ends_scope(uint64_t word, uint32_t open, const uint8_t *verdicts) {
     uint32_t timeless = wire_timeless(word);
     return timeless == wire_zone(WIRE_TAG_END, 0)
-               ? open != NESTING_DROPPED
+               ? open != NESTING_DROPPED && verdicts[open] == NO_FUNCTION
                : wire_tag(word) == WIRE_TAG_END && wire_site(word) == open;
 }
 
 // At the highest rates, zones without children follow one another. Returns how many words it took.
-static inline size_t find_leaf_sites(const uint32_t *site_ids, const uint64_t *words, size_t count,
-                                     uint32_t *sites) {
+static inline size_t find_leaf_sites(const uint32_t *site_ids, const uint8_t *verdicts,
+                                     const uint64_t *words, size_t count, uint32_t *sites) {
     size_t taken = 0;
     for (; taken + 1 < count; taken += 2) {
         uint32_t begin = wire_timeless(words[taken]), end = wire_timeless(words[taken + 1]);
         uint32_t site = __atomic_load_n(&site_ids[wire_site(begin)], __ATOMIC_ACQUIRE);
         if (wire_tag(begin) != WIRE_TAG_BEGIN || !site ||
-            (end != wire_zone(WIRE_TAG_END, 0) && end != begin - WIRE_TAG_BEGIN + WIRE_TAG_END))
+            (end != begin - WIRE_TAG_BEGIN + WIRE_TAG_END &&
+             (end != wire_zone(WIRE_TAG_END, 0) || verdicts[wire_site(begin)] != NO_FUNCTION)))
             break;
         sites[taken] = site;
         sites[taken + 1] = 0;
@@ -64,16 +65,18 @@ static inline size_t find_leaf_sites(const uint32_t *site_ids, const uint64_t *w
 static size_t nest_plain_zones(struct stream *stream, const uint64_t *words, size_t count,
                                size_t deepest, uint32_t *sites) {
     const uint32_t *site_ids = stream->context->sites.ids;
+    const uint8_t *verdicts = stream->context->functions.verdicts;
     uint32_t *open = stream->open.items;
     size_t depth = stream->open.count, taken = 0;
     while (taken < count) {
         uint64_t word = words[taken];
         if (wire_tag(word) != WIRE_TAG_BEGIN) {
-            if (!depth || !ends_scope(word, open[depth - 1]))
+            if (!depth || !ends_scope(word, open[depth - 1], verdicts))
                 break;
             depth--;
             sites[taken++] = 0;
-            taken += find_leaf_sites(site_ids, words + taken, count - taken, sites + taken);
+            taken +=
+                find_leaf_sites(site_ids, verdicts, words + taken, count - taken, sites + taken);
             continue;
         }
         uint32_t wire_id = wire_site(word);

@@ -49,27 +49,40 @@ void nesting_begin(struct stream *stream, uint32_t wire_id, uint32_t site) {
         append(stream, site);
 }
 
+static bool is_function(const struct stream *stream, uint32_t open) {
+    return open != NESTING_DROPPED && stream->context->functions.verdicts[open] != NO_FUNCTION;
+}
+
 // How many zones are open up to the one that such an end belongs to; 0 if there is none.
 static size_t depth_of_scope(const struct stream *stream, uint32_t wire_id) {
     size_t depth = stream->open.count;
-    for (; wire_id && !stream->too_deep && depth; depth--) {
+    for (; !stream->too_deep && depth; depth--) {
         uint32_t open = stream->open.items[depth - 1];
-        if (open == wire_id || open == NESTING_DROPPED || !open)
+        if (wire_id ? open == wire_id || open == NESTING_DROPPED || !open
+                    : !is_function(stream, open))
             break;
     }
     return depth;
 }
 
 void nesting_end(struct stream *stream, uint32_t wire_id) {
+    if (!wire_id && stream->cut_short && !stream->too_deep && stream->open.count &&
+        is_function(stream, *ARRAY_LAST(&stream->open))) {
+        stream->cut_short--;
+        return;
+    }
     size_t depth = depth_of_scope(stream, wire_id);
     if (!depth) {
         stream_count(stream, LOSS_UNMATCHED_ENDS, !nesting_may_predate(stream));
         return;
     }
     stream_count(stream, LOSS_SKIPPED_ENDS, stream->open.count - depth);
-    while (stream->open.count > depth)
+    while (stream->open.count > depth) {
+        stream->cut_short +=
+            is_function(stream, wire_id) && !is_function(stream, *ARRAY_LAST(&stream->open));
         if (pop(stream))
             zone_track_abandon(stream->track, stream->time_ns);
+    }
     if (pop(stream))
         append(stream, 0);
 }

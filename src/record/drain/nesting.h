@@ -11,7 +11,7 @@
 // True if the thread may end what began before its stream did, which is then no loss.
 bool nesting_may_predate(const struct stream *stream);
 void nesting_begin(struct stream *stream, uint32_t wire_id, uint32_t site);
-// `wire_id` is the site of the scope that ends, or 0 for whichever zone is innermost.
+// `wire_id` is the site of the scope that ends, or 0 for the innermost marked zone.
 void nesting_end(struct stream *stream, uint32_t wire_id);
 // For zones whose ends may have been dropped.
 void nesting_abandon_all(struct stream *stream);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "record/drain/call_records.h"
+#include "record/drain/catches.h"
 #include "record/drain/decoder.h"
 #include "record/drain/gl_groups.h"
 #include "record/drain/heap_records.h"
@@ -199,6 +200,9 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
         call_records_take(stream, &record);
+        return true;
+    case WIRE_CATCH:
+        catches_take(stream, record.stack);
         return true;
     case WIRE_GL_GROUP:
         gl_groups_take(stream, &record);

@@ -81,6 +81,7 @@ struct stream {
     ARRAY(uint32_t) open;             // the wire sites of its open zones
     uint64_t too_deep;                // open zones beyond those
     ARRAY(struct sifted_zone) sifted; // beside `open`, while functions are filtered
+    uint64_t cut_short; // marked zones that a function's exit has ended ahead of their own ends
     union wire_gap last_gap;
 
     // Longer records: records.c

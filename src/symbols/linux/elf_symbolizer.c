@@ -47,11 +47,19 @@ static void read_debug_file(struct elf_reader *reader, struct symbol_table *symb
     free(debug_path);
 }
 
+// Each compiler that had a part in it leaves its name there.
+static bool is_by_clang(Elf *elf) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(elf, ".comment", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    return data && data->d_buf && memmem(data->d_buf, data->d_size, "clang", strlen("clang"));
+}
+
 struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *path) {
     Elf *elf = elf_file_begin(file);
     if (!elf)
         return NULL;
-    struct symbol_table symbols = {0};
+    struct symbol_table symbols = {.is_by_clang = is_by_clang(elf)};
     struct elf_reader *reader = memory_zeroed(1, sizeof *reader);
     symbol_table_add_all(&symbols, elf);
     reader->info = debug_info_open(elf, path, code_start_of(elf));
