@@ -40,6 +40,8 @@ def test_a_range_inside_an_event_has_its_part_and_its_whole_mean(weft):
         [part] = trace.report_json(kind, *between(start, start + 20 * MS))[kind]
         assert part["total_ns"] == part.get("self_ns", 20 * MS) == 20 * MS
         assert all(part[key] == whole[key] for key in ("count", "mean_ns", "median_ns", "max_ns"))
+    spans = cut(trace, *between(start, start + 20 * MS)).report_json("spans")["spans"]
+    assert columns(spans, "unended", "total_ns", "median_ns") == [(1, 20 * MS, None)]
 
 
 @needs_perf

@@ -229,6 +229,40 @@ def test_a_flame_graph_against_a_base_matches_paths_by_name(weft):
         assert "--base" in client.refusal("flame", widths="after")[1]
 
 
+def test_a_selection_narrows_the_base_too(weft):
+    def run_of(names):
+        sketch = Sketch()
+        for name, weight in names:
+            thread = sketch.thread(name)
+            for time in 10, 20, 30:
+                sketch.sample(thread, "main>work", time * MS, weight_ns=weight)
+        return sketch.save(weft, 40 * MS)
+    before = run_of([("old", 1), ("worker", 10), ("worker", 100), ("audio", 1000)])
+    after = run_of([("new", 1), ("audio", 1000), ("worker", 10), ("worker", 100)])
+    with viewing(after, "--base", before.path) as client:
+        for scope, total in [({"threads": 1}, 3), ({"threads": 2}, 3000), ({"threads": 4}, 300),
+                             ({"from": 15 * MS, "to": 25 * MS}, 1111)]:
+            reply = client.ask("flame", widths="after", **scope)
+            assert (reply["total"], reply["count"]) == (total, total)
+
+
+def test_cpu_use_has_the_kernels_time_and_fits_on_the_cpus(weft):
+    """Eight threads take turns on two CPUs, so their samples all fall due at once."""
+    sketch = Sketch()
+    sketch.add("info", key="cpus", value="2")
+    sketch.add("info", key="sample_hz", value="1000")
+    for _ in range(8):
+        thread = sketch.thread("worker")
+        for time in range(4, 101, 4):
+            sketch.sample(thread, "main>work", time * MS)
+        sketch.add("unsampled_time", thread=thread, time_ns=100 * MS, kernel_ns=0)
+        sketch.add("unsampled_time", thread=thread, time_ns=200 * MS, kernel_ns=100 * MS // 8)
+    with viewing(sketch.save(weft, 200 * MS)) as client:
+        activity = client.ask("tracks")["activity"]
+    assert max(activity) == 2 and activity[-1] == 1
+    assert sum(activity) / len(activity) == pytest.approx(1.5, abs=0.03)
+
+
 def test_the_page_and_the_report_give_one_explanation(weft):
     sketch = Sketch()
     main, worker = sketch.thread("main"), sketch.thread("worker")

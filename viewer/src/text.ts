@@ -52,7 +52,7 @@ export function formatAddress(address: number | string): string {
 }
 
 export function formatShare(part: number, whole: number): string {
-  return `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
+  return whole ? `${((100 * part) / whole).toFixed(1)}%` : "–";
 }
 
 /** "1 zone", "1,200 zones". */

@@ -26,8 +26,15 @@ test("zone statistics equal SQL, for the trace, a range and a thread", async ({
   await page.mouse.move(...(await viewer.place(0.5, 12)));
   await page.mouse.up();
   const [from, to] = await viewer.range("range");
-  const inRange = `start_ns >= ${from} AND start_ns < ${to}`;
-  await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere(inRange));
+  const part = (of: string) => `min(${of}.end_ns, ${to}) - max(${of}.start_ns, ${from})`;
+  const inRange = `WITH touching AS MATERIALIZED
+      (SELECT * FROM zones WHERE end_ns > ${from} AND start_ns < ${to})
+    SELECT name, count(*), sum(${part("z")} - (SELECT total(${part("child")}) FROM touching child
+        WHERE child.thread = z.thread AND child.depth = z.depth + 1
+        AND child.start_ns >= z.start_ns AND child.end_ns <= z.end_ns)),
+      sum(${part("z")}), max(dur_ns)
+    FROM touching z GROUP BY name ORDER BY 3 DESC, name`;
+  await viewer.expectTable("Zones", ZONE_COLUMNS, game, inRange);
 
   await page.getByLabel("Clear the range").click();
   await page.getByRole("button", { name: /^audio/ }).click();
@@ -223,6 +230,54 @@ test("the flame graph shows changes against a base", async ({ viewer, game, stud
   await boxes.hover();
   await expect(viewer.fact("Change", viewer.tooltip)).toHaveText("gone");
   await expect(boxes).toHaveCSS("background-color", / 250\)$/);
+});
+
+test("a trace is no faster than itself in any selection", async ({ viewer, game, page }) => {
+  const middle = game.value("SELECT start_ns FROM frames WHERE number = 20");
+  await viewer.open(game, { profile: "zones", range: `0_${middle}` }, "--base", game.path);
+  await expect(viewer.panel).toContainText("after: none");
+  await page.getByRole("button", { name: /^audio/ }).click();
+  await viewer.settle();
+  await expect(viewer.panel).toContainText("after: none");
+});
+
+test("growth has no shares where some sites shrank", async ({ viewer, studio, page }) => {
+  await page.route("**/api/report", async (route) => {
+    const json = await (await route.fetch()).json();
+    for (const site of json.report.growth) site.share = null;
+    await route.fulfill({ json });
+  });
+  const trace = studio.record("heap", "--heap", "--no-sample");
+  await viewer.open(trace, { tab: "memory", memory: "growth" });
+  const table = page.getByRole("table", { name: "Allocations" });
+  await expect(table).toContainText("leak");
+  await expect(table).not.toContainText("%");
+});
+
+test("a profile that loads shows no figures of the last", async ({ viewer, studio, page }) => {
+  const trace = studio.record("heap", "--heap", "--no-sample");
+  await viewer.open(trace, { tab: "functions", profile: "zones" });
+  const table = page.getByRole("table", { name: "Functions" });
+  await expect(table).toContainText("hold");
+  await page.route("**/api/functions", () => {});
+  await page.getByRole("button", { name: "Bytes allocated" }).click();
+  await expect(viewer.panel.getByLabel("Loading")).toBeVisible();
+  await expect(table).toHaveCount(0);
+});
+
+test("a range inside a call lists it", async ({ viewer, studio }) => {
+  const trace = studio.record("heap", "--calls", "usleep(uint)->int,malloc", "--no-sample");
+  const call = trace.row<Zone>("SELECT * FROM calls WHERE name = 'usleep'");
+  const range = `${call.start_ns + 1000}_${call.start_ns + 3000}`;
+  await viewer.open(trace, { tab: "calls", range });
+  await viewer.expectTable(
+    "Called functions",
+    ["Function", "Total"],
+    trace,
+    "SELECT 'usleep' AS name, 2000 AS ns",
+  );
+  await viewer.panel.getByText("usleep").click();
+  await viewer.expectTable("Calls", ["Duration"], trace, `SELECT ${call.dur_ns}`);
 });
 
 test("calls have a lane, totals and arguments", async ({ viewer, studio }) => {

@@ -6,6 +6,7 @@
 
 static void add_span(struct span_stat *stat, const struct trace_span *span,
                      const struct trace_filter *range) {
+    add_capped(&stat->total_ns, range_part_ns(range, span->time_ns, span->dur_ns));
     if (!span->ended) {
         stat->unended++;
         return;
@@ -16,7 +17,6 @@ static void add_span(struct span_stat *stat, const struct trace_span *span,
     }
     stat->moved += span->end_thread != span->thread;
     distribution_add_one(&stat->durations, span->dur_ns);
-    add_capped(&stat->total_ns, range_part_ns(range, span->time_ns, span->dur_ns));
 }
 
 static int compare_stats(const void *first, const void *second) {

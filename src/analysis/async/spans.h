@@ -7,7 +7,7 @@
 struct span_stat {
     const char *name;
     struct distribution durations; // of those that ended
-    int64_t total_ns;              // their parts within the range
+    int64_t total_ns;              // the parts of all within the range
     uint64_t unended, moved;       // the latter ended on another thread
     int64_t longest_start_ns;
     uint64_t longest_id;

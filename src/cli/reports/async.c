@@ -16,10 +16,12 @@ enum { USUAL_ROWS = 30 };
     {"p99_ns", "p99", .style = STYLE_DURATION, .spare = 1},                                        \
     {"max_ns", "max", .style = STYLE_DURATION}
 // clang-format on
+// Where none has ended, there is no typical time.
+#define TIME_VALUE(of, member) ((of).count ? value_integer((of).member) : value_null())
 #define DURATION_VALUES(of)                                                                        \
-    value_count((of).count), value_integer((of).total_ns), value_integer((of).mean_ns),            \
-        value_integer((of).median_ns), value_integer((of).p90_ns), value_integer((of).p99_ns),     \
-        value_integer((of).max_ns)
+    value_count((of).count), value_integer((of).total_ns), TIME_VALUE(of, mean_ns),                \
+        TIME_VALUE(of, median_ns), TIME_VALUE(of, p90_ns), TIME_VALUE(of, p99_ns),                 \
+        TIME_VALUE(of, max_ns)
 
 static size_t begin_report(struct report *report, size_t count, const char *title, const char *what,
                            const char *advice) {

@@ -165,6 +165,7 @@ bool put_calls_summary(struct report *report, const struct call_stats *stats) {
 void report_calls(struct report *report) {
     struct call_stats stats = call_stats_compute(report->trace, &report->filter);
     put_field(report, "count", value_count(stats.count));
+    put_field(report, "self_ns", value_integer(stats.self_ns));
     if (!stats.count)
         put_nothing(report, "library calls", "Record with --calls 'PATTERN,...' or --gl.");
     put_functions(report, &stats, all_unless_text(report, USUAL_FUNCTIONS));

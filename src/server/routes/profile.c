@@ -1,6 +1,7 @@
 #include "server/routes/profile.h"
 
 #include "analysis/cpu/cpu_profile.h"
+#include "analysis/diff/counterparts.h"
 #include "analysis/heap/heap_profile.h"
 #include "analysis/waits/wait_profile.h"
 #include "analysis/zones/zone_tree.h"
@@ -93,7 +94,12 @@ struct call_tree profile_of_base(struct request *request, struct trace **base) {
         return (struct call_tree){0};
     }
     job_watch(&request->job, *base);
-    return tree_of(request, *base, &TRACE_EVERYTHING);
+    struct trace_filter filter = request_filter(request);
+    bool *threads = filter.threads ? counterparts_of(request->trace, filter.threads, *base) : NULL;
+    filter.threads = threads;
+    struct call_tree tree = tree_of(request, *base, &filter);
+    free(threads);
+    return tree;
 }
 
 void profile_put_function(struct request *request, const struct function *function) {

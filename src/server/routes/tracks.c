@@ -2,12 +2,17 @@
 #include "server/routes.h"
 
 #include "analysis/heap/heap_profile.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/zones/pyramid.h"
 
 #include <math.h>
 
-enum { ACTIVITY_SLICES = 256 };
+enum {
+    ACTIVITY_SLICES = 256,
+    SAMPLES_PER_SLICE =
+        16, // of a busy thread; fewer would show only when they happened to be taken
+};
 
 // The pyramid stops short of the deepest zones.
 static uint32_t true_depth(struct trace *trace, uint32_t thread) {
@@ -83,31 +88,73 @@ static void put_layers(struct request *request, bool plots) {
     json_close(&request->out, ']');
 }
 
-static void spread(double *slices, double slice_ns, const struct cell *cell) {
+struct activity {
+    size_t count;
+    double slice_ns;
+    double slices[ACTIVITY_SLICES];
+};
+
+static void spread(struct activity *activity, int64_t from_ns, int64_t to_ns, int64_t busy_ns) {
     // A sample is an instant, but stands for the time before it.
-    double from =
-        fmin((double)cell->from_ns, (double)cell->to_ns - (double)cell->busy_ns) / slice_ns;
-    double to = fmax((double)cell->to_ns / slice_ns, from + 1e-6);
+    double from = fmin((double)from_ns, (double)to_ns - (double)busy_ns) / activity->slice_ns;
+    double to = fmax((double)to_ns / activity->slice_ns, from + 1e-6);
     for (size_t i = (size_t)fmin(fmax(from, 0), ACTIVITY_SLICES);
-         i < ACTIVITY_SLICES && (double)i < to; i++) {
+         i < activity->count && (double)i < to; i++) {
         double share = (fmin(to, (double)i + 1) - fmax(from, (double)i)) / (to - from);
-        slices[i] += share * (double)cell->busy_ns / slice_ns;
+        activity->slices[i] += share * (double)busy_ns / activity->slice_ns;
     }
+}
+
+static void add_unsampled_time(struct activity *activity, struct trace *trace) {
+    int64_t *since_ns =
+        memory_zeroed((size_t)trace_last_id(trace, TRACE_THREADS) + 1, sizeof *since_ns);
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_UNSAMPLED_TIME, &TRACE_EVERYTHING);
+    for (const struct trace_unsampled_time *row; (row = trace_rows_next(rows));) {
+        spread(activity, max_i64(since_ns[row->thread], trace_thread(trace, row->thread)->start_ns),
+               row->time_ns, row->kernel_ns);
+        since_ns[row->thread] = row->time_ns;
+    }
+    trace_rows_close(rows);
+    free(since_ns);
+}
+
+// Threads that take turns gather the time of a sample over a longer while. So what does not fit on
+// the CPUs was used earlier.
+static void fit_on_cpus(struct activity *activity, double cpus) {
+    for (size_t i = activity->count; cpus >= 1 && i--;) {
+        if (i)
+            activity->slices[i - 1] += fmax(activity->slices[i] - cpus, 0);
+        activity->slices[i] = fmin(activity->slices[i], cpus);
+    }
+}
+
+static double number_in_info(const struct trace *trace, const char *key) {
+    const char *text = trace_info(trace, key, 0);
+    return text ? (double)strtoul(text, NULL, 10) : 0;
 }
 
 // How many threads were on a CPU, or if there are no samples, inside a zone.
 static void put_activity(struct request *request) {
-    bool has_samples = trace_row_count(request->trace, TRACE_SAMPLES) > 0;
+    struct trace *trace = request->trace;
+    bool has_samples = trace_row_count(trace, TRACE_SAMPLES) > 0;
+    double end_ns = (double)max_i64(1, trace_end_ns(trace));
+    double periods = has_samples ? end_ns / 1e9 * number_in_info(trace, "sample_hz") : 0;
+    struct activity activity = {
+        .count = periods > 0 ? (size_t)fmin(fmax(periods / SAMPLES_PER_SLICE, 1), ACTIVITY_SLICES)
+                             : ACTIVITY_SLICES};
+    activity.slice_ns = end_ns / (double)activity.count;
     const struct outline *outline =
         layer_cache_outline(&request->reader->layers, has_samples ? LAYER_SAMPLES : LAYER_ZONES);
-    double slices[ACTIVITY_SLICES] = {0};
-    double slice_ns = (double)max_i64(1, trace_end_ns(request->trace)) / ACTIVITY_SLICES;
     ARRAY_EACH (cell, &outline->cells)
-        if (!cell->depth)
-            spread(slices, slice_ns, cell);
+        if (!cell->depth && !trace_thread(trace, cell->owner)->groups_of)
+            spread(&activity, cell->from_ns, cell->to_ns, cell->busy_ns);
+    if (has_samples) {
+        add_unsampled_time(&activity, trace);
+        fit_on_cpus(&activity, number_in_info(trace, "cpus"));
+    }
     json_open(&request->out, "activity", '[');
-    for (size_t i = 0; i < ACTIVITY_SLICES; i++)
-        json_put(&request->out, NULL, value_real(round(slices[i] * 64) / 64));
+    for (size_t i = 0; i < activity.count; i++)
+        json_put(&request->out, NULL, value_real(round(activity.slices[i] * 64) / 64));
     json_close(&request->out, ']');
 }
 

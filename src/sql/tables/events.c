@@ -3,11 +3,15 @@
 #include "analysis/calls/call_text.h"
 #include "analysis/sums.h"
 #include "sql/table.h"
+#include "trace/range.h"
 
 static void *open_events(const struct sql_table *table, struct sql_source *source,
                          const struct sql_bounds *bounds) {
     struct trace_filter filter = sql_bounds_filter(bounds);
-    return trace_rows_open(source->trace, table->stored_in, &filter);
+    if (bounds->of[ROLE_END].least <= filter.from_ns)
+        return trace_rows_open(source->trace, table->stored_in, &filter);
+    filter.from_ns = bounds->of[ROLE_END].least - 1;
+    return trace_rows_open_touching(source->trace, table->stored_in, &filter);
 }
 
 static const void *next_event(void *scan) {
@@ -113,6 +117,12 @@ static struct value own_time_of_call(const struct trace *trace, const void *row)
     return value_integer(call_self_ns(row));
 }
 
+static struct value end_of_call(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_call *call = row;
+    return value_integer(call->time_ns + capped_duration(call->dur_ns));
+}
+
 static const struct sql_column calls_columns[] = {
     THREAD_COLUMN,
     {"name", VALUE_TEXT, .compute = call_name},
@@ -124,6 +134,7 @@ static const struct sql_column calls_columns[] = {
     {"stack", SQL_MEMBER(struct trace_call, stack), .is_optional = true},
     {"self_ns", VALUE_INTEGER, .compute = own_time_of_call},
     {"ended", SQL_MEMBER(struct trace_call, ended)},
+    {"end_ns", VALUE_INTEGER, .compute = end_of_call, .role = ROLE_END},
 };
 EVENT_TABLE(calls, "library and GL calls", TRACE_CALLS);
 

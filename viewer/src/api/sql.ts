@@ -32,9 +32,10 @@ export function contains(column: string, text: string): string {
   return text ? `instr(lower(${column}), lower(${quote(text)}))` : "1";
 }
 
-/** The condition that an event is in the selected range and threads. */
-export function inScope(timeColumn: string): string {
+/** The condition that an event is in the selected threads, and touches the selected range. */
+export function inScope(timeColumn: string, endColumn?: string): string {
   const { value: span } = range;
-  const times = span ? `${timeColumn} >= ${span.from} AND ${timeColumn} < ${span.to}` : "1";
+  const since = endColumn ? `${endColumn} >` : `${timeColumn} >=`;
+  const times = span ? `${since} ${span.from} AND ${timeColumn} < ${span.to}` : "1";
   return threads.value.length ? `${times} AND thread IN (${threads.value.join()})` : times;
 }

@@ -3,7 +3,7 @@ import { version } from "../state/trace";
 import { ask, encode, messageOf, type Parameters } from "./client";
 
 export interface Answer<T> {
-  /** While the next one is on its way, still the previous answer. */
+  /** While the next one is on its way, still the previous answer, if that is of the same subject. */
   data?: T;
   error?: string;
   isLoading: boolean;
@@ -11,12 +11,19 @@ export interface Answer<T> {
 
 interface Settled<T> {
   form: string;
+  subject: string;
   data?: T;
   error?: string;
 }
 
+// With another of these, an old answer would be shown in the wrong unit or under the wrong name.
+const SUBJECT_KEYS = ["kind", "profile", "widths", "pool", "file"];
+
 // A file that grows does not interrupt a question, since a slow one would then never be answered.
-function follow<T>(question: () => Promise<T>, settle: (result: Omit<Settled<T>, "form">) => void) {
+function follow<T>(
+  question: () => Promise<T>,
+  settle: (result: Pick<Answer<T>, "data" | "error">) => void,
+) {
   let isWanted = true;
   let isAsking = false;
   let askedOf = -1;
@@ -46,18 +53,19 @@ export function useAnswer<T>(
   channel = "panel",
 ): Answer<T> {
   const form = parameters && encode(parameters);
+  const subject = SUBJECT_KEYS.map((key) => parameters?.[key]).join("\n");
   const [settled, setSettled] = useState<Settled<T>>();
   useEffect(() => {
     if (form === null) return undefined;
     return follow(
       () => ask<T>(route, form, channel),
-      (result) => setSettled({ form, ...result }),
+      (result) => setSettled({ form, subject, ...result }),
     );
   }, [route, form, channel]);
   if (form === null) return { isLoading: false };
   const isCurrent = settled?.form === form;
   return {
-    data: settled?.data,
+    data: settled?.subject === subject ? settled.data : undefined,
     error: isCurrent ? settled.error : undefined,
     isLoading: !isCurrent,
   };

@@ -11,6 +11,7 @@ import { type Column, countColumn, durationColumn, Table, textColumn } from "../
 import { useReport } from "./reports";
 
 type Named<Figure extends string> = Record<Figure | "count", number> & { name: string };
+/** All times but the total are null where the count is 0. */
 type Timed = Named<"total_ns" | "median_ns" | "p99_ns" | "max_ns" | "max_start_ns">;
 type Spans = Timed & { unended: number };
 type Flows = Timed & { max_flow: number; incomplete: number; from?: string; to?: string };

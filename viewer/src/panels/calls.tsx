@@ -68,9 +68,8 @@ function showEach({ name }: Called): void {
   });
 }
 
-function FunctionTable({ all }: { all: Called[] }) {
+function FunctionTable({ all, whole }: { all: Called[]; whole: number }) {
   const rows = all.filter(({ name }) => hasText(`${name}(`, match.value));
-  const whole = all.reduce((sum, row) => sum + row.self_ns, 0);
   const columns: Column<Called>[] = [
     textColumn("Function", (row) => row.name),
     durationColumn("Self", "self_ns"),
@@ -78,13 +77,21 @@ function FunctionTable({ all }: { all: Called[] }) {
     ...TIMES,
   ];
   if (!rows.length) return <NoCalls />;
-  return <Table label="Called functions" columns={columns} rows={rows} onChoose={showEach} />;
+  return (
+    <Table
+      label="Called functions"
+      columns={columns}
+      rows={rows}
+      more={all.length === MOST_CALLS}
+      onChoose={showEach}
+    />
+  );
 }
 
 function Functions() {
   return (
-    <Awaited answer={useReport<{ calls: Called[] }>("calls", MOST_CALLS)}>
-      {({ calls }) => <FunctionTable all={calls} />}
+    <Awaited answer={useReport<{ calls: Called[]; self_ns: number }>("calls", MOST_CALLS)}>
+      {({ calls, self_ns }) => <FunctionTable all={calls} whole={self_ns} />}
     </Awaited>
   );
 }
@@ -100,7 +107,7 @@ function EachCall() {
   const text = "name || '(' || coalesce(args, '…') || ')' || coalesce(' = ' || result, '')";
   const answer = useRows<Call>(
     `SELECT thread, depth, start_ns, dur_ns, ${text} AS text FROM calls
-     WHERE ${inScope("start_ns")} AND ${contains("text", match.value)}
+     WHERE ${inScope("start_ns", "end_ns")} AND ${contains("text", match.value)}
      ORDER BY ${order.value === "dur_ns" ? "dur_ns DESC" : "start_ns"} LIMIT ${MOST_CALLS}`,
   );
   const chosen = selection.value?.layer === "calls" ? selection.value : null;

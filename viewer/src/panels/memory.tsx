@@ -19,7 +19,7 @@ import { TableWithStacks, useReport } from "./reports";
 interface Site {
   bytes: number;
   blocks: number;
-  share: number;
+  share: number | null;
   pool: string;
   function: string | null;
   calls: string | null;

@@ -4,6 +4,7 @@ import { type Cell, inScope, type SqlReply, useRows } from "../api/sql";
 import { useAnswer } from "../api/use_answer";
 import { trace } from "../state/trace";
 import { asText, inUrl } from "../state/url";
+import { range } from "../state/view";
 import { counted, formatDuration, printable } from "../text";
 import { Button } from "../widgets/inputs";
 import { Split, Toolbar } from "../widgets/layout";
@@ -16,10 +17,20 @@ const SCHEMA = `SELECT tables.name, group_concat(columns.name, ', ') AS columns
   FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns
   GROUP BY tables.name ORDER BY tables.rowid`;
 
+// As the Zones panel counts it.
+function totalOfZones(): string {
+  const { value: span } = range;
+  const part = span ? `min(end_ns, ${span.to}) - max(start_ns, ${span.from})` : "dur_ns";
+  const scope = inScope("start_ns", "end_ns");
+  return `SELECT name, count(*) AS count, sum(iif(reentered, 0, ${part})) AS total_ns
+FROM zones${scope === "1" ? "" : `\nWHERE ${scope}`}
+GROUP BY name ORDER BY total_ns DESC`;
+}
+
 function example(): string {
   const within = (column: string) => (inScope(column) === "1" ? "" : `\nWHERE ${inScope(column)}`);
   return trace.value?.counts.zones
-    ? `SELECT name, count(*) AS count, sum(self_ns) AS self_ns\nFROM zones${within("start_ns")}\nGROUP BY name ORDER BY self_ns DESC`
+    ? totalOfZones()
     : `SELECT function, count(*) AS samples\nFROM samples JOIN stacks ON stacks.stack = samples.stack AND depth = 0${within("time_ns")}\nGROUP BY function ORDER BY samples DESC`;
 }
 

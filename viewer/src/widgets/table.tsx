@@ -50,13 +50,17 @@ export function textColumn<T>(
   return { heading, kind, cell, exact: cell };
 }
 
-export function shareColumn<T>(partOf: (row: T) => number, whole: number): Column<T> {
-  const cell = (row: T) => (
-    <span class="share">
-      <i style={{ "--share": Math.min(1, Math.abs(partOf(row)) / Math.max(1, whole)) }} />
-      {formatShare(partOf(row), whole)}
-    </span>
-  );
+/** A part of `null` has no share. */
+export function shareColumn<T>(partOf: (row: T) => number | null, whole: number): Column<T> {
+  const cell = (row: T) => {
+    const part = partOf(row);
+    return part === null ? null : (
+      <span class="share">
+        <i style={{ "--share": Math.min(1, Math.abs(part) / Math.max(1, whole)) }} />
+        {formatShare(part, whole)}
+      </span>
+    );
+  };
   return { heading: "", cell };
 }
 
