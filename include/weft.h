@@ -65,6 +65,8 @@
 #define WEFT_ALLOC(pool, block, size)                                                              \
     WEFT_AT_SITE_(pool, weft_alloc(WEFT_HERE_, block, size); WEFT_KEEP_FRAME_)
 #define WEFT_FREE(pool, block) WEFT_AT_SITE_(pool, weft_free(WEFT_HERE_, block))
+// Frees all of this process's blocks in the pool at once, as when an arena is reset.
+#define WEFT_FREE_ALL(pool) WEFT_AT_SITE_(pool, weft_free_all(WEFT_HERE_))
 
 // These time what the GPU does for the GL commands in between, under `weft record --gpu`. Use them
 // where a GL command may be used.
@@ -170,6 +172,7 @@ WEFT_API_(void weft_zone_stack(void))
 WEFT_API_(WEFT_PRINTF_ void weft_message_stack(const char *format, ...))
 WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_alloc(struct weft_site *pool, const void *block, size_t size))
 WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *block))
+WEFT_API_(void weft_free_all(struct weft_site *pool))
 WEFT_API_(void weft_gpu_begin(struct weft_site *site))
 WEFT_API_(void weft_gpu_end(void))
 WEFT_API_(void weft_lock_wait(struct weft_site *name, const volatile void *lock))

@@ -52,6 +52,8 @@ namespace Weft {
     public void alloc (string pool, void* block, size_t size);
     [CCode (cname = "WEFT_FREE")]
     public void free (string pool, void* block);
+    [CCode (cname = "WEFT_FREE_ALL")]
+    public void free_all (string pool);
     [CCode (cname = "WEFT_SPAN_BEGIN")]
     public void span_begin (string name, uint64 id);
     [CCode (cname = "WEFT_SPAN_END")]

@@ -153,3 +153,8 @@ bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack) {
     struct stack_walk walk = stack_walk_of(trace, stack);
     return is_kept_by_libc(walk) || is_kept_by_windows(walk) || is_kept_by_mingw(walk);
 }
+
+bool stack_is_loaders_own(const struct trace *trace, uint32_t stack) {
+    struct stack_walk walk = stack_walk_of(trace, stack);
+    return stack_walk_next(&walk) && MATCHES_ANY(walk.module, loaders);
+}

@@ -10,3 +10,5 @@ struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t s
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack);
 // Whether the C or C++ runtime allocated there for itself, to keep until the process ends.
 bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack);
+// Whether the loader allocated there, as for a thread's storage.
+bool stack_is_loaders_own(const struct trace *trace, uint32_t stack);

@@ -174,6 +174,11 @@ void weft_free(struct weft_site *pool, const void *block) {
             &(struct event){.kind = WIRE_POOL_FREE, .site = pool, .values = {(uintptr_t)block}});
 }
 
+void weft_free_all(struct weft_site *pool) {
+    arch_wait_for_loads();
+    front_record(&(struct event){.kind = WIRE_POOL_RESET, .site = pool});
+}
+
 void weft_thread_name(const char *name) {
     texts_record(&(struct event){.kind = WIRE_THREAD_NAME}, name);
 }

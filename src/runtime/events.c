@@ -142,6 +142,7 @@ static enum wire_drop drop_kind(const struct event *event) {
     case WIRE_SNAPSHOT:
         return WIRE_DROPPED_MESSAGES;
     case WIRE_MALLOC ... WIRE_POOL_FREE:
+    case WIRE_POOL_RESET:
         return WIRE_DROPPED_HEAP_EVENTS;
     case WIRE_CALL ... WIRE_CALL_WITH:
     case WIRE_GL_GROUP:

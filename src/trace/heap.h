@@ -11,6 +11,7 @@ struct trace_allocation {
     uint32_t thread, pool, stack;
     bool has_address;  // false, with an address of 0, after a damaged part of the file
     bool is_remainder; // what a partial release left of an earlier block: no call allocated it
+    uint8_t reach;     // enum trace_reach; known by the block's second event
 };
 
 enum trace_heap_change {

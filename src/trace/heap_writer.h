@@ -4,6 +4,7 @@
 // at once, each stream by one at a time.
 #pragma once
 
+#include "base/array.h"
 #include "trace/writer.h"
 
 #include <stddef.h>
@@ -40,10 +41,44 @@ struct heap_stream;
 struct heap_stream *heap_stream_open(struct trace_writer *writer, uint32_t process, bool is_forked);
 // Batches of some hundred events are fastest, since their lookups then overlap.
 void heap_stream_append(struct heap_stream *stream, const struct heap_event *events, size_t count);
+// Frees all blocks of a pool that is not of kind TRACE_POOL_MMAP.
+void heap_stream_free_all(struct heap_stream *stream, uint32_t pool, uint32_t thread,
+                          int64_t time_ns);
 // Writes the buffered events, and the losses counted since the last time.
 void heap_stream_flush(struct heap_stream *stream);
 // Flushes, and frees the stream. The blocks that are left were never freed.
 void heap_stream_close(struct heap_stream *stream);
+
+struct heap_block {
+    uint64_t address;
+    uint64_t size : 61, reach : 3; // enum trace_reach
+};
+
+struct pool_inventory {
+    uint32_t id;
+    enum trace_pool_kind kind;
+    ARRAY(struct heap_block) blocks; // ascending
+};
+
+// The live blocks of a process, for a scan.
+struct heap_inventory {
+    ARRAY(struct pool_inventory) pools; // those that have any
+    uint64_t allocations;               // so far
+    bool is_partial;                    // the process has other blocks too, as inherited ones
+    struct pool_inventory freed;        // in a forked process, where its own blocks have been
+    ARRAY(uint64_t) moving;             // the blocks that a realloc is at work on
+};
+
+struct heap_inventory heap_stream_inventory(const struct heap_stream *stream);
+// The first of that kind, or NULL.
+const struct pool_inventory *heap_inventory_pool(const struct heap_inventory *inventory,
+                                                 enum trace_pool_kind kind);
+void heap_inventory_free(struct heap_inventory *inventory);
+// Writes the `reach` of the inventory's blocks. With NULL, all live blocks are reachable.
+void heap_stream_add_scan(struct heap_stream *stream, const struct heap_inventory *inventory);
+// Corrects that for one block.
+void heap_stream_set_reach(struct heap_stream *stream, uint32_t pool, uint64_t address,
+                           enum trace_reach reach);
 
 // How many allocations the closed and flushed streams have written.
 uint64_t heap_allocations_written(struct trace_writer *writer);

@@ -73,7 +73,9 @@ struct trace_process {
     uint32_t status;
     int64_t start_ns, end_ns; // the reader sets the end of the trace for one still running
     const char *command;
-    const char *untraced; // why the runtime could not be loaded into it, or ""
+    const char *untraced;   // why the runtime could not be loaded into it, or ""
+    const char *blind_spot; // why the heap hooks in it miss allocations, or ""
+    const char *unscanned;  // why the scan for leaks that it asked for failed, or ""
 };
 
 struct trace_thread {
@@ -130,6 +132,15 @@ enum trace_pool_kind {
     TRACE_POOL_MALLOC = 0, // and new, and their like
     TRACE_POOL_MMAP = 1,   // whose blocks can be released in part
     TRACE_POOL_CUSTOM = 2,
+};
+
+// What the scan at a process's exit found of a block.
+enum trace_reach {
+    REACH_UNSCANNED, // there was none while the block was live
+    REACH_REACHABLE,
+    REACH_LOST,
+    REACH_UNKNOWN, // its address is none of the process's memory
+    REACH_NEWER,   // it was allocated after the scan
 };
 
 // Where blocks of memory come from. Its addresses are its own, so pools may overlap.

@@ -105,6 +105,9 @@ struct wire_identity {
     uint64_t tid;
 };
 
+// What a slot's `waiting` word holds after a WIRE_EXIT. Either side may end the scan.
+enum { WIRE_SCAN_HAS_BEGUN = 2, WIRE_SCAN_IS_OVER };
+
 struct wire_slot {
     struct os_lifeline lifeline;
     uint64_t current;   // union wire_lease

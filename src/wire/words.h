@@ -86,6 +86,9 @@ enum wire_kind {
     WIRE_THREAD_ROUTINE, // code in which the next thread that the writer makes will start
     WIRE_TIMER_END,      // code in which the thread started or 0, nanoseconds that its timer ran
     WIRE_CATCH,          // stack: that of an exception's handler
+    WIRE_POOL_RESET,     // site
+    WIRE_EXIT,       // the address of what a scan for leaks needs; the thread waits for an answer
+    WIRE_BLIND_SPOT, // text: which allocations of this process go unseen
     WIRE_KIND_LIMIT,
 };
 
@@ -137,6 +140,9 @@ static inline struct wire_shape wire_shape(enum wire_kind kind) {
                              .has_wide_value = true,
                              .has_stack = true},
         [WIRE_POOL_FREE] = {.has_site = true, .has_wide_value = true},
+        [WIRE_POOL_RESET] = {.has_site = true},
+        [WIRE_EXIT] = {.values = 1},
+        [WIRE_BLIND_SPOT] = {.has_text = true},
         [WIRE_CALL] = {.values = 1},
         [WIRE_CALL_WITH] = {.values = 1, .has_text = true},
         [WIRE_RETURN] = {.values = 1},

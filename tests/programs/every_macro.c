@@ -60,6 +60,7 @@ __attribute__((noinline)) static void moments(const char *name) {
     WEFT_ALLOC("pool", &blocks[0], 100);
     WEFT_ALLOC("pool", &blocks[1], 48);
     WEFT_FREE("pool", &blocks[0]);
+    WEFT_FREE_ALL("another pool");
 }
 
 static void fibers(const char *name) {

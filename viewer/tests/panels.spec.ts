@@ -196,7 +196,7 @@ test("the heap's size, blocks and leaks equal SQL", async ({ viewer, studio, pag
   );
   await page.getByRole("button", { name: "Leaks" }).click();
   const leaked = `SELECT sum(size), count(*) FROM allocations JOIN stacks USING (stack)
-    WHERE freed_ns IS NULL AND function = 'leak'`;
+    WHERE reachable = 0 AND function = 'leak'`;
   await viewer.expectTable("Allocations", ["Bytes", "Blocks"], trace, leaked);
   await expect(page.getByRole("table", { name: "Stack" })).toContainText(/leak.*heap.*main/);
   const live = trace.value(`SELECT sum(size) FROM allocations WHERE pool = 'malloc'

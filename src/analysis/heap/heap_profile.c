@@ -1,5 +1,6 @@
 #include "analysis/heap/heap_profile.h"
 
+#include "analysis/heap/reach.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -11,6 +12,7 @@ struct replay {
     const struct trace_filter *filter;
     uint64_t *sample_bytes;  // by pool
     uint32_t *stack_numbers; // by stack: an index of `stacks`, plus 1
+    struct map reaches;
     bool is_in_range;
     size_t cell;
     int64_t cell_end_ns, cell_width_ns;
@@ -125,6 +127,11 @@ static void add_event(struct replay *replay, const struct trace_heap_event *even
         add_details(replay, event, amount);
     pool->id = id;
     apply(pool, event, amount, replay->is_in_range);
+    if (event->change == HEAP_LEFT && event->block->time_ns >= replay->filter->from_ns) {
+        enum trace_reach reach = block_reach(replay->trace, event->block, &replay->reaches);
+        pool->is_scanned |= reach == REACH_REACHABLE || reach == REACH_LOST;
+        amount_add(&pool->lost, reach == REACH_LOST ? amount : (struct amount){0});
+    }
     if (!replay->is_in_range || event->change != HEAP_ALLOCATED)
         return;
     if (pool->live.bytes > pool->measures[HEAP_AT_PEAK].bytes)
@@ -175,6 +182,7 @@ struct heap_profile heap_profile_compute(struct trace *trace, const struct trace
     heap_places_finish(&profile.places);
     free(replay.sample_bytes);
     free(replay.stack_numbers);
+    map_free(&replay.reaches);
     return profile;
 }
 

@@ -28,6 +28,9 @@ struct heap_account {
     struct amount live;
     int64_t peak_ns; // of a pool
     uint64_t peaks;  // of a pool, how many it has had; of a stack, which one its measure is of
+    // Of a pool: what was allocated in the range, and found lost at an exit in it.
+    struct amount lost;
+    bool is_scanned;
 };
 
 struct heap_profile {

@@ -1,4 +1,4 @@
-// The blocks that were never freed. Whether the program could still reach them is not known.
+// The blocks that were never freed, by whether the program could still reach them at its exit.
 #pragma once
 
 #include "analysis/heap/heap_sites.h"
@@ -10,8 +10,18 @@ struct leak_options {
     const struct suppressions *suppressions;
 };
 
+struct unscanned {
+    const char *why;
+    struct amount amount;
+};
+
+typedef ARRAY(struct unscanned) unscanned_parts;
+
 struct leaks {
-    struct heap_sites sites;         // sorted; without all that is set apart below
+    struct heap_sites sites;   // sorted; lost or unscanned, without all that is set apart below
+    unscanned_parts unscanned; // the parts of `sites` that may be reachable
+    struct amount lost;        // and the part that is not
+    struct heap_sites reachable;
     struct heap_sites lasting;       // the C and C++ runtimes' own
     struct amount before_exec;       // what a process still had when it called exec
     ARRAY(struct amount) suppressed; // by rule

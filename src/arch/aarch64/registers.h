@@ -16,6 +16,8 @@ enum {
 
 enum { ARCH_HAS_LINK_REGISTER = true, ARCH_ADDRESS_BITS = 48 };
 
+enum { ARCH_WORDS_SAVED_BELOW_RETURN = 1 };
+
 struct arch_registers {
     uint64_t ip, sp, bp, bx;
 };

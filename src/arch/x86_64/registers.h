@@ -17,6 +17,9 @@ enum {
 // With a link register, which is then `bx`, a function saves its return address where it likes.
 enum { ARCH_HAS_LINK_REGISTER = false, ARCH_ADDRESS_BITS = 47 };
 
+// How far below its return address a function that saves all of its caller's registers has them.
+enum { ARCH_WORDS_SAVED_BELOW_RETURN = 6 };
+
 // The registers that lead from any frame to its caller's. Compilers find a frame through sp or bp;
 // the dynamic loader's trampolines use bx.
 struct arch_registers {

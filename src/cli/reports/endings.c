@@ -35,8 +35,7 @@ static const char *text_of_ending(struct report *report, const struct trace_proc
     }
 }
 
-// Without the program's folder, which would often leave no room for its name.
-static const char *short_command(const struct trace_process *process) {
+const char *short_command(const struct trace_process *process) {
     const char *slash = memrchr(process->command, '/', strcspn(process->command, " "));
     return slash ? slash + 1 : process->command;
 }

@@ -1,5 +1,6 @@
 #include "cli/reports/heap.h"
 
+#include "analysis/heap/blind_spots.h"
 #include "analysis/heap/heap_profile.h"
 #include "analysis/shortfalls.h"
 #include "base/numbers.h"
@@ -17,6 +18,7 @@ static void put_pools(struct report *report, const struct heap_profile *profile)
         {"short_lived", "short-lived", .style = STYLE_COUNT, .spare = 3},
         {"growth_bytes", "left", .style = STYLE_SIZE},
         {.key = "growth_blocks"},
+        {"lost_bytes", "lost", .style = STYLE_SIZE, .hide_if_blank = true},
         {"sample_bytes", "sampled every", .style = STYLE_SIZE, .hide_if_blank = true, .spare = 1},
     };
     size_t room = max_u64(report->top, all_unless_text(report, USUAL_ROWS)), count = 0;
@@ -33,6 +35,7 @@ static void put_pools(struct report *report, const struct heap_profile *profile)
                 value_integer(amount_blocks(measures[HEAP_SHORT_LIVED])),
                 value_integer(measures[HEAP_GROWTH].bytes),
                 value_integer(amount_blocks(measures[HEAP_GROWTH])),
+                pool->is_scanned ? value_integer(pool->lost.bytes) : value_null(),
                 value_unless_zero((int64_t)about->sample_bytes));
     }
     document_end_table(report->out);
@@ -44,9 +47,10 @@ bool put_heap_summary(struct report *report) {
     bool has_heap = false;
     ARRAY_EACH (pool, &profile.pools)
         has_heap |= pool->id != 0;
-    if (has_heap)
+    if (has_heap || has_blind_spots(report->trace))
         document_heading(report->out, TONE_STRONG, "Heap", NULL);
     put_pools(report, &profile);
+    put_blind_spots(report);
     heap_profile_free(&profile);
     return has_heap;
 }

@@ -14,4 +14,6 @@ void put_site_table(struct report *report, const char *key, const struct heap_si
                     size_t usual_rows, bool by_blocks);
 // Says that figures are estimates, or may be too high, where that is so.
 void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt);
+// Names the processes whose allocations were not seen. put_heap_caveats() does that too.
+void put_blind_spots(struct report *report);
 void explain_missing_heap(struct report *report);

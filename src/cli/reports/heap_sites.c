@@ -1,5 +1,6 @@
 #include "cli/reports/heap.h"
 
+#include "analysis/heap/blind_spots.h"
 #include "base/bytes.h"
 #include "base/memory.h"
 
@@ -112,6 +113,38 @@ void put_site_table(struct report *report, const char *key, const struct heap_si
     put_rest(report, sites->all.count, shown);
 }
 
+void put_blind_spots(struct report *report) {
+    enum { USUAL_SPOTS = 5, COMMAND_WIDTH = 40 };
+    static const struct column columns[] = {
+        {.key = "process"}, {.key = "pid"}, {.key = "command"}, {.key = "why"}};
+    struct blind_spots spots = blind_spots_find(report->trace);
+    if (document_is_text(report->out)) {
+        size_t shown = rows_to_show(report, spots.count, USUAL_SPOTS);
+        for (const struct blind_spot *spot = spots.items; shown && spot < spots.items + shown;
+             spot++) {
+            const char *why = text_cut_to(report, spot->why, 2 * NAME_WIDTH);
+            if (spot->process)
+                document_line(report->out, TONE_WARNING,
+                              "weft cannot see the allocations of %s (%u): %s.",
+                              text_cut_to(report, short_command(spot->process), COMMAND_WIDTH),
+                              spot->process->pid, why);
+            else
+                document_line(report->out, TONE_WARNING, "Note: %s.", why);
+        }
+        put_rest(report, spots.count, shown);
+    } else {
+        BEGIN_TABLE(report, "unseen", columns);
+        ARRAY_EACH (spot, &spots) {
+            const struct trace_process *process =
+                spot->process ? spot->process : trace_process(report->trace, 0);
+            PUT_ROW(report, value_unless_zero(process->id), value_unless_zero(process->pid),
+                    value_unless_empty(process->command), value_text(spot->why));
+        }
+        document_end_table(report->out);
+    }
+    ARRAY_FREE(&spots);
+}
+
 void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt) {
     put_field(report, "estimated", value_boolean(is_sampled));
     put_field(report, "unreliable", value_text(doubt));
@@ -122,6 +155,7 @@ void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt)
         document_line(report->out, TONE_ALARM,
                       "This report is unreliable: %s, so blocks that were freed may seem live.",
                       doubt);
+    put_blind_spots(report);
 }
 
 void explain_missing_heap(struct report *report) {
@@ -130,7 +164,7 @@ void explain_missing_heap(struct report *report) {
         !trace_info(report->trace, "heap", 0)
             ? string_copy("Record with --heap, or mark a pool with WEFT_ALLOC and WEFT_FREE.")
         : *untraced ? string_format("The program could not be traced: %s.", untraced)
-                    : string_copy("The program made none, or hid them: see the summary's notes.");
+                    : string_copy("The program made none that weft could see.");
     put_nothing(report, "allocations", why);
     free(why);
 }

@@ -76,6 +76,8 @@ const char *text_of_callers(struct report *report, const char *callee, uint32_t 
 const char *text_cut_to(struct report *report, const char *text, size_t columns);
 // The trace's path as one word of a shell command.
 const char *text_of_path(struct report *report);
+// Without the program's folder, which would often leave no room for its name.
+const char *short_command(const struct trace_process *process);
 // What follows the last slash of a module's path; NULL if the module is unknown.
 const char *module_name(const struct report *report, uint32_t module);
 // Both end the life of those texts. The first keeps the room for more.

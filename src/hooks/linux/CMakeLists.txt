@@ -27,14 +27,14 @@ function(weft_preload_library name)
 endfunction()
 
 weft_preload_library(core
-    binding.c catching.c children.c environment.c launches.c limits.c lookup.c names.c
+    binding.c catching.c children.c environment.c exit_pause.c launches.c limits.c lookup.c names.c
     sanitizers.c threads.c unloading.c ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 
 # The others record through the core, which is preloaded too and so needs no search path.
 weft_preload_library(heap ${shared_heap_parts}
-    heap/allocator.c heap/bypass.c heap/malloc.c heap/mmap.c heap/operators.c)
+    heap/allocator.c heap/bypass.c heap/exits.c heap/malloc.c heap/mmap.c heap/operators.c)
 target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
 # Its own calls of malloc and free mean just that, and must not be folded into other calls.
 target_compile_options(weft_preload_heap PRIVATE -fno-builtin)

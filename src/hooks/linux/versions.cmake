@@ -6,7 +6,7 @@
 set(WEFT_GLIBC_2.2.5
     malloc calloc realloc free memalign posix_memalign valloc pvalloc strdup strndup
     mmap mmap64 mremap munmap msync prctl system popen pclose wait waitpid wait3 wait4 waitid
-    _exit mlockall setrlimit setrlimit64 sigaltstack
+    _exit _Exit vfork mlockall setrlimit setrlimit64 sigaltstack
     execl execle execlp execv execve execvp
     sleep usleep nanosleep pause sigsuspend sigtimedwait sigwait sigwaitinfo
     read readv pread pread64 write writev pwrite pwrite64 fsync fdatasync flock

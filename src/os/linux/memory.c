@@ -10,12 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RANGES_PER_LIST = 255, ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
-
-struct range_list {
-    struct os_range ranges[RANGES_PER_LIST]; // one is free while its start is 0
-    struct range_list *next;
-};
+enum { ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static struct range_list first_list;
 static bool locks_new_mappings;
@@ -111,6 +106,10 @@ struct os_range memory_next_own(uintptr_t address) {
             next = seen;
     }
     return next;
+}
+
+const struct range_list *memory_own_ranges(void) {
+    return &first_list;
 }
 
 size_t os_page_bytes(void) {

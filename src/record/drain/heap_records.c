@@ -61,6 +61,19 @@ static void take_malloc_record(struct stream *stream, const struct record *recor
     }
 }
 
+static void take_exit(struct stream *stream, uint64_t state) {
+    const struct wire_image *image = &stream->identity.image;
+    const struct shared *shared = stream->context->shared;
+    stream->heap->exit =
+        (struct leak_scan_request){.memory = shared->memory,
+                                   .password = shared->settings.password,
+                                   .answer = &stream->slot->waiting,
+                                   .task = {image->outer_pid, (uint32_t)stream->identity.tid},
+                                   .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
+                                   .state = state};
+    enqueue(stream, QUEUED_EXIT, 0, 0, 0, 0);
+}
+
 void heap_records_take(struct stream *stream, const struct record *record) {
     struct stream_context *context = stream->context;
     if (!stream->heap)
@@ -72,6 +85,10 @@ void heap_records_take(struct stream *stream, const struct record *record) {
         enqueue(stream, QUEUED_MAP + (record->kind - WIRE_MAP),
                 fixed_pool(context, &context->pools.mmap, TRACE_POOL_MMAP), record->values[0],
                 record->values[1], record->stack);
+    else if (record->kind == WIRE_EXIT)
+        take_exit(stream, record->values[0]);
+    else if (record->kind == WIRE_POOL_RESET)
+        enqueue(stream, QUEUED_RESET, custom_pool(context, record->wire_id), 0, 0, 0);
     else if (record->kind == WIRE_POOL_ALLOC)
         enqueue(stream, QUEUED_ALLOCATION, custom_pool(context, record->wire_id),
                 record->wide_value, record->values[0], record->stack);

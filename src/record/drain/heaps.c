@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "os/host.h"
+#include "record/drain/heap_scan.h"
 
 enum { BATCH_EVENTS = 512, IDLE_QUEUE_EVENTS = 256, PREFETCH_EVENTS = 32 };
 
@@ -12,10 +13,12 @@ struct process_heap {
     ARRAY(struct heap_queue *) queues;
     struct map reallocating; // the thread, by the old address
     struct map mappings;     // those that were recorded, by their start
-    bool had_ended;          // at the last merge, so that all its threads have been read by now
+    struct heap_scan scan;
+    bool had_ended; // at the last merge, so that all its threads have been read by now
 };
 
 struct merge {
+    struct heaps *heaps;
     struct process_heap *heap;
     size_t count;
     struct heap_event batch[BATCH_EVENTS];
@@ -36,6 +39,10 @@ struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task
     ARRAY_PUSH(&heap->queues, queue);
     pthread_mutex_unlock(&heaps->lock);
     return queue;
+}
+
+static struct scanned_heap scanned(const struct heaps *heaps, const struct process_heap *heap) {
+    return (struct scanned_heap){heaps->tasks, heap->process, heap->stream, &heap->reallocating};
 }
 
 static void write_batch(struct merge *merge) {
@@ -89,6 +96,11 @@ static inline void take(struct merge *merge, struct heap_queue *queue,
         map_put(reallocating, key, queue->thread);
     } else if (event->kind >= QUEUED_MAP) {
         take_mapping(merge, queue, *event);
+    } else if (event->kind == QUEUED_RESET) {
+        write_batch(merge);
+        heap_stream_free_all(merge->heap->stream, event->pool, queue->thread, event->time_ns);
+    } else if (event->kind == QUEUED_EXIT) {
+        heap_scan_start(&merge->heap->scan, scanned(merge->heaps, merge->heap), &queue->exit);
     } else if (map_get(reallocating, key) == queue->thread) {
         map_remove(reallocating, key);
         if (event->kind == QUEUED_FREED_INDEED)
@@ -155,6 +167,7 @@ static bool tidy_queues(struct process_heap *heap) {
 }
 
 static void close_heap(struct heaps *heaps, struct process_heap *heap) {
+    heap_scan_finish(&heap->scan, scanned(heaps, heap));
     heap_stream_close(heap->stream);
     map_remove(&heaps->by_process, heap->process);
     map_free(&heap->reallocating);
@@ -165,14 +178,16 @@ static void close_heap(struct heaps *heaps, struct process_heap *heap) {
 
 bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
     struct merge merge;
+    merge.heaps = heaps;
     merge.count = 0;
     bool has_events = false;
     size_t kept = 0;
     ARRAY_EACH (heap, &heaps->all) {
         merge.heap = *heap;
         merge_queues(&merge, ticks);
+        heap_scan_advance(&(*heap)->scan, scanned(heaps, *heap));
         has_events |= tidy_queues(*heap);
-        if (!(*heap)->queues.count && (*heap)->had_ended) {
+        if (!(*heap)->queues.count && (*heap)->had_ended && !(*heap)->scan.running) {
             close_heap(heaps, *heap);
             continue;
         }

@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "record/leak_scan.h"
 #include "record/tasks/images.h"
 #include "trace/heap_writer.h"
 
@@ -25,6 +26,8 @@ enum queued_kind {
     QUEUED_MAYBE_FREE, // the start of a realloc, which one of the next two follows
     QUEUED_FREED_INDEED,
     QUEUED_NOT_FREED,
+    QUEUED_RESET,
+    QUEUED_EXIT,
     QUEUED_MAP,
     QUEUED_UNMAP,
     QUEUED_REMAP,
@@ -36,7 +39,8 @@ struct heap_queue {
     size_t taken;
     uint32_t thread;
     bool is_closed;
-    bool unmapped_known; // its last unmap was of a mapping that was recorded
+    bool unmapped_known;           // its last unmap was of a mapping that was recorded
+    struct leak_scan_request exit; // of its last QUEUED_EXIT
 };
 
 // Safe to use from any thread. Ids are 0 until a pool's first use.

@@ -196,6 +196,8 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_GAP:
         return true;
     case WIRE_MALLOC ... WIRE_POOL_FREE:
+    case WIRE_POOL_RESET:
+    case WIRE_EXIT:
         heap_records_take(stream, &record);
         return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
@@ -225,6 +227,9 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         return true;
     case WIRE_NOTE:
         add_note(stream->context, record.text, record.length);
+        return true;
+    case WIRE_BLIND_SPOT:
+        images_add_blind_spot(stream->context->tasks, stream->task.process, record.text);
         return true;
     case WIRE_STALL:
         records_add_stall(stream, stream->time_ns, record.values[0]);

@@ -50,8 +50,9 @@ void shared_beat(struct shared *shared) {
 void shared_wake(uint32_t *waiting) {
     // Pairs with the waiter's fence: it sees the room that was made, or this sees its flag.
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    if (__atomic_load_n(waiting, __ATOMIC_RELAXED) &&
-        __atomic_exchange_n(waiting, 0, __ATOMIC_SEQ_CST))
+    if (__atomic_load_n(waiting, __ATOMIC_RELAXED) == 1 &&
+        __atomic_compare_exchange_n(waiting, &(uint32_t){1}, 0, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_RELAXED))
         os_wake_all(waiting);
 }
 

@@ -10,10 +10,13 @@
 enum { EXIT_SIGNAL_BASE = 128 };
 
 // The recorder is a subreaper, so orphans become its children, and none left means none at all.
-// All end with SIGCHLD, so the witness is not among them.
+// All end with SIGCHLD, so the witness is not among them. Nor are the threads that a scan for leaks
+// traces, except that a child's first one shows its stop.
 static void reap(struct session *session) {
     pid_t pid;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (int status; (pid = waitpid(-1, &status, WNOHANG | __WNOTHREAD)) > 0;) {
+        if (WIFSTOPPED(status))
+            continue;
         int64_t now_ns = clock_now_ns(&session->clock);
         hearsay_add(session->tasks, &(struct hearsay){.kind = HEARSAY_ENDED,
                                                       .time_ns = now_ns,

@@ -103,6 +103,11 @@ bool procfs_blocked_at(struct task_id task, struct procfs_place *place) {
     return before && place->sp;
 }
 
+bool procfs_is_alive(struct task_id task) {
+    struct procfs_stat stat;
+    return procfs_read_stat(task, &stat) && stat.state != 'Z' && stat.state != 'X';
+}
+
 // A server that has written a title over its arguments pads it.
 char *procfs_command(uint32_t pid) {
     char arguments[4096];

@@ -23,6 +23,8 @@ struct procfs_place {
 
 // False if it is not blocked, or the user may not debug it.
 bool procfs_blocked_at(struct task_id task, struct procfs_place *place);
+// False for a zombie too.
+bool procfs_is_alive(struct task_id task);
 // Quoted, and to be freed. NULL if the process has ended, or is part of the kernel.
 char *procfs_command(uint32_t pid);
 

@@ -108,6 +108,8 @@ static struct process *add_process(struct tasks *tasks, struct process fields, c
     tasks->counts.processes++;
     process->row.command = string_copy(command);
     process->row.untraced = string_copy("");
+    process->row.blind_spot = string_copy("");
+    process->row.unscanned = "";
     process->name = string_copy(name);
     map_put(&tasks->processes, process->row.id, (uintptr_t)process);
     if (process->is_keyed) {
@@ -232,5 +234,20 @@ void book_set_command(struct tasks *tasks, struct process *process, const char *
 void book_set_untraced(struct tasks *tasks, struct process *process, const char *reason) {
     tasks->counts.untraced += (*reason != '\0') - (*process->row.untraced != '\0');
     replace_text(&process->row.untraced, reason);
+    touch_process(tasks, process);
+}
+
+void book_add_blind_spot(struct tasks *tasks, struct process *process, const char *why) {
+    enum { ENOUGH_BYTES = 1000 };
+    const char *known = process->row.blind_spot;
+    if (strstr(known, why) || strlen(known) > ENOUGH_BYTES)
+        return;
+    process->row.blind_spot = string_format("%s%s%s", known, *known ? "; " : "", why);
+    free((char *)known);
+    touch_process(tasks, process);
+}
+
+void book_set_unscanned(struct tasks *tasks, struct process *process, const char *why) {
+    process->row.unscanned = why;
     touch_process(tasks, process);
 }

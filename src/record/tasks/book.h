@@ -19,7 +19,7 @@ struct thread {
 };
 
 struct process {
-    struct trace_process row; // owns its command and `untraced`
+    struct trace_process row; // owns its texts, but for `unscanned`
     uint32_t earlier;         // the previous image or process with this pid
     uint32_t parent_pid;      // of the process that forked it or its first image
     uint32_t image_number;    // 0 until the runtime reports from inside it
@@ -108,3 +108,5 @@ void book_name_thread(struct tasks *tasks, struct thread *thread, const char *na
 void book_name_process(struct tasks *tasks, struct process *process, const char *program);
 void book_set_command(struct tasks *tasks, struct process *process, const char *command);
 void book_set_untraced(struct tasks *tasks, struct process *process, const char *reason);
+void book_add_blind_spot(struct tasks *tasks, struct process *process, const char *why);
+void book_set_unscanned(struct tasks *tasks, struct process *process, const char *why);

@@ -205,6 +205,30 @@ void images_measure_memory(struct tasks *tasks,
     pthread_mutex_unlock(&tasks->lock);
 }
 
+void images_add_blind_spot(struct tasks *tasks, uint32_t id, const char *why) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    if (process)
+        book_add_blind_spot(tasks, process, why);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+bool images_has_blind_spot(struct tasks *tasks, uint32_t id) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    bool has_one = process && *process->row.blind_spot;
+    pthread_mutex_unlock(&tasks->lock);
+    return has_one;
+}
+
+void images_set_unscanned(struct tasks *tasks, uint32_t id, const char *why) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    if (process)
+        book_set_unscanned(tasks, process, why);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length) {
     char *command = command_of_bytes(arguments, length);
     pthread_mutex_lock(&tasks->lock);

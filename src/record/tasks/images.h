@@ -34,6 +34,12 @@ void images_measure_memory(struct tasks *tasks,
                            void (*report)(void *context, uint32_t thread, uint64_t bytes),
                            void *context);
 
+// Adds to the reasons why allocations of the process go unseen.
+void images_add_blind_spot(struct tasks *tasks, uint32_t id, const char *why);
+bool images_has_blind_spot(struct tasks *tasks, uint32_t id);
+// `why` the scan for leaks failed is a static text.
+void images_set_unscanned(struct tasks *tasks, uint32_t id, const char *why);
+
 // `arguments` is as for command_of_bytes().
 void images_set_command(struct tasks *tasks, uint32_t id, const char *arguments, size_t length);
 // `is_own` tells a name given to weft from one given to the system.

@@ -158,6 +158,7 @@ static void free_thread(struct thread *thread) {
 static void free_process(struct process *process) {
     free((char *)process->row.command);
     free((char *)process->row.untraced);
+    free((char *)process->row.blind_spot);
     free(process->name);
     free(process);
 }

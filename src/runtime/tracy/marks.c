@@ -26,8 +26,6 @@ void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16_t heigh
                                int32_t flip) {}
 void ___tracy_emit_plot_config(const char *name, int32_t type, int32_t step, int32_t fill,
                                uint32_t rgb) {}
-void ___tracy_emit_memory_discard(const char *pool, int32_t secure) {}
-void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t secure, int32_t depth) {}
 
 // Whether to sample is the recorder's choice.
 int ___tracy_begin_sampling_profiling(void) {
@@ -143,5 +141,13 @@ void ___tracy_emit_memory_free(const void *block, int32_t secure) {
 
 void ___tracy_emit_memory_free_callstack(const void *block, int32_t depth, int32_t secure) {
     ___tracy_emit_memory_free(block, 0);
+}
+
+void ___tracy_emit_memory_discard(const char *pool, int32_t secure) {
+    WEFT_CALL_(weft_free_all(POOL(pool)));
+}
+
+void ___tracy_emit_memory_discard_callstack(const char *pool, int32_t secure, int32_t depth) {
+    ___tracy_emit_memory_discard(pool, 0);
 }
 // NOLINTEND(misc-unused-parameters)

@@ -1,5 +1,6 @@
 // A block's row comes when it is freed, or when its process ends.
 #include "analysis/heap/heap_amount.h"
+#include "analysis/heap/reach.h"
 #include "base/memory.h"
 #include "sql/table.h"
 
@@ -7,10 +8,13 @@ struct row {
     struct trace_allocation block;
     struct value freed_ns;
     uint32_t freed_by;
+    enum trace_reach reach;
 };
 
 struct scan {
+    struct trace *trace;
     struct trace_heap *heap;
+    struct map reaches;
     struct trace_filter filter;
     uint64_t unfinished; // selected blocks whose rows are still to come
     struct row row;
@@ -25,6 +29,7 @@ static void *open_heap(const struct sql_table *table, struct sql_source *source,
                        const struct sql_bounds *bounds) {
     (void)table;
     struct scan *scan = memory_zeroed(1, sizeof *scan);
+    scan->trace = source->trace;
     scan->filter = sql_bounds_filter(bounds);
     scan->heap =
         trace_heap_open(source->trace, trace_thread(source->trace, scan->filter.thread)->process);
@@ -43,8 +48,9 @@ static const void *next_block(void *state) {
         if (event->change != HEAP_ALLOCATED) {
             scan->unfinished--;
             bool is_freed = event->change == HEAP_FREED;
-            scan->row = (struct row){
-                *block, is_freed ? value_integer(event->time_ns) : value_null(), event->thread};
+            scan->row =
+                (struct row){*block, is_freed ? value_integer(event->time_ns) : value_null(),
+                             event->thread, block_reach(scan->trace, block, &scan->reaches)};
             return &scan->row;
         }
         scan->unfinished++;
@@ -54,6 +60,7 @@ static const void *next_block(void *state) {
 
 static void close_heap(void *state) {
     trace_heap_close(((struct scan *)state)->heap);
+    map_free(&((struct scan *)state)->reaches);
     free(state);
 }
 
@@ -84,6 +91,13 @@ static struct value weight(const struct trace *trace, const void *row) {
     return value_real(amount_of(block, pool_of(trace, row)->sample_bytes).blocks);
 }
 
+static struct value reachable(const struct trace *trace, const void *row) {
+    (void)trace;
+    enum trace_reach reach = ((const struct row *)row)->reach;
+    return reach == REACH_REACHABLE || reach == REACH_LOST ? value_integer(reach == REACH_REACHABLE)
+                                                           : value_null();
+}
+
 static const struct sql_column columns[] = {
     {"thread", SQL_MEMBER(struct row, block.thread), .role = ROLE_THREAD},
     {"pool", VALUE_TEXT, .compute = pool},
@@ -95,6 +109,7 @@ static const struct sql_column columns[] = {
     {"freed_by", SQL_MEMBER(struct row, freed_by), .is_optional = true},
     {"weight", VALUE_REAL, .compute = weight},
     {"remainder", SQL_MEMBER(struct row, block.is_remainder)},
+    {"reachable", VALUE_INTEGER, .compute = reachable},
 };
 
 const struct sql_table sql_allocations = {.name = "allocations",

@@ -42,6 +42,18 @@ static void copy_earlier_block(struct copying *copying, uint32_t process,
                &(struct trace_heap_event){HEAP_ALLOCATED, block->time_ns, process, thread, block});
 }
 
+// The decoder is at the first block that was left.
+static void copy_scan(struct copying *copying, struct heap_decoder *decoder) {
+    heap_stream_add_scan(copying->stream, NULL);
+    do {
+        const struct trace_allocation *block = decoder->event.block;
+        if (block->has_address && block->reach != REACH_NEWER)
+            heap_stream_set_reach(copying->stream,
+                                  cut_id(copying->cutter, TRACE_POOLS, block->pool), block->address,
+                                  block->reach);
+    } while (heap_decoder_next(decoder));
+}
+
 static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
     const struct trace_heap_event *event = &decoder->event;
     const struct trace_process *process = trace_process(cutter->trace, event->process);
@@ -66,6 +78,9 @@ static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
     for (; has_event && event->time_ns < cutter->range.to_ns;
          has_event = heap_decoder_next(decoder) && event->change != HEAP_LEFT)
         copy_event(&copying, event);
+    if (decoder->is_scanned && event->change == HEAP_LEFT && event->block &&
+        process->end_ns <= cutter->end_ns)
+        copy_scan(&copying, decoder);
     heap_stream_close(copying.stream);
     if (copying.lost)
         trace_writer_add(

@@ -47,6 +47,32 @@ uint64_t *address_table_add(struct address_table *table, uint64_t address) {
     return &leaf->values[address / LEAF_STEP % LEAF_SLOTS];
 }
 
+static int compare_keys(const void *first, const void *second) {
+    const struct map_entry *a = first, *b = second;
+    return COMPARE(a->key, b->key);
+}
+
+void address_table_each(const struct address_table *table,
+                        void (*visit)(void *context, uint64_t address, uint64_t value),
+                        void *context) {
+    ARRAY(struct map_entry) leaves = {0};
+    MAP_EACH (entry, &table->leaves)
+        ARRAY_PUSH(&leaves, *entry);
+    ARRAY_SORT(&leaves, compare_keys);
+    // Leaves whose keys differ by less than a step interleave.
+    for (size_t first = 0, end = 0; first < leaves.count; first = end) {
+        while (end < leaves.count && leaves.items[end].key - leaves.items[first].key < LEAF_STEP)
+            end++;
+        for (uint64_t slot = 0; slot < LEAF_SLOTS; slot++)
+            for (const struct map_entry *at = leaves.items + first; at < leaves.items + end; at++) {
+                uint64_t value = ((const struct address_leaf *)(uintptr_t)at->value)->values[slot];
+                if (value)
+                    visit(context, at->key + slot * LEAF_STEP, value);
+            }
+    }
+    ARRAY_FREE(&leaves);
+}
+
 void address_table_free(struct address_table *table) {
     ARRAY_EACH (slab, &table->slabs)
         free(*slab);

@@ -42,4 +42,8 @@ static inline void address_table_prefetch(const struct address_table *table, uin
 
 // Makes a place for an address that has none. Other places that hold 0 may go away.
 uint64_t *address_table_add(struct address_table *table, uint64_t address);
+// Visits the addresses that have a value, in ascending order.
+void address_table_each(const struct address_table *table,
+                        void (*visit)(void *context, uint64_t address, uint64_t value),
+                        void *context);
 void address_table_free(struct address_table *table);

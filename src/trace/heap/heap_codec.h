@@ -15,7 +15,7 @@ enum heap_column {
     HEAP_STACKS,
     HEAP_SIZES,
     HEAP_ADDRESSES, // for the guesses that need a number
-    HEAP_NUMBERS,   // of the allocations that are freed
+    HEAP_NUMBERS,   // of the allocations that are freed, or that a scan speaks of
     HEAP_COLUMNS
 };
 
@@ -28,4 +28,7 @@ enum heap_step {
     STEP_THREAD,
     STEP_POOL,
     STEP_REMAINDER, // the next allocation is what a partial release left of a block
+    STEP_SCAN,      // the live blocks below that number are reachable, unless these next two follow
+    STEP_LOST,      // by distance, as a free
+    STEP_UNKNOWN,
 };

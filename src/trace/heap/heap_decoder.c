@@ -11,6 +11,11 @@ static struct byte_reader *column(struct heap_decoder *decoder, enum heap_column
 
 static void leave_gap(struct heap_decoder *decoder) {
     decoder->has_gaps = true;
+    // The rest of what a scan found may be missing.
+    if (decoder->is_scanned)
+        ARRAY_EACH (block, &decoder->live.blocks)
+            block->reach = REACH_UNSCANNED;
+    decoder->is_scanned = false;
     *column(decoder, HEAP_STEPS) = byte_reader_of(NULL, 0);
 }
 
@@ -88,14 +93,16 @@ static bool read_allocation(struct heap_decoder *decoder, enum address_guess gue
     uint64_t address = address_decode(model_of(decoder, decoder->pool), guess, size,
                                       column(decoder, HEAP_ADDRESSES));
     struct trace_allocation *block = live_blocks_add(&decoder->live, decoder->allocations++);
-    *block = (struct trace_allocation){.time_ns = decoder->event.time_ns,
-                                       .address = decoder->has_gaps ? 0 : address,
-                                       .size = size,
-                                       .thread = decoder->thread,
-                                       .pool = decoder->pool,
-                                       .stack = checked_id(decoder->trace, TRACE_STACKS, stack),
-                                       .has_address = !decoder->has_gaps,
-                                       .is_remainder = is_remainder};
+    *block =
+        (struct trace_allocation){.time_ns = decoder->event.time_ns,
+                                  .address = decoder->has_gaps ? 0 : address,
+                                  .size = size,
+                                  .thread = decoder->thread,
+                                  .pool = decoder->pool,
+                                  .stack = checked_id(decoder->trace, TRACE_STACKS, stack),
+                                  .has_address = !decoder->has_gaps,
+                                  .is_remainder = is_remainder,
+                                  .reach = decoder->is_scanned ? REACH_NEWER : REACH_UNSCANNED};
     decoder->event.change = HEAP_ALLOCATED;
     decoder->event.block = block;
     return true;
@@ -119,6 +126,22 @@ static bool read_free(struct heap_decoder *decoder, enum heap_step step) {
     return block || decoder->has_gaps;
 }
 
+static bool read_scan(struct heap_decoder *decoder, enum heap_step step) {
+    uint64_t code = read_varint(column(decoder, HEAP_NUMBERS));
+    if (step == STEP_SCAN) {
+        decoder->is_scanned = true;
+        live_blocks_set_scanned(&decoder->live, decoder->first_number + code);
+    } else {
+        decoder->last_freed += (uint64_t)zigzag_decode(code);
+        struct trace_allocation *block = decoder->last_freed < decoder->allocations
+                                             ? live_blocks_find(&decoder->live, decoder->last_freed)
+                                             : NULL;
+        if (block)
+            block->reach = step == STEP_LOST ? REACH_LOST : REACH_UNKNOWN;
+    }
+    return !column(decoder, HEAP_NUMBERS)->failed;
+}
+
 static uint32_t read_context(struct heap_decoder *decoder, enum trace_table table) {
     return checked_id(decoder->trace, table, (uint32_t)read_varint(column(decoder, HEAP_CONTEXTS)));
 }
@@ -138,6 +161,8 @@ static bool read_event(struct heap_decoder *decoder) {
             decoder->thread = read_context(decoder, TRACE_THREADS);
         else if (step == STEP_POOL)
             decoder->pool = read_context(decoder, TRACE_POOLS);
+        else if (step >= STEP_SCAN && step <= STEP_UNKNOWN)
+            is_valid = read_scan(decoder, step);
         else
             is_valid = is_remainder = step == STEP_REMAINDER;
         if (!is_valid)

@@ -12,6 +12,7 @@ struct heap_decoder {
     struct trace_heap_event event;
 
     bool has_gaps; // a block was lost
+    bool is_scanned;
     size_t next_block, drained;
     uint64_t blocks_seen, allocations;
     uint64_t first_number; // of the allocation that the file last numbered 0

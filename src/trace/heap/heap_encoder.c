@@ -31,13 +31,17 @@ static inline void set_context(struct heap_encoder *encoder, enum heap_step step
     *current = id;
 }
 
-static inline void start_event(struct heap_encoder *encoder, const struct heap_event *event,
-                               enum heap_column deltas) {
-    int64_t time_ns = max_i64(encoder->time_ns, event->time_ns);
+static inline void make_room(struct heap_encoder *encoder, int64_t time_ns) {
     if (encoder->columns[HEAP_STEPS].count >= 2 * encoder->writer->block_events)
         heap_encoder_flush(encoder);
     if (!encoder->columns[HEAP_STEPS].count)
         start_block(encoder, time_ns);
+}
+
+static inline void start_event(struct heap_encoder *encoder, const struct heap_event *event,
+                               enum heap_column deltas) {
+    int64_t time_ns = max_i64(encoder->time_ns, event->time_ns);
+    make_room(encoder, time_ns);
     bytes_put_varint(&encoder->columns[deltas], (uint64_t)(time_ns - encoder->time_ns));
     encoder->time_ns = time_ns;
     set_context(encoder, STEP_THREAD, &encoder->thread, event->thread);
@@ -66,6 +70,20 @@ void heap_encode_free(struct heap_encoder *encoder, const struct heap_event *eve
     bytes_put_varint(&encoder->columns[HEAP_NUMBERS],
                      is_young ? age : zigzag_encode((int64_t)(number - encoder->last_freed)));
     encoder->last_freed = is_young ? encoder->last_freed : number;
+}
+
+void heap_encode_scan(struct heap_encoder *encoder, uint64_t allocations) {
+    make_room(encoder, encoder->time_ns);
+    put_step(encoder, STEP_SCAN);
+    bytes_put_varint(&encoder->columns[HEAP_NUMBERS], allocations);
+}
+
+void heap_encode_reach(struct heap_encoder *encoder, uint64_t number, enum trace_reach reach) {
+    make_room(encoder, encoder->time_ns);
+    put_step(encoder, reach == REACH_LOST ? STEP_LOST : STEP_UNKNOWN);
+    bytes_put_varint(&encoder->columns[HEAP_NUMBERS],
+                     zigzag_encode((int64_t)(number - encoder->last_freed)));
+    encoder->last_freed = number;
 }
 
 void heap_encoder_flush(struct heap_encoder *encoder) {

@@ -25,5 +25,9 @@ uint64_t heap_encode_allocation(struct heap_encoder *encoder, struct address_mod
 // Takes only the time and the thread from `event`.
 void heap_encode_free(struct heap_encoder *encoder, const struct heap_event *event,
                       uint64_t number);
+// A scan has seen the first `allocations`, and found them reachable.
+void heap_encode_scan(struct heap_encoder *encoder, uint64_t allocations);
+// Except for this one, which is REACH_LOST or REACH_UNKNOWN.
+void heap_encode_reach(struct heap_encoder *encoder, uint64_t number, enum trace_reach reach);
 // Writes the block, if there is one.
 void heap_encoder_flush(struct heap_encoder *encoder);

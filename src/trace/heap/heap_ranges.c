@@ -15,6 +15,11 @@ static size_t first_below(const struct heap_ranges *ranges, uint64_t end) {
     return low;
 }
 
+const struct heap_range *heap_ranges_find(const struct heap_ranges *ranges, uint64_t start) {
+    size_t at = first_below(ranges, start + 1);
+    return at < ranges->count && ranges->items[at].start == start ? &ranges->items[at] : NULL;
+}
+
 static void replace(struct heap_ranges *ranges, size_t first, size_t end,
                     const struct heap_range *added, size_t count) {
     ARRAY_RESERVE(ranges, ranges->count + count + 1);

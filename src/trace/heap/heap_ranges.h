@@ -19,3 +19,5 @@ struct heap_ranges {
 // event's own block if it is an allocation.
 void heap_ranges_apply(struct heap_ranges *ranges, struct heap_encoder *encoder,
                        struct address_model *model, const struct heap_event *event);
+// The one that starts there, or NULL.
+const struct heap_range *heap_ranges_find(const struct heap_ranges *ranges, uint64_t start);

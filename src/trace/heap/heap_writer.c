@@ -1,28 +1,11 @@
 #include "trace/heap_writer.h"
 
 #include "base/memory.h"
-#include "trace/heap/address_table.h"
-#include "trace/heap/heap_ranges.h"
+#include "base/numbers.h"
+#include "trace/heap/heap_stream.h"
 #include "trace/writer_internal.h"
 
-enum { CLASS_BITS = 8, LOOK_AHEAD = 8 };
-
-// One pool in one process.
-struct pool {
-    uint32_t id;
-    bool has_ranges, is_sampled;
-    struct address_table blocks; // an allocation's number, above its size class, which is not 0
-    struct heap_ranges ranges;
-    struct address_model model;
-};
-
-struct heap_stream {
-    struct heap_encoder encoder;
-    bool is_forked;
-    struct map pools;
-    struct pool *last_pool;
-    uint64_t missed_frees, unknown_frees;
-};
+enum { LOOK_AHEAD = 8 };
 
 uint32_t heap_pool_id(struct trace_writer *writer, enum trace_pool_kind kind, const char *name,
                       uint64_t sample_bytes) {
@@ -62,18 +45,31 @@ static struct pool *find_pool(struct heap_stream *stream, uint32_t id) {
     struct pool_ids *known = &stream->encoder.writer->pools;
     pthread_mutex_lock(&known->lock);
     if (id && id <= known->rows.count) {
-        pool->has_ranges = known->rows.items[id - 1].kind == TRACE_POOL_MMAP;
+        pool->kind = known->rows.items[id - 1].kind;
         pool->is_sampled = known->rows.items[id - 1].sample_bytes != 0;
     }
     pthread_mutex_unlock(&known->lock);
+    pool->keeps_freed = stream->is_forked && pool->kind == TRACE_POOL_MALLOC && !pool->is_sampled;
     map_put(&stream->pools, id, (uintptr_t)pool);
     return pool;
 }
 
+static void keep_freed(struct pool *pool, uint64_t address, uint64_t size) {
+    uint64_t *largest = address_table_find(&pool->freed, address);
+    if (!largest)
+        largest = address_table_add(&pool->freed, address);
+    *largest = max_u64(*largest, size);
+}
+
 static inline void end_block(struct heap_stream *stream, struct pool *pool,
                              const struct heap_event *event, uint64_t block) {
-    heap_encode_free(&stream->encoder, event, block >> CLASS_BITS);
-    address_model_free_block(&pool->model, event->address, block % (1 << CLASS_BITS));
+    heap_encode_free(&stream->encoder, event, block >> SIZE_BITS);
+    uint64_t size = pool_block_size(pool, event->address, block);
+    address_model_free_block(&pool->model, event->address, size_class_of(size));
+    if (size >= LARGE_SIZE - 1)
+        map_remove(&pool->large_sizes, event->address);
+    if (pool->keeps_freed)
+        keep_freed(pool, event->address, size);
 }
 
 static inline void add_free(struct heap_stream *stream, struct pool *pool,
@@ -97,7 +93,9 @@ static inline void add_allocation(struct heap_stream *stream, struct pool *pool,
         stream->missed_frees++;
     }
     uint64_t number = heap_encode_allocation(&stream->encoder, &pool->model, event);
-    *block = number << CLASS_BITS | size_class_of(event->size);
+    *block = number << SIZE_BITS | (min_u64(event->size, LARGE_SIZE - 1) + 1);
+    if (event->size >= LARGE_SIZE - 1)
+        map_put(&pool->large_sizes, event->address, event->size);
 }
 
 void heap_stream_append(struct heap_stream *stream, const struct heap_event *events, size_t count) {
@@ -109,7 +107,7 @@ void heap_stream_append(struct heap_stream *stream, const struct heap_event *eve
         if (i + 2 * LOOK_AHEAD < count)
             address_table_prefetch(&pool->blocks, event[LOOK_AHEAD].address,
                                    event[2 * LOOK_AHEAD].address);
-        if (pool->has_ranges)
+        if (pool->kind == TRACE_POOL_MMAP)
             heap_ranges_apply(&pool->ranges, &stream->encoder, &pool->model, event);
         else if (event->is_free)
             add_free(stream, pool, event);
@@ -117,6 +115,28 @@ void heap_stream_append(struct heap_stream *stream, const struct heap_event *eve
             add_allocation(stream, pool, event);
     }
     stream->last_pool = pool;
+}
+
+struct emptying {
+    struct heap_stream *stream;
+    struct pool *pool;
+    struct heap_event event;
+};
+
+static void end_block_at(void *context, uint64_t address, uint64_t block) {
+    struct emptying *emptying = context;
+    emptying->event.address = address;
+    end_block(emptying->stream, emptying->pool, &emptying->event, block);
+}
+
+// The table starts anew, so that the work follows the blocks and not the pool's largest past.
+void heap_stream_free_all(struct heap_stream *stream, uint32_t pool, uint32_t thread,
+                          int64_t time_ns) {
+    struct emptying emptying = {
+        stream, find_pool(stream, pool), {.time_ns = time_ns, .thread = thread}};
+    address_table_each(&emptying.pool->blocks, end_block_at, &emptying);
+    address_table_free(&emptying.pool->blocks);
+    emptying.pool->blocks = (struct address_table){0};
 }
 
 static void write_loss(struct heap_stream *stream, const char *kind, uint64_t *count) {
@@ -140,6 +160,8 @@ void heap_stream_close(struct heap_stream *stream) {
         if (!pool)
             continue;
         address_table_free(&pool->blocks);
+        address_table_free(&pool->freed);
+        map_free(&pool->large_sizes);
         ARRAY_FREE(&pool->ranges);
         address_model_release(&pool->model);
         free(pool);

@@ -54,16 +54,29 @@ static size_t find(const struct live_blocks *live, uint64_t number) {
     return low;
 }
 
-const struct trace_allocation *live_blocks_remove(struct live_blocks *live, uint64_t number) {
+struct trace_allocation *live_blocks_find(struct live_blocks *live, uint64_t number) {
     if (!live->numbers.count)
         return NULL;
     size_t index = find(live, number);
     if (live->numbers.items[index] != number << 1)
         return NULL;
-    live->numbers.items[index] |= IS_FREED;
-    live->freed++;
     live->last_found = index;
     return &live->blocks.items[index];
+}
+
+const struct trace_allocation *live_blocks_remove(struct live_blocks *live, uint64_t number) {
+    const struct trace_allocation *block = live_blocks_find(live, number);
+    if (block) {
+        live->numbers.items[live->last_found] |= IS_FREED;
+        live->freed++;
+    }
+    return block;
+}
+
+void live_blocks_set_scanned(struct live_blocks *live, uint64_t number) {
+    for (size_t i = 0; i < live->numbers.count; i++)
+        live->blocks.items[i].reach =
+            live->numbers.items[i] >> 1 < number ? REACH_REACHABLE : REACH_NEWER;
 }
 
 const struct trace_allocation *live_blocks_drain(struct live_blocks *live, size_t *position) {

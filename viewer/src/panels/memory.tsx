@@ -50,17 +50,27 @@ const LISTS = [
   ["most_often", "Most often"],
   ["short_lived", "Short-lived"],
   ["leaks", "Leaks"],
+  ["reachable", "Still reachable"],
   ["blocks", "Largest blocks"],
 ] as const;
 type List = (typeof LISTS)[number][0];
-type SiteList = Exclude<List, "leaks" | "blocks">;
+type SiteList = Exclude<List, "leaks" | "reachable" | "blocks">;
+
+interface Amount {
+  bytes: number;
+  blocks: number;
+}
 
 interface Caveats {
   estimated: boolean;
   unreliable: string | null;
+  unseen: { pid: number | null; command: string | null; why: string }[];
+  unscanned?: (Amount & { why: string })[];
 }
 type HeapReport = Record<SiteList, Site[]> & Caveats & { pool: string | null; pools: Pool[] };
-type LeakReport = Caveats & { leaks: Site[]; total: { bytes: number; blocks: number } };
+type LeakReport = Caveats &
+  Record<"leaks" | "reachable", Site[]> &
+  Record<"total" | "reachable_total", Amount>;
 
 const list = inUrl<List>("memory", "peak", asOneOf(LISTS.map(([name]) => name)));
 
@@ -84,14 +94,35 @@ const BLOCK_COLUMNS: Column<Block>[] = [
   textColumn("Pool", (block) => block.pool, "detail"),
 ];
 
+const amountText = ({ bytes, blocks }: Amount) =>
+  `${formatBytes(bytes)} in ${counted(blocks, "block")}`;
+
 function Bar({ summary, caveats }: { summary?: string; caveats?: Caveats }) {
   const doubt = caveats?.unreliable;
+  const unseen = caveats?.unseen ?? [];
   return (
     <Toolbar summary={summary}>
       <Choice label="List" options={LISTS} value={list.value} onChoose={setter(list)} />
-      {list.value !== "leaks" && list.value !== "blocks" && <PoolChoice />}
+      {!["leaks", "reachable", "blocks"].includes(list.value) && <PoolChoice />}
       {caveats?.estimated && <span class="chip warning">Estimated from samples</span>}
       {doubt && <span class="chip warning" title={doubt}>{`Unreliable: ${doubt}`}</span>}
+      {caveats?.unscanned?.map((part) => (
+        <span
+          key={part.why}
+          class="chip warning"
+          title={`${amountText(part)} may still be reachable`}
+        >
+          {`Not scanned: ${part.why}`}
+        </span>
+      ))}
+      {unseen.length > 0 && (
+        <span
+          class="chip warning"
+          title={unseen.map((spot) => `${spot.command ?? "Note"}: ${spot.why}`).join("\n")}
+        >
+          {`Unseen allocations: ${unseen[0]?.command ?? "a process"}${unseen.length > 1 ? ` and ${unseen.length - 1} more` : ""}`}
+        </span>
+      )}
     </Toolbar>
   );
 }
@@ -119,18 +150,23 @@ function Usage({ shown }: { shown: SiteList }) {
   );
 }
 
-function Leaks() {
+function Leaks({ shown }: { shown: "leaks" | "reachable" }) {
   const answer = useReport<LeakReport>("leaks");
-  const total = answer.data?.total;
+  const total = shown === "leaks" ? answer.data?.total : answer.data?.reachable_total;
+  const fate =
+    shown === "reachable"
+      ? "still reachable"
+      : answer.data?.unscanned?.length
+        ? "never freed"
+        : "lost";
   return (
     <>
-      <Bar
-        summary={
-          total && `${formatBytes(total.bytes)} in ${counted(total.blocks, "block")} never freed`
-        }
-        caveats={answer.data}
-      />
-      <Awaited answer={answer}>{(report) => <Sites sites={report.leaks} what="leaks" />}</Awaited>
+      <Bar summary={total && `${amountText(total)} ${fate}`} caveats={answer.data} />
+      <Awaited answer={answer}>
+        {(report) => (
+          <Sites sites={report[shown]} what={shown === "leaks" ? "leaks" : "reachable blocks"} />
+        )}
+      </Awaited>
     </>
   );
 }
@@ -165,6 +201,6 @@ export function MemoryPanel() {
         They come from <code>weft record --heap</code>, or from <code>WEFT_ALLOC</code>.
       </Notice>
     );
-  if (list.value === "leaks") return <Leaks />;
+  if (list.value === "leaks" || list.value === "reachable") return <Leaks shown={list.value} />;
   return list.value === "blocks" ? <Blocks /> : <Usage shown={list.value} />;
 }

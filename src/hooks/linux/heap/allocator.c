@@ -55,6 +55,9 @@ bool allocator_holds_code(const void *address) {
 __attribute__((constructor)) static void start_at_load(void) {
     allocator_start();
     if (allocator_is_shadowed)
-        hook_note("a program has a malloc of its own, whose blocks --heap cannot see: link the "
-                  "allocator as a shared library, or mark it with WEFT_ALLOC");
+        bypass_note("it has a malloc of its own; link the allocator as a shared library, or mark "
+                    "it with WEFT_ALLOC",
+                    "");
+    else
+        bypass_look_for_direct_calls();
 }

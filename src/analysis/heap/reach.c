@@ -1,0 +1,41 @@
+#include "analysis/heap/reach.h"
+
+#include "analysis/own_code.h"
+
+#include <string.h>
+
+enum trace_reach block_reach(const struct trace *trace, const struct trace_allocation *block,
+                             struct map *cache) {
+    if (block->reach != REACH_LOST)
+        return block->reach;
+    enum trace_reach reach = (enum trace_reach)map_get(cache, block->stack);
+    if (!reach) {
+        reach = stack_is_loaders_own(trace, block->stack) ? REACH_REACHABLE : REACH_LOST;
+        map_put(cache, block->stack, reach);
+    }
+    return reach;
+}
+
+const char *why_unscanned(const struct trace *trace, uint32_t process,
+                          const struct trace_allocation *block) {
+    const struct trace_process *row = trace_process(trace, process);
+    const char *system = trace_info(trace, "system", 0);
+    if (block->reach == REACH_UNKNOWN)
+        return "their addresses are not in the process's memory";
+    if (row->ending == TRACE_KILLED)
+        return "the process was killed";
+    if (row->ending == TRACE_STILL_RUNNING)
+        return "the process still ran when the trace ended";
+    if (*row->unscanned)
+        return row->unscanned;
+    if (system && strstr(system, "Windows"))
+        return "there is no scan on Windows";
+    if (!trace_info(trace, "heap", 0))
+        return "the scan needs --heap";
+    for (uint32_t id = trace_last_id(trace, TRACE_POOLS); id; id--)
+        if (trace_pool(trace, id)->sample_bytes)
+            return "the heap was sampled";
+    if (trace_warning(trace, 0))
+        return "the file is not whole";
+    return "the process did not end by exit or _exit, or an older weft recorded it";
+}

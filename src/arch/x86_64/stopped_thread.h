@@ -1,0 +1,33 @@
+// The registers of a thread that ptrace has stopped.
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/user.h>
+
+static inline uint64_t arch_stopped_stack_start(const struct user_regs_struct *registers) {
+    enum { RED_ZONE_BYTES = 128 }; // libc's system calls keep nothing there
+    return registers->rsp - ((int64_t)registers->orig_rax < 0 ? RED_ZONE_BYTES : 0);
+}
+
+// Where no system call is under way, the vector registers may hold the only copy of a pointer.
+static inline bool arch_stopped_in_call(const struct user_regs_struct *registers) {
+    return (int64_t)registers->orig_rax >= 0;
+}
+
+// 0 if it has to be read from ARCH_THREAD_POINTER_NOTE.
+static inline uint64_t arch_stopped_thread_pointer(const struct user_regs_struct *registers) {
+    return registers->fs_base;
+}
+
+enum { ARCH_THREAD_POINTER_NOTE = 0 };
+
+// A stop makes a few calls fail, such as epoll_wait. True if the registers now have it made again.
+static inline bool arch_stopped_restart_call(struct user_regs_struct *registers) {
+    enum { RESTART_UNLESS_HANDLED = 514 }; // the kernel's ERESTARTNOHAND
+    if (!arch_stopped_in_call(registers) || (int64_t)registers->rax != -EINTR)
+        return false;
+    registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    return true;
+}

@@ -1,0 +1,120 @@
+// The recorder's main thread may consume the reports of stops, so these are found by asking.
+#include "record/linux/scan/stopping.h"
+
+#include "base/map.h"
+#include "base/numbers.h"
+#include "os/os.h"
+#include "record/linux/procfs.h"
+#include "stopped_thread.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { POLL_US = 50, PATIENCE_MS = 2000, MOMENT_MS = 100, MOST_VECTOR_WORDS = 66 };
+
+static uint64_t in_ms(uint64_t ms) {
+    return os_clock_ns() + ms * NS_PER_MS;
+}
+
+// Returns the bytes, which are 0 unless the thread has stopped.
+static size_t get_registers(uint32_t tid, uintptr_t note, void *registers, size_t size) {
+    struct iovec room = {registers, size};
+    return ptrace(PTRACE_GETREGSET, (pid_t)tid, note, &room) == 0 ? room.iov_len : 0;
+}
+
+static void keep_words(struct stopped_threads *threads, const void *words, size_t bytes) {
+    size_t count = threads->registers.count;
+    ARRAY_EXTEND(&threads->registers, count + bytes / sizeof(uint64_t));
+    memcpy(threads->registers.items + count, words, bytes - bytes % sizeof(uint64_t));
+}
+
+static bool take_if_stopped(struct stopped_threads *threads, uint32_t tid) {
+    struct user_regs_struct registers;
+    siginfo_t cause;
+    if (!get_registers(tid, NT_PRSTATUS, &registers, sizeof registers) ||
+        ptrace(PTRACE_GETSIGINFO, (pid_t)tid, NULL, &cause) != 0)
+        return false;
+    struct stopped_thread thread = {
+        tid, cause.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : cause.si_signo,
+        arch_stopped_stack_start(&registers), arch_stopped_thread_pointer(&registers)};
+    if (!thread.thread_pointer)
+        get_registers(tid, ARCH_THREAD_POINTER_NOTE, &thread.thread_pointer, sizeof(uint64_t));
+    ARRAY_PUSH(&threads->all, thread);
+    keep_words(threads, &registers, sizeof registers);
+    uint64_t vectors[MOST_VECTOR_WORDS];
+    if (!arch_stopped_in_call(&registers))
+        keep_words(threads, vectors, get_registers(tid, NT_PRFPREG, vectors, sizeof vectors));
+    if (arch_stopped_restart_call(&registers))
+        ptrace(PTRACE_SETREGSET, (pid_t)tid, (uintptr_t)NT_PRSTATUS,
+               &(struct iovec){&registers, sizeof registers});
+    return true;
+}
+
+// Leaves in `tids` those that are new and will stop.
+static const char *interrupt_new(struct tids *tids, uint32_t pid, struct map *known) {
+    const char *failure = NULL;
+    size_t kept = 0;
+    ARRAY_EACH (tid, tids) {
+        if (map_get(known, *tid))
+            continue;
+        map_put(known, *tid, 1);
+        if (ptrace(PTRACE_SEIZE, (pid_t)*tid, NULL, NULL) == 0) {
+            ptrace(PTRACE_INTERRUPT, (pid_t)*tid, NULL, NULL);
+            tids->items[kept++] = *tid;
+        } else if (procfs_is_alive((struct task_id){pid, *tid})) {
+            failure = "ptrace was refused, so other threads could not be stopped";
+        }
+    }
+    tids->count = kept;
+    return failure;
+}
+
+static const char *await_stops(struct stopped_threads *threads, const struct tids *tids,
+                               uint32_t pid, uint64_t deadline_ns) {
+    const char *failure = NULL;
+    ARRAY_EACH (tid, tids) {
+        while (!take_if_stopped(threads, *tid) && procfs_is_alive((struct task_id){pid, *tid})) {
+            if (os_clock_ns() > deadline_ns) {
+                failure = "a thread did not stop in time";
+                break;
+            }
+            usleep(POLL_US);
+        }
+    }
+    return failure;
+}
+
+// A thread may start another until it has stopped.
+const char *threads_stop(struct stopped_threads *threads, struct task_id task) {
+    struct map known = {0};
+    map_put(&known, task.tid, 1);
+    const char *failure = NULL;
+    for (size_t before = 0; known.count > before && !failure;) {
+        before = known.count;
+        struct tids tids = procfs_threads(task.pid);
+        const char *refusal = interrupt_new(&tids, task.pid, &known);
+        failure = await_stops(threads, &tids, task.pid, in_ms(PATIENCE_MS));
+        failure = refusal ? refusal : failure;
+        ARRAY_FREE(&tids);
+    }
+    map_free(&known);
+    return failure;
+}
+
+// Threads that ran on would meet what the destructors have left. But the exit may need a lock of
+// theirs, so they cannot be held for good.
+void threads_let_go(struct stopped_threads *threads) {
+    siginfo_t cause;
+    for (uint64_t end_ns = in_ms(MOMENT_MS);
+         threads->all.count && os_clock_ns() < end_ns &&
+         ptrace(PTRACE_GETSIGINFO, (pid_t)threads->all.items->tid, NULL, &cause) == 0;)
+        usleep(POLL_US);
+    ARRAY_EACH (thread, &threads->all)
+        ptrace(PTRACE_DETACH, (pid_t)thread->tid, NULL, (uintptr_t)thread->signal);
+    ARRAY_FREE(&threads->all);
+    ARRAY_FREE(&threads->registers);
+}
