@@ -106,6 +106,25 @@ static bool check_coverage(const struct comparison *comparison, enum diff_unit u
     return !fault;
 }
 
+// Whether the command itself, in the image that it ended as, was killed or gave an error.
+static bool has_failed(const struct trace *trace) {
+    const struct trace_process *command = trace_process(trace, 1);
+    for (uint32_t id = 2;
+         command->ending == TRACE_REPLACED && id <= trace_last_id(trace, TRACE_PROCESSES); id++)
+        if (trace_process(trace, id)->pid == command->pid)
+            command = trace_process(trace, id);
+    return command->ending == TRACE_KILLED || (command->ending == TRACE_EXITED && command->status);
+}
+
+// A run that breaks off early looks faster.
+static bool fails_only_after(const struct runs sides[SIDES]) {
+    bool fails[SIDES] = {0};
+    for (enum side side = 0; side < SIDES; side++)
+        ARRAY_EACH (trace, &sides[side])
+            fails[side] |= has_failed(*trace);
+    return fails[AFTER] && !fails[BEFORE];
+}
+
 static int compare(struct request *request) {
     struct comparison comparison = comparison_compute(request->sides, &request->options);
     int status = EXIT_FAILURE;
@@ -118,6 +137,11 @@ static int compare(struct request *request) {
         request->diff.comparison = NULL;
         status =
             request->fail_above >= 0 && comparison.regressions ? EXIT_REGRESSION : EXIT_SUCCESS;
+        if (fails_only_after(request->sides)) {
+            text_say(
+                "the command failed or crashed after, and not before: its figures may be of less work");
+            status = request->fail_above >= 0 ? EXIT_REGRESSION : status;
+        }
     }
     comparison_free(&comparison);
     return status;

@@ -80,7 +80,9 @@ void *weft_hook_map(size_t bytes) {
 
 bool weft_hook_is_readable(const void *address) {
     int error = os_last_error();
+    os_hold_memory_checks(1);
     bool is_readable = os_is_readable(address);
+    os_hold_memory_checks(-1);
     os_set_last_error(error);
     return is_readable;
 }

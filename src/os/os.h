@@ -52,6 +52,10 @@ void os_discard(void *memory, size_t bytes);
 // For rare work that needs much stack. Where the system OS_HAS_SIDE_STACKS, it runs on one of
 // weft's own, and signals wait until it is done. That takes two system calls.
 void os_run_aside(void (*work)(void *context), void *context);
+// Whether a tool such as valgrind watches this process. Its reports can be held back for a thread,
+// with 1, and let through again with -1.
+bool os_has_memory_checker(void);
+void os_hold_memory_checks(int change);
 // Not for signal handlers.
 void os_after_fork(void (*in_child)(void));
 

@@ -22,6 +22,9 @@ struct stack_memory {
     struct stack_shapes shapes;
 };
 
+// Taking a stack reads words that the program never wrote, which a memory checker would report.
+static bool is_checked;
+
 // Spells out `frames` from `label.kept` on. A stack that is truncated starts with a marker.
 static bool spell_out(struct writer *writer, enum wire_kind kind, struct fields *fields,
                       union wire_stack_label label, const struct live_frame *frames, uint32_t depth,
@@ -185,7 +188,8 @@ __attribute__((noinline)) static bool append_walked(struct writer *writer, enum 
     if (!entry)
         return append_new(writer, kind, fields, &walk, hash);
     // Only now is it certain that a shape was missing.
-    shapes_learn(&memory->shapes, origin, memory->previous, memory->depth);
+    if (!is_checked)
+        shapes_learn(&memory->shapes, origin, memory->previous, memory->depth);
     return append_known(writer, kind, fields, entry);
 }
 
@@ -222,16 +226,25 @@ bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_
                        uint32_t count, const struct arch_registers *origin) {
     struct arch_registers here = arch_registers_here();
     origin = origin ? origin : &here;
-    if (!writer->stack)
+    if (!writer->stack) {
+        __atomic_store_n(&is_checked, os_has_memory_checker(), __ATOMIC_RELAXED);
         writer->stack = os_map_private(sizeof *writer->stack);
-    if (!writer->stack || !take_memory(writer->stack, origin->sp))
-        return append_unaided(writer, kind, values, count, origin);
-    struct fields *fields = &writer->stack->fields;
-    copy_fields(fields, values, count);
-    uint32_t entry = entry_by_shape(writer->stack, origin);
-    bool is_appended = entry ? append_known(writer, kind, fields, entry)
-                             : append_walked(writer, kind, fields, origin);
-    release_memory(writer->stack);
+    }
+    if (is_checked)
+        os_hold_memory_checks(1);
+    bool is_appended;
+    if (writer->stack && take_memory(writer->stack, origin->sp)) {
+        struct fields *fields = &writer->stack->fields;
+        copy_fields(fields, values, count);
+        uint32_t entry = entry_by_shape(writer->stack, origin);
+        is_appended = entry ? append_known(writer, kind, fields, entry)
+                            : append_walked(writer, kind, fields, origin);
+        release_memory(writer->stack);
+    } else {
+        is_appended = append_unaided(writer, kind, values, count, origin);
+    }
+    if (is_checked)
+        os_hold_memory_checks(-1);
     return is_appended;
 }
 

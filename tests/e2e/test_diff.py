@@ -206,3 +206,11 @@ def test_what_cannot_be_compared_fails(weft, arguments, status, cause):
     (weft.folder / "stacks").write_text("main 1\n")
     write_run(weft.folder / "zones", {"z": (1, 1)})
     assert cause in weft.run("diff", *arguments, status=status).stderr
+
+
+@pytest.mark.parametrize("ending", ["exit 1", "kill -SEGV $$"])
+def test_a_run_that_breaks_off_fails_the_gate(weft, ending):
+    before = weft.record("env", "sh", "-c", "sleep 0.1")
+    after = weft.record("env", "sh", "-c", ending, status=None)
+    result = weft.run("diff", before.path, after.path, "--fail-above", "10", status=3)
+    assert "failed or crashed" in result.stderr

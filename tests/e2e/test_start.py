@@ -31,9 +31,20 @@ def test_an_instrumented_ifunc_resolver(weft, flags, link):
 
 
 @needs("valgrind")
-def test_a_program_under_valgrind(weft):
-    weft.record_unchanged("valgrind", "-q", weft.compile("early_start.c", link=None),
-                          options=EVERY_HOOK)
+@pytest.mark.parametrize("has_perf", [True, False])
+def test_a_program_under_valgrind(weft, container, has_perf):
+    weft.record_unchanged("valgrind", "-q", "--error-exitcode=9", "ls", "/", options=EVERY_HOOK,
+                          prefix=[] if has_perf else container)
+
+
+def test_ldd_does_not_list_the_hooks(weft):
+    assert "weft" not in weft.record("ldd", "/bin/true", options=EVERY_HOOK).result.stdout
+
+
+def test_a_child_of_the_shell_that_became_weft_is_not_waited_for(weft):
+    run(["bash", "-c", 'exec "$0" record -o >(cat > piped.weft) true', weft.binary],
+        cwd=weft.folder, timeout=30)
+    assert "true" in weft.run("report", "piped.weft").stdout
 
 
 def test_a_program_that_is_given_to_the_loader(weft):

@@ -18,11 +18,12 @@ __asm__(".pushsection .text\n.p2align 2\n.globl arch_call_on_stack\n.hidden arch
         "ldp x29, x30, [sp], 16\n.cfi_def_cfa sp, 0\n.cfi_restore x29\n.cfi_restore x30\n"
         "ret\n.cfi_endproc\n.size arch_call_on_stack, . - arch_call_on_stack\n.popsection");
 
-static inline void arch_announce_stack(const void *first, const void *last) {
-    uint64_t request[6] = {0x1501, (uintptr_t)first, (uintptr_t)last};
-    __asm__ volatile("mov x4, %0\n\tror x12, x12, #3\n\tror x12, x12, #13\n\t"
-                     "ror x12, x12, #51\n\tror x12, x12, #61\n\torr x10, x10, x10"
-                     :
+static inline uint64_t arch_ask_valgrind(uint64_t code, uint64_t first, uint64_t second) {
+    uint64_t request[6] = {code, first, second}, answer;
+    __asm__ volatile("mov x3, 0\n\tmov x4, %1\n\tror x12, x12, #3\n\tror x12, x12, #13\n\t"
+                     "ror x12, x12, #51\n\tror x12, x12, #61\n\torr x10, x10, x10\n\tmov %0, x3"
+                     : "=r"(answer)
                      : "r"(request)
                      : "x3", "x4", "cc", "memory");
+    return answer;
 }

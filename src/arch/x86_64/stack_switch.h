@@ -17,12 +17,13 @@ __asm__(".pushsection .text\n.globl arch_call_on_stack\n.hidden arch_call_on_sta
         "leave\n.cfi_def_cfa %rsp, 8\n.cfi_restore %rbp\n"
         "ret\n.cfi_endproc\n.size arch_call_on_stack, . - arch_call_on_stack\n.popsection");
 
-// Valgrind would take the switch for a huge frame. Elsewhere its requests do nothing.
-static inline void arch_announce_stack(const void *first, const void *last) {
-    uint64_t request[6] = {0x1501, (uintptr_t)first, (uintptr_t)last}, answer = 0;
+// Without valgrind this does nothing, and returns 0.
+static inline uint64_t arch_ask_valgrind(uint64_t code, uint64_t first, uint64_t second) {
+    uint64_t request[6] = {code, first, second}, answer = 0;
     __asm__ volatile("rolq $3, %%rdi\n\trolq $13, %%rdi\n\trolq $61, %%rdi\n\trolq $51, %%rdi\n\t"
                      "xchgq %%rbx, %%rbx"
                      : "+d"(answer)
                      : "a"(request)
                      : "cc", "memory");
+    return answer;
 }

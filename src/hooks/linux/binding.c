@@ -15,6 +15,20 @@ static const struct link_map *find_libc(void) {
     return module;
 }
 
+static bool executable_defines(const char *name) {
+    const struct link_map *executable = _r_debug.r_map;
+    return executable->l_ld && weft_hook_symbol(executable->l_ld, executable->l_addr, name, NULL);
+}
+
+// A program with a clock of its own has its marks stamped by it, also through a linked runtime.
+static bool is_programs_clock(const char *name) {
+    const char *wanted = "clock_gettime", *rest = name;
+    while (*wanted && *wanted == *rest)
+        wanted++, rest++;
+    return *wanted == *rest && executable_defines(name) &&
+           !executable_defines("__sanitizer_set_report_path");
+}
+
 static void bind_entry(const struct link_map *own, const ElfW(Rela) * relocation,
                        const struct link_map *libc) {
     uint32_t type = ELF64_R_TYPE(relocation->r_info), index = ELF64_R_SYM(relocation->r_info);
@@ -31,7 +45,7 @@ static void bind_entry(const struct link_map *own, const ElfW(Rela) * relocation
     const ElfW(Sym) *symbol = version ? weft_hook_symbol(libc->l_ld, libc->l_addr,
                                                          strings + symbols[index].st_name, version)
                                       : NULL;
-    if (symbol)
+    if (symbol && !is_programs_clock(strings + symbols[index].st_name))
         module_write(segments_of_own(own->l_addr), entry, (uintptr_t)symbol_address(libc, symbol));
 }
 

@@ -2,7 +2,7 @@
 //
 // A sanitizer's strcmp crashes until the sanitizer has started, which calls malloc and so the
 // hooks, and later it takes weft's memory for the program's. A program's own memcpy may emit
-// events, and a faked clock_gettime would move them.
+// events.
 #pragma once
 
 #include <link.h>

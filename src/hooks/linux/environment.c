@@ -80,15 +80,17 @@ int environment_launch(char *const *environment,
                        const void *context) {
     char *const *entry = find_entry(environment, PRELOAD);
     bool is_out_of_reach = entry && !libraries_can_be_loaded();
-    if (!entry || !(is_out_of_reach || was_displaced(*entry, environment)))
+    // That is how ldd has the loader list a program's libraries.
+    bool omits_own = is_out_of_reach || find_entry(environment, "LD_TRACE_LOADED_OBJECTS=");
+    if (!entry || !(omits_own || was_displaced(*entry, environment)))
         return run(context, environment, flags_of(environment));
-    const char *start = is_out_of_reach ? PRELOAD : own_preload, *others = others_in(*entry);
+    const char *start = omits_own ? PRELOAD : own_preload, *others = others_in(*entry);
     size_t count = 1, length = strlen(start), rest = strlen(others) + 1;
     while (environment[count - 1])
         count++;
     char **mended = memcpy(alloca(count * sizeof *mended), environment, count * sizeof *mended);
     char *joined = mended[entry - environment] = memcpy(alloca(length + 1 + rest), start, length);
-    if (!is_out_of_reach)
+    if (!omits_own)
         joined[length++] = ':';
     memcpy(joined + length, others, rest);
     return run(context, mended, flags_of(mended) | (is_out_of_reach ? WIRE_LAUNCH_OTHER_ROOT : 0));

@@ -11,6 +11,7 @@
 
 // libc's printf may take 64 KiB for its digits.
 enum { STACK_BYTES = 192 << 10 };
+enum { VALGRIND_IS_RUNNING = 0x1001, VALGRIND_HOLD_ERRORS = 0x1801 };
 
 // At the upper end of its stack.
 struct side_stack {
@@ -38,7 +39,6 @@ __attribute__((noinline)) static struct side_stack *add_stack(void) {
     syscall(SYS_mmap, bottom, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     struct side_stack *stack = (struct side_stack *)(bottom + STACK_BYTES) - 1;
     *stack = (struct side_stack){__atomic_load_n(&stacks, __ATOMIC_RELAXED), bottom, true};
-    arch_announce_stack(bottom, bottom + STACK_BYTES - 1);
     while (!__atomic_compare_exchange_n(&stacks, &stack->next, stack, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED)) {
     }
@@ -63,7 +63,8 @@ static bool is_on_a_side_stack(const void *address) {
 
 void os_run_aside(void (*work)(void *context), void *context) {
     uint64_t held = ~FAULTS, before = 0;
-    if (is_on_a_side_stack(&held) ||
+    // Valgrind takes the memory between two stacks that lie close for a frame.
+    if (is_on_a_side_stack(&held) || os_has_memory_checker() ||
         syscall(SYS_rt_sigprocmask, SIG_BLOCK, &held, &before, sizeof held) != 0) {
         work(context);
         return;
@@ -76,4 +77,12 @@ void os_run_aside(void (*work)(void *context), void *context) {
         work(context);
     }
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+}
+
+bool os_has_memory_checker(void) {
+    return arch_ask_valgrind(VALGRIND_IS_RUNNING, 0, 0);
+}
+
+void os_hold_memory_checks(int change) {
+    arch_ask_valgrind(VALGRIND_HOLD_ERRORS, (uint64_t)change, 0);
 }

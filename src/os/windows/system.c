@@ -129,6 +129,14 @@ void os_run_aside(void (*work)(void *context), void *context) {
     work(context);
 }
 
+bool os_has_memory_checker(void) {
+    return false;
+}
+
+void os_hold_memory_checks(int change) {
+    (void)change;
+}
+
 // There is no fork.
 void os_after_fork(void (*in_child)(void)) {
     (void)in_child;

@@ -9,6 +9,19 @@
 
 enum { EXIT_SIGNAL_BASE = 128 };
 
+static bool has_only_inherited_children(const struct subject *subject) {
+    struct tids children = subject->inherited.count ? procfs_own_children() : (struct tids){0};
+    size_t others = children.count;
+    ARRAY_EACH (child, &children) {
+        others -= *child == (uint32_t)subject->witness.pid;
+        ARRAY_EACH (inherited, &subject->inherited)
+            others -= *child == *inherited;
+    }
+    bool is_so = children.count && !others;
+    ARRAY_FREE(&children);
+    return is_so;
+}
+
 // The recorder is a subreaper, so orphans become its children, and none left means none at all.
 // All end with SIGCHLD, so the witness is not among them. Nor are the threads that a scan for leaks
 // traces, except that a child's first one shows its stop.
@@ -31,7 +44,7 @@ static void reap(struct session *session) {
         }
     }
     if (!session->attached_command)
-        session->has_survivors = pid == 0;
+        session->has_survivors = pid == 0 && !has_only_inherited_children(session->subject);
     wire_ring_doorbell(session->shared.memory);
 }
 

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct task_habits task_habits = {
     .first_thread_has_pid = true, .hooks_tell_names = true, .name_bytes = 15};
@@ -169,4 +170,16 @@ void procfs_maps_close(struct procfs_maps *maps) {
     if (maps->file)
         fclose(maps->file);
     free(maps->line);
+}
+
+struct tids procfs_own_children(void) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/children", getpid());
+    struct tids children = {0};
+    FILE *file = fopen(path, "re");
+    for (uint32_t pid; file && fscanf(file, "%" SCNu32, &pid) == 1;)
+        ARRAY_PUSH(&children, pid);
+    if (file)
+        fclose(file);
+    return children;
 }

@@ -55,3 +55,7 @@ struct procfs_maps {
 struct procfs_maps procfs_maps_open(uint32_t pid);
 bool procfs_maps_next(struct procfs_maps *maps);
 void procfs_maps_close(struct procfs_maps *maps);
+
+// The children of the calling process's first thread, which orphans become. Release with
+// ARRAY_FREE().
+struct tids procfs_own_children(void);

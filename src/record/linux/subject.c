@@ -99,6 +99,7 @@ static bool fork_child(struct session *session, struct error *error) {
                       sanitizer ? ":" : ""),
         NULL,
     };
+    session->subject->inherited = procfs_own_children();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     bool is_forked = child_fork(&session->subject->child, session->options->argv, additions,
                                 &session->subject->inheritance, error);
@@ -156,6 +157,7 @@ void subject_close(struct session *session) {
 
 void subject_finish(struct session *session) {
     attaching_finish(session);
+    ARRAY_FREE(&session->subject->inherited);
     witness_stop(&session->subject->witness);
     preload_release(&session->subject->preload, session->has_survivors);
     free(session->subject);

@@ -6,6 +6,7 @@
 #include "record/linux/launch/door.h"
 #include "record/linux/launch/preload.h"
 #include "record/linux/launch/witness.h"
+#include "record/linux/procfs.h"
 #include "record/session_state.h"
 
 struct subject {
@@ -16,6 +17,7 @@ struct subject {
     bool child_is_held;
     bool takes_call_stacks; // in the program, as the kernel will not
     int64_t cpu_before_ns;  // what the kernel had counted at the start
+    struct tids inherited;  // children of the shell that became weft, as for `-o >(gzip)`
     int signals;
     struct witness witness;
 
