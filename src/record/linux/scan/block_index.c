@@ -7,7 +7,9 @@ enum { PAGE_BITS = 11, COUNT_BITS = PAGE_BITS + 2, LARGE_BYTES = 16 << 10 };
 struct block_index block_index_of(const struct pool_inventory *pool) {
     if (!pool || !pool->blocks.count)
         return (struct block_index){0};
-    struct block_index index = {.blocks = pool->blocks.items, .start = pool->blocks.items->address};
+    struct block_index index = {.blocks = pool->blocks.items,
+                                .count = pool->blocks.count,
+                                .start = pool->blocks.items->address};
     uint64_t open_page = 0, open_value = 0;
     ARRAY_EACH (block, &pool->blocks) {
         uint64_t end = block_end(block), number = (uint64_t)(block - index.blocks);
@@ -34,13 +36,24 @@ static struct heap_block *if_it_holds(struct heap_block *block, uint64_t address
     return address >= block->address && address < block_end(block) ? block : NULL;
 }
 
+// The blocks of a page often have one size.
+static struct heap_block *likely_block(const struct block_index *index, uint64_t value,
+                                       uint64_t address) {
+    uint64_t offset = address % (1 << PAGE_BITS), count = value % (1 << COUNT_BITS);
+    return index->blocks + (value >> COUNT_BITS) + (offset * count >> PAGE_BITS);
+}
+
 static struct heap_block *search_small(const struct block_index *index, uint64_t address) {
     uint64_t value = map_get(&index->pages, address >> PAGE_BITS);
     if (!value)
         return NULL;
-    struct heap_block *block = index->blocks + (value >> COUNT_BITS);
-    for (size_t count = value % (1 << COUNT_BITS); count > 1; count -= count / 2)
-        block += block[count / 2].address <= address ? count / 2 : 0;
+    struct heap_block *first = index->blocks + (value >> COUNT_BITS);
+    struct heap_block *last = first + value % (1 << COUNT_BITS) - 1;
+    struct heap_block *block = likely_block(index, value, address);
+    while (block > first && block->address > address)
+        block--;
+    while (block < last && block[1].address <= address)
+        block++;
     return if_it_holds(block, address);
 }
 
@@ -52,6 +65,17 @@ struct heap_block *block_index_search(const struct block_index *index, uint64_t 
     for (size_t count = index->large.count; count > 1; count -= count / 2)
         large += large[count / 2]->address <= address ? count / 2 : 0;
     return if_it_holds(*large, address);
+}
+
+void block_index_prefetch(const struct block_index *index, uint64_t soon, uint64_t later) {
+    if (!index->pages.count)
+        return;
+    if (later - index->start < index->bytes)
+        __builtin_prefetch(&index->pages.entries[map_home(&index->pages, later >> PAGE_BITS)]);
+    uint64_t value =
+        soon - index->start < index->bytes ? map_get(&index->pages, soon >> PAGE_BITS) : 0;
+    if (value)
+        __builtin_prefetch(likely_block(index, value, soon), 1);
 }
 
 void block_index_free(struct block_index *index) {

@@ -6,6 +6,7 @@
 
 struct block_index {
     struct heap_block *blocks;
+    size_t count;
     uint64_t start, bytes;            // around them all
     struct map pages;                 // the first and the count of the small blocks that touch it
     ARRAY(struct heap_block *) large; // ascending
@@ -21,6 +22,9 @@ static inline uint64_t block_end(const struct heap_block *block) {
 struct block_index block_index_of(const struct pool_inventory *pool);
 struct heap_block *block_index_search(const struct block_index *index, uint64_t address);
 void block_index_free(struct block_index *index);
+
+// For an address that will be looked for `soon`, and one that will be `later`.
+void block_index_prefetch(const struct block_index *index, uint64_t soon, uint64_t later);
 
 // NULL if there is none.
 static inline struct heap_block *block_index_find(const struct block_index *index,

@@ -59,7 +59,7 @@ static const char *look_for_leaks(struct leak_scan *scan) {
         os_wait_while(&scan->has_word, 0, 1000 * 1000);
     if (!process->inventory)
         return "the recording ended first";
-    return mark_blocks(process) ? NULL : ended_early;
+    return !process->inventory->pools.count || mark_blocks(process) ? NULL : ended_early;
 }
 
 static void *run(void *argument) {

@@ -1,15 +1,18 @@
 #include "record/linux/scan/marking.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "record/linux/scan/remote_memory.h"
 #include "trace/heap/heap_addresses.h"
+
+enum { LOOK_AHEAD = 8, FEWEST_WORTH_A_SWEEP = 64, WIDEST_GAP = 4096 };
 
 struct marking {
     const struct paused_process *process;
     struct remote_memory memory;
     struct block_index blocks;   // whose words are followed once they are reached
     struct block_index mappings; // which are roots whether or not they are
-    ARRAY(struct heap_block *) unvisited;
+    ARRAY(size_t) unvisited;     // of those
     // Of the words being visited.
     const struct heap_block *mapping;
     bool may_be_allocators;
@@ -23,6 +26,9 @@ static bool is_next_header(const struct heap_block *block, uint64_t address) {
 static void follow(void *context, const uint64_t *words, size_t count) {
     struct marking *marking = context;
     for (size_t i = 0; i < count; i++) {
+        if (i + 2 * LOOK_AHEAD < count)
+            block_index_prefetch(&marking->blocks, words[i + LOOK_AHEAD],
+                                 words[i + 2 * LOOK_AHEAD]);
         struct heap_block *block = block_index_find(&marking->blocks, words[i]);
         if (!block) {
             block = block_index_find(&marking->mappings, words[i]);
@@ -31,7 +37,7 @@ static void follow(void *context, const uint64_t *words, size_t count) {
         } else if (block->reach == REACH_LOST &&
                    !(marking->may_be_allocators && is_next_header(block, words[i]))) {
             block->reach = REACH_REACHABLE;
-            ARRAY_PUSH(&marking->unvisited, block);
+            ARRAY_PUSH(&marking->unvisited, (size_t)(block - marking->blocks.blocks));
         }
     }
 }
@@ -55,9 +61,47 @@ static void follow_registers(struct marking *marking) {
         follow(marking, &thread->thread_pointer, 1);
 }
 
+// In order of address, so that one read serves many neighbours.
+static void follow_in_order(struct marking *marking, const size_t *numbers, size_t count) {
+    const struct heap_block *blocks = marking->blocks.blocks;
+    for (size_t first = 0, end; first < count; first = end) {
+        struct os_range run = {blocks[numbers[first]].address, block_end(&blocks[numbers[first]])};
+        for (end = first + 1; end < count; end++) {
+            const struct heap_block *next = &blocks[numbers[end]];
+            if (next->address - run.end > WIDEST_GAP ||
+                block_end(next) - run.start > REMOTE_WINDOW_BYTES)
+                break;
+            run.end = block_end(next);
+        }
+        if (end > first + 1)
+            remote_memory_preload(&marking->memory, run);
+        for (size_t i = first; i < end; i++)
+            follow_block(marking, &blocks[numbers[i]]);
+    }
+}
+
+static void sweep_unvisited(struct marking *marking) {
+    size_t words = marking->blocks.count / 64 + 1, count = 0, *numbers = marking->unvisited.items;
+    uint64_t *bits = memory_zeroed(words, sizeof *bits);
+    ARRAY_EACH (number, &marking->unvisited)
+        bits[*number / 64] |= UINT64_C(1) << *number % 64;
+    for (size_t word = 0; word < words; word++)
+        for (uint64_t rest = bits[word]; rest; rest &= rest - 1)
+            numbers[count++] = word * 64 + (size_t)__builtin_ctzll(rest);
+    free(bits);
+    marking->unvisited = (__typeof__(marking->unvisited)){0};
+    follow_in_order(marking, numbers, count);
+    free(numbers);
+}
+
 static void follow_to_the_end(struct marking *marking) {
-    while (marking->unvisited.count)
-        follow_block(marking, marking->unvisited.items[--marking->unvisited.count]);
+    while (marking->unvisited.count) {
+        if (marking->unvisited.count > FEWEST_WORTH_A_SWEEP + marking->blocks.count / 256)
+            sweep_unvisited(marking);
+        else
+            follow_block(marking, marking->blocks.blocks +
+                                      marking->unvisited.items[--marking->unvisited.count]);
+    }
 }
 
 static bool is_readable(const struct marking *marking, const struct heap_block *block) {

@@ -16,7 +16,7 @@ enum {
     LINE_BYTES = 4096,
     MOST_LINES = 16 << 10,
     MOST_CACHED_BYTES = 4 * LINE_BYTES, // of one range
-    BUFFER_BYTES = 256 << 10,
+    BUFFER_BYTES = REMOTE_WINDOW_BYTES,
     PAGES_AT_ONCE = 8192,
 };
 
@@ -73,6 +73,7 @@ static void visit_cached(struct remote_memory *memory, struct os_range range, re
 
 static void visit_directly(struct remote_memory *memory, struct os_range range,
                            remote_visitor *visit, void *context) {
+    memory->window = (struct os_range){0};
     for (uint64_t at = range.start; at < range.end && !memory->is_gone;) {
         size_t got =
             read_noting_end(memory, at, memory->buffer, min_u64(range.end - at, BUFFER_BYTES));
@@ -102,11 +103,23 @@ void remote_memory_visit(struct remote_memory *memory, struct os_range range, re
                          void *context) {
     range.start += -range.start % WORD;
     range.end -= range.end % WORD;
-    if (range.end - range.start <= MOST_CACHED_BYTES && !memory->is_gone)
+    if (range.start >= range.end)
+        return;
+    if (range.start >= memory->window.start && range.end <= memory->window.end)
+        visit(context, memory->buffer + (range.start - memory->window.start) / WORD,
+              (range.end - range.start) / WORD);
+    else if (range.end - range.start <= MOST_CACHED_BYTES && !memory->is_gone)
         visit_cached(memory, range, visit, context);
     else
         while (range.start < range.end && !memory->is_gone)
             range.start = visit_touched(memory, range, visit, context);
+}
+
+void remote_memory_preload(struct remote_memory *memory, struct os_range range) {
+    uint64_t start = range.start + -range.start % WORD;
+    size_t size = start < range.end ? min_u64(range.end - start, BUFFER_BYTES) : 0;
+    memory->window =
+        (struct os_range){start, start + read_noting_end(memory, start, memory->buffer, size)};
 }
 
 void remote_memory_close(struct remote_memory *memory) {

@@ -95,20 +95,41 @@ static bool is_a_stack(const struct layout *layout, const struct region *region)
            !guard->is_readable && guard->end - guard->start <= LARGEST_GUARD;
 }
 
-static bool has_small_block(const struct pool_inventory *pool, struct os_range span) {
-    enum { SMALL_BYTES = 1024 };
-    size_t low = 0, count = pool ? pool->blocks.count : 0;
-    for (size_t high = count; low < high;) {
+// The first of malloc's blocks that ends above that address.
+static size_t first_above(const struct pool_inventory *pool, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = pool->blocks.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (pool->blocks.items[middle].address < span.start)
+        if (block_end(&pool->blocks.items[middle]) <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count && pool->blocks.items[low].address < span.end; low++)
-        if (pool->blocks.items[low].size < SMALL_BYTES)
+    return low;
+}
+
+static bool has_small_block(const struct pool_inventory *pool, struct os_range span) {
+    enum { SMALL_BYTES = 1024 };
+    for (size_t i = pool ? first_above(pool, span.start) : 0;
+         pool && i < pool->blocks.count && pool->blocks.items[i].address < span.end; i++)
+        if (pool->blocks.items[i].size < SMALL_BYTES)
             return true;
     return false;
+}
+
+static void remove_blocks(struct spans *spans, const struct pool_inventory *pool) {
+    struct spans rest = {0};
+    ARRAY_EACH (span, spans) {
+        uint64_t at = span->start;
+        for (size_t i = first_above(pool, at);
+             i < pool->blocks.count && pool->blocks.items[i].address < span->end; i++) {
+            spans_add(&rest, at, pool->blocks.items[i].address);
+            at = max_u64(at, block_end(&pool->blocks.items[i]));
+        }
+        spans_add(&rest, at, span->end);
+    }
+    ARRAY_FREE(spans);
+    *spans = rest;
 }
 
 // Writable memory that no record tells of: the loader's, mapped files, the results of raw system
@@ -177,7 +198,10 @@ struct roots roots_find(const struct paused_process *process, const struct block
     remove_and_free(roots, own);
     remove_and_free(roots, mappings);
     remove_and_free(roots, search.stale);
-    remove_and_free(roots,
-                    spans_of_blocks(heap_inventory_pool(process->inventory, TRACE_POOL_MALLOC)));
+    const struct pool_inventory *pool = heap_inventory_pool(process->inventory, TRACE_POOL_MALLOC);
+    if (pool) {
+        remove_blocks(&roots->plain, pool);
+        remove_blocks(&roots->with_allocator, pool);
+    }
     return *roots;
 }
