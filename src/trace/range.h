@@ -9,7 +9,7 @@
 static inline bool range_touches(const struct trace_filter *range, int64_t start_ns,
                                  int64_t dur_ns) {
     return start_ns < range->to_ns &&
-           (start_ns >= range->from_ns || start_ns + dur_ns > range->from_ns);
+           (__builtin_expect(start_ns >= range->from_ns, 1) || start_ns + dur_ns > range->from_ns);
 }
 
 static inline int64_t range_part_ns(const struct trace_filter *range, int64_t start_ns,

@@ -60,7 +60,8 @@ def test_zone_percentiles_are_within_one_percent(weft):
 
 
 @pytest.mark.parametrize("options, expected", [
-    (["--from", "60ms", "--to", "100ms"], [("collect", 1), ("load", 1), ("update", 1), ("physics", 1)]),
+    (["--from", "60ms", "--to", "100ms"],
+     [("collect", 1), ("load", 1), ("update", 1), ("physics", 1)]),
     (["--thread", "loader"], [("load", 1)]),
     (["--thread", "1002"], [("load", 1)]),
     (["--thread", "lo*", "--thread", "main", "--top", "2"], [("update", 10), ("collect", 1)]),

@@ -19,6 +19,7 @@ struct tally {
     struct call_stats stats;
     struct map names;
     struct map rows;                 // by the name's number, the kind and the context
+    ARRAY(uint32_t) rows_by_site;    // of calls, from 1
     struct map outer_numbers;        // by thread and row, from 1
     ARRAY(struct stretch) outers;    // for each, the last seen that was inside none of its row
     ARRAY(struct stretch) cut_calls; // those that reach beyond the range
@@ -32,6 +33,14 @@ static uint32_t row_for(struct tally *tally, struct call_stat wanted) {
     if (number == tally->stats.rows.count)
         ARRAY_PUSH(&tally->stats.rows, wanted);
     return number;
+}
+
+static uint32_t row_of_site(struct tally *tally, uint32_t site) {
+    ARRAY_EXTEND(&tally->rows_by_site, (size_t)site + 1);
+    uint32_t *row = &tally->rows_by_site.items[site];
+    if (!*row)
+        *row = 1 + row_for(tally, (struct call_stat){.name = trace_site(tally->trace, site)->name});
+    return *row - 1;
 }
 
 static bool encloses(const struct stretch *outer, const struct stretch *inner) {
@@ -81,9 +90,8 @@ static void add_call(void *context, const void *row) {
         tally->watch(tally->context, tally->trace, call);
     if (!range_touches(tally->range, call->time_ns, call->dur_ns))
         return;
-    struct stretch event = {
-        call->time_ns, call->dur_ns, call->depth,
-        row_for(tally, (struct call_stat){.name = trace_site(tally->trace, call->site)->name})};
+    struct stretch event = {call->time_ns, call->dur_ns, call->depth,
+                            row_of_site(tally, call->site)};
     int64_t part_ns = add(tally, call->thread, &event, call->inner_ns);
     tally->stats.rows.items[event.row].unfinished += !call->ended;
     add_self(tally, event.row, part_ns < call->dur_ns ? part_ns : call_self_ns(call));
@@ -121,6 +129,7 @@ static struct call_stats finish(struct tally *tally) {
     map_free(&tally->rows);
     map_free(&tally->outer_numbers);
     map_free(&tally->cut_numbers);
+    ARRAY_FREE(&tally->rows_by_site);
     ARRAY_FREE(&tally->outers);
     ARRAY_FREE(&tally->cut_calls);
     ARRAY_SORT(&tally->stats.rows, compare_rows);

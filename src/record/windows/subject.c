@@ -7,6 +7,7 @@
 #include "record/sampler.h"
 #include "record/windows/family.h"
 #include "record/windows/injection.h"
+#include "record/windows/sampler.h"
 #include "record/windows/shared_memory.h"
 
 #include <errno.h>

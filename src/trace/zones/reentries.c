@@ -19,7 +19,10 @@ uint32_t reentries_name_number(struct reentries *reentries, const struct trace *
 
 // True if one of that name was on the path already.
 static inline bool enter(struct reentries *reentries, const struct trace *trace, uint32_t site) {
-    uint32_t number = reentries_name_number(reentries, trace, site);
+    uint32_t number =
+        site < reentries->numbers_by_site.count ? reentries->numbers_by_site.items[site] : 0;
+    if (!number)
+        number = reentries_name_number(reentries, trace, site);
     ARRAY_PUSH(&reentries->path, number);
     return reentries->open_by_number.items[number]++;
 }

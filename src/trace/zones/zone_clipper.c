@@ -78,12 +78,36 @@ static bool may_cross(struct zone_clipper *clipper, int edge) {
            !track_of(clipper, clipper->reader.decoder.track)->at[edge].is_known;
 }
 
-// Up to an edge, zones are read singly, so that the decoder stops right behind it.
+// Zones are read singly near an edge, so that the decoder stops right behind it. A batch that turns
+// out to have passed it is taken back.
+static size_t read_toward(struct zone_clipper *clipper, int64_t time_ns) {
+    struct zone_decoder *decoder = &clipper->reader.decoder;
+    if (!clipper->is_near_edge) {
+        struct zone_decoder before = *decoder;
+        clipper->open_before.count = 0;
+        ARRAY_EACH (zone, &decoder->open)
+            ARRAY_PUSH(&clipper->open_before, *zone);
+        size_t count = zone_reader_read(&clipper->reader);
+        if (decoder->time_ns < time_ns)
+            return count;
+        before.open = decoder->open;
+        before.open.count = 0;
+        ARRAY_EACH (zone, &clipper->open_before)
+            ARRAY_PUSH(&before.open, *zone);
+        *decoder = before;
+    }
+    size_t count = zone_reader_read_up_to(&clipper->reader, 1);
+    clipper->is_near_edge = count && decoder->time_ns < time_ns;
+    return count;
+}
+
 size_t zone_clipper_read(struct zone_clipper *clipper) {
     struct zone_reader *reader = &clipper->reader;
     const struct zone_decoder *decoder = &reader->decoder;
     const bool is_due[EDGES] = {may_cross(clipper, FROM), may_cross(clipper, TO)};
-    size_t count = zone_reader_read_up_to(reader, is_due[FROM] || is_due[TO] ? 1 : ZONE_BATCH);
+    size_t count = is_due[FROM] || is_due[TO]
+                       ? read_toward(clipper, edge_ns(clipper, is_due[FROM] ? FROM : TO))
+                       : zone_reader_read(reader);
     for (int edge = FROM; edge < EDGES; edge++)
         if (is_due[edge] && !decoder->failed && decoder->time_ns >= edge_ns(clipper, edge))
             cross(&track_of(clipper, decoder->track)->at[edge], decoder,
@@ -91,7 +115,8 @@ size_t zone_clipper_read(struct zone_clipper *clipper) {
     const struct block_header *header = &reader->block->header;
     if (header->first_ns < clipper->range->from_ns || header->last_ns > clipper->range->to_ns)
         for (struct trace_zone *zone = reader->zones; zone < reader->zones + count; zone++)
-            if (!lies_inside(clipper->range, zone))
+            if (!lies_inside(clipper->range, zone) &&
+                range_touches(clipper->range, zone->start_ns, zone->dur_ns))
                 clip(clipper, zone);
     return count;
 }
@@ -123,5 +148,6 @@ void zone_clipper_free(struct zone_clipper *clipper) {
             ARRAY_FREE(&track->at[edge].self_ns);
     ARRAY_FREE(&clipper->tracks);
     ARRAY_FREE(&clipper->left_open);
+    ARRAY_FREE(&clipper->open_before);
     zone_reader_free(&clipper->reader);
 }

@@ -13,6 +13,8 @@ struct zone_clipper {
     const struct trace_filter *range;
     ARRAY(struct clipped_track) tracks; // by thread
     ARRAY(struct trace_zone) left_open;
+    ARRAY(struct open_zone) open_before; // the decoder's, ahead of a batch that may be taken back
+    bool is_near_edge;
 };
 
 // As zone_reader_read().
