@@ -85,6 +85,16 @@ static inline bool read_stored_row(struct trace_rows *rows) {
     return false;
 }
 
+// weft held the thread, which had nothing of its own to wait for.
+static void excuse_if_paused(const struct trace *trace, struct trace_wait *wait) {
+    const struct trace_process *process =
+        trace_process(trace, trace_thread(trace, wait->thread)->process);
+    if (wait->time_ns < process->paused_ns || wait->time_ns >= process->resumed_ns)
+        return;
+    wait->preempted = 1;
+    wait->stack = wait->complete = wait->waker = 0;
+}
+
 static const struct trace_wait *next_wait(struct trace_rows *rows) {
     struct trace_wait *wait = (void *)&rows->row;
     do {
@@ -92,6 +102,7 @@ static const struct trace_wait *next_wait(struct trace_rows *rows) {
             *wait = rows->rest;
             rows->has_rest = false;
         } else if (read_stored_row(rows)) {
+            excuse_if_paused(rows->trace, wait);
             rows->has_rest =
                 wait_stacks_fill_in(&rows->trace->wait_stacks, rows->trace, wait, &rows->rest);
         } else {

@@ -73,9 +73,10 @@ struct trace_process {
     uint32_t status;
     int64_t start_ns, end_ns; // the reader sets the end of the trace for one still running
     const char *command;
-    const char *untraced;   // why the runtime could not be loaded into it, or ""
-    const char *blind_spot; // why the heap hooks in it miss allocations, or ""
-    const char *unscanned;  // why the scan for leaks that it asked for failed, or ""
+    const char *untraced;          // why the runtime could not be loaded into it, or ""
+    const char *blind_spot;        // why the heap hooks in it miss allocations, or ""
+    const char *unscanned;         // why the scan for leaks that it asked for failed, or ""
+    int64_t paused_ns, resumed_ns; // for that scan, or 0. Waits in between are read as preempted.
 };
 
 struct trace_thread {

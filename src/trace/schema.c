@@ -23,7 +23,7 @@ SCHEMA(info, TEXT(key), TEXT(value));
 #define ROW struct trace_process
 SCHEMA(processes, DELTA(id), DELTA(pid), NEARBY_ID_OF(TRACE_PROCESSES, parent), NUMBER(ending),
        NUMBER(status), DELTA(start_ns), DELTA(end_ns), TEXT(command), TEXT(untraced),
-       TEXT(blind_spot), TEXT(unscanned));
+       TEXT(blind_spot), TEXT(unscanned), NUMBER(paused_ns), NUMBER(resumed_ns));
 #undef ROW
 
 #define ROW struct trace_thread

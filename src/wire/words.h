@@ -87,8 +87,8 @@ enum wire_kind {
     WIRE_TIMER_END,      // code in which the thread started or 0, nanoseconds that its timer ran
     WIRE_CATCH,          // stack: that of an exception's handler
     WIRE_POOL_RESET,     // site
-    WIRE_EXIT,       // the address of what a scan for leaks needs; the thread waits for an answer
-    WIRE_BLIND_SPOT, // text: which allocations of this process go unseen
+    WIRE_EXIT,           // the address of what a scan for leaks needs, or 0 after the wait for it
+    WIRE_BLIND_SPOT,     // text: which allocations of this process go unseen
     WIRE_KIND_LIMIT,
 };
 

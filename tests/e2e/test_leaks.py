@@ -86,9 +86,13 @@ def test_other_allocators(weft, name):
 
 
 def test_a_million_blocks_in_two_lists(weft):
-    assert record(weft, "many").rows(
+    trace = record(weft, "many")
+    assert trace.rows(
         "SELECT size, reachable, count(*) FROM allocations WHERE size IN (60, 61) GROUP BY 1, 2"
     ) == [(60, 0, 500000), (61, 1, 500000)]
+    # The pause is weft's doing.
+    assert trace.value("SELECT total(dur_ns) FROM waits WHERE NOT preempted AND start_ns > "
+                       "(SELECT max(time_ns) FROM allocations)") < 10e6
 
 
 def test_the_blocks_of_pools(weft):

@@ -38,16 +38,19 @@ static void ask_for_scan(void *state) {
         return;
     wire_ring_doorbell(recording->memory);
     await_scan(recording, &slot->waiting);
+    core_record(&(struct event){.kind = WIRE_EXIT});
 }
 
-void weft_hook_pause_at_exit(const void *stack_start, const void *allocator, bool may_be_vforked) {
+void weft_hook_pause_at_exit(const void *return_slot, const void *exit_code, const void *allocator,
+                             bool may_be_vforked) {
     struct recording *recording = &launch_recording;
     if (core_recording() != recording || core_recorder_is_gone(recording) ||
         recording->settings.heap_sample_bytes)
         return;
     int error = os_last_error();
     struct exit_state state = {.password = recording->settings.password,
-                               .stack_start = (uintptr_t)stack_start,
+                               .return_slot = (uintptr_t)return_slot,
+                               .exit_code = (uintptr_t)exit_code,
                                .thread_pointer = (uintptr_t)arch_thread_pointer(),
                                .arguments = (uintptr_t)__libc_stack_end,
                                .allocator = (uintptr_t)allocator,

@@ -5,6 +5,6 @@
 
 #include <stdbool.h>
 
-// The first two are as in struct exit_state. Keeps errno, and may run in a signal handler.
-HOOK void weft_hook_pause_at_exit(const void *stack_start, const void *allocator,
-                                  bool may_be_vforked);
+// The first three are as in struct exit_state. Keeps errno, and may run in a signal handler.
+HOOK void weft_hook_pause_at_exit(const void *return_slot, const void *exit_code,
+                                  const void *allocator, bool may_be_vforked);

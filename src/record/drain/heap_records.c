@@ -62,6 +62,9 @@ static void take_malloc_record(struct stream *stream, const struct record *recor
 }
 
 static void take_exit(struct stream *stream, uint64_t state) {
+    images_note_pause(stream->context->tasks, stream->task.process, stream->time_ns, !state);
+    if (!state)
+        return;
     const struct wire_image *image = &stream->identity.image;
     const struct shared *shared = stream->context->shared;
     stream->heap->exit =

@@ -251,3 +251,8 @@ void book_set_unscanned(struct tasks *tasks, struct process *process, const char
     process->row.unscanned = why;
     touch_process(tasks, process);
 }
+
+void book_note_pause(struct tasks *tasks, struct process *process, int64_t time_ns, bool is_end) {
+    *(is_end ? &process->row.resumed_ns : &process->row.paused_ns) = time_ns;
+    touch_process(tasks, process);
+}

@@ -110,3 +110,4 @@ void book_set_command(struct tasks *tasks, struct process *process, const char *
 void book_set_untraced(struct tasks *tasks, struct process *process, const char *reason);
 void book_add_blind_spot(struct tasks *tasks, struct process *process, const char *why);
 void book_set_unscanned(struct tasks *tasks, struct process *process, const char *why);
+void book_note_pause(struct tasks *tasks, struct process *process, int64_t time_ns, bool is_end);

@@ -221,6 +221,14 @@ bool images_has_blind_spot(struct tasks *tasks, uint32_t id) {
     return has_one;
 }
 
+void images_note_pause(struct tasks *tasks, uint32_t id, int64_t time_ns, bool is_end) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = book_process(tasks, id);
+    if (process)
+        book_note_pause(tasks, process, time_ns, is_end);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 void images_set_unscanned(struct tasks *tasks, uint32_t id, const char *why) {
     pthread_mutex_lock(&tasks->lock);
     struct process *process = book_process(tasks, id);

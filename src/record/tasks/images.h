@@ -37,6 +37,8 @@ void images_measure_memory(struct tasks *tasks,
 // Adds to the reasons why allocations of the process go unseen.
 void images_add_blind_spot(struct tasks *tasks, uint32_t id, const char *why);
 bool images_has_blind_spot(struct tasks *tasks, uint32_t id);
+// The start of the process's pause for the scan for leaks, or its end.
+void images_note_pause(struct tasks *tasks, uint32_t id, int64_t time_ns, bool is_end);
 // `why` the scan for leaks failed is a static text.
 void images_set_unscanned(struct tasks *tasks, uint32_t id, const char *why);
 

@@ -54,6 +54,7 @@ static void fit_process(struct cutter *cutter, union any_row *row) {
         trace_process(cutter->trace, process.parent)->start_ns >
             max_i64(process.start_ns, cutter->range.from_ns))
         process.parent = 0;
+    process.paused_ns = process.resumed_ns = 0; // its waits are copied as they were read
     process.start_ns = cut_time(cutter, process.start_ns);
     process.end_ns = cut_time(cutter, process.end_ns);
     memcpy(row, &process, sizeof process);

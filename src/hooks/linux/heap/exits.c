@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { EXIT_CODE_BYTES = 40, MOST_WORDS_TO_EXIT = 64 };
-
 DECLARE_NEXT(_exit)
 DECLARE_NEXT(exit)
 DECLARE_NEXT(quick_exit)
@@ -21,23 +19,14 @@ static bool has_vforked;
 // Of a function that has saved all of its caller's registers.
 #define RETURN_SLOT() (__builtin_unwind_init(), (const uint64_t *)__builtin_frame_address(0) + 1)
 
-// The program's stack starts with the registers that are saved around that return address.
-static void pause_above(const uint64_t *return_slot) {
-    weft_hook_pause_at_exit(return_slot - ARCH_WORDS_SAVED_BELOW_RETURN, allocator.malloc,
+static void pause_above(const uint64_t *return_slot, const void *exit_code) {
+    weft_hook_pause_at_exit(return_slot, exit_code, allocator.malloc,
                             __atomic_load_n(&has_vforked, __ATOMIC_RELAXED));
-}
-
-// The frames that run the handlers lie where those of main did, and have gaps with its old values.
-static const uint64_t *slot_that_returns_to(const void *function, const uint64_t *own_slot) {
-    for (const uint64_t *slot = own_slot; slot < own_slot + MOST_WORDS_TO_EXIT; slot++)
-        if (arch_return_address(*slot) - (uintptr_t)function - 1 < EXIT_CODE_BYTES)
-            return slot;
-    return own_slot;
 }
 
 static void at_exit(int status, void *function) {
     (void)status;
-    pause_above(slot_that_returns_to(function, RETURN_SLOT()));
+    pause_above(RETURN_SLOT(), function);
     __asm__ volatile(""); // no tail call: the frame has to stay
 }
 
@@ -47,7 +36,7 @@ static void at_quick(void *unused) {
 }
 
 HOOK void _exit(int status) {
-    pause_above(RETURN_SLOT());
+    pause_above(RETURN_SLOT(), NULL);
     next__exit()(status);
     __builtin_unreachable();
 }

@@ -5,6 +5,7 @@
 #include "record/linux/procfs.h"
 #include "record/linux/scan/marking.h"
 #include "record/linux/scan/remote_memory.h"
+#include "registers.h"
 
 #include <errno.h>
 
@@ -43,6 +44,21 @@ static const char *read_state(struct leak_scan *scan) {
     return process->state.password == scan->request.password ? NULL : ended_early;
 }
 
+// The frames that run exit's handlers lie where those of main did, and have gaps with its old
+// values. The program's stack starts with the registers that are saved by the first of them.
+static uint64_t find_stack_start(const struct paused_process *process) {
+    enum { EXIT_CODE_BYTES = 40, MOST_WORDS_TO_EXIT = 64 };
+    const struct exit_state *state = &process->state;
+    uint64_t words[MOST_WORDS_TO_EXIT], slot = state->return_slot;
+    size_t count = state->exit_code ? MOST_WORDS_TO_EXIT : 0, at = 0;
+    while (count && !remote_read(process->task.tid, slot, words, count * sizeof *words))
+        count--;
+    while (at < count && arch_return_address(words[at]) - state->exit_code - 1 >= EXIT_CODE_BYTES)
+        at++;
+    return slot + (at < count ? at : 0) * sizeof *words -
+           ARCH_WORDS_SAVED_BELOW_RETURN * sizeof *words;
+}
+
 static const char *look_for_leaks(struct leak_scan *scan) {
     struct paused_process *process = &scan->process;
     const char *failure = read_state(scan);
@@ -52,6 +68,7 @@ static const char *look_for_leaks(struct leak_scan *scan) {
         return failure;
     if (!scan->is_alone)
         enter(scan, LEAK_SCAN_HAS_STOPPED_THREADS);
+    process->stack_start = find_stack_start(process);
     process->layout = layout_read(process->task.tid, process->state.allocator);
     if (!process->layout.regions.count)
         return "the recorder may not read the process's mappings";

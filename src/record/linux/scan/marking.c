@@ -55,8 +55,7 @@ static void follow_block(struct marking *marking, const struct heap_block *block
 static void follow_registers(struct marking *marking) {
     const struct paused_process *process = marking->process;
     follow(marking, process->others.registers.items, process->others.registers.count);
-    follow(marking, (const uint64_t[]){process->state.stack_start, process->state.thread_pointer},
-           2);
+    follow(marking, (const uint64_t[]){process->stack_start, process->state.thread_pointer}, 2);
     ARRAY_EACH (thread, &process->others.all)
         follow(marking, &thread->thread_pointer, 1);
 }

@@ -188,8 +188,7 @@ struct roots roots_find(const struct paused_process *process, const struct block
     if (layout->allocator_is_libc)
         add_all(&roots->with_allocator, &layout->allocator_data);
     add_around(&search, process->state.arguments, 0, UINT64_MAX);
-    add_thread(&search, process->task.tid, process->state.stack_start,
-               process->state.thread_pointer);
+    add_thread(&search, process->task.tid, process->stack_start, process->state.thread_pointer);
     ARRAY_EACH (thread, &process->others.all)
         add_thread(&search, thread->tid, thread->stack_start, thread->thread_pointer);
 

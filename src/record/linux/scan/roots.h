@@ -9,6 +9,7 @@
 struct paused_process {
     struct task_id task; // the thread that exits
     struct exit_state state;
+    uint64_t stack_start; // the lowest word of that thread's stack that is the program's
     struct stopped_threads others;
     struct layout layout;
     struct heap_inventory *inventory;
