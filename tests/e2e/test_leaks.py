@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import AS_ORDINARY_USER, ROOT, SANITIZED, Trace, both_ways, columns, needs, run
+from harness import (AS_ORDINARY_USER, ROOT, SANITIZED, Trace, both_ways, columns, needs,
+                     needs_root, run)
 from test_heap import HEAP, allocator
 
 KEPT = {101, 111, 300001, 121, 131, 3 * 4096, 141, 151, 161}
@@ -112,6 +113,12 @@ def test_the_report_starts_with_why_there_was_no_scan(weft, scene, arguments, wh
     assert trace.value("SELECT count(reachable) FROM allocations") == 0
     heading, line = trace.report("leaks").splitlines()[:2]
     assert heading.startswith("Never freed") and "Not scanned" in line and why in line
+
+
+@needs_root
+def test_threads_in_a_pid_namespace(weft):
+    trace = weft.record("unshare", "-pf", weft.compile("leaks.c"), "threads", options=HEAP)
+    assert sizes(trace, 0) == LOST | {210, 240}
 
 
 @needs("strace")

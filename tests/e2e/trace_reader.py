@@ -143,6 +143,8 @@ def replay_heap_block(found, blocks, pools):
             block = blocks[last_number if step == 33 else -1 - code]
             block["freed_ns"] = now
             pools[block["pool"]].free(block["address"], block["size"])
+        elif step in (37, 38, 39):
+            last_number += unzigzag(numbers.varint()) * (step != 37)
         elif step < 32:
             now, size = now + allocated.varint(), sizes.varint()
             blocks.append(dict(thread=context[34], pool=context[35], stack=stacks.varint(),
