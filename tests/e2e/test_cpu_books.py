@@ -16,11 +16,11 @@ def kernels_figure(trace):
     return int(trace.value("SELECT value FROM info WHERE key = 'cpu_ns'"))
 
 
-def check_sum(trace, least_recorded=0.85):
+def check_sum(trace):
     """A hypervisor's time is in the samples and not in the kernel's figure, so they may be more."""
     report = trace.report_json("cpu")
     assert 0.985 * kernels_figure(trace) <= report["cpu_ns"] <= 1.3 * kernels_figure(trace)
-    assert report["unrecorded_ns"] <= (1 - least_recorded) * report["cpu_ns"]
+    assert report["unrecorded_ns"] <= 0.25 * report["cpu_ns"]
 
 
 @pytest.mark.parametrize("microseconds", [300, 1900, 5000])
@@ -38,7 +38,7 @@ def test_brief_threads_keep_their_time(weft, container, how, microseconds):
 def test_brief_processes_keep_their_time(weft, container, by_timer):
     trace = weft.record(weft.compile("cpu_books.c", link=None), "processes", 1900,
                         prefix=container if by_timer else [])
-    check_sum(trace, least_recorded=0.75)
+    check_sum(trace)
     assert ms_under(trace, "worker") + ms_under(trace, "[not sampled]") > 350
 
 

@@ -66,7 +66,8 @@ static void tables_hold_what_was_written(void **state) {
     struct trace *trace = small_trace();
     expect(trace, "SELECT process, pid, parent, command, exit_code, signal, ending FROM processes",
            "1|101|NULL|app|0|NULL|exited;2|102|1|app|NULL|11|killed;");
-    expect(trace, "SELECT * FROM threads", "1|1|1001|main|0|200|0;2|2|1002|victim|0|200|0;");
+    expect(trace, "SELECT * FROM threads",
+           "1|1|1001|main|0|200|0|NULL;2|2|1002|victim|0|200|0|NULL;");
     expect(trace, "SELECT * FROM zones ORDER BY start_ns",
            "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL|NULL;"
            "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL|NULL;"

@@ -310,8 +310,9 @@ bool gpu_share_disjoint(bool is_set) {
     return is_owed;
 }
 
+// On Windows a thread has no variables of the hooks' unless a feature needs them.
 void gpu_mark_zone(const struct event *event) {
-    if (!current_context)
+    if (!(calls.request.flags & WIRE_CALLS_GPU) || !current_context)
         return;
     if (event->kind == EVENT_GPU_END)
         gpu_end(WIRE_GPU_MARKED);

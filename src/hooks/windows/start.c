@@ -39,6 +39,7 @@ static bool start_features(const struct wire_settings *settings, bool is_first) 
     if (!claim_thread_slots()) {
         hook_note("--heap and --gl record nothing in a process: its DLLs have used up the first 64 "
                   "TLS slots");
+        calls.request.flags = 0;
         return false;
     }
     if (!is_first)

@@ -1,9 +1,11 @@
 #include "record/linux/outer_frames.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "record/linux/perf/settings.h"
 
 #include <sys/uio.h>
+#include <time.h>
 
 enum {
     FIRST_READ_BYTES = 32 << 10,
@@ -98,11 +100,17 @@ static void name_callers(struct outer_frames *outer, struct chain *chain) {
     }
 }
 
+static uint64_t own_cpu_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (uint64_t)(time.tv_sec * NS_PER_S + time.tv_nsec);
+}
+
 // After a tail call the caller's call leads elsewhere too. Then the same callers must be found
 // before the copy and after it.
 static struct chain *renew(struct outer_frames *outer, struct chain *old,
                            const struct frame_walk *walk, uint32_t tid) {
-    uint64_t start = perf_clock_ns();
+    uint64_t start = perf_clock_ns(), cpu_start_ns = own_cpu_ns();
     if (start < outer->next_read_time)
         return old;
     struct chain *chain = read_chain(walk, tid);
@@ -115,7 +123,7 @@ static struct chain *renew(struct outer_frames *outer, struct chain *old,
     }
     uint64_t earliest = start - (uint64_t)READING_BURST_NS * READING_SHARE;
     outer->next_read_time = (outer->next_read_time > earliest ? outer->next_read_time : earliest) +
-                            (perf_clock_ns() - start) * READING_SHARE;
+                            (own_cpu_ns() - cpu_start_ns) * READING_SHARE;
     return chain ? chain : old;
 }
 
