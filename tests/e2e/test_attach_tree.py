@@ -76,7 +76,7 @@ def requests(trace):
 
 
 def check_requests(trace, tids):
-    """While one thread of a process joins, the marks of its others are from before the recording."""
+    """While one thread joins, the marks of the others are from before the recording."""
     assert all(tid in tids and count <= 3 for tid, count in requests(trace))
     whole = {tid for tid, count in requests(trace) if count == 3}
     process_of = dict(trace.rows("SELECT tid, pid FROM threads JOIN processes USING (process)"))

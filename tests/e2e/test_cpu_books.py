@@ -86,7 +86,7 @@ def test_a_time_namespace(weft, seconds):
 @pytest.mark.parametrize("kind, size", [("buffer", 8192), ("buffer", 200000), ("recursion", 3000)])
 def test_callers_beyond_the_kernels_copy(weft, user, kind, size):
     trace = weft.record(weft.compile("cpu_books.c", link=None), kind, size, prefix=user)
-    # The callers are read late, so some samples at the end of a phase may go to the next, or to none.
+    # The callers are read late, so a phase's last samples may go to the next, or to none.
     assert 100 < ms_under(trace, "first_phase") < 200
     assert 100 < ms_under(trace, "second_phase") < 220
 

@@ -15,7 +15,7 @@ def stack_use(output):
     (["--heap", "--locks", "--waits"], 1280, 1792),
     ([*EVERY_HOOK, "--call-stacks", "--stacks"], 1536, 2816)], ids=["hooks", "all"])
 @pytest.mark.parametrize("has_perf", [True, False])
-def test_events_take_little_of_the_callers_stack(weft, container, has_perf, options, usual, message):
+def test_events_take_little_stack(weft, container, has_perf, options, usual, message):
     program = weft.compile("stack_use.c", "-Wl,-z,now")
     plain = stack_use(run([program]).stdout)
     trace = weft.record(program, options=options, prefix=[] if has_perf else container)

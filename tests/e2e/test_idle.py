@@ -89,7 +89,8 @@ def test_postgresqls_backends_wait_for_row_locks(weft):
     run(as_user("initdb", "-N", "-U", "weft", "data"), cwd=weft.folder)
     server = start(as_user("postgres", "-D", "data", "-k", weft.folder, "-h", ""), cwd=weft.folder)
     try:
-        wait_until(lambda: not run(as_user("pgbench", "-i", "-s", 1, *client), status=None).returncode)
+        fill = as_user("pgbench", "-i", "-s", 1, *client)
+        wait_until(lambda: not run(fill, status=None).returncode)
         load = start(as_user("pgbench", "-c", 8, "-T", 3, "-P", 1, *client))
         assert any(line.startswith("progress") for line in load.stderr)
         trace = weft.new_trace()

@@ -157,7 +157,8 @@ def test_a_signal_to_the_recorder_reaches_the_program(weft, number):
     check_finished(weft, trace)
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR2, signal.SIGALRM, signal.SIGRTMIN])
+@pytest.mark.parametrize("number",
+                         [signal.SIGTERM, signal.SIGUSR2, signal.SIGALRM, signal.SIGRTMIN])
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_arrives_once_however_it_is_sent(weft, send, number):
     count_signals = (f"import signal; wanted = [{number}]; "

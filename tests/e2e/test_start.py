@@ -22,9 +22,11 @@ def test_a_sanitizers_program_with_every_hook(weft, container, sanitizer, has_pe
 
 
 @pytest.mark.parametrize("flags, link", [
-    (["-static"], "static"), (["-static-pie"], "static"), ([], "static"), (["-Wl,-z,now"], "shared")])
+    (["-static"], "static"), (["-static-pie"], "static"), ([], "static"),
+    (["-Wl,-z,now"], "shared")])
 def test_an_instrumented_ifunc_resolver(weft, flags, link):
-    program = weft.compile("early_start.c", "-DRESOLVES", "-finstrument-functions", *flags, link=link)
+    program = weft.compile("early_start.c", "-DRESOLVES", "-finstrument-functions", *flags,
+                           link=link)
     trace = weft.record_unchanged(program)
     assert trace.result.stdout == "2\n"
     assert trace.zone_counts().items() >= {"main": 1, "successor": 1, "make_block": 1}.items()
@@ -63,7 +65,8 @@ def test_a_program_that_is_started_after_a_chroot(weft, start):
         if path.startswith("/"):
             (weft.folder / "root" / path[1:]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, weft.folder / "root" / path[1:])
-    trace = weft.record_unchanged("/usr/bin/python3", "-c", f"import os; os.chroot('root'); {start}")
+    trace = weft.record_unchanged("/usr/bin/python3", "-c",
+                                  f"import os; os.chroot('root'); {start}")
     assert trace.result.stdout == "in\n"
     assert "execv" not in start or "out of its reach" in trace.report("summary")
 

@@ -72,7 +72,8 @@ def test_stripped_assembly_is_one_row(weft):
 @needs_root
 @needs_command("unshare", "-m", "true")
 def test_a_kernel_without_names_is_one_row(weft):
-    hidden = ["unshare", "-m", "sh", "-c", 'mount --bind /dev/null /proc/kallsyms && exec "$@"', "sh"]
+    hidden = ["unshare", "-m", "sh", "-c",
+              'mount --bind /dev/null /proc/kallsyms && exec "$@"', "sh"]
     trace = weft.record(weft.compile("cpu_in_kernel.c", link=None), prefix=hidden)
     assert trace.rows("SELECT DISTINCT function FROM stacks WHERE module = '[kernel]'") == [
         ("[kernel]",)]

@@ -34,8 +34,9 @@ static struct wait_causes gather(const struct trace *trace, const struct wait_pr
         if (place->is_idle || !place->longest_stack || (only_locks && !may_be_lock(&place->call)))
             continue;
         uint32_t number = number_key(&numbers, key_of(trace, &names, &place->call));
-        if (number == causes.count)
-            ARRAY_PUSH(&causes, (struct wait_cause){.call = place->call});
+        ARRAY_EXTEND(&causes, (size_t)number + 1);
+        if (!causes.items[number].cost.count)
+            causes.items[number].call = place->call;
         cost_add(&causes.items[number].cost, place->cost);
         causes.items[number].longest_ns =
             max_i64(causes.items[number].longest_ns, place->longest_ns);

@@ -35,9 +35,10 @@ static void dismiss_all(struct map *invitees) {
 static struct invitee *new_invitee(const struct invitations *invitations,
                                    const struct tree_member *process) {
     struct invitee *invitee = memory_zeroed(1, sizeof *invitee);
-    *invitee = (struct invitee){.runtimes = {process->pid, invitations->invitation},
-                                .start_ticks = process->start_ticks,
-                                .claim = -1};
+    *invitee =
+        (struct invitee){.runtimes = {.pid = process->pid, .invitation = invitations->invitation},
+                         .start_ticks = process->start_ticks,
+                         .claim = -1};
     if (invitations->session->options->attach.omits_children)
         invitee->runtimes.invitation.fields[WIRE_INVITED_PID] = procfs_inner_pid(process->pid);
     return invitee;

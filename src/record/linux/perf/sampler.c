@@ -174,9 +174,10 @@ bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct erro
     return true;
 }
 
-struct sampler *sampler_start(const struct sampler_options *given, struct error *error) {
-    struct sampler_options shifted = *given, *options = &shifted;
+struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
+    struct sampler_options shifted = *options;
     shifted.origin_ns -= perf_clock_offset_ns();
+    options = &shifted;
     struct events events;
     // On attach the rings belong to events of our own that never start, and so outlast any thread.
     uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
