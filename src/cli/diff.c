@@ -125,7 +125,19 @@ static bool fails_only_after(const struct runs sides[SIDES]) {
     return fails[AFTER] && !fails[BEFORE];
 }
 
+static bool has_incomplete_trace(const struct runs sides[SIDES]) {
+    for (enum side side = 0; side < SIDES; side++)
+        ARRAY_EACH (trace, &sides[side])
+            if (!trace_is_finished(*trace))
+                return true;
+    return false;
+}
+
 static int compare(struct request *request) {
+    if (request->fail_above >= 0 && has_incomplete_trace(request->sides)) {
+        text_say("--fail-above cannot judge a trace that is cut short, since it looks faster");
+        return EXIT_FAILURE;
+    }
     struct comparison comparison = comparison_compute(request->sides, &request->options);
     int status = EXIT_FAILURE;
     if (check_coverage(&comparison, request->options.unit)) {

@@ -6,6 +6,7 @@
 #include "cli/live_view.h"
 #include "cli/record_request.h"
 #include "cli/status_line.h"
+#include "os/host.h"
 #include "record/tasks/command.h"
 
 #include <errno.h>
@@ -116,6 +117,8 @@ static int record(const struct session_options *options, struct displays *displa
                                                : EXIT_CANNOT_RUN;
     }
     live_view_linger(&displays->view);
+    if (result.was_interrupted)
+        host_end_as_interrupted();
     return result.exit_status;
 }
 

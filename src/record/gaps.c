@@ -50,9 +50,13 @@ static void check_cpu_time(struct session *session, int64_t sampled_ns) {
 
 static void check_hooks(struct session *session) {
     const struct session_options *options = session->options;
+    bool is_told_of_calls = session->result->has_gaps;
     const char *unentered = session->result->tasks.untraced
                                 ? "weft could not enter a process, and the summary says why"
                                 : NULL;
+    // The user is told of those processes anyway.
+    session->result->has_gaps |=
+        unentered && (options->heap || options->locks || call_request_needs_hooks(&options->calls));
     if (options->heap && !heap_allocations_written(session->writer))
         say_nothing_came(session, "--heap saw no allocation",
                          unentered ? unentered
@@ -64,8 +68,7 @@ static void check_hooks(struct session *session) {
                          unentered ? unentered
                                    : "no mutex or rwlock of libc's was contended; --waits shows "
                                      "other kinds of lock");
-    if (options->calls.wire.rule_count && !has_rows(session, TRACE_CALLS) &&
-        !session->result->has_gaps)
+    if (options->calls.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
         say_nothing_came(session, "--calls saw no call", "what it matched was never called");
     if (options->calls.wire.flags & WIRE_CALLS_GPU && has_rows(session, TRACE_CALLS) &&
         !has_rows(session, TRACE_GPU_ZONES))

@@ -46,11 +46,12 @@ struct session_options {
 
 struct session_result {
     bool has_run;
-    int exec_failure; // the errno, if that is why it has not
-    int exit_status;  // of the first process, as a shell would give it
-    bool was_killed;  // or has crashed
-    int64_t cpu_ns;   // as the system has counted it; 0 or less if that is not known
-    bool has_gaps;    // a source gave nothing or too little, and the observer was told
+    int exec_failure;     // the errno, if that is why it has not
+    int exit_status;      // of the first process, as a shell would give it
+    bool was_interrupted; // it died of a Ctrl-C that the shell got too
+    bool was_killed;      // or has crashed
+    int64_t cpu_ns;       // as the system has counted it; 0 or less if that is not known
+    bool has_gaps;        // a source gave nothing or too little, and the observer was told
     struct session_progress totals;
     struct task_counts tasks;
     bool is_cut_short; // the trace, by a failure to write it

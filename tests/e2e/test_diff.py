@@ -214,3 +214,10 @@ def test_a_run_that_breaks_off_fails_the_gate(weft, ending):
     after = weft.record("env", "sh", "-c", ending, status=None)
     result = weft.run("diff", before.path, after.path, "--fail-above", "10", status=3)
     assert "failed or crashed" in result.stderr
+
+
+def test_the_gate_refuses_a_trace_that_is_cut_short(weft):
+    whole, part = weft.record("sleep", "0.1"), weft.new_trace()
+    part.path.write_bytes(whole.path.read_bytes()[:-50])
+    result = weft.run("diff", whole.path, part.path, "--fail-above", "10", status=1)
+    assert "cut short" in result.stderr

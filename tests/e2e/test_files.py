@@ -227,3 +227,10 @@ def test_weft_exe_writes_a_deleted_trace_again(windows):
     assert "written again" in windows.run("record", "cmd", "/c", "del trace.weft").stderr
     assert names(windows.weft) == ["trace.weft"]
     assert "del trace.weft" in command_in(windows.weft, "trace.weft")
+
+
+def test_a_list_of_numbers_does_not_pass_for_folded_stacks(weft):
+    (weft.folder / "ledger.txt").write_text("rent 100\nfood 250\n")
+    trace = weft.record("sh", "-c", "seq 1000000 > /dev/null")
+    weft.run("export", trace.path, "--format", "folded", "-o", "ledger.txt")
+    assert (weft.folder / "ledger.txt.old").read_text() == "rent 100\nfood 250\n"

@@ -49,6 +49,14 @@ def test_other_locks_are_never_denied(weft, container, how, kind):
 
 
 @needs_perf
+def test_a_read_amid_a_functions_work_is_blocked(weft):
+    trace = weft.record(weft.compile("held_up.c", link=None), "ask", options=["--waits"])
+    report = trace.report_json("waits")
+    assert not [place for place in report["idle"] if place["function"] == "query"]
+    assert [place for place in report["blocked"] if place["function"] == "query"]
+
+
+@needs_perf
 @may_attach
 def test_a_deadlock_is_blocked(weft):
     program = start([weft.compile("held_up.c", "-fno-omit-frame-pointer", link=None), "deadlock"])

@@ -172,6 +172,15 @@ def test_a_signal_arrives_once_however_it_is_sent(weft, send, number):
     assert trace.losses() == {}
 
 
+def test_ctrl_c_stops_a_shells_loop(weft):
+    loop = 'for i in 1 2; do "$0" record -- sh -c "echo ready; exec sleep 5"; done'
+    shell = start(["bash", "-c", loop, weft.binary], cwd=weft.folder)
+    shell.stdout.readline()
+    os.killpg(shell.pid, signal.SIGINT)
+    result = finish(shell)
+    assert (result.returncode, result.stdout) == (-signal.SIGINT, "")
+
+
 def test_ctrl_c_and_the_status_line_on_a_terminal(weft):
     trace, (user, terminal) = weft.new_trace(), pty.openpty()
     recorder = subprocess.Popen(

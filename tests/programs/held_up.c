@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
@@ -80,11 +81,37 @@ APART static void nap(void) {
     KEEP_FRAME();
 }
 
+APART static int query(int database) {
+    char byte = 0;
+    return write(database, &byte, 1) == 1 && read(database, &byte, 1) == 1;
+}
+
+APART static void handle_request(int database) {
+    compute(3);
+    query(database);
+    compute(3);
+    KEEP_FRAME();
+}
+
+static void ask_a_database(void) {
+    int links[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, links);
+    if (fork() == 0) {
+        close(links[0]);
+        for (char byte; read(links[1], &byte, 1) == 1 && usleep(5000) == 0 &&
+                        write(links[1], &byte, 1) == 1;) {
+        }
+        _exit(0);
+    }
+    for (int i = 0; i < JOBS; i++)
+        handle_request(links[0]);
+}
+
 int main(int argc, char **argv) {
     pthread_t threads[2];
     kind = *argv[argc - 1];
-    if (kind == 'n') {
-        nap();
+    if (kind == 'n' || kind == 'a') {
+        (kind == 'n' ? nap : ask_a_database)();
         return 0;
     }
     sem_init(&jobs, 0, 0);

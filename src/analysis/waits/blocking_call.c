@@ -77,6 +77,15 @@ static bool is_inside_gl(const struct trace *trace, uint32_t stack) {
     return false;
 }
 
+static uint32_t skip_language_library(const struct trace *trace, uint32_t stack) {
+    static const char plumbing[] = "std::* <std::* core::* __gthread* *PyThread_acquire_lock*";
+    for (const struct trace_stack *frame = trace_stack(trace, stack); frame->id;
+         frame = trace_stack(trace, frame->caller))
+        if (!glob_list_matches(plumbing, function_of(trace, frame)))
+            return MATCHES_ANY(module_of(trace, frame), system_modules) ? stack : frame->id;
+    return stack;
+}
+
 static void read_callers(const struct trace *trace, struct blocking_call *call) {
     bool may_be_any_lock = call->awaited != AWAITS_OTHER && call->awaited != AWAITS_INPUT &&
                            call->awaited != AWAITS_CALLER && call->awaited != AWAITS_END;
@@ -88,11 +97,14 @@ static void read_callers(const struct trace *trace, struct blocking_call *call) 
             return;
         const char *function = walk.symbol->function, *kind = lock_kind_taken_by(function);
         if (kind && call->awaited != AWAITS_OTHER) {
-            *call = (struct blocking_call){call->name, call->caller, AWAITS_LOCK, kind, stack};
+            *call =
+                (struct blocking_call){call->name, call->caller, AWAITS_LOCK, kind, true, stack};
             return;
         }
-        if (call->awaited == AWAITS_FUTEX && depth < WRAPPING_FRAMES &&
-            glob_list_matches("*::Condvar*::wait* *thread*::park* *CondVar*Wait*", function))
+        if ((call->awaited == AWAITS_FUTEX || call->awaited == AWAITS_SEMAPHORE) &&
+            depth < WRAPPING_FRAMES &&
+            glob_list_matches("*::Condvar*::wait* *thread*::park* *CondVar*Wait* _queue[._]*",
+                              function))
             call->awaited = AWAITS_CONDITION;
         else if (may_be_any_lock && depth < NAMING_FRAMES && function_name_says_lock(function))
             call->awaited = AWAITS_LOCK;
@@ -110,15 +122,14 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
         inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
         inner.is_on_disk |= strstr(inner.entered, "io_schedule") != NULL;
     }
-    struct blocking_call call = {inner.entered, frame->id, awaited_by_name(&inner), NULL,
-                                 frame->id};
+    struct blocking_call call = {inner.entered, frame->id, awaited_by_name(&inner),
+                                 .telling_caller = skip_language_library(trace, frame->id)};
     read_callers(trace, &call);
     if (call.awaited == AWAITS_LOCK && !call.purpose)
         call.purpose = "lock";
     else if (inner.is_on_disk)
         call.purpose = "disk";
     else if (call.awaited != AWAITS_LOCK && is_inside_gl(trace, call.caller))
-        call =
-            (struct blocking_call){call.name, call.caller, AWAITS_OTHER, "GL driver", call.caller};
+        call.awaited = AWAITS_OTHER, call.purpose = "GL driver";
     return call;
 }

@@ -21,9 +21,10 @@ struct blocking_call {
     const char *name; // the function of libc, or else of the kernel, that was entered; or NULL
     uint32_t caller;  // the rest of the stack, from the program's own code on; or 0
     enum awaited awaited;
-    // Such as "row lock", if a function's name tells; and the stack from that function on.
-    const char *purpose;
-    uint32_t purpose_stack;
+    const char *purpose; // such as "disk" or "row lock", or NULL
+    bool is_known_lock;  // a well-known function has given the purpose
+    // `caller` without the plumbing: from that function on, or else past the language's library.
+    uint32_t telling_caller;
 };
 
 struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack);

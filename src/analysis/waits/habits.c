@@ -1,6 +1,7 @@
 #include "analysis/waits/habits.h"
 
 #include "analysis/numbering.h"
+#include "analysis/stack_walk.h"
 #include "analysis/sums.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -33,6 +34,8 @@ uint32_t habits_spot_of(struct habits *habits, uint32_t stack) {
             spot.work_between_ns = memory_zeroed(spot.depth + 2, sizeof *spot.work_ns);
             spot.work_ns = memory_zeroed(spot.depth + 2, sizeof *spot.work_ns);
         }
+        if (spot.call.awaited == AWAITS_INPUT && !strstr(spot.call.name, "epoll"))
+            spot.work_around_ns = memory_zeroed(spot.depth + 1, sizeof *spot.work_around_ns);
         ARRAY_PUSH(&habits->spots, spot);
     }
     map_put(&habits->spots_by_stack, stack, number + 1);
@@ -45,10 +48,10 @@ static void add_wait(struct habits *habits, const struct trace_wait *row, struct
     thread->running_ns = max_i64(thread->running_ns - dur_ns, 0);
     if (row->preempted)
         return;
-    add_capped(&thread->blocked_ns, dur_ns);
     thread->events++;
     if (!row->stack)
         return;
+    add_capped(&thread->blocked_ns, dur_ns);
     uint32_t spot = habits_spot_of(habits, row->stack);
     uint64_t key = map_pair_key(spot, row->thread);
     if (!map_get(&habits->habit_numbers, key)) {
@@ -97,6 +100,30 @@ static void choose_telling(const struct habits *habits, struct thread_habits *th
     }
 }
 
+// Where a stack is within its function at that depth: the line, or else the instruction.
+static uint64_t position_at(struct habits *habits, uint32_t stack, uint32_t depth) {
+    uint32_t inner = name_paths_depth(&habits->paths, name_paths_of(&habits->paths, stack)) - depth;
+    struct stack_walk walk = stack_walk_of(habits->paths.trace, stack);
+    do
+        stack = walk.inlined ? stack : walk.rest;
+    while (stack_walk_next(&walk) && inner--);
+    return walk.symbol->line
+               ? walk.symbol->line
+               : trace_location(walk.trace, trace_stack(walk.trace, stack)->location)->offset;
+}
+
+static void add_to_side(struct habits *habits, uint32_t number, const struct trace_sample *sample,
+                        uint32_t depth) {
+    struct spot *spot = &habits->spots.items[number];
+    uint64_t key = map_pair_key(number, sample->stack), side = map_get(&habits->sides, key);
+    if (!side) {
+        side = 1 + (position_at(habits, sample->stack, depth) >=
+                    position_at(habits, spot->call.caller, depth));
+        map_put(&habits->sides, key, side);
+    }
+    add_capped(&spot->work_around_ns[depth][side - 1], sample->weight_ns);
+}
+
 static void add_sample(struct habits *habits, const struct trace_sample *sample) {
     struct thread_habits *thread = &habits->threads[sample->thread];
     thread->events++;
@@ -106,6 +133,8 @@ static void add_sample(struct habits *habits, const struct trace_sample *sample)
         struct spot *spot = &habits->spots.items[habit->spot];
         uint32_t depth = name_paths_common_depth(&habits->paths, spot->path, path);
         add_capped(&spot->work_ns[depth], sample->weight_ns);
+        if (spot->work_around_ns && depth)
+            add_to_side(habits, habit->spot, sample, depth);
         if (sample->time_ns > habit->first_ns && sample->time_ns < habit->last_ns)
             add_capped(&spot->work_between_ns[depth], sample->weight_ns);
     }
@@ -181,6 +210,7 @@ void habits_free(struct habits *habits) {
     ARRAY_EACH (spot, &habits->spots) {
         free(spot->work_between_ns);
         free(spot->work_ns);
+        free(spot->work_around_ns);
     }
     for (size_t id = 0; id < habits->thread_count; id++)
         ARRAY_FREE(&habits->threads[id].habits);
@@ -190,4 +220,5 @@ void habits_free(struct habits *habits) {
     map_free(&habits->spots_by_stack);
     map_free(&habits->spots_by_key);
     map_free(&habits->calls);
+    map_free(&habits->sides);
 }

@@ -19,6 +19,8 @@ struct spot {
     // By depth, the CPU time of its threads in samples that share at least that much of its path:
     // between their first and last wait there, and in all. NULL for a call that awaits no work.
     int64_t *work_between_ns, *work_ns;
+    // Of a wait for input: by depth, the CPU time under that function's earlier and later lines.
+    int64_t (*work_around_ns)[2];
 };
 
 struct habit {
@@ -30,8 +32,9 @@ struct habit {
 
 struct thread_habits {
     ARRAY(struct habit) habits;
-    size_t telling; // so many come first: the longest of those that may await work
-    int64_t blocked_ns, running_ns;
+    size_t telling;     // so many come first: the longest of those that may await work
+    int64_t blocked_ns; // in waits that have a stack
+    int64_t running_ns;
     uint64_t events; // blocking waits and samples
     bool has_marks;  // zones or fibers
 };
@@ -39,7 +42,7 @@ struct thread_habits {
 struct habits {
     struct name_paths paths;
     ARRAY(struct spot) spots;
-    struct map spots_by_stack, spots_by_key, calls, habit_numbers;
+    struct map spots_by_stack, spots_by_key, calls, habit_numbers, sides;
     struct thread_habits *threads; // by id
     size_t thread_count;
     uint32_t active_threads;

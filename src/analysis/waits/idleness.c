@@ -3,6 +3,7 @@
 #include "analysis/waits/gl_waits.h"
 #include "analysis/waits/habits.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "trace/zones.h"
 
 enum verdict { NO_EVIDENCE = 1, AWAITS_WORK, HELD_UP };
@@ -60,6 +61,15 @@ static bool is_inside_work(const struct spot *spot) {
     return false;
 }
 
+// A loop that awaits work does so first. A request for a reply comes in the middle of a function.
+static bool is_amid_work(const struct spot *spot) {
+    for (uint32_t depth = 1; spot->work_around_ns && depth <= spot->depth; depth++)
+        if (min_i64(spot->work_around_ns[depth][0], spot->work_around_ns[depth][1]) >
+            spot->work_ns[0] / 4)
+            return true;
+    return false;
+}
+
 // What the waiters hand each other is a lock. A pool's workers do pass a condition's signal on.
 static bool is_passed_among_peers(const struct spot *spot) {
     return spot->call.awaited != AWAITS_CONDITION && spot->woken_by_peers_ns > spot->woken_ns / 2;
@@ -72,7 +82,8 @@ static bool is_held_up(struct habits *habits, const struct thread_habits *thread
         if (&thread->habits.items[i] != habit &&
             is_beneath(habits, habit, &thread->habits.items[i]))
             return true;
-    return is_signalled(spot) && (is_inside_work(spot) || is_passed_among_peers(spot));
+    return is_signalled(spot) ? is_inside_work(spot) || is_passed_among_peers(spot)
+                              : is_amid_work(spot);
 }
 
 // Work comes from another kind of thread.

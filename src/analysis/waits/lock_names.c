@@ -41,6 +41,9 @@ static bool is_lock_word(const char *word, size_t length) {
 }
 
 bool function_name_says_lock(const char *function) {
+    // CPython builds its queues, events and joins of the same.
+    if (glob_list_matches("*PyThread_acquire_lock* _PyMutex_LockTimed", function))
+        return false;
     bool says_lock = false;
     int nesting = 0;
     for (const char *at = function; *at;) {

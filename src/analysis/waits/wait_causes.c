@@ -14,8 +14,8 @@ static uint64_t key_of(const struct trace *trace, struct map *names,
                        const struct blocking_call *call) {
     size_t count;
     const struct trace_symbol *symbols =
-        trace_symbols(trace, trace_stack(trace, call->caller)->location, &count);
-    if (call->purpose_stack != call->caller)
+        trace_symbols(trace, trace_stack(trace, call->telling_caller)->location, &count);
+    if (call->is_known_lock)
         return map_pair_key(number_name(names, call->purpose), UINT32_MAX);
     return map_pair_key(number_name(names, call->name),
                         number_name(names, symbols[count - 1].function));
@@ -31,7 +31,7 @@ static struct wait_causes gather(const struct trace *trace, const struct wait_pr
     struct wait_causes causes = {0};
     struct map names = {0}, numbers = {0};
     ARRAY_EACH (place, &profile->places) {
-        if (place->is_idle || !place->longest_stack || (only_locks && !may_be_lock(&place->call)))
+        if (place->is_idle || (only_locks && !may_be_lock(&place->call)))
             continue;
         uint32_t number = number_key(&numbers, key_of(trace, &names, &place->call));
         ARRAY_EXTEND(&causes, (size_t)number + 1);
@@ -40,7 +40,7 @@ static struct wait_causes gather(const struct trace *trace, const struct wait_pr
         cost_add(&causes.items[number].cost, place->cost);
         causes.items[number].longest_ns =
             max_i64(causes.items[number].longest_ns, place->longest_ns);
-        add_capped(&causes.total_ns, place->cost.weight);
+        add_capped(&causes.total_ns, place->longest_stack ? place->cost.weight : 0);
     }
     map_free(&names);
     map_free(&numbers);

@@ -1,4 +1,4 @@
-// The blocked time that has a stack, in a few rows: by what it waits for, if that is known, and by
+// The blocked time in a few rows: by what it waits for, if that is known, and by
 // the call and the function that made it.
 #pragma once
 
@@ -13,7 +13,7 @@ struct wait_cause {
 struct wait_causes {
     struct wait_cause *items; // the most time first; release with ARRAY_FREE()
     size_t count, capacity;
-    int64_t total_ns;
+    int64_t total_ns; // of those that have a stack
 };
 
 struct wait_causes wait_causes_of(const struct trace *trace, const struct wait_profile *profile);

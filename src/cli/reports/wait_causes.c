@@ -5,11 +5,12 @@
 
 enum { USUAL_CAUSES = 5 };
 
-// From the function that tells the purpose on, as those inside it are plumbing.
 const char *text_of_blocking_call(struct report *report, const struct blocking_call *call) {
-    bool is_folded = call->purpose_stack != call->caller && document_is_text(report->out);
-    return is_folded ? text_of_callers(report, NULL, call->purpose_stack)
-                     : text_of_callers(report, call->name, call->caller);
+    if (call->telling_caller == call->caller || !document_is_text(report->out))
+        return text_of_callers(report, call->name, call->caller);
+    bool has_call = call->name && !call->is_known_lock;
+    return text_of_callers(report, has_call ? text_of(report, "%s < …", call->name) : NULL,
+                           call->telling_caller);
 }
 
 void put_wait_causes(struct report *report, const char *key, const struct wait_causes *causes,
@@ -30,7 +31,8 @@ void put_wait_causes(struct report *report, const char *key, const struct wait_c
         struct value share = value_share(cause->cost.weight, all_ns);
         PUT_ROW(report, share, share, value_integer(cause->cost.weight),
                 value_count(cause->cost.count), value_integer(cause->longest_ns),
-                value_text(cause->call.purpose),
+                value_text(cause->call.name || cause->call.caller ? cause->call.purpose
+                                                                  : "unknown, maybe idle"),
                 value_text(text_of_blocking_call(report, &cause->call)));
     }
     document_end_table(report->out);
@@ -49,7 +51,7 @@ void put_waits_summary(struct report *report) {
     if (has_wait_stacks(report->trace))
         profile = wait_profile_compute(report->trace, &report->filter);
     struct wait_causes causes = wait_causes_of(report->trace, &profile);
-    if (causes.total_ns < profile.total.running_ns / 10)
+    if (causes.total_ns <= profile.total.running_ns / 10)
         causes.count = 0;
     if (causes.count)
         document_heading(report->out, TONE_STRONG, "Blocked", "%s, against %s running and %s idle",

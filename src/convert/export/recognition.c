@@ -21,9 +21,10 @@ static bool is_pprof(const char *start) {
     return starts_with(start, "\x0a\x04\x08\x01\x10\x02");
 }
 
+// Any list of names and numbers would do but for the separator of frames.
 static bool is_folded(char *start) {
     char *end = strrchr(start, '\n');
-    if (!end)
+    if (!end || !strchr(start, ';'))
         return false;
     *end = '\0';
     while (start)

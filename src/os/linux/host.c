@@ -95,3 +95,12 @@ bool host_is_same_file(const char *first, const char *second) {
 void host_survive_file_limit(void) {
     signal(SIGXFSZ, SIG_IGN);
 }
+
+void host_end_as_interrupted(void) {
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+    pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
+}

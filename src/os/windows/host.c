@@ -99,3 +99,6 @@ bool host_is_same_file(const char *first, const char *second) {
 
 // A quota is such an error already.
 void host_survive_file_limit(void) {}
+
+// The exit status says so already.
+void host_end_as_interrupted(void) {}

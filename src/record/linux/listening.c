@@ -51,6 +51,7 @@ static void reap(struct session *session) {
 static void pass_on(struct session *session, const struct signalfd_siginfo *signal) {
     pid_t program = session->first_has_ended ? 0 : session->subject->child.pid;
     bool was_for_group = witness_has(&session->subject->witness, signal);
+    session->subject->group_was_interrupted |= signal->ssi_signo == SIGINT && was_for_group;
     session->is_asked_to_end |= signal_asks_to_end(signal);
     if (signal->ssi_signo == SIGUSR1 && session->flight)
         flight_save_for_user(session->flight, clock_now_ns(&session->clock));

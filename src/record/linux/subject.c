@@ -156,6 +156,9 @@ void subject_close(struct session *session) {
 }
 
 void subject_finish(struct session *session) {
+    session->result->was_interrupted = session->subject->group_was_interrupted &&
+                                       session->result->was_killed &&
+                                       session->result->exit_status % 128 == SIGINT;
     attaching_finish(session);
     ARRAY_FREE(&session->subject->inherited);
     witness_stop(&session->subject->witness);

@@ -14,7 +14,7 @@ struct subject {
     struct preload preload;
     struct inheritance inheritance;
     struct child child;
-    bool child_is_held;
+    bool child_is_held, group_was_interrupted;
     bool takes_call_stacks; // in the program, as the kernel will not
     int64_t cpu_before_ns;  // what the kernel had counted at the start
     struct tids inherited;  // children of the shell that became weft, as for `-o >(gzip)`
