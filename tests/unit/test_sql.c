@@ -69,9 +69,9 @@ static void tables_hold_what_was_written(void **state) {
     expect(trace, "SELECT * FROM threads",
            "1|1|1001|main|0|200|0|NULL;2|2|1002|victim|0|200|0|NULL;");
     expect(trace, "SELECT * FROM zones ORDER BY start_ns",
-           "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL|NULL;"
-           "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL|NULL;"
-           "2|outer|150|50|50|0|0|NULL|NULL|app.c|1|200|NULL|NULL;");
+           "1|outer|10|90|60|0|1|NULL|NULL|app.c|1|100|NULL|NULL|0;"
+           "1|inner|20|30|30|1|1|note|0|app.c|2|50|NULL|NULL|0;"
+           "2|outer|150|50|50|0|0|NULL|NULL|app.c|1|200|NULL|NULL|0;");
     expect(trace, "SELECT * FROM frames", "outer|1|10|20|1|1;outer|2|30|60|1|1;");
     expect(trace, "SELECT number FROM frames WHERE start_ns >= 30", "2;");
     expect(trace, "SELECT * FROM counters", "inner|30|2.5|1;");
