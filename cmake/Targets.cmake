@@ -1,9 +1,10 @@
 # How the two kinds of code are compiled: the tool's, and what runs inside the profiled program.
+# Each sees the headers of its own folder and of src/common, and not the other's.
 
 string(TOLOWER "${CMAKE_SYSTEM_NAME}" WEFT_OS)
 string(REPLACE AMD64 x86_64 WEFT_ARCH "${CMAKE_SYSTEM_PROCESSOR}")
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS} OR
-   NOT EXISTS ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH})
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/src/common/os/${WEFT_OS} OR
+   NOT EXISTS ${PROJECT_SOURCE_DIR}/src/common/arch/${WEFT_ARCH})
     message(FATAL_ERROR "weft has no port for ${WEFT_OS} on ${WEFT_ARCH}")
 endif()
 
@@ -12,14 +13,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-include(${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS}/settings.cmake)
+include(${PROJECT_SOURCE_DIR}/src/common/os/${WEFT_OS}/settings.cmake)
 
 function(weft_common_settings target)
     set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE WEFT_VERSION="${PROJECT_VERSION}")
     target_include_directories(${target} PRIVATE
-        ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/arch/${WEFT_ARCH}
-        ${PROJECT_SOURCE_DIR}/src/os/${WEFT_OS} ${PROJECT_SOURCE_DIR}/include)
+        ${PROJECT_SOURCE_DIR}/src/common ${PROJECT_SOURCE_DIR}/src/common/arch/${WEFT_ARCH}
+        ${PROJECT_SOURCE_DIR}/src/common/os/${WEFT_OS} ${PROJECT_SOURCE_DIR}/include)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
         $<$<BOOL:${WEFT_WERROR}>:-Werror>)
@@ -27,6 +28,7 @@ endfunction()
 
 function(weft_tool_settings target)
     weft_common_settings(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/tool)
     target_compile_options(${target} PRIVATE ${WEFT_TOOL_FLAGS})
     if(WEFT_SANITIZE)
         set(flags -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -44,6 +46,7 @@ endfunction()
 # Code for the inside of the program may need nothing but libc, not even a sanitizer's library.
 function(weft_in_program_settings target)
     weft_common_settings(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/inprocess)
     set_target_properties(${target} PROPERTIES
         POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_compile_options(${target} PRIVATE

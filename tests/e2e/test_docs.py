@@ -81,7 +81,7 @@ def test_every_command_and_option_is_documented(weft):
 def test_commands_and_options_that_are_named_exist(weft):
     options = options_by_command(weft)
     # From the source, since the help of one system lacks the options of another.
-    known = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", ', text_of("src/cli/**/*.c"))}
+    known = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", ', text_of("src/tool/cli/**/*.c"))}
     of_other_systems = known - set().union(*options.values())
     reports = listed(weft.run("help", "report").stdout)
     lines = inline_code() + "".join(FENCED.findall(ALL_TEXT)).splitlines()
@@ -126,7 +126,7 @@ def test_macros_and_variables_are_those_of_the_source():
 
 
 def test_every_route_is_documented():
-    routes = set(re.findall(r'\{"(\w+)", route_', text_of("src/server/routes.c")))
+    routes = set(re.findall(r'\{"(\w+)", route_', text_of("src/tool/server/routes.c")))
     documented = re.findall(r"^\| (`.*?) \|", page("viewer.md").partition("## Routes")[2],
                             re.MULTILINE)
     assert routes | {"version"} == set(re.findall(r"\w+", " ".join(documented)))

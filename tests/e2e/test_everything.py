@@ -162,8 +162,8 @@ def compilations(trace):
 @needs("make")
 def test_make_of_a_few_of_these_sources(weft):
     objects = [weft.folder / f"{name}.o" for name in ("array", "error", "memory")]
-    command = ["make", "-j", "-B", f"VPATH={ROOT}/src/base", "CC=/usr/bin/gcc",
-               f"CFLAGS=-O2 -D_GNU_SOURCE -I{ROOT}/src", *(path.name for path in objects)]
+    command = ["make", "-j", "-B", f"VPATH={ROOT}/src/tool/base", "CC=/usr/bin/gcc",
+               f"CFLAGS=-O2 -D_GNU_SOURCE -I{ROOT}/src/tool", *(path.name for path in objects)]
     plain = run(command, cwd=weft.folder, env={"MAKEFLAGS": ""})
     expected = digests(objects)
     trace = weft.record(*command, options=EVERY_CALL, env={"MAKEFLAGS": ""})

@@ -35,7 +35,7 @@ def test_hooks_have_the_versions_of_the_installed_libraries(weft, compiler="gcc"
              for name, versions in definitions(path).items() if name in hidden]
     assert len(hooks) > 100
     for file, name, versions in hooks:
-        where = f"{name} of {file}: see src/hooks/linux/versions.cmake"
+        where = f"{name} of {file}: see src/inprocess/hooks/linux/versions.cmake"
         assert len(set(versions.values())) == len(set(hidden[name].values())), where
         assert set(versions) in ({""}, set(hidden[name])), where
 

@@ -196,5 +196,5 @@ def test_the_live_viewer_ends_with_its_recorder(weft, trace):
 def test_the_build_goes_on_without_node_or_network(weft, setting, cause):
     result = run(["cmake", "-S", ROOT, "-B", weft.folder, "-G", "Ninja", f"-D{setting}"])
     assert "weft view will not work" in result.stderr
-    run(["ninja", "-C", weft.folder, "src/server/CMakeFiles/weft_server.dir/assets.c.o"])
+    run(["ninja", "-C", weft.folder, "src/tool/server/CMakeFiles/weft_server.dir/assets.c.o"])
     assert cause in (weft.folder / "src" / "server" / "assets.c").read_text()

@@ -2,7 +2,7 @@
 
 # The unwinder again, since the copy for the inside of programs cannot have AddressSanitizer.
 get_target_property(unwinder weft_unwind SOURCES)
-list(TRANSFORM unwinder PREPEND ${PROJECT_SOURCE_DIR}/src/unwind/ REGEX "^[^/]")
+list(TRANSFORM unwinder PREPEND ${PROJECT_SOURCE_DIR}/src/common/unwind/ REGEX "^[^/]")
 weft_tool_library(weft_fuzzing asking.c support.c ${unwinder})
 target_link_libraries(weft_fuzzing PUBLIC weft_commands PRIVATE PkgConfig::yajl)
 target_compile_definitions(weft_fuzzing PUBLIC

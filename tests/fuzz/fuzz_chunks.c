@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "record/drain/drain.h"
 #include "record/function_filter.h"
-#include "record/stacks.h"
+#include "record/stacks/stacks.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -81,9 +81,9 @@ static void start_thread(struct program *program, uint32_t index, uint64_t trait
         {program->ticks, image + 1, image, pid, FIRST_PID, traits & 8 ? 0 : pid, traits / 16 % 32},
         program->ticks,
         pid + index};
-    slot->lifeline = (struct os_lifeline){0};
+    slot->liveness_lock = (struct os_liveness_lock){0};
     for (uint32_t own = WIRE_OWN_CHUNK; own < WIRE_OWN_CHUNK + 2; own++)
-        wire_stock(shared.memory, wire_chunk(shared.memory, &shared.settings, index, own), 1);
+        wire_reset_chunk(shared.memory, wire_chunk(shared.memory, &shared.settings, index, own), 1);
     program->threads[index] = (struct thread){.index = index};
     __atomic_store_n(&slot->signature, wire_signature(&slot->identity), __ATOMIC_RELEASE);
     __atomic_fetch_or(shared.memory->taken_slots, 1u << index, __ATOMIC_RELEASE);
@@ -98,10 +98,10 @@ static void switch_thread(struct program *program) {
 }
 
 static void end_thread(struct program *program) {
-    struct os_lifeline cut = {0};
-    os_lifeline_hold(&cut);
-    os_lifeline_cut(&cut);
-    shared.memory->slots[program->thread->index].lifeline = cut;
+    struct os_liveness_lock cut = {0};
+    os_liveness_lock_hold(&cut);
+    os_liveness_lock_cut(&cut);
+    shared.memory->slots[program->thread->index].liveness_lock = cut;
 }
 
 static uint32_t read_site(struct program *program) {

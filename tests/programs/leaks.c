@@ -15,6 +15,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the leaks are the point
 #define APART __attribute__((noipa)) static
 
 static void *volatile kept[16], *volatile passing;
@@ -212,3 +213,4 @@ int main(int argc, char **argv) {
     end_by(argv[argc - 1]);
     leave_in_dead_frames(3);
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)

@@ -13,5 +13,6 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # The runtime's library hides all names but its API.
-file(GLOB format_sources ${PROJECT_SOURCE_DIR}/src/runtime/format/*.c)
-target_sources(test_format PRIVATE ${format_sources} ${PROJECT_SOURCE_DIR}/src/runtime/scratch.c)
+file(GLOB format_sources ${PROJECT_SOURCE_DIR}/src/inprocess/runtime/format/*.c)
+target_sources(test_format PRIVATE ${format_sources} ${PROJECT_SOURCE_DIR}/src/inprocess/runtime/scratch.c)
+target_include_directories(test_format PRIVATE ${PROJECT_SOURCE_DIR}/src/inprocess)

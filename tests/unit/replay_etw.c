@@ -5,8 +5,8 @@
 #include "base/numbers.h"
 #include "record/drain/clock.h"
 #include "record/etw/translator.h"
-#include "record/stacks.h"
-#include "record/tasks.h"
+#include "record/stacks/stacks.h"
+#include "record/tasks/tasks.h"
 
 #define TICKS_PER_SECOND 10000000
 #define ORIGIN_NS (1000 * NS_PER_S)

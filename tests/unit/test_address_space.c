@@ -1,7 +1,7 @@
 // Compares address spaces and range indexes with simple models.
 #include "unit.h"
 
-#include "record/address_space.h"
+#include "record/stacks/address_space.h"
 
 #include <string.h>
 

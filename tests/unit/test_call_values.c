@@ -1,6 +1,6 @@
 // The numbers in the arguments of calls come back as they were, and hold no NUL.
-#include "base/call_values.h"
 #include "unit.h"
+#include "wire/call_values.h"
 
 #include <string.h>
 

@@ -2,10 +2,10 @@
 #include "sketch.h"
 
 #include "base/numbers.h"
-#include "record/cpu_account.h"
 #include "record/drain/clock.h"
-#include "record/tasks/book.h"
-#include "record/tasks/sightings.h"
+#include "record/sampling/cpu_account.h"
+#include "record/tasks/observed_threads.h"
+#include "record/tasks/registry.h"
 
 enum { TICKS = 20000 };
 #define PERIOD_NS NS_PER_MS
@@ -23,7 +23,7 @@ static struct outcome sample(unsigned percent_running, unsigned periods_per_look
     uint32_t thread = sketch_thread(&sketch, "main");
     sketch_call(&sketch, 0, "often", NULL);
     sketch_call(&sketch, 0, "seldom", NULL);
-    struct cpu_ledger ledger = {sketch.writer, PERIOD_NS, .clock_step_ns = step_ns};
+    struct cpu_totals totals = {sketch.writer, PERIOD_NS, .clock_step_ns = step_ns};
     struct cpu_account account = {0};
     struct outcome outcome = {0};
     uint64_t random = 1;
@@ -34,20 +34,20 @@ static struct outcome sample(unsigned percent_running, unsigned periods_per_look
         struct trace_sample look = {tick * PERIOD_NS, thread,
                                     .stack = 1 + !random_below(&random, 4)};
         if (random_below(&random, 100) < percent_running)
-            cpu_account_add_look(&ledger, &account, &look);
+            cpu_account_add_look(&totals, &account, &look);
         int64_t clock_ns = outcome.cpu_ns - (step_ns ? outcome.cpu_ns % step_ns : 0);
         if (clock_ns > credited_ns)
-            cpu_account_credit(&ledger, &account, clock_ns - credited_ns);
+            cpu_account_credit(&totals, &account, clock_ns - credited_ns);
         credited_ns = clock_ns;
     }
-    cpu_account_close(&ledger, &account);
-    cpu_ledger_note_shortfalls(&ledger);
+    cpu_account_close(&totals, &account);
+    cpu_totals_note_shortfalls(&totals);
     outcome.trace = sketch_finish(&sketch, TICKS * PERIOD_NS);
     struct trace_rows *rows = trace_rows_open(outcome.trace, TRACE_SAMPLES, &TRACE_EVERYTHING);
     for (const struct trace_sample *row; (row = trace_rows_next(rows)); outcome.samples++)
         outcome.weights_ns[row->stack - 1] += row->weight_ns;
     trace_rows_close(rows);
-    outcome.unseen_ns = ledger.unseen_ns;
+    outcome.unseen_ns = totals.unseen_ns;
     outcome.note = trace_info(outcome.trace, "note", 0);
     return outcome;
 }
@@ -79,38 +79,38 @@ static void a_rate_that_is_not_reached_is_noted(void **state) {
 static void time_that_no_look_found_is_noted_and_not_charged_to_the_next(void **state) {
     (void)state;
     struct sketch sketch = sketch_start();
-    struct cpu_ledger ledger = {.writer = sketch.writer, .period_ns = PERIOD_NS};
+    struct cpu_totals totals = {.writer = sketch.writer, .period_ns = PERIOD_NS};
     struct cpu_account account = {0};
-    cpu_account_credit(&ledger, &account, NS_PER_S);
-    cpu_account_add_look(&ledger, &account,
+    cpu_account_credit(&totals, &account, NS_PER_S);
+    cpu_account_add_look(&totals, &account,
                          &(struct trace_sample){.thread = sketch_thread(&sketch, "main")});
-    cpu_account_close(&ledger, &account);
-    cpu_ledger_note_shortfalls(&ledger);
-    assert_int_equal(ledger.sampled_ns, 8 * PERIOD_NS);
+    cpu_account_close(&totals, &account);
+    cpu_totals_note_shortfalls(&totals);
+    assert_int_equal(totals.sampled_ns, 8 * PERIOD_NS);
     struct trace *trace = sketch_finish(&sketch, NS_PER_S);
     assert_non_null(strstr(trace_info(trace, "note", 0), "has no samples"));
     trace_close(trace);
 }
 
-static void a_sighting_finds_its_own_thread_among_those_with_one_tid(void **state) {
+static void a_observed_thread_finds_its_own_thread_among_those_with_one_tid(void **state) {
     (void)state;
     struct sketch sketch = sketch_start();
     struct tick_clock clock = {0};
     struct tasks *tasks = tasks_create(sketch.writer, &clock);
     struct task_id task = {100, 200};
-    struct process *process = book_fork(tasks, NULL, task.pid, true, 0);
+    struct process *process = registry_fork(tasks, NULL, task.pid, true, 0);
     // The runtime's accounts, which start at each thread's first event.
     uint32_t ids[3];
     for (int i = 0; i < 3; i++) {
-        struct thread *thread = book_add_thread(tasks, process, task.tid, true, 100 * i + 20);
-        book_end_thread(tasks, thread, 100 * i + 50);
+        struct thread *thread = registry_add_thread(tasks, process, task.tid, true, 100 * i + 20);
+        registry_end_thread(tasks, thread, 100 * i + 50);
         ids[i] = thread->row.id;
     }
-    assert_int_equal(sighting_started(tasks, task, 110), ids[1]);
-    assert_int_equal(sighting_started(tasks, task, 210), ids[2]);
-    uint32_t unmarked = sighting_started(tasks, task, 310);
+    assert_int_equal(observed_thread_started(tasks, task, 110), ids[1]);
+    assert_int_equal(observed_thread_started(tasks, task, 210), ids[2]);
+    uint32_t unmarked = observed_thread_started(tasks, task, 310);
     assert_int_equal(unmarked, ids[2] + 1);
-    sighting_ended(tasks, unmarked, 350);
+    observed_thread_ended(tasks, unmarked, 350);
     tasks_destroy(tasks);
     struct trace *trace = sketch_finish(&sketch, 400);
     assert_int_equal(trace_thread(trace, ids[1])->start_ns, 110);
@@ -124,7 +124,7 @@ int main(void) {
         cmocka_unit_test(weights_add_up_to_the_cpu_time_in_the_true_shares),
         cmocka_unit_test(a_rate_that_is_not_reached_is_noted),
         cmocka_unit_test(time_that_no_look_found_is_noted_and_not_charged_to_the_next),
-        cmocka_unit_test(a_sighting_finds_its_own_thread_among_those_with_one_tid),
+        cmocka_unit_test(a_observed_thread_finds_its_own_thread_among_those_with_one_tid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,11 @@
-// The book of processes and threads, told of them in an order that only a busy machine brings
+// The registry of processes and threads, told of them in an order that only a busy machine brings
 // about.
 #include "sketch.h"
 
 #include "base/numbers.h"
 #include "record/drain/clock.h"
 #include "record/drain/heaps.h"
-#include "record/tasks/hearsay.h"
+#include "record/tasks/deferred_events.h"
 #include "trace/heap.h"
 
 static void an_end_that_is_learnt_first_cuts_no_thread_short(void **state) {
@@ -17,8 +17,9 @@ static void an_end_that_is_learnt_first_cuts_no_thread_short(void **state) {
     struct task_id first = {PID, PID};
     tasks_launched(tasks, PID, "app", (char *[]){"app", NULL}, 0);
     tasks_execed(tasks, PID, "app", 1);
-    hearsay_add(tasks,
-                &(struct hearsay){.kind = HEARSAY_ENDED, .time_ns = REAPED_NS, .subject = PID});
+    deferred_event_add(
+        tasks,
+        &(struct deferred_event){.kind = DEFERRED_EVENT_ENDED, .time_ns = REAPED_NS, .about = PID});
     tasks_settle(tasks, 10 * NS_PER_S);
     for (uint32_t i = 1; i <= THREADS; i++) {
         tasks_forked(tasks, first, (struct task_id){PID, PID + i}, 100 * i);

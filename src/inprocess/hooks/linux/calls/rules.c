@@ -1,0 +1,125 @@
+#include "hooks/linux/calls/rules.h"
+
+#include "patterns/glob.h"
+
+// They return twice or on another stack, do not follow the calling convention, or would show the
+// program a trampoline. The last would only put all of the main thread's calls inside one.
+#define UNTOUCHED                                                                                     \
+    "setjmp _setjmp sigsetjmp __sigsetjmp vfork __vfork clone __clone getcontext setcontext "         \
+    "swapcontext makecontext backtrace _Unwind_* unw_* _U*_getcontext __tls_get_addr mcount _mcount " \
+    "__fentry__ __morestack* __cyg_profile_* __gmon_start__ __sanitizer_* __?san_* __?*san_handle_* " \
+    "weft_* dl_iterate_phdr __libc_start_main"
+
+static const struct role_of_names loader_roles[] = {
+    {ROLE_LOOKUP, "dlsym dlvsym"},
+    {ROLE_KNOWS_CALLER, "dlopen dlmopen"},
+    {ROLE_DESCRIBE, "dladdr dladdr1"},
+    {ROLE_CATCH, "__cxa_begin_catch"},
+    {ROLE_NONE, "*"},
+};
+
+// Most names fail at the first letter, which saves the search.
+static enum role loader_role(const char *name) {
+    return name[0] == 'd' || (name[0] == '_' && name[1] == '_') ? role_in(loader_roles, name)
+                                                                : ROLE_NONE;
+}
+
+static bool names(const struct wire_call_rule *rule, const char *name) {
+    return glob_matches(rule->name, name, strlen(name));
+}
+
+// "libz" is enough for libz.so.1.
+static bool is_library(const char *pattern, const char *file) {
+    const char *suffix = strstr(file, ".so");
+    return !*pattern || glob_matches(pattern, file, strlen(file)) ||
+           (suffix && glob_matches(pattern, file, (size_t)(suffix - file)));
+}
+
+#define EACH_RULE(rule)                                                                            \
+    for (const struct wire_call_rule *rule = calls.request.rules; /* NOLINT: it is declared */     \
+         (rule) < calls.request.rules + calls.request.rule_count; (rule)++)
+
+bool rules_may_want(const char *name) {
+    if (gl_rules_want(name) || loader_role(name))
+        return true;
+    EACH_RULE(rule) {
+        if (!rule->excludes && names(rule, name))
+            return true;
+    }
+    return false;
+}
+
+static uint8_t *match_of(const struct wire_call_rule *rule) {
+    return &calls.services.shared->matched[rule - calls.request.rules];
+}
+
+// A NULL caller may be any.
+static bool covers(const struct wire_call_rule *rule, const char *name, const char *caller,
+                   const char *callee) {
+    return names(rule, name) && is_library(rule->callee, callee) &&
+           (!caller || is_library(rule->caller, caller));
+}
+
+static void note_unhookable(const char *name, const char *caller, const char *callee) {
+    EACH_RULE(rule) {
+        if (covers(rule, name, caller, callee) && (caller || !*rule->caller))
+            __atomic_compare_exchange_n(match_of(rule), &(uint8_t){WIRE_UNMATCHED},
+                                        WIRE_MATCHED_UNHOOKABLE, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+    }
+}
+
+// With a NULL caller, only the rules that hold for all callers can exclude.
+static void apply_rules(struct verdict *verdict, const char *name, const char *caller,
+                        const char *callee) {
+    bool is_excluded = false;
+    EACH_RULE(rule) {
+        if (!covers(rule, name, caller, callee))
+            continue;
+        bool is_certain = caller || !*rule->caller;
+        if (is_certain && *match_of(rule) != WIRE_MATCHED)
+            *match_of(rule) = WIRE_MATCHED;
+        verdict->checks_caller |= !is_certain;
+        verdict->is_recorded |= !rule->excludes;
+        is_excluded |= rule->excludes && is_certain;
+        if (*rule->signature)
+            verdict->signature = rule->signature;
+    }
+    verdict->is_recorded &= !is_excluded;
+}
+
+// A program's own function of a GL name is not GL: the call that it passes on is.
+static bool implements_gl(const struct loaded *module) {
+    return module && (module->is_gl ||
+                      (loaded_export(module, "eglInitialize") && loaded_export(module, "glClear")));
+}
+
+struct verdict rules_judge(const char *name, const struct loaded *caller,
+                           const struct loaded *callee) {
+    struct verdict verdict = {.role = loader_role(name)};
+    const char *caller_name = caller ? caller->name : NULL,
+               *callee_name = callee ? callee->name : "";
+    if ((verdict.role && verdict.role != ROLE_CATCH) || glob_list_matches(UNTOUCHED, name)) {
+        note_unhookable(name, caller_name, callee_name);
+        return verdict;
+    }
+    bool has_gl_name = gl_rules_want(name);
+    if (has_gl_name && implements_gl(caller))
+        return (struct verdict){0};
+    if (has_gl_name && (!callee || implements_gl(callee)))
+        verdict = gl_rules_judge(name);
+    else
+        verdict.signature = find_signature(&gl_signatures, name);
+    if (!verdict.signature && callee &&
+        glob_list_matches("libc.so* libm.so* libpthread.so*", callee->name))
+        verdict.signature = find_signature(&libc_signatures, name);
+    apply_rules(&verdict, name, caller_name, callee_name);
+    return verdict;
+}
+
+bool admits_caller(const struct hook *hook, const struct arch_call *call) {
+    struct verdict verdict = {.is_recorded = hook->is_gl};
+    apply_rules(&verdict, hook->name, loaded_name_at(caller_of(call->return_address)),
+                loaded_name_at(hook->own_start ? hook->own_start : hook->target));
+    return verdict.is_recorded;
+}

@@ -1,0 +1,28 @@
+// The allocator that the hooks stand in front of.
+#pragma once
+
+#include "hooks/heap/heap.h"
+
+#pragma GCC visibility push(hidden)
+
+struct allocator {
+    void *(*malloc)(size_t size);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *block, size_t size);
+    void (*free)(void *block);
+};
+
+// allocator.c. At first these lead to replacements, which look the real ones up.
+extern struct allocator allocator;
+extern bool allocator_is_shadowed; // by the executable's, whose frees would go unseen
+void allocator_start(void);
+bool allocator_holds_code(const void *address);
+
+// bypass.c. The first says why allocations of this process go unseen, in two parts.
+void bypass_note(const char *why, const char *name);
+void bypass_look_for_direct_calls(void);
+
+// operators.c: for allocator_start().
+void operators_start(void);
+
+#pragma GCC visibility pop

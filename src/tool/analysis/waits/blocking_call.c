@@ -1,0 +1,135 @@
+#include "analysis/waits/blocking_call.h"
+
+#include "analysis/patterns.h"
+#include "analysis/stack_walk.h"
+#include "analysis/waits/lock_names.h"
+#include "patterns/gl_names.h"
+
+#include <string.h>
+
+enum {
+    WRAPPING_FRAMES = 6, // a language's own wrappers take up to this many
+    NAMING_FRAMES = 3,   // a function further out only has a lock, and does not wait for it
+    LOCK_MANAGER_FRAMES = 12,
+};
+
+static const char *const system_modules[] = {
+    "\\[kernel]", "\\[vdso]", "*/libc.so*", "*/libc-2*", "*/libpthread[.-]*", "*/ld-musl-*",
+};
+
+static const struct {
+    const char *functions;
+    enum awaited awaited;
+} calls[] = {
+    {"*pthread_mutex_*lock* *pthread_rwlock_*lock* mtx_*lock flock lockf* *lll_lock_wait*",
+     AWAITS_LOCK},
+    {"*pthread_cond_*wait* *pthread_barrier_wait cnd_*wait", AWAITS_CONDITION},
+    {"*sem_*wait* semop semtimedop", AWAITS_SEMAPHORE},
+    {"*pthread_*join* thrd_join wait wait3 wait4 wait*id system pclose", AWAITS_END},
+    {"*epoll_*wait* poll ppoll __*poll_chk select pselect recv* __recv_chk msgrcv mq_*receive",
+     AWAITS_INPUT},
+    {"accept accept4 pause sig*wait* sigsuspend", AWAITS_CALLER},
+    {"*sleep", AWAITS_MAYBE_WORK},
+};
+
+// What the frames of the kernel and of libc show.
+struct inner_frames {
+    const char *entered;
+    bool has_kernel, is_on_futex, is_on_disk;
+};
+
+static const char *module_of(const struct trace *trace, const struct trace_stack *frame) {
+    return trace_module(trace, trace_location(trace, frame->location)->module)->path;
+}
+
+static const char *function_of(const struct trace *trace, const struct trace_stack *frame) {
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
+    return symbols[count - 1].function;
+}
+
+static enum awaited awaited_by_name(const struct inner_frames *inner) {
+    const char *name = inner->entered ? inner->entered : "";
+    if (inner->is_on_disk)
+        return AWAITS_OTHER;
+    if (glob_list_matches("read readv __read_chk", name))
+        return inner->has_kernel ? AWAITS_INPUT : AWAITS_MAYBE_WORK;
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (glob_list_matches(calls[i].functions, name))
+            return calls[i].awaited;
+    // Joins and semaphores jump on to functions that a stripped libc does not name.
+    if (inner->is_on_futex)
+        return strstr(name, "+0x") ? AWAITS_SEMAPHORE : AWAITS_FUTEX;
+    return AWAITS_OTHER;
+}
+
+// The driver's own threads have no frame of the program's outside the driver's.
+static bool is_inside_gl(const struct trace *trace, uint32_t stack) {
+    bool has_passed_driver = false;
+    for (const struct trace_stack *frame = trace_stack(trace, stack); frame->id;
+         frame = trace_stack(trace, frame->caller)) {
+        const char *path = module_of(trace, frame), *slash = strrchr(path, '/');
+        if (glob_list_matches(GL_LIBRARIES, slash ? slash + 1 : path))
+            has_passed_driver = true;
+        else if (has_passed_driver && !MATCHES_ANY(path, system_modules))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t skip_language_library(const struct trace *trace, uint32_t stack) {
+    static const char plumbing[] = "std::* <std::* core::* __gthread* *PyThread_acquire_lock*";
+    for (const struct trace_stack *frame = trace_stack(trace, stack); frame->id;
+         frame = trace_stack(trace, frame->caller))
+        if (!glob_list_matches(plumbing, function_of(trace, frame)))
+            return MATCHES_ANY(module_of(trace, frame), system_modules) ? stack : frame->id;
+    return stack;
+}
+
+static void read_callers(const struct trace *trace, struct blocking_call *call) {
+    bool may_be_any_lock = call->awaited != AWAITS_OTHER && call->awaited != AWAITS_INPUT &&
+                           call->awaited != AWAITS_CALLER && call->awaited != AWAITS_END;
+    struct stack_walk walk = stack_walk_of(trace, call->caller);
+    uint32_t stack = call->caller;
+    for (int depth = 0; depth < LOCK_MANAGER_FRAMES; depth++) {
+        stack = walk.inlined ? stack : walk.rest;
+        if (!stack_walk_next(&walk))
+            return;
+        const char *function = walk.symbol->function, *kind = lock_kind_taken_by(function);
+        if (kind && call->awaited != AWAITS_OTHER) {
+            *call =
+                (struct blocking_call){call->name, call->caller, AWAITS_LOCK, kind, true, stack};
+            return;
+        }
+        if ((call->awaited == AWAITS_FUTEX || call->awaited == AWAITS_SEMAPHORE) &&
+            depth < WRAPPING_FRAMES &&
+            glob_list_matches("*::Condvar*::wait* *thread*::park* *CondVar*Wait* _queue[._]*",
+                              function))
+            call->awaited = AWAITS_CONDITION;
+        else if (may_be_any_lock && depth < NAMING_FRAMES && function_name_says_lock(function))
+            call->awaited = AWAITS_LOCK;
+    }
+}
+
+struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack) {
+    const struct trace_stack *frame = trace_stack(trace, stack);
+    struct inner_frames inner = {0};
+    for (; frame->id && MATCHES_ANY(module_of(trace, frame), system_modules);
+         frame = trace_stack(trace, frame->caller)) {
+        inner.entered = function_of(trace, frame);
+        // A kernel without names shows nothing.
+        inner.has_kernel |= strcmp(inner.entered, "schedule") == 0;
+        inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
+        inner.is_on_disk |= strstr(inner.entered, "io_schedule") != NULL;
+    }
+    struct blocking_call call = {inner.entered, frame->id, awaited_by_name(&inner),
+                                 .telling_caller = skip_language_library(trace, frame->id)};
+    read_callers(trace, &call);
+    if (call.awaited == AWAITS_LOCK && !call.purpose)
+        call.purpose = "lock";
+    else if (inner.is_on_disk)
+        call.purpose = "disk";
+    else if (call.awaited != AWAITS_LOCK && is_inside_gl(trace, call.caller))
+        call.awaited = AWAITS_OTHER, call.purpose = "GL driver";
+    return call;
+}

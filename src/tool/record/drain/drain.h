@@ -1,0 +1,36 @@
+// The thread that moves events from the shared memory to the trace.
+#pragma once
+
+#include "record/drain/shared.h"
+#include "record/tasks/tasks.h"
+
+struct drain;
+struct flight;
+struct function_filter;
+struct sampler;
+struct stacks;
+
+struct drain_options {
+    struct shared *shared;
+    struct tick_clock clock;
+    struct trace_writer *writer;
+    struct tasks *tasks;
+    struct stacks *stacks;
+    struct sampled_time *sampled; // or NULL
+    struct sampler *sampler;      // or NULL
+    struct flight *flight;        // or NULL
+    const struct function_filter *functions;
+    bool counts_resident_memory;
+    bool expects_events; // even from a program without marks
+};
+
+struct drain_totals {
+    uint64_t zones;
+    uint64_t functions, functions_kept; // instrumented ones that ran, and that passed the patterns
+};
+
+struct drain *drain_start(const struct drain_options *options, struct error *error);
+// Safe from any thread.
+uint64_t drain_zone_count(const struct drain *drain);
+// Reads all that was written before the call, and frees the drain.
+struct drain_totals drain_finish(struct drain *drain);

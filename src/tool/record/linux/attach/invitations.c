@@ -1,0 +1,146 @@
+#include "record/linux/attach/invitations.h"
+
+#include "base/memory.h"
+#include "record/linux/attach/runtimes.h"
+#include "record/linux/attach/target.h"
+#include "record/linux/procfs.h"
+#include "record/sampling/sampler.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+// A look reads all of a process's mappings, so in a large tree the processes take turns.
+enum { TURNS_AT_A_TIME = 32 };
+
+struct invitee {
+    struct runtimes runtimes;
+    uint64_t start_ticks;
+    int claim; // or -1
+    bool has_had_a_look, is_given_up;
+};
+
+static void dismiss(struct invitee *invitee) {
+    runtimes_withdraw(&invitee->runtimes);
+    if (invitee->claim >= 0)
+        close(invitee->claim);
+    free(invitee);
+}
+
+static void dismiss_all(struct map *invitees) {
+    MAP_EACH (entry, invitees)
+        dismiss((void *)(uintptr_t)entry->value);
+    map_free(invitees);
+}
+
+static struct invitee *new_invitee(const struct invitations *invitations,
+                                   const struct tree_member *process) {
+    struct invitee *invitee = memory_zeroed(1, sizeof *invitee);
+    *invitee =
+        (struct invitee){.runtimes = {.pid = process->pid, .invitation = invitations->invitation},
+                         .start_ticks = process->start_ticks,
+                         .claim = -1};
+    if (invitations->session->options->attach.omits_children)
+        invitee->runtimes.invitation.fields[WIRE_INVITED_PID] = procfs_inner_pid(process->pid);
+    return invitee;
+}
+
+static void match_tree(struct invitations *invitations, const struct process_tree *tree) {
+    struct map present = {0}, *former = &invitations->invitees_by_pid;
+    ARRAY_EACH (member, &tree->members) {
+        struct invitee *invitee = map_get_pointer(former, member->pid);
+        if (invitee && invitee->start_ticks == member->start_ticks)
+            map_remove(former, member->pid);
+        else
+            invitee = new_invitee(invitations, member);
+        map_put(&present, member->pid, (uintptr_t)invitee);
+    }
+    dismiss_all(former);
+    *former = present;
+}
+
+// A filter may kill the process at the system calls with which it joins. A child that was forked
+// with the invitation needs none.
+static const char *obstacle_of(const struct invitations *invitations, struct invitee *invitee) {
+    uint32_t pid = invitee->runtimes.pid;
+    if (invitee->claim < 0 && (invitee->claim = target_claim(pid)) < 0)
+        return errno == EWOULDBLOCK ? "another recorder has them"
+               : errno == EMFILE    ? "weft has run out of open files: raise `ulimit -n`"
+                                    : NULL;
+    if (invitee->runtimes.lacks_invitation && !invitations->session->options->ignores_seccomp &&
+        target_has_own_filter(pid))
+        return "its seccomp filter might end it as it joins; --ignore-seccomp takes that risk";
+    return NULL;
+}
+
+const char *invitations_obstacle(struct invitations *invitations, const struct process_tree *tree) {
+    const char *obstacle = "it does not link weft";
+    match_tree(invitations, tree);
+    ARRAY_EACH (member, &tree->members) {
+        struct invitee *invitee = map_get_pointer(&invitations->invitees_by_pid, member->pid);
+        if (obstacle && runtimes_find(&invitee->runtimes))
+            obstacle = obstacle_of(invitations, invitee);
+    }
+    return obstacle;
+}
+
+// Workers mostly share their reason, so only the first is named.
+static void give_up(struct invitations *invitations, struct invitee *invitee, const char *reason) {
+    invitee->is_given_up = true;
+    ARRAY_EACH (refusal, &invitations->refusals) {
+        if (refusal->reason == reason) {
+            refusal->processes++;
+            return;
+        }
+    }
+    ARRAY_PUSH(&invitations->refusals, (struct refusal){reason, 1});
+    char *line = string_format("no zones of process %u: %s", invitee->runtimes.pid, reason);
+    session_say_and_note(invitations->session, line);
+    free(line);
+}
+
+// Its events must find it in the registry, although it may have no samples or have called exec.
+static void introduce(struct session *session, uint32_t pid) {
+    if (session->sampler)
+        sampler_catch_up(session->sampler);
+    process_tree_announce(session->tasks, pid, session->sampler != NULL,
+                          clock_now_ns(&session->clock));
+}
+
+static void look_at(struct invitations *invitations, struct invitee *invitee) {
+    invitee->has_had_a_look = true;
+    if (invitee->is_given_up || !runtimes_find(&invitee->runtimes))
+        return;
+    const char *reason = obstacle_of(invitations, invitee);
+    if (!reason && invitee->claim >= 0) {
+        if (invitee->runtimes.lacks_invitation)
+            introduce(invitations->session, invitee->runtimes.pid);
+        invitations->has_invited = true;
+        reason = runtimes_invite(&invitee->runtimes);
+    }
+    if (reason)
+        give_up(invitations, invitee, reason);
+}
+
+void invitations_renew(struct invitations *invitations, const struct process_tree *tree) {
+    match_tree(invitations, tree);
+    size_t count = tree->members.count;
+    for (size_t i = 0; i < count; i++) {
+        struct invitee *invitee =
+            map_get_pointer(&invitations->invitees_by_pid, tree->members.items[i].pid);
+        if (!invitee->has_had_a_look || (i + invitations->next_turn) % count < TURNS_AT_A_TIME)
+            look_at(invitations, invitee);
+    }
+    invitations->next_turn += TURNS_AT_A_TIME;
+}
+
+void invitations_withdraw(struct invitations *invitations) {
+    dismiss_all(&invitations->invitees_by_pid);
+    ARRAY_EACH (refusal, &invitations->refusals) {
+        char *line = string_format("no zones of %zu processes in all, for the same reason: %s",
+                                   refusal->processes, refusal->reason);
+        if (refusal->processes > 1)
+            session_say_and_note(invitations->session, line);
+        free(line);
+    }
+    ARRAY_FREE(&invitations->refusals);
+}

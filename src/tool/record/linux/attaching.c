@@ -1,0 +1,108 @@
+// A session's dealings with processes that were running before it.
+#include "base/memory.h"
+#include "record/linux/attach/target.h"
+#include "record/linux/perf/sampler.h"
+#include "record/linux/procfs.h"
+#include "record/linux/tracee_state.h"
+#include "wire/attachment.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+bool attaching_find(struct session *session, struct error *error) {
+    const struct attach_request *request = &session->options->attach;
+    ARRAY_EACH (pid, &request->pids)
+        if (!target_check(*pid, error))
+            return false;
+    session->pid = request->pids.items[0];
+    session->attached_command = procfs_command(session->pid);
+    session->tracee->tree = process_tree_create(request);
+    return session->attached_command || error_set(error, "process %u has ended", session->pid);
+}
+
+static uint32_t first_named_member(const struct session *session) {
+    ARRAY_EACH (member, &session->tracee->tree.members)
+        ARRAY_EACH (pid, &session->options->attach.pids)
+            if (*pid == member->pid)
+                return *pid;
+    return 0;
+}
+
+// The recording lasts until all have ended, so it is enough to wait for one at a time.
+static void await_next(struct session *session) {
+    struct tracee *tracee = session->tracee;
+    uint32_t pid = first_named_member(session);
+    if (!pid && !session->first_has_ended) {
+        session->first_has_ended = true;
+        session->first_ended_ns = clock_now_ns(&session->clock);
+    }
+    session->has_survivors = tracee->tree.members.count;
+    if (!pid && session->has_survivors)
+        pid = tracee->tree.members.items->pid;
+    if (tracee->awaited >= 0)
+        close(tracee->awaited);
+    tracee->awaited = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+}
+
+void attaching_look_after(struct session *session) {
+    struct tracee *tracee = session->tracee;
+    if (!tracee->invitations.session)
+        return;
+    process_tree_refresh(&tracee->tree);
+    invitations_renew(&tracee->invitations, &tracee->tree);
+    await_next(session);
+}
+
+static bool start_without_samples(struct session *session, const struct error *why_unsampled,
+                                  struct error *error) {
+    struct tracee *tracee = session->tracee;
+    process_tree_refresh(&tracee->tree);
+    const char *obstacle = invitations_obstacle(&tracee->invitations, &tracee->tree);
+    if (obstacle)
+        return error_set(error, "nothing to record of process %u: no zones, as %s; and %s",
+                         session->pid, obstacle,
+                         *why_unsampled->message ? why_unsampled->message : "no samples");
+    ARRAY_EACH (member, &tracee->tree.members)
+        process_tree_announce(session->tasks, member->pid, false, clock_now_ns(&session->clock));
+    return true;
+}
+
+static void say_attached(const struct session *session) {
+    size_t count = session->tracee->tree.members.count;
+    if (count > 1)
+        session_notice(session, "attached to %zu processes; Ctrl-C detaches", count);
+    else
+        session_notice(session, "attached to process %u; Ctrl-C detaches", session->pid);
+}
+
+bool attaching_start(struct session *session, const struct error *why_unsampled,
+                     struct error *error) {
+    struct tracee *tracee = session->tracee;
+    _Static_assert(INVITATION_FIELDS <= (int)WIRE_INVITED_PID, "the fields do not overlap");
+    tracee->invitations.session = session;
+    memcpy(tracee->invitations.invitation.fields, tracee->join_socket.invitation,
+           sizeof tracee->join_socket.invitation);
+    if (session->sampler)
+        sampler_attach(session->sampler, session_say_and_note, session);
+    else if (!start_without_samples(session, why_unsampled, error))
+        return false;
+    // The second look finds the children that were forked before their parent had the invitation.
+    attaching_look_after(session);
+    attaching_look_after(session);
+    tracee->cpu_before_ns = process_tree_cpu_ns(&tracee->tree);
+    session->attached_ns = clock_now_ns(&session->clock);
+    say_attached(session);
+    return true;
+}
+
+void attaching_finish(struct session *session) {
+    struct tracee *tracee = session->tracee;
+    invitations_withdraw(&tracee->invitations);
+    if (tracee->invitations.has_invited)
+        wire_shut(session->shared.memory, &session->shared.settings,
+                  wire_slot_count(&session->shared.settings));
+    process_tree_free(&tracee->tree);
+    if (tracee->awaited >= 0)
+        close(tracee->awaited);
+    free(session->attached_command);
+}

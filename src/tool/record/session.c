@@ -1,0 +1,247 @@
+#include "base/date.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "os/host.h"
+#include "record/gaps.h"
+#include "record/output.h"
+#include "record/sampling/sampled_time.h"
+#include "record/sampling/sampler.h"
+#include "record/stacks/stacks.h"
+#include "record/tasks/command.h"
+#include "record/tracee.h"
+#include "trace/heap_writer.h"
+
+#include <time.h>
+
+void session_notice(const struct session *session, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = string_vformat(format, arguments);
+    va_end(arguments);
+    session->options->observer.notice(session->options->observer.context, line);
+    free(line);
+}
+
+void session_tell_of_saves(const struct session *session) {
+    for (char *line; session->flight && (line = flight_take_notice(session->flight)); free(line))
+        session_notice(session, "%s", line);
+}
+
+struct session_progress session_progress(struct session *session) {
+    return (struct session_progress){
+        .elapsed_ns = clock_now_ns(&session->clock),
+        .zones = session->drain ? drain_zone_count(session->drain) : session->result->totals.zones,
+        .samples = trace_writer_row_count(session->writer, TRACE_SAMPLES),
+        .allocations = heap_allocations_written(session->writer),
+        .calls = trace_writer_row_count(session->writer, TRACE_CALLS),
+        .bytes =
+            session->flight ? flight_size(session->flight) : trace_writer_size(session->writer),
+        .has_losses = trace_writer_row_count(session->writer, TRACE_LOSSES) != 0,
+    };
+}
+
+// Takes over `value`.
+static void add_fact(struct session *session, const char *key, char *value) {
+    trace_writer_add(session->writer, TRACE_INFO, &(struct trace_info){key, value});
+    free(value);
+}
+
+static char *list_pids(const struct attach_request *request) {
+    struct bytes list = {0};
+    ARRAY_EACH (pid, &request->pids) {
+        char item[16];
+        snprintf(item, sizeof item, "%s%u", list.count ? "," : "", *pid);
+        bytes_put_text(&list, item);
+    }
+    bytes_put_string(&list, "");
+    return (char *)list.items;
+}
+
+static void describe_recording(struct session *session) {
+    const struct session_options *options = session->options;
+    char system[256];
+    host_describe(system, sizeof system);
+    add_fact(session, "command",
+             session->attached_command ? string_copy(session->attached_command)
+                                       : command_of_arguments(options->argv));
+    if (session->attached_command)
+        add_fact(session, "attached", list_pids(&options->attach));
+    add_fact(session, "started", date_format(time(NULL)));
+    add_fact(session, "version", string_copy(WEFT_VERSION));
+    add_fact(session, "system", string_copy(system));
+    add_fact(session, "cpus", string_format("%u", host_processors()));
+    if (session->options->heap)
+        add_fact(session, "heap", string_copy("1"));
+    if (session->options->waits)
+        add_fact(session, "waits", string_copy("1"));
+    if (session->options->locks)
+        add_fact(session, "locks", string_copy("1"));
+    if (session->sampler || session->takes_timer_samples)
+        add_fact(session, "sample_hz", string_format("%u", session->options->sample_hz));
+}
+
+static bool open_trace(struct session *session, struct error *error) {
+    const struct session_options *options = session->options;
+    FILE *file = NULL;
+    if (!options->flight.bytes && !(session->output = output_open(options->output, &file, error)))
+        return false;
+    session->writer = trace_writer_open(file, options->output);
+    session->tasks = tasks_create(session->writer, &session->clock);
+    return file || (session->flight =
+                        flight_create(&options->flight, options->output, session->writer, error));
+}
+
+static bool share_memory(struct session *session, struct error *error) {
+    const struct session_options *options = session->options;
+    struct wire_settings settings = {.flags =
+                                         (options->drops_when_full ? WIRE_DROP_WHEN_FULL : 0) |
+                                         (options->takes_all_stacks ? WIRE_ALL_STACKS : 0) |
+                                         (options->heap ? WIRE_RECORDS_HEAP : 0) |
+                                         (options->attach.omits_children ? WIRE_NO_CHILDREN : 0),
+                                     .heap_sample_bytes = options->heap_sample_bytes};
+    if (session->takes_timer_samples)
+        settings.timer_period_ns = NS_PER_S / options->sample_hz;
+    else if (options->sample_hz)
+        settings.flags |= WIRE_NAMES_ROUTINES;
+    clock_calibrate(&session->clock);
+    return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock, error);
+}
+
+void session_say_and_note(void *context, const char *line) {
+    struct session *session = context;
+    session_notice(session, "%s", line);
+    trace_writer_note(session->writer, "%s", line);
+}
+
+// Without the kernel's samples the rest is still worth having. `why_not` says what is missing.
+static void start_sampler(struct session *session, struct error *why_not) {
+    const struct session_options *options = session->options;
+    struct sampler_options sampling = {.pid = session->pid,
+                                       .attach =
+                                           session->attached_command ? &options->attach : NULL,
+                                       .hz = options->sample_hz,
+                                       .waits = options->waits,
+                                       .etw = options->etw,
+                                       .origin_ns = session->clock.origin_ns,
+                                       .writer = session->writer,
+                                       .tasks = session->tasks,
+                                       .stacks = session->stacks,
+                                       .sampled = session->sampled,
+                                       .calls = &session->shared.memory->calls};
+    if (!options->sample_hz || (session->sampler = sampler_start(&sampling, why_not)))
+        return;
+    struct error cause = *why_not;
+    if (session->takes_timer_samples)
+        error_set(why_not, "no context switches, and samples only by timer, since %.900s",
+                  cause.message);
+    trace_writer_note(session->writer, "%s", why_not->message);
+}
+
+static bool start_sources(struct session *session, struct error *why_unsampled,
+                          struct error *error) {
+    call_request_share(&session->options->calls, &session->shared.memory->calls);
+    session->stacks = stacks_create(session->writer);
+    if (session->options->sample_hz)
+        session->sampled = sampled_time_create(session->writer, session->stacks);
+    start_sampler(session, why_unsampled);
+    describe_recording(session);
+    session->drain = drain_start(
+        &(struct drain_options){
+            .shared = &session->shared,
+            .clock = session->clock,
+            .writer = session->writer,
+            .tasks = session->tasks,
+            .stacks = session->stacks,
+            .sampled = session->sampled,
+            .sampler = session->sampler,
+            .flight = session->flight,
+            .functions = &session->options->functions,
+            .counts_resident_memory = session->options->heap,
+            .expects_events = call_request_needs_hooks(&session->options->calls) ||
+                              (session->options->heap && !session->options->heap_sample_bytes)},
+        error);
+    return session->drain != NULL;
+}
+
+void session_commit(struct session *session, const struct error *why_unsampled) {
+    session->result->has_run = true;
+    if (session->output) {
+        output_commit(session->output);
+        trace_writer_write_behind(session->writer);
+    }
+    if (*why_unsampled->message)
+        session_notice(session, "%s", why_unsampled->message);
+}
+
+static bool start(struct session *session, struct error *error) {
+    struct error why_unsampled = {""};
+    return tracee_find(session, error) && share_memory(session, error) &&
+           tracee_prepare(session, error) && open_trace(session, error) &&
+           start_sources(session, &why_unsampled, error) &&
+           tracee_start(session, &why_unsampled, error);
+}
+
+static bool end_flight(struct session *session, int64_t end_ns, struct error *error) {
+    struct session_result *result = session->result;
+    bool is_saved =
+        !result->has_run || flight_finish(session->flight, end_ns, result->was_killed, error);
+    session_tell_of_saves(session);
+    result->path = flight_last_path(session->flight);
+    flight_destroy(session->flight);
+    return is_saved;
+}
+
+static bool close_output(struct session *session, struct error *error) {
+    struct output_fate fate;
+    bool is_there = output_close(session->output, &fate, error);
+    if (is_there && fate.notice)
+        session_notice(session, "%s", fate.notice);
+    free(fate.notice);
+    session->result->path = fate.path;
+    return is_there;
+}
+
+// Takes down whatever was set up.
+static bool finish(struct session *session, struct error *error) {
+    struct session_result *result = session->result;
+    tracee_close(session);
+    struct yields yields = {0};
+    if (session->drain)
+        yields.drained = drain_finish(session->drain);
+    result->totals.zones = yields.drained.zones;
+    session->drain = NULL;
+    // Closing the kernel's events takes long, and nothing is known of that time.
+    int64_t end_ns = clock_now_ns(&session->clock);
+    if (session->sampler)
+        sampler_finish(session->sampler);
+    if (session->sampled)
+        yields.sampled_ns = sampled_time_finish(session->sampled);
+    if (session->stacks)
+        stacks_finish(session->stacks);
+    tracee_finish(session);
+    if (!session->writer)
+        return true;
+    result->tasks = tasks_destroy(session->tasks);
+    if (result->has_run)
+        gaps_report(session, &yields, end_ns);
+    trace_writer_flush(session->writer);
+    result->totals = session_progress(session);
+    result->totals.elapsed_ns = end_ns;
+    bool is_whole = !session->flight || end_flight(session, end_ns, error);
+    is_whole &= trace_writer_close(session->writer, end_ns, error);
+    result->is_cut_short = !is_whole && result->has_run && session->output;
+    struct error ignored;
+    return (!session->output || close_output(session, is_whole ? error : &ignored)) && is_whole;
+}
+
+bool session_run(const struct session_options *options, struct session_result *result,
+                 struct error *error) {
+    *result = (struct session_result){0};
+    struct session session = {.options = options, .result = result};
+    clock_start(&session.clock);
+    bool has_started = start(&session, error);
+    if (has_started)
+        supervise(&session);
+    struct error ignored;
+    return finish(&session, has_started ? error : &ignored) && has_started;
+}

@@ -1,0 +1,157 @@
+#include "record/stacks/stacks.h"
+
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <string.h>
+
+// One map of millions would hold the lock, as it grows, for longer than a ring of samples lasts.
+enum { STACK_MAPS = 256 };
+
+struct stacks {
+    struct trace_writer *writer;
+    struct modules *modules;
+    struct naming *naming;
+
+    pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
+    uint32_t module_count, location_count;
+    struct map ids_by_caller_and_location[STACK_MAPS];
+    ARRAY(bool) reaches_entry;       // by id - 1
+    ARRAY(uint64_t) steps;           // likewise: its caller above its location
+    ARRAY(struct code_place) places; // by location - 1
+};
+
+struct stacks *stacks_create(struct trace_writer *writer) {
+    struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
+    stacks->writer = writer;
+    stacks->modules = modules_create();
+    stacks->naming = naming_start(writer);
+    modules_announce_to(stacks->modules, naming_prepare, stacks->naming);
+    pthread_mutex_init(&stacks->lock, NULL);
+    return stacks;
+}
+
+void stacks_finish(struct stacks *stacks) {
+    naming_finish(stacks->naming);
+    modules_destroy(stacks->modules);
+    for (size_t i = 0; i < STACK_MAPS; i++)
+        map_free(&stacks->ids_by_caller_and_location[i]);
+    ARRAY_FREE(&stacks->reaches_entry);
+    ARRAY_FREE(&stacks->steps);
+    ARRAY_FREE(&stacks->places);
+    pthread_mutex_destroy(&stacks->lock);
+    free(stacks);
+}
+
+struct modules *stacks_modules(struct stacks *stacks) {
+    return stacks->modules;
+}
+
+struct naming *stacks_naming(struct stacks *stacks) {
+    return stacks->naming;
+}
+
+static uint32_t module_id(struct stacks *stacks, struct module *module) {
+    if (!module->trace_id) {
+        module->trace_id = ++stacks->module_count;
+        struct trace_module row = {module->trace_id, module->path, module->build_id.text, ""};
+        trace_writer_add(stacks->writer, TRACE_MODULES, &row);
+    }
+    return module->trace_id;
+}
+
+static uint32_t location_id(struct stacks *stacks, struct code_place place) {
+    uint32_t id = map_get(&place.module->locations_by_offset, place.offset);
+    if (id)
+        return id;
+    id = ++stacks->location_count;
+    ARRAY_PUSH(&stacks->places, place);
+    map_put(&place.module->locations_by_offset, place.offset, id);
+    struct trace_location row = {id, module_id(stacks, place.module), place.offset};
+    trace_writer_add(stacks->writer, TRACE_LOCATIONS, &row);
+    naming_request(stacks->naming, id, place);
+    return id;
+}
+
+uint32_t stacks_location(struct stacks *stacks, struct code_place place) {
+    pthread_mutex_lock(&stacks->lock);
+    uint32_t id = location_id(stacks, place);
+    pthread_mutex_unlock(&stacks->lock);
+    return id;
+}
+
+static uint32_t stack_id(struct stacks *stacks, uint32_t caller, struct code_place place) {
+    uint32_t location = location_id(stacks, place);
+    struct map *ids = &stacks->ids_by_caller_and_location[(caller + location) % STACK_MAPS];
+    uint32_t id = map_get(ids, map_pair_key(caller, location));
+    if (id)
+        return id;
+    id = stacks->reaches_entry.count + 1;
+    bool reaches_entry = caller ? stacks->reaches_entry.items[caller - 1]
+                                : module_code_is_entry(module_code(place.module), place.offset);
+    ARRAY_PUSH(&stacks->reaches_entry, reaches_entry);
+    ARRAY_PUSH(&stacks->steps, (uint64_t)caller << 32 | location);
+    map_put(ids, map_pair_key(caller, location), id);
+    trace_writer_add(stacks->writer, TRACE_STACKS, &(struct trace_stack){id, caller, location});
+    return id;
+}
+
+static struct code_place label_place(struct stacks *stacks, enum module_kind kind) {
+    return (struct code_place){modules_fileless(stacks->modules, kind), 0};
+}
+
+static bool is_hook(const struct module *module) {
+    return module->kind == MODULE_WEFT && strstr(basename(module->path), "weft-");
+}
+
+static uint32_t intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count, bool shows_hooks) {
+    bool inside_weft = false, inside_hook = false;
+    pthread_mutex_lock(&stacks->lock);
+    while (count-- > 0) {
+        struct code_place place = frames[count].place;
+        bool leaves_weft = frames[count].delivers_signal || place.module->kind == MODULE_KERNEL;
+        if (inside_hook && shows_hooks && place.module->kind == MODULE_KERNEL)
+            caller = stack_id(stacks, caller, label_place(stacks, MODULE_OWN_COST));
+        inside_weft &= !leaves_weft;
+        inside_hook = inside_weft ? inside_hook : is_hook(place.module);
+        inside_weft |= module_code_is_wefts(module_code(place.module), place.offset);
+        // Other code of weft's libraries stands between the program and a real function.
+        if (!inside_weft && place.module->kind != MODULE_WEFT)
+            caller = stack_id(stacks, caller, place);
+    }
+    if (inside_hook && shows_hooks)
+        caller = stack_id(stacks, caller, label_place(stacks, MODULE_OWN_COST));
+    pthread_mutex_unlock(&stacks->lock);
+    return caller;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
+                       size_t count) {
+    return intern(stacks, caller, frames, count, false);
+}
+
+uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
+                              const struct stack_frame *frames, size_t count) {
+    return intern(stacks, caller, frames, count, true);
+}
+
+uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind) {
+    return stacks_intern(stacks, caller, &(struct stack_frame){.place = label_place(stacks, kind)},
+                         1);
+}
+
+uint32_t stacks_step(struct stacks *stacks, uint32_t id, struct code_place *place) {
+    pthread_mutex_lock(&stacks->lock);
+    uint64_t step = stacks->steps.items[id - 1];
+    *place = stacks->places.items[(uint32_t)step - 1];
+    pthread_mutex_unlock(&stacks->lock);
+    return (uint32_t)(step >> 32);
+}
+
+bool stacks_reaches_entry(struct stacks *stacks, uint32_t id) {
+    pthread_mutex_lock(&stacks->lock);
+    bool reaches_entry = id && stacks->reaches_entry.items[id - 1];
+    pthread_mutex_unlock(&stacks->lock);
+    return reaches_entry;
+}

@@ -1,0 +1,38 @@
+#include "record/stacks/code_mapping.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool code_mapping_has_file(const struct code_mapping *mapping) {
+    return mapping->path[0];
+}
+
+// With forward slashes, which Windows takes too, so that every reader can find the file's name.
+char *code_mapping_module_path(const struct code_mapping *mapping) {
+    static const char verbatim[] = "\\\\?\\", share[] = "\\\\?\\UNC\\";
+    const char *given = mapping->path;
+    char *path;
+    if (strncmp(given, share, strlen(share)) == 0)
+        path = string_format("//%s", given + strlen(share));
+    else if (strncmp(given, verbatim, strlen(verbatim)) == 0 && strchr(given, ':'))
+        path = string_copy(given + strlen(verbatim));
+    else
+        path = string_copy(given);
+    for (char *slash = path; (slash = strchr(slash, '\\'));)
+        *slash = '/';
+    return path;
+}
+
+const char *code_mapping_known_build(const struct code_mapping *mapping) {
+    return mapping->build_id.text[0] ? mapping->build_id.text : NULL;
+}
+
+struct code_mapping code_mapping_described(uint32_t pid, const char *path, const char *build_id,
+                                           const char *inode_and_time) {
+    (void)inode_and_time; // every PE file has a build id
+    struct code_mapping mapping = {.pid = pid, .path = string_copy(path)};
+    snprintf(mapping.build_id.text, sizeof mapping.build_id.text, "%s", build_id);
+    return mapping;
+}

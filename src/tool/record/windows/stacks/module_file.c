@@ -1,0 +1,82 @@
+// On Windows any open handle keeps a program from replacing the file, so it is copied and closed.
+#include "record/stacks/module_file.h"
+
+#include "record/windows/stacks/pe_code.h"
+#include "symbols/windows/files.h"
+#include "symbols/windows/pe_symbolizer.h"
+
+#include <windows.h>
+
+struct held_pe {
+    struct module_file common;
+    struct pe_file *file; // NULL if it was gone when its code was wanted
+    enum pe_parts parts;
+};
+
+bool module_path_is_wefts(const char *path) {
+    static const char prefix[] = "libweft";
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *suffix = strrchr(name, '.');
+    return _strnicmp(name, prefix, strlen(prefix)) == 0 && suffix && _stricmp(suffix, ".dll") == 0;
+}
+
+static bool is_part_of_windows(const char *path) {
+    wchar_t folder[MAX_PATH], *wide = wide_path_of(path);
+    UINT length = GetSystemWindowsDirectoryW(folder, MAX_PATH);
+    bool is_inside = length && length < MAX_PATH && _wcsnicmp(wide, folder, length) == 0 &&
+                     wide[length] == L'\\' && _wcsnicmp(wide + length, L"\\Temp\\", 6) != 0;
+    free(wide);
+    return is_inside;
+}
+
+static struct pe_file *read_build(const char *path, const struct build_id *id,
+                                  enum pe_parts parts) {
+    struct pe_file *file = pe_file_read(open_without_locking(path), parts);
+    if (!file || !id->text[0] || strcmp(file->build_id.text, id->text) == 0)
+        return file;
+    pe_file_free(file);
+    return NULL;
+}
+
+struct module_file *module_file_open(const struct code_mapping *mapping, const char *path) {
+    // The system's many libraries stay where they are, and most are never in a stack.
+    enum pe_parts parts = is_part_of_windows(path) ? PE_PARTS_HEADERS : PE_PARTS_CODE;
+    struct pe_file *file = read_build(path, &mapping->build_id, parts);
+    if (!file)
+        return NULL;
+    struct held_pe *held = memory_zeroed(1, sizeof *held);
+    *held = (struct held_pe){
+        {.size = file->image.image_size, .build_id = file->build_id}, .file = file, .parts = parts};
+    held->common.has_fragile_symbols = parts == PE_PARTS_CODE && pe_pdb_path(&file->image);
+    return &held->common;
+}
+
+void module_file_close(struct module_file *file) {
+    pe_file_free(((struct held_pe *)file)->file);
+    free(file);
+}
+
+uint64_t module_file_address_of(const struct module_file *file, uint64_t offset) {
+    (void)file; // an image is mapped whole, so that is an RVA already
+    return offset;
+}
+
+void module_file_read_code(struct module_file *file, const char *path, struct module_code *code) {
+    struct held_pe *held = (struct held_pe *)file;
+    if (held->parts == PE_PARTS_HEADERS) {
+        pe_file_free(held->file);
+        held->file = read_build(path, &file->build_id, held->parts = PE_PARTS_CODE);
+    }
+    if (held->file)
+        module_code_read_pe(code, held->file, path);
+}
+
+struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path) {
+    const struct held_pe *held = (struct held_pe *)file;
+    return held->file ? symbolizer_open_pe(held->file, path) : NULL;
+}
+
+struct fingerprint module_file_fingerprint(const struct module_file *file) {
+    const struct held_pe *held = (const struct held_pe *)file;
+    return held->file ? pe_file_fingerprint(held->file) : (struct fingerprint){0};
+}
