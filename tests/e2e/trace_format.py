@@ -8,11 +8,12 @@ HEADER = struct.Struct("<4sHHIIQqqI")
 HEADER_BYTES = HEADER.size + 4
 ZONES, HEAP, END = 128, 131, 255
 
-# Each field is a number, a (d)elta, a (r)eal or a (t)ext.
+# Each field is a number, a (d)elta, a (r)eal or a (t)ext. test_tables.py checks this list.
 EVENT = "time_ns:d thread:d "
 TABLES = {
     "info": (1, "key:t value:t"),
-    "processes": (2, "id:d pid:d parent:d ending status start_ns:d end_ns:d command:t untraced:t"),
+    "processes": (2, "id:d pid:d parent:d ending status start_ns:d end_ns:d command:t untraced:t "
+                     "blind_spot:t unscanned:t paused_ns resumed_ns"),
     "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t is_fiber groups_of:d"),
     "sites": (4, "id:d line color name:t file:t function:t location:d"),
     "modules": (5, "id:d path:t build_id:t fingerprint:t"),
@@ -33,6 +34,7 @@ TABLES = {
     "blocking_calls": (42, EVENT + "stack dur_ns complete timeout_ns"),
     "calls": (48, EVENT + "site dur_ns inner_ns depth ended stack arguments:t result:t"),
     "gpu_zones": (49, EVENT + "context site kind depth dur_ns"),
+    "loads": (50, EVENT + "path:t"),
     "fiber_runs": (56, EVENT + "fiber:d dur_ns id:d is_first"),
     "spans": (57, EVENT + "site dur_ns id:d ended end_thread:d text:t"),
     "flow_steps": (58, EVENT + "site id:d step fiber:d"),

@@ -1,8 +1,9 @@
-// Which fields of each row struct are stored, and how.
+// What tables.inc declares, for the code that serves every table.
 #pragma once
 
 #include "trace/rows.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -17,8 +18,7 @@ struct field {
     enum field_coding coding;
     uint16_t offset, size;
     uint16_t refers_to; // the table whose id it holds, or 0
-    // Code that serves every table goes by two of these: an event lasts for "dur_ns", and "ended"
-    // is 0 if it lasts beyond that.
+    bool is_optional;   // of a text: "" means that there is none
     const char *name;
 };
 
@@ -26,7 +26,10 @@ struct schema {
     const struct field *fields; // in the order of the columns
     size_t field_count;
     size_t row_size;
-    const char *name;
+    const char *name, *row_name; // such as "fiber_runs" and "fiber_run"
+    const char *purpose;         // NULL unless it has the default SQL table
+    bool has_lane;               // the default one, in the viewer
+    bool is_exported;            // row by row
 };
 
 struct definition_id {

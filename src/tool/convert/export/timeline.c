@@ -192,7 +192,7 @@ void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const
     struct span_lanes lanes = {.trace = timeline->trace};
     for (unsigned table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++) {
         const struct schema *schema = schema_of(table);
-        if (!schema || table == TRACE_FLOW_STEPS)
+        if (!schema || !schema->is_exported)
             continue;
         struct roles roles = {schema, schema_reference(schema, TRACE_SITES),
                               schema_field(schema, "dur_ns")};
