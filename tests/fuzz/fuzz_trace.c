@@ -11,7 +11,7 @@
 #include "cli/commands.h"
 #include "server/request.h"
 #include "sql/query.h"
-#include "sql/table.h"
+#include "tables/table.h"
 #include "trace/zones.h"
 
 #include <inttypes.h>
@@ -81,7 +81,7 @@ static void query(const struct subject *subject, const char *sql) {
 
 static void read_tables(const struct subject *subject, const char *text) {
     (void)text;
-    for (const struct sql_table *const *table = sql_tables; *table; table++) {
+    for (const struct table *const *table = table_list(); *table; table++) {
         const char *time = NULL;
         for (size_t i = 0; subject->from_ns && i < (*table)->column_count; i++)
             if ((*table)->columns[i].role == ROLE_TIME)

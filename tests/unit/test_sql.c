@@ -1,6 +1,7 @@
 #include "base/bytes.h"
 #include "sketch.h"
 #include "sql/query.h"
+#include "tables/default_table.h"
 
 #include <inttypes.h>
 
@@ -233,10 +234,31 @@ static void a_join_by_thread_reads_the_table_only_so_often(void **state) {
     trace_close(trace);
 }
 
+static void a_table_of_definitions_can_have_the_default_columns(void **state) {
+    (void)state;
+    struct sketch sketch = sketch_start();
+    SKETCH_ADD(&sketch, TRACE_POOLS, trace_pool, 1, TRACE_POOL_MALLOC, 0, "malloc");
+    SKETCH_ADD(&sketch, TRACE_POOLS, trace_pool, 2, TRACE_POOL_CUSTOM, 512, "arena");
+    struct table_source source = {.trace = sketch_finish(&sketch, 1)};
+    struct table_column columns[4];
+    struct table pools = default_table(TRACE_POOLS, columns);
+    assert_int_equal(columns[0].role, ROLE_ID);
+    assert_string_equal(columns[2].name, "sample_bytes");
+    void *scan =
+        pools.scanner->open(&pools, &source, &(struct table_bounds){.of[ROLE_ID] = {2, 9}});
+    const void *row = pools.scanner->next(scan);
+    assert_int_equal(table_value(&pools, source.trace, row, 2).integer, 512);
+    assert_string_equal(table_value(&pools, source.trace, row, 3).text, "arena");
+    assert_null(pools.scanner->next(scan));
+    pools.scanner->close(scan);
+    trace_close(source.trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_hold_what_was_written),
         cmocka_unit_test(tables_can_be_discovered),
+        cmocka_unit_test(a_table_of_definitions_can_have_the_default_columns),
         cmocka_unit_test(only_reading_is_allowed),
         cmocka_unit_test(filters_change_no_answer),
         cmocka_unit_test(indexes_change_no_answer),

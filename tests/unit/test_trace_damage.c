@@ -10,7 +10,7 @@
 #include "analysis/zones/zone_stats.h"
 #include "sketch.h"
 #include "sql/query.h"
-#include "sql/table.h"
+#include "tables/table.h"
 #include "trace/columns.h"
 #include "trace/cut.h"
 #include "trace/heap_writer.h"
@@ -271,7 +271,7 @@ static void analyse_heap(struct trace *trace, const struct trace_filter *filter)
     leaks_free(&leaks);
 }
 
-static void query_table(struct trace *trace, const struct sql_table *table) {
+static void query_table(struct trace *trace, const struct table *table) {
     struct error error;
     char *sql = string_format("SELECT * FROM %s LIMIT 2000", table->name);
     struct sql_query *query = sql_query_open(trace, sql, &error);
@@ -295,7 +295,7 @@ static void cut_to_nowhere(struct trace *trace, const struct trace_filter *filte
 static void no_content_crashes_a_reader(void **state) {
     const struct original *original = *state;
     size_t table_count = 1;
-    while (sql_tables[table_count])
+    while (table_list()[table_count])
         table_count++;
     for (uint64_t seed = 0; seed < seed_count(400); seed++) {
         uint64_t random = seed;
@@ -311,7 +311,7 @@ static void no_content_crashes_a_reader(void **state) {
         analyse_heap(trace, &filter);
         analyse_the_rest(trace, &filter);
         cut_to_nowhere(trace, &filter);
-        query_table(trace, sql_tables[random_below(&random, table_count)]);
+        query_table(trace, table_list()[random_below(&random, table_count)]);
         trace_close(trace);
         ARRAY_FREE(&file);
     }

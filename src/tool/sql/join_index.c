@@ -4,7 +4,7 @@
 #include "sql/values.h"
 
 struct join_index {
-    const struct sql_table *table;
+    const struct table *table;
     struct sql_plan plan;
     sqlite3 *database;
     sqlite3_stmt *insert;
@@ -108,15 +108,15 @@ static bool insert_row(const struct join_index *index, const struct trace *trace
     int parameter = 1;
     for (size_t i = 0; i < index->table->column_count; i++)
         if (is_used(index, i))
-            sql_bind_value(insert, parameter++, sql_table_value(index->table, trace, row, i));
-    sqlite3_bind_int64(insert, parameter, sql_table_row_id(index->table, trace, row));
+            sql_bind_value(insert, parameter++, table_value(index->table, trace, row, i));
+    sqlite3_bind_int64(insert, parameter, table_row_id(index->table, trace, row));
     sqlite3_step(insert);
     return sqlite3_reset(insert) == SQLITE_OK;
 }
 
-static bool fill_copy(struct join_index *index, struct sql_source *source) {
-    const struct sql_scanner *scanner = index->table->scanner;
-    struct sql_bounds everything;
+static bool fill_copy(struct join_index *index, struct table_source *source) {
+    const struct table_scanner *scanner = index->table->scanner;
+    struct table_bounds everything;
     sql_plan_bounds(&(struct sql_plan){.used_columns = index->plan.used_columns}, index->table,
                     NULL, &everything);
     void *scan = scanner->open(index->table, source, &everything);
@@ -127,7 +127,7 @@ static bool fill_copy(struct join_index *index, struct sql_source *source) {
     return !row;
 }
 
-struct join_index *join_index_build(const struct sql_table *table, struct sql_source *source,
+struct join_index *join_index_build(const struct table *table, struct table_source *source,
                                     const struct sql_plan *plan, struct error *error) {
     struct join_index *index = memory_zeroed(1, sizeof *index);
     *index = (struct join_index){.table = table, .plan = *plan};

@@ -10,7 +10,7 @@
 struct join_index;
 
 // Reads the whole table. NULL on failure, such as a full disk.
-struct join_index *join_index_build(const struct sql_table *table, struct sql_source *source,
+struct join_index *join_index_build(const struct table *table, struct table_source *source,
                                     const struct sql_plan *plan, struct error *error);
 // All lookups must have been given back.
 void join_index_free(struct join_index *index);

@@ -15,7 +15,7 @@ enum {
 
 enum { HAS_LOWER = 1, HAS_UPPER = 2, IS_CLOSED = HAS_LOWER | HAS_UPPER, HAS_EQUAL = 4 };
 
-uint64_t sql_rows_per_seek(const struct sql_table *table, uint64_t table_rows) {
+uint64_t sql_rows_per_seek(const struct table *table, uint64_t table_rows) {
     return table->scanner->reads_from_start ? table_rows : min_u64(table_rows, ROWS_PER_BLOCK);
 }
 
@@ -42,8 +42,8 @@ static unsigned limits_of_column(const struct sql_plan *plan, size_t column) {
     return limits;
 }
 
-static unsigned limits_of_role(const struct sql_plan *plan, const struct sql_table *table,
-                               enum sql_role role) {
+static unsigned limits_of_role(const struct sql_plan *plan, const struct table *table,
+                               enum column_role role) {
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].role == role)
             return limits_of_column(plan, i);
@@ -51,20 +51,20 @@ static unsigned limits_of_role(const struct sql_plan *plan, const struct sql_tab
 }
 
 // "What was going on at this time": the file's blocks answer that, and no sorted index does.
-static bool is_overlap(const struct sql_plan *plan, const struct sql_table *table) {
+static bool is_overlap(const struct sql_plan *plan, const struct table *table) {
     return limits_of_role(plan, table, ROLE_TIME) == HAS_UPPER &&
            limits_of_role(plan, table, ROLE_END) == HAS_LOWER;
 }
 
-static bool is_lookup_by_id(const struct sql_plan *plan, const struct sql_table *table) {
+static bool is_lookup_by_id(const struct sql_plan *plan, const struct table *table) {
     return limits_of_role(plan, table, ROLE_ID) & HAS_EQUAL;
 }
 
-bool sql_plan_gains_from_index(const struct sql_plan *plan, const struct sql_table *table) {
+bool sql_plan_gains_from_index(const struct sql_plan *plan, const struct table *table) {
     return plan->condition_count && !is_lookup_by_id(plan, table) && !is_overlap(plan, table);
 }
 
-int sql_plan_range_column(const struct sql_plan *plan, const struct sql_table *table) {
+int sql_plan_range_column(const struct sql_plan *plan, const struct table *table) {
     int best = -1, best_score = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         unsigned limits = limits_of_column(plan, i);
@@ -77,8 +77,8 @@ int sql_plan_range_column(const struct sql_plan *plan, const struct sql_table *t
     return best;
 }
 
-static double rows_after_limits(double rows, unsigned limits, const struct sql_table *table,
-                                enum sql_role role, struct trace *trace) {
+static double rows_after_limits(double rows, unsigned limits, const struct table *table,
+                                enum column_role role, struct trace *trace) {
     if (!(limits & HAS_EQUAL))
         return limits == IS_CLOSED && rows > ROWS_IN_CLOSED_RANGE ? ROWS_IN_CLOSED_RANGE
                : limits                                           ? rows / 2
@@ -91,7 +91,7 @@ static double rows_after_limits(double rows, unsigned limits, const struct sql_t
     return rows / (double)max_u64(1, trace_last_id(trace, ids));
 }
 
-static double cost_of_start(const struct sql_plan *plan, const struct sql_table *table,
+static double cost_of_start(const struct sql_plan *plan, const struct table *table,
                             uint64_t table_rows) {
     if (is_lookup_by_id(plan, table))
         return 0;
@@ -103,12 +103,12 @@ static double cost_of_start(const struct sql_plan *plan, const struct sql_table 
     return is_closed ? LARGE_RANGE_COST : (double)sql_rows_per_seek(table, table_rows);
 }
 
-static void estimate(const struct sql_plan *plan, const struct sql_table *table,
-                     struct trace *trace, uint64_t table_rows, sqlite3_index_info *request) {
+static void estimate(const struct sql_plan *plan, const struct table *table, struct trace *trace,
+                     uint64_t table_rows, sqlite3_index_info *request) {
     double matched = (double)table_rows, read = matched;
     bool is_indexed = table_rows <= SMALL_TABLE_ROWS && sql_plan_gains_from_index(plan, table);
     for (size_t i = 0; i < table->column_count; i++) {
-        enum sql_role role = table->columns[i].role;
+        enum column_role role = table->columns[i].role;
         unsigned limits = limits_of_column(plan, i);
         matched = rows_after_limits(matched, limits, table, role, trace);
         if (role != ROLE_NONE || is_indexed)
@@ -126,8 +126,8 @@ static bool is_usable(sqlite3_index_info *request, int index) {
            sqlite3_stricmp(sqlite3_vtab_collation(request, index), "BINARY") == 0;
 }
 
-struct sql_plan sql_plan_choose(const struct sql_table *table, struct trace *trace,
-                                uint64_t table_rows, sqlite3_index_info *request) {
+struct sql_plan sql_plan_choose(const struct table *table, struct trace *trace, uint64_t table_rows,
+                                sqlite3_index_info *request) {
     struct sql_plan plan = {.used_columns = request->colUsed};
     for (int i = 0; i < request->nConstraint && plan.condition_count < PLAN_MAX_CONDITIONS; i++) {
         if (!is_usable(request, i))
@@ -154,8 +154,8 @@ static void enclose(sqlite3_value *argument, int64_t *below, int64_t *above) {
     }
 }
 
-bool sql_plan_bounds(const struct sql_plan *plan, const struct sql_table *table,
-                     sqlite3_value **arguments, struct sql_bounds *bounds) {
+bool sql_plan_bounds(const struct sql_plan *plan, const struct table *table,
+                     sqlite3_value **arguments, struct table_bounds *bounds) {
     bounds->used_columns = plan->used_columns;
     for (size_t role = 0; role < ROLE_COUNT; role++) {
         bounds->of[role].least = INT64_MIN;
@@ -164,7 +164,7 @@ bool sql_plan_bounds(const struct sql_plan *plan, const struct sql_table *table,
     for (size_t i = 0; i < plan->condition_count; i++) {
         if (sqlite3_value_type(arguments[i]) == SQLITE_NULL)
             return false;
-        enum sql_role role = table->columns[plan->conditions[i].column].role;
+        enum column_role role = table->columns[plan->conditions[i].column].role;
         unsigned limits = role ? limits_of_comparison(plan->conditions[i].comparison) : 0;
         int64_t below = INT64_MIN, above = INT64_MAX;
         enclose(arguments[i], &below, &above);

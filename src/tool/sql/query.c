@@ -12,7 +12,7 @@
 enum { STEPS_BETWEEN_CHECKS = 1000 };
 
 struct sql_query {
-    struct sql_source source;
+    struct table_source source;
     sqlite3 *database;
     sqlite3_stmt *statement;
     int status;            // of the last step
@@ -107,7 +107,7 @@ static void forget_blobs(struct sql_query *query) {
 void sql_query_close(struct sql_query *query) {
     sqlite3_finalize(query->statement);
     sqlite3_close(query->database);
-    sql_source_release(&query->source);
+    table_source_release(&query->source);
     forget_blobs(query);
     ARRAY_FREE(&query->blob_texts);
     interner_free(&query->names);

@@ -20,8 +20,8 @@ struct access {
 
 struct virtual_table {
     sqlite3_vtab base;
-    const struct sql_table *table;
-    struct sql_source *source;
+    const struct table *table;
+    struct table_source *source;
     uint64_t row_estimate;
     bool is_estimated;
     ARRAY(struct access *) accesses;
@@ -37,14 +37,14 @@ struct cursor {
     sqlite3_stmt *lookup;
 };
 
-static const struct sql_table *find_table(const char *name) {
-    const struct sql_table *const *table = sql_tables;
+static const struct table *find_table(const char *name) {
+    const struct table *const *table = table_list();
     while (*table && strcmp((*table)->name, name) != 0)
         table++;
     return *table;
 }
 
-static int declare_columns(sqlite3 *database, const struct sql_table *table) {
+static int declare_columns(sqlite3 *database, const struct table *table) {
     static const char *const type_names[] = {
         [VALUE_INTEGER] = "INTEGER", [VALUE_REAL] = "REAL", [VALUE_TEXT] = "TEXT"};
     sqlite3_str *composed = sqlite3_str_new(NULL);
@@ -62,7 +62,7 @@ static int declare_columns(sqlite3 *database, const struct sql_table *table) {
 static int connect_table(sqlite3 *database, void *source, int argc, const char *const *argv,
                          sqlite3_vtab **result, char **message) {
     (void)argc, (void)message;
-    const struct sql_table *table = find_table(argv[2]);
+    const struct table *table = find_table(argv[2]);
     int status = table ? declare_columns(database, table) : SQLITE_ERROR;
     if (status != SQLITE_OK)
         return status;
@@ -173,7 +173,7 @@ static int start_reading(sqlite3_vtab_cursor *base, int access_number, const cha
     struct virtual_table *self = cursor->owner;
     stop_reading(cursor);
     struct access *access = cursor->access = self->accesses.items[access_number];
-    struct sql_bounds bounds;
+    struct table_bounds bounds;
     if (!sql_plan_bounds(&access->plan, self->table, arguments, &bounds))
         return SQLITE_OK;
     if (!build_index_if_due(self, access))
@@ -199,8 +199,8 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int 
     const struct cursor *cursor = (const struct cursor *)base;
     const struct virtual_table *self = cursor->owner;
     sql_return_value(context, cursor->lookup ? sql_column_value(cursor->lookup, column)
-                                             : sql_table_value(self->table, self->source->trace,
-                                                               cursor->row, (size_t)column));
+                                             : table_value(self->table, self->source->trace,
+                                                           cursor->row, (size_t)column));
     return SQLITE_OK;
 }
 
@@ -208,12 +208,12 @@ static int read_row_id(sqlite3_vtab_cursor *base, sqlite3_int64 *id) {
     const struct cursor *cursor = (const struct cursor *)base;
     const struct virtual_table *self = cursor->owner;
     *id = cursor->lookup ? sqlite3_column_int64(cursor->lookup, (int)self->table->column_count)
-                         : sql_table_row_id(self->table, self->source->trace, cursor->row);
+                         : table_row_id(self->table, self->source->trace, cursor->row);
     return SQLITE_OK;
 }
 
 // The tables are created, and not just eponymous, so that sqlite_master lists them.
-bool virtual_tables_create(sqlite3 *database, struct sql_source *source) {
+bool virtual_tables_create(sqlite3 *database, struct table_source *source) {
     static const sqlite3_module module = {.xCreate = connect_table,
                                           .xConnect = connect_table,
                                           .xBestIndex = best_index,
@@ -227,8 +227,7 @@ bool virtual_tables_create(sqlite3 *database, struct sql_source *source) {
                                           .xColumn = read_column,
                                           .xRowid = read_row_id};
     int status = sqlite3_create_module(database, "weft", &module, source);
-    for (const struct sql_table *const *table = sql_tables; *table && status == SQLITE_OK;
-         table++) {
+    for (const struct table *const *table = table_list(); *table && status == SQLITE_OK; table++) {
         char *sql = string_format("CREATE VIRTUAL TABLE %s USING weft", (*table)->name);
         status = sqlite3_exec(database, sql, NULL, NULL, NULL);
         free(sql);

@@ -1,9 +1,9 @@
-// Presents each `struct sql_table` to SQLite.
+// Presents each `struct table` to SQLite.
 #pragma once
 
-#include "sql/table.h"
+#include "tables/table.h"
 
 #include <sqlite3.h>
 
 // `source` must outlive the connection. On failure the connection has the error.
-bool virtual_tables_create(sqlite3 *database, struct sql_source *source);
+bool virtual_tables_create(sqlite3 *database, struct table_source *source);

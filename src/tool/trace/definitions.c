@@ -197,7 +197,7 @@ uint32_t trace_last_id(const struct trace *trace, enum trace_table table) {
     return trace->definitions.last_ids[table];
 }
 
-const void *definitions_row(const struct trace *trace, enum trace_table table, uint32_t id) {
+const void *trace_definition(const struct trace *trace, enum trace_table table, uint32_t id) {
     return row_at(&trace->definitions, table, id);
 }
 

@@ -46,6 +46,7 @@ const struct trace_info *trace_info_row(const struct trace *trace, size_t index)
 // The highest id of a table of definitions. No row read from the trace refers to a higher one.
 uint32_t trace_last_id(const struct trace *trace, enum trace_table table);
 // Never NULL: id 0, and one whose row was lost, give a blank row whose `id` is 0.
+const void *trace_definition(const struct trace *trace, enum trace_table table, uint32_t id);
 const struct trace_process *trace_process(const struct trace *trace, uint32_t id);
 const struct trace_thread *trace_thread(const struct trace *trace, uint32_t id);
 const struct trace_site *trace_site(const struct trace *trace, uint32_t id);

@@ -76,7 +76,6 @@ void blocks_scan(struct trace *trace);
 
 void definitions_load(struct trace *trace);
 void definitions_free(struct definitions *definitions);
-const void *definitions_row(const struct trace *trace, enum trace_table table, uint32_t id);
 // Turns each id in the row that has no definition into 0.
 void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row);
 

@@ -5,13 +5,13 @@
 #include "cli/input.h"
 #include "cli/options.h"
 #include "cli/output/document.h"
-#include "sql/table.h"
+#include "tables/table.h"
 
 #include <stdio.h>
 
 enum { HELP_WIDTH = 80, HELP_INDENT = 18 };
 
-static void print_table_help(const struct sql_table *table) {
+static void print_table_help(const struct table *table) {
     printf("  %-*s %s\n", HELP_INDENT - 3, table->name, table->purpose);
     size_t width = 0;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -26,7 +26,7 @@ static void print_table_help(const struct sql_table *table) {
 
 static void print_tables(void) {
     puts("\nTables (times are nanoseconds from the start of the recording):");
-    for (const struct sql_table *const *table = sql_tables; *table; table++)
+    for (const struct table *const *table = table_list(); *table; table++)
         print_table_help(*table);
     puts("\nExample:\n"
          "  weft query trace.weft 'SELECT name, max(dur_ns) FROM zones GROUP BY name'");

@@ -82,7 +82,7 @@ static void write_symbols(struct cutter *cutter, uint32_t location, uint32_t new
 static void write_row(struct cutter *cutter, struct definition_id old) {
     const struct schema *schema = schema_of(old.table);
     union any_row row;
-    memcpy(&row, definitions_row(cutter->trace, old.table, old.id), schema->row_size);
+    memcpy(&row, trace_definition(cutter->trace, old.table, old.id), schema->row_size);
     if (old.table == TRACE_PROCESSES)
         fit_process(cutter, &row);
     else if (old.table == TRACE_THREADS)

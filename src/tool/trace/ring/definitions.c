@@ -24,7 +24,7 @@ static void compact(struct ring *ring) {
     ring->replaceable_rows = 0;
     for (enum trace_table table = 0; table < TRACE_FIRST_EVENT_TABLE; table++) {
         for (uint32_t id = 1; id <= trace_last_id(trace, table); id++) {
-            const uint32_t *row = definitions_row(trace, table, id);
+            const uint32_t *row = trace_definition(trace, table, id);
             if (*row)
                 trace_writer_add(writer, table, row);
         }

@@ -1,18 +1,18 @@
 #include "analysis/sums.h"
 #include "analysis/waits/idleness.h"
 #include "base/memory.h"
-#include "sql/table.h"
+#include "tables/table.h"
 
 // It is the row too, so that `idle` is worked out only for a query that asks.
 struct scan {
     struct trace_wait wait;
-    struct sql_source *source;
+    struct table_source *source;
     struct trace_rows *rows;
 };
 
-static void *open_waits(const struct sql_table *table, struct sql_source *source,
-                        const struct sql_bounds *bounds) {
-    struct trace_filter filter = sql_bounds_filter(bounds);
+static void *open_waits(const struct table *table, struct table_source *source,
+                        const struct table_bounds *bounds) {
+    struct trace_filter filter = table_bounds_filter(bounds);
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->source = source;
     scan->rows = trace_rows_open(source->trace, table->stored_in, &filter);
@@ -35,7 +35,7 @@ static void close_waits(void *opened) {
 static struct value is_idle(const struct trace *trace, const void *row) {
     (void)trace;
     const struct scan *scan = row;
-    struct sql_source *source = scan->source;
+    struct table_source *source = scan->source;
     if (!source->wait_sites) {
         source->waits = wait_index_load(source->trace, &TRACE_EVERYTHING);
         source->wait_sites = wait_sites_find(&source->waits);
@@ -70,24 +70,24 @@ static struct value wakeup_time(const struct trace *trace, const void *row) {
     return wait->woken ? value_integer(wait->time_ns + blocked_ns) : value_null();
 }
 
-static const struct sql_column waits_columns[] = {
-    {"thread", SQL_MEMBER(struct trace_wait, thread), .role = ROLE_THREAD, .is_optional = true},
-    {"start_ns", SQL_MEMBER(struct trace_wait, time_ns), .role = ROLE_TIME},
-    {"dur_ns", SQL_MEMBER(struct trace_wait, dur_ns)},
-    {"preempted", SQL_MEMBER(struct trace_wait, preempted)},
-    {"stack", SQL_MEMBER(struct trace_wait, stack), .is_optional = true},
-    {"waker", SQL_MEMBER(struct trace_wait, waker), .is_optional = true},
-    {"complete", SQL_MEMBER(struct trace_wait, complete)},
-    {"ended", SQL_MEMBER(struct trace_wait, ended)},
+static const struct table_column waits_columns[] = {
+    {"thread", COLUMN_MEMBER(struct trace_wait, thread), .role = ROLE_THREAD, .is_optional = true},
+    {"start_ns", COLUMN_MEMBER(struct trace_wait, time_ns), .role = ROLE_TIME},
+    {"dur_ns", COLUMN_MEMBER(struct trace_wait, dur_ns)},
+    {"preempted", COLUMN_MEMBER(struct trace_wait, preempted)},
+    {"stack", COLUMN_MEMBER(struct trace_wait, stack), .is_optional = true},
+    {"waker", COLUMN_MEMBER(struct trace_wait, waker), .is_optional = true},
+    {"complete", COLUMN_MEMBER(struct trace_wait, complete)},
+    {"ended", COLUMN_MEMBER(struct trace_wait, ended)},
     {"cpu", VALUE_INTEGER, .compute = next_cpu},
     {"origin", VALUE_TEXT, .compute = wait_origin},
     {"woken_ns", VALUE_INTEGER, .compute = wakeup_time},
     {"idle", VALUE_INTEGER, .compute = is_idle},
 };
 
-static const struct sql_scanner scanner = {sql_count_stored_rows, open_waits, next_wait,
-                                           close_waits, false};
-const struct sql_table sql_waits = {
+static const struct table_scanner scanner = {table_count_stored_rows, open_waits, next_wait,
+                                             close_waits, false};
+const struct table waits_table = {
     "waits",       "time off the CPU, and the CPU on which the thread went on",
     waits_columns, COUNT_OF(waits_columns),
     &scanner,      TRACE_WAITS};

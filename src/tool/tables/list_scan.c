@@ -1,4 +1,4 @@
-#include "sql/list_scan.h"
+#include "tables/list_scan.h"
 
 #include "base/memory.h"
 

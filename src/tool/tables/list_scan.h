@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// The state of a `struct sql_scanner` whose `next` and `close` are the two functions below. If
+// The state of a `struct table_scanner` whose `next` and `close` are the two functions below. If
 // `takes_rows`, closing frees the array's items.
 #define LIST_SCAN_OPEN(array, takes_rows)                                                          \
     list_scan_open((array)->items, (array)->count, sizeof *(array)->items, takes_rows)

@@ -1,9 +1,9 @@
 #include "analysis/async/flows.h"
-#include "sql/list_scan.h"
-#include "sql/table.h"
+#include "tables/list_scan.h"
+#include "tables/table.h"
 
-static void *open_steps(const struct sql_table *table, struct sql_source *source,
-                        const struct sql_bounds *bounds) {
+static void *open_steps(const struct table *table, struct table_source *source,
+                        const struct table_bounds *bounds) {
     (void)table, (void)bounds;
     if (!source->flows.count) {
         source->flows = flows_load(source->trace);
@@ -12,8 +12,8 @@ static void *open_steps(const struct sql_table *table, struct sql_source *source
     return LIST_SCAN_OPEN(&source->flows, false);
 }
 
-static const struct sql_scanner scanner = {sql_count_stored_rows, open_steps, list_scan_next,
-                                           list_scan_close, true};
+static const struct table_scanner scanner = {table_count_stored_rows, open_steps, list_scan_next,
+                                             list_scan_close, true};
 
 static struct value role(const struct trace *trace, const void *row) {
     (void)trace;
@@ -33,20 +33,19 @@ static struct value zone(const struct trace *trace, const void *row) {
     return site ? value_text(trace_site(trace, site)->name) : value_null();
 }
 
-static const struct sql_column columns[] = {
-    {"flow", SQL_MEMBER(struct flow_step, flow)},
-    {"step", SQL_MEMBER(struct flow_step, step)},
-    {"name", SQL_MEMBER(struct flow_step, name)},
-    {"id", VALUE_INTEGER, SQL_BITS(struct flow_step, id)},
+static const struct table_column columns[] = {
+    {"flow", COLUMN_MEMBER(struct flow_step, flow)},
+    {"step", COLUMN_MEMBER(struct flow_step, step)},
+    {"name", COLUMN_MEMBER(struct flow_step, name)},
+    {"id", VALUE_INTEGER, COLUMN_BITS(struct flow_step, id)},
     {"role", VALUE_TEXT, .compute = role},
-    {"thread", SQL_MEMBER(struct flow_step, thread), .is_optional = true},
-    {"fiber", SQL_MEMBER(struct flow_step, fiber), .is_optional = true},
-    {"time_ns", SQL_MEMBER(struct flow_step, time_ns)},
+    {"thread", COLUMN_MEMBER(struct flow_step, thread), .is_optional = true},
+    {"fiber", COLUMN_MEMBER(struct flow_step, fiber), .is_optional = true},
+    {"time_ns", COLUMN_MEMBER(struct flow_step, time_ns)},
     {"since_ns", VALUE_INTEGER, .compute = since},
     {"zone", VALUE_TEXT, .compute = zone},
 };
 
-const struct sql_table sql_flows = {
-    "flows",  "each step of a request through threads and processes",
-    columns,  COUNT_OF(columns),
-    &scanner, TRACE_FLOW_STEPS};
+const struct table flows_table = {"flows",  "each step of a request through threads and processes",
+                                  columns,  COUNT_OF(columns),
+                                  &scanner, TRACE_FLOW_STEPS};

@@ -1,14 +1,11 @@
-#include "sql/table.h"
+#include "tables/table.h"
 
 #include "analysis/frames/frames.h"
 
 #include <string.h>
 #include <xxhash.h>
 
-#define TABLE_ADDRESS(name) &sql_##name,
-const struct sql_table *const sql_tables[] = {SQL_TABLES(TABLE_ADDRESS) NULL};
-
-void sql_source_release(struct sql_source *source) {
+void table_source_release(struct table_source *source) {
     if (source->frames)
         frames_free(source->frames);
     ARRAY_FREE(&source->flows);
@@ -18,7 +15,8 @@ void sql_source_release(struct sql_source *source) {
     }
 }
 
-static struct value stored_value(enum sql_storage storage, const void *member) {
+static struct value stored_value(const struct trace *trace, enum column_storage storage,
+                                 const void *member) {
     switch (storage) {
     case STORED_BOOL:
         return value_integer(*(const bool *)member);
@@ -30,17 +28,20 @@ static struct value stored_value(enum sql_storage storage, const void *member) {
         return value_count(*(const uint64_t *)member);
     case STORED_DOUBLE:
         return value_real(*(const double *)member);
-    default:
+    case STORED_TEXT:
         return value_text(*(const char *const *)member);
+    case STORED_SITE:
+        return value_text(trace_site(trace, *(const uint32_t *)member)->name);
     }
+    return value_null();
 }
 
-struct value sql_table_value(const struct sql_table *table, const struct trace *trace,
-                             const void *row, size_t column) {
-    const struct sql_column *about = &table->columns[column];
-    struct value value = about->compute
-                             ? about->compute(trace, row)
-                             : stored_value(about->storage, (const char *)row + about->offset);
+struct value table_value(const struct table *table, const struct trace *trace, const void *row,
+                         size_t column) {
+    const struct table_column *about = &table->columns[column];
+    struct value value =
+        about->compute ? about->compute(trace, row)
+                       : stored_value(trace, about->storage, (const char *)row + about->offset);
     if (!about->is_optional || value.type == VALUE_NULL)
         return value;
     return value.type == VALUE_TEXT ? value_unless_empty(value.text)
@@ -53,15 +54,14 @@ static uint64_t hash_value(struct value value, uint64_t seed) {
     return XXH3_64bits_withSeed(&value.integer, value.type == VALUE_NULL ? 0 : 8, seed);
 }
 
-int64_t sql_table_row_id(const struct sql_table *table, const struct trace *trace,
-                         const void *row) {
+int64_t table_row_id(const struct table *table, const struct trace *trace, const void *row) {
     uint64_t hash = 0;
     for (size_t i = 0; i < table->column_count; i++)
-        hash = hash_value(sql_table_value(table, trace, row, i), hash);
+        hash = hash_value(table_value(table, trace, row, i), hash);
     return (int64_t)hash;
 }
 
-struct trace_filter sql_bounds_filter(const struct sql_bounds *bounds) {
+struct trace_filter table_bounds_filter(const struct table_bounds *bounds) {
     int64_t last_ns = bounds->of[ROLE_TIME].most, thread = bounds->of[ROLE_THREAD].least;
     bool is_one_thread =
         thread == bounds->of[ROLE_THREAD].most && thread > 0 && thread <= UINT32_MAX;
@@ -70,6 +70,6 @@ struct trace_filter sql_bounds_filter(const struct sql_bounds *bounds) {
                                  .thread = is_one_thread ? (uint32_t)thread : 0};
 }
 
-uint64_t sql_count_stored_rows(const struct sql_table *table, struct trace *trace) {
+uint64_t table_count_stored_rows(const struct table *table, struct trace *trace) {
     return trace_row_count(trace, table->stored_in);
 }

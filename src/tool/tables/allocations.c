@@ -2,7 +2,7 @@
 #include "analysis/heap/heap_amount.h"
 #include "analysis/heap/reach.h"
 #include "base/memory.h"
-#include "sql/table.h"
+#include "tables/table.h"
 
 struct row {
     struct trace_allocation block;
@@ -20,17 +20,17 @@ struct scan {
     struct row row;
 };
 
-static uint64_t count_allocations(const struct sql_table *table, struct trace *trace) {
+static uint64_t count_allocations(const struct table *table, struct trace *trace) {
     (void)table;
     return trace_allocation_count(trace);
 }
 
-static void *open_heap(const struct sql_table *table, struct sql_source *source,
-                       const struct sql_bounds *bounds) {
+static void *open_heap(const struct table *table, struct table_source *source,
+                       const struct table_bounds *bounds) {
     (void)table;
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->trace = source->trace;
-    scan->filter = sql_bounds_filter(bounds);
+    scan->filter = table_bounds_filter(bounds);
     scan->heap =
         trace_heap_open(source->trace, trace_thread(source->trace, scan->filter.thread)->process);
     return scan;
@@ -64,8 +64,8 @@ static void close_heap(void *state) {
     free(state);
 }
 
-static const struct sql_scanner scanner = {count_allocations, open_heap, next_block, close_heap,
-                                           true};
+static const struct table_scanner scanner = {count_allocations, open_heap, next_block, close_heap,
+                                             true};
 
 static const struct trace_pool *pool_of(const struct trace *trace, const struct row *row) {
     return trace_pool(trace, row->block.pool);
@@ -98,22 +98,22 @@ static struct value reachable(const struct trace *trace, const void *row) {
                                                            : value_null();
 }
 
-static const struct sql_column columns[] = {
-    {"thread", SQL_MEMBER(struct row, block.thread), .role = ROLE_THREAD},
+static const struct table_column columns[] = {
+    {"thread", COLUMN_MEMBER(struct row, block.thread), .role = ROLE_THREAD},
     {"pool", VALUE_TEXT, .compute = pool},
     {"address", VALUE_INTEGER, .compute = address},
-    {"size", SQL_MEMBER(struct row, block.size)},
-    {"stack", SQL_MEMBER(struct row, block.stack), .is_optional = true},
-    {"time_ns", SQL_MEMBER(struct row, block.time_ns), .role = ROLE_TIME},
+    {"size", COLUMN_MEMBER(struct row, block.size)},
+    {"stack", COLUMN_MEMBER(struct row, block.stack), .is_optional = true},
+    {"time_ns", COLUMN_MEMBER(struct row, block.time_ns), .role = ROLE_TIME},
     {"freed_ns", VALUE_INTEGER, .compute = freed_ns},
-    {"freed_by", SQL_MEMBER(struct row, freed_by), .is_optional = true},
+    {"freed_by", COLUMN_MEMBER(struct row, freed_by), .is_optional = true},
     {"weight", VALUE_REAL, .compute = weight},
-    {"remainder", SQL_MEMBER(struct row, block.is_remainder)},
+    {"remainder", COLUMN_MEMBER(struct row, block.is_remainder)},
     {"reachable", VALUE_INTEGER, .compute = reachable},
 };
 
-const struct sql_table sql_allocations = {.name = "allocations",
-                                          .purpose = "each block of memory, and when it was freed",
-                                          .columns = columns,
-                                          .column_count = COUNT_OF(columns),
-                                          .scanner = &scanner};
+const struct table allocations_table = {.name = "allocations",
+                                        .purpose = "each block of memory, and when it was freed",
+                                        .columns = columns,
+                                        .column_count = COUNT_OF(columns),
+                                        .scanner = &scanner};

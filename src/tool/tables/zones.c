@@ -1,13 +1,14 @@
 #include "trace/zones.h"
-#include "sql/table.h"
+#include "tables/table.h"
 
-static uint64_t count_zones(const struct sql_table *table, struct trace *trace) {
+static uint64_t count_zones(const struct table *table, struct trace *trace) {
     (void)table;
     return trace_zone_count(trace);
 }
 
-static struct trace_zones *open_within(struct sql_source *source, const struct sql_bounds *bounds) {
-    struct trace_filter filter = sql_bounds_filter(bounds);
+static struct trace_zones *open_within(struct table_source *source,
+                                       const struct table_bounds *bounds) {
+    struct trace_filter filter = table_bounds_filter(bounds);
     // No zone starts after its end.
     if (bounds->of[ROLE_END].most < filter.to_ns)
         filter.to_ns = bounds->of[ROLE_END].most + 1;
@@ -18,8 +19,8 @@ static struct trace_zones *open_within(struct sql_source *source, const struct s
 }
 
 // Finding the last column takes time.
-static void *open_zones(const struct sql_table *table, struct sql_source *source,
-                        const struct sql_bounds *bounds) {
+static void *open_zones(const struct table *table, struct table_source *source,
+                        const struct table_bounds *bounds) {
     struct trace_zones *zones = open_within(source, bounds);
     if (bounds->used_columns >> (table->column_count - 1) & 1)
         trace_zones_mark_reentries(zones);
@@ -34,7 +35,8 @@ static void close_zones(void *scan) {
     trace_zones_close(scan);
 }
 
-static const struct sql_scanner scanner = {count_zones, open_zones, next_zone, close_zones, false};
+static const struct table_scanner scanner = {count_zones, open_zones, next_zone, close_zones,
+                                             false};
 
 static const struct trace_site *site_of(const struct trace *trace, const struct trace_zone *zone) {
     return trace_site(trace, zone->site);
@@ -69,26 +71,26 @@ static struct value color(const struct trace *trace, const void *row) {
     return value_unless_zero(zone->color ? zone->color : site_of(trace, zone)->color);
 }
 
-static const struct sql_column columns[] = {
-    {"thread", SQL_MEMBER(struct trace_zone, thread), .role = ROLE_THREAD},
+static const struct table_column columns[] = {
+    {"thread", COLUMN_MEMBER(struct trace_zone, thread), .role = ROLE_THREAD},
     {"name", VALUE_TEXT, .compute = name},
-    {"start_ns", SQL_MEMBER(struct trace_zone, start_ns), .role = ROLE_TIME},
-    {"dur_ns", SQL_MEMBER(struct trace_zone, dur_ns)},
-    {"self_ns", SQL_MEMBER(struct trace_zone, self_ns)},
-    {"depth", SQL_MEMBER(struct trace_zone, depth)},
-    {"ended", SQL_MEMBER(struct trace_zone, ended)},
-    {"text", SQL_MEMBER(struct trace_zone, text)},
+    {"start_ns", COLUMN_MEMBER(struct trace_zone, start_ns), .role = ROLE_TIME},
+    {"dur_ns", COLUMN_MEMBER(struct trace_zone, dur_ns)},
+    {"self_ns", COLUMN_MEMBER(struct trace_zone, self_ns)},
+    {"depth", COLUMN_MEMBER(struct trace_zone, depth)},
+    {"ended", COLUMN_MEMBER(struct trace_zone, ended)},
+    {"text", COLUMN_MEMBER(struct trace_zone, text)},
     {"value", VALUE_INTEGER, .compute = annotated_value},
     {"file", VALUE_TEXT, .compute = file},
     {"line", VALUE_INTEGER, .compute = line},
     {"end_ns", VALUE_INTEGER, .compute = end_ns, .role = ROLE_END},
     {"color", VALUE_INTEGER, .compute = color},
-    {"stack", SQL_MEMBER(struct trace_zone, stack), .is_optional = true},
-    {"reentered", SQL_MEMBER(struct trace_zone, is_reentered)},
+    {"stack", COLUMN_MEMBER(struct trace_zone, stack), .is_optional = true},
+    {"reentered", COLUMN_MEMBER(struct trace_zone, is_reentered)},
 };
 
-const struct sql_table sql_zones = {.name = "zones",
-                                    .purpose = "each run of a marked scope; depth 0 is outermost",
-                                    .columns = columns,
-                                    .column_count = COUNT_OF(columns),
-                                    .scanner = &scanner};
+const struct table zones_table = {.name = "zones",
+                                  .purpose = "each run of a marked scope; depth 0 is outermost",
+                                  .columns = columns,
+                                  .column_count = COUNT_OF(columns),
+                                  .scanner = &scanner};

@@ -1,6 +1,6 @@
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "sql/table.h"
+#include "tables/table.h"
 
 enum { USUAL_DEPTH = 16 };
 
@@ -20,12 +20,12 @@ struct scan {
     struct stack_row row;
 };
 
-static uint64_t estimate_rows(const struct sql_table *table, struct trace *trace) {
+static uint64_t estimate_rows(const struct table *table, struct trace *trace) {
     return (uint64_t)trace_last_id(trace, table->stored_in) * USUAL_DEPTH;
 }
 
-static void *open_stacks(const struct sql_table *table, struct sql_source *source,
-                         const struct sql_bounds *bounds) {
+static void *open_stacks(const struct table *table, struct table_source *source,
+                         const struct table_bounds *bounds) {
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->trace = source->trace;
     scan->next_stack = max_i64(1, bounds->of[ROLE_ID].least);
@@ -64,7 +64,7 @@ static const void *next_frame(void *state) {
     return &scan->row;
 }
 
-static const struct sql_scanner scanner = {estimate_rows, open_stacks, next_frame, free, false};
+static const struct table_scanner scanner = {estimate_rows, open_stacks, next_frame, free, false};
 
 static const struct trace_location *location_of(const struct trace *trace, const void *row) {
     return trace_location(trace, ((const struct stack_row *)row)->location);
@@ -78,17 +78,17 @@ static struct value module_offset(const struct trace *trace, const void *row) {
     return value_integer((int64_t)location_of(trace, row)->offset);
 }
 
-static const struct sql_column columns[] = {
-    {"stack", SQL_MEMBER(struct stack_row, stack), .role = ROLE_ID},
-    {"depth", SQL_MEMBER(struct stack_row, depth), .role = ROLE_DEPTH},
-    {"function", SQL_MEMBER(struct stack_row, symbol.function)},
-    {"file", SQL_MEMBER(struct stack_row, symbol.file), .is_optional = true},
-    {"line", SQL_MEMBER(struct stack_row, symbol.line), .is_optional = true},
-    {"inlined", SQL_MEMBER(struct stack_row, symbol.inlined)},
+static const struct table_column columns[] = {
+    {"stack", COLUMN_MEMBER(struct stack_row, stack), .role = ROLE_ID},
+    {"depth", COLUMN_MEMBER(struct stack_row, depth), .role = ROLE_DEPTH},
+    {"function", COLUMN_MEMBER(struct stack_row, symbol.function)},
+    {"file", COLUMN_MEMBER(struct stack_row, symbol.file), .is_optional = true},
+    {"line", COLUMN_MEMBER(struct stack_row, symbol.line), .is_optional = true},
+    {"inlined", COLUMN_MEMBER(struct stack_row, symbol.inlined)},
     {"module", VALUE_TEXT, .compute = module},
     {"module_offset", VALUE_INTEGER, .compute = module_offset},
 };
 
-const struct sql_table sql_stacks = {"stacks", "the frames of each stack; depth 0 is innermost",
-                                     columns,  COUNT_OF(columns),
-                                     &scanner, TRACE_STACKS};
+const struct table stacks_table = {"stacks", "the frames of each stack; depth 0 is innermost",
+                                   columns,  COUNT_OF(columns),
+                                   &scanner, TRACE_STACKS};
