@@ -9,7 +9,7 @@ import pytest
 from harness import BUILD, TIMEOUT, finish, start
 
 needs_page = pytest.mark.skipif(
-    "index.html" not in (BUILD / "src" / "server" / "assets.c").read_text(),
+    "index.html" not in (BUILD / "src/tool/server/assets.c").read_text(),
     reason="the viewer's page was not built: it needs Node.js and npm")
 
 
