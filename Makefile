@@ -1,11 +1,14 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: all demo test test-slow fuzz lint bench package windows install clean
+.PHONY: all demo check test test-slow fuzz lint bench package windows install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
 
 # $(call cmake,FOLDER,OPTIONS) configures and builds build/FOLDER.
 cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
+QUICK_TESTS = api cli cut docs export layers locks query record report report_heap report_waits \
+	sampling trace_file unit view_answers
+INSIDE_ONLY = -DWEFT_TOOL=OFF -DWEFT_HOOKS=ON -DWEFT_WERROR=ON
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
@@ -17,6 +20,12 @@ demo: all
 	build/release/bin/weft record -o build/demo.weft -- build/release/examples/particles
 	build/release/bin/weft report build/demo.weft
 	build/release/bin/weft report frames build/demo.weft --top 3
+
+# A first answer while editing: the release build, and the quick tests of each part.
+check:
+	@scripts/install-packages build test
+	@$(call cmake,release,-DWEFT_TESTS=ON)
+	@$(PYTHON) -m pytest -q -n auto $(QUICK_TESTS:%=tests/e2e/test_%.py)
 
 test: windows
 	@scripts/install-packages build test multilib rust wine
@@ -37,7 +46,8 @@ fuzz:
 
 lint: WINDOWS_OPTIONS = -DWEFT_WERROR=ON
 lint: windows
-	@scripts/install-packages build lint rust
+	@scripts/install-packages build lint rust aarch64
+	@CMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake $(call cmake,aarch64,$(INSIDE_ONLY))
 	@$(call cmake,release,$(CHECKED))
 	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
 	@scripts/lint build/lint-clang build/mingw

@@ -182,7 +182,7 @@ def test_recursion_counts_once(weft):
         assert client.ask("flame", match="F")["matched"] == 3 * MS
         lines = client.ask("source", file="src/app.c")["lines"]
         assert sorted(tuple(line.values()) for line in lines) == [
-            (1, 0, 4), (2, 1, 3), (3, 1, 3), (4, 2, 2)]
+            (1, 0, 4 * MS), (2, MS, 3 * MS), (3, MS, 3 * MS), (4, 2 * MS, 2 * MS)]
 
 
 def test_flame_detail_follows_the_focus(weft):

@@ -1,4 +1,5 @@
 import { expect } from "@playwright/test";
+import { formatDuration } from "../src/text";
 import { around, exactly, needsSamples, test, type Zone } from "./fixtures";
 
 const ZONE_COLUMNS = ["Zone", "Count", "Self", "Total", "Max"];
@@ -127,10 +128,12 @@ test("callers and source lines equal SQL", async ({ viewer, game, page }) => {
     .getByRole("listitem")
     .filter({ hasText: "the hot line" });
   const number = await line.locator(".line").textContent();
-  const samples = game.value(
-    `SELECT count(*) ${LEAVES} WHERE file LIKE '%scenes.c' AND line = ${number}`,
+  const ns = game.value(
+    `SELECT sum(weight_ns) ${LEAVES} WHERE file LIKE '%scenes.c' AND line = ${number}`,
   );
-  await expect(line.getByTitle("Samples here", { exact: true })).toHaveText(`${samples}`);
+  await expect(line.getByTitle("CPU time here", { exact: true })).toHaveText(
+    formatDuration(Number(ns)),
+  );
 });
 
 test("waits equal SQL", async ({ viewer, game }) => {

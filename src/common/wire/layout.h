@@ -55,25 +55,6 @@ struct wire_settings {
     uint32_t reserved[17];
 };
 
-// What writers count because they could not record it.
-enum wire_drop {
-    WIRE_DROPPED_ZONES,
-    WIRE_DROPPED_ANNOTATIONS,
-    WIRE_DROPPED_FRAMES,
-    WIRE_DROPPED_COUNTERS,
-    WIRE_DROPPED_MESSAGES,
-    WIRE_DROPPED_TASK_EVENTS,
-    WIRE_CUT_TEXTS,
-    WIRE_DROPPED_HEAP_EVENTS,
-    WIRE_DROPPED_CALLS,
-    WIRE_DROPPED_CALL_DETAILS,
-    WIRE_DROPPED_LOCK_EVENTS,
-    WIRE_DROPPED_BLOCKING_CALLS,
-    WIRE_DROPPED_SAMPLES,
-    WIRE_DROPPED_ASYNC_EVENTS,
-    WIRE_DROP_KINDS = 15,
-};
-
 // In a chunk's owner word, `index` is the slot plus 1, or 0 while the chunk is free; generation 0
 // is not ready for use. In a slot's `current` word, `index` is the chunk.
 union wire_lease {
@@ -117,7 +98,7 @@ struct wire_slot {
     uint64_t gap_end_ticks[WIRE_GAP_TIMES];
     uint64_t vain_wait_ticks, vain_wait_end_ticks; // the sum of such waits; the end of the last
     struct wire_identity identity;
-    uint32_t dropped[WIRE_DROP_KINDS]; // they wrap
+    uint32_t dropped[WIRE_DROP_GROUP]; // they wrap
     uint32_t waiting; // 1 while the thread wants to be woken when it has room again
     uint64_t own_chunks[2][WIRE_OWN_CHUNK_WORDS];
 };
@@ -148,8 +129,10 @@ struct wire_memory {
     uint32_t waiting;      // 1 while threads want to be woken when a slot is free
     uint32_t out_of_slots; // 1 while waiting for a slot would not help
 
-    alignas(64) uint32_t images, site_words; // how many are given out
-    uint32_t dropped[WIRE_DROP_KINDS];       // by threads that have no slot
+    alignas(64) uint32_t images;             // how many are given out
+    uint32_t later_dropped[WIRE_DROP_GROUP]; // the second group of kinds, by all threads
+    uint32_t site_words;                     // how many are given out
+    uint32_t dropped[WIRE_DROP_GROUP];       // by threads that have no slot
 
     alignas(64) uint64_t taken_slots[WIRE_SLOTS / 64];
     uint64_t owners[WIRE_MAX_POOL_CHUNKS];
@@ -161,6 +144,7 @@ struct wire_memory {
 };
 
 _Static_assert(sizeof(struct wire_slot) == 2048, "slots do not straddle pages");
+_Static_assert(offsetof(struct wire_memory, site_words) % 64 == 0, "programs carry this layout");
 _Static_assert(sizeof(struct wire_settings) == 128, "new settings take reserved room");
 
 struct wire_chunk {

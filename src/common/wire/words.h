@@ -8,8 +8,11 @@
 //   head   ticks         mark:7 fields:6 kind:6 1          11    starts a longer record
 //   field  61 bits of value                     0          11
 //
+// A kind from 64 on has the lowest bit of the mark flipped.
 // Programs carry the code that writes these, so the meaning of a word never changes.
 #pragma once
+
+#include "wire/kinds.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,148 +30,8 @@ enum {
     WIRE_MAX_TEXT_BYTES = 64 << 10,
 };
 
-// The kinds of longer records, with their fields. Where a text is listed, one field holds its
-// length and serial number, and the rest its last bytes; pieces before the record hold the others.
-// A stack is a label and frames, likewise in pieces if there are many.
-enum wire_kind {
-    WIRE_PIECE = 1,     // text
-    WIRE_GAP,           // the slot's `gap`, then the ticks of its first ends
-    WIRE_STALL,         // ticks waited
-    WIRE_BEGIN_NAMED,   // site, text
-    WIRE_ZONE_TEXT,     // text
-    WIRE_ZONE_VALUE,    // low half, high half
-    WIRE_ZONE_COLOR,    // colour
-    WIRE_FRAME,         // site
-    WIRE_FRAME_NAMED,   // site, text
-    WIRE_COUNTER,       // site, low half, high half of a double
-    WIRE_COUNTER_NAMED, // site, low half, high half, text
-    WIRE_MESSAGE,       // text
-    WIRE_THREAD_NAME,   // text
-    WIRE_SYSTEM_NAME,   // tid or 0 for the writer, text
-    WIRE_COMMAND,       // text: the arguments, each ended by a NUL
-    WIRE_LAUNCH,        // pid, enum wire_launch_flag, text: the program to be executed
-    WIRE_LAUNCH_FAILED, // pid
-    WIRE_CHILD_ENDED,   // pid or 0 if unknown, status as from wait()
-    WIRE_NOTE,          // text: a line for the user
-    WIRE_STACK_PIECE,   // stack
-    WIRE_ZONE_STACK,    // stack
-    WIRE_MESSAGE_STACK, // stack: that of the next message
-    WIRE_MALLOC,        // address, size, stack
-    WIRE_FREE,          // address
-    WIRE_REALLOC_BEGIN, // address, which others may be given from now on
-    WIRE_REALLOC,    // old, new, size, stack. With new 0 it failed, or with size 0 too only freed.
-    WIRE_MAP,        // address, size, stack
-    WIRE_UNMAP,      // address, size
-    WIRE_REMAP,      // the same as a map, if the thread's last unmap was of a known mapping
-    WIRE_POOL_ALLOC, // site, size, low half, high half of the address, stack
-    WIRE_POOL_FREE,  // site, low half, high half
-    WIRE_CALL,       // union wire_call, and perhaps short packed arguments: see wire_packed_field()
-    WIRE_CALL_WITH,  // union wire_call, text: the packed arguments
-    WIRE_RETURN,     // as WIRE_CALL. With site 0, all calls down from that frame were left.
-    WIRE_RETURN_WITH,       // union wire_call, text: the packed result
-    WIRE_CALL_STACK,        // stack: that of the next call
-    WIRE_GPU_CLOCK,         // union wire_gpu_clock, what it reads now
-    WIRE_GPU_ZONE,          // union wire_gpu_zone, start and duration by the context's clock
-    WIRE_LOCK_WAIT,         // site, code at which the lock was taken, lock, its owner's tid, stack
-    WIRE_LOCK_WAIT_END,     // 1 if it got the lock
-    WIRE_LOCK_RELEASE,      // code at which the lock was taken, lock, stack
-    WIRE_BLOCKING_CALL,     // code that is called, stack
-    WIRE_BLOCKING_CALL_END, // union wire_timeout, or 0 unless the call ran into one
-    WIRE_TIMER_SAMPLE,      // code that was interrupted, periods, stack of its callers
-    WIRE_FIBER,          // site, enum wire_fiber_step, the process's dropped ones, id, text: a name
-    WIRE_SPAN,           // site, enum wire_step, nanoseconds since it began, id, text
-    WIRE_FLOW,           // site, enum wire_step, id
-    WIRE_ZONE_NAME,      // text
-    WIRE_FRAME_EDGE,     // site, enum wire_step
-    WIRE_SNAPSHOT,       // text
-    WIRE_LOCK_PLACE,     // frame, lock: the lock of the next wait is a variable of a module
-    WIRE_GL_GROUP,       // site, how many groups are around it, 1 for a push or 0 for a pop, text
-    WIRE_THREAD_ROUTINE, // code in which the next thread that the writer makes will start
-    WIRE_TIMER_END,      // code in which the thread started or 0, nanoseconds that its timer ran
-    WIRE_CATCH,          // stack: that of an exception's handler
-    WIRE_POOL_RESET,     // site
-    WIRE_EXIT,           // the address of what a scan for leaks needs, or 0 after the wait for it
-    WIRE_BLIND_SPOT,     // text: which allocations of this process go unseen
-    WIRE_KIND_LIMIT,
-};
-
 enum wire_step { WIRE_STEP_BETWEEN, WIRE_STEP_FIRST, WIRE_STEP_LAST };
 enum wire_fiber_step { WIRE_FIBER_ENTER, WIRE_FIBER_SWITCH, WIRE_FIBER_LEAVE, WIRE_FIBER_END };
-
-// The fields of a kind come in this order. A wide value takes two, for its low and high half.
-struct wire_shape {
-    bool has_site;
-    uint8_t values;
-    bool has_wide_value, has_text, has_stack;
-    bool has_code; // the first value is an address or 0, and travels as a frame
-};
-
-static inline struct wire_shape wire_shape(enum wire_kind kind) {
-    static const struct wire_shape shapes[WIRE_KIND_LIMIT] = {
-        [WIRE_PIECE] = {.has_text = true},
-        [WIRE_GAP] = {.values = 1},
-        [WIRE_STALL] = {.values = 1},
-        [WIRE_BEGIN_NAMED] = {.has_site = true, .has_text = true},
-        [WIRE_ZONE_TEXT] = {.has_text = true},
-        [WIRE_ZONE_VALUE] = {.has_wide_value = true},
-        [WIRE_ZONE_COLOR] = {.values = 1},
-        [WIRE_FRAME] = {.has_site = true},
-        [WIRE_FRAME_NAMED] = {.has_site = true, .has_text = true},
-        [WIRE_COUNTER] = {.has_site = true, .has_wide_value = true},
-        [WIRE_COUNTER_NAMED] = {.has_site = true, .has_wide_value = true, .has_text = true},
-        [WIRE_MESSAGE] = {.has_text = true},
-        [WIRE_SNAPSHOT] = {.has_text = true},
-        [WIRE_THREAD_NAME] = {.has_text = true},
-        [WIRE_SYSTEM_NAME] = {.values = 1, .has_text = true},
-        [WIRE_COMMAND] = {.has_text = true},
-        [WIRE_LAUNCH] = {.values = 2, .has_text = true},
-        [WIRE_LAUNCH_FAILED] = {.values = 1},
-        [WIRE_CHILD_ENDED] = {.values = 2},
-        [WIRE_NOTE] = {.has_text = true},
-        [WIRE_STACK_PIECE] = {.has_stack = true},
-        [WIRE_ZONE_STACK] = {.has_stack = true},
-        [WIRE_MESSAGE_STACK] = {.has_stack = true},
-        [WIRE_MALLOC] = {.values = 2, .has_stack = true},
-        [WIRE_FREE] = {.values = 1},
-        [WIRE_REALLOC_BEGIN] = {.values = 1},
-        [WIRE_REALLOC] = {.values = 3, .has_stack = true},
-        [WIRE_MAP] = {.values = 2, .has_stack = true},
-        [WIRE_UNMAP] = {.values = 2},
-        [WIRE_REMAP] = {.values = 2, .has_stack = true},
-        [WIRE_POOL_ALLOC] = {.has_site = true,
-                             .values = 1,
-                             .has_wide_value = true,
-                             .has_stack = true},
-        [WIRE_POOL_FREE] = {.has_site = true, .has_wide_value = true},
-        [WIRE_POOL_RESET] = {.has_site = true},
-        [WIRE_EXIT] = {.values = 1},
-        [WIRE_BLIND_SPOT] = {.has_text = true},
-        [WIRE_CALL] = {.values = 1},
-        [WIRE_CALL_WITH] = {.values = 1, .has_text = true},
-        [WIRE_RETURN] = {.values = 1},
-        [WIRE_RETURN_WITH] = {.values = 1, .has_text = true},
-        [WIRE_CATCH] = {.has_stack = true},
-        [WIRE_CALL_STACK] = {.has_stack = true},
-        [WIRE_GPU_CLOCK] = {.values = 2},
-        [WIRE_GPU_ZONE] = {.values = 3},
-        [WIRE_GL_GROUP] = {.has_site = true, .values = 2, .has_text = true},
-        [WIRE_LOCK_WAIT] = {.has_site = true, .values = 3, .has_stack = true, .has_code = true},
-        [WIRE_LOCK_PLACE] = {.values = 2},
-        [WIRE_LOCK_WAIT_END] = {.values = 1},
-        [WIRE_LOCK_RELEASE] = {.values = 2, .has_stack = true, .has_code = true},
-        [WIRE_BLOCKING_CALL] = {.values = 1, .has_stack = true, .has_code = true},
-        [WIRE_BLOCKING_CALL_END] = {.values = 1},
-        [WIRE_TIMER_SAMPLE] = {.values = 2, .has_stack = true, .has_code = true},
-        [WIRE_THREAD_ROUTINE] = {.values = 1, .has_code = true},
-        [WIRE_TIMER_END] = {.values = 2, .has_code = true},
-        [WIRE_FIBER] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
-        [WIRE_SPAN] = {.has_site = true, .values = 2, .has_wide_value = true, .has_text = true},
-        [WIRE_FLOW] = {.has_site = true, .values = 1, .has_wide_value = true},
-        [WIRE_ZONE_NAME] = {.has_text = true},
-        [WIRE_FRAME_EDGE] = {.has_site = true, .values = 1},
-    };
-    return shapes[kind];
-}
 
 enum wire_launch_flag {
     WIRE_LAUNCH_NO_INVITATION = 1, // in the new program's environment
@@ -214,15 +77,15 @@ static inline uint32_t wire_site(uint64_t word) {
 }
 
 static inline uint32_t wire_head(enum wire_kind kind, uint32_t fields) {
-    return WIRE_HEAD_MARK << 15 | fields << 9 | kind << 3 | 7;
+    return (WIRE_HEAD_MARK ^ kind >> 6) << 15 | fields << 9 | (kind & 63) << 3 | 7;
 }
 
 static inline bool wire_is_head(uint64_t word) {
-    return (word & (0x7f << 15 | 7)) == (WIRE_HEAD_MARK << 15 | 7);
+    return (word & (0x7e << 15 | 7)) == ((WIRE_HEAD_MARK & 0x7e) << 15 | 7);
 }
 
 static inline enum wire_kind wire_head_kind(uint64_t head) {
-    return (enum wire_kind)(head >> 3 & 63);
+    return (enum wire_kind)((head >> 3 & 63) | ((head >> 15 ^ WIRE_HEAD_MARK) & 1) << 6);
 }
 
 static inline uint32_t wire_head_fields(uint64_t head) {

@@ -70,8 +70,11 @@ static void start_at_launch(void) {
         return;
     for (int kind = 0; kind < WIRE_DROP_KINDS; kind++)
         if (dropped_before_start[kind])
-            __atomic_fetch_add(&launch_recording.memory->dropped[kind], dropped_before_start[kind],
-                               __ATOMIC_RELAXED);
+            __atomic_fetch_add(
+                &(kind < WIRE_DROP_GROUP
+                      ? launch_recording.memory->dropped
+                      : launch_recording.memory->later_dropped)[kind % WIRE_DROP_GROUP],
+                dropped_before_start[kind], __ATOMIC_RELAXED);
     writers_own(&launch_recording);
 }
 
@@ -102,7 +105,7 @@ bool core_start(void) {
 
 bool core_record(const struct event *event) {
     if (!is_settled() && core_start() && __atomic_load_n(&state, __ATOMIC_ACQUIRE) != STARTED) {
-        events_count_dropped(dropped_before_start, event);
+        events_count_dropped(dropped_before_start, dropped_before_start + WIRE_DROP_GROUP, event);
         return true;
     }
     struct recording *recording = core_recording();
@@ -117,6 +120,6 @@ bool core_record(const struct event *event) {
     if (writer)
         events_record(writer, event);
     else if (goes_on(recording))
-        events_count_dropped(recording->memory->dropped, event);
+        events_count_dropped(recording->memory->dropped, recording->memory->later_dropped, event);
     return goes_on(recording);
 }

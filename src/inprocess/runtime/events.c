@@ -106,7 +106,7 @@ static bool append_function(struct writer *writer, const struct event *event) {
 }
 
 static bool append_event(struct writer *writer, const struct event *event) {
-    if (event->kind >= EVENT_BEGIN && event->values[0])
+    if ((event->kind == EVENT_BEGIN || event->kind == EVENT_END) && event->values[0])
         return append_function(writer, event);
     uint32_t site = event->site ? sites_id(writer, event->site) : 0;
     if (event->kind == EVENT_END)
@@ -115,61 +115,24 @@ static bool append_event(struct writer *writer, const struct event *event) {
         return append_without_site(writer, event);
     if (event->kind == EVENT_BEGIN)
         return append_record(writer, wire_zone(WIRE_TAG_BEGIN, site), NULL, 0);
-    return event->kind < WIRE_KIND_LIMIT && append_long_record(writer, event, site);
+    return wire_is_kind(event->kind) && append_long_record(writer, event, site);
 }
 
 static enum wire_drop drop_kind(const struct event *event) {
-    switch (event->kind) {
-    case EVENT_BEGIN:
-    case WIRE_BEGIN_NAMED:
-        return WIRE_DROPPED_ZONES;
-    case WIRE_ZONE_TEXT:
-    case WIRE_ZONE_VALUE:
-    case WIRE_ZONE_COLOR:
-    case WIRE_ZONE_STACK:
-    case WIRE_ZONE_NAME:
-    case WIRE_MESSAGE_STACK:
-    case WIRE_CATCH:
-        return WIRE_DROPPED_ANNOTATIONS;
-    case WIRE_FRAME:
-    case WIRE_FRAME_NAMED:
-    case WIRE_FRAME_EDGE:
-        return WIRE_DROPPED_FRAMES;
-    case WIRE_COUNTER:
-    case WIRE_COUNTER_NAMED:
-        return WIRE_DROPPED_COUNTERS;
-    case WIRE_MESSAGE:
-    case WIRE_SNAPSHOT:
-        return WIRE_DROPPED_MESSAGES;
-    case WIRE_MALLOC ... WIRE_POOL_FREE:
-    case WIRE_POOL_RESET:
-        return WIRE_DROPPED_HEAP_EVENTS;
-    case WIRE_CALL ... WIRE_CALL_WITH:
-    case WIRE_GL_GROUP:
-        return WIRE_DROPPED_CALLS;
-    case WIRE_RETURN ... WIRE_CALL_STACK:
-        return WIRE_DROPPED_CALL_DETAILS;
-    case WIRE_LOCK_WAIT ... WIRE_LOCK_RELEASE:
-        return WIRE_DROPPED_LOCK_EVENTS;
-    case WIRE_BLOCKING_CALL:
-    case WIRE_BLOCKING_CALL_END:
-        return WIRE_DROPPED_BLOCKING_CALLS;
-    case WIRE_TIMER_SAMPLE:
-    case WIRE_TIMER_END:
-        return WIRE_DROPPED_SAMPLES;
-    case WIRE_FIBER ... WIRE_FLOW:
-        return WIRE_DROPPED_ASYNC_EVENTS;
-    default:
-        return WIRE_DROPPED_TASK_EVENTS;
-    }
+    return event->kind == EVENT_BEGIN  ? WIRE_DROPPED_ZONES
+           : wire_is_kind(event->kind) ? wire_shape((enum wire_kind)event->kind).drop
+                                       : WIRE_DROPPED_TASK_EVENTS;
 }
 
-void events_count_dropped(uint32_t *counts, const struct event *event) {
+void events_count_dropped(uint32_t *counts, uint32_t *later_counts, const struct event *event) {
     if (event->kind == WIRE_FIBER)
         __atomic_fetch_add(&dropped_fiber_changes, 1, __ATOMIC_RELAXED);
+    enum wire_drop kind = drop_kind(event);
     // The recorder counts the GPU zones that it did not get.
     if (event->kind != EVENT_END && event->kind != WIRE_GPU_CLOCK && event->kind != WIRE_GPU_ZONE)
-        __atomic_fetch_add(&counts[drop_kind(event)], 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(
+            &(kind < WIRE_DROP_GROUP ? counts : later_counts)[kind % WIRE_DROP_GROUP], 1,
+            __ATOMIC_RELAXED);
 }
 
 static void record(struct writer *writer, const struct event *event) {
@@ -179,7 +142,8 @@ static void record(struct writer *writer, const struct event *event) {
         return;
     }
     if (!__atomic_load_n(&writer->recording->is_over, __ATOMIC_RELAXED))
-        events_count_dropped(writer->slot->dropped, event);
+        events_count_dropped(writer->slot->dropped, writer->recording->memory->later_dropped,
+                             event);
     if (event->kind == EVENT_END)
         append_note_dropped_zone(writer, WIRE_TAG_END);
     else if (drop_kind(event) == WIRE_DROPPED_ZONES)

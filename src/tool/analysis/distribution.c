@@ -1,6 +1,7 @@
 #include "analysis/distribution.h"
 
 #include "analysis/sums.h"
+#include "base/array.h"
 #include "base/histogram.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -17,14 +18,7 @@ static size_t find_bucket(const struct distribution *distribution, uint32_t buck
     size_t high = distribution->bucket_count;
     if (low < high && distribution->buckets[low] >> COUNT_BITS >= bucket)
         return low;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (distribution->buckets[middle] >> COUNT_BITS < bucket)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, low, high, distribution->buckets[i] >> COUNT_BITS < bucket);
 }
 
 static void insert_bucket(struct distribution *distribution, size_t index, uint32_t bucket) {

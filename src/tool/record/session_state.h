@@ -27,8 +27,6 @@ struct session {
     bool first_has_ended, has_survivors, is_asked_to_end;
 };
 
-// Returns when the recording should end.
-void supervise(struct session *session);
 struct session_progress session_progress(struct session *session);
 void session_notice(const struct session *session, const char *format, ...) PRINTF_LIKE(2, 3);
 void session_tell_of_saves(const struct session *session);

@@ -1,4 +1,5 @@
-// The recorder's main thread while the program runs: progress, and when to end.
+#include "record/supervisor.h"
+
 #include "base/numbers.h"
 #include "record/tracee.h"
 

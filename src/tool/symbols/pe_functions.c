@@ -1,5 +1,7 @@
 #include "symbols/pe_functions.h"
 
+#include "base/array.h"
+
 enum { ENTRY_END = 4, ENTRY_INFO = 8, ENTRY_BYTES = 12 };
 enum { INFO_CODE_COUNT = 2, INFO_BYTES = 4, INFO_IS_CHAINED = 4 << 3, LONGEST_CHAIN = 32 };
 
@@ -21,14 +23,8 @@ bool pe_function_part_from(const struct pe_image *image, uint32_t rva,
     const uint8_t *entries = pe_bytes_at(image, directory.rva, directory.size);
     if (!entries || image->machine != PE_MACHINE_X86_64)
         return false;
-    size_t count = directory.size / ENTRY_BYTES, low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (pe_u32(entries + middle * ENTRY_BYTES + ENTRY_END) <= rva)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = directory.size / ENTRY_BYTES;
+    size_t low = PARTITION_POINT(i, 0, count, pe_u32(entries + i * ENTRY_BYTES + ENTRY_END) <= rva);
     if (low == count)
         return false;
     const uint8_t *entry = entries + low * ENTRY_BYTES;

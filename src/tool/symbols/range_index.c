@@ -46,14 +46,7 @@ void range_index_sort(struct range_index *index) {
 }
 
 const struct range *range_index_find(const struct range_index *index, uint64_t address) {
-    size_t low = 0, high = index->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, 0, index->count, index->items[i].start <= address);
     while (low-- > 0 && index->items[low].reach > address)
         if (index->items[low].end > address)
             return &index->items[low];

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #define CPU_TIME_KEY "cpu_ns"
-#define CPU_REMAINDER_LABEL "[not recorded]"
 
 // It has no time and no thread, so it is 0 for a part of the trace. So is what rounding explains.
 static inline int64_t cpu_remainder_ns(const struct trace *trace, const struct trace_filter *filter,

@@ -41,14 +41,7 @@ struct fiber_runs fiber_runs_in_order_of_time(struct trace *trace) {
 uint32_t trace_fiber_at(struct trace *trace, uint32_t thread, int64_t time_ns) {
     const struct fiber_runs *runs = trace_fiber_runs(trace);
     struct trace_fiber_run wanted = {.time_ns = time_ns, .thread = thread, .dur_ns = INT64_MAX};
-    size_t low = 0;
-    for (size_t high = runs->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_threads(&runs->items[middle], &wanted) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = PARTITION_POINT(i, 0, runs->count, compare_threads(&runs->items[i], &wanted) <= 0);
     const struct trace_fiber_run *run = low ? &runs->items[low - 1] : NULL;
     return run && run->thread == thread && time_ns - run->time_ns < run->dur_ns ? run->fiber : 0;
 }

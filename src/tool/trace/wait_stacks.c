@@ -35,11 +35,8 @@ bool wait_stacks_fill_in(struct wait_stacks *stacks, struct trace *trace, struct
         return false;
     load(stacks, trace);
     struct trace_blocking_call wanted = {.time_ns = wait->time_ns, .thread = wait->thread};
-    size_t before = 0;
-    for (size_t step = stacks->calls.count; step; step /= 2)
-        while (before + step <= stacks->calls.count &&
-               compare_calls(&stacks->calls.items[before + step - 1], &wanted) <= 0)
-            before += step;
+    size_t before = PARTITION_POINT(i, 0, stacks->calls.count,
+                                    compare_calls(&stacks->calls.items[i], &wanted) <= 0);
     if (!before)
         return false;
     struct known_call *known = &stacks->calls.items[before - 1];

@@ -2,7 +2,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useAnswer } from "../api/use_answer";
 import { trace } from "../state/trace";
 import { scope, sourceFile, sourceLine } from "../state/view";
-import { counted, formatCount, printable } from "../text";
+import { formatDuration, printable } from "../text";
 import { Button, setter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
 import { Awaited, Notice } from "../widgets/states";
@@ -10,6 +10,7 @@ import { Awaited, Notice } from "../widgets/states";
 const LINE_HEIGHT = 19;
 const LINES_DRAWN = 160; // a file may have a quarter of a million
 
+/** In nanoseconds of CPU time. */
 interface LineCost {
   line: number;
   self: number;
@@ -19,7 +20,7 @@ interface LineCost {
 interface Reply {
   text: string;
   modified_s: number;
-  samples: number;
+  cpu_ns: number;
   lines: LineCost[];
 }
 
@@ -73,11 +74,11 @@ function Listing({ reply }: { reply: Reply }) {
               class={line === wanted ? "chosen" : ""}
               style={{ "--heat": total && 0.15 + (0.85 * total) / hottest }}
             >
-              <span class="total" title="Samples here and in what it calls">
-                {total ? formatCount(total) : ""}
+              <span class="total" title="CPU time here and in what it calls">
+                {total ? formatDuration(total) : ""}
               </span>
-              <span class="self" title="Samples here">
-                {self ? formatCount(self) : ""}
+              <span class="self" title="CPU time here">
+                {self ? formatDuration(self) : ""}
               </span>
               <span class="line">{line}</span>
               <Code text={text} />
@@ -96,8 +97,8 @@ function Heading({ reply }: { reply?: Reply }) {
   return (
     <Toolbar
       summary={
-        reply?.samples
-          ? `${formatCount(here)} of ${counted(reply.samples, "sample")} in this file; the columns are total and self`
+        reply?.cpu_ns
+          ? `${formatDuration(here)} of ${formatDuration(reply.cpu_ns)} in this file; the columns are total and self`
           : ""
       }
     >

@@ -13,15 +13,7 @@ struct lane_group {
 };
 
 static size_t count_free_by(const struct lane_group *group, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = group->lanes.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (group->lanes.items[middle].free_from_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, group->lanes.count, group->lanes.items[i].free_from_ns <= time_ns);
 }
 
 uint32_t span_lanes_place(struct span_lanes *lanes, const struct trace_span *span) {

@@ -1,6 +1,7 @@
 #include "analysis/calls/call_text.h"
 
 #include "analysis/calls/gl_constants.h"
+#include "base/array.h"
 #include "base/bytes.h"
 #include "base/numbers.h"
 
@@ -51,20 +52,17 @@ bool call_arguments_next(struct call_arguments *arguments, struct call_value *va
     return !call_type_is_string(value->type) || unpack_string(&arguments->packed, value);
 }
 
+static int compare_constant(const struct gl_constant *row, struct text_span group, uint32_t value) {
+    int order = strncmp(row->group, group.start, (size_t)group.length);
+    return order ? order : row->group[group.length] ? 1 : COMPARE(row->value, value);
+}
+
 static const char *find_constant(struct text_span group, uint32_t value) {
-    for (size_t low = 0, high = gl_constants.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct gl_constant *row = &gl_constants.rows[middle];
-        int order = strncmp(row->group, group.start, (size_t)group.length);
-        order = order ? order : row->group[group.length] ? 1 : COMPARE(row->value, value);
-        if (!order)
-            return row->name;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    const struct gl_constant *rows = gl_constants.rows;
+    size_t at =
+        PARTITION_POINT(i, 0, gl_constants.count, compare_constant(&rows[i], group, value) < 0);
+    return at < gl_constants.count && !compare_constant(&rows[at], group, value) ? rows[at].name
+                                                                                 : NULL;
 }
 
 // The registry's groups are not complete.

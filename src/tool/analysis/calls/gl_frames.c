@@ -27,16 +27,11 @@ static void add_series(struct gl_frames *frames, const struct frame_series *seri
 // The first frame of the process that ends after that time, or NULL.
 static struct gl_frame *frame_of(const struct gl_frames *frames, uint32_t process,
                                  int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = frames->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct gl_frame *frame = &frames->items[middle];
-        if (frame->process < process ||
-            (frame->process == process && frame->start_ns + frame->dur_ns <= time_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct gl_frame *all = frames->items;
+    size_t low =
+        PARTITION_POINT(i, 0, frames->count,
+                        all[i].process < process || (all[i].process == process &&
+                                                     all[i].start_ns + all[i].dur_ns <= time_ns));
     return low < frames->count && frames->items[low].process == process ? &frames->items[low]
                                                                         : NULL;
 }

@@ -1,4 +1,4 @@
-// CPU samples by line of one source file.
+// CPU time by line of one source file.
 #pragma once
 
 #include "base/array.h"
@@ -6,14 +6,14 @@
 
 struct line_cost {
     uint32_t line;
-    uint64_t self;       // samples taken at the line
-    uint64_t total;      // and in what it called, each counted once
+    int64_t self_ns;     // at the line
+    int64_t total_ns;    // and in what it called, counted once
     uint32_t last_stack; // that was counted
 };
 
 struct line_costs {
     ARRAY(struct line_cost) lines; // those with samples, in no order
-    uint64_t samples;              // in any file
+    int64_t cpu_ns;                // in any file
 };
 
 // Release `lines` with ARRAY_FREE().

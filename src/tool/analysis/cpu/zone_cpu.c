@@ -1,22 +1,29 @@
 #include "analysis/cpu/zone_cpu.h"
 
+#include "analysis/cpu/cpu_time.h"
 #include "analysis/numbering.h"
 #include "base/numbers.h"
 #include "trace/zones.h"
 
 struct attribution {
     struct cpu_profile *profile;
+    struct trace_zone_finder *finder;
     struct zone_cpus zones;
     struct map numbers, weights_by_function;
 };
 
-static void claim(struct attribution *attribution, const char *name,
-                  const struct trace_sample *sample) {
+static void claim(void *context, const struct cpu_time *time) {
+    struct attribution *attribution = context;
+    const struct trace_sample *sample = &time->sample;
+    if (time->source != CPU_SAMPLED) // it has no moment at which to look for a zone
+        return;
+    uint32_t site = trace_zone_finder_site(attribution->finder, sample->thread, sample->time_ns);
+    const char *name = site ? trace_site(attribution->profile->calls.trace, site)->name : NULL;
     uint32_t number = number_name(&attribution->numbers, name);
     ARRAY_EXTEND(&attribution->zones, (size_t)number + 1);
     struct zone_cpu *zone = &attribution->zones.items[number];
     zone->name = name;
-    cost_add(&zone->cost, (struct cost){sample->weight_ns, 1});
+    cost_add(&zone->cost, time->cost);
 
     uint32_t function = call_tree_leaf(&attribution->profile->calls, sample->stack);
     int64_t weight_ns =
@@ -36,15 +43,10 @@ static int compare_zones(const void *first, const void *second) {
 
 struct zone_cpus zone_cpus_compute(struct trace *trace, const struct trace_filter *filter,
                                    struct cpu_profile *profile) {
-    struct attribution attribution = {.profile = profile};
-    struct trace_zone_finder *finder = trace_zone_finder_open(trace, filter);
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, filter);
-    for (const struct trace_sample *sample; (sample = trace_rows_next(rows));) {
-        uint32_t site = trace_zone_finder_site(finder, sample->thread, sample->time_ns);
-        claim(&attribution, site ? trace_site(trace, site)->name : NULL, sample);
-    }
-    trace_rows_close(rows);
-    trace_zone_finder_close(finder);
+    struct attribution attribution = {.profile = profile,
+                                      .finder = trace_zone_finder_open(trace, filter)};
+    cpu_time_walk(trace, filter, claim, &attribution);
+    trace_zone_finder_close(attribution.finder);
     map_free(&attribution.numbers);
     map_free(&attribution.weights_by_function);
     ARRAY_SORT(&attribution.zones, compare_zones);

@@ -78,15 +78,7 @@ void frames_free(struct frames *frames) {
 }
 
 static size_t count_starting_before(const struct frame_series *series, int64_t time_ns) {
-    size_t low = 0, high = series->marks.count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (series->marks.items[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, series->marks.count - 1, series->marks.items[i].time_ns < time_ns);
 }
 
 struct frame_span frames_starting_in(const struct frame_series *series,

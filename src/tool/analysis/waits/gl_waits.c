@@ -31,14 +31,8 @@ struct gl_waits gl_waits_load(struct trace *trace) {
 
 bool gl_waits_has(const struct gl_waits *calls, const struct trace_wait *wait) {
     struct gl_stretch wanted = {wait->thread, wait->time_ns, 0};
-    size_t low = 0, high = calls->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_stretches(&calls->items[middle], &wanted) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        PARTITION_POINT(i, 0, calls->count, compare_stretches(&calls->items[i], &wanted) <= 0);
     return low && calls->items[low - 1].thread == wait->thread &&
            wait->time_ns < calls->items[low - 1].end_ns;
 }

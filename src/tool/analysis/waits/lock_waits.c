@@ -43,13 +43,8 @@ static struct releases load_releases(struct trace *trace, const struct lock_wait
 }
 
 static size_t first_from(const struct releases *releases, const struct release *wanted) {
-    size_t first = 0;
-    for (size_t count = releases->count; count;) {
-        bool is_later = compare_releases(&releases->items[first + count / 2], wanted) < 0;
-        first += is_later ? count / 2 + 1 : 0;
-        count = is_later ? (count - 1) / 2 : count / 2;
-    }
-    return first;
+    return PARTITION_POINT(i, 0, releases->count,
+                           compare_releases(&releases->items[i], wanted) < 0);
 }
 
 static void find_holder(const struct releases *releases, struct lock_wait *wait) {

@@ -113,15 +113,7 @@ void wait_index_free(struct wait_index *index) {
 }
 
 size_t thread_waits_before(const struct thread_waits *waits, int64_t time_ns) {
-    size_t low = 0, high = waits->all.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (waits->all.items[middle].start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, waits->all.count, waits->all.items[i].start_ns < time_ns);
 }
 
 struct off_cpu thread_waits_part(const struct thread_waits *waits, size_t number, int64_t from_ns,

@@ -98,9 +98,10 @@ static double size_in_order(const struct zone_stat *stat, enum zone_order order)
         return (double)durations->total_ns / (double)max_u64(1, durations->count);
     case ZONES_BY_MAX:
         return (double)durations->max_ns;
-    default:
-        return (double)stat->self_ns;
+    case ZONES_BY_SELF:
+        break;
     }
+    return (double)stat->self_ns;
 }
 
 static int compare_stats(const void *first, const void *second, void *context) {

@@ -42,9 +42,10 @@ static char *describe_outcome(const struct module_report *report) {
         return string_format("its file was unreadable when it ran, and %s cannot tell what the "
                              "recorded offsets mean",
                              report->file);
-    default:
-        return string_copy("nothing was missing");
+    case OUTCOME_COMPLETE:
+        break;
     }
+    return string_copy("nothing was missing");
 }
 
 static void print_report(void *context, const struct module_report *report) {

@@ -79,9 +79,11 @@ static char *format_cell(struct value value, const struct column *column) {
         return string_format("%.1f%%", value.real * 100);
     case STYLE_BAR:
         return draw_bar(value.real);
-    default:
-        return string_copy(format_bare_number(value).text);
+    case STYLE_PLAIN:
+    case STYLE_DETAIL:
+        break;
     }
+    return string_copy(format_bare_number(value).text);
 }
 
 static void measure(struct layout *layout, struct value value, const char *cell) {

@@ -17,7 +17,7 @@ enum {
 };
 
 static const char *text_of_ending(struct report *report, const struct trace_process *process) {
-    switch (process->ending) {
+    switch ((enum trace_ending)process->ending) {
     case TRACE_STILL_RUNNING:
         return "still running";
     case TRACE_EXITED:
@@ -30,9 +30,10 @@ static const char *text_of_ending(struct report *report, const struct trace_proc
         return text_of(report, "killed by %s", signal_name(process->status).text);
     case TRACE_REPLACED:
         return "called exec";
-    default:
-        return "ended, status unknown";
+    case TRACE_ENDED_UNSEEN:
+        break;
     }
+    return "ended, status unknown";
 }
 
 const char *short_command(const struct trace_process *process) {

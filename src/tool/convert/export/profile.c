@@ -1,9 +1,9 @@
 #include "convert/export/profile.h"
 
+#include "analysis/cpu/cpu_time.h"
 #include "analysis/heap/heap_profile.h"
 #include "analysis/numbering.h"
 #include "analysis/zones/zone_tree.h"
-#include "trace/cpu_remainder.h"
 
 struct builder {
     struct profile *profile;
@@ -67,23 +67,13 @@ static void add_cost(int64_t *values, struct cost cost) {
     add_capped(&values[1], cost.weight);
 }
 
+static void add_cpu_time(void *builder, const struct cpu_time *time) {
+    add_cost(values_of(builder, time->sample.stack, time->label ? time->label : "[unknown]"),
+             time->cost);
+}
+
 static void gather_cpu(struct builder *builder) {
-    struct trace *trace = builder->profile->trace;
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, &TRACE_EVERYTHING);
-    for (const struct trace_sample *sample; (sample = trace_rows_next(rows));)
-        add_cost(values_of(builder, sample->stack, "[unknown]"),
-                 (struct cost){sample->weight_ns, 1});
-    trace_rows_close(rows);
-    rows = trace_rows_open(trace, TRACE_UNSAMPLED_TIME, &TRACE_EVERYTHING);
-    for (const struct trace_unsampled_time *row; (row = trace_rows_next(rows));)
-        add_cost(values_of(builder, 0, "[kernel, not sampled]"), (struct cost){row->kernel_ns, 0});
-    trace_rows_close(rows);
-    int64_t accounted_ns = 0;
-    ARRAY_EACH (node, &builder->profile->nodes)
-        add_capped(&accounted_ns, node->values[1]);
-    int64_t remainder_ns = cpu_remainder_ns(trace, &TRACE_EVERYTHING, accounted_ns);
-    if (remainder_ns)
-        add_cost(values_of(builder, 0, CPU_REMAINDER_LABEL), (struct cost){remainder_ns, 0});
+    cpu_time_walk(builder->profile->trace, &TRACE_EVERYTHING, add_cpu_time, builder);
 }
 
 static void gather_waits(struct builder *builder) {

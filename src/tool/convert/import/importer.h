@@ -17,7 +17,7 @@ enum {
 
 #define ENDLESS INT64_MAX // as the end of a span: it lasts as long as the trace
 
-// Each has a name and an explanation in importer.c.
+// Each has a name and an explanation in finish.c.
 enum import_fault {
     FAULT_UNREADABLE_LINE,
     FAULT_MALFORMED,
@@ -80,6 +80,7 @@ uint32_t importer_stack(struct importer *importer, uint32_t caller, const char *
 // Sets the item's position, and for all but beginnings and ends its track.
 void importer_add(struct importer *importer, struct item *item, const char *text);
 void importer_note(struct importer *importer, const char *format, ...) PRINTF_LIKE(2, 3);
+bool importer_has_no_failure(struct importer *importer, struct error *error);
 bool importer_can_go_on(struct importer *importer, struct error *error);
 
 bool importer_finish(struct importer *importer, const char *format, struct error *error);

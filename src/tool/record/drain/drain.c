@@ -53,7 +53,9 @@ static void keep_hot(struct drain *drain, struct stream *stream) {
 static void choose_all_with_new_records(struct drain *drain, bool is_last, int64_t now_ns) {
     struct shared *shared = drain->context.shared;
     bool was_overwritten = shared_repair(shared);
-    losses_take_drops(&drain->losses, shared->memory->dropped, !was_overwritten, now_ns);
+    losses_take_drops(&drain->losses, shared->memory->dropped, 0, !was_overwritten, now_ns);
+    losses_take_drops(&drain->losses, shared->memory->later_dropped, WIRE_DROP_GROUP,
+                      !was_overwritten, now_ns);
     losses_add(&drain->losses, LOSS_OVERWRITTEN, was_overwritten + slots_discover(&drain->slots),
                now_ns);
     uint64_t endings = images_endings(drain->context.tasks);

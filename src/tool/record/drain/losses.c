@@ -39,18 +39,18 @@ void losses_add(struct losses *losses, unsigned kind, uint64_t count, int64_t ti
     losses->counts[kind] += count;
 }
 
-void losses_take_drops(struct losses *losses, const uint32_t *dropped, bool trusted,
+void losses_take_drops(struct losses *losses, const uint32_t *dropped, unsigned first, bool trusted,
                        int64_t time_ns) {
     uint32_t added[WIRE_DROP_KINDS];
     bool is_garbled = false;
-    for (unsigned kind = 0; kind < WIRE_DROP_KINDS; kind++) {
-        uint32_t count = __atomic_load_n(&dropped[kind], __ATOMIC_RELAXED);
+    for (unsigned kind = first; kind < first + WIRE_DROP_GROUP; kind++) {
+        uint32_t count = __atomic_load_n(&dropped[kind - first], __ATOMIC_RELAXED);
         added[kind] = count - losses->drops_seen[kind];
         losses->drops_seen[kind] = count;
         is_garbled |= added[kind] && !names[kind];
     }
     losses_add(losses, LOSS_OVERWRITTEN, is_garbled && trusted, time_ns);
-    for (unsigned kind = 0; trusted && !is_garbled && kind < WIRE_DROP_KINDS; kind++)
+    for (unsigned kind = first; trusted && !is_garbled && kind < first + WIRE_DROP_GROUP; kind++)
         losses_add(losses, kind, added[kind], time_ns);
 }
 

@@ -27,6 +27,7 @@ struct losses {
 
 void losses_add(struct losses *losses, unsigned kind, uint64_t count, int64_t time_ns);
 // Adds what writers have counted in `dropped` since the last call, unless it is not to be trusted.
-void losses_take_drops(struct losses *losses, const uint32_t *dropped, bool trusted,
+// It is the group of kinds that starts at `first`.
+void losses_take_drops(struct losses *losses, const uint32_t *dropped, unsigned first, bool trusted,
                        int64_t time_ns);
 void losses_write(struct losses *losses, struct trace_writer *writer, uint32_t thread);

@@ -58,7 +58,7 @@ static bool read_text(struct stream *stream, struct record *record, const uint64
 
 static bool parse(struct stream *stream, struct record *record, const uint64_t *values,
                   uint32_t count) {
-    if (!record->kind || record->kind >= WIRE_KIND_LIMIT)
+    if (!wire_is_kind(record->kind))
         return false;
     struct wire_shape shape = wire_shape(record->kind);
     uint32_t at = shape.has_site + shape.values, text_at = at + 2 * shape.has_wide_value;
@@ -263,10 +263,11 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_MESSAGE:
         add_message(stream, record.text);
         return true;
-    default:
+    case WIRE_THREAD_NAME ... WIRE_CHILD_ENDED:
         take_task_record(stream, &record);
         return true;
     }
+    return false;
 }
 
 void records_free(struct stream *stream) {

@@ -138,7 +138,7 @@ void stream_read(struct stream *stream) {
         stream->watched = NULL;
     else if (!stream->chunks.count)
         stream->watched = &stream->slot->current, stream->watched_blank = stream->current.word;
-    losses_take_drops(&stream->losses, stream->slot->dropped, is_intact, stream->time_ns);
+    losses_take_drops(&stream->losses, stream->slot->dropped, 0, is_intact, stream->time_ns);
     take_vain_waits(stream);
     stream_take_track_counts(stream);
     decoder_end_visit(stream);

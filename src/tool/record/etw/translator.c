@@ -259,7 +259,8 @@ static void take_event(struct etw_translator *translator, const struct etw_event
     case ETW_STACK:
         take_stack(translator, event);
         break;
-    default:
+    case ETW_OTHER:
+    case ETW_DAMAGED:
         translator->lost_records++;
     }
 }

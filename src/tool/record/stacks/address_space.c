@@ -4,15 +4,7 @@
 
 // The index of the first range that ends after the address.
 static size_t first_after(const struct address_space *space, uint64_t address) {
-    size_t low = 0, high = space->ranges.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (space->ranges.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, space->ranges.count, space->ranges.items[i].end <= address);
 }
 
 // Puts `range` in the place of the ranges from index `from` up to `to`.

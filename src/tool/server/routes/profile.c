@@ -65,9 +65,12 @@ static struct call_tree tree_of(struct request *request, struct trace *trace,
         return wait_tree(trace, filter);
     case ZONES:
         return zone_tree_compute(trace, filter);
-    default:
-        return heap_tree(trace, filter, pool_in(trace, request), kind);
+    case HEAP_PEAK:
+    case HEAP_BYTES:
+    case HEAP_COUNT:
+        break;
     }
+    return heap_tree(trace, filter, pool_in(trace, request), kind);
 }
 
 const struct call_tree *profile_of(struct request *request) {

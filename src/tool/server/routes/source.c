@@ -64,13 +64,13 @@ static void put_lines(struct request *request, const struct trace_filter *filter
                       const char *file) {
     struct json *out = &request->out;
     struct line_costs costs = line_costs_compute(request->trace, filter, file);
-    json_count(out, "samples", costs.samples);
+    json_integer(out, "cpu_ns", costs.cpu_ns);
     json_open(out, "lines", '[');
     ARRAY_EACH (line, &costs.lines) {
         json_open(out, NULL, '{');
         json_integer(out, "line", line->line);
-        json_count(out, "self", line->self);
-        json_count(out, "total", line->total);
+        json_integer(out, "self", line->self_ns);
+        json_integer(out, "total", line->total_ns);
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -4,15 +4,7 @@
 
 // The index of the highest range that starts below `end`.
 static size_t first_below(const struct heap_ranges *ranges, uint64_t end) {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].start >= end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, ranges->count, ranges->items[i].start >= end);
 }
 
 const struct heap_range *heap_ranges_find(const struct heap_ranges *ranges, uint64_t start) {

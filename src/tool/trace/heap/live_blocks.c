@@ -44,14 +44,7 @@ static size_t find(const struct live_blocks *live, uint64_t number) {
     if (numbers[low] >> 1 == number)
         return low;
     narrow(live, live->last_found, number, &low, &high);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (numbers[middle] >> 1 < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, low, high, numbers[i] >> 1 < number);
 }
 
 struct trace_allocation *live_blocks_find(struct live_blocks *live, uint64_t number) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hooks/heap/heap.h"
+#include "hooks/linux/heap/operator_forms.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -14,15 +15,13 @@ struct allocator {
 
 // allocator.c. At first these lead to replacements, which look the real ones up.
 extern struct allocator allocator;
-extern bool allocator_is_shadowed; // by the executable's, whose frees would go unseen
+extern any_function *allocator_operators[FORMS]; // NULL until then, or if nothing defines it
+extern bool allocator_is_shadowed;               // by the executable's, whose frees would go unseen
 void allocator_start(void);
 bool allocator_holds_code(const void *address);
 
 // bypass.c. The first says why allocations of this process go unseen, in two parts.
 void bypass_note(const char *why, const char *name);
 void bypass_look_for_direct_calls(void);
-
-// operators.c: for allocator_start().
-void operators_start(void);
 
 #pragma GCC visibility pop

@@ -90,17 +90,9 @@ struct layout layout_read(uint32_t tid, uint64_t allocator) {
 }
 
 const struct region *layout_find(const struct layout *layout, uint64_t address) {
-    for (size_t low = 0, high = layout->regions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const struct region *region = &layout->regions.items[middle];
-        if (address < region->start)
-            high = middle;
-        else if (address >= region->end)
-            low = middle + 1;
-        else
-            return region;
-    }
-    return NULL;
+    const struct region *regions = layout->regions.items;
+    size_t at = PARTITION_POINT(i, 0, layout->regions.count, regions[i].end <= address);
+    return at < layout->regions.count && regions[at].start <= address ? &regions[at] : NULL;
 }
 
 void layout_free(struct layout *layout) {

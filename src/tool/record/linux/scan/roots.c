@@ -97,15 +97,7 @@ static bool is_a_stack(const struct layout *layout, const struct region *region)
 
 // The first of malloc's blocks that ends above that address.
 static size_t first_above(const struct pool_inventory *pool, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = pool->blocks.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (block_end(&pool->blocks.items[middle]) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(i, 0, pool->blocks.count, block_end(&pool->blocks.items[i]) <= address);
 }
 
 static bool has_small_block(const struct pool_inventory *pool, struct os_range span) {

@@ -35,18 +35,13 @@ static void chain_free(struct chain *chain) {
 }
 
 static const struct link *link_at(const struct chain *chain, const struct unwind_frame *frame) {
-    size_t low = 0, high = chain ? chain->links.count : 0;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct link *link = &chain->links.items[middle];
-        if (link->sp == frame->at.sp)
-            return link->ip == frame->at.ip ? link : NULL;
-        if (link->sp < frame->at.sp)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    if (!chain)
+        return NULL;
+    const struct link *links = chain->links.items;
+    size_t at = PARTITION_POINT(i, 0, chain->links.count, links[i].sp < frame->at.sp);
+    return at < chain->links.count && links[at].sp == frame->at.sp && links[at].ip == frame->at.ip
+               ? &links[at]
+               : NULL;
 }
 
 // Doubles what has been read. False at the end of the mapping.
