@@ -5,7 +5,7 @@ import {
   spawn,
   spawnSync,
 } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
@@ -15,14 +15,16 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const BUILD = process.env.WEFT_BUILD ?? "";
 const WEFT = join(BUILD, "bin", "weft");
 
+/** What the command prints. */
+export function run(...words: string[]): string {
+  return String(execFileSync(WEFT, words, { stdio: "pipe", maxBuffer: 1 << 28 }));
+}
+
 export class Trace {
   constructor(readonly path: string) {}
 
   query<T>(sql: string): T[] {
-    const json = execFileSync(WEFT, ["query", this.path, sql, "--format", "json"], {
-      stdio: "pipe",
-    });
-    return JSON.parse(String(json)) as T[];
+    return JSON.parse(run("query", this.path, sql, "--format", "json")) as T[];
   }
 
   row<T>(sql: string): T {
@@ -51,6 +53,15 @@ export class Studio {
     const path = join(this.folder, `${scene}${options.join("")}.weft`.replaceAll("*", ""));
     if (!existsSync(path)) spawnSync(WEFT, ["record", "-o", path, ...options, this.program, scene]);
     return new Trace(path);
+  }
+
+  /** A trace with one zone for each name. Each lasts a microsecond longer than the one before. */
+  importZones(title: string, names: string[]): Trace {
+    const path = join(this.folder, title);
+    const events = names.map((name, i) => ({ name, ph: "X", pid: 1, ts: i * 1e4, dur: i + 1 }));
+    writeFileSync(`${path}.json`, JSON.stringify(events));
+    run("import", `${path}.json`, "-o", `${path}.weft`);
+    return new Trace(`${path}.weft`);
   }
 
   remove(): void {
