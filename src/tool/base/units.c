@@ -103,3 +103,13 @@ bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value
                          least, most);
     return true;
 }
+
+struct quantity format_real(double real) {
+    struct quantity result;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, real);
+        if (strtod(result.text, NULL) == real)
+            break;
+    }
+    return result;
+}

@@ -5,9 +5,16 @@
 #include "os/os.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
-enum { READER_COUNT = READER_OF_ANYTHING + 3 };
+enum { READER_COUNT = READER_OF_ANYTHING + 3, KEPT_STOPS = 64 };
+
+// A stop comes on another connection than its request, and so may overtake it.
+struct stop {
+    char channel[64];
+    int64_t turn;
+};
 
 struct readers {
     const char *path;
@@ -15,6 +22,8 @@ struct readers {
     pthread_cond_t returned;
     struct reader all[READER_COUNT];
     struct job *jobs;
+    struct stop stops[KEPT_STOPS]; // the latest, as a ring
+    size_t stop_count;
     struct stat seen;
     uint64_t version;
     bool is_closing;
@@ -106,12 +115,37 @@ uint64_t readers_refresh(struct readers *readers) {
     return version;
 }
 
+void readers_stop(struct readers *readers, const char *channel, int64_t turn) {
+    pthread_mutex_lock(&readers->lock);
+    for (struct job *job = readers->jobs; job && *channel; job = job->next)
+        if (strcmp(job->channel, channel) == 0 && job->turn < turn)
+            job->is_superseded = true;
+    struct stop *stop = &readers->stops[readers->stop_count++ % KEPT_STOPS];
+    snprintf(stop->channel, sizeof stop->channel, "%s", channel);
+    stop->turn = turn;
+    pthread_cond_broadcast(&readers->returned);
+    pthread_mutex_unlock(&readers->lock);
+}
+
 static void enlist(struct readers *readers, struct job *job) {
+    for (size_t i = 0; i < KEPT_STOPS && *job->channel; i++)
+        if (strcmp(readers->stops[i].channel, job->channel) == 0 &&
+            job->turn < readers->stops[i].turn)
+            job->is_superseded = true;
     for (struct job *other = readers->jobs; other && *job->channel; other = other->next)
         if (strcmp(other->channel, job->channel) == 0)
             (other->turn > job->turn ? job : other)->is_superseded = true;
     job->next = readers->jobs;
     readers->jobs = job;
+    pthread_cond_broadcast(&readers->returned);
+}
+
+static void unlist(struct readers *readers, const struct job *job) {
+    struct job **link = &readers->jobs;
+    while (*link != job)
+        link = &(*link)->next;
+    *link = job->next;
+    pthread_cond_broadcast(&readers->returned);
 }
 
 static struct reader *find_free(struct readers *readers, enum reader_kind kind) {
@@ -131,9 +165,15 @@ struct reader *readers_take(struct readers *readers, enum reader_kind kind, stru
         return NULL;
     }
     enlist(readers, job);
-    struct reader *reader;
-    while (!(reader = find_free(readers, kind)))
+    struct reader *reader = NULL;
+    while (!job->is_superseded && !(reader = find_free(readers, kind)))
         pthread_cond_wait(&readers->returned, &readers->lock);
+    if (!reader) {
+        unlist(readers, job);
+        pthread_mutex_unlock(&readers->lock);
+        error_set(error, "a later request took this one's place");
+        return NULL;
+    }
     reader->is_lent = true;
     uint64_t version = readers->version;
     pthread_mutex_unlock(&readers->lock);
@@ -151,11 +191,7 @@ void readers_give_back(struct readers *readers, struct reader *reader, struct jo
     if (job->is_superseded) // what it kept may be cut short
         layer_cache_free(&reader->layers);
     pthread_mutex_lock(&readers->lock);
-    struct job **link = &readers->jobs;
-    while (*link != job)
-        link = &(*link)->next;
-    *link = job->next;
+    unlist(readers, job);
     reader->is_lent = false;
-    pthread_cond_broadcast(&readers->returned);
     pthread_mutex_unlock(&readers->lock);
 }

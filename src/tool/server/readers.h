@@ -47,7 +47,10 @@ void readers_close(struct readers *readers);
 
 // Looks at the file, and returns a number that grows when it changes.
 uint64_t readers_refresh(struct readers *readers);
-// Waits for a reader. NULL if the file cannot be opened any more, or the server is stopping.
+// Gives up the channel's jobs of earlier turns, also those that have yet to arrive.
+void readers_stop(struct readers *readers, const char *channel, int64_t turn);
+// Waits for a reader. NULL if the job is given up first, the file cannot be opened any more, or the
+// server is stopping.
 struct reader *readers_take(struct readers *readers, enum reader_kind kind, struct job *job,
                             struct error *error);
 void readers_give_back(struct readers *readers, struct reader *reader, struct job *job);

@@ -24,6 +24,11 @@ void request_fail(struct request *request, enum http_status status, const char *
     va_end(arguments);
 }
 
+void request_send_piece(struct request *request, const char *type, const struct bytes *piece) {
+    if (!request->send_piece || !request->send_piece(request, type, piece))
+        request_fail(request, HTTP_UNAVAILABLE, "the answer cannot be sent");
+}
+
 static void *keep(struct request *request, void *block) {
     ARRAY_PUSH(&request->blocks, block);
     return block;

@@ -26,6 +26,11 @@ struct request {
     struct reader *reader;
     struct trace *trace;
 
+    // Set if the answer can be sent in pieces. False if nobody takes them any more.
+    bool (*send_piece)(struct request *request, const char *type, const struct bytes *piece);
+    void *connection;
+    bool has_sent_piece;
+
     struct json out;
     enum http_status status;
     struct error error; // unless the status is HTTP_OK
@@ -36,6 +41,9 @@ void request_free(struct request *request);
 // Only the first failure counts.
 void request_fail(struct request *request, enum http_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+// Sends the next part of an answer that is too large to be held, in place of `out`.
+void request_send_piece(struct request *request, const char *type, const struct bytes *piece);
 
 static inline bool request_failed(const struct request *request) {
     return request->status != HTTP_OK;

@@ -34,6 +34,11 @@ static void answer_version(struct request *request, struct readers *readers) {
     json_put(&request->out, "live", value_boolean(is_live));
 }
 
+static void answer_stop(struct request *request, struct readers *readers) {
+    readers_stop(readers, request_text(request, "channel"),
+                 request_integer(request, "turn", 0, INT64_MAX, 0));
+}
+
 static void answer_with_reader(struct request *request, struct readers *readers,
                                const struct route *route) {
     struct job *job = &request->job;
@@ -42,7 +47,8 @@ static void answer_with_reader(struct request *request, struct readers *readers,
     struct error error;
     request->reader = readers_take(readers, route->reader, job, &error);
     if (!request->reader) {
-        request_fail(request, HTTP_UNAVAILABLE, "%s", error.message);
+        request_fail(request, job->is_superseded ? HTTP_SUPERSEDED : HTTP_UNAVAILABLE, "%s",
+                     error.message);
         return;
     }
     request->trace = request->reader->trace;
@@ -73,6 +79,8 @@ void routes_answer(struct request *request, struct readers *readers, const char 
         answer_with_reader(request, readers, route);
     else if (strcmp(name, "version") == 0)
         answer_version(request, readers);
+    else if (strcmp(name, "stop") == 0)
+        answer_stop(request, readers);
     else
         request_fail(request, HTTP_NOT_FOUND, "there is no route '%.200s'", name);
     json_close(&request->out, '}');

@@ -61,6 +61,25 @@ static void send_reply(struct mg_connection *connection, enum http_status status
     ARRAY_FREE(&packed);
 }
 
+static bool send_piece(struct request *request, const char *type, const struct bytes *piece) {
+    if (!request->has_sent_piece)
+        mg_printf(request->connection,
+                  "HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n%s\r\n",
+                  type, safety_headers);
+    request->has_sent_piece = true;
+    return !piece->count || mg_send_chunk(request->connection, (const char *)piece->items,
+                                          (unsigned)piece->count) > 0;
+}
+
+// The status has long been sent, so a failure follows the pieces as a NUL and its message.
+static void end_pieces(struct mg_connection *connection, const struct request *request) {
+    if (request_failed(request)) {
+        mg_send_chunk(connection, "", 1);
+        mg_send_chunk(connection, request->error.message, (unsigned)strlen(request->error.message));
+    }
+    mg_send_chunk(connection, "", 0);
+}
+
 static void send_asset(struct mg_connection *connection, struct request *request,
                        const char *name) {
     const struct asset *asset = page_assets;
@@ -118,9 +137,13 @@ static void answer_on_large_stack(struct route_job *route_job) {
 static void send_answer(struct mg_connection *connection, struct server *server,
                         struct request *request, const char *route) {
     read_form(connection, request);
+    request->send_piece = send_piece;
+    request->connection = connection;
     if (!request_failed(request))
         answer_on_large_stack(&(struct route_job){request, server->readers, route});
-    if (!request_failed(request))
+    if (request->has_sent_piece)
+        end_pieces(connection, request);
+    else if (!request_failed(request))
         send_reply(connection, HTTP_OK, "application/json", request->out.text.items,
                    request->out.text.count);
 }
@@ -163,7 +186,7 @@ static int handle(struct mg_connection *connection) {
         send_answer(connection, server, &request, path + strlen(api));
     else
         send_asset(connection, &request, path);
-    if (request_failed(&request))
+    if (request_failed(&request) && !request.has_sent_piece)
         send_reply(connection, request.status, "text/plain; charset=utf-8", request.error.message,
                    strlen(request.error.message));
     request_free(&request);

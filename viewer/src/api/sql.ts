@@ -19,9 +19,20 @@ export async function askRows<T>(sql: string): Promise<T[]> {
   return recordsOf(await ask<SqlReply>("sql", encode({ sql })));
 }
 
-export function useRows<T>(sql: string | null, channel?: string): Answer<T[]> {
-  const answer = useAnswer<SqlReply>("sql", sql === null ? null : { sql }, channel);
+/** At most `rows` of them, or without that 1,000. */
+export function useRows<T>(sql: string | null, channel?: string, rows?: number): Answer<T[]> {
+  const answer = useAnswer<SqlReply>("sql", sql === null ? null : { sql, rows }, channel);
   return { ...answer, data: answer.data && recordsOf<T>(answer.data) };
+}
+
+let downloads = 0;
+
+/** The whole result, as `weft query --format csv` prints it. */
+export async function askCsv(sql: string, stop?: AbortSignal): Promise<Blob> {
+  const csv = await ask<Blob>("sql", encode({ sql, format: "csv" }), `csv${++downloads}`, stop);
+  const [, failure] = (await csv.slice(-2048).text()).split("\0");
+  if (failure) throw new Error(failure);
+  return csv;
 }
 
 export function quote(text: string): string {

@@ -1,15 +1,16 @@
 import { computed } from "@preact/signals";
 import type { ComponentChildren } from "preact";
+import { outage } from "../api/client";
 import { Panels } from "../panels/panels";
 import { complaint } from "../state/actions";
-import { failure, plots, trace, tracks } from "../state/trace";
+import { failure, plots, reconnect, trace, tracks } from "../state/trace";
 import { panelPercent } from "../state/view";
 import { printable } from "../text";
 import { Overview } from "../timeline/overview";
 import { Timeline } from "../timeline/timeline";
 import { families } from "../timeline/tracks";
 import { IconButton } from "../widgets/icon";
-import { setter } from "../widgets/inputs";
+import { Button, setter } from "../widgets/inputs";
 import { Notice } from "../widgets/states";
 import { Header } from "./header";
 import { Help } from "./help";
@@ -63,12 +64,14 @@ function Frame({ children }: { children: ComponentChildren }) {
 }
 
 function Toast() {
-  const message = failure.value ?? complaint.value;
-  if (!message) return null;
+  const lasting = outage.value ?? failure.value;
+  const { text = lasting, retry = lasting ? reconnect : undefined } = complaint.value ?? {};
+  if (!text) return null;
   return (
     <div class="toast" role="alert">
-      {printable(message)}
-      {!failure.value && (
+      {printable(outage.value ? `${outage.value}. The page keeps trying.` : text)}
+      {retry && <Button onClick={retry}>Retry</Button>}
+      {!lasting && (
         <IconButton icon="close" label="Dismiss" onClick={() => setter(complaint)(null)} />
       )}
     </div>
@@ -76,11 +79,12 @@ function Toast() {
 }
 
 function Splash() {
+  const cause = outage.value ?? failure.value;
   return (
     <main class="splash">
-      {failure.value ? (
-        <Notice isError title="The trace cannot be shown">
-          {printable(failure.value)}
+      {cause ? (
+        <Notice isError title="The trace cannot be shown" onRetry={reconnect}>
+          {printable(cause)}
         </Notice>
       ) : (
         <p role="status">

@@ -1,3 +1,4 @@
+import { outage } from "../api/client";
 import type { TraceFacts } from "../api/types";
 import { searchResult, searchStep } from "../state/actions";
 import { isLive } from "../state/trace";
@@ -71,7 +72,8 @@ export function Header({ trace }: { trace: TraceFacts }) {
       <img src="icon.svg" alt="weft" />
       <h1 title={printable(trace.info.command ?? "")}>{printable(baseName(trace.path))}</h1>
       <span class="figures">{figures.filter(Boolean).join(" · ")}</span>
-      {isLive.value && <span class="chip live">Live</span>}
+      {outage.value && <span class="chip alarm">Disconnected</span>}
+      {isLive.value && !outage.value && <span class="chip live">Live</span>}
       {alertsOf(trace).map(([tone, text], i) => (
         <button
           key={i}

@@ -1,19 +1,24 @@
 // What clicks and keys do, wherever they come from.
-import { batch, computed, signal } from "@preact/signals";
-import { ask, encode, messageOf } from "../api/client";
+import { batch, computed, effect, signal } from "@preact/signals";
+import { ask, encode, messageOf, recoveries, Stopped, Unreachable } from "../api/client";
 import { type EventRow, type Probe, probeSql, selectionOf } from "../api/events";
 import { askRows } from "../api/sql";
 import type { Range } from "../api/types";
-import { revealRow } from "../timeline/layout";
-import { duration, mainFrames, trace } from "./trace";
+import { revealRow, revealTrack } from "../timeline/reveal";
+import { trackIdOf } from "../timeline/tracks";
+import { duration, mainFrames, thread, trace } from "./trace";
 import {
   chosenProfile,
   chosenTab,
+  chosenTrack,
+  panelPercent,
   type Profile,
   range,
   type Selection,
   searchText,
   selection,
+  sourceFile,
+  sourceLine,
   type Tab,
   threads,
 } from "./view";
@@ -40,11 +45,29 @@ export const profile = computed<Profile>(() => {
   return counts?.samples ? "cpu" : counts?.zones ? "zones" : counts?.allocations ? "peak" : "cpu";
 });
 
-/** Why the last action failed. */
-export const complaint = signal<string | null>(null);
+interface Complaint {
+  text: string;
+  isOfOutage: boolean;
+  retry?: () => void;
+}
 
-export function complain(cause: unknown): void {
-  complaint.value = messageOf(cause);
+/** Why the last action failed. */
+export const complaint = signal<Complaint | null>(null);
+
+export function complain(cause: unknown, retry?: () => void): void {
+  if (cause instanceof Stopped) return;
+  complaint.value = { text: messageOf(cause), isOfOutage: cause instanceof Unreachable, retry };
+}
+
+effect(() => {
+  void recoveries.value;
+  if (complaint.peek()?.isOfOutage) complaint.value = null;
+});
+
+/** If the action fails, says so and offers to repeat it. */
+export async function attempt(action: () => Promise<unknown>): Promise<void> {
+  complaint.value = null;
+  await action().catch((cause) => complain(cause, () => void attempt(action)));
 }
 
 export function spanOf({ start_ns, dur_ns }: { start_ns: number; dur_ns: number }): Range {
@@ -53,6 +76,7 @@ export function spanOf({ start_ns, dur_ns }: { start_ns: number; dur_ns: number 
 
 export function reveal(event: Selection): void {
   selection.value = event;
+  chosenTrack.value = "";
   revealRow(event);
   bringIntoView(spanOf(event));
 }
@@ -62,12 +86,15 @@ let latestPick = 0;
 /** Looks the event up, unless another look-up has begun since. */
 export async function pick(probe: Probe, use: (event: Selection) => void): Promise<void> {
   const number = ++latestPick;
-  const [event] = (await askRows<EventRow>(probeSql(probe)).catch(complain)) ?? [];
-  if (event && number === latestPick) batch(() => use(selectionOf(probe, event)));
+  await attempt(async () => {
+    const [event] = await askRows<EventRow>(probeSql(probe));
+    if (event && number === latestPick) batch(() => use(selectionOf(probe, event)));
+  });
 }
 
 export function inspect(event: Selection): void {
   selection.value = event;
+  chosenTrack.value = "";
   chosenTab.value = "selection";
 }
 
@@ -76,13 +103,56 @@ export function revealAndInspect(event: Selection): void {
   inspect(event);
 }
 
+/** Selects the event, brings it on the screen and shows its details. */
+export function showEvent(event: Selection): void {
+  batch(() => revealAndInspect(event));
+}
+
+/** The same for the event that the probe finds. */
+export function showProbed(probe: Probe): void {
+  void pick(probe, revealAndInspect);
+}
+
+/** Marks the track and brings it on the screen, with that time or some of it. */
+export function showTrack(key: string, time?: Range): void {
+  batch(() => {
+    chosenTrack.value = key;
+    revealTrack(key);
+    const view = viewport.value;
+    if (time && (time.to < view.from || time.from > view.to)) bringIntoView(time);
+  });
+}
+
+/** Selects the thread and brings it on the screen, at that time or else while it lived. */
+export function showThread(id: number, at?: number): void {
+  const found = thread(id);
+  if (!found) return;
+  batch(() => {
+    threads.value = [id];
+    const key = trackIdOf({ layer: "zones", owner: id, depth: 0 });
+    showTrack(key, { from: at ?? found.start_ns, to: at ?? found.end_ns });
+  });
+}
+
+const LEAST_USEFUL_PERCENT = 20;
+
+export function showSource(file: string, line: number): void {
+  batch(() => {
+    sourceFile.value = file;
+    sourceLine.value = line;
+    chosenTab.value = "source";
+    if (panelPercent.value < LEAST_USEFUL_PERCENT) panelPercent.value = 0;
+  });
+}
+
 /** `source` is a table and the start of a condition, in which to look up the event's depth. */
 function revealAtItsDepth(event: Omit<Selection, "depth">, source: string): void {
   const sql = `SELECT depth FROM ${source}
     AND start_ns = ${event.start_ns} AND dur_ns = ${event.dur_ns} LIMIT 1`;
-  askRows<{ depth: number }>(sql).then(([found]) => {
-    if (found) batch(() => revealAndInspect({ ...event, depth: found.depth }));
-  }, complain);
+  void attempt(async () => {
+    const [found] = await askRows<{ depth: number }>(sql);
+    if (found) showEvent({ ...event, depth: found.depth });
+  });
 }
 
 export function revealZone(owner: number, start_ns: number, dur_ns: number): void {

@@ -1,12 +1,14 @@
 // The trace as the server last described it, kept up to date while the file changes.
 import { batch, computed, signal } from "@preact/signals";
-import { ask, encode, messageOf } from "../api/client";
+import { abandonRequests, ask, encode, messageOf, outage } from "../api/client";
 import type { RowFacts, RowId, Thread, TraceFacts } from "../api/types";
 import { printable } from "../text";
+import { amend } from "./url";
 import { zoomed } from "./view";
 
 const LIVE_POLL_MS = 400;
 const IDLE_POLL_MS = 2000;
+const OUTAGE_POLL_MS = 1000;
 
 interface Tracks {
   rows: RowFacts[];
@@ -18,7 +20,9 @@ export const tracks = signal<Tracks>({ rows: [], activity: [] });
 export const plots = signal<RowFacts[]>([]);
 /** The pool of which the heap's figures are, unless the user chooses another. */
 export const usualPool = signal(0);
+/** As the server last said. */
 export const isLive = signal(false);
+/** Why the trace or the timeline could not be loaded. It lasts until the next poll succeeds. */
 export const failure = signal<string | null>(null);
 
 export const version = computed(() => trace.value?.version ?? 0);
@@ -61,12 +65,29 @@ function keepUp(oldEnd: number, newEnd: number): void {
     zoomed.value = { from: view.from + newEnd - view.to, to: newEnd };
 }
 
-async function load(): Promise<void> {
+interface FileState {
+  version: number;
+  live: boolean;
+}
+
+function askFile(isUnfinished: boolean): Promise<FileState> {
+  return ask<FileState>("version", encode({ unfinished: Number(isUnfinished) }));
+}
+
+/** The version of which everything has come. */
+let loaded = 0;
+
+async function load(file: FileState): Promise<void> {
   const [facts, rows] = await Promise.all([ask<TraceFacts>("trace"), ask<Tracks>("tracks")]);
+  // The server says whether it is being recorded only once it is known to be unfinished.
+  const now = facts.finished || file.live ? file : await askFile(true);
+  const isGrowing = !facts.finished && (now.live || now.version > facts.version);
   batch(() => {
-    if (trace.value) keepUp(trace.value.end_ns, facts.end_ns);
+    const oldEnd = trace.value?.end_ns;
+    if (oldEnd !== undefined) amend(() => keepUp(oldEnd, facts.end_ns));
     trace.value = facts;
     tracks.value = rows;
+    isLive.value = isGrowing;
   });
   // The heap has to be replayed for these, which the rest does not wait for.
   const hasPlots = facts.counts.counters || facts.counts.allocations;
@@ -75,20 +96,34 @@ async function load(): Promise<void> {
     plots.value = reply?.rows ?? [];
     usualPool.value = reply?.usual_pool ?? 0;
   });
+  loaded = facts.version;
 }
 
+let nextPoll: ReturnType<typeof setTimeout> | undefined;
+let isPolling = false;
+
 export async function followTrace(): Promise<void> {
+  if (isPolling) return;
+  clearTimeout(nextPoll);
+  isPolling = true;
   const started = performance.now();
   try {
-    const unfinished = trace.value?.finished === false ? 1 : 0;
-    const file = await ask<{ version: number; live: boolean }>("version", encode({ unfinished }));
-    if (file.version !== version.value) await load();
-    isLive.value = file.live && !trace.value?.finished;
+    const file = await askFile(trace.value?.finished === false);
+    if (file.version !== loaded) await load(file);
+    else isLive.value = file.live;
     failure.value = null;
   } catch (cause) {
     failure.value = messageOf(cause);
   }
+  isPolling = false;
   // Following takes at most a third of the time, so that it leaves the recording its processors.
-  const pause = trace.value?.finished === false ? LIVE_POLL_MS : IDLE_POLL_MS;
-  setTimeout(followTrace, Math.max(pause, 2 * (performance.now() - started)));
+  const usual = trace.value?.finished === false ? LIVE_POLL_MS : IDLE_POLL_MS;
+  const pause = Math.max(usual, 2 * (performance.now() - started));
+  nextPoll = setTimeout(followTrace, outage.value ? OUTAGE_POLL_MS : pause);
+}
+
+/** Tries at once, on a new connection, what would otherwise be tried after a while. */
+export function reconnect(): void {
+  if (outage.value) abandonRequests();
+  setTimeout(followTrace);
 }

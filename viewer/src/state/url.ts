@@ -1,5 +1,5 @@
 // Keeps signals in the URL's fragment, so that back, forward and bookmarks restore the view.
-import { batch, effect, type Signal, signal } from "@preact/signals";
+import { batch, type Signal, signal, untracked } from "@preact/signals";
 
 export interface Codec<T> {
   write: (value: T) => string;
@@ -10,33 +10,75 @@ export interface Codec<T> {
 interface Field {
   write: () => string | null;
   read: (text: string | null) => void;
-  isTyped: boolean;
+  isMinor: boolean;
+  /** As the present entry of the history has it, but for what the page has amended since. */
+  recorded: string | null;
 }
 
 const SETTLE_MS = 250;
 const fields = new Map<string, Field>();
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+/** Grows whenever the state has been read from another URL. */
+export const arrivals = signal(0);
 
 function fragment(): URLSearchParams {
   return new URLSearchParams(location.hash.slice(1));
 }
 
-/** A change of an `isTyped` field alone replaces the entry of the history, instead of adding one. */
-export function inUrl<T>(key: string, initial: T, codec: Codec<T>, isTyped = false): Signal<T> {
-  const state = signal(initial);
+// Keys without a field stay, since a panel makes some of its own only when it is first shown.
+function record(): void {
+  const form = fragment();
+  let isStep = false;
+  for (const [key, field] of fields) {
+    const text = field.write();
+    isStep ||= !field.isMinor && text !== field.recorded;
+    field.recorded = text;
+    if (text === null) form.delete(key);
+    else form.set(key, text);
+  }
+  if (`${form}` === `${fragment()}`) return;
+  history[isStep ? "pushState" : "replaceState"](null, "", `${location.href.split("#")[0]}#${form}`);
+}
+
+// A gesture makes one entry of the history, once it has come to rest.
+function recordSoon(): void {
+  clearTimeout(timer);
+  timer = setTimeout(record, SETTLE_MS);
+}
+
+/** A change of `isMinor` fields alone, such as typing, replaces the entry of the history. */
+export function inUrl<T>(key: string, initial: T, codec: Codec<T>, isMinor = false): Signal<T> {
   const usual = codec.write(initial);
+  const parse = (text: string | null) => (text === null ? undefined : codec.read(text)) ?? initial;
+  const state = signal(parse(fragment().get(key)));
   const write = () => {
-    const text = codec.write(state.value);
+    const text = codec.write(state.peek());
     return text === usual ? null : text;
   };
   const read = (text: string | null) => {
-    if (text !== write()) state.value = (text === null ? undefined : codec.read(text)) ?? initial;
+    if (text !== write()) state.value = parse(text);
+    field.recorded = write();
   };
-  read(fragment().get(key));
-  fields.set(key, { write, read, isTyped });
+  const field = { write, read, isMinor, recorded: write() };
+  fields.set(key, field);
+  state.subscribe(recordSoon);
   return state;
 }
 
+/** For a change that the user did not make, which therefore adds no entry to the history. */
+export function amend(change: () => void): void {
+  const untouched = [...fields.values()].filter((field) => field.write() === field.recorded);
+  untracked(change);
+  for (const field of untouched) field.recorded = field.write();
+}
+
 export const asText: Codec<string> = { write: (text) => text, read: (text) => text };
+
+export const asFlag: Codec<boolean> = {
+  write: (flag) => (flag ? "1" : "0"),
+  read: (text) => text === "1",
+};
 
 export const asNumbers: Codec<number[]> = {
   write: (numbers) => numbers.join("_"),
@@ -49,45 +91,22 @@ export const asNumber: Codec<number> = {
   read: (text) => asNumbers.read(text)?.[0],
 };
 
+/** A word may hold any character. */
 export const asWords: Codec<string[]> = {
-  write: (words) => words.join("_"),
-  read: (text) => text.split("_"),
+  write: (words) => words.map((word) => word.replaceAll("*", "*0").replaceAll("_", "*1")).join("_"),
+  read: (text) => text.split("_").map((word) => word.replaceAll("*1", "_").replaceAll("*0", "*")),
 };
 
 export function asOneOf<T extends string>(choices: readonly T[]): Codec<T> {
   return { write: (choice) => choice, read: (text) => choices.find((choice) => choice === text) };
 }
 
-function current(): URLSearchParams {
-  const form = new URLSearchParams();
-  for (const [key, field] of fields) {
-    const text = field.write();
-    if (text !== null) form.set(key, text);
-  }
-  return form;
-}
-
-function record(form: URLSearchParams): void {
-  const old = fragment();
-  const changed = [...fields].filter(([key]) => form.get(key) !== old.get(key));
-  if (!changed.length) return;
-  const url = form.size ? `#${form}` : location.pathname;
-  if (changed.every(([, field]) => field.isTyped)) history.replaceState(null, "", url);
-  else history.pushState(null, "", url);
-}
-
-/** A gesture makes one entry of the history, once it has come to rest. */
 export function followUrl(): void {
-  history.replaceState(null, "", `#${current()}`);
-  effect(() => {
-    const form = current();
-    const timer = setTimeout(() => record(form), SETTLE_MS);
-    return () => clearTimeout(timer);
-  });
   addEventListener("popstate", () => {
     const form = fragment();
     batch(() => {
       for (const [key, field] of fields) field.read(form.get(key));
+      arrivals.value++;
     });
   });
 }

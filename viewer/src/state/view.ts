@@ -1,5 +1,5 @@
 // What the user has chosen to look at. All of it is in the URL.
-import { batch, computed, type Signal } from "@preact/signals";
+import { computed, type Signal } from "@preact/signals";
 import type { Parameters } from "../api/client";
 import { EVENT_LAYERS, type EventLayer, type Range, type RowId } from "../api/types";
 import { asNumber, asNumbers, asOneOf, asText, asWords, type Codec, inUrl } from "./url";
@@ -27,6 +27,14 @@ const asSelection: Codec<Selection | null> = {
   },
 };
 
+const asTop: Codec<{ key: string; offset: number } | null> = {
+  write: (top) => (top ? `${top.key}_${top.offset}` : ""),
+  read: (text) => {
+    const [, key, offset] = text.match(/^(.+)_(\d{1,9})$/s) ?? [];
+    return key ? { key, offset: Number(offset) } : undefined;
+  },
+};
+
 export const TABS = [
   "selection",
   "zones",
@@ -51,11 +59,15 @@ export type Profile = (typeof PROFILES)[number];
 export const zoomed = inUrl("view", null, asRange);
 export const range = inUrl("range", null, asRange);
 export const threads = inUrl("threads", [], asNumbers);
+/** The key of the track that a link or the search has led to. */
+export const chosenTrack = inUrl("track", "", asText);
 export const selection = inUrl("select", null, asSelection);
 export const searchText = inUrl("search", "", asText, true);
 export const trackFilter = inUrl("tracks", "", asText, true);
 export const folded = inUrl("fold", [], asWords);
 export const pinned = inUrl("pin", [], asWords);
+/** The first of the scrolling tracks on the screen, and how much of it is above the edge. */
+export const topTrack = inUrl("top", null, asTop, true);
 
 /** With "auto", and a height of 0, the kind of trace decides. */
 export const chosenTab = inUrl("tab", "auto", asOneOf<Tab | "auto">(TABS));
@@ -82,12 +94,4 @@ export function toggle<T>(list: Signal<T[]>, item: T): void {
 export function selectRange(a: number, b: number): void {
   const from = Math.round(Math.min(a, b));
   range.value = { from, to: Math.max(from + 1, Math.round(Math.max(a, b))) };
-}
-
-export function showSource(file: string, line: number): void {
-  batch(() => {
-    sourceFile.value = file;
-    sourceLine.value = line;
-    chosenTab.value = "source";
-  });
 }

@@ -1,7 +1,6 @@
 // The names of the tracks. Only those on the screen exist, however many there are.
-import { useSignalEffect } from "@preact/signals";
-import { useRef } from "preact/hooks";
-import { folded, pinned, threads, toggle, trackFilter } from "../state/view";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { chosenTrack, folded, pinned, threads, toggle, trackFilter } from "../state/view";
 import { Icon, IconButton } from "../widgets/icon";
 import { TextFilter } from "../widgets/inputs";
 import {
@@ -9,6 +8,7 @@ import {
   pinnedTracks,
   scrollingNearScreen,
   scrollingTracks,
+  scrollTo,
   scrollTop,
 } from "./layout";
 import { formatPlotValue, plotScale } from "./paint_lanes";
@@ -58,7 +58,11 @@ function Scale({ track }: { track: Track }) {
 function Label({ placed: { track, top } }: { placed: Placed }) {
   const [isFolded, isPinned] = [folded, pinned].map((list) => list.value.includes(track.id));
   return (
-    <li class={`label ${track.kind}`} style={{ top: `${top}px`, height: `${track.height}px` }}>
+    <li
+      class={`label ${track.kind}`}
+      style={{ top: `${top}px`, height: `${track.height}px` }}
+      aria-current={chosenTrack.value === track.id || undefined}
+    >
       <div class="heading">
         <button
           type="button"
@@ -98,16 +102,13 @@ function List({ tracks, height }: { tracks: Placed[]; height: number }) {
 export function Labels() {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = scrollingTracks.value;
-  useSignalEffect(() => {
-    const top = scrollTop.value;
-    // The list may first have to grow.
-    queueMicrotask(() => {
-      if (scroller.current && Math.abs(scroller.current.scrollTop - top) >= 1)
-        scroller.current.scrollTop = top;
-    });
-  });
+  const top = scrollTop.value;
+  const isElsewhere = (list: HTMLElement) => Math.abs(list.scrollTop - scrollTop.peek()) >= 1;
+  useLayoutEffect(() => {
+    if (scroller.current && isElsewhere(scroller.current)) scroller.current.scrollTop = top;
+  }, [top, height]);
   return (
-    <nav class="labels" aria-label="Tracks">
+    <nav class="labels" aria-label="Tracks" onInput={() => scrollTo(0)}>
       <TextFilter label="Filter tracks" text={trackFilter} />
       <div class="pinned">
         <List tracks={pinnedTracks.value.placed} height={pinnedTracks.value.height} />
@@ -115,9 +116,7 @@ export function Labels() {
       <div
         class="scroller"
         ref={scroller}
-        onScroll={(event) => {
-          scrollTop.value = Math.round(event.currentTarget.scrollTop);
-        }}
+        onScroll={({ currentTarget: list }) => isElsewhere(list) && scrollTo(list.scrollTop)}
       >
         <List tracks={scrollingNearScreen(100)} height={height} />
       </div>

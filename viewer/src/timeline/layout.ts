@@ -1,9 +1,9 @@
 // Stacks the tracks from top to bottom, pinned ones first, and tells which are on the screen.
 import { computed, signal } from "@preact/signals";
 import type { RowId } from "../api/types";
-import { folded, pinned, trackFilter } from "../state/view";
+import { folded, pinned, topTrack, trackFilter } from "../state/view";
 import { hasText } from "../text";
-import { BOX_HEIGHT, families, type Lane, type Track, trackIdOf } from "./tracks";
+import { families, type Lane, type Track } from "./tracks";
 
 export const RULER_HEIGHT = 28;
 
@@ -16,7 +16,6 @@ export interface Placed {
 
 /** Of the canvas, with the ruler. */
 export const size = signal({ width: 0, height: 0 });
-export const scrollTop = signal(0);
 
 function stack(tracks: Track[], isPinned: boolean): { placed: Placed[]; height: number } {
   let height = 0;
@@ -57,9 +56,31 @@ export const scrollingTracks = computed(() => {
 /** Where the scrolling tracks begin on the canvas. */
 export const scrollOrigin = computed(() => RULER_HEIGHT + pinnedTracks.value.height);
 
-export function scrollTo(top: number): void {
+function confine(top: number): number {
   const room = size.value.height - scrollOrigin.value;
-  scrollTop.value = Math.round(Math.max(0, Math.min(top, scrollingTracks.value.height - room)));
+  return Math.round(Math.max(0, Math.min(top, scrollingTracks.value.height - room)));
+}
+
+// If that track is pinned or hidden, the next one takes its place.
+export const scrollTop = computed(() => {
+  if (!topTrack.value) return 0;
+  const { key, offset } = topTrack.value;
+  const scrolling = (id: string) => {
+    const placed = placedById.value.get(id);
+    return placed?.isPinned ? undefined : placed;
+  };
+  const own = scrolling(key);
+  if (own) return confine(own.top + Math.min(offset, own.track.height));
+  const all = families.value.flat();
+  const index = all.findIndex((track) => track.id === key);
+  const next = all.slice(index).find((track) => scrolling(track.id));
+  return index < 0 ? 0 : confine(scrolling(next?.id ?? "")?.top ?? Infinity);
+});
+
+export function scrollTo(wanted: number): void {
+  const top = confine(wanted);
+  const first = scrollingTracks.value.placed.findLast((placed) => placed.top <= top);
+  topTrack.value = top && first ? { key: first.track.id, offset: top - first.top } : null;
 }
 
 export function yOf({ top, isPinned }: Placed): number {
@@ -109,18 +130,3 @@ export const placedById = computed(() => {
   const all = [...scrollingTracks.value.placed, ...pinnedTracks.value.placed];
   return new Map(all.map((placed) => [placed.track.id, placed]));
 });
-
-/** Unfolds and scrolls until the row is on the screen. */
-export function revealRow(row: RowId): void {
-  const id = trackIdOf(row);
-  const heading = families.value.find((family) => family.some((track) => track.id === id))?.[0];
-  if (!heading) return;
-  folded.value = folded.value.filter((other) => other !== id && other !== heading.id);
-  if (!placedById.value.has(id)) trackFilter.value = "";
-  const placed = placedById.value.get(id);
-  const lane = placed?.track.lanes.find((other) => laneHas(other, row));
-  if (!placed || !lane || placed.isPinned) return;
-  const y = rowTop(placed, lane, row.depth);
-  if (y < scrollOrigin.value || y + BOX_HEIGHT > size.value.height)
-    scrollTo(scrollTop.value + y - (scrollOrigin.value + size.value.height) / 2);
-}

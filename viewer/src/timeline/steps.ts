@@ -4,8 +4,9 @@ import { inspect, pick, spanOf } from "../state/actions";
 import { type Selection, selection } from "../state/view";
 import { panBy, viewport } from "../state/viewport";
 import { probeFor, spanNear } from "./hit";
-import { depthsNearScreen, nearScreen, revealRow, yOf } from "./layout";
+import { depthsNearScreen, nearScreen, yOf } from "./layout";
 import { eventFeed, keyOf, type Span } from "./pictures";
+import { revealRow } from "./reveal";
 import { BOX_HEIGHT } from "./tracks";
 
 /** The rows of boxes that have something to select, from top to bottom. */

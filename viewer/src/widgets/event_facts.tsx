@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { type EventRow, threadOf } from "../api/events";
+import { showSource } from "../state/actions";
 import { threadName } from "../state/trace";
-import { showSource } from "../state/view";
 import {
   baseName,
   formatAddress,

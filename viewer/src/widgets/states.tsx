@@ -1,5 +1,7 @@
 // What stands in for content that is missing, late or failed.
 import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { outage } from "../api/client";
 import type { Answer } from "../api/use_answer";
 import { range, threads } from "../state/view";
 import { printable } from "../text";
@@ -9,15 +11,17 @@ import { Button } from "./inputs";
 interface NoticeProps {
   title: string;
   isError?: boolean;
+  onRetry?: () => void;
   children?: ComponentChildren;
 }
 
-export function Notice({ title, isError, children }: NoticeProps) {
+export function Notice({ title, isError, onRetry, children }: NoticeProps) {
   return (
     <div class={isError ? "notice error" : "notice"} role={isError ? "alert" : "status"}>
       <Icon name={isError ? "alert" : "empty"} />
       <h2>{title}</h2>
       {children && <p>{children}</p>}
+      {onRetry && <Button onClick={onRetry}>Retry</Button>}
     </div>
   );
 }
@@ -51,6 +55,27 @@ export function Nothing({ what, children }: { what: string; children?: Component
   );
 }
 
+const PATIENCE_MS = 3000;
+
+function Patience({ stop }: { stop?: () => void }) {
+  const [isLate, setLate] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLate(true), PATIENCE_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!isLate) return null;
+  return (
+    <p class="patience">
+      {outage.value ? "Waiting for weft view. " : "This reads many events. A shorter range is quicker. "}
+      {stop && (
+        <Button look="link" onClick={stop}>
+          Stop waiting
+        </Button>
+      )}
+    </p>
+  );
+}
+
 interface AwaitedProps<T> {
   answer: Answer<T>;
   failure?: string;
@@ -59,19 +84,21 @@ interface AwaitedProps<T> {
 
 /** Keeps the previous answer on the screen, dimmed, until the next has come. */
 export function Awaited<T>({ answer, failure = "That did not work", children }: AwaitedProps<T>) {
-  const { data, error, isLoading } = answer;
+  const { data, error, isLoading, isStopped, retry, stop } = answer;
   return (
     <div class="awaited" aria-busy={isLoading}>
       {error ? (
-        <Notice isError title={failure}>
+        <Notice isError title={failure} onRetry={retry}>
           {printable(error)}
         </Notice>
+      ) : isStopped ? (
+        <Notice title="Stopped" onRetry={retry} />
       ) : data === undefined ? (
         <Loading />
       ) : (
         children(data)
       )}
-      {isLoading && <p class="patience">This reads many events. A shorter range is quicker.</p>}
+      {isLoading && <Patience stop={stop} />}
     </div>
   );
 }

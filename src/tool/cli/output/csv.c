@@ -1,5 +1,5 @@
 // CSV: one table with its own columns, or else a list of values with their paths.
-#include "base/text.h"
+#include "base/csv.h"
 #include "cli/output/renderer.h"
 
 #include <stdio.h>
@@ -19,48 +19,11 @@ struct csv {
     struct bytes cell;
 };
 
-// Spreadsheets skip blanks before they look for a formula.
-static bool looks_like_formula(const char *text) {
-    char first = text[strspn(text, " \n")];
-    return first && strchr("=+-@", first);
-}
-
-// Quotes can hold a line break, so that is the one control character which stays as it is.
-static void make_printable_lines(struct bytes *out, const char *text) {
-    out->count = 0;
-    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-        char *line = string_copy_bytes(text, (size_t)(end - text));
-        text_put_printable(out, line);
-        ARRAY_PUSH(out, '\n');
-        free(line);
-    }
-    text_put_printable(out, text);
-    ARRAY_PUSH(out, '\0');
-}
-
-static void put_text(struct csv *csv, const char *text) {
-    make_printable_lines(&csv->cell, text);
-    const char *printable = (const char *)csv->cell.items;
-    // Some spreadsheets split at semicolons, where a formula could start unguarded.
-    bool quoted = !*printable || strpbrk(printable, ",;\"\n");
-    if (quoted)
-        putchar('"');
-    if (looks_like_formula(printable))
-        putchar('\'');
-    for (const char *next = printable; *next; next++) {
-        if (*next == '"')
-            putchar('"');
-        putchar(*next);
-    }
-    if (quoted)
-        putchar('"');
-}
-
-static void put_value(struct csv *csv, struct value value) {
-    if (value.type == VALUE_TEXT)
-        put_text(csv, value.text);
-    else if (value.type != VALUE_NULL)
-        fputs(format_bare_number(value).text, stdout);
+static void put_value(struct csv *csv, struct value value, bool is_alone) {
+    csv->cell.count = 0;
+    csv_put_value(&csv->cell, value, is_alone);
+    if (csv->cell.count)
+        fwrite(csv->cell.items, 1, csv->cell.count, stdout);
 }
 
 // The header if `values` is NULL.
@@ -71,12 +34,10 @@ static void put_record(struct csv *csv, const struct value *values) {
         if (!document->columns[i].key)
             continue;
         fputs(separator, stdout);
-        put_value(csv, values ? values[i] : value_text(document->columns[i].key));
+        put_value(csv, values ? values[i] : value_text(document->columns[i].key),
+                  document->column_count == 1);
         separator = ",";
     }
-    // Readers skip an empty line.
-    if (values && document->column_count == 1 && values[0].type == VALUE_NULL)
-        fputs("\"\"", stdout);
     putchar('\n');
 }
 
@@ -121,7 +82,7 @@ static void field(struct document *document, const char *key, struct value value
         put_path_header(csv);
         put_path(csv);
         putchar(',');
-        put_value(csv, value);
+        put_value(csv, value, false);
         putchar('\n');
     }
     end(document);

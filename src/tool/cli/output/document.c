@@ -17,16 +17,6 @@ bool option_format(const char *value, void *target, struct error *error) {
     return true;
 }
 
-static struct quantity format_real(double real) {
-    struct quantity result;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, real);
-        if (strtod(result.text, NULL) == real)
-            break;
-    }
-    return result;
-}
-
 struct quantity format_bare_number(struct value value) {
     if (value.type == VALUE_REAL)
         return format_real(value.real);
