@@ -73,6 +73,18 @@ export function printable(name: string): string {
   );
 }
 
+// One by one, since the case of a whole text depends on where in a word a letter stands.
+function foldLetter(letter: string): string {
+  const [upper = letter, ...more] = letter.toUpperCase();
+  const [lower = letter] = (more.length ? letter : upper).toLowerCase();
+  return lower === "ß" ? "ss" : lower;
+}
+
+function fold(text: string): string {
+  return text.replace(/\P{ASCII}/gu, foldLetter).toLowerCase();
+}
+
+/** Case does not matter, in any script. It is what text_contains() does on the server. */
 export function hasText(name: string, part: string): boolean {
-  return name.toLowerCase().includes(part.toLowerCase());
+  return fold(name).includes(fold(part));
 }

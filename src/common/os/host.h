@@ -45,6 +45,8 @@ bool host_free_terminal(struct host_terminal *terminal);
 void host_write_error(const char *text, size_t length);
 // In columns of a terminal, whatever the user's locale.
 size_t host_character_width(uint32_t character);
+// The same for all cases of a letter, whatever the user's locale.
+uint32_t host_character_fold(uint32_t character);
 
 // A shell stops its script only if the command died of the Ctrl-C, and not if it exited with 130.
 void host_end_as_interrupted(void);

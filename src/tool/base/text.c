@@ -69,6 +69,45 @@ char *text_printable(const char *text) {
     return (char *)printable.items;
 }
 
+static bool is_ascii(const char *text) {
+    while (*text && (uint8_t)*text < 0x80)
+        text++;
+    return !*text;
+}
+
+// The result is only for comparing. As in UTF-8, a character's first byte differs from its others.
+static char *fold(const char *text) {
+    enum { SHARP_S = 0xdf, REPLACEMENT = 0xfffd };
+    uint8_t *folded = memory_zeroed(strlen(text) + 1, 4), *out = folded;
+    while (*text) {
+        uint32_t character;
+        text += decode(text, &character);
+        if (character >= 0x80)
+            character = character == INVALID ? REPLACEMENT : host_character_fold(character);
+        if (character == SHARP_S) {
+            *out++ = 's';
+            *out++ = 's';
+        } else if (character < 0x80) {
+            *out++ = (uint8_t)(character >= 'A' && character <= 'Z' ? character | 0x20 : character);
+        } else {
+            *out++ = (uint8_t)(0xc0 | character >> 18);
+            for (int shift = 12; shift >= 0; shift -= 6)
+                *out++ = 0x80 | (character >> shift & 0x3f);
+        }
+    }
+    return (char *)folded;
+}
+
+bool text_contains(const char *text, const char *part) {
+    if (is_ascii(part) && is_ascii(text))
+        return strcasestr(text, part) != NULL;
+    char *folded_text = fold(text), *folded_part = fold(part);
+    bool contains = strstr(folded_text, folded_part) != NULL;
+    free(folded_text);
+    free(folded_part);
+    return contains;
+}
+
 static size_t character_width(uint32_t character) {
     return character < 0x80 ? 1 : host_character_width(character);
 }

@@ -17,6 +17,9 @@ void text_put_json(struct bytes *out, const char *text);
 // printf.
 void text_put_decimal(struct bytes *out, int64_t value, int decimals);
 
+// Case does not matter, in any script. hasText() in the viewer's text.ts does the same.
+bool text_contains(const char *text, const char *part);
+
 // The columns that printable text takes on a terminal.
 size_t text_width(const char *printable);
 // The length in bytes of the longest start of the text that fits in `columns`.

@@ -13,6 +13,7 @@ struct quantity {
 struct quantity format_duration(int64_t ns);  // "512 ns", "1.25 ms", "83.1 s"
 struct quantity format_size(uint64_t bytes);  // "512 B", "1.25 MiB"
 struct quantity format_count(uint64_t count); // "1,234,567"
+struct quantity format_real(double real);     // with as few digits as give it back
 
 // A number and one of ns, us, ms, s, m or min, h. Only 0 may go without a unit.
 bool parse_duration(const char *text, int64_t *ns, struct error *error);

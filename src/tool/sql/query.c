@@ -2,6 +2,7 @@
 
 #include "base/interner.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "sql/read_only.h"
 #include "sql/values.h"
 #include "sql/virtual_table.h"
@@ -40,10 +41,20 @@ static int is_interrupted(void *trace) {
     return trace_is_interrupted(trace);
 }
 
+static void has_text(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    const char *part = (const char *)sqlite3_value_text(arguments[1]);
+    if (text && part)
+        sqlite3_result_int(context, text_contains(text, part));
+}
+
 static bool open_database(struct sql_query *query, struct error *error) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(":memory:", &query->database, flags, NULL) != SQLITE_OK ||
         !virtual_tables_create(query->database, &query->source) ||
+        sqlite3_create_function(query->database, "has_text", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, has_text, NULL, NULL) != SQLITE_OK ||
         !read_only_enforce(query->database))
         return error_set(error, "cannot set up SQLite: %s", sqlite3_errmsg(query->database));
     sqlite3_progress_handler(query->database, STEPS_BETWEEN_CHECKS, is_interrupted,

@@ -147,7 +147,8 @@ export async function ask<T>(
     const failure = request.signal.aborted ? request.signal.reason : cause;
     if (failure instanceof Unreachable) outage.value = failure.message;
     // Often the next question follows at once, and does the same.
-    if (channel && failure instanceof Stopped) setTimeout(() => isLatest() && stopOnServer(channel));
+    if (channel && failure instanceof Stopped)
+      setTimeout(() => isLatest() && stopOnServer(channel));
     throw failure;
   } finally {
     pending.delete(request);

@@ -40,7 +40,7 @@ export function quote(text: string): string {
 }
 
 export function contains(column: string, text: string): string {
-  return text ? `instr(lower(${column}), lower(${quote(text)}))` : "1";
+  return text ? `has_text(${column}, ${quote(text)})` : "1";
 }
 
 /** The condition that an event is in the selected threads, and touches the selected range. */

@@ -38,7 +38,11 @@ function record(): void {
     else form.set(key, text);
   }
   if (`${form}` === `${fragment()}`) return;
-  history[isStep ? "pushState" : "replaceState"](null, "", `${location.href.split("#")[0]}#${form}`);
+  history[isStep ? "pushState" : "replaceState"](
+    null,
+    "",
+    `${location.href.split("#")[0]}#${form}`,
+  );
 }
 
 // A gesture makes one entry of the history, once it has come to rest.

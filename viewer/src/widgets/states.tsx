@@ -66,7 +66,9 @@ function Patience({ stop }: { stop?: () => void }) {
   if (!isLate) return null;
   return (
     <p class="patience">
-      {outage.value ? "Waiting for weft view. " : "This reads many events. A shorter range is quicker. "}
+      {outage.value
+        ? "Waiting for weft view. "
+        : "This reads many events. A shorter range is quicker. "}
       {stop && (
         <Button look="link" onClick={stop}>
           Stop waiting

@@ -9,6 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 #include <wchar.h>
+#include <wctype.h>
 
 static bool measure(int descriptor, struct host_terminal *terminal) {
     struct winsize size = {0};
@@ -42,10 +43,22 @@ static void load_utf8_locale(void) {
     utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 }
 
-size_t host_character_width(uint32_t character) {
+// Returns the previous one.
+static locale_t use_utf8_locale(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_utf8_locale);
-    locale_t previous = uselocale(utf8_locale);
+    return uselocale(utf8_locale);
+}
+
+uint32_t host_character_fold(uint32_t character) {
+    locale_t previous = use_utf8_locale();
+    uint32_t folded = towlower(towupper(character));
+    uselocale(previous);
+    return folded;
+}
+
+size_t host_character_width(uint32_t character) {
+    locale_t previous = use_utf8_locale();
     int width = wcwidth((wchar_t)character);
     uselocale(previous);
     return width < 0 ? 1 : (size_t)width;

@@ -63,6 +63,15 @@ void host_write_error(const char *text, size_t length) {
     free(wide);
 }
 
+uint32_t host_character_fold(uint32_t character) {
+    if (character > 0xffff)
+        return character;
+    WCHAR unit = (WCHAR)character;
+    LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, &unit, 1, &unit, 1);
+    LCMapStringW(LOCALE_INVARIANT, LCMAP_LOWERCASE, &unit, 1, &unit, 1);
+    return unit;
+}
+
 // Windows has no wcwidth(). These are Unicode's main blocks of marks and of wide characters.
 size_t host_character_width(uint32_t character) {
     static const struct {

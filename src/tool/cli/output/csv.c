@@ -1,5 +1,6 @@
 // CSV: one table with its own columns, or else a list of values with their paths.
 #include "base/csv.h"
+#include "base/memory.h"
 #include "cli/output/renderer.h"
 
 #include <stdio.h>

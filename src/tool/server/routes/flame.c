@@ -6,6 +6,7 @@
 #include "analysis/trees/call_paths.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "server/routes/profile.h"
 
 enum { MOST_LEVELS = 512 };
@@ -92,7 +93,7 @@ static int64_t weight_matching(const struct call_tree *tree, const char *text) {
     for (size_t i = 1; *text && i < tree->nodes.all.count; i++) {
         const struct call_node *node = &tree->nodes.all.items[i];
         is_covered[i] = is_covered[node->parent] ||
-                        strcasestr(tree->functions.items[node->function].name, text);
+                        text_contains(tree->functions.items[node->function].name, text);
         if (is_covered[i])
             add_capped(&weight, node->self.weight);
     }

@@ -3,6 +3,7 @@
 
 #include "analysis/trees/neighbours.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "server/routes/profile.h"
 
 enum { MOST_FUNCTIONS = 300, MOST_NEIGHBOURS = 100 };
@@ -50,7 +51,7 @@ void route_functions(struct request *request) {
     size_t matches = 0;
     json_open(&request->out, "functions", '[');
     for (size_t i = 0; i < tree->functions.count; i++) {
-        if (!strcasestr(ranked[i]->name, part) || matches++ >= MOST_FUNCTIONS)
+        if (!text_contains(ranked[i]->name, part) || matches++ >= MOST_FUNCTIONS)
             continue;
         chosen = chosen ? chosen : ranked[i];
         put_function(request, NULL, ranked[i]);

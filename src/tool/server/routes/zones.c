@@ -2,6 +2,7 @@
 #include "server/routes.h"
 
 #include "analysis/zones/zone_stats.h"
+#include "base/text.h"
 
 enum { MOST_NAMES = 500 };
 
@@ -59,7 +60,7 @@ void route_zones(struct request *request) {
     size_t matches = 0;
     json_open(out, "zones", '[');
     ARRAY_EACH (zone, &stats.names) {
-        if (!strcasestr(zone->name, part))
+        if (!text_contains(zone->name, part))
             continue;
         if (!chosen || strcmp(zone->name, name) == 0)
             chosen = zone;
