@@ -113,9 +113,9 @@ static void ask(const struct subject *subject, const char *text) {
 
 static void draw(const struct subject *subject, const char *pixels) {
     char *question = string_format("cells?hops=9&pixels=%s", pixels);
-    for (enum layer_id id = 0; id < LAYER_COUNT; id++) {
+    for (enum layer_id id = 0; layer_of(id); id++) {
         char *start = question;
-        question = string_format("%s&%s=0,0,99,1,0,99,2,0,99,3,0,99", start, layers[id].name);
+        question = string_format("%s&%s=0,0,99,1,0,99,2,0,99,3,0,99", start, layer_of(id)->name);
         free(start);
     }
     ask(subject, question);

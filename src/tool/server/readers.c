@@ -51,7 +51,7 @@ void kept_profile_free(struct kept_profile *profile) {
 
 static void close_reader(struct reader *reader) {
     kept_profile_free(&reader->profile);
-    layer_cache_free(&reader->layers);
+    layer_outlines_free(&reader->layers);
     if (reader->trace)
         trace_close(reader->trace);
     reader->trace = NULL;
@@ -61,7 +61,7 @@ static bool bring_up_to_date(struct reader *reader, const char *path, uint64_t v
                              struct error *error) {
     if (!reader->trace || reader->version != version) {
         close_reader(reader);
-        reader->layers.trace = reader->trace = trace_open(path, error);
+        reader->layers.cache.trace = reader->trace = trace_open(path, error);
         reader->version = version;
     }
     return reader->trace != NULL;
@@ -189,7 +189,7 @@ void readers_give_back(struct readers *readers, struct reader *reader, struct jo
     if (reader->trace)
         trace_interrupt_when(reader->trace, NULL, NULL);
     if (job->is_superseded) // what it kept may be cut short
-        layer_cache_free(&reader->layers);
+        layer_outlines_free(&reader->layers);
     pthread_mutex_lock(&readers->lock);
     unlist(readers, job);
     reader->is_lent = false;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/trees/call_tree.h"
-#include "server/timeline/layers.h"
+#include "server/timeline/layer_outlines.h"
 
 #include <stdatomic.h>
 
@@ -20,7 +20,7 @@ void kept_profile_free(struct kept_profile *profile);
 
 struct reader {
     struct trace *trace;
-    struct layer_cache layers;
+    struct layer_outlines layers;
     struct kept_profile profile;
     uint64_t version; // of the file, when it was opened
     bool is_lent;

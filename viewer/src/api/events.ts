@@ -1,9 +1,9 @@
 // Finds the one event behind something that the timeline drew.
-import { rowFacts, thread, threadName } from "../state/trace";
+import { defaultLane, rowFacts, thread, threadName } from "../state/trace";
 import type { Selection } from "../state/view";
 import { formatAddress, formatCount } from "../text";
 import { quote } from "./sql";
-import type { EventLayer, Range, RowId } from "./types";
+import { type CustomLayer, type EventLayer, isCustom, type Range, type RowId } from "./types";
 
 /** The columns that any of the tables may have. */
 export interface EventRow {
@@ -70,7 +70,7 @@ function ofSpan(probe: Probe): string {
     AND +thread IN (SELECT thread FROM threads WHERE process = ${process})`;
 }
 
-export const KINDS: Record<EventLayer, Kind> = {
+const KINDS: Record<CustomLayer, Kind> = {
   zones: { plural: "zones", isNamed: true, where: ofDepth, title: (zone) => zone.name ?? "" },
   frames: {
     plural: "frames",
@@ -87,7 +87,6 @@ export const KINDS: Record<EventLayer, Kind> = {
     table: "lock_waits",
     title: (wait) => `Waiting for ${wait.name ?? `the lock at ${formatAddress(wait.lock ?? 0)}`}`,
   },
-  calls: { plural: "calls", isNamed: true, where: ofDepth, title: (call) => call.name ?? "" },
   gpu: {
     plural: "GPU zones",
     isNamed: true,
@@ -114,7 +113,6 @@ export const KINDS: Record<EventLayer, Kind> = {
     extra: "(SELECT function FROM stacks WHERE stack = event.stack AND depth = 0) AS leaf",
     title: (sample) => `Sample in ${sample.leaf ?? "unknown code"}`,
   },
-  messages: { plural: "messages", isInstant: true, title: () => "Message" },
   stalls: { plural: "stalls", title: () => "Stalled by the recorder" },
   losses: {
     plural: "losses",
@@ -123,6 +121,19 @@ export const KINDS: Record<EventLayer, Kind> = {
     title: (loss) => `Lost or mended: ${formatCount(loss.count ?? 0)} ${loss.kind}`,
   },
 };
+
+export function kindOf(layer: EventLayer): Kind {
+  if (isCustom(layer)) return KINDS[layer];
+  const lane = defaultLane(layer);
+  const noun = (lane?.row_name ?? "").replaceAll("_", " ");
+  return {
+    plural: layer.replaceAll("_", " "),
+    isInstant: lane?.is_instant,
+    isNamed: lane?.is_named,
+    where: lane?.has_depth ? ofDepth : ofThread,
+    title: (event) => event.name ?? noun.charAt(0).toUpperCase() + noun.slice(1),
+  };
+}
 
 /** The longest event of a row that starts in the range, or with `covers` that overlaps it. */
 export interface Probe extends RowId<EventLayer>, Range {
@@ -134,7 +145,7 @@ export interface Probe extends RowId<EventLayer>, Range {
 }
 
 export function probeSql(probe: Probe): string {
-  const kind = KINDS[probe.layer];
+  const kind = kindOf(probe.layer);
   const start = kind.isInstant ? "time_ns" : "start_ns";
   const end = probe.layer === "zones" ? "end_ns" : "start_ns + dur_ns";
   const reach = probe.covers && !kind.isInstant ? end : start;

@@ -5,22 +5,24 @@ export interface Range {
   to: number;
 }
 
-export const EVENT_LAYERS = [
+/** The layers of events that the page has code for. */
+const CUSTOM_LAYERS = [
   "zones",
   "waits",
   "locks",
-  "calls",
   "gpu",
   "fibers",
   "spans",
   "flows",
   "samples",
-  "messages",
   "stalls",
   "losses",
   "frames",
 ] as const;
-export type EventLayer = (typeof EVENT_LAYERS)[number];
+export type CustomLayer = (typeof CUSTOM_LAYERS)[number];
+/** Any that the server lists as a `DefaultLane`. Those that a panel leads to are spelled out. */
+export type DefaultLayer = "calls" | "messages" | (string & { readonly isFromServer: true });
+export type EventLayer = CustomLayer | DefaultLayer;
 export type PlotLayer = "counters" | "heap";
 export type Layer = EventLayer | PlotLayer;
 
@@ -28,7 +30,20 @@ export function isPlot(layer: Layer): layer is PlotLayer {
   return layer === "counters" || layer === "heap";
 }
 
-/** Names a row of the timeline. What owner and depth mean is in src/server/timeline/layers.h. */
+export function isCustom(layer: Layer): layer is CustomLayer {
+  return CUSTOM_LAYERS.some((custom) => custom === layer);
+}
+
+/** Of a table that src/tool/trace/tables.inc declares IN_VIEWER. `layer` is its name in SQL too. */
+export interface DefaultLane {
+  layer: DefaultLayer;
+  row_name: string;
+  is_instant: boolean;
+  is_named: boolean;
+  has_depth: boolean;
+}
+
+/** Names a row of the timeline. The server's timeline/layers.h says what owner and depth mean. */
 export interface RowId<L extends Layer = Layer> {
   layer: L;
   owner: number;
@@ -106,6 +121,7 @@ export interface TraceFacts {
   notes: string[];
   warnings: string[];
   counts: Record<Counted, number>;
+  default_lanes: DefaultLane[];
   processes: Process[];
   threads: Thread[];
   first_names: string[];

@@ -1,7 +1,9 @@
 import { batch } from "@preact/signals";
-import { type EventRow, KINDS, probeOf, probeSql } from "../api/events";
+import { type EventRow, kindOf, probeOf, probeSql } from "../api/events";
 import { useRows } from "../api/sql";
+import { isCustom } from "../api/types";
 import { spanOf, zoomToSelection } from "../state/actions";
+import { defaultLane } from "../state/trace";
 import { chosenTab, type Selection, selection, selectRange, zoneName } from "../state/view";
 import { printable } from "../text";
 import { EventFacts } from "../widgets/event_facts";
@@ -20,11 +22,11 @@ function showStatistics(name: string): void {
 
 function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
   const { from, to } = spanOf(chosen);
-  const title = printable(KINDS[chosen.layer].title(event));
+  const title = printable(kindOf(chosen.layer).title(event));
   return (
     <>
       <h2 title={title}>{title}</h2>
-      <EventFacts event={event} />
+      <EventFacts event={event} layer={chosen.layer} />
       <div class="buttons">
         <Button onClick={zoomToSelection}>Zoom</Button>
         {to > from && <Button onClick={() => selectRange(from, to)}>Select its time</Button>}
@@ -61,7 +63,9 @@ function Inspector({ chosen }: { chosen: Selection }) {
 }
 
 export function SelectionPanel() {
-  if (selection.value) return <Inspector key={selection.value.layer} chosen={selection.value} />;
+  const chosen = selection.value;
+  if (chosen && (isCustom(chosen.layer) || defaultLane(chosen.layer)))
+    return <Inspector key={chosen.layer} chosen={chosen} />;
   return (
     <Notice title="Nothing is selected">
       Click anything on the timeline. A frame or a zone is compared with the median one.

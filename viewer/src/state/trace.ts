@@ -1,7 +1,7 @@
 // The trace as the server last described it, kept up to date while the file changes.
 import { batch, computed, signal } from "@preact/signals";
 import { abandonRequests, ask, encode, messageOf, outage } from "../api/client";
-import type { RowFacts, RowId, Thread, TraceFacts } from "../api/types";
+import type { DefaultLane, Layer, RowFacts, RowId, Thread, TraceFacts } from "../api/types";
 import { printable } from "../text";
 import { amend } from "./url";
 import { zoomed } from "./view";
@@ -41,6 +41,10 @@ export function threadName(id: number): string {
 export function numberOf({ id, tid, is_fiber, groups_of }: Thread): string {
   if (groups_of) return `${thread(groups_of)?.tid}`;
   return is_fiber ? `fiber ${id}` : `${tid}`;
+}
+
+export function defaultLane(layer: Layer): DefaultLane | undefined {
+  return trace.value?.default_lanes.find((lane) => lane.layer === layer);
 }
 
 export function rowFacts({ layer, owner, depth }: RowId): RowFacts | undefined {

@@ -1,7 +1,7 @@
 // What the user has chosen to look at. All of it is in the URL.
 import { computed, type Signal } from "@preact/signals";
 import type { Parameters } from "../api/client";
-import { EVENT_LAYERS, type EventLayer, type Range, type RowId } from "../api/types";
+import type { EventLayer, Range, RowId } from "../api/types";
 import { asNumber, asNumbers, asOneOf, asText, asWords, type Codec, inUrl } from "./url";
 
 export interface Selection extends RowId<EventLayer> {
@@ -20,8 +20,10 @@ const asRange: Codec<Range | null> = {
 const asSelection: Codec<Selection | null> = {
   write: (it) => (it ? [it.layer, it.owner, it.depth, it.start_ns, it.dur_ns].join("_") : ""),
   read: (text) => {
-    const layer = EVENT_LAYERS.find((name) => text.startsWith(`${name}_`));
-    const numbers = asNumbers.read(text.slice(text.indexOf("_") + 1));
+    // The URL is read before the server has said which layers there are.
+    const [, name, rest = ""] = /^([a-z]\w*?)_(-?\d+_.*)$/.exec(text) ?? [];
+    const layer = name as EventLayer | undefined;
+    const numbers = asNumbers.read(rest);
     const [owner = 0, depth = 0, start_ns = 0, dur_ns = 0] = numbers ?? [];
     return layer && numbers?.length === 4 ? { layer, owner, depth, start_ns, dur_ns } : undefined;
   },

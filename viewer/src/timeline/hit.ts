@@ -13,7 +13,7 @@ import {
   yOf,
 } from "./layout";
 import { eventFeed, keyOf, type Point, plotFeed, type Span, TRACE_LOSSES } from "./pictures";
-import { type Lane, MARKERS } from "./tracks";
+import { isMarker, type Lane } from "./tracks";
 
 export interface Hit {
   row: RowId;
@@ -65,7 +65,7 @@ function hitInRow(row: RowId, x: number, lane?: Lane): Hit | undefined {
     const point = plotFeed.picture.value.points.get(keyOf(row))?.findLast((it) => it.at <= at);
     return point && { row, lane, point };
   }
-  const slack = MARKERS.includes(layer) ? 5 : layer === "stalls" ? 1 : 2.5;
+  const slack = isMarker(layer) ? 5 : layer === "stalls" ? 1 : 2.5;
   const span = spanNear(row, at, timeAt(x + slack) - at);
   return span && { row, lane, span, probe: probeFor({ ...row, layer }, span, at) };
 }

@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type EventRow, KINDS, probeSql } from "../api/events";
+import { type EventRow, kindOf, probeSql } from "../api/events";
 import { useRows } from "../api/sql";
 import { isPlot } from "../api/types";
 import { formatCount, formatDuration, printable } from "../text";
@@ -41,13 +41,13 @@ function EventSummary({ hit: { row, span, probe } }: { hit: Hit }) {
   );
   const event = answer.isLoading ? undefined : answer.data?.[0];
   if (!span || isPlot(row.layer)) return null;
-  const { plural, title, isNamed } = KINDS[row.layer];
+  const { plural, title, isNamed } = kindOf(row.layer);
   const name = isNamed ? eventFeed.picture.value.sites.get(span.label)?.name : "";
   if (span.count === 1)
     return (
       <>
         <strong>{event ? printable(title(event)) : name || "…"}</strong>
-        {event && <EventFacts event={event} isBrief />}
+        {event && <EventFacts event={event} layer={row.layer} isBrief />}
       </>
     );
   return (

@@ -15,7 +15,7 @@ import {
   scrollOrigin,
   yOf,
 } from "./layout";
-import { PAINTERS, paintPlot } from "./paint_lanes";
+import { paintEvents, paintPlot } from "./paint_lanes";
 import {
   paintArrow,
   paintArrows,
@@ -26,7 +26,7 @@ import {
   ticksOf,
 } from "./paint_marks";
 import { eventFeed, keyOf, plotFeed } from "./pictures";
-import { type Lane, MARKERS } from "./tracks";
+import { isMarker, type Lane } from "./tracks";
 
 function paintBackground(brush: Brush, placed: Placed): void {
   const { colors, size } = brush;
@@ -52,7 +52,7 @@ function paintLane(brush: Brush, placed: Placed, lane: Lane): void {
     const key = keyOf({ layer, owner, depth });
     const spans = picture.spans.get(key)?.filter((span) => brush.shows(span));
     if (isPlot(layer)) paintPlot(row, picture.points.get(key) ?? []);
-    else if (spans) PAINTERS[layer](row, spans);
+    else if (spans) paintEvents(layer, row, spans);
   }
 }
 
@@ -60,7 +60,7 @@ function paintOutline(brush: Brush, placed: Placed, row: RowId, span: Range, wid
   const lane = placed.track.lanes.find((other) => laneHas(other, row));
   if (!lane || !brush.shows(span)) return;
   const [left, right] = [brush.x(span.from), brush.x(span.to)];
-  const grow = right - left < 4 ? (MARKERS.includes(lane.layer) ? 6 : 2) : 0;
+  const grow = right - left < 4 ? (isMarker(lane.layer) ? 6 : 2) : 0;
   const [y, height] = [rowTop(placed, lane, row.depth), (lane.pitch || lane.height) - 1];
   brush.stroke(brush.colors.text, width, (path) =>
     path.roundRect(left - grow, y, right - left + 2 * grow - (grow ? 0 : 1), height, 2.5),

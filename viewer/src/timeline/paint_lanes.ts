@@ -1,5 +1,6 @@
 // Paints one row of each layer.
-import type { EventLayer, RowFacts } from "../api/types";
+import { kindOf } from "../api/events";
+import { type CustomLayer, type EventLayer, isCustom, type RowFacts } from "../api/types";
 import { thread } from "../state/trace";
 import { searchText } from "../state/view";
 import { formatBytes, formatCount, formatDuration, formatValue, hasText, printable } from "../text";
@@ -139,7 +140,7 @@ function paintSamples(row: Row, spans: Span[]): void {
   }
 }
 
-function paintMessages({ brush, y, height }: Row, spans: Span[]): void {
+function paintInstants({ brush, y, height }: Row, spans: Span[]): void {
   const diamond = (path: CanvasPath, span: Span) => {
     const [left, right, middle] = [brush.x(span.from), brush.x(span.to), y + height / 2 - 0.5];
     path.moveTo(left - 4, middle);
@@ -176,9 +177,8 @@ export function paintLosses({ brush, y }: Pick<Row, "brush" | "y">, spans: Span[
   });
 }
 
-export const PAINTERS: Record<EventLayer, (row: Row, spans: Span[]) => void> = {
+const PAINTERS: Record<CustomLayer, (row: Row, spans: Span[]) => void> = {
   zones: paintNamed,
-  calls: (row, spans) => paintNamed(row, spans, 0.4),
   gpu: paintNamed,
   fibers: paintFiberRuns,
   spans: paintSpans,
@@ -187,10 +187,23 @@ export const PAINTERS: Record<EventLayer, (row: Row, spans: Span[]) => void> = {
   frames: paintFrames,
   waits: paintWaits,
   samples: paintSamples,
-  messages: paintMessages,
   stalls: paintStalls,
   losses: paintLosses,
 };
+
+export function paintEvents(layer: EventLayer, row: Row, spans: Span[]): void {
+  if (isCustom(layer)) {
+    PAINTERS[layer](row, spans);
+    return;
+  }
+  const { isInstant, isNamed, title } = kindOf(layer);
+  if (isInstant) paintInstants(row, spans);
+  else if (isNamed) paintNamed(row, spans, 0.4);
+  else {
+    const name = title({ at: 0, thread: null });
+    for (const span of spans) paintBox(row, span, colorOf(name, 0, 0.4), name, alphaOf(name));
+  }
+}
 
 export function formatPlotValue(facts: RowFacts, value: number): string {
   const isMemory = facts.layer === "heap" || facts.name === "resident memory";

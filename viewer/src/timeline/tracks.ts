@@ -8,7 +8,7 @@ import {
   type RowId,
   type Thread,
 } from "../api/types";
-import { numberOf, plots, trace, tracks as trackFacts } from "../state/trace";
+import { defaultLane, numberOf, plots, trace, tracks as trackFacts } from "../state/trace";
 import { folded } from "../state/view";
 import { baseName, printable } from "../text";
 
@@ -17,9 +17,12 @@ const PADDING = 5;
 const LEAST_HEIGHT = 28;
 const PLOT_HEIGHT = 46;
 const STRIP_HEIGHT = 7;
+const INSTANT_HEIGHT = 11;
 
-/** Their instants are drawn as shapes some pixels wide. */
-export const MARKERS: Layer[] = ["messages", "flows", "losses"];
+/** Its instants are drawn as shapes some pixels wide. */
+export function isMarker(layer: Layer): boolean {
+  return layer === "flows" || layer === "losses" || defaultLane(layer)?.is_instant === true;
+}
 
 /** Some rows of one layer and owner. `top` counts from the top of the track. */
 export interface Lane {
@@ -52,23 +55,26 @@ function laneOf(facts: RowFacts, top: number, pitch: number, rows = 1): Lane {
   return { facts, layer, owner, firstDepth, rows, top, pitch, height: pitch * rows };
 }
 
-/** From the top of a thread's track down, with the height of a row. */
-const THREAD_LANES: [Layer, number][] = [
-  ["messages", 11],
-  ["samples", STRIP_HEIGHT],
-  ["waits", STRIP_HEIGHT],
-  ["locks", STRIP_HEIGHT],
-  ["fibers", BOX_HEIGHT],
-  ["flows", 10],
-  ["zones", BOX_HEIGHT],
-  ["calls", BOX_HEIGHT],
-];
+function defaultLanes(areInstants: boolean): [Layer, number][] {
+  return (trace.value?.default_lanes ?? [])
+    .filter((lane) => lane.is_instant === areInstants)
+    .map((lane) => [lane.layer, areInstants ? INSTANT_HEIGHT : BOX_HEIGHT]);
+}
 
-/** A fiber's runs are only its state. */
-const FIBER_LANES = THREAD_LANES.map(([layer, height]): [Layer, number] => [
-  layer,
-  layer === "fibers" ? STRIP_HEIGHT : height,
-]);
+/** From the top of a thread's track down, with the height of a row. */
+function laneOrder({ is_fiber }: Thread): [Layer, number][] {
+  return [
+    ...defaultLanes(true),
+    ["samples", STRIP_HEIGHT],
+    ["waits", STRIP_HEIGHT],
+    ["locks", STRIP_HEIGHT],
+    // A fiber's runs are only its state.
+    ["fibers", is_fiber ? STRIP_HEIGHT : BOX_HEIGHT],
+    ["flows", 10],
+    ["zones", BOX_HEIGHT],
+    ...defaultLanes(false),
+  ];
+}
 
 /** Debug groups follow their thread, and fibers come last. */
 function placeOf({ id, is_fiber, groups_of }: Thread): number {
@@ -81,7 +87,7 @@ function threadLanes(
   facts: RowFacts[],
   isFolded: boolean,
 ): { lanes: Lane[]; height: number } {
-  const order = thread.is_fiber ? FIBER_LANES : THREAD_LANES;
+  const order = laneOrder(thread);
   const hasBoxes = order.some(
     ([layer, usual]) => usual === BOX_HEIGHT && facts.some((row) => row.layer === layer),
   );

@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { type EventRow, threadOf } from "../api/events";
+import type { Layer } from "../api/types";
 import { showSource } from "../state/actions";
-import { threadName } from "../state/trace";
+import { defaultLane, threadName } from "../state/trace";
 import {
   baseName,
   formatAddress,
@@ -48,7 +49,26 @@ function formatId(id: number | string): string {
   return typeof id === "number" && id >= 0 && id < 2 ** 32 ? `${id}` : formatAddress(id);
 }
 
-export function EventFacts({ event, isBrief }: { event: EventRow; isBrief?: boolean }) {
+/** The columns that have a fact below, or that the page shows in another way. */
+const KNOWN_COLUMNS = new Set(
+  `at time_ns start_ns end_ns dur_ns self_ns thread name depth stack ended id since_ns text value args
+  result holder acquired zone waker fiber end_thread cpu file line`.split(/\s+/),
+);
+
+/** The page knows nothing of these but their names. */
+function otherFacts(event: EventRow): Fact[] {
+  return Object.entries(event)
+    .filter(([column]) => !KNOWN_COLUMNS.has(column))
+    .map(([column, value]) => [column, value]);
+}
+
+interface EventProps {
+  event: EventRow;
+  layer: Layer;
+  isBrief?: boolean;
+}
+
+export function EventFacts({ event, layer, isBrief }: EventProps) {
   const { dur_ns, self_ns, file, line } = event;
   const brief: Fact[] = [
     timeFact("Duration", dur_ns),
@@ -64,6 +84,7 @@ export function EventFacts({ event, isBrief }: { event: EventRow; isBrief?: bool
     ["Acquired", event.acquired === 0 && "never"],
     ["In zone", event.zone],
     ["Woken by", event.waker && event.waker > 0 ? threadName(event.waker) : null],
+    ...(defaultLane(layer) ? otherFacts(event) : []),
     timeFact(dur_ns === undefined ? "Time" : "Start", event.at, formatMoment),
   ];
   const rest: Fact[] = [

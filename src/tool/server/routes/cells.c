@@ -127,10 +127,10 @@ static void put_rows(struct picture *picture, const struct layer *layer,
 static void put_layer(struct picture *picture, enum layer_id id) {
     struct request *request = picture->request;
     size_t count;
-    const uint32_t *wanted = request_numbers(request, layers[id].name, &count);
+    const uint32_t *wanted = request_numbers(request, layer_of(id)->name, &count);
     if (count % 3)
         request_fail(request, HTTP_BAD_REQUEST, "%s: give triples of owner, first and end depth",
-                     layers[id].name);
+                     layer_of(id)->name);
     if (!count || request_failed(request))
         return;
     struct map depths = {0};
@@ -142,10 +142,10 @@ static void put_layer(struct picture *picture, enum layer_id id) {
             threads[triple[0]] = true;
     }
     struct trace_filter filter = picture->range;
-    filter.threads = layers[id].row_name || layers[id].process_of ? NULL : threads;
+    filter.threads = layer_of(id)->row_name || layer_of(id)->process_of ? NULL : threads;
     struct outline outline = {.shift = picture->shift};
     layer_cover(&request->reader->layers, id, &filter, (struct cell_sink){&outline, &depths, 0});
-    put_rows(picture, &layers[id], &outline);
+    put_rows(picture, layer_of(id), &outline);
     outline_free(&outline);
     map_free(&depths);
     free(threads);
@@ -174,7 +174,7 @@ static void put_hops(const struct picture *picture) {
     int64_t time_ns = request_time(request, "step_time", 0);
     if (!most || request_failed(request))
         return;
-    const struct flows *flows = layer_cache_flows(&request->reader->layers);
+    const struct flows *flows = layer_cache_flows(&request->reader->layers.cache);
     uint32_t chosen = track ? flow_at(flows, track, time_ns) : 0;
     struct hops hops = hops_in(flows, &picture->range, chosen, most);
     json_integer(out, "chosen_flow", chosen);
@@ -210,7 +210,7 @@ void route_cells(struct request *request) {
     json_integer(picture.out, "to_ns", range->to_ns);
     json_integer(picture.out, "grain_ns", INT64_C(1) << picture.shift);
     json_open(picture.out, "rows", '[');
-    for (enum layer_id id = 0; id < LAYER_COUNT; id++)
+    for (enum layer_id id = 0; layer_of(id); id++)
         put_layer(&picture, id);
     json_close(picture.out, ']');
     put_sites(&picture);

@@ -14,7 +14,7 @@ struct pair {
 
 static struct pair pair_of_frame(struct request *request, uint32_t process, uint32_t site,
                                  int64_t start_ns) {
-    const struct frames *frames = layer_cache_frames(&request->reader->layers);
+    const struct frames *frames = layer_cache_frames(&request->reader->layers.cache);
     const char *name = site <= trace_last_id(request->trace, TRACE_SITES)
                            ? trace_site(request->trace, site)->name
                            : NULL;

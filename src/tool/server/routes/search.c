@@ -22,8 +22,8 @@ void route_search(struct request *request) {
     if (request_failed(request))
         return;
     struct search_result result =
-        search_next(request->trace, layer_cache_spans(&request->reader->layers), &filter, text,
-                    from, backwards);
+        search_next(request->trace, layer_cache_spans(&request->reader->layers.cache), &filter,
+                    text, from, backwards);
     struct json *out = &request->out;
     json_count(out, "matches", result.matches);
     json_count(out, "rank", result.rank);

@@ -5,6 +5,7 @@
 #include "analysis/numbering.h"
 #include "analysis/shortfalls.h"
 #include "trace/heap.h"
+#include "trace/schema.h"
 
 enum { MOST_SITE_NAMES = 100 };
 
@@ -36,6 +37,23 @@ static void put_counts(struct json *out, const struct trace *trace) {
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         json_count(out, tables[i].name, trace_row_count(trace, tables[i].table));
     json_close(out, '}');
+}
+
+// The page has no code for these layers, and draws them by what is said here.
+static void put_default_lanes(struct json *out) {
+    json_open(out, "default_lanes", '[');
+    for (enum layer_id id = LAYER_FIRST_DEFAULT; layer_of(id); id++) {
+        const struct layer *layer = layer_of(id);
+        const struct schema *schema = schema_of(layer->table);
+        json_open(out, NULL, '{');
+        json_text(out, "layer", layer->name);
+        json_text(out, "row_name", schema->row_name);
+        json_put(out, "is_instant", value_boolean(!schema_field(schema, "dur_ns")));
+        json_put(out, "is_named", value_boolean(layer->has_site_labels));
+        json_put(out, "has_depth", value_boolean(schema_field(schema, "depth") != NULL));
+        json_close(out, '}');
+    }
+    json_close(out, ']');
 }
 
 static void put_processes(struct json *out, const struct trace *trace) {
@@ -123,6 +141,7 @@ void route_trace(struct request *request) {
     json_put(out, "finished", value_boolean(trace_is_finished(trace)));
     put_info(out, trace);
     put_counts(out, trace);
+    put_default_lanes(out);
     put_processes(out, trace);
     put_threads(out, trace);
     put_first_names(out, trace);

@@ -28,7 +28,7 @@ static uint32_t true_depth(struct trace *trace, uint32_t thread) {
 
 static void put_frame_times(struct request *request, const struct cell *row) {
     const char *name = trace_site(request->trace, row->depth)->name;
-    const struct frames *frames = layer_cache_frames(&request->reader->layers);
+    const struct frames *frames = layer_cache_frames(&request->reader->layers.cache);
     ARRAY_EACH (series, &frames->series) {
         if (series->name != name || series->process != row->owner)
             continue;
@@ -41,7 +41,7 @@ static void put_frame_times(struct request *request, const struct cell *row) {
 
 // `sum` has the depth of the deepest of its cells.
 static void put_row(struct request *request, enum layer_id id, const struct cell *sum) {
-    const struct layer *layer = &layers[id];
+    const struct layer *layer = layer_of(id);
     struct json *out = &request->out;
     bool is_cut = layer->has_pyramid && sum->depth + 1 >= TILE_ROWS;
     json_open(out, NULL, '{');
@@ -52,9 +52,9 @@ static void put_row(struct request *request, enum layer_id id, const struct cell
     if (layer->row_name)
         json_name(out, "name", layer->row_name(request->trace, sum->depth));
     if (layer->process_of)
-        json_integer(out, "process", layer->process_of(&request->reader->layers, sum->owner));
+        json_integer(out, "process", layer->process_of(&request->reader->layers.cache, sum->owner));
     if (layer->title_of)
-        json_name(out, "title", layer->title_of(&request->reader->layers, sum->owner));
+        json_name(out, "title", layer->title_of(&request->reader->layers.cache, sum->owner));
     if (layer->is_plot) {
         json_put(out, "low", value_real(sum->low));
         json_put(out, "high", value_real(sum->high));
@@ -66,12 +66,12 @@ static void put_row(struct request *request, enum layer_id id, const struct cell
 
 // One entry for each row that has a name, and otherwise for each owner.
 static void put_layer(struct request *request, enum layer_id id) {
-    const struct outline *outline = layer_cache_outline(&request->reader->layers, id);
+    const struct outline *outline = layer_outline(&request->reader->layers, id);
     for (size_t next = 0; next < outline->cells.count;) {
         const struct cell *cells = outline->cells.items;
         struct cell sum = cells[next++];
         for (; next < outline->cells.count && cells[next].owner == sum.owner &&
-               (!layers[id].row_name || cells[next].depth == sum.depth);
+               (!layer_of(id)->row_name || cells[next].depth == sum.depth);
              next++) {
             cell_absorb(&sum, &cells[next]);
             sum.depth = cells[next].depth;
@@ -82,8 +82,8 @@ static void put_layer(struct request *request, enum layer_id id) {
 
 static void put_layers(struct request *request, bool plots) {
     json_open(&request->out, "rows", '[');
-    for (enum layer_id id = 0; id < LAYER_COUNT; id++)
-        if (layers[id].is_plot == plots)
+    for (enum layer_id id = 0; layer_of(id); id++)
+        if (layer_of(id)->is_plot == plots)
             put_layer(request, id);
     json_close(&request->out, ']');
 }
@@ -144,7 +144,7 @@ static void put_activity(struct request *request) {
                              : ACTIVITY_SLICES};
     activity.slice_ns = end_ns / (double)activity.count;
     const struct outline *outline =
-        layer_cache_outline(&request->reader->layers, has_samples ? LAYER_SAMPLES : LAYER_ZONES);
+        layer_outline(&request->reader->layers, has_samples ? LAYER_SAMPLES : LAYER_ZONES);
     ARRAY_EACH (cell, &outline->cells)
         if (!cell->depth && !trace_thread(trace, cell->owner)->groups_of)
             spread(&activity, cell->from_ns, cell->to_ns, cell->busy_ns);

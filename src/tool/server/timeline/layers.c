@@ -6,6 +6,9 @@
 #include "analysis/sums.h"
 #include "base/numbers.h"
 #include "server/timeline/hops.h"
+#include "trace/schema.h"
+
+#include <pthread.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `row` is a name that the macro declares
 #define ROWS_EACH(type, row, rows) for (const type *row; (row = trace_rows_next(rows));)
@@ -56,19 +59,20 @@ static void read_waits(struct layer_cache *cache, const struct trace_filter *fil
     trace_rows_close(rows);
 }
 
-static void read_locks(struct layer_cache *cache, const struct trace_filter *filter,
-                       const struct cell_sink *sink) {
-    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_LOCK_WAITS, filter);
-    ROWS_EACH (struct trace_lock_wait, wait, rows)
-        put(sink, span(wait->thread, 0, wait->time_ns, wait->dur_ns, wait->site));
-    trace_rows_close(rows);
+static uint64_t field_or_zero(const struct field *field, const void *row) {
+    return field ? field_load(field, row) : 0;
 }
 
-static void read_calls(struct layer_cache *cache, const struct trace_filter *filter,
-                       const struct cell_sink *sink) {
-    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_CALLS, filter);
-    ROWS_EACH (struct trace_call, call, rows)
-        put(sink, span(call->thread, call->depth, call->time_ns, call->dur_ns, call->site));
+static void read_table(struct trace *trace, enum trace_table table,
+                       const struct trace_filter *filter, const struct cell_sink *sink) {
+    const struct schema *schema = schema_of(table);
+    const struct field *depth = schema_field(schema, "depth"), *site = schema_field(schema, "site");
+    const struct field *duration = schema_field(schema, "dur_ns");
+    struct trace_rows *rows = trace_rows_open(trace, table, filter);
+    ROWS_EACH (struct trace_event, event, rows)
+        put(sink,
+            span(event->thread, (uint32_t)field_or_zero(depth, event), event->time_ns,
+                 (int64_t)field_or_zero(duration, event), (uint32_t)field_or_zero(site, event)));
     trace_rows_close(rows);
 }
 
@@ -134,14 +138,6 @@ static void read_samples(struct layer_cache *cache, const struct trace_filter *f
         cell.busy_ns = sample->weight_ns;
         cell_sink_put(sink, &cell);
     }
-    trace_rows_close(rows);
-}
-
-static void read_messages(struct layer_cache *cache, const struct trace_filter *filter,
-                          const struct cell_sink *sink) {
-    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_MESSAGES, filter);
-    ROWS_EACH (struct trace_message, message, rows)
-        put(sink, span(message->thread, 0, message->time_ns, 0, 0));
     trace_rows_close(rows);
 }
 
@@ -219,21 +215,43 @@ static const char *pool_name(const struct trace *trace, uint32_t id) {
     return trace_pool(trace, id)->name;
 }
 
-const struct layer layers[LAYER_COUNT] = {
+static struct layer layers[LAYER_LIMIT] = {
     [LAYER_ZONES] = {"zones", read_zones, .has_site_labels = true, .has_pyramid = true},
     [LAYER_WAITS] = {"waits", .read = read_waits},
-    [LAYER_LOCKS] = {"locks", read_locks, .has_site_labels = true},
-    [LAYER_CALLS] = {"calls", read_calls, .has_site_labels = true},
+    [LAYER_LOCKS] = {"locks", .table = TRACE_LOCK_WAITS, .has_site_labels = true},
     [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .has_site_labels = true},
     [LAYER_FIBERS] = {"fibers", .read = read_fibers},
     [LAYER_SPANS] = {"spans", read_spans, .process_of = process_of_group,
                      .title_of = title_of_group},
     [LAYER_FLOWS] = {"flows", .read = read_flows},
     [LAYER_SAMPLES] = {"samples", .read = read_samples},
-    [LAYER_MESSAGES] = {"messages", .read = read_messages},
     [LAYER_STALLS] = {"stalls", .read = read_stalls},
     [LAYER_LOSSES] = {"losses", .read = read_losses},
     [LAYER_FRAMES] = {"frames", read_frames, site_name, .tells_longest = true},
     [LAYER_COUNTERS] = {"counters", read_counters, site_name, .is_plot = true},
     [LAYER_HEAP] = {"heap", read_heap, pool_name, .is_plot = true, .reads_all = true},
 };
+
+static void add_default_layers(void) {
+    struct layer *next = &layers[LAYER_FIRST_DEFAULT];
+    for (enum trace_table table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++) {
+        const struct schema *schema = schema_of(table);
+        if (schema && schema->has_lane)
+            *next++ = (struct layer){schema->name, .table = table,
+                                     .has_site_labels = schema_field(schema, "site") != NULL};
+    }
+}
+
+const struct layer *layer_of(enum layer_id id) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, add_default_layers);
+    return id < LAYER_LIMIT && layers[id].name ? &layers[id] : NULL;
+}
+
+void layer_read(const struct layer *layer, struct layer_cache *cache,
+                const struct trace_filter *filter, const struct cell_sink *sink) {
+    if (layer->read)
+        layer->read(cache, filter, sink);
+    else
+        read_table(cache->trace, layer->table, filter, sink);
+}
