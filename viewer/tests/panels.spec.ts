@@ -283,6 +283,20 @@ test("a range inside a call lists it", async ({ viewer, studio }) => {
   await viewer.expectTable("Calls", ["Duration"], trace, `SELECT ${call.dur_ns}`);
 });
 
+test("the URL selects an event of a default lane, and none of an unknown one", async ({
+  viewer,
+  game,
+}) => {
+  const { thread, time_ns, text } = game.row<{ thread: number; time_ns: number; text: string }>(
+    "SELECT * FROM messages",
+  );
+  await viewer.open(game, { tab: "selection", select: `messages_${thread}_0_${time_ns}_0` });
+  await expect(viewer.panel.getByRole("heading", { name: "Message" })).toBeVisible();
+  await expect(viewer.fact("Text")).toHaveText(text);
+  await viewer.open(game, { tab: "selection", select: `no_such_${thread}_0_${time_ns}_0` });
+  await expect(viewer.panel).toContainText("Nothing is selected");
+});
+
 test("calls have a lane, totals and arguments", async ({ viewer, studio }) => {
   const trace = studio.record("heap", "--calls", "usleep(uint)->int,malloc", "--no-sample");
   const call = trace.row<Zone>("SELECT * FROM calls WHERE name = 'usleep'");
