@@ -33,6 +33,12 @@ function(weft_tool_settings target)
     if(WEFT_SANITIZE)
         set(flags -fsanitize=address,undefined -fno-sanitize-recover=all
             $<$<BOOL:${WEFT_FUZZ}>:-fsanitize=fuzzer-no-link>)
+    elseif(WEFT_SANITIZE_THREADS)
+        # -O1 compiles soonest. GCC warns that it ignores fences: ours pair with the program's.
+        set(flags -fsanitize=thread -O1 -g1 $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
+    endif()
+    if(WEFT_SANITIZE OR WEFT_SANITIZE_THREADS)
+        target_compile_definitions(${target} PRIVATE WEFT_INVARIANTS_REPORT)
         target_compile_options(${target} PRIVATE ${flags})
         target_link_options(${target} PRIVATE ${flags})
     endif()
@@ -53,6 +59,9 @@ function(weft_in_program_settings target)
         -O2 -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
         ${WEFT_IN_PROGRAM_FLAGS}
         -fno-lto -fno-function-sections $<$<C_COMPILER_ID:GNU>:-fno-reorder-functions>)
+    if(WEFT_SANITIZE OR WEFT_SANITIZE_THREADS)
+        target_compile_definitions(${target} PRIVATE WEFT_INVARIANTS_TRAP)
+    endif()
     if(WEFT_SANITIZE)
         target_compile_options(${target} PRIVATE
             -fsanitize=undefined -fsanitize-undefined-trap-on-error)

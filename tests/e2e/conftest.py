@@ -34,11 +34,16 @@ def installation():
 
 
 @pytest.fixture
-def weft(installation):
+def weft(installation, monkeypatch):
     folder = Path(tempfile.mkdtemp(dir=installation))
     folder.chmod(0o777)
+    if harness.FINDS_RACES:  # in files, as a test may kill weft or ignore its status
+        monkeypatch.setenv("TSAN_OPTIONS", f"log_path={folder}/race")
     yield harness.Weft(installation / "prefix", installation / "programs", folder)
+    races = "".join(report.read_text() for report in folder.glob("race.*"))
     shutil.rmtree(folder)
+    if races:
+        pytest.fail(races, pytrace=False)
 
 
 @pytest.fixture(scope="session")

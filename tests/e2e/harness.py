@@ -13,7 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 WORKLOADS = ROOT / "bench" / "workloads"
 BUILD = Path(os.environ.get("WEFT_BUILD", ROOT / "build" / "release")).resolve()
-SANITIZED = "WEFT_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+SETTINGS = (BUILD / "CMakeCache.txt").read_text()
+FINDS_RACES = "WEFT_SANITIZE_THREADS:BOOL=ON" in SETTINGS
+SANITIZED = FINDS_RACES or "WEFT_SANITIZE:BOOL=ON" in SETTINGS
 TIMEOUT = int(os.environ.get("WEFT_TEST_TIMEOUT", "120"))
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Wcast-qual", "-Werror"]
 

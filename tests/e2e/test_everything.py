@@ -115,9 +115,9 @@ GIT = """
 def test_git(weft):
     date = "2020-01-01T00:00:00Z"
     trace = weft.record_unchanged(
-        "sh", "-c", GIT, ROOT / "src" / "base", options=EVERY_CALL,
+        "sh", "-c", GIT, ROOT / "src" / "tool" / "base", options=EVERY_CALL,
         env={"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date, "HOME": str(weft.folder)})
-    files = len(list((ROOT / "src" / "base").rglob("*.[ch]")))
+    files = len(list((ROOT / "src" / "tool" / "base").rglob("*.[ch]")))
     assert trace.result.returncode == 1 and assert_whole(trace)["deflateInit_"] >= files
 
 
@@ -163,7 +163,8 @@ def compilations(trace):
 def test_make_of_a_few_of_these_sources(weft):
     objects = [weft.folder / f"{name}.o" for name in ("array", "error", "memory")]
     command = ["make", "-j", "-B", f"VPATH={ROOT}/src/tool/base", "CC=/usr/bin/gcc",
-               f"CFLAGS=-O2 -D_GNU_SOURCE -I{ROOT}/src/tool", *(path.name for path in objects)]
+               f"CFLAGS=-O2 -D_GNU_SOURCE -I{ROOT}/src/tool -I{ROOT}/src/common",
+               *(path.name for path in objects)]
     plain = run(command, cwd=weft.folder, env={"MAKEFLAGS": ""})
     expected = digests(objects)
     trace = weft.record(*command, options=EVERY_CALL, env={"MAKEFLAGS": ""})

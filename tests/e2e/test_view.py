@@ -197,4 +197,4 @@ def test_the_build_goes_on_without_node_or_network(weft, setting, cause):
     result = run(["cmake", "-S", ROOT, "-B", weft.folder, "-G", "Ninja", f"-D{setting}"])
     assert "weft view will not work" in result.stderr
     run(["ninja", "-C", weft.folder, "src/tool/server/CMakeFiles/weft_server.dir/assets.c.o"])
-    assert cause in (weft.folder / "src" / "server" / "assets.c").read_text()
+    assert cause in (weft.folder / "src" / "tool" / "server" / "assets.c").read_text()

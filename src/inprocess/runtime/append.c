@@ -35,6 +35,7 @@ __attribute__((noinline)) static bool append_slowly(struct writer *writer, uint3
     // The stream has no room to say that the thread waited in vain.
     if (waiting.ticks) {
         writer->slot->vain_wait_end_ticks = core_ticks();
+        // Release: the recorder that sees the new total sees the end time.
         __atomic_store_n(&writer->slot->vain_wait_ticks,
                          writer->slot->vain_wait_ticks + waiting.ticks, __ATOMIC_RELEASE);
     }

@@ -1,4 +1,6 @@
-// Appending records to a thread's stream, and keeping its nesting right when there is no room.
+// Appending records to a thread's stream, and keeping its nesting right when there is no room. All
+// of it is for the writer's own thread. Each word becomes visible to the recorder as it is
+// committed, and not before those ahead of it.
 #pragma once
 
 #include "runtime/core.h"
@@ -6,6 +8,8 @@
 // False if it was interrupted or the chunk ended. The recorder skips what was written of it.
 static inline bool commit_record(struct word_cursor *at, uint32_t timeless, const uint64_t *values,
                                  uint32_t count) {
+    INVARIANT(count <= WIRE_MAX_FIELDS);
+    INVARIANT(wire_is_head(timeless) ? wire_head_fields(timeless) == count : !count);
     if (!commit_word(at, wire_stamp(timeless, core_ticks())))
         return false;
 #pragma GCC unroll 3
@@ -28,6 +32,7 @@ static inline bool append_at(struct writer *writer, uint64_t blank, uint32_t tim
 static inline bool append_at_hint(struct writer *writer, uint32_t timeless, const uint64_t *values,
                                   uint32_t count) {
     uint64_t blank = __atomic_load_n(&writer->fast.next, __ATOMIC_RELAXED);
+    // The clock is read after the hint, so a handler's later event makes the commit fail.
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     return blank && append_at(writer, blank, timeless, values, count);
 }
@@ -47,6 +52,7 @@ struct fields {
 };
 
 static inline void fields_add(struct fields *fields, uint64_t value) {
+    INVARIANT(fields->count < MOST_LEADING_FIELDS + PIECE_FIELDS);
     fields->values[fields->count++] = value;
 }
 
@@ -58,6 +64,7 @@ static inline bool append_fields(struct writer *writer, enum wire_kind kind,
 // Appends the fields from `from` on as a record of their own, and takes them off again.
 static inline bool append_piece(struct writer *writer, enum wire_kind kind, struct fields *fields,
                                 uint32_t from) {
+    INVARIANT(from <= fields->count);
     uint32_t count = fields->count - from;
     fields->count = from;
     return append_record(writer, wire_head(kind, count), fields->values + from, count);

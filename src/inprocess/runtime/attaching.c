@@ -74,6 +74,7 @@ struct recording *attaching_accept(void) {
         wire_shut(last->memory, &last->settings, last->slot_count);
     struct recording *recording = join();
     union wire_reply reply = {{asked, recording ? WIRE_JOINED : WIRE_OUT_OF_REACH}};
+    // Release: the invitation has been read by the time that a recorder sees the reply.
     __atomic_store_n(&OS_ATTACHMENT_OBJECT.reply, reply.word, __ATOMIC_RELEASE);
     return recording;
 }

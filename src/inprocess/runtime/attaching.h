@@ -9,6 +9,7 @@ extern __attribute__((visibility("hidden"))) struct wire_attachment OS_ATTACHMEN
 static inline bool attaching_is_asked(void) {
     union wire_reply reply = {.word =
                                   __atomic_load_n(&OS_ATTACHMENT_OBJECT.reply, __ATOMIC_ACQUIRE)};
+    // Acquire: the recorder wrote its invitation before it asked.
     return __atomic_load_n(&OS_ATTACHMENT_OBJECT.asked, __ATOMIC_ACQUIRE) != reply.asked;
 }
 

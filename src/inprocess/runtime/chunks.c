@@ -11,6 +11,7 @@ static struct wire_chunk chunk_of(const struct writer *writer, uint32_t index) {
 }
 
 static uint64_t owner_word(const struct writer *writer, union wire_lease lease) {
+    INVARIANT(writer->slot_index < WIRE_SLOTS && lease.generation);
     lease.index = writer->slot_index + 1;
     return lease.word;
 }
@@ -91,11 +92,13 @@ static bool claim(struct writer *writer, enum size_class wanted, union wire_leas
 // Tells the recorder that every lease numbered before `next` is finished. If a handler got there
 // first, the chunk of `next` stays empty, and the recorder frees it in its turn.
 static void move_on(struct writer *writer, union wire_lease last, union wire_lease next) {
+    INVARIANT(next.index == WIRE_NO_CHUNK || next.generation);
     arch_local_swap(&writer->slot->current, last.word, next.word);
 }
 
 // While a thread drops events, looking through the pool for each would cost more than recording.
 static bool may_find_room(struct writer *writer, union wire_lease last) {
+    // Acquire: the chunks that the recorder freed before this beat are seen to be free.
     uint32_t heartbeat = __atomic_load_n(&writer->recording->memory->heartbeat, __ATOMIC_ACQUIRE);
     bool has_changed =
         last.index != WIRE_NO_CHUNK || heartbeat != writer->full_at || !writer->leases;

@@ -1,4 +1,5 @@
-// Finding the place for a thread's next word.
+// Finding the place for a thread's next word. Only for the writer's own thread. It holds a chunk
+// from its claim until it moves on or finds a seal; only the recorder frees one.
 #pragma once
 
 #include "runtime/core.h"

@@ -29,10 +29,12 @@ static bool goes_on(const struct recording *recording) {
 }
 
 static void make_current(struct recording *recording) {
+    INVARIANT(__atomic_load_n(&state, __ATOMIC_RELAXED) == STARTING);
     uint32_t flags = recording->settings.flags;
     bool has_fast_path = !(flags & (WIRE_SYSTEM_CLOCK | WIRE_ALL_STACKS));
     core_reads_system_clock = flags & WIRE_SYSTEM_CLOCK;
     OS_MARKED_OBJECT.writer_offset = has_fast_path ? thread_writer_offset(is_resident) : 0;
+    // Publishes the recording, and comes before the emptying of caches: see core_has_left().
     __atomic_store_n(&current_recording, recording, __ATOMIC_SEQ_CST);
 }
 
@@ -53,11 +55,14 @@ static void join_launcher(void) {
         os_pin_this_copy();
     live_watch_unloading();
     make_current(&launch_recording);
+    // Release: another copy's front that sees the role finds the recording too.
     if (!core_is_preloaded)
         __atomic_store_n(&OS_MARKED_OBJECT.role, CORE_SERVING, __ATOMIC_RELEASE);
     os_after_fork(writers_after_fork);
 }
 
+// The one thread that wins may set up a recording. Its release of STARTED shows that to all others,
+// which do not wait meanwhile.
 static bool take_turn(uint32_t seen) {
     return __atomic_compare_exchange_n(&state, &seen, STARTING, false, __ATOMIC_ACQUIRE,
                                        __ATOMIC_RELAXED);

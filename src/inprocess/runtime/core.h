@@ -5,11 +5,13 @@
 // finds that a handler got there first, and then starts over.
 #pragma once
 
+#include "os/invariant.h"
 #include "runtime/rendezvous.h"
 #include "runtime/thread_writer.h"
 #include "wire/layout.h"
 
-// A thread's private state.
+// A thread's private state, which only it and its signal handlers use. It lies in the recording's
+// private memory, and passes to the next thread that takes the same slot.
 struct writer {
     struct fast_writer fast;
     uint32_t slot_index;
@@ -48,10 +50,12 @@ bool core_record(const struct event *event);
 
 // The latest that was joined, or NULL.
 static inline struct recording *core_recording(void) {
+    // Acquire: pairs with make_current(), so all of the recording is set up.
     return __atomic_load_n(&current_recording, __ATOMIC_ACQUIRE);
 }
 
-// For after a site's id went into a cache that the start of a recording empties.
+// For after a site's id went into a cache that the start of a recording empties. With the
+// fence, either this sees the new recording, or the thread that began it sees the id and drops it.
 static inline bool core_has_left(const struct recording *recording) {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     return core_recording() != recording;

@@ -45,6 +45,7 @@ static struct rendezvous *find_core(void) {
     if (!core)
         core = &OS_MARKED_OBJECT;
     __atomic_store_n(&front_functions, core->functions, __ATOMIC_RELAXED);
+    // Release: a thread that sees the core sees its cache of functions.
     __atomic_store_n(&serving, core, __ATOMIC_RELEASE);
     return core;
 }

@@ -19,6 +19,7 @@ uint32_t functions_site_id(uint64_t function) {
     const struct recording *recording = core_recording();
     if (!id && (id = define(function))) {
         __atomic_store_n(&is_in_use, true, __ATOMIC_RELAXED);
+        // Release: a thread that finds the id may use it at once, as its site is stored.
         __atomic_store_n(&function_sites.entries[function_index(function)],
                          function_entry(function, id), __ATOMIC_RELEASE);
         if (core_has_left(recording))

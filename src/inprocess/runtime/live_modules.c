@@ -85,5 +85,7 @@ void live_modules_forget(void) {
     for (uint32_t i = 0; i < until - from && i < MOST_RANGES; i++)
         __atomic_store_n(&ranges[(from + i) % MOST_RANGES].size, 0, __ATOMIC_RELAXED);
     unwind_cache_clear(&live_rules);
+    // Release: a thread that sees the new epoch, and drops its own stacks, finds these caches
+    // empty.
     __atomic_fetch_add(&live_modules_epoch, 1, __ATOMIC_RELEASE);
 }

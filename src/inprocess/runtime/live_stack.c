@@ -97,6 +97,7 @@ static void forget_all(struct stack_memory *memory) {
     memory->misses = 0;
 }
 
+// Only the thread's own signal handlers look, so it is enough to keep the compiler from reordering.
 static inline void hold_memory(struct stack_memory *memory, uint64_t sp) {
     __atomic_store_n(&memory->user_sp, sp, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);

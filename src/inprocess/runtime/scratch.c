@@ -12,6 +12,7 @@ struct scratch_pool {
 
 static struct scratch_pool first_pool;
 
+// The swap publishes a zeroed pool, which is never unmapped. Whoever loses it takes the winner's.
 __attribute__((noinline)) static struct scratch_pool *pool_after(struct scratch_pool *pool) {
     struct scratch_pool *next = __atomic_load_n(&pool->next, __ATOMIC_ACQUIRE);
     if (next)

@@ -22,6 +22,7 @@ static inline struct scratch *scratch_take_from(struct scratch *pool, size_t cou
     for (size_t i = 0; i < count; i++) {
         struct scratch *scratch = &pool[(first + i) % count];
         const void *seen = NULL;
+        // Acquire: pairs with scratch_give(), so the last holder is done with the bytes.
         if (__atomic_compare_exchange_n(&scratch->holder, &seen, holder, false, __ATOMIC_ACQUIRE,
                                         __ATOMIC_RELAXED) ||
             seen == holder)

@@ -81,6 +81,7 @@ static uint32_t find_or_store(struct recording *recording, const struct definiti
             continue;
         // Of two that race for the entry one is forgotten, which only wastes its room.
         id = store(recording, definition);
+        // Release: a thread of any process that finds the id can compare the texts.
         __atomic_store_n(entry, id, __ATOMIC_RELEASE);
         return id;
     }

@@ -1,3 +1,6 @@
+// The ids of sites, which are their places in shared memory. Safe in any thread or signal handler.
+// Each cache of an id is stored with release and loaded with acquire, so a word that has the id
+// never reaches the recorder ahead of the site's texts.
 #pragma once
 
 #include "runtime/core.h"

@@ -37,6 +37,7 @@ static inline uint64_t scramble(uint64_t value) {
 
 // Threads may do this at once, as they write the same values.
 static inline void prepare_multipliers(void) {
+    // The last is stored last, so whoever sees it sees them all.
     if (!__atomic_load_n(&multipliers[WIRE_MAX_FRAMES - 1], __ATOMIC_ACQUIRE))
         for (uint64_t i = 0; i < WIRE_MAX_FRAMES; i++)
             __atomic_store_n(&multipliers[i], scramble(~i) | 1, __ATOMIC_RELEASE);

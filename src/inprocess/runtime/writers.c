@@ -39,6 +39,7 @@ bool writers_begin(struct recording *recording, const struct os_joined *joined,
     footprint_trim_pool(recording, limit);
     if (recording->slot_count > wire_slot_count(settings))
         recording->slot_count = wire_slot_count(settings);
+    INVARIANT(recording->slot_count <= WIRE_SLOTS);
     recording->least_site_words = 0;
     recording->is_over = false;
     uint32_t pid = os_process_id();
@@ -111,6 +112,7 @@ static uint32_t take_slot(struct recording *recording, struct waiting *waiting) 
 }
 
 static struct writer *open_slot(struct recording *recording, uint32_t index, uint32_t tid) {
+    INVARIANT(index < WIRE_SLOTS);
     struct wire_slot *slot = &recording->memory->slots[index];
     for (uint32_t own = WIRE_OWN_CHUNK; own < WIRE_OWN_CHUNK + 2; own++)
         wire_reset_chunk(recording->memory,

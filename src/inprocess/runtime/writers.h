@@ -1,4 +1,5 @@
-// Gives each image a number and each thread a slot.
+// Gives each image a number and each thread a slot. A thread never gives its slot back: the
+// recorder frees it once its liveness lock is cut.
 #pragma once
 
 #include "runtime/core.h"

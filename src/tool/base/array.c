@@ -6,6 +6,7 @@
 #include <string.h>
 
 void *array_grow(void *items, size_t *capacity, size_t total, size_t item_size) {
+    INVARIANT(total > *capacity);
     *capacity = max_u64(total, max_u64(4, *capacity * 2));
     return memory_resize(items, *capacity, item_size);
 }

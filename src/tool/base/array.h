@@ -1,6 +1,9 @@
-// A growable array: `ARRAY(struct row) rows = {0};`. Growth moves the items.
-// The macros evaluate `array` more than once.
+// A growable array: `ARRAY(struct row) rows = {0};`. Growth moves the items. The macros evaluate
+// `array` more than once. It owns its buffer, but nothing that the items point to. Like all
+// containers here it has no lock: threads may share it only to read.
 #pragma once
+
+#include "os/invariant.h"
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -29,11 +32,12 @@
      array_zero_up_to((array)->items, &(array)->count, (total), sizeof *(array)->items))
 
 #define ARRAY_REMOVE_FIRST(array, removed)                                                         \
-    ((removed) ? (void)memmove((array)->items, (array)->items + (removed),                         \
+    (INVARIANT((size_t)(removed) <= (array)->count),                                               \
+     (removed) ? (void)memmove((array)->items, (array)->items + (removed),                         \
                                ((array)->count -= (removed)) * sizeof *(array)->items)             \
                : (void)0)
 
-#define ARRAY_LAST(array) (&(array)->items[(array)->count - 1])
+#define ARRAY_LAST(array) (INVARIANT((array)->count), &(array)->items[(array)->count - 1])
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name that the macro declares
 #define ARRAY_EACH(item, array)                                                                    \

@@ -15,6 +15,7 @@ struct bytes {
     size_t count, capacity;
 };
 
+// Borrows its memory.
 // Reading past the end yields zeroes and sets `failed`, so one check at the end is enough.
 struct byte_reader {
     const uint8_t *next, *end;
@@ -58,6 +59,7 @@ static inline struct byte_reader byte_reader_of(const void *data, size_t length)
 }
 
 static inline size_t byte_reader_left(const struct byte_reader *reader) {
+    INVARIANT(reader->next <= reader->end);
     return (size_t)(reader->end - reader->next);
 }
 

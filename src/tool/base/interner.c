@@ -14,6 +14,7 @@ static const char *store(struct interner *interner, const void *bytes, size_t le
         interner->page_room = max_u64(PAGE_BYTES, length + 1);
         ARRAY_PUSH(&interner->pages, memory_resize(NULL, interner->page_room, 1));
     }
+    INVARIANT(length < interner->page_room);
     interner->page_room -= length + 1;
     interner->total_bytes += length + BOOKKEEPING_BYTES;
     char *copy = *ARRAY_LAST(&interner->pages) + interner->page_room;

@@ -1,5 +1,6 @@
 // Gives each distinct byte string a dense id, from 1, and keeps one copy of it.
-// Zero-initialised it is empty. The copies are NUL-terminated and never move.
+// Zero-initialised it is empty. The copies are NUL-terminated and stay in place until
+// interner_free(). One thread at a time.
 #pragma once
 
 #include "base/array.h"
@@ -26,5 +27,6 @@ const char *interner_keep(struct interner *interner, const char *text);
 void interner_free(struct interner *interner);
 
 static inline const char *interner_text(const struct interner *interner, uint32_t id) {
+    INVARIANT(id && id <= interner->strings.count);
     return interner->strings.items[id - 1].bytes;
 }

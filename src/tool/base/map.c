@@ -16,6 +16,10 @@ static void grow(struct map *map) {
 }
 
 void map_put(struct map *map, uint64_t key, uint64_t value) {
+    if (!value) { // stored, it would hide the later entries of its cluster
+        map_remove(map, key);
+        return;
+    }
     if (map->count * 2 >= map->capacity)
         grow(map);
     struct map_entry *entry = map_probe(map, key);

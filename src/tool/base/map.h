@@ -1,6 +1,9 @@
-// A hash map from 64-bit keys to 64-bit values. Zero-initialised it is empty.
-// The value 0 means absent, so store ids and indexes from 1.
+// A hash map from 64-bit keys to 64-bit values. Zero-initialised it is empty. The value 0 means
+// absent, so store ids and indexes from 1. Adding or removing a key moves entries, so do neither
+// within MAP_EACH. What values point to stays the caller's.
 #pragma once
+
+#include "os/invariant.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +30,7 @@ static inline size_t map_home(const struct map *map, uint64_t key) {
 
 // The entry of `key`, or the empty one where it belongs. The map must have a capacity.
 static inline struct map_entry *map_probe(const struct map *map, uint64_t key) {
+    INVARIANT(map->count < map->capacity); // or the search would not end
     size_t index = map_home(map, key);
     while (map->entries[index].value && map->entries[index].key != key)
         index = (index + 1) & (map->capacity - 1);
@@ -45,7 +49,7 @@ static inline uint64_t map_pair_key(uint32_t high, uint32_t low) {
     return (uint64_t)high << 32 | low;
 }
 
-// `value` must not be 0.
+// The value 0 removes the key.
 void map_put(struct map *map, uint64_t key, uint64_t value);
 // Returns the value that the key had, or 0.
 uint64_t map_remove(struct map *map, uint64_t key);

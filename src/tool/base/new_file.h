@@ -1,4 +1,5 @@
-// Files that appear whole or not at all. They are private: see files.h.
+// Files that appear whole or not at all. They are private: see files.h. The caller owns the struct,
+// and ends each successful opening with new_file_close().
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
 // Finds out which blocks a process can still reach, while it pauses at its exit. A scan has a
-// thread of its own, and rings the doorbell whenever its stage changes.
+// thread of its own, and rings the doorbell whenever its stage changes. These functions are for the
+// drain's thread.
 #pragma once
 
 #include "record/tasks/task_facts.h"

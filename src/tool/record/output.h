@@ -1,5 +1,5 @@
 // The trace file. An existing one stays as it is until the program has really started, and is then
-// kept as FILE.old.
+// kept as FILE.old. Only for the main thread.
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,6 @@
 // Shared by session.c, which sets a recording up, supervisor.c, which sees it through, and the
-// system's tracee.c.
+// system's tracee.c. The main thread owns the session and all its parts, and only lends those to
+// other threads.
 #pragma once
 
 #include "record/drain/drain.h"

@@ -1,4 +1,5 @@
-// Decides who may ask: only a page that was opened with the server's own URL.
+// Decides who may ask: only a page that was opened with the server's own URL. After guard_init()
+// only `has_open_ticket` changes, so all threads share it.
 #pragma once
 
 #include "base/error.h"

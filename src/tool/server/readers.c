@@ -192,6 +192,7 @@ void readers_give_back(struct readers *readers, struct reader *reader, struct jo
         layer_outlines_free(&reader->layers);
     pthread_mutex_lock(&readers->lock);
     unlist(readers, job);
+    INVARIANT(reader->is_lent);
     reader->is_lent = false;
     pthread_mutex_unlock(&readers->lock);
 }

@@ -1,5 +1,8 @@
 // Lends out open copies of the trace, each to one request at a time, so that a slow statistic never
 // holds up the timeline. A copy is opened again once the file is seen to have changed.
+//
+// Safe to call from any thread, except open and close. A reader and all that it keeps are the
+// borrower's alone until it is given back.
 #pragma once
 
 #include "analysis/trees/call_tree.h"
@@ -28,11 +31,12 @@ struct reader {
 
 // A request that holds a reader or waits for one. It is given up when one with the same channel and
 // a later turn arrives, or at its deadline: the trace then reads as if it ended there.
+// The caller owns it, and it stays in place from readers_take() to readers_give_back().
 struct job {
     const char *channel; // or ""
     int64_t turn;
-    int64_t deadline_ns; // 0 for none
-    atomic_bool is_superseded;
+    int64_t deadline_ns;       // 0 for none
+    atomic_bool is_superseded; // other threads set it; it publishes nothing
     bool is_overdue;
     struct job *next;
 };

@@ -1,4 +1,5 @@
-// One question of the page, and its answer in the making.
+// One question of the page, and its answer in the making. It lies on the stack of the connection's
+// thread, which waits while another runs the route. So it needs no lock.
 #pragma once
 
 #include "server/json.h"

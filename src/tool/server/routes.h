@@ -1,4 +1,5 @@
-// The routes under api/. Each writes the members of one JSON object, or fails the request.
+// The routes under api/. Each writes the members of one JSON object, or fails the request. Several
+// run at once, so a route keeps state only in its request and in the reader that it is lent.
 #pragma once
 
 #include "server/request.h"

@@ -154,6 +154,7 @@ static struct sockaddr_in socket_address(const char *host, int port) {
     return address;
 }
 
+// Of several requests that show the ticket at once, the exchange lets one through.
 static bool redeem_ticket(struct mg_connection *connection, struct server *server) {
     const struct mg_request_info *info = mg_get_request_info(connection);
     if (!server->guard.has_open_ticket ||
@@ -250,6 +251,7 @@ const char *server_url(const struct server *server) {
 }
 
 char *server_issue_ticket(struct server *server) {
+    // Publishes `host` and `port` to redeem_ticket(), whose threads began before those were set.
     server->guard.has_open_ticket = true;
     return url_with(server, server->guard.ticket);
 }

@@ -35,6 +35,7 @@ static const struct bytes *compress(struct column_packer *packer, const struct b
 
 void columns_pack(struct column_packer *packer, const struct bytes *columns, size_t count,
                   uint32_t noisy, struct bytes *payload) {
+    INVARIANT(count <= BLOCK_MAX_COLUMNS);
     payload->count = 0;
     bytes_put_varint(payload, count);
     for (size_t i = 0; i < count; i++)

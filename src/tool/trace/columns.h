@@ -1,4 +1,5 @@
-// A block's payload: columns of bytes, each compressed on its own.
+// A block's payload: columns of bytes, each compressed on its own. A packer or an unpacker is for
+// one thread at a time. Unpacked columns point into the unpacker, and last until its next use.
 #pragma once
 
 #include "trace/block.h"

@@ -1,7 +1,7 @@
 // Writing heap events. The writer pairs each free with its allocation, by pool and address.
 //
 // A stream has the events of one process. Different streams may be written from different threads
-// at once, each stream by one at a time.
+// at once, each stream by one at a time. Close every stream before its writer.
 #pragma once
 
 #include "base/array.h"

@@ -13,11 +13,13 @@ void held_blocks_add(struct held_blocks *blocks, struct block_header header, con
 }
 
 void held_blocks_share(struct held_blocks *blocks, struct held_block *block) {
+    INVARIANT(atomic_load(&block->references));
     atomic_fetch_add(&block->references, 1);
     ARRAY_PUSH(blocks, block);
 }
 
 void held_block_release(struct held_block *block) {
+    // Each holder's reads come before its decrement, and so before the last one's free().
     if (atomic_fetch_sub(&block->references, 1) == 1)
         free(block);
 }
@@ -29,6 +31,7 @@ void held_blocks_free(struct held_blocks *blocks) {
 }
 
 struct held_blocks trace_writer_take_blocks(struct trace_writer *writer) {
+    INVARIANT(!writer->file);
     pthread_mutex_lock(&writer->lock);
     struct held_blocks blocks = writer->held;
     writer->held = (struct held_blocks){0};

@@ -1,4 +1,5 @@
-// What the parts of the reader share.
+// What the parts of the reader share. Nothing here has a lock, as a trace is for one thread at a
+// time.
 #pragma once
 
 #include "base/interner.h"

@@ -76,6 +76,7 @@ static void make_due(struct write_behind *behind) {
 
 void write_behind_put(struct write_behind *behind, const void *data, size_t size) {
     pthread_mutex_lock(&behind->lock);
+    INVARIANT(!behind->is_ending);
     while (behind->queued.count >= MOST_QUEUED_BYTES)
         pthread_cond_wait(&behind->has_room, &behind->lock);
     bytes_put(&behind->queued, data, size);

@@ -1,4 +1,5 @@
 // A thread that writes a file, so that a disk which stands still for a while holds up no other.
+// Safe to call from any thread until write_behind_finish(), which frees it. The file is borrowed.
 #pragma once
 
 #include <stdbool.h>

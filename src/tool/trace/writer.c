@@ -57,6 +57,7 @@ struct trace_writer *trace_writer_open(FILE *file, const char *path) {
 }
 
 void trace_writer_write_behind(struct trace_writer *writer) {
+    INVARIANT(writer->file && !writer->behind);
     pthread_mutex_lock(&writer->lock);
     writer->behind = write_behind_start(writer->file);
     pthread_mutex_unlock(&writer->lock);
@@ -64,22 +65,23 @@ void trace_writer_write_behind(struct trace_writer *writer) {
 
 struct block_buffer *block_buffer_take(struct trace_writer *writer) {
     pthread_mutex_lock(&writer->lock);
-    struct block_buffer *scratch = writer->idle_benches.count
-                                       ? writer->idle_benches.items[--writer->idle_benches.count]
-                                       : NULL;
+    struct block_buffer *buffer = writer->idle_buffers.count
+                                      ? writer->idle_buffers.items[--writer->idle_buffers.count]
+                                      : NULL;
     pthread_mutex_unlock(&writer->lock);
-    return scratch ? scratch : memory_zeroed(1, sizeof *scratch);
+    INVARIANT(!buffer || !buffer->blocks.count);
+    return buffer ? buffer : memory_zeroed(1, sizeof *buffer);
 }
 
-void block_buffer_add_block(struct block_buffer *scratch, struct block_header header,
+void block_buffer_add_block(struct block_buffer *buffer, struct block_header header,
                             const struct bytes *columns, size_t count, uint32_t noisy) {
-    columns_pack(&scratch->packer, columns, count, noisy, &scratch->payload);
-    header.size = (uint32_t)scratch->payload.count;
-    header.checksum = block_checksum(scratch->payload.items, scratch->payload.count);
+    columns_pack(&buffer->packer, columns, count, noisy, &buffer->payload);
+    header.size = (uint32_t)buffer->payload.count;
+    header.checksum = block_checksum(buffer->payload.items, buffer->payload.count);
     uint8_t encoded[BLOCK_HEADER_BYTES];
     block_header_encode(&header, encoded);
-    bytes_put(&scratch->blocks, encoded, sizeof encoded);
-    bytes_put(&scratch->blocks, scratch->payload.items, scratch->payload.count);
+    bytes_put(&buffer->blocks, encoded, sizeof encoded);
+    bytes_put(&buffer->blocks, buffer->payload.items, buffer->payload.count);
 }
 
 static void hold_blocks(struct trace_writer *writer, const struct bytes *blocks) {
@@ -91,29 +93,29 @@ static void hold_blocks(struct trace_writer *writer, const struct bytes *blocks)
     writer->size += blocks->count;
 }
 
-static void block_buffer_write(struct trace_writer *writer, struct block_buffer *scratch) {
+static void block_buffer_write(struct trace_writer *writer, struct block_buffer *buffer) {
     pthread_mutex_lock(&writer->lock);
     if (!writer->file)
-        hold_blocks(writer, &scratch->blocks);
-    else if (scratch->blocks.count)
-        write_bytes(writer, scratch->blocks.items, scratch->blocks.count);
-    scratch->blocks.count = 0;
-    ARRAY_PUSH(&writer->idle_benches, scratch);
+        hold_blocks(writer, &buffer->blocks);
+    else if (buffer->blocks.count)
+        write_bytes(writer, buffer->blocks.items, buffer->blocks.count);
+    buffer->blocks.count = 0;
+    ARRAY_PUSH(&writer->idle_buffers, buffer);
     pthread_mutex_unlock(&writer->lock);
 }
 
-static void block_buffer_free(struct block_buffer *scratch) {
-    column_packer_free(&scratch->packer);
-    zone_decoder_free(&scratch->decoder);
-    site_summary_builder_free(&scratch->summary);
-    ARRAY_FREE(&scratch->payload);
-    ARRAY_FREE(&scratch->blocks);
-    free(scratch);
+static void block_buffer_free(struct block_buffer *buffer) {
+    column_packer_free(&buffer->packer);
+    zone_decoder_free(&buffer->decoder);
+    site_summary_builder_free(&buffer->summary);
+    ARRAY_FREE(&buffer->payload);
+    ARRAY_FREE(&buffer->blocks);
+    free(buffer);
 }
 
-static void pack_rows(struct block_buffer *scratch, struct row_buffer *rows) {
+static void pack_rows(struct block_buffer *buffer, struct row_buffer *rows) {
     size_t count = schema_of(rows->header.type)->field_count;
-    block_buffer_add_block(scratch, rows->header, rows->columns, count,
+    block_buffer_add_block(buffer, rows->header, rows->columns, count,
                            rows->header.type == TRACE_CALLS ? NOISY_CALL_COLUMNS : 0);
     columns_clear(rows->columns, count);
     rows->header.count = 0;
@@ -121,11 +123,11 @@ static void pack_rows(struct block_buffer *scratch, struct row_buffer *rows) {
 
 // The caller holds `definitions_lock`.
 static void write_definitions(struct trace_writer *writer) {
-    struct block_buffer *scratch = block_buffer_take(writer);
+    struct block_buffer *buffer = block_buffer_take(writer);
     for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
         if (writer->tables[table].header.count)
-            pack_rows(scratch, &writer->tables[table]);
-    block_buffer_write(writer, scratch);
+            pack_rows(buffer, &writer->tables[table]);
+    block_buffer_write(writer, buffer);
 }
 
 static void flush_definitions(struct trace_writer *writer) {
@@ -134,28 +136,28 @@ static void flush_definitions(struct trace_writer *writer) {
     pthread_mutex_unlock(&writer->definitions_lock);
 }
 
-void block_buffer_write_events(struct trace_writer *writer, struct block_buffer *scratch) {
+void block_buffer_write_events(struct trace_writer *writer, struct block_buffer *buffer) {
     flush_definitions(writer);
-    block_buffer_write(writer, scratch);
+    block_buffer_write(writer, buffer);
 }
 
 // The caller holds the table's lock.
 static void write_events(struct trace_writer *writer, struct row_buffer *rows) {
     if (!rows->header.count)
         return;
-    struct block_buffer *scratch = block_buffer_take(writer);
-    pack_rows(scratch, rows);
-    block_buffer_write_events(writer, scratch);
+    struct block_buffer *buffer = block_buffer_take(writer);
+    pack_rows(buffer, rows);
+    block_buffer_write_events(writer, buffer);
 }
 
 void shared_zones_write(struct trace_writer *writer) {
     struct shared_zones *shared = &writer->shared_zones;
     if (!shared->columns[ZONE_RUNS].count)
         return;
-    struct block_buffer *scratch = block_buffer_take(writer);
-    block_buffer_add_block(scratch, shared->header, shared->columns, ZONE_COLUMNS,
+    struct block_buffer *buffer = block_buffer_take(writer);
+    block_buffer_add_block(buffer, shared->header, shared->columns, ZONE_COLUMNS,
                            ZONE_NOISY_COLUMNS);
-    block_buffer_write_events(writer, scratch);
+    block_buffer_write_events(writer, buffer);
     columns_clear(shared->columns, ZONE_COLUMNS);
     shared->blocks_written++;
 }
@@ -167,6 +169,7 @@ static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table ta
 
 // Takes the table's lock, which end_rows() releases.
 static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_table table) {
+    INVARIANT((unsigned)table < TRACE_TABLE_LIMIT && schema_of(table));
     struct row_buffer *rows = &writer->tables[table];
     pthread_mutex_lock(lock_of(writer, table));
     if (!rows->header.count) {
@@ -228,6 +231,7 @@ void trace_writer_add(struct trace_writer *writer, enum trace_table table, const
 
 void trace_writer_add_alike(struct trace_writer *writer, enum trace_table table,
                             const struct alike_rows *events) {
+    INVARIANT(table >= TRACE_FIRST_EVENT_TABLE && events->count);
     struct row_buffer *rows = begin_rows(writer, table);
     rows_encode_alike(schema_of(table), events, &rows->history, rows->columns);
     const int64_t *times_ns = events->varying->integers;
@@ -257,6 +261,7 @@ uint32_t trace_writer_new_id(struct trace_writer *writer, enum trace_table table
 }
 
 void trace_writer_retire_id(struct trace_writer *writer, enum trace_table table, uint32_t id) {
+    INVARIANT(table < TRACE_FIRST_EVENT_TABLE && id);
     if (writer->file)
         return;
     pthread_mutex_lock(&writer->lock);
@@ -306,6 +311,7 @@ uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table ta
 }
 
 bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct error *error) {
+    INVARIANT(!writer->tracks.count); // an open one would lose its zones
     trace_writer_flush(writer);
     struct block_buffer *last = block_buffer_take(writer);
     block_buffer_add_block(last, (struct block_header){.type = BLOCK_END, .last_ns = end_ns}, NULL,
@@ -323,9 +329,9 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     columns_free(writer->shared_zones.columns, ZONE_COLUMNS);
     interner_free(&writer->pools.ids);
     ARRAY_FREE(&writer->pools.rows);
-    ARRAY_EACH (scratch, &writer->idle_benches)
-        block_buffer_free(*scratch);
-    ARRAY_FREE(&writer->idle_benches);
+    ARRAY_EACH (buffer, &writer->idle_buffers)
+        block_buffer_free(*buffer);
+    ARRAY_FREE(&writer->idle_buffers);
     ARRAY_FREE(&writer->tracks);
     held_blocks_free(&writer->held);
     ARRAY_FREE(&writer->retired);

@@ -54,7 +54,7 @@ struct trace_writer {
     uint64_t block_events; // about the most zones or allocations in a block; set before any
 
     pthread_mutex_t lock; // of all below
-    ARRAY(struct block_buffer *) idle_benches;
+    ARRAY(struct block_buffer *) idle_buffers;
     ARRAY(struct zone_track *) tracks; // those that are open
     struct held_blocks held;           // in place of a file
     ARRAY(struct definition_id) retired;
@@ -67,12 +67,12 @@ struct trace_writer {
     struct error error;
 };
 
+// The calling thread has it to itself until block_buffer_write_events().
 struct block_buffer *block_buffer_take(struct trace_writer *writer);
-void block_buffer_add_block(struct block_buffer *scratch, struct block_header header,
+void block_buffer_add_block(struct block_buffer *buffer, struct block_header header,
                             const struct bytes *columns, size_t count, uint32_t noisy);
-// Writes the pending definitions, then the scratch's blocks in one piece, and takes the scratch
-// back.
-void block_buffer_write_events(struct trace_writer *writer, struct block_buffer *scratch);
+// Writes the pending definitions, then the buffer's blocks in one piece, and takes it back.
+void block_buffer_write_events(struct trace_writer *writer, struct block_buffer *buffer);
 
 // The caller holds the lock of `shared_zones`.
 void shared_zones_write(struct trace_writer *writer);

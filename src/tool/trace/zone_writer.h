@@ -1,6 +1,7 @@
 // Writing zones. A track buffers its events and writes a block when it has enough.
 //
 // Different tracks may be written from different threads at once, each track by one at a time.
+// Close every track before its writer.
 #pragma once
 
 #include "base/map.h"

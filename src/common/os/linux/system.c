@@ -13,7 +13,7 @@
 // A liveness lock is a robust mutex. It stays held through every round of thread-local destructors,
 // and the kernel marks it when the thread exits, is killed, or is ended by an exec.
 _Static_assert(sizeof(pthread_mutex_t) <= sizeof(struct os_liveness_lock),
-               "a lifeline holds a mutex");
+               "a liveness lock holds a mutex");
 
 // glibc keeps the futex first. Only this word is ever read, as the rest may have been overwritten.
 static uint32_t futex_of(const struct os_liveness_lock *liveness_lock) {

@@ -17,7 +17,7 @@ struct gl_progress {
 // What a swap with these arguments shows. Each system has its own.
 uint64_t gl_window_of(const struct hook *swap, const uint64_t *arguments);
 
-// Each takes the `struct hooked call` of a hook that has a role.
+// Each takes the `struct hooked_call` of a hook that has a role.
 void gl_before(void *context);
 void gl_after(void *context);
 

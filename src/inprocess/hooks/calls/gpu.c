@@ -58,6 +58,8 @@ static struct gpu_context *find_context(uint64_t handle) {
 
 static struct gpu_context *add_context(uint64_t handle, uint64_t display) {
     for (uint32_t i = 0; i < MOST_CONTEXTS; i++) {
+        // The swap claims the place, after its last user is done. The rest is filled in later: GL
+        // lets only this thread make the context current meanwhile.
         if (!__atomic_compare_exchange_n(&handles[i], &(uint64_t){0}, handle, false,
                                          __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
             continue;
@@ -381,6 +383,7 @@ void gpu_forget_context(uint64_t handle) {
         let_go();
     uint32_t index = context->state.index;
     __atomic_store_n(&displays[index], 0, __ATOMIC_RELAXED);
+    // This and let_go() each store before they look, so at least one of them frees the place.
     __atomic_store_n(&handles[index], DESTROYED, __ATOMIC_SEQ_CST);
     if (!__atomic_load_n(&context->state.is_current, __ATOMIC_SEQ_CST))
         free_if_destroyed(index);

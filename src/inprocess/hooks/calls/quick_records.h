@@ -37,6 +37,7 @@ static inline uint32_t pad(const uint8_t *packed, uint8_t *end) {
 
 // Whether the fast path can record it, given that it has no strings.
 static inline bool is_plain(const struct hook *hook) {
+    // Acquire: the site is in shared memory before this thread writes its id.
     return __atomic_load_n(&hook->site, __ATOMIC_ACQUIRE) && !hook->checks_caller;
 }
 

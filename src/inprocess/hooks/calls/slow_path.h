@@ -1,4 +1,4 @@
-// The parts of a hooked call that need the core or libc. Each takes a `struct hooked call`.
+// The parts of a hooked call that need the core or libc. Each takes a `struct hooked_call`.
 #pragma once
 
 #include "hooks/calls/calls.h"

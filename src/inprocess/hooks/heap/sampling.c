@@ -56,6 +56,7 @@ bool sampling_takes(uint64_t bytes_left, size_t size) {
         heap_leave(bytes_left);
         return false;
     }
+    // Acquire: pairs with the store below, and shows `records_every_block` too.
     const struct wire_settings *known = __atomic_load_n(&settings, __ATOMIC_ACQUIRE);
     if (!known) {
         heap_enter();

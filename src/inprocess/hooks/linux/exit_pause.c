@@ -22,6 +22,7 @@ static void await_scan(struct recording *recording, uint32_t *answer) {
         last_beat = beat;
         os_wait_while(answer, seen, PAUSE_US);
     }
+    // A scan that is still running finds this at its end, and discards its result.
     __atomic_store_n(answer, WIRE_SCAN_IS_OVER, __ATOMIC_SEQ_CST);
 }
 

@@ -48,6 +48,7 @@ static inline bool module_write(struct segments segments, const void *place, uin
     bool is_writable = protection & PROT_WRITE;
     if (!is_writable && syscall(SYS_mprotect, page, page_bytes, protection | PROT_WRITE) != 0)
         return false;
+    // Other threads may call through it: they get the old target, or the new one fully set up.
     __atomic_store_n((uint64_t *)place, value, __ATOMIC_RELEASE);
     if (!is_writable)
         syscall(SYS_mprotect, page, page_bytes, protection);

@@ -12,6 +12,7 @@ struct entry {
     struct weft_site site;
 };
 
+// The swap publishes a zeroed table, which is never unmapped. Whoever loses it takes the winner's.
 void *tracy_table(void **table, size_t bytes) {
     void *memory = __atomic_load_n(table, __ATOMIC_ACQUIRE);
     if (memory)
@@ -51,6 +52,7 @@ struct weft_site *tracy_cached_site(struct weft_site *wanted) {
             return &entry->site;
         if (claim(&entry->state)) {
             entry->site = *wanted;
+            // Release: other threads compare the site only once it is whole.
             __atomic_store_n(&entry->state, ENTRY_READY, __ATOMIC_RELEASE);
             return &entry->site;
         }
@@ -78,6 +80,7 @@ void *tracy_pool_take(struct tracy_pool *pool) {
 
 void tracy_pool_give(struct tracy_pool *pool, void *object) {
     size_t index = ((char *)object - (char *)pool->memory) / pool->object_bytes;
+    // Release: the next to claim it comes after our last use. It is free before it counts as free.
     __atomic_store_n((uint32_t *)object, ENTRY_FREE, __ATOMIC_RELEASE);
     __atomic_store_n(&pool->next, (uint32_t)index, __ATOMIC_RELAXED); // its page is touched already
     __atomic_fetch_sub(&pool->used, 1, __ATOMIC_RELEASE);

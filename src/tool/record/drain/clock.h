@@ -1,4 +1,5 @@
-// Turns the ticks that programs stamp their events with into the trace's nanoseconds.
+// Turns the ticks that programs stamp their events with into the trace's nanoseconds. It has no
+// lock, so the drain calibrates a copy of its own.
 #pragma once
 
 #include <stdbool.h>

@@ -162,6 +162,7 @@ static enum decoder_stop read_words(struct stream *stream, struct chunk *chunk, 
     const uint64_t *words = wire_word(stream->context->shared->memory, chunk->place.first);
     uint32_t last = chunk->place.words - 1;
     while (chunk->position < last && chunk->strays < MOST_STRAYS) {
+        // Acquire: all that the thread wrote before this word is visible, such as its site.
         uint64_t word = __atomic_load_n(&words[chunk->position], __ATOMIC_ACQUIRE);
         uint32_t taken = 0;
         if (wire_tag(word) == WIRE_TAG_BEGIN || wire_tag(word) == WIRE_TAG_END) {

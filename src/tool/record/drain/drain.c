@@ -39,6 +39,7 @@ struct drain {
 };
 
 static void visit(struct drain *drain, struct stream *stream) {
+    INVARIANT(!stream->is_visited); // or two workers would read it at once
     stream->is_visited = true;
     stream_begin_visit(stream);
     ARRAY_PUSH(&drain->visited, stream);
@@ -85,6 +86,7 @@ static void choose_streams(struct drain *drain, bool is_sweep, bool is_last, int
 }
 
 static bool hand_over_chunk(void *context, uint32_t slot, struct chunk *chunk) {
+    INVARIANT(slot < WIRE_SLOTS);
     struct drain *drain = context;
     struct stream *stream = drain->slots.by_slot[slot];
     if (stream && stream->is_visited)
@@ -111,6 +113,7 @@ static uint64_t read_streams(struct drain *drain) {
     ARRAY_EACH (entry, &drain->visited) {
         struct stream *stream = *entry;
         words += stream->words_read;
+        INVARIANT(stream->buffered_bytes <= drain->buffered_bytes);
         drain->buffered_bytes -= stream->buffered_bytes;
         stream->buffered_bytes =
             stream->track && !stream->is_over ? zone_track_buffered_bytes(stream->track) : 0;
@@ -235,6 +238,7 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
 
 // True if a writer rang.
 static bool pause_unless_rung(struct wire_memory *memory, uint32_t pause_us) {
+    // All steps are on one word, so a ring either fails the swap or finds the recorder asleep.
     uint32_t quiet = WIRE_QUIET;
     if (pause_us && __atomic_compare_exchange_n(&memory->doorbell, &quiet, WIRE_RECORDER_ASLEEP,
                                                 false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
@@ -302,6 +306,7 @@ uint64_t drain_zone_count(const struct drain *drain) {
 }
 
 struct drain_totals drain_finish(struct drain *drain) {
+    // The thread sees this once the ring wakes it. The join then hands all its state to this one.
     __atomic_store_n(&drain->stopping, true, __ATOMIC_RELEASE);
     wire_ring_doorbell(drain->context.shared->memory);
     pthread_join(drain->thread, NULL);

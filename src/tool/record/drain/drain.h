@@ -1,4 +1,5 @@
-// The thread that moves events from the shared memory to the trace.
+// The thread that moves events from the shared memory to the trace. What this folder calls the
+// drain's thread is, for the last passes, the caller of drain_finish().
 #pragma once
 
 #include "record/drain/shared.h"
@@ -10,6 +11,7 @@ struct function_filter;
 struct sampler;
 struct stacks;
 
+// All that it points to is borrowed until drain_finish().
 struct drain_options {
     struct shared *shared;
     struct tick_clock clock;

@@ -1,6 +1,7 @@
 // The fibers of one process, and which thread runs which. Steps must come in the order of time.
 //
-// A fiber is a stream without a slot, so its zones nest by the same rules as a thread's.
+// A fiber is a stream without a slot, so its zones nest by the same rules as a thread's. Only for
+// the drain's thread, while no stream is being read.
 #pragma once
 
 #include "record/drain/records.h"

@@ -60,6 +60,7 @@ static void define(struct function_sites *functions, uint32_t wire_id, uint64_t 
                                        : FUNCTION_REFUSED;
     functions->count++;
     functions->admitted += functions->verdicts[wire_id] == FUNCTION_ADMITTED;
+    // Release: a reader that finds the id uses the verdict without the lock.
     __atomic_store_n(&sites->ids[wire_id], id, __ATOMIC_RELEASE);
     free(provisional);
     free(name);

@@ -1,4 +1,5 @@
-// Leads one process's scan for leaks through its stages, between the merges of its events.
+// Leads one process's scan for leaks through its stages, between the merges of its events. Only for
+// the drain's thread.
 #pragma once
 
 #include "base/map.h"

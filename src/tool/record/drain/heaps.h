@@ -60,6 +60,7 @@ struct heaps {
 
 // Safe to call from any thread. The queue belongs to `heaps`.
 struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task, bool is_forked);
+// The rest is for the drain's thread, while no stream is being read.
 // Writes the events from before `ticks`. True if any are left.
 bool heaps_merge(struct heaps *heaps, uint64_t ticks);
 void heaps_flush(struct heaps *heaps);

@@ -1,4 +1,4 @@
-// Counts what was dropped or had to be mended, and writes it as few rows.
+// Counts what was dropped or had to be mended, and writes it as few rows. One thread at a time.
 #pragma once
 
 #include "trace/writer.h"

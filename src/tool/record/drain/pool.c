@@ -1,6 +1,7 @@
 #include "record/drain/pool.h"
 
 #include "base/numbers.h"
+#include "os/invariant.h"
 
 enum {
     FIRST_PREPARE = 16, // chunks of each size
@@ -23,6 +24,7 @@ static void prepare(struct pool *pool, uint32_t *prepared, uint32_t first, uint3
                     uint64_t more) {
     for (uint64_t goal = min_u64(*prepared + more, count); *prepared < goal; ++*prepared) {
         uint32_t index = first + *prepared;
+        INVARIANT(index < WIRE_MAX_POOL_CHUNKS);
         pool->chunks[index] = (struct chunk){
             .place = wire_chunk(pool->shared->memory, &pool->shared->settings, 0, index),
             .index = index};
@@ -44,6 +46,8 @@ void pool_init(struct pool *pool, struct shared *shared, bool expects_events) {
 }
 
 enum chunk_state chunk_look(struct chunk *chunk, uint32_t *slot) {
+    INVARIANT(chunk->generation); // 0 marks a chunk that is not prepared
+    // Pairs with the swap in the runtime's claim_in_class(). The word is all that it publishes.
     union wire_lease owner = {.word = __atomic_load_n(chunk->place.owner, __ATOMIC_ACQUIRE)};
     if (owner.generation != chunk->generation || owner.index > WIRE_SLOTS)
         return CHUNK_DAMAGED;
@@ -63,8 +67,10 @@ bool chunk_seal_holds(const struct chunk *chunk, int64_t now_ns) {
 static void seal_if_idle(struct pool *pool, struct chunk *chunk, int64_t now_ns) {
     if (now_ns - chunk->taken_ns < IDLE_LEASE_NS || is_sealed_here(chunk))
         return;
+    INVARIANT(chunk->position < chunk->place.words);
     uint32_t index = chunk->place.first + chunk->position;
     uint64_t blank = wire_blank(chunk->generation, index);
+    // Races with the writer for this blank: it finds the seal and moves on, or the swap fails.
     if (__atomic_compare_exchange_n(wire_word(pool->shared->memory, index), &blank,
                                     wire_seal(chunk->generation), false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_RELAXED)) {

@@ -1,4 +1,5 @@
-// What the recorder knows of chunks: it alone makes them blank and frees them.
+// What the recorder knows of chunks: it alone makes them blank and frees them. The pool is for the
+// drain's thread, which lends each taken chunk to its stream for one visit.
 #pragma once
 
 #include "record/drain/shared.h"

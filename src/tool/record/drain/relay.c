@@ -20,6 +20,7 @@ static struct relay_queue *queue_of(struct stream *stream) {
 
 static void add(struct stream *stream, struct relayed entry) {
     struct relay_queue *queue = queue_of(stream);
+    INVARIANT(!queue->is_closed);
     entry.ticks = stream->ticks;
     entry.time_ns = stream->time_ns;
     ARRAY_PUSH(&queue->entries, entry);

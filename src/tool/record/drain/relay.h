@@ -31,6 +31,7 @@ uint32_t relay_add_zones(struct stream *stream, const uint64_t *words, uint32_t 
 bool relay_take_gap(struct stream *stream, union wire_gap gap);
 void relay_close(struct stream *stream, int64_t end_ns);
 
+// The rest is for the drain's thread, while no stream is being read.
 // Applies what is stamped before `ticks`, all of which must have been read. True if more is left.
 bool relay_merge(struct stream_context *context, uint64_t ticks);
 void relay_flush(struct stream_context *context);

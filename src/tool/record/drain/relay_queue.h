@@ -1,4 +1,6 @@
-// What relay.c, which fills a thread's queue, shares with relay_merge.c, which empties it.
+// What relay.c, which fills a thread's queue, shares with relay_merge.c, which empties it. The
+// relay owns it, and it outlives its stream. It is filled while streams are read and emptied in
+// between, so it has no lock.
 #pragma once
 
 #include "record/drain/fibers.h"

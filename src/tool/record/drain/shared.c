@@ -43,6 +43,7 @@ bool shared_create(struct shared *shared, struct wire_settings settings, uint64_
 }
 
 void shared_beat(struct shared *shared) {
+    // Release: a writer that sees the new beat also sees the chunks that were freed before it.
     __atomic_store_n(&shared->memory->heartbeat,
                      __atomic_add_fetch(&shared->heartbeat, 1, __ATOMIC_RELAXED), __ATOMIC_RELEASE);
 }
@@ -67,5 +68,6 @@ bool shared_repair(struct shared *shared) {
 }
 
 void shared_close(struct shared *shared) {
+    // A writer sees it when it next needs a chunk. It is the password, which no stray store hits.
     __atomic_store_n(&shared->memory->closed, shared->settings.password, __ATOMIC_SEQ_CST);
 }

@@ -7,6 +7,7 @@
 // A program can make up names without end. Past this, old ones are forgotten and may get a new id.
 enum { NAME_MEMORY_BYTES = 16 << 20 };
 
+// Acquire: whoever stored the id had given its row to the writer, so no event gets ahead of it.
 static uint32_t known_id(const struct site_table *table, uint32_t wire_id) {
     return __atomic_load_n(&table->ids[wire_id], __ATOMIC_ACQUIRE);
 }

@@ -32,6 +32,7 @@ static void free_slot(struct slots *slots, uint32_t index) {
 static bool look_at(struct slots *slots, uint32_t index, new_slots *found) {
     struct wire_slot *slot = &slots->context->shared->memory->slots[index];
     bool is_dead = os_liveness_lock_is_cut(&slot->liveness_lock);
+    // Acquire: the thread filled in the identity before it signed the slot.
     uint64_t signature = __atomic_load_n(&slot->signature, __ATOMIC_ACQUIRE);
     struct new_slot new_slot = {index, slot->identity};
     if (signature == wire_signature(&new_slot.identity)) {
@@ -54,6 +55,7 @@ static void open_streams(struct slots *slots, new_slots *found) {
     if (found->count && slots->sampler)
         sampler_catch_up(slots->sampler);
     ARRAY_EACH (new_slot, found) {
+        INVARIANT(!slots->by_slot[new_slot->slot]);
         struct stream *stream = stream_open(slots->context, new_slot->slot, &new_slot->identity);
         slots->known[new_slot->slot / 64] |= bit_of(new_slot->slot);
         slots->by_slot[new_slot->slot] = stream;
@@ -111,6 +113,7 @@ void slots_retire(struct slots *slots) {
             caught_up = true;
         }
         uint32_t index = stream->slot_index;
+        INVARIANT(slots->by_slot[index] == stream && !stream->is_hot);
         stream_close(stream, false);
         free_slot(slots, index);
     }

@@ -1,4 +1,5 @@
-// Which slots have a stream: opens one for each new thread, and frees the slot when it is gone.
+// Which slots have a stream: opens one for each new thread, and frees the slot when it is gone. It
+// owns the streams. Only for the drain's thread.
 #pragma once
 
 #include "record/drain/stream.h"

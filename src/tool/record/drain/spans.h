@@ -1,4 +1,5 @@
-// Pairs the beginnings and ends of one process's spans. They must come in the order of time.
+// Pairs the beginnings and ends of one process's spans. They must come in the order of time. Only
+// for the drain's thread.
 #pragma once
 
 #include "record/drain/records.h"

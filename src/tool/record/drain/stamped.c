@@ -35,6 +35,7 @@ size_t stamped_read(struct stamped *restrict stamped, const struct tick_clock *c
         stamped->words[taken] = word;
         stamped->times_ns[taken] = clock_ns_at(clock, ticks);
     }
+    // One acquire for all those loads: the sites that the words name are visible from here on.
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     for (size_t i = 0; i < taken && stamped->times_ns[i] < bounds->time_ns; i++)
         stamped->times_ns[i] = bounds->time_ns;

@@ -76,6 +76,7 @@ static void read_chunk(struct stream *stream, struct chunk *chunk, bool is_final
     bool seal_holds = !chunk->sealed_ns || chunk_seal_holds(chunk, clock_now_ns(context->clock));
     uint32_t start = chunk->position;
     enum decoder_stop stop = decoder_read(stream, chunk, is_final);
+    INVARIANT(start <= chunk->position && chunk->position < chunk->place.words);
     stream->words_read += chunk->position - start;
     if (is_final || stop == DECODER_AT_END || (stop == DECODER_AT_SEAL && seal_holds)) {
         chunk_release(chunk, context->shared);
@@ -104,6 +105,7 @@ static bool repair_slot(struct stream *stream) {
 }
 
 static void take_vain_waits(struct stream *stream) {
+    // Acquire: the thread stored the end of its wait before the new total.
     uint64_t total = __atomic_load_n(&stream->slot->vain_wait_ticks, __ATOMIC_ACQUIRE);
     if (total == stream->vain_wait_ticks)
         return;
@@ -122,6 +124,7 @@ void stream_take_track_counts(struct stream *stream) {
 }
 
 void stream_read(struct stream *stream) {
+    INVARIANT(stream->is_visited);
     bool is_intact = repair_slot(stream);
     decoder_begin_visit(stream);
     stream->words_read = 0;

@@ -1,6 +1,8 @@
 // One thread's events, on their way from its chunks to the trace.
 //
-// Different streams may be read on different threads at once.
+// The drain's thread opens, flushes and closes streams. Only stream_read() runs on workers, each
+// stream on one, while the drain's thread does nothing else. So a function that takes a stream may
+// use all of it without a lock, but of the context only what says that it is safe.
 #pragma once
 
 #include "base/bytes.h"
@@ -65,10 +67,9 @@ struct stream {
     struct chunk own_chunks[2];
     ARRAY(struct chunk *) chunks; // that it holds, as of this visit
     union wire_lease current;
-    bool is_over;       // nothing more will be written
-    int64_t over_by_ns; // a time by which that was known
-    const uint64_t
-        *watched; // the next word, which holds `watched_blank` until there is new records
+    bool is_over;            // nothing more will be written
+    int64_t over_by_ns;      // a time by which that was known
+    const uint64_t *watched; // the next word, which holds `watched_blank` until a record comes
     uint64_t watched_blank;
     uint64_t vain_wait_ticks;
     uint64_t words_read; // in this visit
@@ -120,7 +121,8 @@ void stream_read(struct stream *stream);
 void stream_flush(struct stream *stream);
 // Gives the calls and waits that are under way to another writer, as unfinished.
 void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns);
-// Follows the visit after which `is_over` is set. Ends the thread unless it `lives_on`.
+// Follows the visit after which `is_over` is set, and frees the stream. Ends the thread unless it
+// `lives_on`.
 void stream_close(struct stream *stream, bool lives_on);
 
 // These two serve fibers too, as does stream_flush().

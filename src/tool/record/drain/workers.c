@@ -55,6 +55,7 @@ void workers_run(struct workers *workers, size_t helpers, void (*run)(void *item
                            helper_thread_start(&thread, "weft-encode", work, workers) == 0;)
         ARRAY_PUSH(&workers->threads, thread);
     pthread_mutex_lock(&workers->lock);
+    INVARIANT(workers->finished == workers->count && !workers->quitting);
     workers->run = run;
     workers->items = items;
     workers->count = count;

@@ -1,4 +1,6 @@
-// Spreads a list of jobs over the processors. Threads are started when first needed.
+// Spreads a list of jobs over the processors. Threads are started when first needed. Only its
+// creator calls it. The workers' lock makes all that came before a run visible to the jobs, and all
+// that they did visible after it.
 #pragma once
 
 #include <stddef.h>

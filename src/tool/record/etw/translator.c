@@ -268,10 +268,10 @@ static void take_event(struct etw_translator *translator, const struct etw_event
 static void take_in_order(void *context, const struct etw_record *record, enum etw_timing timing) {
     struct etw_translator *translator = context;
     struct etw_event event = etw_decode(record);
-    // Late news of processes, threads and images is still needed for all that follows.
+    // Late records of processes, threads and images are still needed for all that follows.
     bool is_of_a_moment = event.kind == ETW_SAMPLE || event.kind == ETW_SWITCH ||
                           event.kind == ETW_WAKEUP || event.kind == ETW_STACK;
-    // It may be a stranger's, or the news of its thread may be on its way.
+    // It may be another program's, or the record of its thread's start may be on its way.
     bool is_unplaced =
         timing == ETW_HURRIED && event.kind == ETW_SAMPLE && !thread_of(translator, event.tid);
     if ((timing == ETW_LATE && is_of_a_moment) || is_unplaced) {

@@ -1,4 +1,4 @@
-// Turns the records of Windows' kernel logger into rows of the trace and news for `tasks`. Of the
+// Turns the records of Windows' kernel logger into rows of the trace and calls of `tasks`. Of the
 // whole system's records it keeps those of one process and its descendants. One thread at a time.
 #pragma once
 

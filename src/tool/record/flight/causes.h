@@ -1,4 +1,5 @@
-// Finds causes for a save in what is recorded: slow zones, frames and spans, and crashes.
+// Finds causes for a save in what is recorded: slow zones, frames and spans, and crashes. Like the
+// ring that it watches, it is for one thread at a time.
 #pragma once
 
 #include "base/map.h"

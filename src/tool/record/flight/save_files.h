@@ -1,4 +1,5 @@
-// The files of a flight recording: their names, and what becomes of an earlier recording's.
+// The files of a flight recording: their names, and what becomes of an earlier recording's. The
+// saver owns it, and uses it on one thread at a time.
 #pragma once
 
 #include "base/array.h"

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-const struct task_habits task_habits = {
+const struct task_conventions task_conventions = {
     .first_thread_has_pid = true, .hooks_tell_names = true, .name_bytes = 15};
 
 static FILE *open_of_task(struct task_id task, const char *file) {

@@ -31,5 +31,5 @@ void sampled_time_add_leftover(struct sampled_time *time, const struct leftover 
 // The threads that `creator` makes from then on start in that function.
 void sampled_time_name_routine(struct sampled_time *time, uint32_t creator, int64_t time_ns,
                                uint32_t routine);
-// Writes the samples that have waited long enough for that news.
+// Writes the samples that have waited long enough to hear of that.
 void sampled_time_settle(struct sampled_time *time, int64_t now_ns);

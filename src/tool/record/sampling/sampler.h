@@ -1,7 +1,8 @@
 // CPU samples and waits from the system, and its word on the starts, names and ends of threads.
 //
 // The sampler works on a thread of its own, unwinds each sample at once, and writes samples, waits,
-// unsampled time and its losses to the trace.
+// unsampled time and its losses to the trace. Other threads may call it meanwhile, but must not
+// hold the lock of `tasks`.
 #pragma once
 
 #include "base/error.h"
@@ -14,6 +15,7 @@ struct sampler;
 struct stacks;
 struct tasks;
 
+// All that it points to is borrowed until sampler_finish().
 struct sampler_options {
     uint32_t pid;                        // a child whose program has not started yet
     const struct attach_request *attach; // or else running processes
@@ -36,6 +38,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
 void sampler_catch_up(struct sampler *sampler);
 // Catches up, gives the waits that go on to another writer, and writes nothing until it is resumed.
 void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished);
+// On the thread that paused it.
 void sampler_resume(struct sampler *sampler);
 // Drains what is left, and frees the sampler.
 void sampler_finish(struct sampler *sampler);

@@ -1,4 +1,5 @@
 // Pairs the kernel's context switches into rows of the waits table. Report them in order of time.
+// One thread at a time.
 #pragma once
 
 #include "record/stacks/stacks.h"

@@ -220,6 +220,7 @@ uint64_t module_offset_of(const struct module *module, uint64_t file_offset) {
 
 const struct module_code *module_code(struct module *module) {
     struct module_contents *contents = module->contents;
+    // Pairs with the store below: `code` is whole, and never changes again.
     if (__atomic_load_n(&contents->code_is_read, __ATOMIC_ACQUIRE))
         return &contents->code;
     pthread_mutex_lock(&contents->reading);

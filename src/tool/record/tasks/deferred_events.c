@@ -12,8 +12,8 @@
 enum { DELAY_NS = 400 * NS_PER_MS };
 
 static void take_back(struct tasks *tasks, const struct deferred_event *failure) {
-    for (size_t i = tasks->deferred_event.count; i--;) {
-        struct deferred_event *launch = &tasks->deferred_event.items[i];
+    for (size_t i = tasks->deferred.count; i--;) {
+        struct deferred_event *launch = &tasks->deferred.items[i];
         if (launch->kind == DEFERRED_EVENT_LAUNCH && launch->author == failure->author &&
             launch->about == failure->about) {
             launch->kind = DEFERRED_EVENT_LAUNCH_FAILED;
@@ -23,23 +23,22 @@ static void take_back(struct tasks *tasks, const struct deferred_event *failure)
 }
 
 // This cannot wait: the threads that an exec ends are closed as soon as they are found dead.
-static void note_own_exec(struct tasks *tasks, const struct deferred_event *deferred_event) {
-    struct process *author = registry_process(tasks, deferred_event->author);
-    if (author && deferred_event->about == author->inner_pid)
-        author->exec_ns =
-            deferred_event->kind == DEFERRED_EVENT_LAUNCH ? deferred_event->time_ns : 0;
+static void note_own_exec(struct tasks *tasks, const struct deferred_event *event) {
+    struct process *author = registry_process(tasks, event->author);
+    if (author && event->about == author->inner_pid)
+        author->exec_ns = event->kind == DEFERRED_EVENT_LAUNCH ? event->time_ns : 0;
 }
 
-void deferred_event_add(struct tasks *tasks, const struct deferred_event *deferred_event) {
-    struct deferred_event kept = *deferred_event;
+void deferred_event_add(struct tasks *tasks, const struct deferred_event *event) {
+    struct deferred_event kept = *event;
     pthread_mutex_lock(&tasks->lock);
     if (kept.kind == DEFERRED_EVENT_LAUNCH || kept.kind == DEFERRED_EVENT_LAUNCH_FAILED)
-        note_own_exec(tasks, deferred_event);
+        note_own_exec(tasks, event);
     if (kept.kind == DEFERRED_EVENT_LAUNCH_FAILED) {
-        take_back(tasks, deferred_event);
+        take_back(tasks, event);
     } else {
         kept.text = string_copy(kept.text ? kept.text : "");
-        ARRAY_PUSH(&tasks->deferred_event, kept);
+        ARRAY_PUSH(&tasks->deferred, kept);
     }
     pthread_mutex_unlock(&tasks->lock);
 }
@@ -145,17 +144,16 @@ static void apply_name(struct tasks *tasks, const struct deferred_event *naming,
     registry_name_thread(tasks, thread, naming->text, false, naming->time_ns);
 }
 
-static void apply(struct tasks *tasks, const struct deferred_event *deferred_event) {
-    struct process *author = registry_process(tasks, deferred_event->author);
-    if (deferred_event->author && !author)
+static void apply(struct tasks *tasks, const struct deferred_event *event) {
+    struct process *author = registry_process(tasks, event->author);
+    if (event->author && !author)
         return;
-    if (deferred_event->kind == DEFERRED_EVENT_LAUNCH &&
-        outer_pid(tasks, author, deferred_event->about))
-        apply_launch(tasks, deferred_event, outer_pid(tasks, author, deferred_event->about));
-    else if (deferred_event->kind == DEFERRED_EVENT_ENDED && (author || deferred_event->about))
-        apply_ending(tasks, deferred_event, author);
-    else if (deferred_event->kind == DEFERRED_EVENT_NAME && author)
-        apply_name(tasks, deferred_event, author);
+    if (event->kind == DEFERRED_EVENT_LAUNCH && outer_pid(tasks, author, event->about))
+        apply_launch(tasks, event, outer_pid(tasks, author, event->about));
+    else if (event->kind == DEFERRED_EVENT_ENDED && (author || event->about))
+        apply_ending(tasks, event, author);
+    else if (event->kind == DEFERRED_EVENT_NAME && author)
+        apply_name(tasks, event, author);
 }
 
 static int compare_times(const void *left, const void *right) {
@@ -165,20 +163,19 @@ static int compare_times(const void *left, const void *right) {
 
 void tasks_settle(struct tasks *tasks, int64_t now_ns) {
     pthread_mutex_lock(&tasks->lock);
-    ARRAY_SORT(&tasks->deferred_event, compare_times);
+    ARRAY_SORT(&tasks->deferred, compare_times);
     size_t due = 0;
-    for (; due < tasks->deferred_event.count &&
-           tasks->deferred_event.items[due].time_ns < now_ns - DELAY_NS;
+    for (; due < tasks->deferred.count && tasks->deferred.items[due].time_ns < now_ns - DELAY_NS;
          due++) {
-        apply(tasks, &tasks->deferred_event.items[due]);
-        free((char *)tasks->deferred_event.items[due].text);
+        apply(tasks, &tasks->deferred.items[due]);
+        free((char *)tasks->deferred.items[due].text);
     }
-    ARRAY_REMOVE_FIRST(&tasks->deferred_event, due);
+    ARRAY_REMOVE_FIRST(&tasks->deferred, due);
     pthread_mutex_unlock(&tasks->lock);
 }
 
 void deferred_event_free(struct tasks *tasks) {
-    ARRAY_EACH (deferred_event, &tasks->deferred_event)
-        free((char *)deferred_event->text);
-    ARRAY_FREE(&tasks->deferred_event);
+    ARRAY_EACH (event, &tasks->deferred)
+        free((char *)event->text);
+    ARRAY_FREE(&tasks->deferred);
 }

@@ -20,5 +20,5 @@ struct deferred_event {
     const char *text; // is copied; may be NULL
 };
 
-void deferred_event_add(struct tasks *tasks, const struct deferred_event *deferred_event);
+void deferred_event_add(struct tasks *tasks, const struct deferred_event *event);
 void deferred_event_free(struct tasks *tasks);

@@ -63,7 +63,7 @@ static void key_thread(struct tasks *tasks, struct thread *thread) {
 struct thread *registry_claim_first_thread(struct tasks *tasks, const struct process *process,
                                            uint32_t tid) {
     struct thread *thread = registry_thread(tasks, process->first_thread);
-    if (task_habits.first_thread_has_pid || !thread || thread->row.tid != process->row.pid)
+    if (task_conventions.first_thread_has_pid || !thread || thread->row.tid != process->row.pid)
         return NULL;
     if (map_get(&tasks->threads_by_tid, thread->row.tid) == thread->row.id)
         map_remove(&tasks->threads_by_tid, thread->row.tid);
@@ -87,6 +87,7 @@ struct thread *registry_add_thread(struct tasks *tasks, struct process *process,
                                         .tid = tid,
                                         .start_ns = time_ns,
                                         .name = string_copy(process->name)};
+    INVARIANT(!registry_thread(tasks, id)); // an id is free only once it is forgotten
     map_put(&tasks->threads, thread->row.id, (uintptr_t)thread);
     if ((thread->is_keyed = is_keyed)) {
         key_thread(tasks, thread);
@@ -112,6 +113,7 @@ static struct process *add_process(struct tasks *tasks, struct process fields, c
     process->row.blind_spot = string_copy("");
     process->row.unscanned = "";
     process->name = string_copy(name);
+    INVARIANT(!registry_process(tasks, process->row.id));
     map_put(&tasks->processes, process->row.id, (uintptr_t)process);
     if (process->is_keyed) {
         process->earlier = (uint32_t)map_get(&tasks->processes_by_pid, process->row.pid);
@@ -169,6 +171,9 @@ void registry_end_thread(struct tasks *tasks, struct thread *thread, int64_t tim
         thread->row.end_ns = min_i64(thread->row.end_ns, time_ns);
         return;
     }
+    INVARIANT(thread == (thread->previous ? thread->previous->next
+                                          : registry_process(tasks, thread->row.process)->living));
+    INVARIANT(!thread->next || thread->next->previous == thread);
     thread->row.ended = 1;
     thread->row.end_ns = time_ns;
     if (thread->next)
@@ -182,6 +187,7 @@ void registry_end_thread(struct tasks *tasks, struct thread *thread, int64_t tim
 
 void registry_end_process(struct tasks *tasks, struct process *process, enum trace_ending ending,
                           uint32_t status, int64_t time_ns) {
+    INVARIANT(ending != TRACE_STILL_RUNNING);
     struct trace_process *row = &process->row;
     time_ns = max_i64(time_ns, row->start_ns);
     row->end_ns = row->ending == TRACE_STILL_RUNNING ? time_ns : min_i64(row->end_ns, time_ns);
@@ -199,6 +205,7 @@ void registry_end_process(struct tasks *tasks, struct process *process, enum tra
 }
 
 void registry_mark_gone(struct tasks *tasks, struct process *process) {
+    // The drain polls the count without the lock, and then takes the lock to see what has gone.
     if (!process->is_gone && process->image_number)
         __atomic_fetch_add(&tasks->endings, 1, __ATOMIC_RELEASE);
     process->is_gone = true;
@@ -220,7 +227,7 @@ void registry_name_thread(struct tasks *tasks, struct thread *thread, const char
 void registry_name_process(struct tasks *tasks, struct process *process, const char *program) {
     const char *name = basename(program);
     free(process->name);
-    process->name = string_copy_bytes(name, strnlen(name, task_habits.name_bytes));
+    process->name = string_copy_bytes(name, strnlen(name, task_conventions.name_bytes));
     for (struct thread *thread = process->living; thread; thread = thread->next)
         registry_name_thread(tasks, thread, process->name, false, 0);
     if (registry_thread(tasks, process->first_thread))

@@ -1,6 +1,7 @@
 // The inside of `struct tasks`. All here needs its lock.
 //
-// Entries refer to each other by id, since those that ended long ago are forgotten.
+// Entries refer to each other by id, since those that ended long ago are forgotten. It owns
+// them, and a pointer to one holds only until the lock is released. The writer's locks come after.
 #pragma once
 
 #include "base/array.h"
@@ -65,7 +66,7 @@ struct tasks {
     ARRAY(uint32_t) dirty_threads, dirty_processes;
     ARRAY(struct retired_entry) retired_entries;
     ARRAY(struct watch) watches;
-    ARRAY(struct deferred_event) deferred_event;
+    ARRAY(struct deferred_event) deferred;
     bool kernel_reports, is_attached;
     uint32_t first_pid;
     int64_t flushed_ns;

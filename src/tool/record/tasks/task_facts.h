@@ -5,13 +5,13 @@
 
 enum { TASK_NAME_BYTES = 64 };
 
-struct task_habits {
+struct task_conventions {
     bool first_thread_has_pid; // as its tid
     bool hooks_tell_names;     // the runtime hears when a thread is named
     uint32_t name_bytes;       // how much of its program's name a thread gets
 };
 
-extern const struct task_habits task_habits;
+extern const struct task_conventions task_conventions;
 
 bool task_name(struct task_id task, char name[TASK_NAME_BYTES]);
 

@@ -167,6 +167,7 @@ static void free_process(struct process *process) {
 // Ids may be given out again, so nothing may go on referring to a forgotten one.
 static void forget_thread(struct tasks *tasks, uint32_t id) {
     struct thread *thread = (void *)(uintptr_t)map_remove(&tasks->threads, id);
+    INVARIANT(thread->row.ended && !thread->is_dirty);
     remove_if(&tasks->threads_by_tid, thread->row.tid, id);
     for (struct thread *later = registry_thread_at(tasks, thread->row.tid, INT64_MAX); later;
          later = registry_thread(tasks, later->earlier))
@@ -179,6 +180,7 @@ static void forget_thread(struct tasks *tasks, uint32_t id) {
 
 static void forget_process(struct tasks *tasks, uint32_t id) {
     struct process *process = (void *)(uintptr_t)map_remove(&tasks->processes, id);
+    INVARIANT(process->is_retired && !process->living && !process->is_dirty);
     remove_if(&tasks->processes_by_pid, process->row.pid, id);
     remove_if(&tasks->processes_by_image, process->image_number, id);
     remove_if(&tasks->processes_by_inner_pid, map_pair_key(process->parent_pid, process->inner_pid),
@@ -196,7 +198,8 @@ static void forget_process(struct tasks *tasks, uint32_t id) {
 static void read_names(struct tasks *tasks, int64_t now_ns) {
     ARRAY_EACH (watch, &tasks->watches) {
         struct process *process = registry_process(tasks, watch->process);
-        if (!process || (process->image_flags & WIRE_IMAGE_HOOKED && task_habits.hooks_tell_names))
+        if (!process ||
+            (process->image_flags & WIRE_IMAGE_HOOKED && task_conventions.hooks_tell_names))
             continue;
         char name[TASK_NAME_BYTES];
         for (struct thread *thread = process->living; thread; thread = thread->next)
@@ -215,8 +218,8 @@ void tasks_flush(struct tasks *tasks, int64_t now_ns) {
     pthread_mutex_lock(&tasks->lock);
     if (!tasks->kernel_reports)
         read_names(tasks, now_ns);
-    // Retired entries are dug when an end is learnt of, so after a pause they may be old and still
-    // needed.
+    // An entry is retired when its end is learnt of, but dated by the end itself. After a pause it
+    // may be old and still needed, so its age counts from the previous flush.
     int64_t until_ns = tasks->flushed_ns - REMEMBERED_NS;
     tasks->flushed_ns = now_ns;
     size_t old = 0;

@@ -19,6 +19,7 @@ struct task_counts {
 };
 
 struct tick_clock;
+// Borrows both until tasks_destroy(), which must come after every other thread's last call.
 struct tasks *tasks_create(struct trace_writer *writer, const struct tick_clock *clock);
 // Writes the last rows, and frees it. Returns how many threads and processes there were.
 struct task_counts tasks_destroy(struct tasks *tasks);

@@ -14,7 +14,7 @@ struct family {
 bool family_create(struct family *family, struct error *error);
 // Takes over the handle of the first process, which has not run yet.
 void family_adopt(struct family *family, struct session *session, HANDLE first);
-// Waits no longer than that for news, and then takes all there is.
+// Waits no longer than that for a notification, and then takes all there is.
 void family_wait(struct family *family, struct session *session, uint32_t timeout_ms);
 // Ends that wait, and has the session asked to end. Safe from any thread.
 void family_interrupt(const struct family *family);

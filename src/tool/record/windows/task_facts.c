@@ -4,7 +4,7 @@
 
 #include <psapi.h>
 
-const struct task_habits task_habits = {.name_bytes = TASK_NAME_BYTES - 1};
+const struct task_conventions task_conventions = {.name_bytes = TASK_NAME_BYTES - 1};
 
 bool task_name(struct task_id task, char name[TASK_NAME_BYTES]) {
     HRESULT(WINAPI * get)

@@ -114,7 +114,7 @@ void tracee_wait(struct session *session, uint32_t timeout_ms) {
     family_wait(&session->tracee->family, session, timeout_ms);
 }
 
-// All news comes through the port.
+// All notifications come through the port.
 void tracee_look_after(struct session *session) {
     (void)session;
 }

@@ -63,6 +63,7 @@ uint64_t heap_encode_allocation(struct heap_encoder *encoder, struct address_mod
 
 void heap_encode_free(struct heap_encoder *encoder, const struct heap_event *event,
                       uint64_t number) {
+    INVARIANT(number < encoder->allocations);
     start_event(encoder, event, HEAP_FREE_DELTAS);
     uint64_t age = encoder->allocations - 1 - number;
     bool is_young = age < YOUNG_AGE;
@@ -79,6 +80,7 @@ void heap_encode_scan(struct heap_encoder *encoder, uint64_t allocations) {
 }
 
 void heap_encode_reach(struct heap_encoder *encoder, uint64_t number, enum trace_reach reach) {
+    INVARIANT(number < encoder->allocations);
     make_room(encoder, encoder->time_ns);
     put_step(encoder, reach == REACH_LOST ? STEP_LOST : STEP_UNKNOWN);
     bytes_put_varint(&encoder->columns[HEAP_NUMBERS],
@@ -90,10 +92,10 @@ void heap_encoder_flush(struct heap_encoder *encoder) {
     if (!encoder->columns[HEAP_STEPS].count)
         return;
     encoder->header.last_ns = encoder->time_ns;
-    struct block_buffer *scratch = block_buffer_take(encoder->writer);
-    block_buffer_add_block(scratch, encoder->header, encoder->columns, HEAP_COLUMNS,
+    struct block_buffer *buffer = block_buffer_take(encoder->writer);
+    block_buffer_add_block(buffer, encoder->header, encoder->columns, HEAP_COLUMNS,
                            HEAP_NOISY_COLUMNS);
-    block_buffer_write_events(encoder->writer, scratch);
+    block_buffer_write_events(encoder->writer, buffer);
     columns_clear(encoder->columns, HEAP_COLUMNS);
     atomic_fetch_add(&encoder->writer->heap_allocations, encoder->header.count);
 }

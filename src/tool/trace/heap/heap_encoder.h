@@ -1,4 +1,5 @@
-// Turns one process's paired heap events into blocks.
+// Turns one process's paired heap events into blocks. It belongs to a heap stream, and is used on
+// that stream's thread.
 #pragma once
 
 #include "trace/block.h"

@@ -11,6 +11,7 @@ enum { DEFINITION_BYTES = 64, ALLOCATOR_BYTES = 16 };
 enum { RING_BYTES_PER_BLOCK_EVENT = 64, FEWEST_BLOCK_EVENTS = 1024 };
 
 struct ring *ring_create(struct trace_writer *writer, uint64_t bytes, struct ring_watcher watcher) {
+    INVARIANT(!writer->file);
     struct ring *ring = memory_zeroed(1, sizeof *ring);
     ring->writer = writer;
     writer->block_events = min_u64(
@@ -61,6 +62,7 @@ static void show_zones(struct ring *ring, struct held_block *block) {
 }
 
 static void add_share(struct ring *ring, struct share share) {
+    INVARIANT(share.first_ns <= share.last_ns); // fits() divides by their distance
     ARRAY_PUSH(&ring->shares, share);
     ring->size += share.bytes;
 }
@@ -100,7 +102,7 @@ static void take_block(struct ring *ring, struct held_block *block, int64_t newe
     else if (header->type == BLOCK_ZONES && ring->watcher.zones)
         show_zones(ring, block);
     if (header->type >= TRACE_FIRST_EVENT_TABLE) {
-        // A block's range starts with its longest event, but most of it is news.
+        // A block's range starts with its longest event, but most of its events are recent.
         int64_t first_ns = min_i64(max_i64(header->first_ns, ring->read_ns), header->last_ns);
         add_share(ring, (struct share){block,
                                        header->size + sizeof *block + sizeof(struct share) +
@@ -141,6 +143,7 @@ static void replay_heap(struct ring *ring, const struct held_block *block) {
 }
 
 static void drop(struct ring *ring, const struct share *share) {
+    INVARIANT(share->bytes <= ring->size);
     ring->size -= share->bytes;
     if (!share->block)
         return;
@@ -162,6 +165,7 @@ void ring_drop_before(struct ring *ring, int64_t time_ns) {
         drop(ring, share);
     }
     ARRAY_REMOVE_FIRST(&ring->shares, count);
+    INVARIANT(ring->shares.count || !ring->size);
     ring_tidy_definitions(ring);
 }
 

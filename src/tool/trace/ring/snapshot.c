@@ -28,6 +28,7 @@ struct snapshot *ring_snapshot(struct ring *ring, struct trace_writer *unfinishe
 }
 
 void ring_complete(struct ring *ring, struct snapshot *snapshot) {
+    INVARIANT(ring->incomplete_snapshots);
     ARRAY_EACH (block, &ring->lasting)
         held_blocks_share(&snapshot->blocks, *block);
     ARRAY_EACH (block, &ring->replaceable)

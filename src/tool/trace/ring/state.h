@@ -27,7 +27,7 @@ struct ring {
     struct zone_decoder zones;
 
     ARRAY(struct share) shares; // in order of arrival
-    _Atomic uint64_t size;
+    _Atomic uint64_t size;      // other threads read it for display; it publishes nothing
     int64_t horizon_ns, read_ns, collected_ns;
 
     // What is left of dropped events.

@@ -37,38 +37,38 @@ static void write_earlier_runs(const struct zone_blocks *blocks, struct trace_wr
 }
 
 // The run is read back. Tallies kept while encoding would take too much memory for each track.
-static void summarize(struct block_buffer *scratch, const struct zone_run *run, struct tile *tile) {
+static void summarize(struct block_buffer *buffer, const struct zone_run *run, struct tile *tile) {
     struct byte_reader columns[ZONE_COLUMNS];
     for (size_t i = 0; i < ZONE_COLUMNS; i++)
         columns[i] = byte_reader_of(run->columns[i].items, run->columns[i].count);
-    struct zone_decoder *decoder = &scratch->decoder;
+    struct zone_decoder *decoder = &buffer->decoder;
     zone_decoder_start(decoder, columns);
     zone_decoder_next_run(decoder);
-    zone_digest(decoder, &scratch->summary, tile);
+    zone_digest(decoder, &buffer->summary, tile);
 }
 
-static void add_summary(struct block_buffer *scratch, const struct zone_run *run) {
-    const struct bytes *columns = scratch->summary.columns;
+static void add_summary(struct block_buffer *buffer, const struct zone_run *run) {
+    const struct bytes *columns = buffer->summary.columns;
     struct block_header header = run->header;
     header.type = BLOCK_SITE_SUMMARY;
-    if (site_summary_encode(&scratch->summary, header.first_ns) &&
+    if (site_summary_encode(&buffer->summary, header.first_ns) &&
         columns_size(columns, SUMMARY_COLUMNS) * SUMMARY_SIZE_SHARE <=
             columns_size(run->columns, ZONE_COLUMNS))
-        block_buffer_add_block(scratch, header, columns, SUMMARY_COLUMNS, 0);
+        block_buffer_add_block(buffer, header, columns, SUMMARY_COLUMNS, 0);
 }
 
-static void add_tile_block(struct block_buffer *scratch, const struct tile *tile, uint32_t track) {
+static void add_tile_block(struct block_buffer *buffer, const struct tile *tile, uint32_t track) {
     struct bytes columns[TILE_COLUMNS] = {{0}};
     struct block_header header = tile_encode(tile, track, columns);
-    block_buffer_add_block(scratch, header, columns, TILE_COLUMNS, 0);
+    block_buffer_add_block(buffer, header, columns, TILE_COLUMNS, 0);
     columns_free(columns, TILE_COLUMNS);
 }
 
 // Writes and frees the tile, and then each one above it that this fills.
-static void climb(struct zone_blocks *blocks, struct block_buffer *scratch, struct tile tile,
+static void climb(struct zone_blocks *blocks, struct block_buffer *buffer, struct tile tile,
                   uint32_t track) {
     for (size_t level = 0;; level++) {
-        add_tile_block(scratch, &tile, track);
+        add_tile_block(buffer, &tile, track);
         ARRAY_EXTEND(&blocks->tiles, level + 1);
         struct tile *above = &blocks->tiles.items[level];
         tile_merge(above, &tile);
@@ -87,32 +87,32 @@ void zone_blocks_write(struct zone_blocks *blocks, struct trace_writer *writer,
         return;
     }
     write_earlier_runs(blocks, writer);
-    struct block_buffer *scratch = block_buffer_take(writer);
-    block_buffer_add_block(scratch, run->header, run->columns, ZONE_COLUMNS, ZONE_NOISY_COLUMNS);
+    struct block_buffer *buffer = block_buffer_take(writer);
+    block_buffer_add_block(buffer, run->header, run->columns, ZONE_COLUMNS, ZONE_NOISY_COLUMNS);
     // Blocks in memory are only ever cut, which makes summaries anew.
     if (!writer->file) {
-        block_buffer_write_events(writer, scratch);
+        block_buffer_write_events(writer, buffer);
         return;
     }
     unsigned cells = (unsigned)min_u64(run->header.count / ZONES_PER_CELL, TILE_CELLS);
     struct tile tile = tile_make(run->start_ns, run->header.last_ns, cells);
-    summarize(scratch, run, &tile);
-    add_summary(scratch, run);
-    climb(blocks, scratch, tile, run->header.track);
-    block_buffer_write_events(writer, scratch);
+    summarize(buffer, run, &tile);
+    add_summary(buffer, run);
+    climb(blocks, buffer, tile, run->header.track);
+    block_buffer_write_events(writer, buffer);
 }
 
 void zone_blocks_finish(struct zone_blocks *blocks, struct trace_writer *writer, uint32_t track) {
     if (!blocks->tiles.count)
         return;
-    struct block_buffer *scratch = block_buffer_take(writer);
+    struct block_buffer *buffer = block_buffer_take(writer);
     ARRAY_EACH (tile, &blocks->tiles) {
         if (tile->merged > 1)
-            add_tile_block(scratch, tile, track);
+            add_tile_block(buffer, tile, track);
         if (tile->merged && tile < ARRAY_LAST(&blocks->tiles))
             tile_merge(tile + 1, tile);
         tile_free(tile);
     }
     ARRAY_FREE(&blocks->tiles);
-    block_buffer_write_events(writer, scratch);
+    block_buffer_write_events(writer, buffer);
 }

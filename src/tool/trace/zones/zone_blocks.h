@@ -1,5 +1,6 @@
 // Puts a track's finished runs in the file: a long one as a block of its own, with its summary and
-// tiles, and a short one in the block that quiet tracks share.
+// tiles, and a short one in the block that quiet tracks share. It belongs to a zone track, and is
+// used on that track's thread.
 #pragma once
 
 #include "trace/writer.h"

@@ -53,6 +53,7 @@ struct zone_track *zone_track_open(struct trace_writer *writer, uint32_t thread)
 static void leave_writer(const struct zone_track *track) {
     struct trace_writer *writer = track->writer;
     pthread_mutex_lock(&writer->lock);
+    INVARIANT(writer->tracks.items[track->place] == track);
     struct zone_track *last = writer->tracks.items[--writer->tracks.count];
     writer->tracks.items[last->place = track->place] = last;
     pthread_mutex_unlock(&writer->lock);
@@ -88,6 +89,7 @@ static uint8_t *make_room(struct bytes *column, size_t varints) {
 
 static void keep_up_to(struct bytes *column, const uint8_t *end) {
     column->count = (size_t)(end - column->items);
+    INVARIANT(column->count <= column->capacity);
 }
 
 static void finish_run(struct zone_track *track) {
@@ -108,6 +110,7 @@ static void finish_run(struct zone_track *track) {
 
 // For the zone that ends now, after `ends` others of the run.
 static void encode_note(struct zone_track *track, uint64_t ends) {
+    INVARIANT(track->notes.count && ends >= track->ends_at_last_note);
     struct zone_note *note = &track->notes.items[--track->notes.count];
     struct bytes *columns = track->run.columns;
     bytes_put_varint(&columns[ZONE_NOTES], ends - track->ends_at_last_note);
@@ -135,6 +138,7 @@ static size_t noted_depth(const struct zone_track *track) {
 
 // How many zones of the run have ended after `events` more, which leave `depth` open.
 static uint64_t ended_after(const struct zone_track *track, size_t events, size_t depth) {
+    INVARIANT((events + track->open.count - depth) % 2 == 0);
     return track->run.header.count + (events + track->open.count - depth) / 2;
 }
 
@@ -200,6 +204,7 @@ static void encode_events(struct zone_track *track, const int64_t *times_ns, con
     for (size_t i = 0; i < count; i++) {
         uint64_t delta = (uint64_t)(times_ns[i] - out.time_ns);
         out.time_ns = times_ns[i];
+        INVARIANT(sites[i] ? depth < track->open.capacity : depth > 0);
         if (sites[i]) {
             if (depth)
                 open[depth - 1].child_ns += out.child_ns;
@@ -242,6 +247,7 @@ static void leave_out(struct zone_track *track, const struct zone_event *event) 
 
 void zone_track_append_nested(struct zone_track *track, const int64_t *times_ns,
                               const uint32_t *sites, size_t count, size_t deepest) {
+    INVARIANT(count);
     if (!track->in_run)
         start_run(track, *times_ns);
     size_t depth = track->open.count;
@@ -308,6 +314,7 @@ bool zone_track_set_stack(struct zone_track *track, uint32_t stack) {
 
 // Replaces the site in the varint at `offset`, above `kept_bits` of something else.
 static void replace_site(struct bytes *column, size_t offset, uint32_t site, unsigned kept_bits) {
+    INVARIANT(offset < column->count);
     uint8_t encoded[VARINT_MAX_BYTES];
     uint64_t value =
         (uint64_t)site << kept_bits | (column->items[offset] & ((1U << kept_bits) - 1));
@@ -366,6 +373,7 @@ void zone_track_close(struct zone_track *track, int64_t end_ns) {
     track->hidden_depth = 0;
     while (zone_track_abandon(track, end_ns)) {
     }
+    INVARIANT(!track->open.count && !track->notes.count);
     zone_track_flush(track);
     zone_blocks_finish(&track->blocks, track->writer, track->thread);
     ARRAY_FREE(&track->open);

@@ -44,6 +44,7 @@ static inline struct call_site *find_site(uint64_t return_address, struct hook *
             __atomic_compare_exchange_n(&site->return_address, &(uint64_t){0}, return_address,
                                         false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
             site->shared_entry = wire_landing_entry(landing_of(site), return_address);
+            // Release: is_site_of() matches in other threads only once the site is whole.
             __atomic_store_n(&site->hook, hook, __ATOMIC_RELEASE);
             return site;
         }

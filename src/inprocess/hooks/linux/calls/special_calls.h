@@ -1,4 +1,4 @@
-// Calls that need more than a landing, or get none. Each function takes a `struct hooked call`.
+// Calls that need more than a landing, or get none. Each function takes a `struct hooked_call`.
 #pragma once
 
 #pragma GCC visibility push(hidden)

@@ -90,6 +90,7 @@ static bool claim_signal(void) {
     if (found.handler == on_signal)
         return true;
     bool is_function = (uintptr_t)found.handler > (uintptr_t)SIG_IGN;
+    // Stored before on_signal() is put in place, which may then run on any thread.
     __atomic_store_n(&libc_handler, is_function ? found.handler : NULL, __ATOMIC_RELEASE);
     return swap_action(TIMER_SIGNAL, &own_action, &found);
 }
@@ -176,6 +177,7 @@ __attribute__((constructor)) static void start_sampling(void) {
 
 static void *run_thread(void *place) {
     struct start start = *(struct start *)place;
+    // Release: the copy is made before another creator can take the place.
     __atomic_store_n(&((struct start *)place)->is_taken, false, __ATOMIC_RELEASE);
     void *result;
     start_timer();

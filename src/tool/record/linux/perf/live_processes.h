@@ -1,5 +1,6 @@
-// The address space of each running process, kept up to date from the kernel's records.
-// Report everything in order of time. Start it zero-initialised, with `modules` set.
+// The address space of each running process, kept up to date from the kernel's records. Report
+// everything in order of time. Start it zero-initialised, with `modules` set. Needs the sampler's
+// lock.
 #pragma once
 
 #include "record/stacks/address_space.h"

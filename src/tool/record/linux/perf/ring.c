@@ -30,6 +30,7 @@ int perf_open_idle_event(bool includes_kernel) {
 }
 
 bool ring_map(struct ring *ring, uint64_t size) {
+    INVARIANT(!ring->control && size && !(size & (size - 1)));
     size_t page = (size_t)getpagesize();
     // Writable, so that the kernel heeds `data_tail` and counts what does not fit.
     uint8_t *memory = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
@@ -76,6 +77,8 @@ static bool read_time(struct ring_cursor *cursor, uint64_t until) {
     if (cursor->position == cursor->head)
         return false;
     const struct perf_event_header *header = word_at(cursor->ring, cursor->position);
+    INVARIANT(header->size >= sizeof *header && header->size % sizeof(uint64_t) == 0);
+    INVARIANT(header->size <= cursor->head - cursor->position);
     const uint64_t *stamp = word_at(cursor->ring, cursor->position + record_time_offset(header));
     cursor->time = *stamp;
     return cursor->time <= until;
@@ -88,9 +91,11 @@ static int compare_cursors(const void *first, const void *second) {
 
 void ring_merger_start(struct ring_merger *merger, struct ring *rings, size_t count,
                        uint64_t time) {
+    INVARIANT(!merger->heap.count && !merger->has_lent);
     merger->until = time;
     for (struct ring *ring = rings; ring < rings + count; ring++) {
         struct ring_cursor cursor = {0, ring->control->data_tail, head_of(ring), ring};
+        INVARIANT(cursor.head - cursor.position <= ring->size);
         if (read_time(&cursor, time))
             ARRAY_PUSH(&merger->heap, cursor);
     }
@@ -103,7 +108,7 @@ static void pass_first_record(struct ring_merger *merger) {
     uint64_t before = cursor->position;
     cursor->position += header->size;
     bool has_more = read_time(cursor, merger->until);
-    // From here on the kernel may write over what was passed.
+    // Release: our reads are over before the kernel sees that it may write there again.
     if (!has_more || before / RELEASE_BYTES != cursor->position / RELEASE_BYTES)
         __atomic_store_n(&cursor->ring->control->data_tail, cursor->position, __ATOMIC_RELEASE);
     if (!has_more)

@@ -1,4 +1,5 @@
-// Reads the rings that perf events write to, as one stream in order of time.
+// Reads the rings that perf events write to, as one stream in order of time. The kernel writes a
+// ring's head and data, and the holder of the sampler's lock its tail.
 #pragma once
 
 #include "base/array.h"

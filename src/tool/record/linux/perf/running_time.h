@@ -2,8 +2,8 @@
 //
 // The sampling timer runs whenever a thread does. For an ordinary user a tick that finds it in the
 // kernel is silently dropped, so whole periods that are missing are time in the kernel. What is
-// missing at the thread's end is its leftover: see sampled_time.h.
-// Report everything in order of time. `cpu` is an index from 0.
+// missing at the thread's end is its leftover: see sampled_time.h. Report everything in order of
+// time. `cpu` is an index from 0. Needs the sampler's lock.
 #pragma once
 
 #include "record/linux/perf/attributes.h"

@@ -1,4 +1,4 @@
-// Turns the kernel's records into rows of the trace and news for `tasks`. One thread at a time.
+// Turns the kernel's records into rows of the trace and calls of `tasks`. One thread at a time.
 #pragma once
 
 #include "record/linux/perf/events.h"

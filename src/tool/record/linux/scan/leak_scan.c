@@ -17,17 +17,19 @@ struct leak_scan {
     const char *failure;
     uint32_t stage; // enum leak_scan_stage
     bool is_alone;
-    uint32_t has_word; // 1 once the inventory has come, or never will
+    uint32_t is_given; // 1 once the inventory has come, or never will; only the drain writes it
     pthread_t thread;
 };
 
 static void enter(struct leak_scan *scan, enum leak_scan_stage stage) {
+    // Release: the drain sees the stage only after the work that it stands for.
     __atomic_store_n(&scan->stage, stage, __ATOMIC_RELEASE);
     wire_ring_doorbell(scan->request.memory);
 }
 
 // False if the thread had stopped waiting.
 static bool end_pause(uint32_t *answer) {
+    // The exiting thread stores the same when it gives up, so the old value tells who was first.
     uint32_t before = __atomic_exchange_n(answer, WIRE_SCAN_IS_OVER, __ATOMIC_SEQ_CST);
     os_wake_all(answer);
     return before != WIRE_SCAN_IS_OVER;
@@ -72,8 +74,8 @@ static const char *look_for_leaks(struct leak_scan *scan) {
     process->layout = layout_read(process->task.tid, process->state.allocator);
     if (!process->layout.regions.count)
         return "the recorder may not read the process's mappings";
-    while (!__atomic_load_n(&scan->has_word, __ATOMIC_ACQUIRE))
-        os_wait_while(&scan->has_word, 0, 1000 * 1000);
+    while (!__atomic_load_n(&scan->is_given, __ATOMIC_ACQUIRE))
+        os_wait_while(&scan->is_given, 0, 1000 * 1000);
     if (!process->inventory)
         return "the recording ended first";
     return !process->inventory->pools.count || mark_blocks(process) ? NULL : ended_early;
@@ -114,17 +116,18 @@ struct leak_scan *leak_scan_start(const struct leak_scan_request *request) {
 
 enum leak_scan_stage leak_scan_stage(const struct leak_scan *scan) {
     enum leak_scan_stage stage = __atomic_load_n(&scan->stage, __ATOMIC_ACQUIRE);
-    return scan->has_word && stage != LEAK_SCAN_DONE ? LEAK_SCAN_BUSY : stage;
+    return scan->is_given && stage != LEAK_SCAN_DONE ? LEAK_SCAN_BUSY : stage;
 }
 
 void leak_scan_give(struct leak_scan *scan, struct heap_inventory *inventory) {
     scan->process.inventory = inventory;
-    __atomic_store_n(&scan->has_word, 1, __ATOMIC_RELEASE);
-    os_wake_all(&scan->has_word);
+    // Release: hands the inventory to the scan's thread. The join hands it back.
+    __atomic_store_n(&scan->is_given, 1, __ATOMIC_RELEASE);
+    os_wake_all(&scan->is_given);
 }
 
 const char *leak_scan_finish(struct leak_scan *scan) {
-    if (!scan->has_word)
+    if (!scan->is_given)
         leak_scan_give(scan, NULL);
     pthread_join(scan->thread, NULL);
     const char *failure = scan->failure;
