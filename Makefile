@@ -31,12 +31,15 @@ test: windows
 	@scripts/install-packages build test multilib rust wine
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
-	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
+	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON)
+	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize build/threads
 
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
 	@scripts/install-packages test rust slow
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
+	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON)
+	WEFT_BUILD=build/threads WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q
 
 # make fuzz ONLY="trace import" FUZZ_SECONDS=60 runs some of the fuzzers, each for that long.
 fuzz:

@@ -8,7 +8,14 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "wine")
 import harness  # noqa: E402
+import races  # noqa: E402
 import wine  # noqa: E402
+
+
+def pytest_collection_modifyitems(items):
+    if harness.FINDS_RACES:
+        is_slow_run = bool(os.environ.get("WEFT_SLOW_TESTS"))
+        items[:] = [item for item in items if races.is_chosen(item.nodeid, is_slow_run)]
 
 
 def pytest_runtest_setup(item):
@@ -40,10 +47,10 @@ def weft(installation, monkeypatch):
     if harness.FINDS_RACES:  # in files, as a test may kill weft or ignore its status
         monkeypatch.setenv("TSAN_OPTIONS", f"log_path={folder}/race")
     yield harness.Weft(installation / "prefix", installation / "programs", folder)
-    races = "".join(report.read_text() for report in folder.glob("race.*"))
+    reports = "".join(report.read_text() for report in folder.glob("race.*"))
     shutil.rmtree(folder)
-    if races:
-        pytest.fail(races, pytrace=False)
+    if reports:
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture(scope="session")
