@@ -112,7 +112,7 @@ def symbols(path, *options):
 
 
 def listed(name):
-    return set(re.sub("#.*", "", (ROOT / "src" / name).read_text()).split())
+    return set(re.sub("#.*", "", (ROOT / "src/inprocess" / name).read_text()).split())
 
 
 def test_the_runtime_imports_and_exports_only_what_is_listed(weft):
