@@ -1,4 +1,4 @@
-// Shortens C++ and Rust names by the rule of the reports, in src/tool/cli/output/abbreviation.c.
+// Shortens C++ and Rust names by the rule of the reports, in src/tool/output/abbreviation.c.
 // names.spec.ts holds the two to the same results.
 
 /** The index of the bracket that closes the one at `open`, or -1. */

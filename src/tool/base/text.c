@@ -174,6 +174,10 @@ void text_put_json(struct bytes *out, const char *text) {
     const char *pending = text;
     ARRAY_PUSH(out, '"');
     while (*text) {
+        if (*text > '"' && *text <= '~' && *text != '\\') {
+            text++;
+            continue;
+        }
         uint32_t character;
         size_t length = decode(text, &character);
         if (character == '"' || character == '\\' || character == INVALID ||

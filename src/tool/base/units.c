@@ -105,6 +105,22 @@ bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value
     return true;
 }
 
+bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error) {
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    error_set(error, "'%.200s' is not %s", value, choices[0]);
+    for (int i = 1; choices[i]; i++) {
+        size_t length = strlen(error->message);
+        snprintf(error->message + length, sizeof error->message - length, "%s%s",
+                 choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    return false;
+}
+
 struct quantity format_real(double real) {
     struct quantity result;
     for (int digits = 15; digits <= 17; digits++) {

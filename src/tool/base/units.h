@@ -21,3 +21,8 @@ bool parse_duration(const char *text, int64_t *ns, struct error *error);
 bool parse_size(const char *text, uint64_t *bytes, struct error *error);
 bool parse_integer(const char *text, int64_t least, int64_t most, int64_t *value,
                    struct error *error);
+
+// The `choices` below, written in place.
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+// One of several words: `choices` ends with NULL.
+bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error);

@@ -1,5 +1,5 @@
 // weft diff: compares two traces, or two folders of repeated runs.
-#include "cli/reports/diff.h"
+#include "reports/diff.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"

@@ -60,22 +60,6 @@ bool option_percent(const char *value, void *target, struct error *error) {
             error_set(error, "'%.200s' is not a percentage of at most 100%%", value));
 }
 
-bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error) {
-    for (int i = 0; choices[i]; i++) {
-        if (strcmp(value, choices[i]) == 0) {
-            *index = i;
-            return true;
-        }
-    }
-    error_set(error, "'%.200s' is not %s", value, choices[0]);
-    for (int i = 1; choices[i]; i++) {
-        size_t length = strlen(error->message);
-        snprintf(error->message + length, sizeof error->message - length, "%s%s",
-                 choices[i + 1] ? ", " : " or ", choices[i]);
-    }
-    return false;
-}
-
 static void print_option_help(const struct cli_option *option) {
     char letter[] = {'-', option->letter, ',', '\0'};
     char *form =

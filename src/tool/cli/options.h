@@ -1,7 +1,7 @@
 // The command line of one command: its options, its help, and the errors of its usage.
 #pragma once
 
-#include "base/error.h"
+#include "base/units.h"
 
 #include <stddef.h>
 
@@ -32,11 +32,6 @@ struct words {
     const char **items;
     size_t count, capacity;
 };
-
-// The `choices` below, written in place.
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-// For a parser of one of several words: `choices` ends with NULL.
-bool parse_choice(const char *value, const char *const *choices, int *index, struct error *error);
 
 struct syntax {
     const char *command;     // "report"

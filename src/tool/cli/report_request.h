@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/reports/kinds.h"
+#include "reports/kinds.h"
 
 struct report_request {
     const struct report_kind *kind;

@@ -3,4 +3,4 @@ weft_viewer_assets(${CMAKE_CURRENT_BINARY_DIR}/assets.c)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c routes/*.c timeline/*.c)
 weft_tool_library(weft_server ${sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.c)
-target_link_libraries(weft_server PUBLIC weft_sql weft_analysis weft_civetweb)
+target_link_libraries(weft_server PUBLIC weft_sql weft_reports weft_civetweb)

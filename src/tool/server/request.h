@@ -2,7 +2,7 @@
 // thread, which waits while another runs the route. So it needs no lock.
 #pragma once
 
-#include "server/json.h"
+#include "base/json.h"
 #include "server/readers.h"
 #include "server/server.h"
 

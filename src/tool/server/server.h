@@ -4,13 +4,6 @@
 
 #include "trace/reader.h"
 
-#include <stdio.h>
-
-// Writes what `weft report KIND --format json` prints. `pool` may be 0.
-typedef bool server_reporter(struct trace *trace, const char *kind,
-                             const struct trace_filter *filter, uint32_t pool, size_t top,
-                             FILE *out, struct error *error);
-
 // All that it points to must last until server_halt().
 struct server_options {
     const char *path;
@@ -20,7 +13,6 @@ struct server_options {
     uint16_t port;                           // 0 for any that is free
     const char *const *source_folders;       // ends with NULL
     int64_t sql_limit_ns;
-    server_reporter *report;
 };
 
 struct server;

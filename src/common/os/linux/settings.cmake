@@ -1,5 +1,6 @@
 # What building for Linux needs. Every folder under os/ has this file.
-set(WEFT_TOOL_LAYERS base trace symbols symbolize linking record analysis tables convert sql server)
+set(WEFT_TOOL_LAYERS base trace symbols symbolize linking record analysis output reports tables
+    convert sql server)
 set(WEFT_TOOL_FLAGS "")
 set(WEFT_HOST_LIBRARIES "")
 set(WEFT_PROGRAM_LINK_FLAGS "")

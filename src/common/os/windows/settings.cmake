@@ -1,6 +1,6 @@
 # What building for Windows with MinGW needs. Every folder under os/ has this file.
 add_compile_definitions(_WIN32_WINNT=0x0a00 WIN32_LEAN_AND_MEAN NOGDI)
-set(WEFT_TOOL_LAYERS base trace symbols record analysis)
+set(WEFT_TOOL_LAYERS base trace symbols record analysis output reports)
 set(WEFT_TOOL_FLAGS -D_FILE_OFFSET_BITS=64 -D_POSIX_THREAD_SAFE_FUNCTIONS=200112L
     -I${PROJECT_SOURCE_DIR}/src/tool/base/windows -include${PROJECT_SOURCE_DIR}/src/tool/base/windows/posix.h)
 set(WEFT_HOST_LIBRARIES bcrypt)

@@ -1,7 +1,7 @@
 // weft doctor FILE: the symbols that are defined twice.
 #pragma once
 
-#include "cli/output/document.h"
+#include "output/document.h"
 
 struct symbols_request {
     enum format format;

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/options.h"
-#include "cli/output/document.h"
+#include "output/document.h"
 #include "tables/table.h"
 
 #include <stdio.h>

@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "cli/reports/kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,29 +11,13 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-static bool write_report(struct trace *trace, const char *name, const struct trace_filter *filter,
-                         uint32_t pool, size_t top, FILE *out, struct error *error) {
-    const struct report_kind *kind = report_kind_named(name, error);
-    if (!kind)
-        return false;
-    struct report report = {.trace = trace,
-                            .path = "",
-                            .filter = *filter,
-                            .out = json_document_open(out),
-                            .top = top,
-                            .pool = pool};
-    report_write(&report, kind);
-    return true;
-}
-
 struct server_options serving_defaults(const char *path) {
     static const char *const working_folder[] = {".", NULL};
     return (struct server_options){.path = path,
                                    .shown_path = path,
                                    .address = "127.0.0.1",
                                    .source_folders = working_folder,
-                                   .sql_limit_ns = 10 * NS_PER_S,
-                                   .report = write_report};
+                                   .sql_limit_ns = 10 * NS_PER_S};
 }
 
 // In a session of its own, the browser outlives a Ctrl-C that is meant for weft.

@@ -1,58 +1,54 @@
 // Chrome's Trace Event Format, as an object with one event a line.
+#include "base/json.h"
 #include "base/numbers.h"
-#include "base/text.h"
+#include "base/units.h"
 #include "convert/export.h"
 #include "convert/export/timeline.h"
 #include "trace/zones.h"
 
+#include <inttypes.h>
 #include <math.h>
+
+enum { MICROSECOND_DECIMALS = 3, WRITE_BYTES = 64 << 10 };
 
 struct chrome {
     struct timeline timeline;
-    struct bytes *out;
-    uint64_t events, spans;
+    struct json json;
+    uint64_t spans;
     bool *is_sampled; // by stack
 };
 
-static void put_integer(struct bytes *out, const char *before, int64_t value) {
-    bytes_put_text(out, before);
-    text_put_decimal(out, value, 0);
+static void write_out(struct chrome *chrome, size_t least_bytes) {
+    struct bytes *text = &chrome->json.text;
+    if (text->count >= least_bytes) {
+        fwrite(text->items, 1, text->count, chrome->timeline.file);
+        text->count = 0;
+    }
 }
 
-static void put_microseconds(struct bytes *out, const char *before, int64_t ns) {
-    bytes_put_text(out, before);
-    text_put_decimal(out, ns, 3);
-}
-
-static void put_text(struct bytes *out, const char *before, const char *text) {
-    bytes_put_text(out, before);
-    text_put_json(out, text);
+static struct quantity decimal_text(int64_t number) {
+    struct quantity digits;
+    snprintf(digits.text, sizeof digits.text, "%" PRId64, number);
+    return digits;
 }
 
 // JSON has no number for what is not finite.
-static void put_real(struct bytes *out, double value) {
-    char text[32];
-    snprintf(text, sizeof text, isfinite(value) ? "%.17g" : "\"%g\"", value);
-    bytes_put_text(out, text);
-}
-
-static void put_value(struct bytes *out, struct value value) {
-    if (value.type == VALUE_TEXT)
-        text_put_json(out, value.text);
-    else if (value.type == VALUE_REAL)
-        put_real(out, value.real);
-    else if (value.type == VALUE_BOOLEAN)
-        bytes_put_text(out, value.integer ? "true" : "false");
+static void put_detail(struct json *json, const struct detail *detail) {
+    if (detail->value.type == VALUE_REAL && !isfinite(detail->value.real))
+        json_text(json, detail->key, format_real(detail->value.real).text);
     else
-        text_put_decimal(out, value.integer, 0);
+        json_put(json, detail->key, detail->value);
 }
 
 static void begin_event_of(struct chrome *chrome, const char *phase, const char *name, uint32_t pid,
                            uint32_t tid) {
-    put_text(chrome->out, chrome->events++ ? ",\n{\"ph\":" : "\n{\"ph\":", phase);
-    put_text(chrome->out, ",\"name\":", name);
-    put_integer(chrome->out, ",\"pid\":", pid);
-    put_integer(chrome->out, ",\"tid\":", tid);
+    struct json *json = &chrome->json;
+    json_break_line(json, 0);
+    json_open(json, NULL, '{');
+    json_text(json, "ph", phase);
+    json_text(json, "name", name);
+    json_integer(json, "pid", pid);
+    json_integer(json, "tid", tid);
 }
 
 static void begin_event(struct chrome *chrome, const char *phase, const struct moment *moment,
@@ -60,18 +56,19 @@ static void begin_event(struct chrome *chrome, const char *phase, const struct m
     const struct timeline *timeline = &chrome->timeline;
     begin_event_of(chrome, phase, moment->name, timeline_pid(timeline, moment->thread),
                    timeline->tids[moment->thread]);
-    put_text(chrome->out, ",\"cat\":", moment->category);
-    put_microseconds(chrome->out, ",\"ts\":", time_ns);
+    json_text(&chrome->json, "cat", moment->category);
+    json_decimal(&chrome->json, "ts", time_ns, MICROSECOND_DECIMALS);
 }
 
 static void end_event(struct chrome *chrome, const struct detail *details, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        put_text(chrome->out, i ? "," : ",\"args\":{", details[i].key);
-        bytes_put_text(chrome->out, ":");
-        put_value(chrome->out, details[i].value);
+    if (count) {
+        json_open(&chrome->json, "args", '{');
+        for (size_t i = 0; i < count; i++)
+            put_detail(&chrome->json, &details[i]);
+        json_close(&chrome->json, '}');
     }
-    bytes_put_text(chrome->out, count ? "}}" : "}");
-    timeline_drain(&chrome->timeline);
+    json_close(&chrome->json, '}');
+    write_out(chrome, WRITE_BYTES);
 }
 
 static void put_names(struct chrome *chrome) {
@@ -96,7 +93,7 @@ static void put_zones(struct chrome *chrome) {
         moment.name = trace_site(trace, zone->site)->name;
         moment.thread = zone->thread;
         begin_event(chrome, "X", &moment, zone->start_ns);
-        put_microseconds(chrome->out, ",\"dur\":", zone->dur_ns);
+        json_decimal(&chrome->json, "dur", zone->dur_ns, MICROSECOND_DECIMALS);
         end_event(chrome, moment.details, zone_details(trace, zone, moment.details));
     }
     trace_zones_close(zones);
@@ -107,8 +104,7 @@ static void put_span(struct chrome *chrome, const struct moment *span) {
     chrome->spans++;
     for (int is_end = 0; is_end <= 1; is_end++) {
         begin_event(chrome, is_end ? "e" : "b", span, span->time_ns + is_end * span->dur_ns);
-        put_integer(chrome->out, ",\"id\":\"", (int64_t)chrome->spans);
-        bytes_put_text(chrome->out, "\"");
+        json_text(&chrome->json, "id", decimal_text((int64_t)chrome->spans).text);
         end_event(chrome, span->details, is_end ? 0 : span->detail_count);
     }
 }
@@ -119,14 +115,15 @@ static void put_flow_step(struct chrome *chrome, const struct moment *step) {
                 : step->step == TRACE_STEP_LAST ? "f"
                                                 : "t",
                 step, step->time_ns);
-    put_integer(chrome->out, ",\"bp\":\"e\",\"id\":", (int64_t)step->flow);
+    json_text(&chrome->json, "bp", "e");
+    json_integer(&chrome->json, "id", (int64_t)step->flow);
     end_event(chrome, step->details, step->detail_count);
 }
 
 static void put_sample(struct chrome *chrome, const struct moment *sample) {
     begin_event(chrome, "P", sample, sample->time_ns);
     if (sample->stack)
-        put_integer(chrome->out, ",\"sf\":", sample->stack);
+        json_integer(&chrome->json, "sf", sample->stack);
     end_event(chrome, NULL, 0);
     for (uint32_t stack = sample->stack; stack && !chrome->is_sampled[stack];
          stack = trace_stack(chrome->timeline.trace, stack)->caller)
@@ -146,8 +143,7 @@ static void put_moment(void *context, const struct moment *moment) {
         end_event(chrome, &(struct detail){"value", value_real(moment->value)}, 1);
     } else {
         begin_event(chrome, "i", moment, moment->time_ns);
-        bytes_put_text(chrome->out,
-                       moment->table == TRACE_FRAME_MARKS ? ",\"s\":\"p\"" : ",\"s\":\"t\"");
+        json_text(&chrome->json, "s", moment->table == TRACE_FRAME_MARKS ? "p" : "t");
         end_event(chrome, moment->details, moment->detail_count);
     }
 }
@@ -157,38 +153,45 @@ static void put_moment(void *context, const struct moment *moment) {
 static void put_stack_frames(struct chrome *chrome) {
     const struct trace *trace = chrome->timeline.trace;
     int64_t stacks = trace_last_id(trace, TRACE_STACKS);
-    const char *before = "\n\"";
+    struct json *json = &chrome->json;
     for (uint32_t id = 1; id <= stacks; id++) {
         const struct trace_stack *stack = trace_stack(trace, id);
         size_t count;
         const struct trace_symbol *symbols = trace_symbols(trace, stack->location, &count);
-        for (size_t i = 0; chrome->is_sampled[id] && i < count; i++, before = ",\n\"") {
+        for (size_t i = 0; chrome->is_sampled[id] && i < count; i++) {
             int64_t key = id + (int64_t)i * stacks,
                     parent = i + 1 < count ? key + stacks : stack->caller;
-            put_integer(chrome->out, before, key);
-            put_text(chrome->out, "\":{\"name\":", symbols[i].function);
-            put_text(chrome->out, ",\"category\":",
-                     trace_module(trace, trace_location(trace, stack->location)->module)->path);
+            json_break_line(json, 0);
+            json_open(json, decimal_text(key).text, '{');
+            json_text(json, "name", symbols[i].function);
+            json_text(json, "category",
+                      trace_module(trace, trace_location(trace, stack->location)->module)->path);
             if (parent)
-                put_integer(chrome->out, ",\"parent\":", parent);
-            bytes_put_text(chrome->out, "}");
+                json_integer(json, "parent", parent);
+            json_close(json, '}');
         }
-        timeline_drain(&chrome->timeline);
+        write_out(chrome, WRITE_BYTES);
     }
 }
 
 void chrome_write(struct trace *trace, FILE *file) {
     struct chrome chrome = {
         .timeline = timeline_start(trace, file),
-        .out = &chrome.timeline.out,
         .is_sampled = memory_zeroed((size_t)trace_last_id(trace, TRACE_STACKS) + 1, sizeof(bool))};
-    bytes_put_text(chrome.out, CHROME_EXPORT_START);
+    struct json *json = &chrome.json;
+    bytes_put_text(&json->text, CHROME_EXPORT_START); // which opens an object, and a list in it
     put_names(&chrome);
     put_zones(&chrome);
     timeline_walk(&chrome.timeline, put_moment, &chrome);
-    bytes_put_text(chrome.out, "\n],\"stackFrames\":{");
+    json_break_line(json, 0);
+    json_close(json, ']');
+    json_open(json, "stackFrames", '{');
     put_stack_frames(&chrome);
-    bytes_put_text(chrome.out, "}}\n");
+    json_close(json, '}');
+    json_close(json, '}');
+    ARRAY_PUSH(&json->text, '\n');
+    write_out(&chrome, 0);
     timeline_finish(&chrome.timeline);
+    ARRAY_FREE(&json->text);
     free(chrome.is_sampled);
 }

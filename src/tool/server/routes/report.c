@@ -1,4 +1,5 @@
 // A report of the command line, for the panels that show the same figures.
+#include "reports/kinds.h"
 #include "server/routes.h"
 
 enum { USUAL_ROWS = 100, MOST_ROWS = 1000 };
@@ -7,6 +8,10 @@ void route_report(struct request *request) {
     struct trace_filter filter = request_filter(request);
     uint32_t pool = request_pool(request);
     size_t top = (size_t)request_integer(request, "top", 1, MOST_ROWS, USUAL_ROWS);
+    struct error error;
+    const struct report_kind *kind = report_kind_named(request_text(request, "kind"), &error);
+    if (!kind)
+        request_fail(request, HTTP_BAD_REQUEST, "%s", error.message);
     if (request_failed(request))
         return;
     char *text = NULL;
@@ -16,10 +21,13 @@ void route_report(struct request *request) {
         request_fail(request, HTTP_UNAVAILABLE, "there is no memory for the report");
         return;
     }
-    struct error error;
-    if (!request->options->report(request->trace, request_text(request, "kind"), &filter, pool, top,
-                                  stream, &error))
-        request_fail(request, HTTP_BAD_REQUEST, "%s", error.message);
+    report_write(&(struct report){.trace = request->trace,
+                                  .path = "",
+                                  .filter = filter,
+                                  .out = json_document_open(stream),
+                                  .top = top,
+                                  .pool = pool},
+                 kind);
     fclose(stream);
     json_verbatim(&request->out, "report", text, length);
     free(text);

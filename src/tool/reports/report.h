@@ -1,0 +1,130 @@
+// What every report is given, and the pieces that several of them print.
+#pragma once
+
+#include "analysis/calls/call_stats.h"
+#include "analysis/cpu/cpu_profile.h"
+#include "analysis/frames/explanation.h"
+#include "analysis/frames/frames.h"
+#include "analysis/heap/suppressions.h"
+#include "analysis/trees/call_paths.h"
+#include "analysis/zones/zone_stats.h"
+#include "base/units.h"
+#include "output/document.h"
+
+// Names in text are cut here even off a terminal; JSON and CSV have them whole.
+enum { NAME_WIDTH = 200 };
+
+enum heap_order { HEAP_BY_PEAK, HEAP_BY_BYTES, HEAP_BY_COUNT };
+
+struct report {
+    struct trace *trace;
+    const char *path;
+    struct trace_filter filter;
+    struct document *out;
+    size_t top; // 0 if the user did not say
+    enum zone_order order;
+    bool wants_tree;
+    enum tree_direction tree;
+    double least_share;         // of a row of the tree
+    size_t depth;               // of trees and stacks; 0 if the user did not say
+    enum heap_order heap_order; // of the tree
+    uint32_t pool;              // 0 if the user did not say
+    struct suppressions suppressions;
+    ARRAY(char *) texts;
+};
+
+void report_summary(struct report *report);
+void report_zones(struct report *report);
+void report_frames(struct report *report);
+void report_cpu(struct report *report);
+void report_waits(struct report *report);
+void report_locks(struct report *report);
+void report_fibers(struct report *report);
+void report_spans(struct report *report);
+void report_flows(struct report *report);
+void report_heap(struct report *report);
+void report_leaks(struct report *report);
+void report_calls(struct report *report);
+void report_gpu(struct report *report);
+
+// How many of `count` rows to show: what --top says, or else `usual`.
+size_t rows_to_show(const struct report *report, size_t count, size_t usual);
+// `usual` for people, and no limit for programs.
+size_t all_unless_text(const struct report *report, size_t usual);
+// Tells how many rows were left out, if any.
+void put_rest(struct report *report, size_t count, size_t shown);
+// Tells that the filters left nothing of `what`, or if there are none, gives the advice.
+void put_nothing(struct report *report, const char *what, const char *advice);
+
+#define BEGIN_TABLE(report, key, columns)                                                          \
+    document_begin_table((report)->out, key, columns, COUNT_OF(columns))
+#define PUT_ROW(report, ...) put_row(report, (const struct value[]){__VA_ARGS__})
+void put_row(struct report *report, const struct value *values);
+void put_field(struct report *report, const char *key, struct value value);
+
+// The texts of these last until the next row is put.
+const char *text_of(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
+// "1 zone", "1,200 zones". A noun that ends in s takes "es".
+const char *text_of_count(struct report *report, uint64_t count, const char *noun);
+// "worker (1234)", with its tid.
+const char *text_of_thread(struct report *report, uint32_t id);
+// "parse.c:12", or NULL without a file.
+const char *text_of_source(struct report *report, const char *file, uint32_t line);
+// "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack);
+// Printable, and no wider than `columns`, with an ellipsis where it was cut.
+const char *text_cut_to(struct report *report, const char *text, size_t columns);
+// The trace's path as one word of a shell command.
+const char *text_of_path(struct report *report);
+// Without the program's folder, which would often leave no room for its name.
+const char *short_command(const struct trace_process *process);
+// What follows the last slash of a module's path; NULL if the module is unknown.
+const char *module_name(const struct report *report, uint32_t module);
+// Both end the life of those texts. The first keeps the room for more.
+void forget_texts(struct report *report);
+void release_texts(struct report *report);
+
+// The parts of one report that another prints too.
+void put_zone_table(struct report *report, const struct zone_stats *stats, size_t usual_rows);
+void put_frame_table(struct report *report, const struct frame_stats *stats, size_t usual_rows);
+void put_cpu_heading(struct report *report, const struct cpu_profile *profile);
+void put_function_table(struct report *report, const struct cpu_profile *profile,
+                        size_t usual_rows);
+// `count_key` says what the tree's costs count.
+void put_call_tree(struct report *report, const struct call_tree *tree, enum column_style style,
+                   const char *count_key);
+
+// A stretch of time by what its thread did. All are null if the trace has no context switches.
+struct time_split {
+    struct value running, preempted, blocked;
+};
+struct time_split time_split_of(const struct report *report, int64_t total_ns, struct off_cpu off);
+// The columns of those three values.
+// clang-format off
+#define TIME_SPLIT_COLUMNS(spareness)                                                              \
+    {"running_ns", "running", STYLE_DURATION, .hide_if_blank = true, .spare = (spareness) + 1},    \
+    {"preempted_ns", "preempted", STYLE_DURATION, true, true, .spare = (spareness) + 1},           \
+    {"blocked_ns", "blocked", STYLE_DURATION, true, true, .spare = (spareness)}
+// clang-format on
+
+// Where the filter's threads were blocked the longest, and who woke them, if that is known.
+struct blocking_call;
+struct wait_causes;
+const char *text_of_blocking_call(struct report *report, const struct blocking_call *call);
+void put_wait_causes(struct report *report, const char *key, const struct wait_causes *causes,
+                     int64_t all_ns);
+void put_waits_summary(struct report *report);
+void put_longest_block(struct report *report, const struct trace_filter *filter);
+
+// The summary's lines on those. False if there are none.
+bool put_heap_summary(struct report *report);
+bool put_calls_summary(struct report *report, const struct call_stats *stats);
+// What accounts for the difference between a slow frame and the median one.
+void put_explanation(struct report *report, const struct stretch *slow,
+                     const struct stretch *median);
+
+// How the processes ended, and what those that ended badly were doing.
+// Also gives the statistics of the calls, which it reads anyway.
+void put_endings(struct report *report, struct call_stats *calls);
+// The stalls and the losses, of which every report warns.
+void put_shortfalls(struct report *report);

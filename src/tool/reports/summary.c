@@ -1,0 +1,134 @@
+// The first look at a trace: a little of each report, and whatever went wrong.
+#include "analysis/counter_stats.h"
+#include "base/numbers.h"
+#include "reports/report.h"
+#include "trace/heap.h"
+
+enum { USUAL_ROWS = 8, USUAL_SERIES = 4, USUAL_NOTES = 10, COMMAND_WIDTH = 120 };
+
+static void put_recording(struct report *report) {
+    struct trace *trace = report->trace;
+    const char *command = trace_info(trace, "command", 0),
+               *started = trace_info(trace, "started", 0);
+    put_field(report, "command", value_text(command));
+    put_field(report, "started", value_text(started));
+    put_field(report, "dur_ns", value_integer(trace_end_ns(trace)));
+    put_field(report, "file_bytes", value_count(trace_file_size(trace)));
+    put_field(report, "finished", value_boolean(trace_is_finished(trace)));
+    document_heading(report->out, TONE_STRONG,
+                     text_cut_to(report, command ? command : report->path, COMMAND_WIDTH), NULL);
+    document_line(report->out, TONE_PLAIN, "%s recorded%s%s, in a file of %s%s",
+                  format_duration(trace_end_ns(trace)).text, started ? " at " : "",
+                  started ? text_cut_to(report, started, 40) : "",
+                  format_size(trace_file_size(trace)).text,
+                  trace_is_finished(trace) ? "" : " that is incomplete");
+}
+
+static bool put_zones(struct report *report) {
+    struct zone_stats stats = zone_stats_compute(report->trace, &report->filter, ZONES_BY_SELF);
+    put_field(report, "zone_count", value_count(stats.count));
+    put_zone_table(report, &stats, USUAL_ROWS);
+    zone_stats_free(&stats);
+    return stats.count;
+}
+
+static bool put_frames(struct report *report) {
+    struct frames *frames = frames_load(report->trace);
+    struct frame_stats stats = frame_stats_compute(report->trace, frames, &report->filter);
+    put_frame_table(report, &stats, USUAL_SERIES);
+    frame_stats_free(&stats);
+    frames_free(frames);
+    return stats.count;
+}
+
+static bool put_cpu(struct report *report) {
+    struct cpu_profile profile = cpu_profile_compute(report->trace, &report->filter);
+    bool has_cpu = profile.threads.count;
+    put_field(report, "samples", value_count(profile.samples));
+    put_field(report, "cpu_ns", value_integer(profile.calls.total.weight));
+    if (has_cpu)
+        put_cpu_heading(report, &profile);
+    put_function_table(report, &profile, USUAL_ROWS);
+    cpu_profile_free(&profile);
+    return has_cpu;
+}
+
+static void put_counters(struct report *report) {
+    static const struct column columns[] = {
+        {"name", "counter", .widest = NAME_WIDTH}, {"count", "values", .style = STYLE_COUNT},
+        {"min", "min", .style = STYLE_ROUNDED},    {"max", "max", .style = STYLE_ROUNDED},
+        {"last", "last", .style = STYLE_ROUNDED},
+    };
+    struct counter_stats stats = counter_stats_compute(report->trace, &report->filter);
+    size_t shown = rows_to_show(report, stats.count, USUAL_SERIES);
+    if (stats.count)
+        document_heading(report->out, TONE_STRONG, "Counters", NULL);
+    BEGIN_TABLE(report, "counters", columns);
+    for (size_t i = 0; i < shown; i++) {
+        const struct counter_stat *stat = &stats.items[i];
+        PUT_ROW(report, value_text(stat->name), value_count(stat->count), value_real(stat->min),
+                value_real(stat->max), value_real(stat->last));
+    }
+    document_end_table(report->out);
+    put_rest(report, stats.count, shown);
+    ARRAY_FREE(&stats);
+}
+
+static void put_notes(struct report *report) {
+    size_t room = max_u64(report->top, all_unless_text(report, USUAL_NOTES)), count = 0;
+    document_begin_list(report->out, "notes");
+    for (const char *note; (note = trace_info(report->trace, "note", count)); count++) {
+        if (!count)
+            document_heading(report->out, TONE_WARNING, "Notes", NULL);
+        if (count >= room)
+            continue;
+        document_line(report->out, TONE_PLAIN, "%s", text_cut_to(report, note, 4 * NAME_WIDTH));
+        put_field(report, NULL, value_text(note));
+    }
+    document_end(report->out);
+    put_rest(report, count, room);
+}
+
+// The reports that have more to say about this trace.
+typedef ARRAY(const char *) report_names;
+
+static void offer_if(bool has_content, report_names *names, const char *name) {
+    if (has_content)
+        ARRAY_PUSH(names, name);
+}
+
+static void put_next_steps(struct report *report, report_names *names) {
+    const struct trace *trace = report->trace;
+    offer_if(trace_row_count(trace, TRACE_GPU_ZONES), names, "gpu");
+    offer_if(trace_row_count(trace, TRACE_FIBER_RUNS), names, "fibers");
+    offer_if(trace_row_count(trace, TRACE_SPANS), names, "spans");
+    offer_if(trace_row_count(trace, TRACE_FLOW_STEPS), names, "flows");
+    offer_if(trace_row_count(trace, TRACE_LOCK_WAITS), names, "locks");
+    offer_if(trace_has_waits(trace), names, "waits");
+    const char *path = text_of_path(report);
+    document_heading(report->out, TONE_STRONG, "More", NULL);
+    ARRAY_EACH (name, names)
+        document_line(report->out, TONE_PLAIN, "weft report %s %s", *name, path);
+    document_line(report->out, TONE_PLAIN, "weft view %s", path);
+    document_line(report->out, TONE_PLAIN, "weft query %s 'SELECT * FROM threads'", path);
+}
+
+void report_summary(struct report *report) {
+    struct call_stats calls;
+    report_names more = {0};
+    put_recording(report);
+    put_endings(report, &calls);
+    put_waits_summary(report);
+    offer_if(put_zones(report), &more, "zones");
+    offer_if(put_frames(report), &more, "frames");
+    offer_if(put_cpu(report), &more, "cpu");
+    offer_if(put_heap_summary(report), &more, "heap");
+    offer_if(trace_allocation_count(report->trace), &more, "leaks");
+    offer_if(put_calls_summary(report, &calls), &more, "calls");
+    put_counters(report);
+    put_shortfalls(report);
+    put_notes(report);
+    put_next_steps(report, &more);
+    call_stats_free(&calls);
+    ARRAY_FREE(&more);
+}

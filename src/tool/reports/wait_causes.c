@@ -1,0 +1,64 @@
+// What blocked threads waited for, in the summary and beside the recorded locks.
+#include "analysis/waits/wait_causes.h"
+
+#include "reports/report.h"
+
+enum { USUAL_CAUSES = 5 };
+
+const char *text_of_blocking_call(struct report *report, const struct blocking_call *call) {
+    if (call->telling_caller == call->caller || !document_is_text(report->out))
+        return text_of_callers(report, call->name, call->caller);
+    bool has_call = call->name && !call->is_known_lock;
+    return text_of_callers(report, has_call ? text_of(report, "%s < …", call->name) : NULL,
+                           call->telling_caller);
+}
+
+void put_wait_causes(struct report *report, const char *key, const struct wait_causes *causes,
+                     int64_t all_ns) {
+    static const struct column columns[] = {
+        {"share", "blocked", .style = STYLE_SHARE},
+        {NULL, "", .style = STYLE_BAR, .spare = 2},
+        {"total_ns", "", .style = STYLE_DURATION},
+        {"count", "waits", .style = STYLE_COUNT, .spare = 3},
+        {"max_ns", "longest", .style = STYLE_DURATION, .spare = 4},
+        {"waiting_for", "waiting for", .hide_if_blank = true},
+        {"calls", "mostly in", .widest = NAME_WIDTH},
+    };
+    size_t shown = rows_to_show(report, causes->count, USUAL_CAUSES);
+    BEGIN_TABLE(report, key, columns);
+    for (const struct wait_cause *cause = causes->items; shown && cause < causes->items + shown;
+         cause++) {
+        struct value share = value_share(cause->cost.weight, all_ns);
+        PUT_ROW(report, share, share, value_integer(cause->cost.weight),
+                value_count(cause->cost.count), value_integer(cause->longest_ns),
+                value_text(cause->call.name || cause->call.caller ? cause->call.purpose
+                                                                  : "unknown, maybe idle"),
+                value_text(text_of_blocking_call(report, &cause->call)));
+    }
+    document_end_table(report->out);
+    put_rest(report, causes->count, shown);
+}
+
+// Without stacks the profile would be slow to make, and name no cause.
+static bool has_wait_stacks(struct trace *trace) {
+    if (!trace_info(trace, "waits", 0) && !trace_row_count(trace, TRACE_BLOCKING_CALLS))
+        return false;
+    return trace_has_waits(trace);
+}
+
+void put_waits_summary(struct report *report) {
+    struct wait_profile profile = {0};
+    if (has_wait_stacks(report->trace))
+        profile = wait_profile_compute(report->trace, &report->filter);
+    struct wait_causes causes = wait_causes_of(report->trace, &profile);
+    if (causes.total_ns <= profile.total.running_ns / 10)
+        causes.count = 0;
+    if (causes.count)
+        document_heading(report->out, TONE_STRONG, "Blocked", "%s, against %s running and %s idle",
+                         format_duration(profile.total.blocked_ns).text,
+                         format_duration(profile.total.running_ns).text,
+                         format_duration(profile.total.idle_ns).text);
+    put_wait_causes(report, "blocked", &causes, profile.total.blocked_ns);
+    ARRAY_FREE(&causes);
+    wait_profile_free(&profile);
+}
