@@ -12,6 +12,11 @@ void host_start(int *argc, char ***argv);
 
 // The system's name and release, and the processor's.
 void host_describe(char *text, size_t size);
+// The machine's name, and what tells this boot from others, or "" for want of that.
+struct host_identity {
+    char name[256], boot_id[64];
+};
+struct host_identity host_identify(void);
 uint32_t host_processors(void);
 // Those that this process may use.
 uint32_t host_own_processors(void);

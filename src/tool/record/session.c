@@ -31,6 +31,20 @@ static char *list_pids(const struct attach_request *request) {
     return (char *)list.items;
 }
 
+static void describe_host(struct session *session) {
+    struct host_identity identity = host_identify();
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    int64_t elapsed_ns = (int64_t)os_clock_ns() - session->clock.origin_ns;
+    trace_writer_add(
+        session->writer, TRACE_HOSTS,
+        &(struct trace_host){.id = TASKS_HOST,
+                             .name = identity.name,
+                             .boot_id = identity.boot_id,
+                             .wall_ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - elapsed_ns,
+                             .monotonic_ns = session->clock.origin_ns});
+}
+
 static void describe_recording(struct session *session) {
     const struct session_options *options = session->options;
     char system[256];
@@ -60,6 +74,7 @@ static bool open_trace(struct session *session, struct error *error) {
     if (!options->flight.bytes && !(session->output = output_open(options->output, &file, error)))
         return false;
     session->writer = trace_writer_open(file, options->output);
+    describe_host(session);
     session->tasks = tasks_create(session->writer, &session->clock);
     return file || (session->flight =
                         flight_create(&options->flight, options->output, session->writer, error));

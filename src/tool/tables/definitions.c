@@ -51,6 +51,12 @@ static struct value ending(const struct trace *trace, const void *row) {
     return value_text(ending_name(row));
 }
 
+static struct value host_name(const struct trace *trace, const void *row) {
+    const struct trace_host *host =
+        trace_definition(trace, TRACE_HOSTS, ((const struct trace_process *)row)->host);
+    return value_unless_empty(host->name);
+}
+
 static const struct table_column process_columns[] = {
     {"process", COLUMN_MEMBER(struct trace_process, id), .role = ROLE_ID},
     {"pid", COLUMN_MEMBER(struct trace_process, pid)},
@@ -62,6 +68,7 @@ static const struct table_column process_columns[] = {
     {"start_ns", COLUMN_MEMBER(struct trace_process, start_ns)},
     {"end_ns", COLUMN_MEMBER(struct trace_process, end_ns)},
     {"untraced", COLUMN_MEMBER(struct trace_process, untraced), .is_optional = true},
+    {"host", VALUE_TEXT, .compute = host_name},
 };
 
 const struct table processes_table = {"processes",         "one row per program image",
@@ -93,6 +100,7 @@ static const struct table_column module_columns[] = {
     {"id", COLUMN_MEMBER(struct trace_module, id), .role = ROLE_ID},
     {"module", COLUMN_MEMBER(struct trace_module, path)},
     {"build_id", COLUMN_MEMBER(struct trace_module, build_id), .is_optional = true},
+    {"generated_by", COLUMN_MEMBER(struct trace_module, pid), .is_optional = true},
 };
 
 const struct table modules_table = {"modules",           "the executables and libraries in stacks",

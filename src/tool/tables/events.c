@@ -47,6 +47,26 @@ static const struct table_column counters_columns[] = {
 };
 EVENT_TABLE(counters, "each value that a counter was given", TRACE_COUNTERS);
 
+static struct value cpu_of_sample(const struct trace *trace, const void *row) {
+    (void)trace;
+    uint32_t cpu_plus_1 = ((const struct trace_sample *)row)->cpu_plus_1;
+    return cpu_plus_1 ? value_integer(cpu_plus_1 - 1) : value_null();
+}
+
+static const struct table_column samples_columns[] = {
+    THREAD_COLUMN,
+    TIME_COLUMN("time_ns"),
+    {"stack", COLUMN_MEMBER(struct trace_sample, stack), .is_optional = true},
+    {"complete", COLUMN_MEMBER(struct trace_sample, complete)},
+    {"in_kernel", COLUMN_MEMBER(struct trace_sample, in_kernel)},
+    {"weight_ns", COLUMN_MEMBER(struct trace_sample, weight_ns)},
+    {"by_timer", COLUMN_MEMBER(struct trace_sample, by_timer)},
+    {"cpu", VALUE_INTEGER, .compute = cpu_of_sample},
+    {"event", VALUE_TEXT, STORED_SITE, offsetof(struct trace_sample, event), .is_optional = true},
+    {"event_count", COLUMN_MEMBER(struct trace_sample, event_count), .is_optional = true},
+};
+EVENT_TABLE(samples, "where threads were while on a CPU", TRACE_SAMPLES);
+
 static struct value call_arguments(const struct trace *trace, const void *row) {
     static __thread char text[CALL_TEXT_BYTES];
     return call_arguments_text(trace, row, text);
@@ -88,6 +108,11 @@ static struct value gpu_zone_kind(const struct trace *trace, const void *row) {
     return value_text(gpu_kind_name(((const struct trace_gpu_zone *)row)->kind));
 }
 
+static struct value gpu_zone_api(const struct trace *trace, const void *row) {
+    (void)trace;
+    return value_text(gpu_api_name(((const struct trace_gpu_zone *)row)->api));
+}
+
 static const struct table_column gpu_zones_columns[] = {
     {"context", COLUMN_MEMBER(struct trace_gpu_zone, context)},
     NAME_COLUMN(struct trace_gpu_zone),
@@ -96,6 +121,7 @@ static const struct table_column gpu_zones_columns[] = {
     {"kind", VALUE_TEXT, .compute = gpu_zone_kind},
     {"depth", COLUMN_MEMBER(struct trace_gpu_zone, depth)},
     THREAD_COLUMN,
+    {"api", VALUE_TEXT, .compute = gpu_zone_api},
 };
 EVENT_TABLE(gpu_zones, "the GPU's time for frames, debug groups, draw calls and marked zones",
             TRACE_GPU_ZONES);

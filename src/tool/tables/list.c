@@ -6,7 +6,8 @@
 
 extern const struct table allocations_table, calls_table, counters_table, flows_table, frames_table,
     gl_frames_table, gpu_zones_table, info_table, lock_waits_table, losses_table, modules_table,
-    processes_table, stacks_table, stalls_table, threads_table, waits_table, zones_table;
+    processes_table, samples_table, stacks_table, stalls_table, threads_table, waits_table,
+    zones_table;
 
 // A default table need not be named here. It then comes last.
 static const struct {
@@ -17,7 +18,7 @@ static const struct {
     {.by_hand = &zones_table},        {.by_hand = &frames_table},
     {.by_hand = &counters_table},     {.by_default = TRACE_MESSAGES},
     {.by_default = TRACE_FIBER_RUNS}, {.by_default = TRACE_SPANS},
-    {.by_hand = &flows_table},        {.by_default = TRACE_SAMPLES},
+    {.by_hand = &flows_table},        {.by_hand = &samples_table},
     {.by_hand = &waits_table},        {.by_hand = &lock_waits_table},
     {.by_hand = &stacks_table},       {.by_hand = &allocations_table},
     {.by_hand = &calls_table},        {.by_hand = &gl_frames_table},

@@ -66,6 +66,7 @@ enum trace_wait_origin {
     TRACE_WAIT_IS_CALL = 2,   // a slow call that may block, for want of context switches
 };
 
+enum trace_gpu_api { TRACE_GPU_OPENGL, TRACE_GPU_VULKAN };
 enum trace_gpu_kind { TRACE_GPU_FRAME, TRACE_GPU_GROUP, TRACE_GPU_DRAW, TRACE_GPU_MARKED };
 
 enum trace_step { TRACE_STEP_BETWEEN, TRACE_STEP_FIRST, TRACE_STEP_LAST };

@@ -57,7 +57,8 @@ TABLE(TRACE_PROCESSES, 2, processes, trace_process, NO_DEFAULTS,
     STRING(blind_spot)                // why the heap hooks in it miss allocations, or ""
     STRING(unscanned)                 // why the scan for leaks that it asked for failed, or ""
     NUMBER(int64_t, paused_ns)        // for that scan, or 0
-    NUMBER(int64_t, resumed_ns))      // waits in between are read as preempted
+    NUMBER(int64_t, resumed_ns)       // waits in between are read as preempted
+    ID(TRACE_HOSTS, host))            // or 0 if unknown
 
 TABLE(TRACE_THREADS, 3, threads, trace_thread, NO_DEFAULTS,
     DELTA(uint32_t, id)
@@ -85,7 +86,10 @@ TABLE(TRACE_MODULES, 5, modules, trace_module, NO_DEFAULTS,
     DELTA(uint32_t, id)
     STRING(path)         // or "[vdso]", "[kernel]" and the like
     STRING(build_id)     // in hexadecimal, or ""
-    STRING(fingerprint)) // see symbols/fingerprint.h; "" if the build id is enough
+    STRING(fingerprint)  // see symbols/fingerprint.h; "" if the build id is enough
+    // Of the process that generated the code, or 0 for a file. Each program image has a module of
+    // its own for that, since one address may mean other code in the next.
+    NUMBER(uint32_t, pid))
 
 TABLE(TRACE_LOCATIONS, 6, locations, trace_location, NO_DEFAULTS,
     DELTA(uint32_t, id)
@@ -115,17 +119,28 @@ TABLE(TRACE_POOLS, 9, pools, trace_pool, NO_DEFAULTS,
     NUMBER(uint64_t, sample_bytes)
     STRING(name))
 
+// A machine during one boot, and what its clocks read at the trace's time 0.
+TABLE(TRACE_HOSTS, 10, hosts, trace_host,
+      IN_SQL("the machine, and the time of day at which the trace starts"),
+    DELTA(uint32_t, id)
+    STRING(name)
+    STRING_OR_NONE(boot_id)
+    NUMBER(int64_t, wall_ns)       // since 1970
+    NUMBER(int64_t, monotonic_ns)) // lines up the traces of one boot exactly
+
 // Events, numbered from 32 to 127, which the reader streams. Their fields start with EVENT.
 
 // The thread was on a CPU.
-TABLE(TRACE_SAMPLES, 32, samples, trace_sample,
-      IN_SQL("where threads were while on a CPU") IN_EXPORTS,
+TABLE(TRACE_SAMPLES, 32, samples, trace_sample, IN_EXPORTS,
     EVENT
     ID(TRACE_STACKS, stack)
     NUMBER(uint32_t, complete)  // 1 if unwinding reached the thread's entry
     NUMBER(uint32_t, in_kernel) // 1 if the thread was in the kernel
-    DELTA(int64_t, weight_ns)   // the CPU time that the sample stands for
-    NUMBER(uint32_t, by_timer)) // 1 if the program took it of itself, for want of perf events
+    DELTA(int64_t, weight_ns)   // the CPU time that the sample stands for, which may be none
+    NUMBER(uint32_t, by_timer)  // 1 if the program took it of itself, for want of perf events
+    NUMBER(uint32_t, cpu_plus_1) // 0 if unknown
+    ID(TRACE_SITES, event)      // what was counted to take it, such as page faults; 0 for time
+    DELTA(int64_t, event_count)) // how many of those it stands for
 
 // CPU time in the kernel that the user may not sample, since the thread's previous such row.
 TABLE(TRACE_UNSAMPLED_TIME, 33, unsampled_time, trace_unsampled_time,
@@ -222,11 +237,12 @@ TABLE(TRACE_CALLS, 48, calls, trace_call, IN_VIEWER IN_EXPORTS,
 // which the zones ended.
 TABLE(TRACE_GPU_ZONES, 49, gpu_zones, trace_gpu_zone, IN_EXPORTS,
     EVENT
-    NUMBER(uint32_t, context) // from 1, unique in the trace
+    NUMBER(uint32_t, context) // a queue of commands, such as a GL context; from 1, unique in the trace
     ID(TRACE_SITES, site)
     NUMBER(uint32_t, kind)    // enum trace_gpu_kind
     NUMBER(uint32_t, depth)
-    NUMBER(int64_t, dur_ns))
+    NUMBER(int64_t, dur_ns)
+    NUMBER(uint32_t, api))    // enum trace_gpu_api
 
 // The thread mapped the code of a file.
 TABLE(TRACE_LOADS, 50, loads, trace_load,

@@ -28,6 +28,18 @@ void host_describe(char *text, size_t size) {
     snprintf(text, size, "%s %s %s", system.sysname, system.release, system.machine);
 }
 
+struct host_identity host_identify(void) {
+    struct host_identity identity = {0};
+    gethostname(identity.name, sizeof identity.name - 1);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file) {
+        if (fscanf(file, "%63s", identity.boot_id) != 1)
+            identity.boot_id[0] = '\0';
+        fclose(file);
+    }
+    return identity;
+}
+
 uint32_t host_processors(void) {
     return (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
 }

@@ -32,6 +32,12 @@ void host_describe(char *text, size_t size) {
              wine ? wine() : "");
 }
 
+struct host_identity host_identify(void) {
+    struct host_identity identity = {0};
+    GetComputerNameExA(ComputerNameDnsHostname, identity.name, &(DWORD){sizeof identity.name});
+    return identity;
+}
+
 uint32_t host_processors(void) {
     return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }

@@ -36,6 +36,12 @@ static inline int64_t call_self_ns(const struct trace_call *call) {
     return call->inner_ns >= 0 && call->inner_ns < call->dur_ns ? call->dur_ns - call->inner_ns : 0;
 }
 
+static inline const char *gpu_api_name(uint32_t api) {
+    static const char *const names[] = {
+        [TRACE_GPU_OPENGL] = "OpenGL", [TRACE_GPU_VULKAN] = "Vulkan"};
+    return api < COUNT_OF(names) ? names[api] : "";
+}
+
 static inline const char *gpu_kind_name(uint32_t kind) {
     static const char *const names[] = {[TRACE_GPU_FRAME] = "frame",
                                         [TRACE_GPU_GROUP] = "group",

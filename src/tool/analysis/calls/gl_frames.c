@@ -62,7 +62,7 @@ static void add_gpu_times(struct gl_frames *frames, struct trace *trace) {
     for (const struct trace_gpu_zone *zone; (zone = trace_rows_next(rows));) {
         struct gl_frame *frame =
             frame_of(frames, trace_thread(trace, zone->thread)->process, zone->time_ns);
-        if (frame && zone->kind == TRACE_GPU_FRAME)
+        if (frame && zone->api == TRACE_GPU_OPENGL && zone->kind == TRACE_GPU_FRAME)
             add_capped(&frame->gpu_ns, zone->dur_ns);
     }
     trace_rows_close(rows);

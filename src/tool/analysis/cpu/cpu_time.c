@@ -8,6 +8,8 @@ void cpu_time_walk(struct trace *trace, const struct trace_filter *filter,
     int64_t accounted_ns = 0;
     struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, filter);
     for (const struct trace_sample *sample; (sample = trace_rows_next(rows));) {
+        if (sample->event && !sample->weight_ns)
+            continue;
         add_capped(&accounted_ns, sample->weight_ns);
         visit(context, &(struct cpu_time){CPU_SAMPLED, {sample->weight_ns, 1}, NULL, *sample});
     }

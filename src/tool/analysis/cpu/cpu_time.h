@@ -14,7 +14,7 @@ struct cpu_time {
     struct trace_sample sample; // only its time and thread otherwise, which are 0 if not recorded
 };
 
-// Visits the samples, then the kernel's time that has none, and last what the kernel counted beyond
-// both.
+// Visits the samples that stand for CPU time, then the kernel's time that has none, and last what
+// the kernel counted beyond both.
 void cpu_time_walk(struct trace *trace, const struct trace_filter *filter,
                    void (*visit)(void *context, const struct cpu_time *time), void *context);

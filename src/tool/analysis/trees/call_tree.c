@@ -21,7 +21,9 @@ void call_nodes_free(struct call_nodes *nodes) {
 
 static uint32_t function_of(struct call_tree *tree, const struct trace_symbol *symbol,
                             uint32_t module) {
-    uint64_t key = map_pair_key(module, number_name(&tree->name_numbers, symbol->function));
+    // Generated code of one name is one function, whichever process made it.
+    uint32_t owner = trace_module(tree->trace, module)->pid ? UINT32_MAX : module;
+    uint64_t key = map_pair_key(owner, number_name(&tree->name_numbers, symbol->function));
     uint32_t number = number_key(&tree->function_numbers, key);
     if (number == tree->functions.count)
         ARRAY_PUSH(&tree->functions, (struct function){.name = symbol->function,

@@ -154,6 +154,7 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
     } else if (moment->table == TRACE_GPU_ZONES) {
         const struct trace_gpu_zone *zone = row;
         add_detail(moment, "context", value_integer(zone->context));
+        add_detail(moment, "api", value_text(gpu_api_name(zone->api)));
         add_detail(moment, "kind", value_text(gpu_kind_name(zone->kind)));
     } else {
         add_details(timeline, roles, row, moment);

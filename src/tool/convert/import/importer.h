@@ -55,7 +55,8 @@ struct importer {
     struct import_result result;
     uint64_t faults[FAULT_KINDS];
     bool has_rounded_times;
-    double tallied; // the sum of all tallies
+    uint32_t counted_event; // the site that names what the samples count, unless that is time
+    double tallied;         // the sum of all tallies
 
     struct interner process_keys, thread_keys, names;
     ARRAY(struct trace_process) processes; // by id - 1

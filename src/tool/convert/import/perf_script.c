@@ -127,12 +127,14 @@ static void finish_sample(struct reading *reading) {
 
 static void choose_event(struct reading *reading, const struct perf_header *header) {
     const char *event = reading->event = string_copy((const char *)reading->key.items);
-    if (!header->period)
+    if (!header->period) {
         importer_note(reading->importer, "the samples have no periods: each is shown as 1 ms");
-    else if (!strstr(event, "-clock"))
+    } else if (!strstr(event, "-clock")) {
+        const char *name = *event ? event : "events";
+        reading->importer->counted_event = importer_site(reading->importer, name);
         importer_note(reading->importer,
-                      "the samples count '%s', not time: each unit is shown as 1 ns",
-                      *event ? event : "events");
+                      "the samples count '%s', not time: each unit is shown as 1 ns", name);
+    }
     if (!header->has_time)
         importer_note(reading->importer, "the samples have no times: they are laid 1 ms apart");
 }

@@ -70,8 +70,11 @@ struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, ui
         return (struct code_place){
             module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid),
             frame % (UINT64_C(1) << WIRE_OFFSET_BITS)};
-    enum module_kind kind = frame == WIRE_FRAMES_LEFT_OUT ? MODULE_LEFT_OUT : MODULE_GENERATED;
-    return (struct code_place){modules_fileless(stacks_modules(live->stacks), kind), frame};
+    struct modules *modules = stacks_modules(live->stacks);
+    return (struct code_place){frame == WIRE_FRAMES_LEFT_OUT
+                                   ? modules_fileless(modules, MODULE_LEFT_OUT)
+                                   : modules_generated(modules, pid),
+                               frame};
 }
 
 uint32_t live_stacks_variable_site(struct live_stacks *live, uint64_t frame, uint32_t pid) {
@@ -94,6 +97,8 @@ static uint32_t intern(struct live_stacks *live, uint32_t caller, uint64_t frame
 
 static inline uint32_t step(struct live_stacks *live, uint32_t caller, uint64_t frame,
                             uint32_t pid) {
+    if (!(frame & WIRE_FRAME_HAS_MODULE)) // it means other code in each process
+        return intern(live, caller, frame, pid);
     if (!cache)
         create_cache();
     uint64_t hash = (frame + ((uint64_t)caller << 24)) * UINT64_C(0x9e3779b97f4a7c15);

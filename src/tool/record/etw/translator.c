@@ -147,7 +147,7 @@ static void take_image(struct etw_translator *translator, const struct etw_event
 }
 
 static void take_sample(struct etw_translator *translator, const struct etw_event *event,
-                        uint64_t ticks) {
+                        const struct etw_record *record) {
     struct thread_state *thread = thread_of(translator, event->tid);
     translator->has_samples = true;
     if (!thread)
@@ -155,8 +155,9 @@ static void take_sample(struct etw_translator *translator, const struct etw_even
     struct trace_sample row = {.time_ns = translator->now_ns,
                                .thread = thread->id,
                                .in_kernel = etw_is_kernel_address(event->address),
-                               .weight_ns = translator->setup.period_ns};
-    etw_matcher_sampled(&translator->matcher, &thread->causes, ticks, event->address, &row);
+                               .weight_ns = translator->setup.period_ns,
+                               .cpu_plus_1 = record->cpu + 1};
+    etw_matcher_sampled(&translator->matcher, &thread->causes, record->ticks, event->address, &row);
 }
 
 static void take_switch(struct etw_translator *translator, const struct etw_event *event,
@@ -248,7 +249,7 @@ static void take_event(struct etw_translator *translator, const struct etw_event
         take_image(translator, event, record->cpu);
         break;
     case ETW_SAMPLE:
-        take_sample(translator, event, record->ticks);
+        take_sample(translator, event, record);
         break;
     case ETW_SWITCH:
         take_switch(translator, event, record);

@@ -16,7 +16,7 @@ struct code_mapping {
     int64_t age_ns;
 };
 
-// False for generated code, which has no module of its own.
+// False for generated code, which has one module for each process.
 bool code_mapping_has_file(const struct code_mapping *mapping);
 // The path that the user knows the module by, to be freed.
 char *code_mapping_module_path(const struct code_mapping *mapping);

@@ -28,6 +28,7 @@ struct modules {
     ARRAY(struct module *) all; // by number
     struct interner keys;       // a module's key has its number plus 1
     struct module *fileless[MODULE_FILE];
+    struct map generated_by_pid;
     ARRAY(struct module *) idle; // open, but without references; the oldest first
     uint64_t idle_bytes;
     void (*announce)(void *context, struct module *);
@@ -71,6 +72,15 @@ static struct module *find_or_add(struct modules *modules, const char *path, con
     return module;
 }
 
+static struct module *add_fileless(struct modules *modules, enum module_kind kind, const char *name,
+                                   const char *build) {
+    struct module *module = find_or_add(modules, name, build);
+    module->kind = kind;
+    module->references = 1;
+    module->contents = contents_create(NULL);
+    return module;
+}
+
 struct modules *modules_create(void) {
     static const char *const names[MODULE_FILE] = {
         [MODULE_KERNEL] = "[kernel]",           [MODULE_GENERATED] = "[generated]",
@@ -78,12 +88,8 @@ struct modules *modules_create(void) {
         [MODULE_NOT_SAMPLED] = "[not sampled]", [MODULE_OWN_COST] = "[weft]"};
     struct modules *modules = memory_zeroed(1, sizeof *modules);
     pthread_mutex_init(&modules->lock, NULL);
-    for (enum module_kind kind = 0; kind < MODULE_FILE; kind++) {
-        struct module *module = modules->fileless[kind] = find_or_add(modules, names[kind], "");
-        module->kind = kind;
-        module->references = 1;
-        module->contents = contents_create(NULL);
-    }
+    for (enum module_kind kind = 0; kind < MODULE_FILE; kind++)
+        modules->fileless[kind] = add_fileless(modules, kind, names[kind], "");
     return modules;
 }
 
@@ -96,6 +102,7 @@ void modules_destroy(struct modules *modules) {
     }
     ARRAY_FREE(&modules->all);
     ARRAY_FREE(&modules->idle);
+    map_free(&modules->generated_by_pid);
     interner_free(&modules->keys);
     pthread_mutex_destroy(&modules->lock);
     free(modules);
@@ -109,6 +116,27 @@ void modules_announce_to(struct modules *modules, void (*announce)(void *context
 
 struct module *modules_fileless(struct modules *modules, enum module_kind kind) {
     return modules->fileless[kind];
+}
+
+struct module *modules_generated(struct modules *modules, uint32_t pid) {
+    pthread_mutex_lock(&modules->lock);
+    struct module *module = map_get_pointer(&modules->generated_by_pid, pid);
+    if (!module) {
+        char *build = string_format("%zu", modules->all.count);
+        module = add_fileless(modules, MODULE_GENERATED, modules->fileless[MODULE_GENERATED]->path,
+                              build);
+        free(build);
+        module->pid = pid;
+        map_put(&modules->generated_by_pid, pid, (uintptr_t)module);
+    }
+    pthread_mutex_unlock(&modules->lock);
+    return module;
+}
+
+void modules_forget_generated(struct modules *modules, uint32_t pid) {
+    pthread_mutex_lock(&modules->lock);
+    map_remove(&modules->generated_by_pid, pid);
+    pthread_mutex_unlock(&modules->lock);
 }
 
 static void leave_idle_list(struct modules *modules, struct module *module) {
@@ -166,8 +194,9 @@ static struct module *open_module(struct modules *modules, const struct code_map
 
 struct module *modules_acquire(struct modules *modules, const struct code_mapping *mapping) {
     if (!code_mapping_has_file(mapping)) {
-        module_retain(modules->fileless[MODULE_GENERATED]);
-        return modules->fileless[MODULE_GENERATED];
+        struct module *module = modules_generated(modules, mapping->pid);
+        module_retain(module);
+        return module;
     }
     char *path = code_mapping_module_path(mapping);
     const char *build = code_mapping_known_build(mapping);

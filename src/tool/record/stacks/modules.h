@@ -16,7 +16,7 @@ struct module_contents;
 
 enum module_kind {
     MODULE_KERNEL,
-    MODULE_GENERATED,   // code in anonymous memory
+    MODULE_GENERATED,   // code in anonymous memory: see modules_generated()
     MODULE_UNMAPPED,    // an address at which no code is known
     MODULE_LEFT_OUT,    // stands for the outer frames of a stack that was too deep
     MODULE_NOT_SAMPLED, // stands for the frames of a thread that ended without a sample
@@ -28,6 +28,7 @@ enum module_kind {
 struct module {
     enum module_kind kind;
     uint32_t number; // from 0, in order of discovery
+    uint32_t pid;    // that generated the code, or 0
     char *path;
     struct build_id build_id;
 
@@ -52,6 +53,10 @@ void modules_announce_to(struct modules *modules, void (*announce)(void *context
 struct module *modules_acquire(struct modules *modules, const struct code_mapping *mapping);
 // The one module of a kind that has no file. It needs no reference.
 struct module *modules_fileless(struct modules *modules, enum module_kind kind);
+// The module of the code that the process generates, which needs no reference either.
+struct module *modules_generated(struct modules *modules, uint32_t pid);
+// The pid now stands for another image, so what it generates from now on is another module.
+void modules_forget_generated(struct modules *modules, uint32_t pid);
 
 // These need a reference, and what they return lives as long as that.
 void module_retain(struct module *module);

@@ -54,7 +54,8 @@ struct naming *stacks_naming(struct stacks *stacks) {
 static uint32_t module_id(struct stacks *stacks, struct module *module) {
     if (!module->trace_id) {
         module->trace_id = ++stacks->module_count;
-        struct trace_module row = {module->trace_id, module->path, module->build_id.text, ""};
+        struct trace_module row = {module->trace_id, module->path, module->build_id.text, "",
+                                   module->pid};
         trace_writer_add(stacks->writer, TRACE_MODULES, &row);
     }
     return module->trace_id;

@@ -107,6 +107,7 @@ static struct process *add_process(struct tasks *tasks, struct process fields, c
     struct process *process = memory_zeroed(1, sizeof *process);
     *process = fields;
     process->row.id = trace_writer_new_id(tasks->writer, TRACE_PROCESSES, &tasks->last_process);
+    process->row.host = TASKS_HOST;
     tasks->counts.processes++;
     process->row.command = string_copy(command);
     process->row.untraced = string_copy("");

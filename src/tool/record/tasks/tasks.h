@@ -9,6 +9,8 @@
 
 struct tasks;
 
+enum { TASKS_HOST = 1 }; // the id of the one host that a recording has
+
 struct task_id {
     uint32_t pid, tid;
 };

@@ -69,6 +69,19 @@ static void fit_thread(const struct cutter *cutter, union any_row *row) {
     memcpy(row, &thread, sizeof thread);
 }
 
+// A damaged file may have any reading, so this wraps.
+static int64_t moved_clock(int64_t reading_ns, int64_t by_ns) {
+    return (int64_t)((uint64_t)reading_ns + (uint64_t)by_ns);
+}
+
+static void fit_host(const struct cutter *cutter, union any_row *row) {
+    struct trace_host host;
+    memcpy(&host, row, sizeof host);
+    host.wall_ns = moved_clock(host.wall_ns, cutter->range.from_ns);
+    host.monotonic_ns = moved_clock(host.monotonic_ns, cutter->range.from_ns);
+    memcpy(row, &host, sizeof host);
+}
+
 static void write_symbols(struct cutter *cutter, uint32_t location, uint32_t new_location) {
     size_t count;
     const struct trace_symbol *symbols = trace_symbols(cutter->trace, location, &count);
@@ -87,6 +100,8 @@ static void write_row(struct cutter *cutter, struct definition_id old) {
         fit_process(cutter, &row);
     else if (old.table == TRACE_THREADS)
         fit_thread(cutter, &row);
+    else if (old.table == TRACE_HOSTS)
+        fit_host(cutter, &row);
     row.id = *new_id_of(cutter, old.table, old.id);
     for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
          field++)
@@ -113,8 +128,7 @@ uint32_t cut_id(struct cutter *cutter, enum trace_table table, uint32_t id) {
 // NULL for a fact that does not say when time 0 was.
 static char *moved_origin(const struct trace_info *fact, int64_t by_ns) {
     if (strcmp(fact->key, "origin_ns") == 0)
-        return string_format("%" PRId64,
-                             (int64_t)((uint64_t)strtoll(fact->value, NULL, 10) + (uint64_t)by_ns));
+        return string_format("%" PRId64, moved_clock(strtoll(fact->value, NULL, 10), by_ns));
     int64_t started;
     return strcmp(fact->key, "started") == 0 && date_parse(fact->value, &started)
                ? date_format(started + by_ns / NS_PER_S)

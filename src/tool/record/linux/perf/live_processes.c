@@ -20,6 +20,7 @@ static void destroy(struct live_process *process) {
 
 static struct live_process *start_anew(struct live_processes *processes, uint32_t pid) {
     destroy(map_get_pointer(&processes->by_pid, pid));
+    modules_forget_generated(processes->modules, pid);
     struct live_process *process = memory_zeroed(1, sizeof *process);
     *process = (struct live_process){
         .modules = processes->modules, .threads = 1, .gaps_mended = processes->gaps};

@@ -109,7 +109,8 @@ static void take_sample(struct translator *translator, const struct entry *entry
         .complete = stack.complete,
         .in_kernel =
             (entry->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-        .weight_ns = translator->plan.period_ns};
+        .weight_ns = translator->plan.period_ns,
+        .cpu_plus_1 = entry->ring->cpu + 1};
     sampled_time_add(translator->options.sampled, &row);
     running_time_sampled(translator->running_time, entry->ring->cpu_index, entry->task, &row);
 }
