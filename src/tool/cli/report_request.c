@@ -106,9 +106,8 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
                                        .least_share = -1};
     struct report *report = &request->report;
     const struct cli_option options[] = {
-        {"from", 0, "TIME", "leave out what starts earlier", option_duration,
-         &report->filter.from_ns},
-        {"to", 0, "TIME", "leave out what starts then or later", option_duration,
+        {"from", 0, "TIME", "leave out the time before", option_duration, &report->filter.from_ns},
+        {"to", 0, "TIME", "leave out the time from then on", option_duration,
          &report->filter.to_ns},
         {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
          &request->threads},
