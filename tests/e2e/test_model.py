@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from profiles import needs_perf
+from sampling import needs_perf
 from trace_format import Sketch
 
 MS = 1000000

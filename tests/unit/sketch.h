@@ -23,7 +23,7 @@ static inline struct sketch sketch_start(void) {
     assert_non_null(file);
     sketch.writer = trace_writer_open(file, "sketch");
     trace_writer_add(sketch.writer, TRACE_MODULES,
-                     &(struct trace_module){1, "/bin/app", "ab12", ""});
+                     &(struct trace_module){1, "/bin/app", "ab12", "", 0});
     return sketch;
 }
 
@@ -87,8 +87,8 @@ enum { SKETCH_SAMPLE_NS = 1000 };
 
 static inline void sketch_sample(struct sketch *sketch, uint32_t thread, uint32_t stack,
                                  int64_t time_ns) {
-    SKETCH_ADD(sketch, TRACE_SAMPLES, trace_sample, time_ns, thread, stack, 1, 0, SKETCH_SAMPLE_NS,
-               0);
+    SKETCH_ADD(sketch, TRACE_SAMPLES, trace_sample, .time_ns = time_ns, .thread = thread,
+               .stack = stack, .complete = 1, .weight_ns = SKETCH_SAMPLE_NS);
 }
 
 // Leaves the file at `path`.

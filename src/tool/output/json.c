@@ -1,5 +1,6 @@
 // JSON, indented, with each row of a table on a line of its own.
 #include "base/json.h"
+#include "base/memory.h"
 #include "output/renderer.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 // Chrome's Trace Event Format, as an object with one event a line.
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
 #include "convert/export.h"

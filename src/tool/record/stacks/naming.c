@@ -124,7 +124,7 @@ static void write_fingerprint(struct naming *naming, struct module *module) {
     module->has_fingerprint = true;
     struct fingerprint fingerprint = module_fingerprint(module);
     struct trace_module row = {module->trace_id, module->path, module->build_id.text,
-                               fingerprint.text};
+                               fingerprint.text, module->pid};
     if (fingerprint.text[0])
         trace_writer_add(naming->writer, TRACE_MODULES, &row);
 }

@@ -111,10 +111,9 @@ static uint32_t intern(struct stacks *stacks, uint32_t caller, const struct stac
     pthread_mutex_lock(&stacks->lock);
     while (count-- > 0) {
         struct code_place place = frames[count].place;
-        bool leaves_weft = frames[count].delivers_signal || place.module->kind == MODULE_KERNEL;
-        if (inside_hook && shows_hooks && place.module->kind == MODULE_KERNEL)
+        inside_weft &= !frames[count].delivers_signal;
+        if (inside_hook && !inside_weft && shows_hooks && place.module->kind == MODULE_KERNEL)
             caller = stack_id(stacks, caller, label_place(stacks, MODULE_OWN_COST));
-        inside_weft &= !leaves_weft;
         inside_hook = inside_weft ? inside_hook : is_hook(place.module);
         inside_weft |= module_code_is_wefts(module_code(place.module), place.offset);
         // Other code of weft's libraries stands between the program and a real function.

@@ -5,6 +5,7 @@
 #include "sql/query.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { USUAL_ROWS = 1000, MOST_REPLY_BYTES = 16 << 20, MOST_SQL_MEMORY = 128 << 20 };
 enum { PIECE_BYTES = 64 << 10 };
