@@ -1,5 +1,6 @@
 // weft record: runs a session, and tells the user how it goes.
 #include "analysis/shortfalls.h"
+#include "base/command.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -7,7 +8,6 @@
 #include "cli/record_request.h"
 #include "cli/status_line.h"
 #include "os/host.h"
-#include "record/tasks/command.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -1,3 +1,4 @@
+#include "base/command.h"
 #include "base/date.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -8,7 +9,6 @@
 #include "record/sampling/sampler.h"
 #include "record/stacks/stacks.h"
 #include "record/supervisor.h"
-#include "record/tasks/command.h"
 #include "record/tracee.h"
 #include "trace/heap_writer.h"
 

@@ -1,8 +1,8 @@
 // How reports word threads, places and counts.
 #include "analysis/stack_walk.h"
+#include "base/command.h"
 #include "base/text.h"
 #include "output/abbreviation.h"
-#include "record/tasks/command.h"
 #include "reports/report.h"
 
 enum { CALLERS_IN_TEXT = 4, MOST_CALLERS = 32 };

@@ -1,6 +1,6 @@
 #include "record/linux/procfs.h"
 
-#include "record/tasks/command.h"
+#include "base/command.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "record/tasks/images.h"
 
+#include "base/command.h"
 #include "base/numbers.h"
-#include "record/tasks/command.h"
 #include "record/tasks/registry.h"
 #include "record/tasks/task_facts.h"
 #include "record/tasks/watches.h"

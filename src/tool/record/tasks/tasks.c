@@ -1,7 +1,7 @@
 // The kernel's side of tasks.h, and the upkeep of the registry.
+#include "base/command.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "record/tasks/command.h"
 #include "record/tasks/deferred_events.h"
 #include "record/tasks/registry.h"
 #include "record/tasks/task_facts.h"

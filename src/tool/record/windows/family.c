@@ -1,10 +1,10 @@
 #include "record/windows/family.h"
 
+#include "base/command.h"
 #include "base/memory.h"
 #include "base/windows/errors.h"
 #include "os/windows/command_line.h"
 #include "os/windows/ntdll.h"
-#include "record/tasks/command.h"
 #include "record/tasks/registry.h"
 #include "record/tasks/watches.h"
 #include "record/windows/lifetimes.h"

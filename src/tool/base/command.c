@@ -1,4 +1,4 @@
-#include "record/tasks/command.h"
+#include "base/command.h"
 
 static void put_argument(struct bytes *command, const char *argument) {
     if (command->count)

@@ -1,4 +1,4 @@
-#include "record/tasks/command.h"
+#include "base/command.h"
 
 void command_put_quoted(struct bytes *command, const char *argument) {
     bool is_plain = *argument && !strpbrk(argument, " \t\n\"'\\$`|&;<>()*?[]{}#~!");

@@ -1,4 +1,4 @@
-#include "record/tasks/command.h"
+#include "base/command.h"
 
 // Backslashes are doubled only ahead of a quote. See os/windows/command_line.c.
 void command_put_quoted(struct bytes *command, const char *argument) {
