@@ -12,14 +12,18 @@ from trace_format import Sketch
 MS = 1000000
 
 
+def monotonic_ns():
+    return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+
+
 def test_an_event_has_its_time_of_day_also_in_a_cut(weft):
-    before_ns, before_monotonic_ns = time.time_ns(), time.monotonic_ns()
+    before_ns, before_monotonic_ns = time.time_ns(), monotonic_ns()
     trace = weft.record("sh", "-c", "sleep 0.05; date +%s%N; sleep 0.05")
     boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     assert trace.rows("SELECT name, boot_id FROM hosts") == [(socket.gethostname(), boot_id)]
     assert trace.rows("SELECT DISTINCT host FROM processes") == [(socket.gethostname(),)]
     assert before_ns < trace.value("SELECT wall_ns FROM hosts") < time.time_ns()
-    assert before_monotonic_ns < trace.value("SELECT monotonic_ns FROM hosts") < time.monotonic_ns()
+    assert before_monotonic_ns < trace.value("SELECT monotonic_ns FROM hosts") < monotonic_ns()
 
     life = ("SELECT wall_ns + start_ns, wall_ns + end_ns, monotonic_ns + start_ns "
             "FROM processes, hosts WHERE command LIKE 'date%'")
@@ -77,6 +81,7 @@ def test_a_gl_frame_has_the_gpu_time_of_opengl_alone(weft):
     thread = sketch.thread("main")
     for time_ns in MS, 10 * MS:
         sketch.add("frame_marks", thread=thread, site=sketch.site("GL"), time_ns=time_ns)
+    sketch.add("calls", thread=thread, site=sketch.site("glClear"), time_ns=2 * MS, ended=1)
     for api in 0, 1:
         sketch.add("gpu_zones", thread=thread, time_ns=2 * MS, context=1 + api, api=api,
                    site=sketch.site("frame"), dur_ns=(1 + api) * MS)
