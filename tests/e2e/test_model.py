@@ -87,4 +87,4 @@ def test_a_gl_frame_has_the_gpu_time_of_opengl_alone(weft):
                    site=sketch.site("frame"), dur_ns=(1 + api) * MS)
     trace = sketch.save(weft, end_ns=11 * MS)
     assert trace.rows("SELECT api FROM gpu_zones") == [("OpenGL",), ("Vulkan",)]
-    assert trace.rows("SELECT gpu_ns FROM gl_frames") == [(MS,)]
+    assert trace.rows("SELECT gpu_ns FROM gl_frames") == [(None,), (MS,)]
