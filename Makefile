@@ -36,7 +36,7 @@ test: windows
 
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
-	@scripts/install-packages test rust slow
+	@scripts/install-packages test rust aarch64 slow
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
 	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON)
 	WEFT_BUILD=build/threads WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q

@@ -71,8 +71,9 @@ def test_tracys_newer_calls(windows, flags):
 
 @pytest.mark.parametrize("threads", ["posix", "win32"])
 @pytest.mark.parametrize("link", ["static", "shared"])
-def test_threads_end_10000_times_with_nothing_missed_or_leaked(windows, threads, link):
-    count, options = 10000, dict(link=link, threads=threads)
+@pytest.mark.parametrize("count", [1000, pytest.param(10000, marks=pytest.mark.slow)])
+def test_many_threads_end_with_nothing_missed_or_leaked(windows, threads, link, count):
+    options = dict(link=link, threads=threads)
     trace = windows.record(windows.compile("windows/teardown.cpp", **options), count,
                            plugin(windows, **options))
     destructors, fls, tls, blocks, private_bytes, handles = map(int, trace.result.stdout.split())
