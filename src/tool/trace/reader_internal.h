@@ -15,6 +15,7 @@ struct block {
     uint64_t offset;        // of its header in the file
     const uint8_t *payload; // if it is in memory instead
     bool damaged;           // found so, and warned of
+    int64_t after_ends_ns;  // if not 0, its rows were read, and all end before this
 };
 
 struct symbol_range {

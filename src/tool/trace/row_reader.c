@@ -13,7 +13,9 @@ struct trace_rows {
     const struct field *duration; // or NULL
     size_t next_block, end_block;
     struct block *block;
-    uint64_t rows_left; // in that block
+    uint64_t rows_left;  // in that block
+    bool learns_ends;    // of that block, whose header has only the starts
+    int64_t last_end_ns; // among its rows so far
     struct block_loader loader;
     struct row_history history;
     union any_row row;
@@ -45,6 +47,8 @@ struct trace_rows *trace_rows_open_touching(struct trace *trace, enum trace_tabl
 
 static bool is_wanted(const struct trace_rows *rows, const struct block *block) {
     bool knows_ends = rows->duration && block->header.flags & BLOCK_COVERS_ENDS;
+    if (rows->duration && block->after_ends_ns && block->after_ends_ns <= rows->touched.from_ns)
+        return false;
     return block->header.type == rows->table && block->header.count &&
            block_is_selected(rows->trace, block, knows_ends ? &rows->touched : &rows->stored);
 }
@@ -56,6 +60,9 @@ static bool load_next_block(struct trace_rows *rows) {
             rows->block = block;
             rows->rows_left = block->header.count;
             rows->history = (struct row_history){{0}};
+            rows->learns_ends = rows->duration && !block->after_ends_ns &&
+                                !(block->header.flags & BLOCK_COVERS_ENDS);
+            rows->last_end_ns = 0;
             return true;
         }
     }
@@ -64,6 +71,14 @@ static bool load_next_block(struct trace_rows *rows) {
 
 static inline bool is_in_range(const struct trace_filter *filter, int64_t time_ns) {
     return time_ns >= filter->from_ns && time_ns < filter->to_ns;
+}
+
+// So that the next reading of what touches a later range can skip the block.
+static void learn_end(struct trace_rows *rows) {
+    uint64_t dur_ns = min_u64(field_load(rows->duration, &rows->row), TRACE_TIME_LIMIT);
+    rows->last_end_ns = max_i64(rows->last_end_ns, rows->row.event.time_ns + (int64_t)dur_ns);
+    if (!rows->rows_left)
+        rows->block->after_ends_ns = rows->last_end_ns + 1;
 }
 
 static inline bool read_stored_row(struct trace_rows *rows) {
@@ -76,7 +91,11 @@ static inline bool read_stored_row(struct trace_rows *rows) {
             event->time_ns > rows->block->header.last_ns) {
             block_mark_damaged(rows->trace, rows->block);
             rows->rows_left = 0;
-        } else if (is_in_range(&rows->stored, event->time_ns)) {
+            continue;
+        }
+        if (rows->learns_ends)
+            learn_end(rows);
+        if (is_in_range(&rows->stored, event->time_ns)) {
             definitions_check_ids(rows->trace, schema, &rows->row);
             if (trace_filter_has_thread(&rows->stored, event->thread))
                 return true;
