@@ -1,0 +1,31 @@
+// Which thread ran on which CPU, and who took a CPU from whom. A run is the time between two waits
+// of a thread, on the CPU that the first of them names.
+#pragma once
+
+#include "base/array.h"
+#include "trace/reader.h"
+
+// Of a run that was under way when the recording began.
+#define CPU_UNKNOWN UINT32_MAX
+
+struct cpu_run {
+    int64_t start_ns, end_ns;
+    uint32_t thread, cpu;
+    // The thread that had to leave the CPU for this one, and that for which this one had to. They
+    // are 0 for a task outside the recording too.
+    uint32_t displaced, displaced_by;
+    bool is_preempted; // at its end the thread could have gone on
+};
+
+struct cpu_runs {
+    struct cpu_run *items;
+    size_t count, capacity;
+};
+
+// Visits the runs that start in the filter's range and end before `horizon_ns`, or with their
+// thread. They lack the two other threads, and only each thread's come in order.
+void cpu_runs_walk(struct trace *trace, const struct trace_filter *filter, int64_t horizon_ns,
+                   void (*visit)(void *context, const struct cpu_run *run), void *context);
+
+// At least the runs that touch the range, by CPU and time. Release them with ARRAY_FREE().
+struct cpu_runs cpu_runs_load(struct trace *trace, int64_t from_ns, int64_t to_ns);
