@@ -3,6 +3,7 @@ import { render } from "preact";
 import { stopAllOnServer } from "./api/client";
 import { App } from "./chrome/app";
 import { listenForKeys } from "./chrome/keys";
+import { openOnMainWork } from "./state/opening";
 import { followSelection } from "./state/selection";
 import { followTrace, trace } from "./state/trace";
 import { followUrl } from "./state/url";
@@ -16,6 +17,7 @@ effect(() => {
 addEventListener("pagehide", stopAllOnServer);
 followUrl();
 followSelection();
+openOnMainWork();
 listenForKeys();
 void followTrace();
 render(<App />, document.body);

@@ -61,7 +61,10 @@ const ranks = computed(
 
 // Steps of the golden ratio keep hues far apart. Red is left to what went wrong.
 function hueOf(name: string): number {
-  const rank = ranks.value.get(name) ?? hash(name) % 1000;
+  return hueOfRank(ranks.value.get(name) ?? hash(name) % 1000);
+}
+
+function hueOfRank(rank: number): number {
   return Math.round(45 + 305 * ((rank * GOLDEN_RATIO + 0.7) % 1));
 }
 
@@ -89,8 +92,13 @@ export function colorOf(name: string, rgb = 0, vividness = 1): string {
   return `oklch(${isDark.value ? 0.535 : 0.83} ${chroma.toFixed(3)} ${hue})`;
 }
 
+export function colorOfThread(id: number): string {
+  return `oklch(${isDark.value ? 0.535 : 0.83} 0.08 ${hueOfRank(id)})`;
+}
+
 /** A module gives the hue and the function a slight shade, so that libraries stand apart. */
-export function colorOfFunction(name: string, module: string, isProgram: boolean): string {
+export function colorOfFunction(name: string, module: string): string {
+  const isProgram = !/\.so(\.|$)|\.dll$|^\[/i.test(module);
   const shade = (hash(name) % 100) / 100 - 0.5;
   const hue = isProgram ? 62 + shade * 44 : 215 + (hash(module) % 5) * 22 - 44 + shade * 16;
   const chroma = module === "[kernel]" || !module ? 0.015 : isProgram ? 0.1 : 0.07;

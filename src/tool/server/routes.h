@@ -11,6 +11,7 @@ void route_trace(struct request *request);
 void route_tracks(struct request *request);
 void route_plots(struct request *request);
 void route_cells(struct request *request);
+void route_box(struct request *request);
 void route_zones(struct request *request);
 void route_search(struct request *request);
 void route_explain(struct request *request);

@@ -2,8 +2,10 @@
 import { defaultLane, rowFacts, thread, threadName } from "../state/trace";
 import type { Selection } from "../state/view";
 import { formatAddress, formatCount } from "../text";
-import { quote } from "./sql";
+import { ask, encode } from "./client";
+import { askRows, quote, useRows } from "./sql";
 import { type CustomLayer, type EventLayer, isCustom, type Range, type RowId } from "./types";
+import { type Answer, useAnswer } from "./use_answer";
 
 /** The columns that any of the tables may have. */
 export interface EventRow {
@@ -39,6 +41,13 @@ export interface EventRow {
   step?: number;
   role?: string;
   since_ns?: number | null;
+  module?: string;
+  samples?: number;
+  running_ns?: number;
+  preempted_ns?: number;
+  blocked_ns?: number;
+  displaced?: number | null;
+  displaced_by?: number | null;
 }
 
 interface Kind {
@@ -113,6 +122,13 @@ const KINDS: Record<CustomLayer, Kind> = {
     extra: "(SELECT function FROM stacks WHERE stack = event.stack AND depth = 0) AS leaf",
     title: (sample) => `Sample in ${sample.leaf ?? "unknown code"}`,
   },
+  stacks: { plural: "functions", title: (box) => box.name ?? "" },
+  cores: {
+    plural: "runs of threads",
+    table: "cpu_runs",
+    where: (row) => `cpu = ${row.owner}`,
+    title: (run) => `${threadName(run.thread ?? 0)} on CPU ${run.cpu}`,
+  },
   stalls: { plural: "stalls", title: () => "Stalled by the recorder" },
   losses: {
     plural: "losses",
@@ -147,7 +163,7 @@ export interface Probe extends RowId<EventLayer>, Range {
 export function probeSql(probe: Probe): string {
   const kind = kindOf(probe.layer);
   const start = kind.isInstant ? "time_ns" : "start_ns";
-  const end = probe.layer === "zones" ? "end_ns" : "start_ns + dur_ns";
+  const end = probe.layer === "zones" || probe.layer === "cores" ? "end_ns" : "start_ns + dur_ns";
   const reach = probe.covers && !kind.isInstant ? end : start;
   const order = { first: start, last: `${start} DESC`, longest: "dur_ns DESC" };
   return `SELECT *, ${start} AS at ${kind.extra ? `, ${kind.extra}` : ""}
@@ -156,9 +172,29 @@ export function probeSql(probe: Probe): string {
     ${kind.isInstant ? "" : `ORDER BY ${order[probe.takes ?? "longest"]}`} LIMIT 1`;
 }
 
+// What a box of a flame chart holds depends on the zoom, so it is no row of a table.
+function boxQuestion({ owner, depth, from, to, takes }: Probe) {
+  return { thread: owner, depth, from: Math.floor(from), to: Math.ceil(to), takes };
+}
+
+export async function askEvent(probe: Probe): Promise<EventRow | undefined> {
+  if (probe.layer !== "stacks") return (await askRows<EventRow>(probeSql(probe)))[0];
+  return (await ask<{ events: EventRow[] }>("box", encode(boxQuestion(probe)))).events[0];
+}
+
+/** A list of one event, or of none. */
+export function useEvent(probe: Probe | null, channel: string): Answer<EventRow[]> {
+  const isBox = probe?.layer === "stacks";
+  const rows = useRows<EventRow>(probe && !isBox ? probeSql(probe) : null, channel);
+  // Without a channel, since to stop the timeline's reader is to make it read the trace anew.
+  const box = useAnswer<{ events: EventRow[] }>("box", isBox ? boxQuestion(probe) : null, "");
+  return isBox ? { ...box, data: box.data?.events } : rows;
+}
+
 export function probeOf(selection: Selection): Probe {
-  const { start_ns } = selection;
-  return { ...selection, from: start_ns, to: start_ns, label: labelOfSpan(selection) };
+  const { layer, start_ns, dur_ns } = selection;
+  const to = layer === "stacks" ? start_ns + Math.max(0, dur_ns - 1) : start_ns;
+  return { ...selection, from: start_ns, to, label: labelOfSpan(selection) };
 }
 
 export function selectionOf(

@@ -15,6 +15,8 @@ const CUSTOM_LAYERS = [
   "spans",
   "flows",
   "samples",
+  "stacks",
+  "cores",
   "stalls",
   "losses",
   "frames",
@@ -62,6 +64,11 @@ export interface RowFacts extends RowId {
   high?: number;
   median_ns?: number;
   max_ns?: number;
+  /** The CPU time of a thread's samples, or of the runs on a core. */
+  busy_ns?: number;
+  /** Of stacks: the levels that nearly all have in common, and that few exceed. */
+  trunk?: number;
+  usual?: number;
 }
 
 export interface Process {

@@ -26,7 +26,7 @@ const fittingPercent = computed(() => {
     .peek()
     .flat()
     .reduce((sum, track) => sum + track.height, ABOVE_AND_BELOW_TRACKS);
-  const least = trace.value?.counts.zones ? 38 : 52;
+  const least = trace.value?.counts.zones || trace.value?.counts.samples ? 38 : 52;
   return Math.max(least, Math.min(Math.floor(100 * (1 - needed / innerHeight)), least + 20));
 });
 

@@ -47,6 +47,8 @@ const LEGEND = [
   ["preempted", "Preempted"],
   ["blocked", "Blocked"],
   ["lock", "Waiting for a lock"],
+  ["on-cpu", "Function on a CPU"],
+  ["off-cpu", "Function in which the thread waits"],
   ["crowd", "Too small to tell apart"],
   ["stall", "Stalled by the recorder"],
   ["message", "Message"],

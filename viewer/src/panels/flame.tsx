@@ -59,7 +59,7 @@ function colorOfBox(box: Box, reply: FlameReply): string {
   const { name, module } = box.function;
   if (side.value !== "alone") return colorOfDifference(box, reply);
   if (profile.value === "zones") return colorOf(printable(name));
-  return colorOfFunction(name, module, !/\.so(\.|$)|\.dll$|^\[/i.test(module));
+  return colorOfFunction(name, module);
 }
 
 function factsOf(box: Box, reply: FlameReply): Fact[] {

@@ -1,6 +1,5 @@
 import { batch } from "@preact/signals";
-import { type EventRow, kindOf, probeOf, probeSql } from "../api/events";
-import { useRows } from "../api/sql";
+import { type EventRow, kindOf, probeOf, useEvent } from "../api/events";
 import { isCustom } from "../api/types";
 import { spanOf, zoomToSelection } from "../state/actions";
 import { defaultLane } from "../state/trace";
@@ -39,7 +38,7 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
 }
 
 function Inspector({ chosen }: { chosen: Selection }) {
-  const answer = useRows<EventRow>(probeSql(probeOf(chosen)), "selection");
+  const answer = useEvent(probeOf(chosen), "selection");
   const { stack, holder_stack: release, flow, step = 0 } = answer.data?.[0] ?? {};
   return (
     <div class="inspector">
@@ -56,7 +55,9 @@ function Inspector({ chosen }: { chosen: Selection }) {
       </section>
       {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
       {flow ? <FlowSteps flow={flow} step={step} /> : null}
-      {stack ? <Stack id={stack} /> : null}
+      {stack ? (
+        <Stack id={stack} label={chosen.layer === "stacks" ? "Most common stack" : undefined} />
+      ) : null}
       {release ? <Stack id={release} label="Released in" /> : null}
     </div>
   );

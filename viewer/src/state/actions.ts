@@ -1,7 +1,7 @@
 // What clicks and keys do, wherever they come from.
 import { batch, computed, effect, signal } from "@preact/signals";
 import { ask, encode, messageOf, recoveries, Stopped, Unreachable } from "../api/client";
-import { type EventRow, type Probe, probeSql, selectionOf } from "../api/events";
+import { askEvent, type Probe, selectionOf } from "../api/events";
 import { askRows } from "../api/sql";
 import type { Range } from "../api/types";
 import { revealRow, revealTrack } from "../timeline/reveal";
@@ -87,7 +87,7 @@ let latestPick = 0;
 export async function pick(probe: Probe, use: (event: Selection) => void): Promise<void> {
   const number = ++latestPick;
   await attempt(async () => {
-    const [event] = await askRows<EventRow>(probeSql(probe));
+    const event = await askEvent(probe);
     if (event && number === latestPick) batch(() => use(selectionOf(probe, event)));
   });
 }

@@ -1,7 +1,6 @@
 // Keeps the selected event right while the URL, the window and the trace change.
 import { effect, untracked } from "@preact/signals";
-import { type EventRow, probeOf, probeSql } from "../api/events";
-import { askRows } from "../api/sql";
+import { askEvent, probeOf } from "../api/events";
 import { size } from "../timeline/layout";
 import { isRowOnScreen, revealRow } from "../timeline/reveal";
 import { trace } from "./trace";
@@ -24,7 +23,7 @@ function keepOnScreen(): void {
 }
 
 async function measureAgain(chosen: Selection): Promise<void> {
-  const [event] = await askRows<EventRow>(probeSql(probeOf(chosen))).catch(() => []);
+  const event = await askEvent(probeOf(chosen)).catch(() => undefined);
   const dur_ns = event?.at === chosen.start_ns ? (event.dur_ns ?? 0) : 0;
   if (selection.peek() !== chosen || dur_ns <= chosen.dur_ns) return;
   amend(() => {

@@ -1,7 +1,15 @@
 // The trace as the server last described it, kept up to date while the file changes.
 import { batch, computed, signal } from "@preact/signals";
 import { abandonRequests, ask, encode, messageOf, outage } from "../api/client";
-import type { DefaultLane, Layer, RowFacts, RowId, Thread, TraceFacts } from "../api/types";
+import {
+  type DefaultLane,
+  isPlot,
+  type Layer,
+  type RowFacts,
+  type RowId,
+  type Thread,
+  type TraceFacts,
+} from "../api/types";
 import { printable } from "../text";
 import { amend } from "./url";
 import { zoomed } from "./view";
@@ -13,6 +21,8 @@ const OUTAGE_POLL_MS = 1000;
 interface Tracks {
   rows: RowFacts[];
   activity: number[];
+  /** No process stands out if very many shared the work. */
+  main_work?: { process: number | null; from_ns: number; to_ns: number };
 }
 
 export const trace = signal<TraceFacts | null>(null);
@@ -48,7 +58,7 @@ export function defaultLane(layer: Layer): DefaultLane | undefined {
 }
 
 export function rowFacts({ layer, owner, depth }: RowId): RowFacts | undefined {
-  return tracks.value.rows.find(
+  return (isPlot(layer) ? plots.value : tracks.value.rows).find(
     (row) =>
       row.layer === layer && row.owner === owner && (row.name === undefined || row.depth === depth),
   );

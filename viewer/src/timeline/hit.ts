@@ -36,6 +36,13 @@ export function probeFor(row: RowId<EventLayer>, span: Span, at: number): Probe 
   const { grain, from: edge } = eventFeed.picture.value;
   const { layer, owner, depth } = row;
   const event = { layer, owner, depth, label: span.label };
+  if (layer === "stacks") {
+    // Its edges are rounded down, and must not reach into the boxes beside it.
+    const from = Math.min(span.from + grain / 16, span.to);
+    return span.label
+      ? { ...event, from, to: Math.max(from, span.to - 1) }
+      : { ...event, from: at, to: at };
+  }
   const isWhole = span.count === 1 && span.to - span.from >= 2 * grain;
   // The pyramid knows a zone's edges only to a grain, and the picture none beyond its own.
   if (isWhole && (layer === "zones" || span.from <= edge)) {
@@ -67,7 +74,8 @@ function hitInRow(row: RowId, x: number, lane?: Lane): Hit | undefined {
   }
   const slack = isMarker(layer) ? 5 : layer === "stalls" ? 1 : 2.5;
   const span = spanNear(row, at, timeAt(x + slack) - at);
-  return span && { row, lane, span, probe: probeFor({ ...row, layer }, span, at) };
+  if (!span) return layer === "cores" ? { row, lane } : undefined;
+  return { row, lane, span, probe: probeFor({ ...row, layer }, span, at) };
 }
 
 function hitInLane(lane: Lane, x: number, y: number): Hit | undefined {

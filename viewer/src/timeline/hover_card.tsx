@@ -1,25 +1,28 @@
 import type { RefObject } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type EventRow, kindOf, probeSql } from "../api/events";
-import { useRows } from "../api/sql";
-import { isPlot } from "../api/types";
+import { kindOf, type Probe, useEvent } from "../api/events";
+import { isPlot, type RowId } from "../api/types";
+import { abbreviate } from "../names";
+import { threadName } from "../state/trace";
 import { formatCount, formatDuration, printable } from "../text";
 import { EventFacts } from "../widgets/event_facts";
 import { Tooltip } from "../widgets/tooltip";
 import { type Hit, hover } from "./hit";
 import { formatPlotValue } from "./paint_lanes";
-import { eventFeed } from "./pictures";
+import { eventFeed, type Span } from "./pictures";
 
 const REST_MS = 35;
+const MOST_LETTERS = 120;
 
-/** The value once it has stayed the same for a moment, and until then null. */
-function useAtRest(value: string | null): string | null {
+/** The probe once it has stayed the same for a moment, and until then null. */
+function useAtRest(probe: Probe | null): Probe | null {
+  const value = JSON.stringify(probe);
   const [rested, setRested] = useState<string | null>(null);
   useEffect(() => {
     const timer = setTimeout(() => setRested(value), REST_MS);
     return () => clearTimeout(timer);
   }, [value]);
-  return rested === value ? value : null;
+  return rested === value ? probe : null;
 }
 
 function PlotValue({ hit: { lane, point } }: { hit: Hit }) {
@@ -33,21 +36,41 @@ function PlotValue({ hit: { lane, point } }: { hit: Hit }) {
   );
 }
 
+function nameOf({ layer }: RowId, { label }: Span): string | undefined {
+  const { sites, functions } = eventFeed.picture.value;
+  if (layer === "stacks") return functions.get(label)?.name;
+  if (layer === "cores") return threadName(label);
+  return !isPlot(layer) && kindOf(layer).isNamed ? sites.get(label)?.name : undefined;
+}
+
 // What the picture knows shows at once, and the exact figures follow.
 function EventSummary({ hit: { row, span, probe } }: { hit: Hit }) {
-  const answer = useRows<EventRow>(
-    useAtRest(probe && span?.count === 1 ? probeSql(probe) : null),
-    "hover",
-  );
+  const isOne = probe && (span?.count === 1 || (row.layer === "stacks" && span?.label));
+  const rested = useAtRest(isOne ? probe : null);
+  const answer = useEvent(rested, "hover");
   const event = answer.isLoading ? undefined : answer.data?.[0];
-  if (!span || isPlot(row.layer)) return null;
-  const { plural, title, isNamed } = kindOf(row.layer);
-  const name = isNamed ? eventFeed.picture.value.sites.get(span.label)?.name : "";
-  if (span.count === 1)
+  if (isPlot(row.layer)) return null;
+  if (!span)
     return (
       <>
-        <strong>{event ? printable(title(event)) : name || "…"}</strong>
+        <strong>No recorded thread</strong>
+        <p>The core was idle, or ran a task outside the recording</p>
+      </>
+    );
+  const { plural, title } = kindOf(row.layer);
+  const name = nameOf(row, span);
+  if (isOne)
+    return (
+      <>
+        <strong>{abbreviate(event ? printable(title(event)) : name || "…", MOST_LETTERS)}</strong>
         {event && <EventFacts event={event} layer={row.layer} isBrief />}
+      </>
+    );
+  if (row.layer === "stacks")
+    return (
+      <>
+        <strong>Several functions</strong>
+        <p>None has most of the time here. Zoom in to tell them apart.</p>
       </>
     );
   return (

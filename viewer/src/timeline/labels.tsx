@@ -1,11 +1,14 @@
 // The names of the tracks. Only those on the screen exist, however many there are.
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { chosenTrack, folded, pinned, threads, toggle, trackFilter } from "../state/view";
+import { complain } from "../state/actions";
+import { chosenTrack, pinned, threads, toggle, trackFilter } from "../state/view";
 import { Icon, IconButton } from "../widgets/icon";
 import { TextFilter } from "../widgets/inputs";
+import { setFolded, showAllLevels } from "./folds";
 import {
   type Placed,
   pinnedTracks,
+  placedById,
   scrollingNearScreen,
   scrollingTracks,
   scrollTo,
@@ -13,6 +16,9 @@ import {
 } from "./layout";
 import { formatPlotValue, plotScale } from "./paint_lanes";
 import type { Track } from "./tracks";
+
+const TWO_LINES = 44;
+const NO_ROOM = "No room for this pin: unpin a track, or drag the divider down";
 
 function selectThreads(ids: number[], keepsOthers: boolean): void {
   const others = threads.value.filter((id) => !ids.includes(id));
@@ -31,7 +37,7 @@ function Title({ track }: { track: Track }) {
   );
   if (!thread)
     return (
-      <span class="title" title={track.kind === "process" ? track.process.command : title}>
+      <span class="title" title={(track.kind === "group" && track.process?.command) || title}>
         {content}
       </span>
     );
@@ -50,13 +56,43 @@ function Title({ track }: { track: Track }) {
 
 function Scale({ track }: { track: Track }) {
   const facts = track.lanes[0]?.facts;
-  if (track.kind !== "plot" || !facts || folded.value.includes(track.id)) return null;
+  if (track.kind !== "plot" || !facts || track.height < TWO_LINES) return null;
   const [bottom, top] = plotScale(facts).map((value) => formatPlotValue(facts, value));
   return <span class="scale">{`${bottom} – ${top}`}</span>;
 }
 
-function Label({ placed: { track, top } }: { placed: Placed }) {
-  const [isFolded, isPinned] = [folded, pinned].map((list) => list.value.includes(track.id));
+function LevelsButton({ track: { id, title, levels } }: { track: Track }) {
+  if (!levels) return null;
+  return (
+    <IconButton
+      icon="levels"
+      label={`Show all stacks of ${title}`}
+      isPressed={levels.areAllShown}
+      onClick={() => showAllLevels(id, !levels.areAllShown)}
+    />
+  );
+}
+
+function LevelsNote({ track: { id, lanes, levels, height } }: { track: Track }) {
+  const lane = lanes.find(({ layer }) => layer === "stacks");
+  if (!levels || !lane || levels.areAllShown || height < TWO_LINES) return null;
+  const [first, last] = [lane.firstDepth + 1, lane.firstDepth + lane.rows];
+  return (
+    <button type="button" class="scale" title="Show all" onClick={() => showAllLevels(id)}>
+      {`levels ${first} to ${last} of ${levels.total}`}
+    </button>
+  );
+}
+
+// A pin that finds no room stays, and takes effect once there is some.
+function togglePin(id: string): void {
+  toggle(pinned, id);
+  if (pinned.value.includes(id) && !placedById.value.get(id)?.isPinned) complain(NO_ROOM);
+}
+
+function Label({ placed: { track, top, isPinned } }: { placed: Placed }) {
+  const { isFolded } = track;
+  const wantsPin = pinned.value.includes(track.id);
   return (
     <li
       class={`label ${track.kind}`}
@@ -70,21 +106,30 @@ function Label({ placed: { track, top } }: { placed: Placed }) {
           aria-label={`Fold ${track.title}`}
           aria-expanded={!isFolded}
           disabled={!track.canFold}
-          onClick={() => toggle(folded, track.id)}
+          onClick={() => setFolded(track.id, !isFolded)}
         >
           <Icon name="down" />
         </button>
         <Title track={track} />
-        {track.kind !== "process" && (
+        {wantsPin && !isPinned && (
+          <span class="no-room" title={NO_ROOM}>
+            no room
+          </span>
+        )}
+        <span class="levels">
+          <LevelsButton track={track} />
+        </span>
+        {track.kind !== "group" && (
           <IconButton
             icon="pin"
             label={`Pin ${track.title}`}
-            isPressed={isPinned}
-            onClick={() => toggle(pinned, track.id)}
+            isPressed={wantsPin}
+            onClick={() => togglePin(track.id)}
           />
         )}
       </div>
       <Scale track={track} />
+      <LevelsNote track={track} />
     </li>
   );
 }

@@ -1,8 +1,9 @@
 // Stacks the tracks from top to bottom, pinned ones first, and tells which are on the screen.
 import { computed, signal } from "@preact/signals";
 import type { RowId } from "../api/types";
-import { folded, pinned, topTrack, trackFilter } from "../state/view";
+import { pinned, topTrack, trackFilter } from "../state/view";
 import { hasText } from "../text";
+import { fitPins } from "./pins";
 import { families, type Lane, type Track } from "./tracks";
 
 export const RULER_HEIGHT = 28;
@@ -26,29 +27,22 @@ function stack(tracks: Track[], isPinned: boolean): { placed: Placed[]; height: 
   return { placed, height };
 }
 
-// Pins that would crowd out the other tracks are not honoured.
+const PINS_SHARE = 0.75; // of the height; the rest is left to the other tracks
+
 export const pinnedTracks = computed(() => {
   const all = pinned.value.length ? families.value.flat() : [];
-  let room = (size.value.height - RULER_HEIGHT) * 0.75;
-  const fitting = pinned.value
-    .flatMap((id) => all.find((track) => track.id === id) ?? [])
-    .filter((track) => {
-      const fits = track.height <= room;
-      room -= fits ? track.height : 0;
-      return fits;
-    });
-  return stack(fitting, true);
+  const wanted = pinned.value.flatMap((id) => all.find((track) => track.id === id) ?? []);
+  return stack(fitPins(wanted, (size.value.height - RULER_HEIGHT) * PINS_SHARE), true);
 });
 
 export const scrollingTracks = computed(() => {
-  const folds = new Set(folded.value);
-  const pins = new Set(pinnedTracks.value.placed.map(({ track }) => track));
+  const pins = new Set(pinnedTracks.value.placed.map(({ track }) => track.id));
   const matches = (track: Track) => hasText(`${track.title} ${track.note}`, trackFilter.value);
   const shown = families.value.flatMap(([heading, ...members]) => {
     if (!heading) return [];
     const wanted = matches(heading) && !members.some(matches) ? members : members.filter(matches);
     if (!wanted.length && !matches(heading)) return [];
-    return [heading, ...(folds.has(heading.id) ? [] : wanted.filter((track) => !pins.has(track)))];
+    return [heading, ...(heading.isFolded ? [] : wanted.filter((track) => !pins.has(track.id)))];
   });
   return stack(shown, false);
 });

@@ -25,6 +25,7 @@ import {
   paintRuler,
   ticksOf,
 } from "./paint_marks";
+import { paintStacks } from "./paint_stacks";
 import { eventFeed, keyOf, plotFeed } from "./pictures";
 import { isMarker, type Lane } from "./tracks";
 
@@ -32,8 +33,8 @@ function paintBackground(brush: Brush, placed: Placed): void {
   const { colors, size } = brush;
   const { kind, height, thread, process } = placed.track;
   const y = yOf(placed);
-  if (kind === "process") {
-    brush.rect(colors.raised, 0, y, size.width, height);
+  if (kind === "group") brush.rect(colors.raised, 0, y, size.width, height);
+  if (kind === "group" && process) {
     const left = brush.x(process.start_ns);
     brush.box(colors.line, left, y + 11, Math.max(1, brush.x(process.end_ns) - left), 3);
   }
@@ -45,6 +46,10 @@ function paintBackground(brush: Brush, placed: Placed): void {
 function paintLane(brush: Brush, placed: Placed, lane: Lane): void {
   const { layer, owner } = lane;
   const picture = (isPlot(layer) ? plotFeed : eventFeed).picture.value;
+  if (layer === "stacks") {
+    paintStacks(brush, picture, placed, lane);
+    return;
+  }
   const [first, end] = depthsNearScreen(placed, lane);
   for (let depth = first; depth < end; depth++) {
     const [y, height] = [rowTop(placed, lane, depth), lane.pitch || lane.height];

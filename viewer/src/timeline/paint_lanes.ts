@@ -1,10 +1,10 @@
 // Paints one row of each layer.
 import { kindOf } from "../api/events";
 import { type CustomLayer, type EventLayer, isCustom, type RowFacts } from "../api/types";
-import { thread } from "../state/trace";
-import { searchText } from "../state/view";
+import { thread, threadName } from "../state/trace";
+import { searchText, threads } from "../state/view";
 import { formatBytes, formatCount, formatDuration, formatValue, hasText, printable } from "../text";
-import { colorOf } from "../theme";
+import { colorOf, colorOfThread } from "../theme";
 import type { Brush } from "./canvas";
 import type { Picture, Point, Span } from "./pictures";
 import type { Lane, Track } from "./tracks";
@@ -39,7 +39,9 @@ function paintBox(row: Row, span: Span, color: string, label: string, alpha = 1)
   brush.text(brush.colors.ink, label, left, y + height / 2, x + width - left - 3, alpha);
 }
 
-const alphaOf = (name: string) => (hasText(name, searchText.value) ? 1 : 0.22);
+const DIMMED = 0.22;
+
+export const alphaOf = (name: string) => (hasText(name, searchText.value) ? 1 : DIMMED);
 
 function paintNamed(row: Row, spans: Span[], vividness = 1): void {
   const looks = new Map<number, [color: string, name: string, alpha: number]>();
@@ -111,6 +113,21 @@ function paintFiberRuns(row: Row, spans: Span[]): void {
   }
 }
 
+// Threads of one name get colours of their own, since the point is to tell them apart.
+function paintRuns(row: Row, spans: Span[]): void {
+  const looks = new Map<number, [color: string, name: string, alpha: number]>();
+  for (const span of spans) {
+    let look = looks.get(span.label);
+    if (!look) {
+      const name = threadName(span.label);
+      const isLeftOut = threads.value.length > 0 && !threads.value.includes(span.label);
+      look = [colorOfThread(span.label), name, isLeftOut ? DIMMED : alphaOf(name)];
+      looks.set(span.label, look);
+    }
+    paintBox(row, span, ...look);
+  }
+}
+
 function paintFlowSteps({ brush, y, height }: Row, spans: Span[]): void {
   brush.shape(brush.colors.flow, (path) => {
     for (const span of spans) {
@@ -177,7 +194,7 @@ export function paintLosses({ brush, y }: Pick<Row, "brush" | "y">, spans: Span[
   });
 }
 
-const PAINTERS: Record<CustomLayer, (row: Row, spans: Span[]) => void> = {
+const PAINTERS: Record<Exclude<CustomLayer, "stacks">, (row: Row, spans: Span[]) => void> = {
   zones: paintNamed,
   gpu: paintNamed,
   fibers: paintFiberRuns,
@@ -187,11 +204,12 @@ const PAINTERS: Record<CustomLayer, (row: Row, spans: Span[]) => void> = {
   frames: paintFrames,
   waits: paintWaits,
   samples: paintSamples,
+  cores: paintRuns,
   stalls: paintStalls,
   losses: paintLosses,
 };
 
-export function paintEvents(layer: EventLayer, row: Row, spans: Span[]): void {
+export function paintEvents(layer: Exclude<EventLayer, "stacks">, row: Row, spans: Span[]): void {
   if (isCustom(layer)) {
     PAINTERS[layer](row, spans);
     return;
@@ -221,7 +239,7 @@ export function paintPlot({ brush, lane, track, picture, y, height }: Row, point
   if (!first) return;
   const [bottom, top] = plotScale(lane.facts);
   const yOf = (value: number) => y + height - ((value - bottom) / (top - bottom)) * (height - 1);
-  const end = brush.x(Math.min(picture.to, track.process.end_ns));
+  const end = brush.x(Math.min(picture.to, track.process?.end_ns ?? Infinity));
   const steps = (path: CanvasPath, valuesOf: (point: Point) => number[]) => {
     for (const [i, point] of points.entries()) {
       for (const value of valuesOf(point)) path.lineTo(brush.x(point.at), yOf(value));

@@ -6,6 +6,7 @@ import type { Brush } from "./canvas";
 import { type Placed, placedById, RULER_HEIGHT, yOf } from "./layout";
 import { paintLosses } from "./paint_lanes";
 import { type Hop, keyOf, type Picture, type Span, TRACE_LOSSES } from "./pictures";
+import { threadKey } from "./tracks";
 
 const LEAST_TICK_PIXELS = 96;
 const MOST_ARROWS = 80;
@@ -68,16 +69,16 @@ export function endingOf(process: Process): string | null {
 
 export function paintEnding(brush: Brush, placed: Placed): void {
   const { process, kind, height } = placed.track;
-  const ending = endingOf(process);
-  if (!ending || !brush.shows({ from: process.end_ns, to: process.end_ns })) return;
+  const ending = process && endingOf(process);
+  if (!process || !ending || !brush.shows({ from: process.end_ns, to: process.end_ns })) return;
   const color = process.signal ? brush.colors.alarm : brush.colors.muted;
   const x = brush.x(process.end_ns);
   if (process.signal) brush.rect(color, x - 0.5, yOf(placed), 2, height);
-  if (kind === "process") paintFlag(brush, color, ending, x, yOf(placed) + 4);
+  if (kind === "group") paintFlag(brush, color, ending, x, yOf(placed) + 4);
 }
 
 function middleOfLane(thread: number, layer: Layer): number | undefined {
-  const placed = placedById.value.get(`t${thread}`);
+  const placed = placedById.value.get(threadKey(thread));
   const lane = placed?.track.lanes.find((other) => other.layer === layer);
   return (
     placed && yOf(placed) + (lane ? lane.top + (lane.height - 1) / 2 : placed.track.height / 2)

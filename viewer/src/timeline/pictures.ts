@@ -35,6 +35,11 @@ export interface Site {
   color: number;
 }
 
+interface Callee {
+  name: string;
+  module: string;
+}
+
 /** From one step of a flow to the next. */
 export type Hop = [flow: number, fromTrack: number, from: number, toTrack: number, to: number];
 
@@ -43,6 +48,7 @@ export interface Picture extends Range {
   spans: Map<string, Span[]>;
   points: Map<string, Point[]>;
   sites: Map<number, Site>;
+  functions: Map<number, Callee>;
   hops: Hop[];
   chosenFlow?: number;
 }
@@ -53,6 +59,7 @@ export interface CellsReply {
   grain_ns: number;
   rows: (RowId & { stride: number; cells: number[] })[];
   sites: (Site & { id: number })[];
+  functions?: (Callee & { id: number })[];
   hops?: Hop[];
   chosen_flow?: number;
 }
@@ -60,7 +67,14 @@ export interface CellsReply {
 /** The row of the losses that belong to no thread. */
 export const TRACE_LOSSES: RowId = { layer: "losses", owner: 0, depth: 0 };
 
-export function keyOf({ layer, owner, depth }: RowId): string {
+/** Where a flame chart shows waits is a layer too, but has no lane and no events. */
+type PictureLayer = Layer | "stack_waits";
+
+export function keyOf({
+  layer,
+  owner,
+  depth,
+}: Omit<RowId, "layer"> & { layer: PictureLayer }): string {
   return `${layer} ${owner} ${depth}`;
 }
 
@@ -80,11 +94,14 @@ export function decode(reply: CellsReply): Picture {
     spans: new Map(),
     points: new Map(),
     sites: new Map(),
+    functions: new Map(),
     hops: reply.hops ?? [],
     chosenFlow: reply.chosen_flow,
   };
   for (const { id, name, color } of reply.sites)
     picture.sites.set(id, { name: printable(name), color });
+  for (const { id, name, module } of reply.functions ?? [])
+    picture.functions.set(id, { name: printable(name), module });
   for (const row of reply.rows) {
     let from = origin;
     const toSpan = ([
@@ -128,17 +145,23 @@ function extentOf(view: Range, width: number) {
 }
 
 function wantedRows(ofPlots: boolean): Record<string, string> {
-  const wanted = new Map<Layer, Map<number, [number, number]>>();
-  const want = (layer: Layer, owner: number, [first, end]: [number, number]) => {
+  const wanted = new Map<PictureLayer, Map<number, [number, number]>>();
+  const want = (layer: PictureLayer, owner: number, [first, end]: [number, number]) => {
     const owners = wanted.get(layer) ?? new Map<number, [number, number]>();
     const [oldFirst, oldEnd] = owners.get(owner) ?? [first, end];
     owners.set(owner, [Math.min(first, oldFirst), Math.max(end, oldEnd)]);
-    if (isPlot(layer) === ofPlots && first < end) wanted.set(layer, owners);
+    if ((layer !== "stack_waits" && isPlot(layer)) === ofPlots && first < end)
+      wanted.set(layer, owners);
   };
   if (trace.value?.losses.length) want("losses", 0, [0, 1]);
   for (const placed of nearScreen(MARGIN_PIXELS))
-    for (const lane of placed.track.lanes)
-      want(lane.layer, lane.owner, depthsNearScreen(placed, lane, MARGIN_PIXELS));
+    for (const lane of placed.track.lanes) {
+      const [first, end] = depthsNearScreen(placed, lane, MARGIN_PIXELS);
+      // A flame chart shows stubs of the next level.
+      const isChart = lane.layer === "stacks" && first < end;
+      want(lane.layer, lane.owner, [first, isChart ? end + 1 : end]);
+      if (isChart) want("stack_waits", lane.owner, [0, 1]);
+    }
   return Object.fromEntries(
     [...wanted].map(([layer, owners]) => [layer, [...owners].flat(2).join("-")]),
   );

@@ -1,6 +1,7 @@
 // Brings a track or one of its rows on the screen.
 import type { RowId } from "../api/types";
-import { folded, trackFilter } from "../state/view";
+import { trackFilter } from "../state/view";
+import { setFolded, showAllLevels } from "./folds";
 import {
   laneHas,
   type Placed,
@@ -18,13 +19,9 @@ import { BOX_HEIGHT, families, trackIdOf } from "./tracks";
 function uncover(key: string): Placed | undefined {
   const heading = families.value.find((family) => family.some((track) => track.id === key))?.[0];
   if (!heading) return undefined;
-  if (!placedById.value.has(key)) unfold(heading.id);
+  if (!placedById.value.has(key) && heading.isFolded) setFolded(heading.id, false);
   if (!placedById.value.has(key)) trackFilter.value = "";
   return placedById.value.get(key);
-}
-
-function unfold(key: string): void {
-  if (folded.value.includes(key)) folded.value = folded.value.filter((other) => other !== key);
 }
 
 function isOnScreen(placed: Placed, y: number, height: number): boolean {
@@ -62,7 +59,8 @@ export function revealTrack(key: string): void {
 export function revealRow(row: RowId): void {
   const key = trackIdOf(row);
   if (!uncover(key)) return;
-  if (!placeOf(row)) unfold(key);
+  if (!placeOf(row)) setFolded(key, false);
+  if (!placeOf(row) && row.layer === "stacks") showAllLevels(key);
   const place = placeOf(row);
   if (place) scrollToPart(...place);
   else revealTrack(key);

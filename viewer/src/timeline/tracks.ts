@@ -8,16 +8,29 @@ import {
   type RowId,
   type Thread,
 } from "../api/types";
-import { defaultLane, numberOf, plots, trace, tracks as trackFacts } from "../state/trace";
+import {
+  defaultLane,
+  duration,
+  numberOf,
+  plots,
+  rowFacts,
+  trace,
+  tracks as trackFacts,
+} from "../state/trace";
 import { folded } from "../state/view";
-import { baseName, printable } from "../text";
+import { baseName, counted, formatShare, printable } from "../text";
+import { CORES, opened } from "./folds";
+import { type Levels, usualLevels } from "./stack_levels";
 
 export const BOX_HEIGHT = 19;
+const STACK_HEIGHT = 16;
+const HEADING_HEIGHT = 26;
 const PADDING = 5;
 const LEAST_HEIGHT = 28;
 const PLOT_HEIGHT = 46;
 const STRIP_HEIGHT = 7;
 const INSTANT_HEIGHT = 11;
+const MOST_CORES_UNASKED = 8;
 
 /** Its instants are drawn as shapes some pixels wide. */
 export function isMarker(layer: Layer): boolean {
@@ -38,15 +51,40 @@ export interface Lane {
 }
 
 export interface Track {
+  /** Its key, which stays while the trace grows. Pins, folds and the scroll are kept by it. */
   id: string;
-  kind: "process" | "thread" | "frames" | "stack" | "plot";
+  kind: "group" | "thread" | "frames" | "stack" | "plot" | "core";
   title: string;
   note: string;
-  process: Process;
+  /** The cores have none. */
+  process?: Process;
   thread?: Thread;
   lanes: Lane[];
   height: number;
   canFold: boolean;
+  isFolded: boolean;
+  /** Of a thread that has stacks, if usually not all their levels are shown. */
+  levels?: { shown: Levels; total: number; areAllShown: boolean };
+}
+
+/** It lies over the other lanes, and not among them. */
+export function isOverlay({ layer }: Lane): boolean {
+  return layer === "stalls" || layer === "losses";
+}
+
+export function hasBoxes(lane: Lane): boolean {
+  if (isOverlay(lane) || lane.layer === "samples") return false;
+  return lane.pitch >= STACK_HEIGHT;
+}
+
+export function threadKey(id: number): string {
+  return `t${id}`;
+}
+
+/** What the user has folded, and opened further. */
+interface Choices {
+  folds: Set<string>;
+  opens: Set<string>;
 }
 
 function laneOf(facts: RowFacts, top: number, pitch: number, rows = 1): Lane {
@@ -82,60 +120,66 @@ function placeOf({ id, is_fiber, groups_of }: Thread): number {
   return is_fiber ? 2 ** 32 + id : id;
 }
 
-function threadLanes(
-  thread: Thread,
-  facts: RowFacts[],
-  isFolded: boolean,
-): { lanes: Lane[]; height: number } {
+// What the program has marked comes first, so beside that the stacks wait to be asked for.
+function levelsOf(stacks: RowFacts, hasMarks: boolean, isFolded: boolean, isOpen: boolean) {
+  const total = stacks.depth + 1;
+  const usual: Levels = hasMarks ? [0, 0] : usualLevels(stacks, isFolded);
+  const areAllShown = isOpen && !isFolded;
+  const shown: Levels = areAllShown ? [0, total] : usual;
+  return { shown, total, areAllShown, isCut: usual[1] < total };
+}
+
+function threadTrack(thread: Thread, process: Process, facts: RowFacts[], choices: Choices): Track {
+  const id = threadKey(thread.id);
+  const isFolded = choices.folds.has(id);
   const order = laneOrder(thread);
-  const hasBoxes = order.some(
-    ([layer, usual]) => usual === BOX_HEIGHT && facts.some((row) => row.layer === layer),
-  );
+  const rowOf = (layer: Layer) => facts.find((row) => row.layer === layer);
+  const hasMarks = order.some(([layer, pitch]) => pitch === BOX_HEIGHT && rowOf(layer));
+  const stacks = rowOf("stacks");
   const lanes: Lane[] = [];
   let top = PADDING;
-  for (const [layer, usual] of order) {
-    const row = facts.find((other) => other.layer === layer);
-    if (!row || (isFolded && hasBoxes && usual < BOX_HEIGHT)) continue;
-    const pitch = layer === "samples" && !hasBoxes && !isFolded ? 2 * BOX_HEIGHT : usual;
+  const add = (lane: Lane) => {
+    lanes.push(lane);
+    top += lane.height;
+  };
+  for (const [layer, pitch] of order) {
+    const row = rowOf(layer);
+    if (!row || (isFolded && (hasMarks || stacks) && pitch < BOX_HEIGHT)) continue;
     const lane = laneOf(row, top, pitch, isFolded ? 1 : row.depth + 1);
-    lanes.push(layer === "waits" ? { ...lane, rows: 2, pitch: 0, height: pitch } : lane);
-    top += lanes.at(-1)?.height ?? 0;
-    if (isFolded && usual === BOX_HEIGHT) break;
+    add(layer === "waits" ? { ...lane, rows: 2, pitch: 0, height: pitch } : lane);
+    if (isFolded && pitch === BOX_HEIGHT) break;
   }
+  const levels = stacks && levelsOf(stacks, hasMarks, isFolded, choices.opens.has(id));
+  const [firstDepth, rows] = levels?.shown ?? [0, 0];
+  if (stacks && rows) add({ ...laneOf(stacks, top, STACK_HEIGHT, rows), firstDepth });
   const height = Math.max(LEAST_HEIGHT, top + PADDING);
   for (const row of facts) {
     if (row.layer === "stalls") lanes.push(laneOf(row, 0, height));
     if (row.layer === "losses") lanes.push(laneOf(row, 0, 12));
   }
-  return { lanes, height };
-}
-
-function threadTrack(
-  thread: Thread,
-  process: Process,
-  facts: RowFacts[],
-  folds: Set<string>,
-): Track {
-  const id = `t${thread.id}`;
-  const { lanes, height } = threadLanes(thread, facts, folds.has(id));
-  const canFold = folds.has(id) || height > LEAST_HEIGHT + 1;
-  const title = printable(thread.name) || "thread";
   return {
     id,
     kind: "thread",
-    title,
+    title: printable(thread.name) || "thread",
     note: numberOf(thread),
     process,
     thread,
     lanes,
     height,
-    canFold,
+    canFold: isFolded || height > LEAST_HEIGHT + 1,
+    isFolded,
+    levels: levels?.isCut ? levels : undefined,
   };
 }
 
-export function trackIdOf({ layer, owner, depth }: RowId): string {
-  if (layer === "frames" || isPlot(layer)) return `${layer[0]}${owner}.${depth}`;
-  return `${layer === "gpu" || layer === "spans" ? layer[0] : "t"}${owner}`;
+// What has a name goes by it, since its number depends on the order in which things came up.
+export function trackIdOf(row: RowId & Partial<RowFacts>): string {
+  const { layer, owner } = row;
+  if (layer === "cores") return `cpu${owner}`;
+  if (layer === "gpu") return `g${owner}`;
+  if (layer !== "spans" && layer !== "frames" && !isPlot(layer)) return threadKey(owner);
+  const { process = owner, name, title } = row.name || row.title ? row : (rowFacts(row) ?? row);
+  return `${layer[0]}${process}.${name ?? title}`;
 }
 
 function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Track {
@@ -151,6 +195,7 @@ function namedTrack(facts: RowFacts, process: Process, folds: Set<string>): Trac
     lanes: [laneOf(facts, PADDING, pitch)],
     height: pitch + 2 * PADDING,
     canFold: !isFrames,
+    isFolded: folds.has(id),
   };
 }
 
@@ -168,14 +213,47 @@ function stackTrack(facts: RowFacts, process: Process, folds: Set<string>): Trac
     lanes: [lane],
     height: lane.height + 2 * PADDING,
     canFold: facts.depth > 0,
+    isFolded: folds.has(id),
   };
 }
 
-function processTrack(process: Process): Track {
+function heading(id: string, title: string, note: string, isFolded: boolean): Track {
+  const height = HEADING_HEIGHT;
+  return { id, kind: "group", title, note, lanes: [], height, canFold: true, isFolded };
+}
+
+export function processKey(id: number): string {
+  return `p${id}`;
+}
+
+function processTrack(process: Process, folds: Set<string>): Track {
   const [program = "", ...words] = printable(process.command).split(" ");
-  const title = [baseName(program), ...words].join(" ");
-  const [id, note] = [`p${process.id}`, `${process.pid}`];
-  return { id, kind: "process", title, note, process, lanes: [], height: 26, canFold: true };
+  const [id, title] = [processKey(process.id), [baseName(program), ...words].join(" ")];
+  return { ...heading(id, title, `${process.pid}`, folds.has(id)), process };
+}
+
+function coreTrack(facts: RowFacts): Track {
+  return {
+    id: trackIdOf(facts),
+    kind: "core",
+    title: `CPU ${facts.owner}`,
+    note: formatShare(facts.busy_ns ?? 0, duration.value),
+    lanes: [laneOf(facts, 2, BOX_HEIGHT)],
+    height: BOX_HEIGHT + 4,
+    canFold: false,
+    isFolded: false,
+  };
+}
+
+// They start out folded where they would push more telling tracks off the screen.
+function coreTracks(rows: RowFacts[], { folds, opens }: Choices): Track[][] {
+  const cores = rows.filter((row) => row.layer === "cores");
+  if (!cores.length) return [];
+  const sampled = rows.filter((row) => row.layer === "samples").length;
+  const isTelling = sampled > 1 && cores.length <= MOST_CORES_UNASKED && !trace.value?.counts.zones;
+  const isFolded = folds.has(CORES) || !(isTelling || opens.has(CORES));
+  const note = `${counted(cores.length, "CPU")} used`;
+  return [[heading(CORES, "Cores", note, isFolded), ...cores.map(coreTrack)]];
 }
 
 function groupBy<T>(items: T[], keyOf: (item: T) => number): Map<number, T[]> {
@@ -188,9 +266,10 @@ function groupBy<T>(items: T[], keyOf: (item: T) => number): Map<number, T[]> {
   return groups;
 }
 
-/** Each process's heading, and then its tracks. */
+/** The cores and each process: a heading, and then its tracks. */
 export const families = computed<Track[][]>(() => {
   const folds = new Set(folded.value);
+  const choices = { folds, opens: new Set(opened.value) };
   const all = [...trackFacts.value.rows, ...plots.value];
   const rows = all.filter((row) => row.process === undefined);
   const stacks = groupBy(
@@ -204,16 +283,17 @@ export const families = computed<Track[][]>(() => {
     );
   const [ofProcess, ofThread] = [byOwner(true), byOwner(false)];
   const threads = groupBy(trace.value?.threads ?? [], (thread) => thread.process);
-  return (trace.value?.processes ?? []).map((process) => {
+  const processes = (trace.value?.processes ?? []).map((process) => {
     const named = (ofProcess.get(process.id) ?? []).map((row) => namedTrack(row, process, folds));
     return [
-      processTrack(process),
+      processTrack(process, folds),
       ...named.filter((track) => track.kind === "frames"),
       ...(threads.get(process.id) ?? [])
         .sort((a, b) => placeOf(a) - placeOf(b))
-        .map((thread) => threadTrack(thread, process, ofThread.get(thread.id) ?? [], folds)),
+        .map((thread) => threadTrack(thread, process, ofThread.get(thread.id) ?? [], choices)),
       ...(stacks.get(process.id) ?? []).map((row) => stackTrack(row, process, folds)),
       ...named.filter((track) => track.kind === "plot"),
     ];
   });
+  return [...coreTracks(all, choices), ...processes];
 });

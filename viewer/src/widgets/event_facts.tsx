@@ -12,6 +12,7 @@ import {
   printable,
 } from "../text";
 import { Button } from "./inputs";
+import { boxFacts, runFacts } from "./timeline_facts";
 
 /** A fact without a value is left out. */
 export type Fact = [name: string, value: ComponentChildren, exact?: string];
@@ -69,6 +70,8 @@ interface EventProps {
 }
 
 export function EventFacts({ event, layer, isBrief }: EventProps) {
+  if (layer === "stacks") return <Facts facts={boxFacts(event, isBrief)} />;
+  if (layer === "cores") return <Facts facts={runFacts(event)} />;
   const { dur_ns, self_ns, file, line } = event;
   const brief: Fact[] = [
     timeFact("Duration", dur_ns),

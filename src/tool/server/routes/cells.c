@@ -19,6 +19,7 @@ struct picture {
     unsigned shift;
     int64_t previous_start; // in steps
     struct map sites;       // those that labels refer to
+    struct map functions;   // likewise
 };
 
 static int64_t steps_to(const struct picture *picture, int64_t time_ns) {
@@ -65,6 +66,8 @@ static void put_span(struct picture *picture, const struct layer *layer, const s
         json_integer(out, NULL, cell->longest_ns);
     if (layer->has_site_labels)
         map_put(&picture->sites, cell->label, 1);
+    if (layer->is_chart && cell->label)
+        map_put(&picture->functions, cell->label, 1);
     picture->previous_start = from;
 }
 
@@ -165,6 +168,21 @@ static void put_sites(const struct picture *picture) {
     json_close(out, ']');
 }
 
+static void put_functions(const struct picture *picture) {
+    struct json *out = picture->out;
+    const struct function_paths *paths = &picture->request->reader->layers.cache.paths;
+    json_open(out, "functions", '[');
+    MAP_EACH (entry, &picture->functions) {
+        const struct path_function *function = &paths->functions.items[entry->key - 1];
+        json_open(out, NULL, '{');
+        json_count(out, "id", entry->key);
+        json_name(out, "name", function->name);
+        json_text(out, "module", trace_module(paths->trace, function->module)->path);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+}
+
 // Each is its flow, and the track and time of both ends.
 static void put_hops(const struct picture *picture) {
     struct request *request = picture->request;
@@ -214,6 +232,8 @@ void route_cells(struct request *request) {
         put_layer(&picture, id);
     json_close(picture.out, ']');
     put_sites(&picture);
+    put_functions(&picture);
     put_hops(&picture);
+    map_free(&picture.functions);
     map_free(&picture.sites);
 }

@@ -2,6 +2,8 @@
 #include "server/routes.h"
 
 #include "analysis/heap/heap_profile.h"
+#include "analysis/main_work.h"
+#include "analysis/sums.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/zones/pyramid.h"
@@ -59,6 +61,8 @@ static void put_row(struct request *request, enum layer_id id, const struct cell
         json_put(out, "low", value_real(sum->low));
         json_put(out, "high", value_real(sum->high));
     }
+    if (id == LAYER_SAMPLES || id == LAYER_CORES)
+        json_integer(out, "busy_ns", sum->busy_ns);
     if (id == LAYER_FRAMES)
         put_frame_times(request, sum);
     json_close(out, '}');
@@ -80,11 +84,32 @@ static void put_layer(struct request *request, enum layer_id id) {
     }
 }
 
+static void put_charts(struct request *request) {
+    struct layer_cache *cache = &request->reader->layers.cache;
+    const struct stack_chart *chart = layer_cache_chart(cache);
+    struct json *out = &request->out;
+    for (size_t thread = 1; thread <= chart->last_thread; thread++) {
+        struct chart_shape shape = chart_shape_of(chart, (uint32_t)thread, &cache->scales);
+        if (!shape.most)
+            continue;
+        json_open(out, NULL, '{');
+        json_text(out, "layer", layer_of(LAYER_STACKS)->name);
+        json_count(out, "owner", thread);
+        json_integer(out, "depth", shape.most - 1);
+        json_count(out, "count", chart->threads[thread].count - 1);
+        json_integer(out, "trunk", shape.trunk);
+        json_integer(out, "usual", shape.usual);
+        json_close(out, '}');
+    }
+}
+
 static void put_layers(struct request *request, bool plots) {
     json_open(&request->out, "rows", '[');
     for (enum layer_id id = 0; layer_of(id); id++)
-        if (layer_of(id)->is_plot == plots)
+        if (layer_of(id)->is_plot == plots && !layer_of(id)->is_chart)
             put_layer(request, id);
+    if (!plots)
+        put_charts(request);
     json_close(&request->out, ']');
 }
 
@@ -158,9 +183,46 @@ static void put_activity(struct request *request) {
     json_close(&request->out, ']');
 }
 
+static void add_effort(struct process_effort *effort, enum layer_id id, const struct cell *cell) {
+    if (id == LAYER_SAMPLES) {
+        add_capped(&effort->cpu_ns, cell->busy_ns);
+    } else if (id == LAYER_ZONES) {
+        effort->has_zones = true;
+        add_capped(&effort->zone_ns, cell->depth ? 0 : max_i64(cell->busy_ns, 1));
+    } else {
+        add_capped(&effort->events, (int64_t)(cell->count & INT64_MAX));
+    }
+}
+
+// Where the page opens.
+static void put_main_work(struct request *request) {
+    struct trace *trace = request->trace;
+    struct process_effort *efforts =
+        memory_zeroed((size_t)trace_last_id(trace, TRACE_PROCESSES) + 1, sizeof *efforts);
+    for (enum layer_id id = 0; layer_of(id); id++) {
+        if (id != LAYER_SAMPLES && id != LAYER_ZONES && !layer_of(id)->table)
+            continue;
+        const struct outline *outline = layer_outline(&request->reader->layers, id);
+        ARRAY_EACH (cell, &outline->cells)
+            add_effort(&efforts[trace_thread(trace, cell->owner)->process], id, cell);
+    }
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_UNSAMPLED_TIME, &TRACE_EVERYTHING);
+    for (const struct trace_unsampled_time *row; (row = trace_rows_next(rows));)
+        add_capped(&efforts[trace_thread(trace, row->thread)->process].cpu_ns, row->kernel_ns);
+    trace_rows_close(rows);
+    struct main_work work = main_work_of(trace, efforts);
+    free(efforts);
+    json_open(&request->out, "main_work", '{');
+    json_put(&request->out, "process", value_unless_zero(work.process));
+    json_integer(&request->out, "from_ns", work.from_ns);
+    json_integer(&request->out, "to_ns", work.to_ns);
+    json_close(&request->out, '}');
+}
+
 void route_tracks(struct request *request) {
     put_layers(request, false);
     put_activity(request);
+    put_main_work(request);
 }
 
 void route_plots(struct request *request) {

@@ -18,6 +18,14 @@ const struct flows *layer_cache_flows(struct layer_cache *cache) {
     return &cache->flows;
 }
 
+const struct stack_chart *layer_cache_chart(struct layer_cache *cache) {
+    cache->paths.trace = cache->trace;
+    if (!cache->chart.threads)
+        cache->chart = stack_chart_load(cache->trace, &cache->paths, &TRACE_EVERYTHING,
+                                        stack_chart_usual_blur(cache->trace));
+    return &cache->chart;
+}
+
 uint32_t layer_cache_site_named(struct layer_cache *cache, const char *name) {
     if (!cache->sites_by_name.count)
         for (uint32_t id = trace_last_id(cache->trace, TRACE_SITES); id; id--)
@@ -30,6 +38,9 @@ void layer_cache_free(struct layer_cache *cache) {
         frames_free(cache->frames);
     span_layout_free(&cache->spans);
     ARRAY_FREE(&cache->flows);
+    stack_chart_free(&cache->chart);
+    function_paths_free(&cache->paths);
+    path_scales_free(&cache->scales);
     map_free(&cache->sites_by_name);
     map_free(&cache->processes_by_context);
     *cache = (struct layer_cache){.trace = cache->trace};

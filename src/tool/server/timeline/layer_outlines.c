@@ -10,7 +10,7 @@ const struct outline *layer_outline(struct layer_outlines *outlines, enum layer_
         return outline;
     const struct layer *layer = layer_of(id);
     outline->budget = CELLS_PER_LAYER;
-    while (layer->has_pyramid &&
+    while ((layer->has_pyramid || layer->is_chart) &&
            trace_end_ns(outlines->cache.trace) >> outline->shift > GRAINS_OF_PYRAMID)
         outline->shift++;
     layer_read(layer, &outlines->cache, &TRACE_EVERYTHING, &(struct cell_sink){.outline = outline});
@@ -55,7 +55,7 @@ static void cover_from_outline(struct layer_outlines *outlines, enum layer_id id
 
 void layer_cover(struct layer_outlines *outlines, enum layer_id id,
                  const struct trace_filter *filter, struct cell_sink sink) {
-    if (layer_of(id)->has_pyramid)
+    if (layer_of(id)->has_pyramid || layer_of(id)->is_chart)
         layer_read(layer_of(id), &outlines->cache, filter, &sink);
     else
         cover_from_outline(outlines, id, filter, sink);

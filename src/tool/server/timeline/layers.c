@@ -1,11 +1,13 @@
 // Turns each kind of event into cells.
 #include "server/timeline/layers.h"
 
+#include "analysis/cpu/cpu_runs.h"
 #include "analysis/heap/heap_amount.h"
 #include "analysis/numbering.h"
 #include "analysis/sums.h"
 #include "base/numbers.h"
 #include "server/timeline/hops.h"
+#include "server/timeline/stack_layers.h"
 #include "trace/schema.h"
 
 #include <pthread.h>
@@ -141,6 +143,23 @@ static void read_samples(struct layer_cache *cache, const struct trace_filter *f
     trace_rows_close(rows);
 }
 
+static void put_run(void *sink, const struct cpu_run *run) {
+    if (run->cpu != CPU_UNKNOWN)
+        put(sink, span(run->cpu, 0, run->start_ns, run->end_ns - run->start_ns, run->thread));
+}
+
+static void read_cores(struct layer_cache *cache, const struct trace_filter *filter,
+                       const struct cell_sink *sink) {
+    int64_t horizon_ns = sink->shorter_than_ns ? filter->to_ns : INT64_MAX;
+    add_capped(&horizon_ns, sink->shorter_than_ns);
+    cpu_runs_walk(cache->trace, filter, horizon_ns, put_run, (void *)sink);
+}
+
+static uint32_t no_process(const struct layer_cache *cache, uint32_t cpu) {
+    (void)cache, (void)cpu;
+    return 0;
+}
+
 static void read_stalls(struct layer_cache *cache, const struct trace_filter *filter,
                         const struct cell_sink *sink) {
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_STALLS, filter);
@@ -225,6 +244,9 @@ static struct layer layers[LAYER_LIMIT] = {
                      .title_of = title_of_group},
     [LAYER_FLOWS] = {"flows", .read = read_flows},
     [LAYER_SAMPLES] = {"samples", .read = read_samples},
+    [LAYER_STACKS] = {"stacks", stack_layer_read, .is_chart = true},
+    [LAYER_STACK_WAITS] = {"stack_waits", stack_waits_layer_read, .is_chart = true},
+    [LAYER_CORES] = {"cores", read_cores, .process_of = no_process},
     [LAYER_STALLS] = {"stalls", .read = read_stalls},
     [LAYER_LOSSES] = {"losses", .read = read_losses},
     [LAYER_FRAMES] = {"frames", read_frames, site_name, .tells_longest = true},

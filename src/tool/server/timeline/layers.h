@@ -16,9 +16,12 @@ enum layer_id {
     LAYER_SPANS,   // by group and lane; the label is the low 32 bits of the end, to tell them apart
     LAYER_FLOWS,   // steps, by thread or fiber; the label is the flow
     LAYER_SAMPLES, // by thread
-    LAYER_STALLS,  // by thread
-    LAYER_LOSSES,  // by thread, and all of them again with owner 0
-    LAYER_FRAMES,  // by process and the site that names them; the label is the number
+    LAYER_STACKS,  // by thread and depth; the label is a function: see stack_layers.h
+    LAYER_STACK_WAITS,   // by thread: where its stacks are mostly those of waits
+    LAYER_CORES,         // runs, by CPU; the label is the thread
+    LAYER_STALLS,        // by thread
+    LAYER_LOSSES,        // by thread, and all of them again with owner 0
+    LAYER_FRAMES,        // by process and the site that names them; the label is the number
     LAYER_COUNTERS,      // by process and the site that names them
     LAYER_HEAP,          // by process and pool
     LAYER_FIRST_DEFAULT, // these are by thread and depth; the label is the site, if there is one
@@ -47,6 +50,7 @@ struct layer {
     bool has_site_labels;
     bool is_plot;
     bool has_pyramid;   // in the file, so that `read` is quick at any grain
+    bool is_chart;      // `read` is quick at any grain too, and what it gives depends on the grain
     bool reads_all;     // `read` takes as long for any range
     bool tells_longest; // of each cell, to the page
 };
