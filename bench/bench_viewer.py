@@ -1,6 +1,7 @@
-"""The viewer on a billion zones, in Chromium with a window of 1920 by 1080.
+"""The viewer on a billion zones and on millions of samples, in Chromium at 1920 by 1080.
 
-VIEWER_TRACE names a trace to use instead of recording one, which takes a minute and 1 GB.
+VIEWER_TRACE and VIEWER_SAMPLES_TRACE name traces to use instead of recording them, which takes
+three minutes and 1 GB.
 """
 import json
 import os
@@ -11,11 +12,18 @@ from typing import Any
 from measure import MB, ROOT, WORKLOADS, Bench, run
 
 ZONES = 1_000_000_000
+SAMPLES, SAMPLE_HZ = 3_000_000, 20_000
 
 
-def record(bench: Bench) -> Path:
+def record_zones(bench: Bench) -> Path:
     program = bench.compile("zones", WORKLOADS / "zones.c", bench.static_library)
     bench.record([], [program, str(ZONES), "varied"])
+    return bench.trace
+
+
+def record_samples(bench: Bench) -> Path:
+    program = bench.compile("stacks", WORKLOADS / "stacks.c")
+    bench.record(["--sample", str(SAMPLE_HZ), "--waits"], [program, str(SAMPLES / SAMPLE_HZ)])
     return bench.trace
 
 
@@ -29,14 +37,21 @@ def percentile_95(result: Any, key: str) -> float:
     return statistics.quantiles([float(move[key]) for move in result["moves"]], n=20)[-1]
 
 
+def show(bench: Bench, subject: str, result: Any) -> None:
+    bench.show(f"{subject}: first picture, from the command", result["firstPictureMs"], "ms",
+               at_most=1000)
+    bench.show(f"{subject}: answer to a pan or zoom, 95th percentile",
+               [percentile_95(result, "replyMs")], "ms", at_most=50)
+    bench.show(f"{subject}: the same until it is painted", [percentile_95(result, "pictureMs")],
+               "ms")
+    bench.show(f"{subject}: server's peak memory", [result["serverBytes"] / MB], "MB", at_most=256)
+    bench.show(f"{subject}: largest reply, uncompressed",
+               [max(move["bytes"] for move in result["moves"]) / 1000], "kB")
+
+
 def measure(bench: Bench) -> None:
     run([ROOT / "scripts" / "viewer-tool"])
-    given = os.environ.get("VIEWER_TRACE")
-    result = explore(bench, Path(given) if given else record(bench))
-    bench.show("first picture, from the command", result["firstPictureMs"], "ms", at_most=1000)
-    bench.show("answer to a pan or zoom, 95th percentile", [percentile_95(result, "replyMs")], "ms",
-               at_most=50)
-    bench.show("the same until it is painted", [percentile_95(result, "pictureMs")], "ms")
-    bench.show("server's peak memory", [result["serverBytes"] / MB], "MB", at_most=256)
-    bench.show("largest reply, uncompressed",
-               [max(move["bytes"] for move in result["moves"]) / 1000], "kB")
+    for subject, variable, record in [("zones", "VIEWER_TRACE", record_zones),
+                                      ("samples", "VIEWER_SAMPLES_TRACE", record_samples)]:
+        given = os.environ.get(variable)
+        show(bench, subject, explore(bench, Path(given) if given else record(bench)))

@@ -57,7 +57,7 @@ for (let i = 1; i <= STARTS; i++) {
   const { page, server, firstPictureMs } = await open(browser);
   result.firstPictureMs.push(firstPictureMs);
   if (i === STARTS) {
-    await page.getByRole("table", { name: "Zones" }).waitFor();
+    await page.waitForFunction(() => !document.querySelector('[aria-busy="true"]'));
     result.moves = await roam(page);
     const status = readFileSync(`/proc/${server.pid}/status`, "utf8");
     result.serverBytes = 1024 * Number(status.match(/VmHWM:\s*(\d+)/)[1]);
