@@ -146,6 +146,26 @@ def test_source_only_of_named_files_in_allowed_folders(weft):
         assert client.ask("source", file=outside / "a.c")["text"] == "work-outside"
 
 
+def test_source_is_found_in_a_checkout_that_moved(weft):
+    work = weft.folder / "work"
+    for name in "src/a.c", "a.c", "malloc.c", "../secret.c":
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text(name)
+    (work / "link.c").symlink_to(work / "../secret.c")
+    found = {"/gone/app/src/a.c": "src/a.c", "/gone/app/a.c": "a.c", "../src/a.c": "src/a.c",
+             "C:\\app\\src\\a.c": "src/a.c"}
+    refused = ["./malloc/malloc.c", "/gone/../secret.c", "/gone/link.c", "/gone/src/"]
+    sketch = Sketch()
+    for file in [*found, *refused]:
+        sketch.add("sites", name="zone", file=file)
+    with viewing(sketch.save(weft), cwd=work) as client:
+        for file, name in found.items():
+            source = client.ask("source", file=file)
+            assert (source["text"], source["moved_to"]) == (name, str(work / name))
+        for file in refused:
+            assert client.refusal("source", file=file)[0] == 403, file
+
+
 def test_follows_a_file_that_grows_or_is_replaced(trace):
     whole = trace.path.read_bytes()
     trace.path.write_bytes(whole[:-70])

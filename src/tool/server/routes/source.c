@@ -1,17 +1,8 @@
 // A source file, with the samples of each line.
-//
-// A trace may come from a stranger and name any file, so it must also lie in a source folder.
 #include "server/routes.h"
 
 #include "analysis/cpu/line_costs.h"
-#include "base/memory.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { MOST_SOURCE_BYTES = 16 << 20 };
+#include "server/source_files.h"
 
 static bool is_named_by(const struct trace *trace, const char *file) {
     for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--)
@@ -25,39 +16,6 @@ static bool is_named_by(const struct trace *trace, const char *file) {
                 return true;
     }
     return false;
-}
-
-// The real path of `file`, if that lies in `folder` once all links are followed; else NULL.
-static char *find_in(const char *folder, const char *file) {
-    char *joined = *file == '/' ? string_copy(file) : string_format("%s/%s", folder, file);
-    char *root = realpath(folder, NULL), *path = realpath(joined, NULL);
-    size_t length = root && strcmp(root, "/") != 0 ? strlen(root) : 0;
-    bool is_inside = root && path && strncmp(path, root, length) == 0 && path[length] == '/';
-    free(joined);
-    free(root);
-    if (is_inside)
-        return path;
-    free(path);
-    return NULL;
-}
-
-static void put_text(struct request *request, const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        request_fail(request, HTTP_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-    } else if (!S_ISREG(status.st_mode) || status.st_size > MOST_SOURCE_BYTES) {
-        request_fail(request, HTTP_FORBIDDEN, "%s is no regular file of at most 16 MiB", path);
-    } else {
-        char *text = memory_zeroed((size_t)status.st_size + 1, 1);
-        if (read(descriptor, text, (size_t)status.st_size) < 0)
-            request_fail(request, HTTP_NOT_FOUND, "cannot read %s: %s", path, strerror(errno));
-        json_text(&request->out, "text", text);
-        json_integer(&request->out, "modified_s", status.st_mtime);
-        free(text);
-    }
-    if (descriptor >= 0)
-        close(descriptor);
 }
 
 static void put_lines(struct request *request, const struct trace_filter *filter,
@@ -84,16 +42,15 @@ void route_source(struct request *request) {
         request_fail(request, HTTP_FORBIDDEN, "the trace names no file '%s'", file);
     if (request_failed(request))
         return;
-    char *path = NULL;
-    for (const char *const *folder = request->options->source_folders; *folder && !path; folder++)
-        path = find_in(*folder, file);
-    if (path)
-        put_text(request, path);
-    else
-        request_fail(request, HTTP_FORBIDDEN,
-                     "%s is not in the working folder: name its folder with weft view --source DIR",
-                     file);
-    free(path);
-    if (!request_failed(request))
-        put_lines(request, &filter, file);
+    struct source_file source;
+    struct error error;
+    if (!source_file_read(request->options->source_folders, file, &source, &error)) {
+        request_fail(request, HTTP_FORBIDDEN, "%s", error.message);
+        return;
+    }
+    json_text(&request->out, "text", source.text);
+    json_integer(&request->out, "modified_s", source.modified_s);
+    json_put(&request->out, "moved_to", value_unless_empty(source.moved_to));
+    free(source.text);
+    put_lines(request, &filter, file);
 }
