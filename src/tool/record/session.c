@@ -64,6 +64,8 @@ static void describe_recording(struct session *session) {
         add_fact(session, "waits", string_copy("1"));
     if (session->options->locks)
         add_fact(session, "locks", string_copy("1"));
+    if (call_request_needs_hooks(&options->calls))
+        add_fact(session, "calls", string_copy("1"));
     if (session->sampler || session->takes_timer_samples)
         add_fact(session, "sample_hz", string_format("%u", session->options->sample_hz));
 }

@@ -22,6 +22,8 @@ static void put_locks(struct report *report, const struct lock_profile *profile)
         {"max_ns", "longest", .style = STYLE_DURATION},
         {"threads", "threads", .style = STYLE_COUNT, .spare = 2},
         {"calls", "mostly waited for in", .widest = NAME_WIDTH, .spare = 1},
+        {.key = "max_start_ns"},
+        {.key = "max_thread"},
     };
     size_t shown = rows_to_show(report, profile->locks.count, all_unless_text(report, USUAL_LOCKS));
     BEGIN_TABLE(report, "locks", columns);
@@ -33,18 +35,23 @@ static void put_locks(struct report *report, const struct lock_profile *profile)
                 value_share(stat->all.cost.weight, profile->total.weight),
                 value_count(stat->all.cost.count), value_integer(longest->dur_ns),
                 value_count(stat->thread_count),
-                value_text(text_of_callers(report, NULL, stat->waiters.items->longest.stack)));
+                value_text(text_of_callers(report, NULL, stat->waiters.items->longest.stack)),
+                value_integer(longest->start_ns), value_integer(longest->thread));
     }
     document_end_table(report->out);
     put_rest(report, profile->locks.count, shown);
 }
 
 // The outermost function there: those inside it are a library's inlined wrappers.
-static const char *text_of_taking(struct report *report, uint32_t stack) {
+static const struct trace_symbol *taker_of(const struct report *report, uint32_t stack) {
     size_t count;
     const struct trace_symbol *symbols =
         trace_symbols(report->trace, trace_stack(report->trace, stack)->location, &count);
-    const struct trace_symbol *outermost = &symbols[count - 1];
+    return &symbols[count - 1];
+}
+
+static const char *text_of_taking(struct report *report, uint32_t stack) {
+    const struct trace_symbol *outermost = taker_of(report, stack);
     const char *source = text_of_source(report, outermost->file, outermost->line);
     if (!stack)
         return NULL;
@@ -63,6 +70,8 @@ static void put_groups(struct report *report, const struct lock_groups *groups, 
         {are_holders ? "taken_in" : NULL, "taken in", .widest = NAME_WIDTH, .hide_if_blank = true},
         {"calls", are_holders ? "released in" : "waited in", .widest = NAME_WIDTH},
         {.key = "stack"},
+        {.key = are_holders ? "taken_file" : NULL},
+        {.key = are_holders ? "taken_line" : NULL},
     };
     size_t shown = rows_to_show(report, groups->count, all_unless_text(report, USUAL_STACKS));
     BEGIN_TABLE(report, are_holders ? "holders" : "waiters", columns);
@@ -71,12 +80,14 @@ static void put_groups(struct report *report, const struct lock_groups *groups, 
         const struct lock_wait *wait = &group->longest;
         uint32_t thread = are_holders ? wait->holder : wait->thread;
         uint32_t stack = are_holders ? wait->holder_stack : wait->stack;
+        const struct trace_symbol *taker = taker_of(report, wait->taken_at);
         PUT_ROW(report, value_integer(group->cost.weight), value_count(group->cost.count),
                 value_integer(wait->dur_ns), value_integer(wait->start_ns),
                 value_integer(wait->thread), value_unless_zero(thread),
                 value_text(text_of_thread(report, thread)),
                 value_text(text_of_taking(report, are_holders ? wait->taken_at : 0)),
-                value_text(text_of_callers(report, NULL, stack)), value_unless_zero(stack));
+                value_text(text_of_callers(report, NULL, stack)), value_unless_zero(stack),
+                value_unless_empty(taker->file), value_unless_zero(taker->line));
     }
     document_end_table(report->out);
     put_rest(report, groups->count, shown);

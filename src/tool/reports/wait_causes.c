@@ -23,6 +23,8 @@ void put_wait_causes(struct report *report, const char *key, const struct wait_c
         {"max_ns", "longest", .style = STYLE_DURATION, .spare = 4},
         {"waiting_for", "waiting for", .hide_if_blank = true},
         {"calls", "mostly in", .widest = NAME_WIDTH},
+        {.key = "max_start_ns"},
+        {.key = "max_thread"},
     };
     size_t shown = rows_to_show(report, causes->count, USUAL_CAUSES);
     BEGIN_TABLE(report, key, columns);
@@ -33,7 +35,8 @@ void put_wait_causes(struct report *report, const char *key, const struct wait_c
                 value_count(cause->cost.count), value_integer(cause->longest_ns),
                 value_text(cause->call.name || cause->call.caller ? cause->call.purpose
                                                                   : "unknown, maybe idle"),
-                value_text(text_of_blocking_call(report, &cause->call)));
+                value_text(text_of_blocking_call(report, &cause->call)),
+                value_integer(cause->longest_start_ns), value_integer(cause->longest_thread));
     }
     document_end_table(report->out);
     put_rest(report, causes->count, shown);

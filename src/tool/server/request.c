@@ -105,3 +105,7 @@ uint32_t request_pool(struct request *request) {
     return (uint32_t)request_integer(request, "pool", 0, trace_last_id(request->trace, TRACE_POOLS),
                                      0);
 }
+
+size_t request_top(struct request *request, size_t usual) {
+    return (size_t)request_integer(request, "top", 1, INT32_MAX, (int64_t)usual);
+}

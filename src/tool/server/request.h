@@ -62,5 +62,7 @@ int request_choice(struct request *request, const char *name, const char *const 
 const uint32_t *request_numbers(struct request *request, const char *name, size_t *count);
 // From the parameters `from`, `to` and `threads`.
 struct trace_filter request_filter(struct request *request);
+// From the parameter `top`: how many rows of a list to give.
+size_t request_top(struct request *request, size_t usual);
 // The id in the parameter `pool`, or 0.
 uint32_t request_pool(struct request *request);

@@ -17,6 +17,7 @@ static const struct route routes[] = {
     {"plots", route_plots, READER_OF_PLOTS},
     {"points", route_cells, READER_OF_PLOTS},
     {"zones", route_zones, READER_OF_ANYTHING},
+    {"zone", route_zone, READER_OF_ANYTHING},
     {"search", route_search, READER_OF_ANYTHING},
     {"explain", route_explain, READER_OF_ANYTHING},
     {"flame", route_flame, READER_OF_ANYTHING},

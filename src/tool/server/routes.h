@@ -13,6 +13,7 @@ void route_plots(struct request *request);
 void route_cells(struct request *request);
 void route_box(struct request *request);
 void route_zones(struct request *request);
+void route_zone(struct request *request);
 void route_search(struct request *request);
 void route_explain(struct request *request);
 void route_flame(struct request *request);

@@ -8,6 +8,7 @@
 struct server_options {
     const char *path;
     const char *shown_path;                  // differs if the trace was imported from it
+    uint64_t shown_bytes;                    // the size of that file then, or 0
     const char *base_path, *shown_base_path; // of a trace to compare with, or NULL
     const char *address;                     // IPv4, in digits
     uint16_t port;                           // 0 for any that is free

@@ -43,6 +43,14 @@ static struct factor *add_factor(struct stretch *stretch, enum factor_kind kind,
     return &stretch->factors.items[number];
 }
 
+static void add_event(struct stretch *stretch, enum factor_kind kind, const char *name,
+                      struct cost cost, struct instance event) {
+    struct factor *factor = add_factor(stretch, kind, name, cost);
+    event.weight = cost.weight;
+    if (factor)
+        instance_keep_costlier(&factor->evidence.event, event);
+}
+
 // Of an event of the stretch's own thread, what lies within the stretch.
 static struct cost overlap_of(const struct stretch *stretch, uint32_t thread, int64_t start_ns,
                               int64_t dur_ns) {
@@ -58,14 +66,19 @@ static void add_zones_and_samples(struct trace *trace, const struct trace_filter
     within.thread = stretch->is_frame ? 0 : stretch->span.thread;
     struct frame_contents contents = frame_contents_compute(trace, &stretch->span, &within);
     ARRAY_EACH (part, &contents.parts)
-        add_factor(stretch, part->is_on_frame_thread ? FACTOR_ZONE : FACTOR_OTHER_ZONE, part->name,
-                   (struct cost){part->self_ns, part->count});
+        add_event(stretch, part->is_on_frame_thread ? FACTOR_ZONE : FACTOR_OTHER_ZONE, part->name,
+                  (struct cost){part->self_ns, part->count}, part->costliest);
     add_factor(stretch, FACTOR_WAIT, "stalled by the recorder",
                (struct cost){contents.stalled_ns, 0});
     within.thread = stretch->is_frame ? 0 : stretch->runner;
     struct cpu_profile profile = cpu_profile_compute(trace, &within);
-    ARRAY_EACH (function, &profile.calls.functions)
-        add_factor(stretch, FACTOR_FUNCTION, function->name, function->self);
+    ARRAY_EACH (function, &profile.calls.functions) {
+        struct factor *factor =
+            add_factor(stretch, FACTOR_FUNCTION, function->name, function->self);
+        if (factor)
+            factor->evidence = (struct evidence){
+                .file = function->file, .line = function->line, .module = function->module};
+    }
     cpu_profile_free(&profile);
     ARRAY_FREE(&contents.parts);
     free((void *)within.threads);
@@ -82,25 +95,31 @@ static void add_waits(struct trace *trace, const struct trace_filter *until,
     for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
         for (struct stretch *stretch = stretches; stretch < stretches + count; stretch++)
             if (overlaps(stretch, wait->time_ns, wait->dur_ns))
-                add_factor(stretch, FACTOR_WAIT, cause_of(trace, wait),
-                           overlap_of(stretch, wait->thread, wait->time_ns, wait->dur_ns));
+                add_event(stretch, FACTOR_WAIT, cause_of(trace, wait),
+                          overlap_of(stretch, wait->thread, wait->time_ns, wait->dur_ns),
+                          (struct instance){0, wait->time_ns, wait->dur_ns, wait->thread,
+                                            wait->preempted != 0, wait->waker});
     trace_rows_close(rows);
 }
 
-static const char *function_of(const struct trace *trace, uint32_t stack) {
+static struct trace_symbol caller_of(const struct trace *trace, uint32_t stack) {
     const struct trace_symbol *caller = stack_own_frame(trace, stack);
-    return caller ? caller->function : NULL;
+    return caller ? *caller : (struct trace_symbol){0};
 }
 
 static void add_lock_wait(const struct trace *trace, const struct lock_wait *wait,
                           struct stretch *stretch) {
     struct cost cost = overlap_of(stretch, wait->thread, wait->start_ns, wait->dur_ns);
-    struct factor *factor = add_factor(
-        stretch, FACTOR_LOCK, *wait->name ? wait->name : function_of(trace, wait->stack), cost);
-    if (factor && cost.weight > factor->holding.wait_ns)
-        factor->holding = (struct holding){
-            cost.weight, wait->holder,
-            function_of(trace, wait->taken_at ? wait->taken_at : wait->holder_stack)};
+    const char *name = *wait->name ? wait->name : caller_of(trace, wait->stack).function;
+    struct factor *factor = add_factor(stretch, FACTOR_LOCK, name, cost);
+    if (!factor || cost.weight <= factor->holding.wait_ns)
+        return;
+    struct trace_symbol taker =
+        caller_of(trace, wait->taken_at ? wait->taken_at : wait->holder_stack);
+    factor->holding =
+        (struct holding){cost.weight, wait->holder, taker.function, taker.file, taker.line};
+    factor->evidence.event =
+        (struct instance){cost.weight, wait->start_ns, wait->dur_ns, wait->thread, 0, 0};
 }
 
 static void add_lock_waits(struct trace *trace, const struct trace_filter *until,
@@ -129,8 +148,9 @@ static void add_calls(struct trace *trace, const struct trace_filter *filter,
                                   filter->threads};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &within);
     for (const struct trace_call *call; (call = trace_rows_next(rows));)
-        add_factor(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
-                   overlap_of(stretch, call->thread, call->time_ns, call_self_ns(call)));
+        add_event(stretch, FACTOR_CALL, trace_site(trace, call->site)->name,
+                  overlap_of(stretch, call->thread, call->time_ns, call_self_ns(call)),
+                  (struct instance){0, call->time_ns, call->dur_ns, call->thread, call->depth, 0});
     trace_rows_close(rows);
 }
 
@@ -142,8 +162,13 @@ static void add_allocation(const struct trace *trace, const struct trace_heap_ev
         return;
     const struct trace_allocation *block = event->block;
     struct amount amount = amount_of(block, trace_pool(trace, block->pool)->sample_bytes);
-    add_factor(stretch, FACTOR_ALLOCATION, function_of(trace, block->stack),
-               (struct cost){amount.bytes, (uint64_t)amount_blocks(amount)});
+    struct trace_symbol caller = caller_of(trace, block->stack);
+    struct factor *factor =
+        add_factor(stretch, FACTOR_ALLOCATION, caller.function,
+                   (struct cost){amount.bytes, (uint64_t)amount_blocks(amount)});
+    if (factor && amount.bytes > factor->evidence.event.weight)
+        factor->evidence = (struct evidence){
+            .event.weight = amount.bytes, .file = caller.file, .line = caller.line};
 }
 
 static void add_allocations(struct trace *trace, const struct trace_filter *until,
@@ -201,15 +226,16 @@ struct differences stretches_compare(const struct stretch *own, const struct str
     struct differences differences = {0};
     ARRAY_EACH (factor, &own->factors) {
         const struct factor *usual = find_factor(median, factor);
-        ARRAY_PUSH(&differences,
-                   (struct difference){factor->kind, factor->name, factor->cost,
-                                       usual ? usual->cost : (struct cost){0}, factor->holding});
+        ARRAY_PUSH(&differences, (struct difference){factor->kind, factor->name, factor->cost,
+                                                     usual ? usual->cost : (struct cost){0},
+                                                     factor->holding, factor->evidence});
     }
     ARRAY_EACH (usual, &median->factors)
         if (!find_factor(own, usual))
             ARRAY_PUSH(&differences, (struct difference){.kind = usual->kind,
                                                          .name = usual->name,
-                                                         .median = usual->cost});
+                                                         .median = usual->cost,
+                                                         .evidence = usual->evidence});
     ARRAY_SORT(&differences, compare_differences);
     return differences;
 }

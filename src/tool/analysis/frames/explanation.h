@@ -1,7 +1,7 @@
 // Why one frame or zone took longer than another: what each was made of, and the differences.
 #pragma once
 
-#include "analysis/frames/frames.h"
+#include "analysis/frames/frame_contents.h"
 #include "analysis/trees/call_tree.h"
 
 // Each kind looks at the same time from another side, so only amounts of one kind add up.
@@ -23,6 +23,15 @@ struct holding {
     int64_t wait_ns;
     uint32_t thread;      // or 0
     const char *function; // that took the lock, or else released it; or NULL
+    const char *file;
+    uint32_t line;
+};
+
+// Where to look at a factor: an event, or for functions and allocations a place in the code.
+struct evidence {
+    struct instance event;
+    const char *file; // may be NULL
+    uint32_t line, module;
 };
 
 struct factor {
@@ -30,6 +39,7 @@ struct factor {
     const char *name;
     struct cost cost;
     struct holding holding;
+    struct evidence evidence;
 };
 
 // A frame, or a zone described like one. Zero-initialised but for the first two it is unmeasured.
@@ -50,7 +60,8 @@ struct difference {
     enum factor_kind kind;
     const char *name;
     struct cost own, median;
-    struct holding holding; // in its own stretch
+    struct holding holding;   // in its own stretch
+    struct evidence evidence; // there too, or else in the median one
 };
 
 struct differences {

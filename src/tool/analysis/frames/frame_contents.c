@@ -24,19 +24,20 @@ static int64_t overlap_ns(const struct frame *frame, int64_t start_ns, int64_t d
     return max_i64(0, end_ns - max_i64(start_ns, frame->start_ns));
 }
 
-static void add_part(struct gathering *gathering, const char *name, uint32_t thread,
-                     int64_t self_ns) {
+static struct frame_part *add_part(struct gathering *gathering, const char *name, uint32_t thread,
+                                   int64_t self_ns) {
     bool is_on_frame_thread = thread == gathering->frame->thread;
     uint64_t key = map_pair_key(is_on_frame_thread, number_name(&gathering->name_numbers, name));
     size_t number = number_key(&gathering->part_numbers, key);
     if (number == gathering->contents.parts.count)
         ARRAY_PUSH(&gathering->contents.parts,
-                   (struct frame_part){name, thread, is_on_frame_thread, 0, 0});
+                   (struct frame_part){name, thread, is_on_frame_thread, 0, 0, {0}});
     struct frame_part *part = &gathering->contents.parts.items[number];
     if (part->thread != thread)
         part->thread = 0;
     part->count += name != NULL;
     add_capped(&part->self_ns, self_ns);
+    return part;
 }
 
 static void add_zone(struct gathering *gathering, const struct trace *trace,
@@ -48,7 +49,11 @@ static void add_zone(struct gathering *gathering, const struct trace *trace,
     int64_t self_ns = max_i64(0, inside_ns - *children_ns);
     *children_ns = 0;
     add_capped(level_of(gathering, zone->thread, zone->depth), inside_ns);
-    add_part(gathering, trace_site(trace, zone->site)->name, zone->thread, self_ns);
+    struct frame_part *part =
+        add_part(gathering, trace_site(trace, zone->site)->name, zone->thread, self_ns);
+    instance_keep_costlier(
+        &part->costliest,
+        (struct instance){self_ns, zone->start_ns, zone->dur_ns, zone->thread, zone->depth, 0});
 }
 
 static int64_t stalled_ns(struct trace *trace, const struct frame *frame) {

@@ -3,6 +3,19 @@
 
 #include "analysis/frames/frames.h"
 
+// Of several events, the one that cost the most.
+struct instance {
+    int64_t weight, start_ns, dur_ns;
+    uint32_t thread; // 0 if there is none
+    uint32_t depth;  // of a wait, 1 if it was preempted
+    uint32_t waker;  // of a wait, or 0
+};
+
+static inline void instance_keep_costlier(struct instance *kept, struct instance other) {
+    if (!kept->thread || other.weight > kept->weight)
+        *kept = other;
+}
+
 // The zones of one name, as far as they lie within the frame.
 struct frame_part {
     const char *name; // NULL for the time that the frame's thread spent outside any zone
@@ -10,6 +23,7 @@ struct frame_part {
     bool is_on_frame_thread;
     uint64_t count;
     int64_t self_ns;
+    struct instance costliest;
 };
 
 struct frame_contents {

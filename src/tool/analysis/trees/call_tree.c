@@ -87,6 +87,8 @@ uint32_t call_tree_charge(struct call_tree *tree, uint32_t index, struct cost co
 
 void call_tree_add(struct call_tree *tree, uint32_t stack, struct cost cost) {
     weigh_line(tree, call_tree_charge(tree, node_of(tree, stack), cost), stack, cost.weight);
+    ARRAY_EXTEND(&tree->weights_by_stack, (size_t)stack + 1);
+    add_capped(&tree->weights_by_stack.items[stack], cost.weight);
 }
 
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent,
@@ -135,6 +137,40 @@ void call_tree_finish(struct call_tree *tree) {
     free(links);
 }
 
+static void weigh_calls(struct call_tree *tree, uint32_t stack, struct map *weights_by_line) {
+    size_t count;
+    const struct trace_symbol *symbol =
+        trace_symbols(tree->trace, trace_stack(tree->trace, stack)->location, &count);
+    const struct call_node *nodes = tree->nodes.all.items;
+    for (uint32_t node = tree->nodes_by_stack.items[stack]; count--;
+         symbol++, node = nodes[node].parent) {
+        struct function *function = &tree->functions.items[nodes[node].function];
+        if (!symbol->line || function->self.weight >= function->total.weight / 4)
+            continue;
+        int64_t weight =
+            add_capped_by_key(weights_by_line, map_pair_key(nodes[node].function, symbol->line),
+                              tree->weights_by_stack.items[stack]);
+        if (weight > function->line_weight) {
+            function->file = symbol->file;
+            function->line = symbol->line;
+            function->line_weight = weight;
+        }
+    }
+}
+
+// A stack's id is greater than its caller's.
+void call_tree_point_at_calls(struct call_tree *tree) {
+    struct map weights_by_line = {0};
+    int64_t *weights = tree->weights_by_stack.items;
+    for (uint32_t stack = (uint32_t)tree->weights_by_stack.count; stack-- > 1;) {
+        if (weights[stack] <= 0)
+            continue;
+        weigh_calls(tree, stack, &weights_by_line);
+        add_capped(&weights[trace_stack(tree->trace, stack)->caller], weights[stack]);
+    }
+    map_free(&weights_by_line);
+}
+
 void call_tree_free(struct call_tree *tree) {
     ARRAY_FREE(&tree->functions);
     call_nodes_free(&tree->nodes);
@@ -143,6 +179,7 @@ void call_tree_free(struct call_tree *tree) {
     map_free(&tree->weights_by_line);
     ARRAY_FREE(&tree->nodes_by_stack);
     ARRAY_FREE(&tree->unresolved);
+    ARRAY_FREE(&tree->weights_by_stack);
 }
 
 static int compare_functions(const void *first, const void *second, void *by_total) {

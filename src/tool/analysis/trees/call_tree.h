@@ -48,6 +48,7 @@ struct call_tree {
 
     struct map name_numbers, function_numbers, weights_by_line;
     ARRAY(uint32_t) nodes_by_stack, unresolved;
+    ARRAY(int64_t) weights_by_stack;
 };
 
 void call_tree_add(struct call_tree *tree, uint32_t stack, struct cost cost);
@@ -62,6 +63,9 @@ uint32_t call_tree_charge(struct call_tree *tree, uint32_t index, struct cost co
 uint32_t call_tree_leaf(struct call_tree *tree, uint32_t stack);
 // Sums up the totals. Nothing may be added afterwards.
 void call_tree_finish(struct call_tree *tree);
+// Gives each function that spends its time mostly in others the line of its costliest call. Its own
+// hottest line may be one that hardly ran. At most once, for a finished tree.
+void call_tree_point_at_calls(struct call_tree *tree);
 void call_tree_free(struct call_tree *tree);
 
 // All functions, the largest first. Release with free().

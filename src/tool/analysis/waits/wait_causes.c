@@ -35,11 +35,15 @@ static struct wait_causes gather(const struct trace *trace, const struct wait_pr
             continue;
         uint32_t number = number_key(&numbers, key_of(trace, &names, &place->call));
         ARRAY_EXTEND(&causes, (size_t)number + 1);
-        if (!causes.items[number].cost.count)
-            causes.items[number].call = place->call;
-        cost_add(&causes.items[number].cost, place->cost);
-        causes.items[number].longest_ns =
-            max_i64(causes.items[number].longest_ns, place->longest_ns);
+        struct wait_cause *cause = &causes.items[number];
+        if (!cause->cost.count)
+            cause->call = place->call;
+        cost_add(&cause->cost, place->cost);
+        if (place->longest_ns > cause->longest_ns) {
+            cause->longest_ns = place->longest_ns;
+            cause->longest_start_ns = place->longest_start_ns;
+            cause->longest_thread = place->longest_thread;
+        }
         add_capped(&causes.total_ns, place->longest_stack ? place->cost.weight : 0);
     }
     map_free(&names);

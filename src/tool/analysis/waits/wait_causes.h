@@ -7,7 +7,8 @@
 struct wait_cause {
     struct blocking_call call; // of its longest place
     struct cost cost;
-    int64_t longest_ns;
+    int64_t longest_ns, longest_start_ns;
+    uint32_t longest_thread;
 };
 
 struct wait_causes {

@@ -61,6 +61,9 @@ static int serve_file(const char *path, struct server_options options, bool open
         return EXIT_FAILURE;
     options.path = input.path;
     options.shown_path = path;
+    struct stat shown;
+    if (input.scratch && stat(path, &shown) == 0 && S_ISREG(shown.st_mode))
+        options.shown_bytes = (uint64_t)shown.st_size;
     int status = serve(&options, opens_browser);
     input_release(&input);
     return status;

@@ -4,7 +4,7 @@
 #include "analysis/frames/explanation.h"
 #include "analysis/zones/median_zone.h"
 
-enum { MOST_OF_A_KIND = 12 };
+enum { USUAL_OF_A_KIND = 12 };
 
 // The stretch in question and the median one. `peers` stays 0 if there is no such stretch.
 struct pair {
@@ -66,11 +66,43 @@ static void put_stretch(struct json *out, const char *key, const struct frame *s
     json_close(out, '}');
 }
 
-static void put_differences(struct json *out, const struct differences *differences) {
+static void put_event(struct json *out, enum factor_kind kind, const struct instance *event) {
+    static const char *const layers[FACTOR_KINDS] = {[FACTOR_ZONE] = "zones",
+                                                     [FACTOR_OTHER_ZONE] = "zones",
+                                                     [FACTOR_WAIT] = "waits",
+                                                     [FACTOR_LOCK] = "locks",
+                                                     [FACTOR_CALL] = "calls"};
+    json_open(out, "event", '{');
+    json_text(out, "layer", layers[kind]);
+    json_integer(out, "owner", event->thread);
+    json_integer(out, "depth", event->depth);
+    json_integer(out, "start_ns", event->start_ns);
+    json_integer(out, "dur_ns", event->dur_ns);
+    json_close(out, '}');
+}
+
+// The place in the code is the function's, or for a lock where its holder took it.
+static void put_evidence(struct request *request, const struct difference *difference) {
+    struct json *out = &request->out;
+    const struct evidence *evidence = &difference->evidence;
+    const struct holding *holding = &difference->holding;
+    const char *file = holding->file ? holding->file : evidence->file;
+    if (evidence->event.thread)
+        put_event(out, difference->kind, &evidence->event);
+    json_put(out, "waker", value_unless_zero(evidence->event.waker));
+    json_put(out, "file", value_unless_empty(file ? file : ""));
+    json_put(out, "line", value_unless_zero(holding->file ? holding->line : evidence->line));
+    if (difference->kind == FACTOR_FUNCTION)
+        json_text(out, "module", trace_module(request->trace, evidence->module)->path);
+}
+
+static void put_differences(struct request *request, const struct differences *differences,
+                            size_t top) {
+    struct json *out = &request->out;
     size_t shown[FACTOR_KINDS] = {0};
     json_open(out, "differences", '[');
     ARRAY_EACH (difference, differences) {
-        if (shown[difference->kind]++ >= MOST_OF_A_KIND)
+        if (shown[difference->kind]++ >= top)
             continue;
         json_open(out, NULL, '{');
         json_text(out, "kind", factor_kind_name(difference->kind));
@@ -81,6 +113,7 @@ static void put_differences(struct json *out, const struct differences *differen
         json_count(out, "median_count", difference->median.count);
         json_put(out, "holder", value_unless_zero(difference->holding.thread));
         json_name(out, "held_in", difference->holding.function);
+        put_evidence(request, difference);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -91,6 +124,7 @@ void route_explain(struct request *request) {
     uint32_t owner = (uint32_t)request_integer(request, "owner", 1, UINT32_MAX, 1);
     uint32_t depth = (uint32_t)request_integer(request, "depth", 0, UINT32_MAX, 0);
     int64_t start_ns = request_time(request, "start", 0);
+    size_t top = request_top(request, USUAL_OF_A_KIND);
     if (request_failed(request))
         return;
     struct pair pair = is_frame ? pair_of_frame(request, owner, depth, start_ns)
@@ -106,7 +140,7 @@ void route_explain(struct request *request) {
     if (pair.peers > 1)
         stretches_measure(request->trace, &TRACE_EVERYTHING, pair.stretches, 2);
     struct differences differences = stretches_compare(&pair.stretches[0], &pair.stretches[1]);
-    put_differences(&request->out, &differences);
+    put_differences(request, &differences, top);
     ARRAY_FREE(&differences);
     stretches_free(pair.stretches, 2);
 }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "server/routes/profile.h"
 
-enum { MOST_FUNCTIONS = 300, MOST_NEIGHBOURS = 100 };
+enum { USUAL_FUNCTIONS = 300 };
 
 static void put_function(struct request *request, const char *key,
                          const struct function *function) {
@@ -18,9 +18,10 @@ static void put_function(struct request *request, const char *key,
     json_close(&request->out, '}');
 }
 
-static void put_neighbours(struct request *request, const char *key, struct neighbours neighbours) {
+static void put_neighbours(struct request *request, const char *key, struct neighbours neighbours,
+                           size_t top) {
     json_open(&request->out, key, '[');
-    for (size_t i = 0; i < min_u64(neighbours.count, MOST_NEIGHBOURS); i++) {
+    for (size_t i = 0; i < min_u64(neighbours.count, top); i++) {
         json_open(&request->out, NULL, '{');
         profile_put_function(request, neighbours.items[i].function);
         json_integer(&request->out, "weight", neighbours.items[i].cost.weight);
@@ -30,19 +31,26 @@ static void put_neighbours(struct request *request, const char *key, struct neig
     ARRAY_FREE(&neighbours);
 }
 
+// A link may know no module, and then gets the costliest function of that name.
 static const struct function *find_function(struct request *request, const struct call_tree *tree) {
     const char *name = request_text(request, "name"), *module = request_text(request, "module");
-    ARRAY_EACH (function, &tree->functions)
-        if (strcmp(function->name, name) == 0 &&
-            strcmp(trace_module(request->trace, function->module)->path, module) == 0)
+    const struct function *namesake = NULL;
+    ARRAY_EACH (function, &tree->functions) {
+        if (strcmp(function->name, name) != 0)
+            continue;
+        if (strcmp(trace_module(request->trace, function->module)->path, module) == 0)
             return function;
-    return NULL;
+        if (!namesake || function->total.weight > namesake->total.weight)
+            namesake = function;
+    }
+    return namesake;
 }
 
 // The chosen function is the one that `name` and `module` name, or else the first.
 void route_functions(struct request *request) {
     bool by_total = request_choice(request, "sort", (const char *[]){"self", "total", NULL});
     const char *part = request_text(request, "match");
+    size_t top = request_top(request, USUAL_FUNCTIONS);
     const struct call_tree *tree = profile_of(request);
     if (request_failed(request))
         return;
@@ -51,7 +59,7 @@ void route_functions(struct request *request) {
     size_t matches = 0;
     json_open(&request->out, "functions", '[');
     for (size_t i = 0; i < tree->functions.count; i++) {
-        if (!text_contains(ranked[i]->name, part) || matches++ >= MOST_FUNCTIONS)
+        if (!text_contains(ranked[i]->name, part) || matches++ >= top)
             continue;
         chosen = chosen ? chosen : ranked[i];
         put_function(request, NULL, ranked[i]);
@@ -61,8 +69,8 @@ void route_functions(struct request *request) {
     json_integer(&request->out, "total", tree->total.weight);
     if (chosen) {
         put_function(request, "chosen", chosen);
-        put_neighbours(request, "callers", call_tree_callers(tree, chosen));
-        put_neighbours(request, "callees", call_tree_callees(tree, chosen));
+        put_neighbours(request, "callers", call_tree_callers(tree, chosen), top);
+        put_neighbours(request, "callees", call_tree_callees(tree, chosen), top);
     }
     free(ranked);
 }

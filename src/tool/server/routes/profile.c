@@ -82,6 +82,7 @@ const struct call_tree *profile_of(struct request *request) {
         kept_profile_free(kept);
         struct trace_filter filter = request_filter(request);
         kept->tree = tree_of(request, request->trace, &filter);
+        call_tree_point_at_calls(&kept->tree);
         if (!request_failed(request) && !trace_is_interrupted(request->trace))
             kept->question = string_copy(question);
     }

@@ -2,12 +2,10 @@
 #include "reports/kinds.h"
 #include "server/routes.h"
 
-enum { USUAL_ROWS = 100, MOST_ROWS = 1000 };
-
 void route_report(struct request *request) {
     struct trace_filter filter = request_filter(request);
     uint32_t pool = request_pool(request);
-    size_t top = (size_t)request_integer(request, "top", 1, MOST_ROWS, USUAL_ROWS);
+    size_t top = request_top(request, 0);
     struct error error;
     const struct report_kind *kind = report_kind_named(request_text(request, "kind"), &error);
     if (!kind)

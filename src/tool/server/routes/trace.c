@@ -10,8 +10,9 @@
 enum { MOST_SITE_NAMES = 100 };
 
 static void put_info(struct json *out, const struct trace *trace) {
-    static const char *const keys[] = {"command", "started", "version",
-                                       "system",  "cpus",    "sample_hz"};
+    static const char *const keys[] = {"command", "started",   "version",  "system",
+                                       "cpus",    "sample_hz", "imported", "heap",
+                                       "waits",   "locks",     "calls"};
     json_open(out, "info", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_text(out, keys[i], trace_info(trace, keys[i], 0));
@@ -112,6 +113,7 @@ static void put_shortfalls(struct json *out, struct trace *trace) {
     struct stall_totals stalls = stall_totals_compute(trace, &TRACE_EVERYTHING);
     json_count(out, "stalls", stalls.count);
     json_integer(out, "stalled_ns", stalls.total_ns);
+    json_integer(out, "longest_stall_ns", stalls.longest_ns);
     struct loss_totals losses = loss_totals_compute(trace);
     json_open(out, "losses", '[');
     ARRAY_EACH (loss, &losses.kinds) {
@@ -136,7 +138,8 @@ void route_trace(struct request *request) {
     json_count(out, "version", request->reader->version);
     json_text(out, "path", request->options->shown_path);
     json_text(out, "base", request->options->shown_base_path);
-    json_count(out, "bytes", trace_file_size(trace));
+    uint64_t shown_bytes = request->options->shown_bytes;
+    json_count(out, "bytes", shown_bytes ? shown_bytes : trace_file_size(trace));
     json_integer(out, "end_ns", trace_end_ns(trace));
     json_put(out, "finished", value_boolean(trace_is_finished(trace)));
     put_info(out, trace);

@@ -1,10 +1,11 @@
-// Statistics of zones by name, and the histogram of one name.
+// Statistics of zones by name, the histogram of one name, and a zone from one of its bars.
 #include "server/routes.h"
 
+#include "analysis/zones/median_zone.h"
 #include "analysis/zones/zone_stats.h"
 #include "base/text.h"
 
-enum { MOST_NAMES = 500 };
+enum { USUAL_NAMES = 500 };
 
 static void put_histogram(struct json *out, const struct distribution *durations) {
     json_open(out, "histogram", '[');
@@ -33,6 +34,7 @@ static void put_zone(struct request *request, const char *key, const struct zone
     json_integer(out, "mean_ns", durations.mean_ns);
     json_integer(out, "min_ns", durations.min_ns);
     json_integer(out, "median_ns", durations.median_ns);
+    json_integer(out, "p90_ns", durations.p90_ns);
     json_integer(out, "p99_ns", durations.p99_ns);
     json_integer(out, "max_ns", durations.max_ns);
     json_integer(out, "max_start_ns", zone->longest_start_ns);
@@ -52,6 +54,7 @@ void route_zones(struct request *request) {
     struct trace_filter filter = request_filter(request);
     enum zone_order order = request_choice(request, "sort", orders);
     const char *name = request_text(request, "name"), *part = request_text(request, "match");
+    size_t top = request_top(request, USUAL_NAMES);
     if (request_failed(request))
         return;
     struct zone_stats stats = zone_stats_summarize(request->trace, &filter, order);
@@ -64,7 +67,7 @@ void route_zones(struct request *request) {
             continue;
         if (!chosen || strcmp(zone->name, name) == 0)
             chosen = zone;
-        if (matches++ < MOST_NAMES)
+        if (matches++ < top)
             put_zone(request, NULL, zone);
     }
     json_close(out, ']');
@@ -74,4 +77,28 @@ void route_zones(struct request *request) {
     if (chosen)
         put_zone(request, "chosen", chosen);
     zone_stats_free(&stats);
+}
+
+static const char *site_name_like(const struct trace *trace, const char *name) {
+    for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--)
+        if (strcmp(trace_site(trace, id)->name, name) == 0)
+            return trace_site(trace, id)->name;
+    return NULL;
+}
+
+void route_zone(struct request *request) {
+    struct trace_filter filter = request_filter(request);
+    const char *name = site_name_like(request->trace, request_text(request, "name"));
+    int64_t dur_ns = request_integer(request, "dur", 0, REQUEST_TIME_LIMIT, 0);
+    struct trace_zone zone;
+    if (request_failed(request))
+        return;
+    if (!name || !zone_find_lasting(request->trace, &filter, name, dur_ns, &zone)) {
+        request_fail(request, HTTP_NOT_FOUND, "no zone of that name lasts that long");
+        return;
+    }
+    json_integer(&request->out, "owner", zone.thread);
+    json_integer(&request->out, "depth", zone.depth);
+    json_integer(&request->out, "start_ns", zone.start_ns);
+    json_integer(&request->out, "dur_ns", zone.dur_ns);
 }
