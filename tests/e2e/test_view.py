@@ -97,7 +97,8 @@ def test_bad_parameters_are_named(trace):
             assert message in client.refusal(route, **parameters)[1]
         assert not client.ask("zones", threads=4000000000)["zones"]
         assert not client.ask("cells", zones="4000000000-0-9", frames="7-7-8")["rows"]
-        assert client.ask("flame", profile="zones", focus="0-5-5")["focus_depth"] == 1
+        root = client.ask("flame", profile="zones")["functions"][0]["id"]
+        assert client.ask("flame", profile="zones", focus=f"{root}-5-5")["focus_depth"] == 1
 
 
 def test_sql_only_reads_and_has_limits(weft, trace):

@@ -190,17 +190,37 @@ def test_flame_detail_follows_the_focus(weft):
     thread = sketch.thread("main")
     for path, weight in [("main>big", 10**9), ("main>small>a", 20), ("main>small>b", 10)]:
         sketch.sample(thread, path, 0, weight_ns=weight)
+    ids = {}
     with viewing(sketch.save(weft)) as client:
-        def names(**parameters):
-            reply = client.ask("flame", pixels=100, **parameters)
+        def names(focus="", **parameters):
+            path = "-".join(str(ids[name]) for name in focus.split())
+            reply = client.ask("flame", pixels=100, focus=path, **parameters)
+            ids.update((function["name"], function["id"]) for function in reply["functions"])
             return [reply["functions"][box[1]]["name"] for box in reply["boxes"]]
         assert names() == ["main", "big"]
-        assert names(focus="0-0") == ["main", "big"]
-        assert names(focus="0", direction="bottom-up") == ["big", "main"]
+        assert names(focus="main big") == ["main", "big"]
+        assert names(focus="big", direction="bottom-up") == ["big", "main"]
         sketch.rows["samples"][0]["weight_ns"] = 2500
     with viewing(sketch.save(weft)) as client:
         assert names() == ["main", "big", "small"]
-        assert names(focus="0-1") == ["main", "small", "a", "b"]
+        assert names(focus="main small") == ["main", "small", "a", "b"]
+
+
+def test_a_function_leads_to_its_hottest_line(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for path, weight in [("main:3 set_up:10", 5), ("main:4", 9), ("main:5 work:20", 700),
+                         ("main:5 work:21 helper:30", 800)]:
+        stack = 0
+        for function, line in (call.split(":") for call in path.split()):
+            location = sketch.define("locations", offset=int(line))
+            sketch.define("symbols", location=location, function=function, file="a.c",
+                          line=int(line))
+            stack = sketch.define("stacks", caller=stack, location=location)
+        sketch.add("samples", thread=thread, stack=stack, weight_ns=weight, complete=1)
+    with viewing(sketch.save(weft)) as client:
+        lines = {row["name"]: row["line"] for row in client.ask("functions")["functions"]}
+    assert lines == {"main": 5, "set_up": 10, "work": 20, "helper": 30}
 
 
 def test_a_flame_graph_against_a_base_matches_paths_by_name(weft):
@@ -290,7 +310,10 @@ def test_the_page_and_the_report_give_one_explanation(weft):
     assert "+21.0 ms  off the CPU: blocked" in trace.report("frames")
     with viewing(trace) as client:
         why = client.ask("explain", layer="frames", owner=1, depth=1, start=19 * MS)
-        assert why["differences"] == slowest["differences"]
+        assert [{key: row[key] for key in slowest["differences"][0]}
+            for row in why["differences"]] == slowest["differences"]
+    assert why["differences"][0]["event"] == dict(layer="zones", owner=1, depth=1,
+                                                  start_ns=24 * MS, dur_ns=30 * MS)
         assert why["median"]["number"] == slowest["median_number"] == 2
 
 

@@ -119,6 +119,12 @@ static void heap(void) {
     free(buffer);
 }
 
+static void doom(void) {
+    leak(1000);
+    WEFT_MESSAGE("farewell");
+    raise(SIGKILL);
+}
+
 static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
 
 static void *audit(void *unused) {
@@ -138,6 +144,44 @@ static void queue(void) {
     while (__atomic_load_n((int *)&ledger, __ATOMIC_RELAXED) != 2);
     pthread_mutex_unlock(&ledger);
     pthread_join(auditor, NULL);
+}
+
+static pthread_mutex_t journal = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t journal_is_taken;
+
+static void *sync_journal(void *unused) {
+    WEFT_THREAD_NAME("journal writer");
+    pthread_mutex_lock(&journal); // the holder's line
+    pthread_barrier_wait(&journal_is_taken);
+    do
+        usleep(200000);
+    while (__atomic_load_n((int *)&journal, __ATOMIC_RELAXED) != 2);
+    pthread_mutex_unlock(&journal);
+    return unused;
+}
+
+// The last frame waits for a lock, whose holder's track lies under many others.
+static void hitch(void) {
+    pthread_t thread;
+    for (int i = 1; i <= FRAMES; i++) {
+        pthread_create(&thread, NULL, greet, &i);
+        pthread_join(thread, NULL);
+    }
+    pthread_barrier_init(&journal_is_taken, NULL, 2);
+    WEFT_FRAME("game");
+    for (int frame = 1; frame <= 9; frame++) {
+        if (frame == 9) {
+            pthread_create(&thread, NULL, sync_journal, NULL);
+            pthread_barrier_wait(&journal_is_taken);
+        }
+        WEFT_BEGIN("save");
+        pthread_mutex_lock(&journal);
+        pthread_mutex_unlock(&journal);
+        WEFT_END();
+        spin(frame == 9 ? 30000 : 1000);
+        WEFT_FRAME("game");
+    }
+    pthread_join(thread, NULL);
 }
 
 static void *finish_job(void *unused) {
@@ -176,7 +220,7 @@ int main(int argc, char **argv) {
         void (*play)(void);
     } scenes[] = {{"game", game},   {"crowd", crowd}, {"threads", threads}, {"markup", markup},
                   {"crash", crash}, {"echo", echo},   {"heap", heap},       {"plain", plain},
-                  {"queue", queue}, {"relay", relay}};
+                  {"queue", queue}, {"relay", relay}, {"hitch", hitch},     {"doom", doom}};
     WEFT_THREAD_NAME("main");
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

@@ -17,7 +17,7 @@ test("zone statistics equal SQL, for the trace, a range and a thread", async ({
 }) => {
   await viewer.open(game);
   await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere("1"));
-  await page.getByRole("button", { name: "Count" }).click();
+  await page.getByRole("button", { name: "Count", exact: true }).click();
   await viewer.expectTable("Zones", ZONE_COLUMNS, game, zonesWhere("1", "count(*)"));
 
   const middle = game.value("SELECT start_ns FROM frames WHERE number = 20");
@@ -47,7 +47,7 @@ test("the histogram holds every zone, and leads to the slowest", async ({ viewer
   await page.getByRole("row", { name: /^render/ }).click();
   await expect(viewer.panel.getByRole("heading")).toHaveText("render");
   const bars = await page
-    .locator("figure i")
+    .locator("figure button")
     .evaluateAll((all: HTMLElement[]) => all.map((bar) => Number.parseInt(bar.title, 10)));
   expect(bars.reduce((sum, count) => sum + count)).toBe(40);
   await page.getByRole("button", { name: "Go to the slowest" }).click();
@@ -120,7 +120,9 @@ test("callers and source lines equal SQL", async ({ viewer, game, page }) => {
     JOIN stacks AS callee ON callee.stack = samples.stack AND callee.function = 'spin'
     JOIN stacks AS caller ON caller.stack = samples.stack AND caller.depth = callee.depth + 1
     GROUP BY name`);
-  expect((await viewer.table("Callers", "Callers", "")).sort()).toEqual(callers.map(Object.values));
+  expect((await viewer.table("Callers", "Callers", "Cost")).sort()).toEqual(
+    callers.map(Object.values),
+  );
 
   await page.getByRole("button", { name: /^scenes.c:/ }).click();
   const line = page
@@ -146,13 +148,14 @@ test("waits equal SQL", async ({ viewer, game }) => {
     "SELECT count(*) FROM waits WHERE thread = 1 AND dur_ns",
   );
   const texture = game.row<Zone>("SELECT * FROM zones WHERE name = 'load texture'");
-  await viewer.page.getByRole("button", { name: "Blocked" }).click();
+  await viewer.page.getByRole("button", { name: "Blocked", exact: true }).first().click();
   await viewer.page
     .getByRole("row", { name: /load texture/ })
     .first()
+    .getByRole("cell")
+    .first()
     .click();
   await viewer.page.getByRole("button", { name: "Go to the longest" }).click();
-  await viewer.showTab("Selection");
   const longest = game.value(`SELECT max(dur_ns) FROM waits WHERE thread = 1 AND NOT preempted
     AND start_ns BETWEEN ${texture.start_ns} AND ${texture.start_ns + texture.dur_ns}`);
   await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(longest));
@@ -171,7 +174,7 @@ test("messages follow the range and a filter", async ({ viewer, game, page }) =>
     `${messages} AND text LIKE '%40'`,
   );
   await page.getByLabel("Filter messages").fill("it's");
-  await expect(viewer.panel).toContainText("No such messages in the selection");
+  await expect(viewer.panel).toContainText("No messages that match “it's” in the selected range");
 });
 
 test("the console runs SQL, and says why it will not", async ({ viewer, game, page }) => {
@@ -214,7 +217,10 @@ test("a lock leads to its longest wait, and to who held it", async ({ viewer, st
   const sql = "SELECT sum(dur_ns), count(*) FROM lock_waits";
   await viewer.expectTable("Locks", ["Waited", "Waits"], trace, sql);
   await viewer.expectTable("Holders", ["Caused", "Waits"], trace, sql);
-  await page.getByRole("table", { name: "Holders" }).getByRole("button").click();
+  await page
+    .getByRole("table", { name: "Holders" })
+    .getByRole("button", { name: /\d m?s$/ })
+    .click();
   await expect(viewer.fact("Held by")).toContainText("main");
   await expect(page.getByRole("table", { name: "Stack" })).toContainText("audit");
   await expect(page.getByRole("table", { name: "Released in" })).toContainText("queue");
@@ -318,16 +324,16 @@ test("spans, fibers and flows have tracks and equal SQL", async ({ viewer, studi
   await expect(viewer.fact("Id", viewer.tooltip)).toHaveText("2");
   const totals = "SELECT name, count(*), sum(dur_ns) FROM spans";
   await viewer.expectTable("spans", ["Span", "Count", "Total"], trace, totals);
-  await viewer.panel.getByRole("table").getByRole("button").click();
+  await viewer.panel.getByRole("cell").getByRole("button").click();
   await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(span(1).dur_ns));
   await expect(viewer.fact("Ended on")).toContainText("finisher");
 
   await viewer.showTab("Async");
   await page.getByRole("button", { name: "Flows", exact: true }).click();
-  await page.getByRole("table", { name: "flows" }).getByRole("button").click();
+  await page.getByRole("table", { name: "flows" }).getByRole("cell").getByRole("button").click();
   const steps = "SELECT coalesce(zone, '(none)'), time_ns FROM flows";
-  await viewer.expectTable("Steps", ["Step in zone", "Time"], trace, steps);
-  await viewer.panel.getByText("cook").click();
+  await viewer.expectTable("Steps", ["In zone", "Time"], trace, steps);
+  await viewer.panel.getByRole("row", { name: /cook/ }).getByRole("cell").first().click();
   await expect(viewer.fact("Fiber")).toContainText("job (fiber");
 
   const run = trace.row<Zone>("SELECT * FROM fiber_runs WHERE NOT is_first");

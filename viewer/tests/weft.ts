@@ -55,6 +55,18 @@ export class Studio {
     return new Trace(path);
   }
 
+  /** Of tests/programs/gl_scene.c on Mesa's software renderer, or null if that is missing. */
+  recordGl(): Trace | null {
+    const [program, path] = [join(this.folder, "gl_scene"), join(this.folder, "gl.weft")];
+    const inputs = ["tests/programs/gl_scene.c", "-lOpenGL", "-lEGL"];
+    const env = { ...process.env, LIBGL_ALWAYS_SOFTWARE: "1", MESA_SHADER_CACHE_DISABLE: "true" };
+    if (existsSync(path)) return new Trace(path);
+    if (spawnSync("gcc", ["-Iinclude", "-o", program, ...inputs], { cwd: ROOT }).status)
+      return null;
+    const words = ["record", "-o", path, "--gpu", "--no-sample", program];
+    return spawnSync(WEFT, words, { env }).status ? null : new Trace(path);
+  }
+
   /** A trace with one zone for each name. Each lasts a microsecond longer than the one before. */
   importZones(title: string, names: string[]): Trace {
     const path = join(this.folder, title);

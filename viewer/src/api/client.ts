@@ -31,7 +31,9 @@ async function overHttp(route: string, body: string, signal: AbortSignal): Promi
   if (body.length > MOST_FORM_BYTES) throw new Error("the request is larger than 1 MiB");
   const options = { method: "POST", body, signal, keepalive: route === "stop" };
   const reply = await fetch(`api/${route}`, options).catch(unreachable);
-  if (reply.status === 403) throw new Unreachable("another weft view has taken over this port");
+  // Source is refused with the same status as a wrong token.
+  if (reply.status === 403 && route !== "source")
+    throw new Unreachable("another weft view has taken over this port");
   if (!reply.ok) throw new Error(await reply.text().catch(unreachable));
   const isJson = reply.headers.get("Content-Type") === "application/json";
   return (isJson ? reply.json() : reply.blob()).catch(unreachable);

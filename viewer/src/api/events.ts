@@ -24,6 +24,7 @@ export interface EventRow {
   preempted?: number;
   waker?: number | null;
   holder?: number | null;
+  taken_at?: number | null;
   holder_stack?: number | null;
   acquired?: number;
   lock?: number | string;

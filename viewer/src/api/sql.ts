@@ -11,7 +11,7 @@ export interface SqlReply {
   has_more: boolean;
 }
 
-function recordsOf<T>({ columns, rows }: SqlReply): T[] {
+export function recordsOf<T>({ columns, rows }: SqlReply): T[] {
   return rows.map((row) => Object.fromEntries(columns.map((name, i) => [name, row[i]])) as T);
 }
 

@@ -116,6 +116,20 @@ export type Counted =
   | "flow_steps"
   | "allocations";
 
+/** From `heap` on they say that the recording asked for such events. */
+type InfoKey =
+  | "command"
+  | "started"
+  | "version"
+  | "system"
+  | "cpus"
+  | "sample_hz"
+  | "imported"
+  | "heap"
+  | "waits"
+  | "locks"
+  | "calls";
+
 export interface TraceFacts {
   version: number;
   path: string;
@@ -124,7 +138,7 @@ export interface TraceFacts {
   bytes: number;
   end_ns: number;
   finished: boolean;
-  info: Record<"command" | "started" | "version" | "system" | "cpus" | "sample_hz", string | null>;
+  info: Record<InfoKey, string | null>;
   notes: string[];
   warnings: string[];
   counts: Record<Counted, number>;
@@ -134,6 +148,7 @@ export interface TraceFacts {
   first_names: string[];
   stalls: number;
   stalled_ns: number;
+  longest_stall_ns: number;
   losses: Loss[];
 }
 

@@ -1,170 +1,189 @@
-// Library calls, by function and one by one, and the GPU's time.
+// Library calls, by function and one by one, and the work of GL and the GPU.
 import { batch } from "@preact/signals";
-import { contains, inScope, useRows } from "../api/sql";
-import { reveal, revealGpuZone } from "../state/actions";
-import { threadName, trace } from "../state/trace";
+import { useSqlList } from "../api/lists";
+import { contains, inScope, quote } from "../api/sql";
+import { reveal } from "../state/actions";
+import { showLongestCall } from "../state/jumps";
+import { trace, tracks } from "../state/trace";
 import { asOneOf, asText, inUrl } from "../state/url";
-import { selection } from "../state/view";
-import { counted, hasText } from "../text";
-import { Choice, setter, TextFilter } from "../widgets/inputs";
-import { Toolbar } from "../widgets/layout";
-import { Awaited, Nothing } from "../widgets/states";
+import { chosenTab, selection, selectRange } from "../state/view";
+import { counted, formatDuration, hasText, printable } from "../text";
 import {
   type Column,
   countColumn,
   durationColumn,
+  linked,
   momentColumn,
   shareColumn,
-  Table,
   textColumn,
-} from "../widgets/table";
+  threadColumn,
+  unlessBlank,
+} from "../widgets/columns";
+import { IconButton } from "../widgets/icon";
+import { Choice, setter, TextFilter } from "../widgets/inputs";
+import { Toolbar } from "../widgets/layout";
+import { Awaited } from "../widgets/states";
+import { Table } from "../widgets/table";
+import { Absence } from "./absence";
+import { TIME_COLUMNS, type Times } from "./call_times";
+import { GlFrames, GpuZones, isOfGl, StallingCalls } from "./gl";
 import { useReport } from "./reports";
 
-const MOST_CALLS = 500;
 const LISTS = [
   ["functions", "By function"],
   ["each", "Each call"],
+  ["stalling", "Calls that stall"],
+  ["frames", "Per frame"],
   ["gpu", "GPU"],
 ] as const;
-const ORDERS = ["start_ns", "dur_ns"];
+type List = (typeof LISTS)[number][0];
 
-const list = inUrl("calls", "functions", asOneOf(LISTS.map(([name]) => name)));
+const list = inUrl<List>("calls", "functions", asOneOf(LISTS.map(([name]) => name)));
 const match = inUrl("call-match", "", asText, true);
-const order = inUrl("call-order", "start_ns", asOneOf(ORDERS));
+/** The function whose row was clicked. Only its calls are listed, until another list is chosen. */
+const called = inUrl("called", "", asText);
 
-type Times = Record<"total_ns" | "count" | "mean_ns" | "median_ns" | "p99_ns" | "max_ns", number>;
-type Called = Times & { name: string; self_ns: number };
-type GpuZone = Times & { name: string; kind: string; context: number; max_start_ns: number };
+type Called = Times & { name: string; self_ns: number; unfinished: number };
 
 interface Call {
   thread: number;
   depth: number;
   start_ns: number;
   dur_ns: number;
-  text: string;
+  call: string;
 }
 
-const TIMES: Column<Times>[] = [
-  durationColumn("Total", "total_ns"),
-  countColumn("Count", "count"),
-  durationColumn("Mean", "mean_ns"),
-  durationColumn("Median", "median_ns"),
-  durationColumn("p99", "p99_ns"),
-  durationColumn("Max", "max_ns"),
-];
-
-function NoCalls() {
-  return (
-    <Nothing what={match.value ? "such calls" : "calls"}>
-      They come from <code>weft record --calls PATTERN</code> and <code>--gl</code>.
-    </Nothing>
-  );
-}
-
-function showEach({ name }: Called): void {
+function showList(name: List, ofFunction = ""): void {
   batch(() => {
-    match.value = `${name}(`;
-    list.value = "each";
+    called.value = ofFunction;
+    list.value = name;
   });
 }
 
-function FunctionTable({ all, whole }: { all: Called[]; whole: number }) {
-  const rows = all.filter(({ name }) => hasText(`${name}(`, match.value));
+export function showCallsBetween(from: number, to: number): void {
+  batch(() => {
+    selectRange(from, to);
+    showList("functions");
+    match.value = "";
+    chosenTab.value = "calls";
+  });
+}
+
+function FunctionTable({ calls, self_ns }: { calls: Called[]; self_ns: number }) {
+  const rows = calls.filter(({ name }) => hasText(name, match.value));
   const columns: Column<Called>[] = [
-    textColumn("Function", (row) => row.name),
+    textColumn("Function", "name", (row) => row.name),
     durationColumn("Self", "self_ns"),
-    shareColumn((row) => row.self_ns, whole),
-    ...TIMES,
+    shareColumn((row) => row.self_ns, self_ns, "self_share"),
+    ...TIME_COLUMNS,
+    linked<Called>(durationColumn("Max", "max_ns"), (row) => showLongestCall(row.name)),
+    unlessBlank(countColumn("No return", "unfinished")),
   ];
-  if (!rows.length) return <NoCalls />;
+  if (!rows.length) return <Absence kind="calls" what="calls" filter={match} />;
   return (
     <Table
+      key={match.value}
+      id="called"
       label="Called functions"
       columns={columns}
       rows={rows}
-      more={all.length === MOST_CALLS}
-      onChoose={showEach}
+      onChoose={(row) => showList("each", row.name)}
     />
-  );
-}
-
-function Functions() {
-  return (
-    <Awaited answer={useReport<{ calls: Called[]; self_ns: number }>("calls", MOST_CALLS)}>
-      {({ calls, self_ns }) => <FunctionTable all={calls} whole={self_ns} />}
-    </Awaited>
   );
 }
 
 const CALL_COLUMNS: Column<Call>[] = [
   momentColumn("Time", "start_ns"),
   durationColumn("Duration", "dur_ns"),
-  textColumn("Thread", (call) => threadName(call.thread), "detail"),
-  textColumn("Call", (call) => call.text),
+  threadColumn<Call>("Thread", "thread", (call) => call.start_ns),
+  textColumn("Call", "call", (call) => call.call),
 ];
 
 function EachCall() {
   const text = "name || '(' || coalesce(args, '…') || ')' || coalesce(' = ' || result, '')";
-  const answer = useRows<Call>(
-    `SELECT thread, depth, start_ns, dur_ns, ${text} AS text FROM calls
-     WHERE ${inScope("start_ns", "end_ns")} AND ${contains("text", match.value)}
-     ORDER BY ${order.value === "dur_ns" ? "dur_ns DESC" : "start_ns"} LIMIT ${MOST_CALLS}`,
+  const answer = useSqlList<Call>(
+    `SELECT thread, depth, start_ns, dur_ns, ${text} AS call FROM calls
+     WHERE ${inScope("start_ns", "end_ns")} AND ${called.value ? `name = ${quote(called.value)}` : 1}
+     AND ${contains("call", match.value)}`,
+    "start_ns",
   );
   const chosen = selection.value?.layer === "calls" ? selection.value : null;
-  const table = (calls: Call[]) => (
-    <Table
-      label="Calls"
-      columns={CALL_COLUMNS}
-      rows={calls}
-      more={calls.length === MOST_CALLS}
-      sorting={{ keys: ORDERS, by: order.value, onSort: setter(order) }}
-      isChosen={(call) => call.start_ns === chosen?.start_ns && call.thread === chosen.owner}
-      onChoose={({ thread, depth, start_ns, dur_ns }) =>
-        reveal({ layer: "calls", owner: thread, depth, start_ns, dur_ns })
-      }
-    />
-  );
-  return (
-    <Awaited answer={answer}>{(calls) => (calls.length ? table(calls) : <NoCalls />)}</Awaited>
-  );
-}
-
-const GPU_COLUMNS: Column<GpuZone>[] = [
-  textColumn("On the GPU", (zone) => zone.name),
-  textColumn("Kind", (zone) => zone.kind, "detail"),
-  countColumn("Context", "context"),
-  ...TIMES,
-];
-
-function showLongest(zone: GpuZone): void {
-  revealGpuZone(zone.context, zone.max_start_ns, zone.max_ns);
-}
-
-function Gpu() {
-  const answer = useReport<Record<"frames" | "zones" | "draws", GpuZone[]>>("gpu", MOST_CALLS);
+  const what = called.value ? `calls of ${printable(called.value)}` : "calls";
   return (
     <Awaited answer={answer}>
-      {({ frames, zones, draws }) => {
-        const rows = [...frames, ...zones, ...draws].filter((it) => hasText(it.name, match.value));
-        if (!rows.length) return <Nothing what={match.value ? "such GPU zones" : "GPU zones"} />;
-        return <Table label="GPU" columns={GPU_COLUMNS} rows={rows} onChoose={showLongest} />;
-      }}
+      {(calls) =>
+        calls.rows.length ? (
+          <Table
+            id="call"
+            label="Calls"
+            columns={CALL_COLUMNS}
+            sortedBy="start_ns"
+            {...calls}
+            isChosen={(call) => call.start_ns === chosen?.start_ns && call.thread === chosen.owner}
+            onChoose={({ thread, depth, start_ns, dur_ns }) =>
+              reveal({ layer: "calls", owner: thread, depth, start_ns, dur_ns })
+            }
+          />
+        ) : (
+          <Absence kind="calls" what={what} filter={match} />
+        )
+      }
     </Awaited>
+  );
+}
+
+function Bar({ summary }: { summary?: string }) {
+  const isGl = tracks.value.rows.some((row) => row.layer === "frames" && isOfGl(row.name));
+  const has = {
+    functions: 1,
+    each: 1,
+    stalling: isGl,
+    frames: isGl,
+    gpu: trace.value?.counts.gpu_zones,
+  };
+  return (
+    <Toolbar summary={summary}>
+      <Choice
+        label="List"
+        options={LISTS.filter(([name]) => has[name] || name === list.value)}
+        value={list.value}
+        onChoose={(name) => showList(name)}
+      />
+      {list.value !== "frames" && <TextFilter label="Filter calls" text={match} />}
+      {list.value === "each" && called.value && (
+        <span class="chip accent">
+          {printable(called.value)}
+          <IconButton icon="close" label="Show all functions" onClick={() => setter(called)("")} />
+        </span>
+      )}
+    </Toolbar>
+  );
+}
+
+function Functions() {
+  const answer = useReport<{ calls: Called[]; count: number; self_ns: number }>("calls", {
+    isWhole: true,
+  });
+  const { count = 0, self_ns = 0 } = answer.data?.report ?? {};
+  return (
+    <>
+      <Bar summary={count ? `${counted(count, "call")}, ${formatDuration(self_ns)} in all` : ""} />
+      <Awaited answer={answer}>{({ report }) => <FunctionTable {...report} />}</Awaited>
+    </>
   );
 }
 
 export function CallsPanel() {
   const { calls = 0, gpu_zones = 0 } = trace.value?.counts ?? {};
-  if (!calls && !gpu_zones) return <NoCalls />;
-  const List = { functions: Functions, each: EachCall, gpu: Gpu }[list.value];
-  const options = LISTS.filter(([name]) => name !== "gpu" || gpu_zones);
+  if (!calls && !gpu_zones) return <Absence kind="calls" what="calls" />;
+  if (list.value === "functions") return <Functions />;
+  const Rows = { each: EachCall, stalling: StallingCalls, frames: GlFrames, gpu: GpuZones }[
+    list.value
+  ];
   return (
     <>
-      <Toolbar summary={`${counted(calls, "call")} in the trace`}>
-        <Choice label="List" options={options} value={list.value} onChoose={setter(list)} />
-        <TextFilter label="Filter calls" text={match} />
-      </Toolbar>
-      <List />
+      <Bar />
+      <Rows match={match} />
     </>
   );
 }

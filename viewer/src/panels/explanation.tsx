@@ -1,12 +1,21 @@
 // What accounts for the difference between a frame or zone and the median one.
+import { FIRST_ROWS, pageOf, routeList } from "../api/lists";
 import { useAnswer } from "../api/use_answer";
-import { pick, revealAndInspect, revealZone } from "../state/actions";
-import { threadName } from "../state/trace";
+import { revealZone, showEvent, showProbed, showSource } from "../state/actions";
+import { showFunction } from "../state/jumps";
 import type { Selection } from "../state/view";
-import { counted, formatBytes, formatCount, formatDuration, printable } from "../text";
-import { Button } from "../widgets/inputs";
+import { counted, formatBytes, formatCount, formatDuration } from "../text";
+import {
+  type Column,
+  linked,
+  onlyInCsv,
+  textColumn,
+  threadColumn,
+  unlessBlank,
+} from "../widgets/columns";
+import { Link, type Place, SourceLink } from "../widgets/links";
 import { Awaited, Notice } from "../widgets/states";
-import { type Column, Table } from "../widgets/table";
+import { Table } from "../widgets/table";
 
 const KINDS = {
   zone: "Zones",
@@ -17,9 +26,11 @@ const KINDS = {
   function: "Sampled functions",
   allocation: "Allocations",
 };
+type Kind = keyof typeof KINDS;
 
-interface Difference {
-  kind: keyof typeof KINDS;
+/** Its place is the function's, or for a lock where the holder took it. */
+interface Difference extends Place {
+  kind: Kind;
   name: string | null;
   amount: number;
   median_amount: number;
@@ -27,6 +38,10 @@ interface Difference {
   median_count: number;
   holder: number | null;
   held_in: string | null;
+  waker: number | null;
+  /** The costliest. It is in the median stretch if this one has none. */
+  event?: Selection;
+  module?: string;
 }
 
 interface Stretch {
@@ -43,57 +58,105 @@ interface Reply {
   differences: Difference[];
 }
 
-const MOST_OF_A_KIND = 5;
+const FIRST_OF_A_KIND = 5;
 const SMALLEST_SHARE = 0.01;
+const STALLED = "stalled by the recorder";
 
 const changeOf = (row: Difference) => row.amount - row.median_amount;
+const timeOf = (row: Difference) => row.event?.start_ns;
 
-function holdingOf({ holder, held_in }: Difference): string {
-  if (!holder) return "";
-  return `, held by ${threadName(holder)}${held_in ? ` in ${printable(held_in)}` : ""}`;
+function showCause(row: Difference, { own, median }: Reply): void {
+  const { thread: owner, start_ns: from, dur_ns } = row.amount ? own : median;
+  if (row.event) showEvent(row.event);
+  else if (row.kind === "wait")
+    showProbed({ layer: "stalls", owner, depth: 0, from, to: from + dur_ns, covers: true });
+  else if (row.file) showSource(row.file, row.line ?? 0);
+  else showFunction({ name: row.name ?? "", module: row.module }, row.module ? "cpu" : "bytes");
 }
 
-function columnsOf(kind: Difference["kind"], scale: number): Column<Difference>[] {
-  const format = kind === "allocation" ? formatBytes : formatDuration;
-  const amount = (size: number, count: number) => (
-    <>
-      {count > 1 && kind !== "function" && <span class="times">{`${formatCount(count)}×`}</span>}
-      {size ? format(size) : "–"}
-    </>
+function causeColumns(kind: Kind, reply: Reply): Column<Difference>[] {
+  const nameless = kind === "zone" ? "(outside any zone)" : "(no stack)";
+  const name = linked(
+    textColumn<Difference>(KINDS[kind], "name", (row) => row.name ?? nameless),
+    (row) => showCause(row, reply),
+    (row) => row.event || (kind === "wait" ? row.name === STALLED : row.name),
   );
-  const nameOf = (row: Difference) =>
-    printable(row.name ?? (kind === "zone" ? "(outside any zone)" : "(no stack)")) + holdingOf(row);
+  const heldIn: Column<Difference> = {
+    ...textColumn("In", "held_in", (row) => row.held_in, "detail"),
+    cell: (row) =>
+      row.held_in && <SourceLink label={row.held_in} file={row.file} line={row.line} />,
+  };
+  const more = {
+    lock: [threadColumn<Difference>("Held by", "holder", timeOf), heldIn],
+    wait: [threadColumn<Difference>("Woken by", "waker", timeOf)],
+  }[kind as string];
+  return [name, ...(more ?? []).map(unlessBlank)];
+}
+
+function figureColumns(kind: Kind, scale: number): Column<Difference>[] {
+  const format = kind === "allocation" ? formatBytes : formatDuration;
+  const amount = (heading: string, of: "" | "median_"): Column<Difference> => ({
+    heading,
+    key: `${of}amount`,
+    value: (row) => row[`${of}amount`],
+    exact: (row) => formatCount(row[`${of}amount`]),
+    cell: ({ [`${of}amount` as const]: size, [`${of}count` as const]: count }) => (
+      <>
+        {count > 1 && kind !== "function" && <span class="times">{`${formatCount(count)}× `}</span>}
+        {size ? format(size) : "–"}
+      </>
+    ),
+  });
   const change = (row: Difference) => (
-    <span class={changeOf(row) > 0 ? "change more" : "change less"}>
+    <span
+      class={changeOf(row) > 0 ? "change more" : "change less"}
+      style={{ "--share": Math.min(1, Math.abs(changeOf(row)) / scale) }}
+    >
       {`${changeOf(row) > 0 ? "+" : ""}${format(changeOf(row))}`}
-      <i style={{ "--share": Math.min(1, Math.abs(changeOf(row)) / scale) }} />
     </span>
   );
   return [
-    { heading: KINDS[kind], kind: "text", cell: nameOf, exact: nameOf },
-    {
-      heading: "Here",
-      cell: (row) => amount(row.amount, row.count),
-      exact: (row) => formatCount(row.amount),
-    },
-    { heading: "Median", cell: (row) => amount(row.median_amount, row.median_count) },
-    { heading: "Difference", cell: change },
+    amount("Here", ""),
+    amount("Median", "median_"),
+    { heading: "Difference", key: "difference", value: changeOf, cell: change },
+    ...onlyInCsv<Difference>("count", "median_count"),
   ];
 }
 
-function Differences({ reply, kind }: { reply: Reply; kind: Difference["kind"] }) {
-  const all = reply.differences.filter((row) => row.kind === kind);
-  const excess = kind === "allocation" ? 1 : Math.abs(reply.own.dur_ns - reply.median.dur_ns);
-  const scale = Math.max(1, excess, ...all.map((row) => Math.abs(changeOf(row))));
-  const rows = all.filter((row) => Math.abs(changeOf(row)) >= scale * SMALLEST_SHARE);
-  if (!rows.length) return null;
-  return (
-    <Table
-      label={KINDS[kind]}
-      columns={columnsOf(kind, scale)}
-      rows={rows.slice(0, MOST_OF_A_KIND)}
-    />
+const excessOf = ({ own, median }: Reply) => Math.abs(own.dur_ns - median.dur_ns);
+const ofKind = (reply: Reply, kind: Kind) => reply.differences.filter((row) => row.kind === kind);
+
+function parametersOf({ layer, owner, depth, start_ns: start }: Selection) {
+  return { layer, owner, depth, start };
+}
+
+function Differences({ event, reply, kind }: { event: Selection; reply: Reply; kind: Kind }) {
+  const list = routeList("explain", parametersOf(event), reply, (all, top) =>
+    pageOf(ofKind(all, kind), top),
   );
+  const sizes = list.rows.map((row) => Math.abs(changeOf(row)));
+  const scale = Math.max(1, kind === "allocation" ? 1 : excessOf(reply), ...sizes);
+  const notable = sizes.filter((size) => size >= scale * SMALLEST_SHARE).length;
+  if (!notable) return null;
+  return (
+    <div class={list.rows.some((row) => row.holder || row.waker) ? "wide" : undefined}>
+      <Table
+        id={`difference-${kind}`}
+        label={KINDS[kind]}
+        columns={[...causeColumns(kind, reply), ...figureColumns(kind, scale)]}
+        firstRows={Math.min(FIRST_OF_A_KIND, notable)}
+        {...list}
+      />
+    </div>
+  );
+}
+
+// A lock that makes most of the difference is the answer, and the zones only tell where it struck.
+function kindsOf(reply: Reply): Kind[] {
+  const kinds = Object.keys(KINDS) as Kind[];
+  const [lock] = ofKind(reply, "lock");
+  if (!lock || Math.abs(changeOf(lock)) < excessOf(reply) / 2) return kinds;
+  return ["lock", ...kinds.filter((kind) => kind !== "lock")];
 }
 
 function verdictOf({ own, median }: Reply): string {
@@ -106,7 +169,7 @@ function verdictOf({ own, median }: Reply): string {
 
 function showMedian(event: Selection, { thread, start_ns, dur_ns }: Stretch): void {
   if (event.layer === "zones") revealZone(thread, start_ns, dur_ns);
-  else void pick({ ...event, from: start_ns, to: start_ns }, revealAndInspect);
+  else showProbed({ ...event, from: start_ns, to: start_ns });
 }
 
 function Comparison({ event, reply }: { event: Selection; reply: Reply }) {
@@ -114,16 +177,16 @@ function Comparison({ event, reply }: { event: Selection; reply: Reply }) {
   if (reply.peers < 2)
     return <Notice title="Nothing to compare with">{`No other ${noun} has this name.`}</Notice>;
   return (
-    <section class="explanation" aria-label="Explanation">
+    <section key={reply.own.start_ns} class="explanation" aria-label="Explanation">
       <header>
         <h2>{verdictOf(reply)}</h2>
-        <Button look="link" onClick={() => showMedian(event, reply.median)}>
+        <Link to={() => showMedian(event, reply.median)}>
           {`The median of ${counted(reply.peers, noun)} took ${formatDuration(reply.median.dur_ns)}`}
-        </Button>
+        </Link>
       </header>
       <div class="kinds">
-        {(Object.keys(KINDS) as Difference["kind"][]).map((kind) => (
-          <Differences key={kind} reply={reply} kind={kind} />
+        {kindsOf(reply).map((kind) => (
+          <Differences key={kind} event={event} reply={reply} kind={kind} />
         ))}
       </div>
     </section>
@@ -131,9 +194,8 @@ function Comparison({ event, reply }: { event: Selection; reply: Reply }) {
 }
 
 export function Explanation({ event }: { event: Selection }) {
-  const { layer, owner, depth, start_ns: start } = event;
   return (
-    <Awaited answer={useAnswer<Reply>("explain", { layer, owner, depth, start })}>
+    <Awaited answer={useAnswer<Reply>("explain", { ...parametersOf(event), top: FIRST_ROWS })}>
       {(reply) => <Comparison event={event} reply={reply} />}
     </Awaited>
   );

@@ -1,8 +1,9 @@
 import { signal } from "@preact/signals";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { encode } from "../api/client";
 import { useAnswer } from "../api/use_answer";
+import { abbreviate, withoutTemplateArguments } from "../names";
 import { profile } from "../state/actions";
+import { showFunction } from "../state/jumps";
 import { asNumbers, asOneOf, asText, inUrl } from "../state/url";
 import { scope } from "../state/view";
 import { baseName, counted, formatShare, hasText, printable } from "../text";
@@ -10,9 +11,11 @@ import { colorOf, colorOfFunction, isDark } from "../theme";
 import { type Fact, Facts } from "../widgets/event_facts";
 import { Button, Choice, setter, TextFilter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
+import { SourceLink } from "../widgets/links";
+import { windowWidth } from "../widgets/name";
 import { Awaited } from "../widgets/states";
 import { Tooltip } from "../widgets/tooltip";
-import { type Box, type FlameReply, layOut, neighbourOf, ranksOf } from "./flame_boxes";
+import { type Box, type FlameReply, layOut, neighbourOf, pathOf } from "./flame_boxes";
 import {
   ComparisonBar,
   changeFacts,
@@ -21,24 +24,19 @@ import {
   measure,
   side,
 } from "./flame_changes";
-import {
-  about,
-  functionMatch,
-  NoProfile,
-  ProfileChoice,
-  profileParameters,
-  showFunction,
-} from "./profiles";
+import { about, functionMatch, NoProfile, ProfileChoice, profileParameters } from "./profiles";
 
 const ROW_HEIGHT = 20;
+const LETTER_WIDTH = 6;
+const TOOLTIP_LETTERS = 200;
 const DIRECTIONS = [
   ["top-down", "Top-down"],
   ["bottom-up", "Bottom-up"],
 ] as const;
 
 const direction = inUrl("direction", "top-down", asOneOf(DIRECTIONS.map(([name]) => name)));
-const focusRanks = inUrl("focus", [], asNumbers);
-/** The ranks mean something only in the tree in which they were chosen. */
+const focusPath = inUrl("focus", [], asNumbers);
+/** A path means something only in the profile and direction in which it was chosen. */
 const focusedTree = inUrl("focus-of", "", asText);
 const hovered = signal<{ x: number; y: number; box: Box } | null>(null);
 
@@ -46,13 +44,15 @@ function treeParameters() {
   return { ...profileParameters(), direction: direction.value, widths: side.value, ...scope.value };
 }
 
+const kindOfTree = () => `${profile.value}_${direction.value}`;
+
 function currentFocus(): number[] {
-  return focusedTree.value === encode(treeParameters()) ? focusRanks.value : [];
+  return focusedTree.value === kindOfTree() ? focusPath.value : [];
 }
 
 function focusOn(box: Box | undefined): void {
-  focusedTree.value = box ? encode(treeParameters()) : "";
-  focusRanks.value = ranksOf(box);
+  focusedTree.value = box ? kindOfTree() : "";
+  focusPath.value = pathOf(box);
 }
 
 function colorOfBox(box: Box, reply: FlameReply): string {
@@ -80,10 +80,16 @@ function BoxTip({ reply }: { reply: FlameReply }) {
   const { name, file, line } = box.function;
   return (
     <Tooltip x={x} y={y}>
-      <strong>{printable(name)}</strong>
+      <strong>{abbreviate(printable(name), TOOLTIP_LETTERS)}</strong>
       <Facts facts={[...factsOf(box, reply), ["Source", file && `${baseName(file)}:${line}`]]} />
     </Tooltip>
   );
+}
+
+// The style sheet cuts what is still too long.
+function labelOf({ function: { name }, width }: Box): string {
+  const fits = name.length * LETTER_WIDTH < width * windowWidth.value - 40;
+  return printable(fits ? name : withoutTemplateArguments(name));
 }
 
 function boxElements(boxes: Box[], reply: FlameReply, match: string) {
@@ -94,7 +100,7 @@ function boxElements(boxes: Box[], reply: FlameReply, match: string) {
       top: `${box.depth * ROW_HEIGHT}px`,
       left: `${100 * box.left}%`,
       width: `${100 * box.width}%`,
-      backgroundColor: colorOfBox(box, reply),
+      "--color": colorOfBox(box, reply),
     };
     const tabIndex = index === Math.max(0, focusDepth - 1) ? 0 : -1;
     return (
@@ -106,7 +112,7 @@ function boxElements(boxes: Box[], reply: FlameReply, match: string) {
         style={style}
         tabIndex={tabIndex}
       >
-        {box.width > 0.012 ? printable(box.function.name) : ""}
+        {box.width > 0.012 ? labelOf(box) : ""}
       </button>
     );
   });
@@ -128,7 +134,7 @@ function Graph({ reply, boxes, match }: { reply: FlameReply; boxes: Box[]; match
   };
   const elements = useMemo(
     () => boxElements(boxes, reply, match),
-    [boxes, match, isDark.value, measure.value],
+    [boxes, match, isDark.value, measure.value, windowWidth.value],
   );
   const rows = boxes.reduce((most, box) => Math.max(most, box.depth + 1), 0);
   return (
@@ -167,7 +173,7 @@ export function FlamePanel() {
     pixels,
   });
   const { data } = answer;
-  const boxes = useMemo(() => (data ? layOut(data, focus) : []), [data]);
+  const boxes = useMemo(() => (data ? layOut(data) : []), [data]);
   const focused = boxes[(data?.focus_depth ?? 0) - 1];
   return (
     <>
@@ -184,6 +190,7 @@ export function FlamePanel() {
         {focused && side.value === "alone" && (
           <Button onClick={() => showFunction(focused.function)}>Callers and callees</Button>
         )}
+        {focused && <SourceLink file={focused.function.file} line={focused.function.line} />}
       </Toolbar>
       <ComparisonBar />
       <Awaited answer={answer}>

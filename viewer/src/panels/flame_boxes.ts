@@ -1,6 +1,9 @@
 // Lays out the server's boxes: parents before their children, and the heaviest child first.
 import type { FunctionFacts } from "../api/types";
 
+/** `id` is the same in every range, and as a trace grows. */
+type Identified = FunctionFacts & { id: number };
+
 export interface FlameReply {
   total: number;
   count: number;
@@ -8,11 +11,11 @@ export interface FlameReply {
   /** How many boxes, from the first, lead to the focus and so fill the width. */
   focus_depth: number;
   boxes: [depth: number, function_: number, total: number, self: number, count: number][];
-  functions: FunctionFacts[];
+  functions: Identified[];
 }
 
 export interface Box {
-  function: FunctionFacts;
+  function: Identified;
   total: number;
   self: number;
   count: number;
@@ -21,13 +24,11 @@ export interface Box {
   left: number;
   width: number;
   parent?: Box;
-  /** Among its siblings. */
-  rank: number;
 }
 
-const UNKNOWN: FunctionFacts = { name: "", module: "", file: null, line: null };
+const UNKNOWN: Identified = { id: 0, name: "", module: "", file: null, line: null };
 
-export function layOut(reply: FlameReply, focus: number[]): Box[] {
+export function layOut(reply: FlameReply): Box[] {
   const whole = reply.boxes[reply.focus_depth - 1]?.[2] ?? reply.total;
   const path: Box[] = [];
   return reply.boxes.map(([depth, index, total, self, count]) => {
@@ -42,7 +43,6 @@ export function layOut(reply: FlameReply, focus: number[]): Box[] {
       left: previous ? previous.left + previous.width : (parent?.left ?? 0),
       width: isSpine ? 1 : total / whole,
       parent,
-      rank: isSpine ? (focus[depth] ?? 0) : (previous?.rank ?? -1) + 1,
     };
     path.splice(depth, path.length, box);
     return box;
@@ -50,10 +50,10 @@ export function layOut(reply: FlameReply, focus: number[]): Box[] {
 }
 
 /** What the server takes as the focus. */
-export function ranksOf(box: Box | undefined): number[] {
-  const ranks: number[] = [];
-  for (let step = box; step; step = step.parent) ranks.push(step.rank);
-  return ranks.reverse();
+export function pathOf(box: Box | undefined): number[] {
+  const ids: number[] = [];
+  for (let step = box; step; step = step.parent) ids.push(step.function.id);
+  return ids.reverse();
 }
 
 export function neighbourOf(boxes: Box[], box: Box, key: string): Box | undefined {

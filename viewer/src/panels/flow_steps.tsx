@@ -1,11 +1,18 @@
 import { FLOW_TRACK } from "../api/events";
-import { useRows } from "../api/sql";
+import { FIRST_ROWS, useSqlList } from "../api/lists";
 import { revealStep } from "../state/async_actions";
-import { threadName } from "../state/trace";
+import { showZoneAround } from "../state/jumps";
+import {
+  type Column,
+  countColumn,
+  durationColumn,
+  linked,
+  momentColumn,
+  textColumn,
+  threadColumn,
+} from "../widgets/columns";
 import { Awaited } from "../widgets/states";
-import { type Column, durationColumn, momentColumn, Table, textColumn } from "../widgets/table";
-
-const MOST_EACH_WAY = 200;
+import { Table } from "../widgets/table";
 
 interface Step {
   step: number;
@@ -16,23 +23,35 @@ interface Step {
 }
 
 const COLUMNS: Column<Step>[] = [
-  textColumn("Step in zone", (step) => step.zone ?? "(none)"),
-  textColumn("On", (step) => threadName(step.track), "detail"),
+  { ...countColumn("Step", "step"), isAscending: true },
+  linked<Step>(
+    textColumn("In zone", "zone", (step) => step.zone ?? "(none)"),
+    (step) => showZoneAround(step.track, step.zone ?? "", step.time_ns),
+    (step) => step.zone,
+  ),
+  threadColumn<Step>("On", "track", (step) => step.time_ns),
   momentColumn("Time", "time_ns"),
   durationColumn("After", "since_ns"),
 ];
 
-/** The steps of a flow around the chosen one. */
+/** The steps of a flow. If the chosen one is not among the first, the list starts near it. */
 export function FlowSteps({ flow, step }: { flow: number; step: number }) {
-  const sql = `SELECT step, ${FLOW_TRACK} AS track, zone, time_ns, since_ns FROM flows
-    WHERE flow = ${flow} AND abs(step - ${step}) <= ${MOST_EACH_WAY} ORDER BY step`;
+  const first = step < FIRST_ROWS ? 0 : step - (step % (FIRST_ROWS / 2)) - FIRST_ROWS / 2;
+  const answer = useSqlList<Step>(
+    `SELECT step, ${FLOW_TRACK} AS track, zone, time_ns, since_ns FROM flows WHERE flow = ${flow}`,
+    `step < ${first}, step`,
+    "steps",
+  );
   return (
-    <Awaited answer={useRows<Step>(sql, "steps")}>
+    <Awaited answer={answer}>
       {(steps) => (
         <Table
+          key={first}
+          id="step"
           label="Steps"
           columns={COLUMNS}
-          rows={steps}
+          sortedBy={first ? undefined : "step"}
+          {...steps}
           isChosen={(row) => row.step === step}
           onChoose={(row) => revealStep(row.track, row.time_ns)}
         />

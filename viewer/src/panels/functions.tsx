@@ -1,21 +1,27 @@
+import type { Parameters } from "../api/client";
+import { FIRST_ROWS, pageOf, routeList } from "../api/lists";
 import type { FunctionFacts } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { asOneOf, inUrl } from "../state/url";
+import { profile } from "../state/actions";
+import { functionList, showFunction } from "../state/jumps";
 import { functionModule, functionName, scope } from "../state/view";
-import { baseName, counted, formatCount, printable } from "../text";
-import { SourceLink } from "../widgets/event_facts";
-import { setter, TextFilter } from "../widgets/inputs";
-import { Split, Toolbar } from "../widgets/layout";
-import { Awaited } from "../widgets/states";
-import { type Column, shareColumn, Table, textColumn } from "../widgets/table";
+import { baseName, counted, printable } from "../text";
 import {
-  about,
-  functionMatch,
-  NoProfile,
-  ProfileChoice,
-  profileParameters,
-  showFunction,
-} from "./profiles";
+  type Column,
+  linked,
+  numberColumns,
+  shareColumn,
+  sourceColumn,
+  textColumn,
+} from "../widgets/columns";
+import { Choice, setter, TextFilter } from "../widgets/inputs";
+import { Split, Toolbar } from "../widgets/layout";
+import { SourceLink } from "../widgets/links";
+import { Name } from "../widgets/name";
+import { Awaited } from "../widgets/states";
+import { Table } from "../widgets/table";
+import { CpuBreakdown } from "./cpu";
+import { about, functionMatch, NoProfile, ProfileChoice, profileParameters } from "./profiles";
 
 type Ranked = FunctionFacts & { self: number; total: number };
 type Neighbour = FunctionFacts & { weight: number };
@@ -29,58 +35,94 @@ interface Reply {
   callees?: Neighbour[];
 }
 
-const ORDERS = ["self", "total"];
-const order = inUrl("function-order", "self", asOneOf(ORDERS));
+const LISTS = [
+  ["functions", "By function"],
+  ["threads", "By thread"],
+  ["zones", "By zone"],
+] as const;
 
-function weightColumns<T>(
-  heading: string,
-  weightOf: (row: T) => number,
-  whole: number,
-): Column<T>[] {
-  const cell = (row: T) => about().format(weightOf(row));
-  const exact = (row: T) => formatCount(weightOf(row));
-  return [{ heading, sortKey: heading.toLowerCase(), cell, exact }, shareColumn(weightOf, whole)];
+const weightColumn = numberColumns((weight) => about().format(weight));
+
+function listParameters(): Parameters {
+  return { ...scope.value, ...profileParameters(), match: functionMatch.value };
 }
 
-function Neighbours({ label, rows = [], of }: { label: string; rows?: Neighbour[]; of: Ranked }) {
-  const columns = [
-    textColumn<Neighbour>(label, (row) => row.name),
-    ...weightColumns<Neighbour>("", (row) => row.weight, of.total),
+interface NeighboursProps {
+  label: "Callers" | "Callees";
+  reply: Reply;
+  of: Ranked;
+}
+
+function Neighbours({ label, reply, of }: NeighboursProps) {
+  const id = label === "Callers" ? "callers" : "callees";
+  const parameters = { ...listParameters(), name: of.name, module: of.module };
+  const list = routeList("functions", parameters, reply, (all, top) => pageOf(all[id] ?? [], top));
+  const columns: Column<Neighbour>[] = [
+    linked<Neighbour>(
+      textColumn(label, "function", (row) => row.name),
+      showFunction,
+    ),
+    weightColumn("Cost", "weight"),
+    shareColumn((row) => row.weight, of.total),
   ];
-  return rows.length ? (
-    <Table label={label} columns={columns} rows={rows} onChoose={showFunction} />
-  ) : null;
+  if (!list.rows.length) return null;
+  return (
+    <Table
+      id={id}
+      label={label}
+      columns={columns}
+      sortedBy="weight"
+      {...list}
+      onChoose={showFunction}
+    />
+  );
 }
 
 function Details({ reply, chosen }: { reply: Reply; chosen: Ranked }) {
   return (
     <>
       <header>
-        <h2 title={printable(chosen.name)}>{printable(chosen.name)}</h2>
-        <SourceLink {...chosen} />
+        <h2 title={printable(chosen.name)}>
+          <Name name={chosen.name} />
+        </h2>
+        <SourceLink file={chosen.file} line={chosen.line} />
       </header>
-      <Neighbours label="Callers" rows={reply.callers} of={chosen} />
-      <Neighbours label="Callees" rows={reply.callees} of={chosen} />
+      <Neighbours label="Callers" reply={reply} of={chosen} />
+      <Neighbours label="Callees" reply={reply} of={chosen} />
     </>
   );
 }
 
-function Ranking({ reply }: { reply: Reply }) {
+function Ranking({ reply, isCurrent }: { reply: Reply; isCurrent: boolean }) {
   const { chosen, total } = reply;
-  const columns = [
-    textColumn<Ranked>("Function", (row) => row.name),
-    ...weightColumns<Ranked>("Self", (row) => row.self, total),
-    ...weightColumns<Ranked>("Total", (row) => row.total, total),
-    textColumn<Ranked>("Module", (row) => baseName(row.module), "detail"),
+  const read = ({ functions, names }: Reply) => ({
+    rows: functions,
+    more: names - functions.length,
+  });
+  const columns: Column<Ranked>[] = [
+    textColumn("Function", "function", (row) => row.name),
+    weightColumn("Self", "self"),
+    shareColumn((row) => row.self, total, "self_share"),
+    weightColumn("Total", "total"),
+    shareColumn((row) => row.total, total, "total_share"),
+    textColumn("Module", "module", (row) => baseName(row.module), "detail"),
+    { ...sourceColumn<Ranked>(), shows: "never" },
   ];
+  const isMissing = isCurrent && functionName.value && chosen?.name !== functionName.value;
+  const side = chosen && (
+    <>
+      {isMissing && <p class="remark">{`${printable(functionName.value)} has no cost here.`}</p>}
+      <Details key={chosen.name} reply={reply} chosen={chosen} />
+    </>
+  );
   return (
-    <Split side={chosen && <Details reply={reply} chosen={chosen} />}>
+    <Split side={side}>
       <Table
+        id="function"
         label="Functions"
         columns={columns}
-        rows={reply.functions}
-        more={reply.names - reply.functions.length}
-        sorting={{ keys: ORDERS, by: order.value, onSort: setter(order) }}
+        sortedBy="self"
+        {...routeList("functions", listParameters(), reply, read, ["total"])}
         isChosen={(row) => row.name === chosen?.name && row.module === chosen.module}
         onChoose={showFunction}
       />
@@ -88,24 +130,56 @@ function Ranking({ reply }: { reply: Reply }) {
   );
 }
 
-export function FunctionsPanel() {
+function Bar({ summary }: { summary?: string }) {
+  const isOfCpu = profile.value === "cpu";
+  return (
+    <Toolbar summary={summary}>
+      <ProfileChoice />
+      {isOfCpu && (
+        <Choice
+          label="List"
+          options={LISTS}
+          value={functionList.value}
+          onChoose={setter(functionList)}
+        />
+      )}
+      {(!isOfCpu || functionList.value === "functions") && (
+        <TextFilter label="Find a function" text={functionMatch} />
+      )}
+    </Toolbar>
+  );
+}
+
+function Functions() {
   const answer = useAnswer<Reply>("functions", {
-    ...scope.value,
-    ...profileParameters(),
-    sort: order.value,
-    match: functionMatch.value,
+    ...listParameters(),
+    top: FIRST_ROWS,
     name: functionName.value,
     module: functionModule.value,
   });
   return (
     <>
-      <Toolbar summary={answer.data?.total ? counted(answer.data.names, "function") : ""}>
-        <ProfileChoice />
-        <TextFilter label="Find a function" text={functionMatch} />
-      </Toolbar>
+      <Bar summary={answer.data?.total ? counted(answer.data.names, "function") : ""} />
       <Awaited answer={answer}>
-        {(reply) => (reply.total ? <Ranking reply={reply} /> : <NoProfile />)}
+        {(reply) =>
+          reply.total && reply.names ? (
+            <Ranking reply={reply} isCurrent={!answer.isLoading} />
+          ) : (
+            <NoProfile filter={reply.total ? functionMatch : undefined} />
+          )
+        }
       </Awaited>
+    </>
+  );
+}
+
+export function FunctionsPanel() {
+  const by = functionList.value;
+  if (profile.value !== "cpu" || by === "functions") return <Functions />;
+  return (
+    <>
+      <Bar />
+      <CpuBreakdown by={by} />
     </>
   );
 }

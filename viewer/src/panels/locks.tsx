@@ -1,38 +1,50 @@
-import { pick, revealAndInspect } from "../state/actions";
-import { threadName } from "../state/trace";
-import { asNumber, asOneOf, inUrl } from "../state/url";
+import type { List } from "../api/lists";
+import { showStartingAt } from "../state/jumps";
+import { asOneOf, inUrl } from "../state/url";
 import { counted, formatDuration, printable } from "../text";
-import { Button, Choice, setter } from "../widgets/inputs";
-import { Split, Toolbar } from "../widgets/layout";
-import { Awaited, Nothing } from "../widgets/states";
 import {
   type Column,
   countColumn,
   durationColumn,
+  linked,
+  onlyInCsv,
   shareColumn,
-  Table,
   textColumn,
-} from "../widgets/table";
-import { useReport } from "./reports";
+  threadColumn,
+  unlessBlank,
+} from "../widgets/columns";
+import { Choice, setter } from "../widgets/inputs";
+import { SourceLink } from "../widgets/links";
+import { Name } from "../widgets/name";
+import { Awaited } from "../widgets/states";
+import { Table, TableWithSide } from "../widgets/table";
+import { Absence } from "./absence";
+import { type Reported, useReport } from "./reports";
 
-type Totals = Record<"total_ns" | "count" | "max_ns", number>;
-type Lock = Totals & { name: string; threads: number };
-
-interface Group extends Totals {
-  max_start_ns: number;
-  max_thread: number;
-  thread: number | null;
+type Totals = Record<"total_ns" | "count" | "max_ns" | "max_start_ns" | "max_thread", number> & {
   calls: string | null;
+};
+
+/** Who held a lock, and where that thread had taken it. */
+interface Holding {
+  holder?: number | null;
+  taken_in?: string | null;
+  taken_file?: string | null;
+  taken_line?: number | null;
 }
 
-type OtherLock = Totals & { waiting_for: string | null; calls: string | null };
+type Group = Totals & Holding & { thread: number | null };
+type Sides = Record<"holders" | "waiters", Group[]>;
+type Lock = Totals & { name: string; lock: number; process: number; threads: number };
+type HeldLock = Lock & Sides & Holding;
+type OtherLock = Totals & { waiting_for: string | null };
 
 interface Report {
   total_ns: number;
   count: number;
   locks: Lock[];
   /** In the order of the locks. */
-  details: Record<"holders" | "waiters", Group[]>[];
+  details: Sides[];
   other_locks: OtherLock[];
 }
 
@@ -41,91 +53,114 @@ const SIDES = [
   ["waiters", "Waiters"],
 ] as const;
 const side = inUrl("lock-side", "holders", asOneOf(SIDES.map(([name]) => name)));
-const chosenRank = inUrl("lock", 0, asNumber);
 
-function showLongest({ max_thread: owner, max_start_ns: at }: Group): void {
-  void pick({ layer: "locks", owner, depth: 0, from: at, to: at }, revealAndInspect);
+const keyOf = (lock: Lock) => `${lock.process}_${lock.lock}`;
+
+/** Each with the holder that caused the most waiting. */
+function locksOf({ locks, details }: Report): HeldLock[] {
+  return locks.map((lock, i) => {
+    const { holders = [], waiters = [] } = details[i] ?? {};
+    const { thread: holder, taken_in, taken_file, taken_line } = holders[0] ?? {};
+    return { ...lock, holders, waiters, holder, taken_in, taken_file, taken_line };
+  });
 }
 
-function Groups({ lock, groups }: { lock: Lock; groups: Group[] }) {
+const showLongest = (row: Totals) => showStartingAt("locks", row.max_thread, row.max_start_ns);
+const timeOf = (row: Totals) => row.max_start_ns;
+
+const LONGEST = linked(durationColumn<Totals>("Longest", "max_ns"), showLongest);
+const TAKEN_IN: Column<Holding> = unlessBlank({
+  ...textColumn<Holding>("Taken in", "taken_in", (row) => row.taken_in, "detail"),
+  cell: (row) => <SourceLink label={row.taken_in} file={row.taken_file} line={row.taken_line} />,
+});
+
+function Groups({ lock, groups }: { lock: Lock; groups: List<Group> }) {
   const areHolders = side.value === "holders";
+  const calls = (group: Group) => group.calls ?? "(no stack)";
   const columns: Column<Group>[] = [
-    textColumn(
-      areHolders ? "Released in" : "Waited in",
-      (group) => group.calls ?? (group.thread ? threadName(group.thread) : "(unknown)"),
-    ),
+    linked(textColumn(areHolders ? "Released in" : "Waited in", "calls", calls), showLongest),
+    threadColumn<Group>(areHolders ? "Held by" : "Longest on", "thread", timeOf),
+    ...(areHolders ? [TAKEN_IN] : []),
     durationColumn(areHolders ? "Caused" : "Waited", "total_ns"),
     countColumn("Waits", "count"),
-    {
-      heading: "Longest",
-      cell: (group) => (
-        <Button look="link" onClick={() => showLongest(group)}>
-          {formatDuration(group.max_ns)}
-        </Button>
-      ),
-    },
+    LONGEST,
   ];
   return (
     <>
       <header>
-        <h2>{printable(lock.name)}</h2>
+        <h2 title={printable(lock.name)}>
+          <Name name={lock.name} />
+        </h2>
+        <span class="summary">{`${counted(lock.threads, "thread")} waited`}</span>
         <Choice label="Side" options={SIDES} value={side.value} onChoose={setter(side)} />
       </header>
-      <Table label={areHolders ? "Holders" : "Waiters"} columns={columns} rows={groups} />
+      <Table
+        key={keyOf(lock)}
+        id={side.value}
+        label={areHolders ? "Holders" : "Waiters"}
+        columns={columns}
+        sortedBy="total_ns"
+        {...groups}
+      />
     </>
   );
 }
 
-function OtherLocks({ locks }: { locks: OtherLock[] }) {
-  const columns: Column<OtherLock>[] = [
-    textColumn("Seen in the stacks of waits", (lock) => lock.calls),
-    textColumn("Waiting for", (lock) => lock.waiting_for, "detail"),
-    durationColumn("Waited", "total_ns"),
-    countColumn("Waits", "count"),
-    durationColumn("Longest", "max_ns"),
-  ];
-  return locks.length ? <Table label="Other locks" columns={columns} rows={locks} /> : null;
-}
+const OTHER_COLUMNS: Column<OtherLock>[] = [
+  textColumn("Seen in the stacks of waits", "calls", (lock) => lock.calls),
+  textColumn("Waiting for", "waiting_for", (lock) => lock.waiting_for, "detail"),
+  durationColumn("Waited", "total_ns"),
+  countColumn("Waits", "count"),
+  linked<OtherLock>(durationColumn("Longest", "max_ns"), (lock) =>
+    showStartingAt("waits", lock.max_thread, lock.max_start_ns),
+  ),
+];
 
-function Locks({ report }: { report: Report }) {
-  const rank = chosenRank.value in report.locks ? chosenRank.value : 0;
-  const chosen = report.locks[rank];
-  if (!chosen && report.other_locks.length) return <OtherLocks locks={report.other_locks} />;
-  if (!chosen)
-    return (
-      <Nothing what="waits for locks">
-        They come from <code>weft record --locks</code>, and those made of futexes or semaphores
-        from <code>--waits</code>.
-      </Nothing>
-    );
-  const columns: Column<Lock>[] = [
-    textColumn("Lock", (lock) => lock.name),
+function Locks({ report, list }: Reported<Report>) {
+  const others = report.other_locks.length > 0 && (
+    <Table
+      id="other-lock"
+      label="Other locks"
+      columns={OTHER_COLUMNS}
+      sortedBy="total_ns"
+      {...list((all) => all.other_locks)}
+    />
+  );
+  if (!report.locks.length) return others || <Absence kind="lock_waits" what="waits for locks" />;
+  const columns: Column<HeldLock>[] = [
+    textColumn("Lock", "name", (lock) => lock.name),
     durationColumn("Waited", "total_ns"),
     shareColumn((lock) => lock.total_ns, report.total_ns),
     countColumn("Waits", "count"),
-    durationColumn("Longest", "max_ns"),
-    countColumn("Threads", "threads"),
+    LONGEST,
+    unlessBlank(threadColumn<HeldLock>("Held by", "holder", (it) => timeOf(it.holders[0] ?? it))),
+    TAKEN_IN,
+    ...onlyInCsv<HeldLock>("threads", "calls"),
   ];
-  const groups = report.details[rank]?.[side.value] ?? [];
+  const groupsOf = (lock: HeldLock) => {
+    const name = side.value;
+    const groups = list(
+      (all) => locksOf(all).find((it) => keyOf(it) === keyOf(lock))?.[name] ?? [],
+    );
+    return groups.rows.length ? groups : { rows: lock[name] };
+  };
   return (
-    <Split side={<Groups lock={chosen} groups={groups} />} isEven>
-      <Toolbar
-        summary={`${formatDuration(report.total_ns)} lost in ${counted(report.count, "wait")}`}
-      />
-      <Table
-        label="Locks"
-        columns={columns}
-        rows={report.locks}
-        isChosen={(lock) => lock === chosen}
-        onChoose={(lock) => setter(chosenRank)(report.locks.indexOf(lock))}
-      />
-      <OtherLocks locks={report.other_locks} />
-    </Split>
+    <TableWithSide
+      id="lock"
+      label="Locks"
+      columns={columns}
+      sortedBy="total_ns"
+      {...list(locksOf)}
+      keyOf={keyOf}
+      side={(lock) => <Groups lock={lock} groups={groupsOf(lock)} />}
+      summary={`${formatDuration(report.total_ns)} lost in ${counted(report.count, "wait")}`}
+      isEven
+    >
+      {others}
+    </TableWithSide>
   );
 }
 
 export function LocksPanel() {
-  return (
-    <Awaited answer={useReport<Report>("locks")}>{(report) => <Locks report={report} />}</Awaited>
-  );
+  return <Awaited answer={useReport<Report>("locks")}>{(data) => <Locks {...data} />}</Awaited>;
 }

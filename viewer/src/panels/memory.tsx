@@ -1,170 +1,211 @@
-import { inScope, useRows } from "../api/sql";
-import { threadName, trace } from "../state/trace";
+import type { ComponentChildren } from "preact";
+import { type List as Rows, useSqlList } from "../api/lists";
+import { inScope } from "../api/sql";
+import { mainFrames, trace } from "../state/trace";
 import { asOneOf, inUrl } from "../state/url";
-import { counted, formatBytes, formatDuration } from "../text";
+import { counted, formatBytes, formatMoment } from "../text";
+import type { Column } from "../widgets/columns";
 import { Choice, setter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
-import { Awaited, Nothing, Notice } from "../widgets/states";
+import { Link } from "../widgets/links";
+import { Stack } from "../widgets/stack";
+import { Awaited } from "../widgets/states";
+import { Table, TableWithSide } from "../widgets/table";
+import { Absence } from "./absence";
+import { type Amount, amountText, CaveatList, type Caveats } from "./heap_caveats";
 import {
-  bytesColumn,
-  type Column,
-  countColumn,
-  momentColumn,
-  shareColumn,
-  textColumn,
-} from "../widgets/table";
+  BLOCK_COLUMNS,
+  type Block,
+  FRAME_COLUMNS,
+  type InZone,
+  type PerFrame,
+  POOL_COLUMNS,
+  type Pool,
+  SITE_COLUMNS,
+  SIZE_COLUMNS,
+  type Site,
+  type Size,
+  showPoolAt,
+  ZONE_COLUMNS,
+} from "./heap_columns";
 import { pool as chosenPool, PoolChoice } from "./pools";
-import { TableWithStacks, useReport } from "./reports";
+import { type Reported, useReport } from "./reports";
 
-interface Site {
-  bytes: number;
-  blocks: number;
-  share: number | null;
-  pool: string;
-  function: string | null;
-  calls: string | null;
-  stack: number | null;
-}
-
-interface Block {
-  time_ns: number;
-  size: number;
-  address: string;
-  lived_ns: number | null;
-  thread: number;
-  pool: string;
-  stack: number | null;
-}
-
-interface Pool {
-  pool: string;
-  peak_bytes: number;
-  allocations: number;
-  allocated_bytes: number;
-}
-
-const LISTS = [
+const SITE_LISTS = [
   ["peak", "At the peak"],
   ["growth", "Growth"],
   ["most_bytes", "Most bytes"],
   ["most_often", "Most often"],
   ["short_lived", "Short-lived"],
+] as const;
+const LEAK_LISTS = [
   ["leaks", "Leaks"],
   ["reachable", "Still reachable"],
-  ["blocks", "Largest blocks"],
+  ["runtime", "Kept by runtimes"],
 ] as const;
+const OTHER_LISTS = [
+  ["blocks", "Largest blocks"],
+  ["sizes", "By size"],
+  ["zones", "By zone"],
+  ["frames", "Per frame"],
+  ["pools", "Pools"],
+] as const;
+const LISTS = [...SITE_LISTS, ...LEAK_LISTS, ...OTHER_LISTS];
 type List = (typeof LISTS)[number][0];
-type SiteList = Exclude<List, "leaks" | "reachable" | "blocks">;
+type SiteList = (typeof SITE_LISTS)[number][0];
+type LeakList = (typeof LEAK_LISTS)[number][0];
 
-interface Amount {
-  bytes: number;
-  blocks: number;
+interface HeapReport extends Record<SiteList, Site[]>, Caveats {
+  pool: string | null;
+  pools: Pool[];
+  sizes: Size[];
+  zones: InZone[];
+  frames: PerFrame[];
 }
 
-interface Caveats {
-  estimated: boolean;
-  unreliable: string | null;
-  unseen: { pid: number | null; command: string | null; why: string }[];
-  unscanned?: (Amount & { why: string })[];
-}
-type HeapReport = Record<SiteList, Site[]> & Caveats & { pool: string | null; pools: Pool[] };
 type LeakReport = Caveats &
-  Record<"leaks" | "reachable", Site[]> &
-  Record<"total" | "reachable_total", Amount>;
+  Record<LeakList, Site[]> &
+  Record<"total" | "lost" | "reachable_total" | "before_exec", Amount>;
 
 const list = inUrl<List>("memory", "peak", asOneOf(LISTS.map(([name]) => name)));
 
-const SITE_COLUMNS: Column<Site>[] = [
-  textColumn("Allocated in", (site) => site.calls ?? "(no stack)"),
-  bytesColumn("Bytes", "bytes"),
-  countColumn("Blocks", "blocks"),
-  shareColumn((site) => site.share, 1),
-  textColumn("Pool", (site) => site.pool, "detail"),
-];
-
-const BLOCK_COLUMNS: Column<Block>[] = [
-  textColumn("Thread", (block) => threadName(block.thread)),
-  bytesColumn("Size", "size"),
-  momentColumn("Allocated at", "time_ns"),
-  {
-    heading: "Lived",
-    cell: ({ lived_ns }) => (lived_ns === null ? "never freed" : formatDuration(lived_ns)),
-  },
-  textColumn("Address", (block) => block.address, "detail"),
-  textColumn("Pool", (block) => block.pool, "detail"),
-];
-
-const amountText = ({ bytes, blocks }: Amount) =>
-  `${formatBytes(bytes)} in ${counted(blocks, "block")}`;
-
-function Bar({ summary, caveats }: { summary?: string; caveats?: Caveats }) {
-  const doubt = caveats?.unreliable;
-  const unseen = caveats?.unseen ?? [];
+function Bar({ hasPool, children }: { hasPool?: boolean; children?: ComponentChildren }) {
+  const counts = trace.value?.counts;
+  const isOffered = (name: List) =>
+    name === list.value ||
+    (name === "zones" ? counts?.zones : name !== "frames" || mainFrames.value);
   return (
-    <Toolbar summary={summary}>
-      <Choice label="List" options={LISTS} value={list.value} onChoose={setter(list)} />
-      {!["leaks", "reachable", "blocks"].includes(list.value) && <PoolChoice />}
-      {caveats?.estimated && <span class="chip warning">Estimated from samples</span>}
-      {doubt && <span class="chip warning" title={doubt}>{`Unreliable: ${doubt}`}</span>}
-      {caveats?.unscanned?.map((part) => (
-        <span
-          key={part.why}
-          class="chip warning"
-          title={`${amountText(part)} may still be reachable`}
-        >
-          {`Not scanned: ${part.why}`}
-        </span>
-      ))}
-      {unseen.length > 0 && (
-        <span
-          class="chip warning"
-          title={unseen.map((spot) => `${spot.command ?? "Note"}: ${spot.why}`).join("\n")}
-        >
-          {`Unseen allocations: ${unseen[0]?.command ?? "a process"}${unseen.length > 1 ? ` and ${unseen.length - 1} more` : ""}`}
-        </span>
-      )}
+    <Toolbar summary={children}>
+      <Choice
+        label="List"
+        options={LISTS.filter(([name]) => isOffered(name))}
+        value={list.value}
+        onChoose={setter(list)}
+      />
+      {hasPool && <PoolChoice />}
     </Toolbar>
   );
 }
 
-function Sites({ sites, what }: { sites: Site[]; what: string }) {
-  if (!sites.length) return <Nothing what={what} />;
+const stackOf = ({ stack }: { stack: number | null }) =>
+  stack ? <Stack id={stack} profile="bytes" /> : null;
+
+function Sites(sites: Rows<Site>) {
   return (
-    <TableWithStacks key={list.value} label="Allocations" columns={SITE_COLUMNS} rows={sites} />
+    <TableWithSide
+      key={list.value}
+      id="site"
+      label="Allocations"
+      columns={SITE_COLUMNS}
+      sortedBy={["most_often", "short_lived"].includes(list.value) ? "blocks" : "bytes"}
+      {...sites}
+      keyOf={(site) => `${site.stack ?? site.pool}`}
+      side={stackOf}
+    />
   );
 }
 
-function Usage({ shown }: { shown: SiteList }) {
-  const answer = useReport<HeapReport>("heap", undefined, chosenPool.value);
-  const pool = answer.data?.pools.find((row) => row.pool === answer.data?.pool);
-  const summary =
-    pool &&
-    `Peak ${formatBytes(pool.peak_bytes)} · ${formatBytes(pool.allocated_bytes)} in ${counted(pool.allocations, "allocation")}`;
+function Breakdown<T>({
+  label,
+  columns,
+  rows,
+}: {
+  label: string;
+  columns: Column<T>[];
+  rows: Rows<T>;
+}) {
+  if (!rows.rows.length) return <Absence kind="allocations" what="allocations" />;
+  return <Table id={`heap-${list.value}`} label={label} columns={columns} {...rows} />;
+}
+
+const NO_SITES: Partial<Record<List, [what: string, why: string]>> = {
+  growth: ["growth", "All that was allocated was freed again."],
+  short_lived: ["short-lived allocations", "No block was freed within 10 µs."],
+};
+
+function UsageList({
+  shown,
+  list: of,
+}: Reported<HeapReport> & { shown: Exclude<List, LeakList | "blocks"> }) {
+  if (shown === "pools")
+    return <Breakdown label="Pools" columns={POOL_COLUMNS} rows={of((all) => all.pools)} />;
+  if (shown === "sizes")
+    return <Breakdown label="Sizes" columns={SIZE_COLUMNS} rows={of((all) => all.sizes)} />;
+  if (shown === "zones")
+    return <Breakdown label="By zone" columns={ZONE_COLUMNS} rows={of((all) => all.zones)} />;
+  if (shown === "frames")
+    return <Breakdown label="Per frame" columns={FRAME_COLUMNS} rows={of((all) => all.frames)} />;
+  const sites = of((all) => all[shown]);
+  const [what, why] = NO_SITES[shown] ?? ["allocations"];
+  if (sites.rows.length) return <Sites {...sites} />;
+  return (
+    <Absence kind="allocations" what={what}>
+      {why}
+    </Absence>
+  );
+}
+
+function Peak({ pool, peak_bytes, peak_ns, allocated_bytes, allocations }: Pool) {
   return (
     <>
-      <Bar summary={summary} caveats={answer.data} />
+      {`Peak ${formatBytes(peak_bytes)} at `}
+      <Link to={() => showPoolAt(pool, peak_ns)}>{formatMoment(peak_ns)}</Link>
+      {` · ${formatBytes(allocated_bytes)} in ${counted(allocations, "allocation")}`}
+    </>
+  );
+}
+
+function Usage({ shown }: { shown: Exclude<List, LeakList | "blocks"> }) {
+  const answer = useReport<HeapReport>("heap", { pool: chosenPool.value });
+  const { pool: name, pools = [] } = answer.data?.report ?? {};
+  const pool = pools.find((row) => row.pool === name);
+  return (
+    <>
+      <Bar hasPool={shown !== "pools"}>{pool && <Peak {...pool} />}</Bar>
       <Awaited answer={answer}>
-        {(report) => <Sites sites={report[shown]} what="such allocations" />}
+        {(data) => (
+          <>
+            <CaveatList caveats={data.report} />
+            <UsageList shown={shown} {...data} />
+          </>
+        )}
       </Awaited>
     </>
   );
 }
 
-function Leaks({ shown }: { shown: "leaks" | "reachable" }) {
+function leakSummary(shown: LeakList, report: LeakReport): string {
+  const { total, lost, reachable_total, before_exec, unscanned } = report;
+  if (shown === "runtime") return "What the C and C++ runtimes keep for themselves";
+  if (shown === "reachable") return `${amountText(reachable_total)} still reachable`;
+  const fate = !unscanned?.length ? "lost" : lost.blocks ? "lost or never freed" : "never freed";
+  const replaced = before_exec.blocks ? ` · ${amountText(before_exec)} given up by exec` : "";
+  return `${amountText(total)} ${fate}${replaced}`;
+}
+
+function Leaks({ shown }: { shown: LeakList }) {
   const answer = useReport<LeakReport>("leaks");
-  const total = shown === "leaks" ? answer.data?.total : answer.data?.reachable_total;
-  const fate =
-    shown === "reachable"
-      ? "still reachable"
-      : answer.data?.unscanned?.length
-        ? "never freed"
-        : "lost";
+  const nothing = (report: LeakReport) =>
+    ({
+      leaks: report.unseen.length ? "leaks among the blocks seen" : "leaks",
+      reachable: report.unscanned?.length ? "blocks known to be reachable" : "reachable blocks",
+      runtime: "blocks of the runtimes",
+    })[shown];
   return (
     <>
-      <Bar summary={total && `${amountText(total)} ${fate}`} caveats={answer.data} />
+      <Bar>{answer.data && leakSummary(shown, answer.data.report)}</Bar>
       <Awaited answer={answer}>
-        {(report) => (
-          <Sites sites={report[shown]} what={shown === "leaks" ? "leaks" : "reachable blocks"} />
+        {({ report, list: of }) => (
+          <>
+            <CaveatList
+              caveats={shown === "leaks" ? report : { ...report, interrupted: undefined }}
+            />
+            {report[shown].length ? (
+              <Sites {...of((all) => all[shown])} />
+            ) : (
+              <Absence kind="allocations" what={nothing(report)} />
+            )}
+          </>
         )}
       </Awaited>
     </>
@@ -172,21 +213,28 @@ function Leaks({ shown }: { shown: "leaks" | "reachable" }) {
 }
 
 function Blocks() {
-  const answer = useRows<Block>(
-    `SELECT time_ns, size, printf('0x%x', address) AS address,
-    freed_ns - time_ns AS lived_ns, thread, pool, stack
-    FROM allocations WHERE ${inScope("time_ns")} ORDER BY size DESC, time_ns LIMIT 200`,
-    "panel",
+  const answer = useSqlList<Block>(
+    `SELECT time_ns, size, printf('0x%x', address) AS address, freed_ns - time_ns AS lived_ns,
+     thread, pool, stack FROM allocations WHERE ${inScope("time_ns")}`,
+    "size DESC, time_ns",
   );
   return (
     <>
       <Bar />
       <Awaited answer={answer}>
         {(blocks) =>
-          blocks.length ? (
-            <TableWithStacks label="Blocks" columns={BLOCK_COLUMNS} rows={blocks} />
+          blocks.rows.length ? (
+            <TableWithSide
+              id="block"
+              label="Blocks"
+              columns={BLOCK_COLUMNS}
+              sortedBy="size"
+              {...blocks}
+              keyOf={(block) => `${block.address}_${block.time_ns}`}
+              side={stackOf}
+            />
           ) : (
-            <Nothing what="allocations" />
+            <Absence kind="allocations" what="allocations" />
           )
         }
       </Awaited>
@@ -195,12 +243,11 @@ function Blocks() {
 }
 
 export function MemoryPanel() {
-  if (!trace.value?.counts.allocations)
-    return (
-      <Notice title="No allocations">
-        They come from <code>weft record --heap</code>, or from <code>WEFT_ALLOC</code>.
-      </Notice>
-    );
-  if (list.value === "leaks" || list.value === "reachable") return <Leaks shown={list.value} />;
-  return list.value === "blocks" ? <Blocks /> : <Usage shown={list.value} />;
+  const shown = list.value;
+  // With --heap, the report tells which processes it could not see.
+  if (!trace.value?.counts.allocations && !trace.value?.info.heap)
+    return <Absence kind="allocations" what="allocations" />;
+  if (shown === "leaks" || shown === "reachable" || shown === "runtime")
+    return <Leaks shown={shown} />;
+  return shown === "blocks" ? <Blocks /> : <Usage shown={shown} />;
 }

@@ -2,12 +2,13 @@
 import type { FunctionComponent } from "preact";
 import type { Counted } from "../api/types";
 import { tab } from "../state/actions";
-import { threadName, trace } from "../state/trace";
+import { trace } from "../state/trace";
 import { chosenTab, range, TABS, type Tab, threads } from "../state/view";
 import { zoomToFit } from "../state/viewport";
 import { counted, formatDuration, formatMoment } from "../text";
 import { IconButton } from "../widgets/icon";
 import { Button, setter } from "../widgets/inputs";
+import { ThreadLink } from "../widgets/links";
 import { AsyncPanel } from "./async";
 import { CallsPanel } from "./calls";
 import { FlamePanel } from "./flame";
@@ -82,7 +83,7 @@ function Scope() {
       )}
       {ids.length > 0 && (
         <span class="chip accent">
-          {ids.length > 1 ? counted(ids.length, "thread") : threadName(ids[0] ?? 0)}
+          {ids.length > 1 ? counted(ids.length, "thread") : <ThreadLink id={ids[0]} />}
           <IconButton icon="close" label="Clear the threads" onClick={() => setter(threads)([])} />
         </span>
       )}

@@ -1,20 +1,12 @@
 // What the flame graph and the list of functions have in common.
-import { batch } from "@preact/signals";
-import type { FunctionFacts } from "../api/types";
+import type { Signal } from "@preact/signals";
 import { profile } from "../state/actions";
 import { trace } from "../state/trace";
 import { asText, inUrl } from "../state/url";
-import {
-  chosenProfile,
-  chosenTab,
-  functionModule,
-  functionName,
-  PROFILES,
-  type Profile,
-} from "../state/view";
+import { chosenProfile, PROFILES, type Profile } from "../state/view";
 import { formatBytes, formatCount, formatDuration } from "../text";
 import { Choice, setter } from "../widgets/inputs";
-import { Nothing } from "../widgets/states";
+import { Absence, type Recorded } from "./absence";
 import { PoolChoice, pool } from "./pools";
 
 interface About {
@@ -22,16 +14,16 @@ interface About {
   format: (weight: number) => string;
   /** What the costs count. */
   noun: string;
-  option: string;
+  kind: Recorded;
 }
 
 const ABOUT: Record<Profile, About> = {
-  cpu: { label: "CPU", format: formatDuration, noun: "sample", option: "--sample 999" },
-  waits: { label: "Waits", format: formatDuration, noun: "wait", option: "--waits" },
-  zones: { label: "Zones", format: formatDuration, noun: "zone", option: "" },
-  peak: { label: "Heap at peak", format: formatBytes, noun: "block", option: "--heap" },
-  bytes: { label: "Bytes allocated", format: formatBytes, noun: "block", option: "--heap" },
-  allocations: { label: "Allocations", format: formatCount, noun: "block", option: "--heap" },
+  cpu: { label: "CPU", format: formatDuration, noun: "sample", kind: "samples" },
+  waits: { label: "Waits", format: formatDuration, noun: "wait", kind: "wait_stacks" },
+  zones: { label: "Zones", format: formatDuration, noun: "zone", kind: "zones" },
+  peak: { label: "Heap at peak", format: formatBytes, noun: "block", kind: "allocations" },
+  bytes: { label: "Bytes allocated", format: formatBytes, noun: "block", kind: "allocations" },
+  allocations: { label: "Allocations", format: formatCount, noun: "block", kind: "allocations" },
 };
 
 export const functionMatch = inUrl("match", "", asText, true);
@@ -41,7 +33,7 @@ export function about(): About {
 }
 
 function isOfHeap(): boolean {
-  return about().option === "--heap";
+  return about().kind === "allocations";
 }
 
 export function profileParameters() {
@@ -66,23 +58,9 @@ export function ProfileChoice() {
   );
 }
 
-export function NoProfile() {
-  const { noun, option } = about();
-  return (
-    <Nothing what={profile.value === "waits" ? "stacks of waits" : `${noun}s`}>
-      {option && (
-        <>
-          They come from <code>{`weft record ${option}`}</code>.
-        </>
-      )}
-    </Nothing>
-  );
-}
-
-export function showFunction({ name, module }: FunctionFacts): void {
-  batch(() => {
-    functionName.value = name;
-    functionModule.value = module;
-    chosenTab.value = "functions";
-  });
+/** With `filter`, the profile has functions, but none that match. */
+export function NoProfile({ filter }: { filter?: Signal<string> }) {
+  const { noun, kind } = about();
+  const what = profile.value === "waits" ? "stacks of waits" : `${noun}s`;
+  return <Absence kind={kind} what={filter ? "functions" : what} filter={filter} />;
 }

@@ -1,86 +1,86 @@
 // The recording itself: how it ended, what it lost, and where it was made.
 
-import { useRows } from "../api/sql";
-import type { Loss, Process, TraceFacts } from "../api/types";
-import { revealZone } from "../state/actions";
-import { threadName, trace } from "../state/trace";
+import type { Loss, Process, RowFacts, TraceFacts } from "../api/types";
+import { showTrack } from "../state/actions";
+import { useChoice } from "../state/choices";
+import { isLive, plots, trace } from "../state/trace";
 import { bringIntoView } from "../state/viewport";
-import { counted, formatBytes, formatCount, formatDuration, printable } from "../text";
+import { counted, formatBytes, formatCount, formatDuration, formatValue, printable } from "../text";
 import { endingOf } from "../timeline/paint_marks";
-import { type Fact, Facts } from "../widgets/event_facts";
+import { trackIdOf } from "../timeline/tracks";
 import {
   type Column,
   countColumn,
   durationColumn,
+  linked,
   momentColumn,
-  Table,
+  numberColumns,
+  plainColumn,
   textColumn,
-} from "../widgets/table";
+} from "../widgets/columns";
+import { type Fact, Facts } from "../widgets/event_facts";
+import { Table } from "../widgets/table";
+import { LastMoments } from "./last_moments";
 
-const MOST_PROCESSES = 200;
+const FIRST_PROCESSES = 8;
+
+type Ran = Process & { dur_ns: number; threads: number };
 
 const ENDINGS = {
-  running: "still running",
+  running: "outlived the recording",
   exited: "exited",
   killed: "killed",
   replaced: "replaced by exec",
   unknown: "ended unseen",
 };
 
-const PROCESS_COLUMNS: Column<Process>[] = [
-  textColumn("Process", (process) => process.command),
-  { heading: "pid", cell: (process) => process.pid },
-  { heading: "Ran", cell: (process) => formatDuration(process.end_ns - process.start_ns) },
+function endingText(process: Process): string {
+  const untraced = process.untraced ? `; not traced: ${process.untraced}` : "";
+  if (process.ending === "running" && trace.value?.info.imported) return "not in the imported file";
+  if (process.ending === "running" && isLive.value) return `still running${untraced}`;
+  return (endingOf(process) ?? ENDINGS[process.ending]) + untraced;
+}
+
+const PROCESS_COLUMNS: Column<Ran>[] = [
+  plainColumn("Process", "command", (process) => process.command),
+  numberColumns(String, "", true)("pid", "pid"),
+  momentColumn("Started", "start_ns"),
+  durationColumn("Ran", "dur_ns"),
+  countColumn("Threads", "threads"),
   {
-    heading: "Ending",
-    kind: "detail",
+    ...plainColumn("Ending", "ending", endingText, "detail"),
     cell: (process) => (
-      <span class={process.signal ? "alarming" : ""}>
-        {endingOf(process) ?? ENDINGS[process.ending]}
-        {process.untraced && `; not traced: ${printable(process.untraced)}`}
-      </span>
+      <span class={process.signal ? "alarming" : ""}>{printable(endingText(process))}</span>
     ),
   },
 ];
 
 const LOSS_COLUMNS: Column<Loss>[] = [
-  textColumn("Lost or mended", (loss) => loss.kind),
+  plainColumn("Lost or mended", "kind", (loss) => loss.kind),
   countColumn("Count", "count"),
   momentColumn("First", "first_ns"),
   momentColumn("Last", "last_ns"),
 ];
 
-interface OpenZone {
-  thread: number;
-  name: string;
-  depth: number;
-  start_ns: number;
-  dur_ns: number;
-}
-
-const OPEN_COLUMNS: Column<OpenZone>[] = [
-  textColumn(
-    "Still open at the end",
-    (zone) => "\u2003".repeat(Math.min(zone.depth, 20)) + zone.name,
+const COUNTER_COLUMNS: Column<RowFacts>[] = [
+  linked<RowFacts>(
+    textColumn("Counter", "name", (row) => row.name),
+    (row) => showTrack(trackIdOf(row)),
   ),
-  durationColumn("For", "dur_ns"),
-  textColumn("Thread", (zone) => threadName(zone.thread), "detail"),
+  countColumn("Values", "count"),
+  { ...numberColumns(formatValue)<RowFacts>("Min", "low"), key: "min", exact: undefined },
+  { ...numberColumns(formatValue)<RowFacts>("Max", "high"), key: "max", exact: undefined },
 ];
 
-function OpenZones({ process }: { process: Process }) {
-  const { data } = useRows<OpenZone>(`SELECT thread, name, depth, start_ns, dur_ns FROM zones
-    WHERE end_ns >= ${process.end_ns - 1e8} AND start_ns <= ${process.end_ns} AND NOT ended
-    AND thread IN (SELECT thread FROM threads WHERE process = ${process.id})
-    ORDER BY thread, depth LIMIT 100`);
-  if (!data?.length) return null;
-  return (
-    <Table
-      label="Open zones"
-      columns={OPEN_COLUMNS}
-      rows={data}
-      onChoose={(zone) => revealZone(zone.thread, zone.start_ns, zone.dur_ns)}
-    />
-  );
+/** The most alarming first, as in the summary. */
+function ranked({ processes, threads }: TraceFacts): Ran[] {
+  const counts = new Map<number, number>();
+  for (const { process, is_fiber } of threads)
+    counts.set(process, (counts.get(process) ?? 0) + Number(!is_fiber));
+  const alarmOf = (process: Process) => (process.signal ? 2 : Number(Boolean(process.exit_code)));
+  return processes
+    .map((it) => ({ ...it, dur_ns: it.end_ns - it.start_ns, threads: counts.get(it.id) ?? 0 }))
+    .sort((a, b) => alarmOf(b) - alarmOf(a));
 }
 
 const NOUNS: Record<string, string> = {
@@ -95,6 +95,7 @@ function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
   const events = Object.entries(counts).filter(([, count]) => count);
   return [
     ["Command", info.command],
+    ["Imported", info.imported && `from ${info.imported}, by weft ${info.version}`],
     [
       "Recorded",
       info.started && `${new Date(info.started).toLocaleString()}, by weft ${info.version}`,
@@ -109,16 +110,23 @@ function factsOf({ info, counts, ...facts }: TraceFacts): Fact[] {
     [
       "Stalls",
       facts.stalls > 0 &&
-        `${formatCount(facts.stalls)}, ${formatDuration(facts.stalled_ns)} in all`,
+        `${formatCount(facts.stalls)}, ${formatDuration(facts.stalled_ns)} in all, the longest ${formatDuration(facts.longest_stall_ns)}`,
     ],
-    ["Lost", !facts.losses.length && "nothing"],
+    ["Lost", !facts.losses.length && !facts.notes.length && !info.imported && "nothing"],
   ];
 }
 
 export function RecordingPanel() {
+  const choice = useChoice("process");
   if (!trace.value) return null;
-  const { processes, losses, warnings, notes } = trace.value;
-  const ranked = processes.toSorted((a, b) => Number(!!b.signal) - Number(!!a.signal));
+  const { losses, warnings, notes } = trace.value;
+  const processes = ranked(trace.value);
+  const chosen = processes.find((process) => `${process.id}` === choice.value) ?? processes[0];
+  const counters = plots.value.filter((row) => row.layer === "counters");
+  const choose = (process: Process) => {
+    choice.value = `${process.id}`;
+    bringIntoView({ from: process.start_ns, to: process.end_ns });
+  };
   return (
     <div class="inspector">
       <section class="details wide">
@@ -133,6 +141,7 @@ export function RecordingPanel() {
       <div class="tables">
         {losses.length > 0 && (
           <Table
+            id="loss"
             label="Losses"
             columns={LOSS_COLUMNS}
             rows={losses}
@@ -140,13 +149,18 @@ export function RecordingPanel() {
           />
         )}
         <Table
+          id="process"
           label="Processes"
           columns={PROCESS_COLUMNS}
-          rows={ranked.slice(0, MOST_PROCESSES)}
-          more={ranked.length - MOST_PROCESSES}
-          onChoose={(process) => bringIntoView({ from: process.start_ns, to: process.end_ns })}
+          rows={processes}
+          firstRows={FIRST_PROCESSES}
+          isChosen={(process) => processes.length > 1 && process === chosen}
+          onChoose={choose}
         />
-        {ranked[0]?.signal && <OpenZones process={ranked[0]} />}
+        {chosen && endingOf(chosen) && <LastMoments key={chosen.id} process={chosen} />}
+        {counters.length > 0 && (
+          <Table id="counter" label="Counters" columns={COUNTER_COLUMNS} rows={counters} />
+        )}
       </div>
     </div>
   );

@@ -1,36 +1,37 @@
-import { batch } from "@preact/signals";
 import { type EventRow, kindOf, probeOf, useEvent } from "../api/events";
 import { isCustom } from "../api/types";
 import { spanOf, zoomToSelection } from "../state/actions";
+import { showZoneStatistics } from "../state/jumps";
 import { defaultLane } from "../state/trace";
-import { chosenTab, type Selection, selection, selectRange, zoneName } from "../state/view";
+import { type Profile, type Selection, selection, selectRange } from "../state/view";
 import { printable } from "../text";
 import { EventFacts } from "../widgets/event_facts";
 import { Button } from "../widgets/inputs";
+import { Name } from "../widgets/name";
 import { Stack } from "../widgets/stack";
 import { Awaited, Notice } from "../widgets/states";
 import { Explanation } from "./explanation";
 import { FlowSteps } from "./flow_steps";
+import { isOfGl } from "./gl";
+import { GlFrameFacts } from "./gl_frame";
 
-function showStatistics(name: string): void {
-  batch(() => {
-    zoneName.value = name;
-    chosenTab.value = "zones";
-  });
-}
+const PROFILE_OF: Partial<Record<Selection["layer"], Profile>> = { samples: "cpu", waits: "waits" };
 
 function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
   const { from, to } = spanOf(chosen);
   const title = printable(kindOf(chosen.layer).title(event));
   return (
     <>
-      <h2 title={title}>{title}</h2>
+      <h2 title={title}>
+        <Name name={title} />
+      </h2>
       <EventFacts event={event} layer={chosen.layer} />
+      {chosen.layer === "frames" && isOfGl(event.name) && <GlFrameFacts frame={chosen} />}
       <div class="buttons">
         <Button onClick={zoomToSelection}>Zoom</Button>
         {to > from && <Button onClick={() => selectRange(from, to)}>Select its time</Button>}
         {chosen.layer === "zones" && (
-          <Button onClick={() => showStatistics(event.name ?? "")}>Statistics</Button>
+          <Button onClick={() => showZoneStatistics(event.name ?? "")}>Statistics</Button>
         )}
       </div>
     </>
@@ -39,7 +40,7 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
 
 function Inspector({ chosen }: { chosen: Selection }) {
   const answer = useEvent(probeOf(chosen), "selection");
-  const { stack, holder_stack: release, flow, step = 0 } = answer.data?.[0] ?? {};
+  const { stack, holder_stack: release, taken_at, flow, step = 0 } = answer.data?.[0] ?? {};
   return (
     <div class="inspector">
       <section class="details" aria-label="Details">
@@ -55,10 +56,19 @@ function Inspector({ chosen }: { chosen: Selection }) {
       </section>
       {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
       {flow ? <FlowSteps flow={flow} step={step} /> : null}
-      {stack ? (
-        <Stack id={stack} label={chosen.layer === "stacks" ? "Most common stack" : undefined} />
+      {stack || release || taken_at ? (
+        <div class="stacks">
+          {stack ? (
+            <Stack
+              id={stack}
+              label={chosen.layer === "stacks" ? "Most common stack" : undefined}
+              profile={PROFILE_OF[chosen.layer]}
+            />
+          ) : null}
+          {taken_at ? <Stack id={taken_at} label="Taken in" /> : null}
+          {release ? <Stack id={release} label="Released in" /> : null}
+        </div>
       ) : null}
-      {release ? <Stack id={release} label="Released in" /> : null}
     </div>
   );
 }

@@ -20,6 +20,7 @@ interface LineCost {
 interface Reply {
   text: string;
   modified_s: number;
+  moved_to: string | null;
   cpu_ns: number;
   lines: LineCost[];
 }
@@ -102,8 +103,17 @@ function Heading({ reply }: { reply?: Reply }) {
           : ""
       }
     >
-      <strong class="path">{printable(sourceFile.value)}</strong>
-      {isNewer && <span class="chip warning">Changed since the recording</span>}
+      <strong class="path">{printable(reply?.moved_to ?? sourceFile.value)}</strong>
+      {reply?.moved_to && (
+        <span class="chip warning" title={printable(sourceFile.value)}>
+          {`Recorded as ${printable(sourceFile.value)}`}
+        </span>
+      )}
+      {isNewer && (
+        <span class="chip warning">
+          {reply.moved_to ? "Newer than the recording" : "Changed since the recording"}
+        </span>
+      )}
       {hottest?.self ? (
         <Button onClick={() => setter(sourceLine)(hottest.line)}>Go to the hottest line</Button>
       ) : null}

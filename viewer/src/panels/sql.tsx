@@ -1,17 +1,24 @@
-import { useSignal } from "@preact/signals";
+import { batch } from "@preact/signals";
 import { useEffect } from "preact/hooks";
-import { type Cell, inScope, type SqlReply, useRows } from "../api/sql";
+import { FIRST_ROWS, type Order, orderBy, type Source } from "../api/lists";
+import { askCsv, type Cell, inScope, type SqlReply, useRows } from "../api/sql";
 import { useAnswer } from "../api/use_answer";
+import { useChoice, useDraft } from "../state/choices";
 import { trace } from "../state/trace";
 import { asText, inUrl } from "../state/url";
 import { range } from "../state/view";
 import { counted, formatDuration, printable } from "../text";
+import type { Column } from "../widgets/columns";
 import { Button } from "../widgets/inputs";
-import { Split, Toolbar } from "../widgets/layout";
+import { Toolbar } from "../widgets/layout";
 import { Awaited, Notice } from "../widgets/states";
-import { type Column, Table } from "../widgets/table";
+import { Table } from "../widgets/table";
 
 const statement = inUrl("sql", "", asText);
+const draft = useDraft("sql");
+/** The statement that the draft began as. Another one, as after Back, replaces the draft. */
+const draftOf = useDraft("sql-of");
+const resultOrder = useChoice("result-order");
 
 const SCHEMA = `SELECT tables.name, group_concat(columns.name, ', ') AS columns
   FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns
@@ -35,30 +42,63 @@ function example(): string {
 }
 
 function columnOf({ columns, rows }: SqlReply, index: number): Column<Cell[]> {
-  const heading = printable(columns[index] ?? "");
+  const key = columns[index] ?? "";
   const isText = rows.some((row) => typeof row[index] === "string");
   return {
-    heading,
+    heading: printable(key),
+    key,
+    sql: `${index + 1}`,
     kind: isText ? "detail" : "number",
+    value: (row) => row[index],
     cell: ({ [index]: cell }) =>
       cell === null ? <span class="null">NULL</span> : printable(String(cell)),
     exact: ({ [index]: cell }) =>
-      typeof cell === "number" && heading.endsWith("_ns")
+      typeof cell === "number" && key.endsWith("_ns")
         ? formatDuration(cell)
-        : printable(String(cell)),
+        : printable(String(cell ?? "NULL")),
   };
 }
 
-function Result({ reply }: { reply: SqlReply }) {
+// Texts, quoted names and comments, in which a semicolon ends nothing; or a semicolon.
+const QUOTED_OR_END = /'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--.*|\/\*[\s\S]*?\*\/|;/g;
+
+function inOrder(sql: string, order?: Order): string {
+  if (!order) return sql;
+  const bare = sql.replace(QUOTED_OR_END, (part) => (part === ";" ? "" : part));
+  return `SELECT * FROM (${bare}\n) ORDER BY ${orderBy(order)}`;
+}
+
+function sourceOf(sql: string): Source<Cell[]> {
+  return {
+    route: "sql",
+    parameters: (top, order) => ({
+      sql: order ? `${inOrder(sql, order)} LIMIT ${top + 1}` : sql,
+      rows: top,
+    }),
+    read: (reply: SqlReply) => ({ rows: reply.rows, more: reply.has_more }),
+    isSorting: true,
+    csv: (_, order) => askCsv(inOrder(sql, order)),
+  };
+}
+
+function Result({ sql, reply }: { sql: string; reply: SqlReply }) {
   if (!reply.rows.length) return <Notice title="No rows" />;
-  const columns = reply.columns.map((_, index) => columnOf(reply, index));
-  return <Table label="Result" columns={columns} rows={reply.rows} more={reply.has_more} />;
+  return (
+    <Table
+      id="result"
+      label="Result"
+      columns={reply.columns.map((_, index) => columnOf(reply, index))}
+      rows={reply.rows}
+      more={reply.has_more}
+      source={sourceOf(sql)}
+    />
+  );
 }
 
 function Schema() {
   const { data = [] } = useRows<{ name: string; columns: string }>(SCHEMA, "side");
   return (
-    <dl class="schema">
+    <dl class="schema" aria-label="Tables">
       {data.map(({ name, columns }) => (
         <div key={name}>
           <dt>{name}</dt>
@@ -69,23 +109,30 @@ function Schema() {
   );
 }
 
+function useDraftOf(sql: string): void {
+  useEffect(() => {
+    if (draftOf.peek() === sql && draft.peek()) return;
+    draft.value = sql || draft.peek() || example();
+    draftOf.value = sql;
+  }, [sql]);
+}
+
 export function SqlPanel() {
   const sql = statement.value;
-  const draft = useSignal(sql || example());
-  useEffect(() => {
-    if (sql) draft.value = sql;
-  }, [sql]);
-  const answer = useAnswer<SqlReply>("sql", sql ? { sql } : null);
-  const run = () => {
-    statement.value = draft.value;
-  };
+  useDraftOf(sql);
+  const answer = useAnswer<SqlReply>("sql", sql ? { sql, rows: FIRST_ROWS } : null);
   const { data, isLoading } = answer;
+  const run = () =>
+    batch(() => {
+      if (draft.value === sql) return answer.retry?.();
+      resultOrder.value = "";
+      statement.value = draftOf.value = draft.value;
+    });
   return (
     <div class="console">
-      <Split side={<Schema />}>
+      <div class="editor">
         <textarea
           aria-label="SQL"
-          rows={Math.min(8, Math.max(3, draft.value.split("\n").length))}
           spellcheck={false}
           value={draft.value}
           onInput={(event) => {
@@ -99,14 +146,22 @@ export function SqlPanel() {
           <Button look="button primary" onClick={run}>
             Run
           </Button>
-          <kbd>Ctrl+Enter</kbd>
+          {isLoading && answer.stop ? (
+            <Button onClick={answer.stop}>Stop</Button>
+          ) : (
+            <kbd>Ctrl+Enter</kbd>
+          )}
         </Toolbar>
-        {sql && (
-          <Awaited answer={answer} failure="The query failed">
-            {(reply) => <Result reply={reply} />}
-          </Awaited>
-        )}
-      </Split>
+      </div>
+      {sql && (
+        <Awaited
+          answer={isLoading ? { ...answer, data: undefined } : answer}
+          failure="The query failed"
+        >
+          {(reply) => <Result sql={sql} reply={reply} />}
+        </Awaited>
+      )}
+      <Schema />
     </div>
   );
 }

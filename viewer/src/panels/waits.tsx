@@ -1,23 +1,34 @@
-import { pick, reveal } from "../state/actions";
-import { threadName } from "../state/trace";
+import type { List } from "../api/lists";
+import { showStartingAt, showZoneStatistics } from "../state/jumps";
+import { threadName, trace } from "../state/trace";
 import { asOneOf, inUrl } from "../state/url";
-import { formatDuration, printable } from "../text";
-import { Button, Choice, setter } from "../widgets/inputs";
-import { Toolbar } from "../widgets/layout";
-import { Awaited, Nothing } from "../widgets/states";
+import { counted, formatDuration, printable } from "../text";
 import {
   type Column,
   countColumn,
   durationColumn,
+  linked,
+  onlyInCsv,
   shareColumn,
-  Table,
   textColumn,
-} from "../widgets/table";
-import { TableWithStacks, useReport } from "./reports";
+  threadColumn,
+  unlessBlank,
+} from "../widgets/columns";
+import { Facts } from "../widgets/event_facts";
+import { Button, Choice, setter } from "../widgets/inputs";
+import { Toolbar } from "../widgets/layout";
+import { type Place as Line, SourceLink, ThreadLink } from "../widgets/links";
+import { Name } from "../widgets/name";
+import { Stack } from "../widgets/stack";
+import { Awaited } from "../widgets/states";
+import { Table, TableWithSide } from "../widgets/table";
+import { Absence } from "./absence";
+import { type Reported, useReport } from "./reports";
 
-interface Place {
+interface Place extends Line {
   call: string | null;
   function: string | null;
+  calls: string | null;
   zone: string | null;
   waiting_for: string | null;
   total_ns: number;
@@ -25,6 +36,7 @@ interface Place {
   max_ns: number;
   max_start_ns: number;
   max_thread: number;
+  threads: number;
   waker: number | null;
   stack: number | null;
 }
@@ -41,7 +53,7 @@ const LISTS = [
 const list = inUrl("waits", "blocked", asOneOf(LISTS.map(([name]) => name)));
 
 const THREAD_COLUMNS: Column<ThreadTimes>[] = [
-  textColumn("Thread", (row) => threadName(row.thread)),
+  threadColumn("Thread", "thread", undefined, "text"),
   durationColumn("Running", "running_ns"),
   durationColumn("Preempted", "preempted_ns"),
   durationColumn("Blocked", "blocked_ns"),
@@ -55,43 +67,92 @@ function nameOf(place: Place): string {
   return names.length ? names.join(" in ") : threadName(place.max_thread);
 }
 
-function Longest(place: Place) {
-  const at = place.max_start_ns;
+const showLongest = (place: Place) => showStartingAt("waits", place.max_thread, place.max_start_ns);
+
+function Details(place: Place) {
+  const others = place.threads > 1 ? ` and ${counted(place.threads - 1, "other")}` : "";
+  const waiters = (
+    <>
+      <ThreadLink id={place.max_thread} at={place.max_start_ns} />
+      {others}
+    </>
+  );
   return (
     <>
-      <h2>{printable(nameOf(place))}</h2>
-      <Button
-        onClick={() =>
-          void pick({ layer: "waits", owner: place.max_thread, depth: 0, from: at, to: at }, reveal)
-        }
-      >
-        {`Go to the longest, ${formatDuration(place.max_ns)}`}
-      </Button>
+      <header>
+        <h2 title={printable(nameOf(place))}>
+          <Name name={nameOf(place)} />
+        </h2>
+        <Button onClick={() => showLongest(place)}>
+          {`Go to the longest, ${formatDuration(place.max_ns)}`}
+        </Button>
+      </header>
+      <Facts
+        facts={[
+          ["Thread", waiters],
+          ["Source", place.file && <SourceLink file={place.file} line={place.line} />],
+        ]}
+      />
+      {place.stack ? <Stack id={place.stack} profile="waits" /> : null}
     </>
   );
 }
 
-function Places({ places, total }: { places: Place[]; total: number }) {
-  if (!places.length)
-    return (
-      <Nothing what={`${list.value} time`}>
-        Waits are recorded with the samples, and their stacks with <code>weft record --waits</code>.
-      </Nothing>
-    );
+function Places({ places, total }: { places: List<Place>; total: number }) {
   const columns: Column<Place>[] = [
-    textColumn("Where", nameOf),
+    textColumn("Where", "where", nameOf),
     durationColumn("Total", "total_ns"),
     shareColumn((place) => place.total_ns, total),
     countColumn("Waits", "count"),
-    textColumn("Waiting for", (place) => place.waiting_for, "detail"),
-    textColumn("In zone", (place) => place.zone, "detail"),
-    textColumn(
-      "Mostly woken by",
-      (place) => (place.waker ? threadName(place.waker) : null),
-      "detail",
+    linked<Place>(durationColumn("Longest", "max_ns"), showLongest),
+    unlessBlank(textColumn("Waiting for", "waiting_for", (place) => place.waiting_for, "detail")),
+    unlessBlank(
+      linked<Place>(
+        textColumn("In zone", "zone", (place) => place.zone, "detail"),
+        (place) => showZoneStatistics(place.zone ?? ""),
+      ),
     ),
+    unlessBlank(threadColumn<Place>("Mostly woken by", "waker", (place) => place.max_start_ns)),
+    ...onlyInCsv<Place>("threads", "calls", "file", "line"),
   ];
-  return <TableWithStacks label="Waits" columns={columns} rows={places} heading={Longest} />;
+  return (
+    <TableWithSide
+      key={list.value}
+      id="wait"
+      label="Waits"
+      columns={columns}
+      sortedBy="total_ns"
+      {...places}
+      keyOf={(place) => `${place.stack ?? `t${place.max_thread}`}_${place.zone ?? ""}`}
+      side={Details}
+    />
+  );
+}
+
+function Waits({ report, list: of }: Reported<Report>) {
+  const shown = list.value;
+  if (!report.threads.length) return <Absence kind="waits" what="waits" />;
+  if (shown === "threads")
+    return (
+      <Table id="waiter" label="Threads" columns={THREAD_COLUMNS} {...of((all) => all.threads)} />
+    );
+  if (!report[shown].length)
+    return (
+      <Absence kind={shown === "idle" ? "wait_stacks" : "waits"} what={`${shown} time`}>
+        {shown === "idle" ? "No thread waited between units of work." : "No thread was held up."}
+      </Absence>
+    );
+  const hasStacks = trace.value?.info.waits || report[shown].some((place) => place.stack);
+  return (
+    <>
+      {!hasStacks && (
+        <p class="aside">
+          Record with <code>--waits</code> to see where threads block, and to tell idle ones.
+        </p>
+      )}
+      <Places places={of((all) => all[shown])} total={report[`${shown}_ns`]} />
+    </>
+  );
 }
 
 function summaryOf(times: Times): string {
@@ -102,21 +163,13 @@ function summaryOf(times: Times): string {
 
 export function WaitsPanel() {
   const answer = useReport<Report>("waits");
-  const shown = list.value;
+  const report = answer.data?.report;
   return (
     <>
-      <Toolbar summary={answer.data?.threads.length ? summaryOf(answer.data) : ""}>
-        <Choice label="List" options={LISTS} value={shown} onChoose={setter(list)} />
+      <Toolbar summary={report?.threads.length ? summaryOf(report) : ""}>
+        <Choice label="List" options={LISTS} value={list.value} onChoose={setter(list)} />
       </Toolbar>
-      <Awaited answer={answer}>
-        {(report) =>
-          shown === "threads" ? (
-            <Table label="Threads" columns={THREAD_COLUMNS} rows={report.threads} />
-          ) : (
-            <Places places={report[shown]} total={report[`${shown}_ns`]} />
-          )
-        }
-      </Awaited>
+      <Awaited answer={answer}>{(data) => <Waits {...data} />}</Awaited>
     </>
   );
 }

@@ -1,33 +1,40 @@
+import { FIRST_ROWS, routeList } from "../api/lists";
 import { useAnswer } from "../api/use_answer";
 import { revealZone } from "../state/actions";
-import { asOneOf, asText, inUrl } from "../state/url";
+import { showZoneLasting, showZoneStatistics, zoneList, zoneMatch } from "../state/jumps";
+import { mainFrames, trace } from "../state/trace";
 import { scope, zoneName } from "../state/view";
 import { counted, formatDuration, printable } from "../text";
 import { colorOf } from "../theme";
-import { Facts, SourceLink, timeFact } from "../widgets/event_facts";
+import {
+  type Column,
+  countColumn,
+  durationColumn,
+  linked,
+  nameColumn,
+  onlyInCsv,
+  shareColumn,
+  unlessBlank,
+} from "../widgets/columns";
 import { Histogram } from "../widgets/histogram";
-import { Button, setter, TextFilter } from "../widgets/inputs";
-import { Split, Toolbar, ZoneName } from "../widgets/layout";
-import { Awaited, Nothing } from "../widgets/states";
-import { type Column, countColumn, durationColumn, shareColumn, Table } from "../widgets/table";
+import { Button, Choice, setter, TextFilter } from "../widgets/inputs";
+import { Split, Toolbar } from "../widgets/layout";
+import { type Place, SourceLink } from "../widgets/links";
+import { Name, Swatch } from "../widgets/name";
+import { Awaited } from "../widgets/states";
+import { Table } from "../widgets/table";
+import { Absence } from "./absence";
+import { Frames } from "./frames";
+import { useReport } from "./reports";
 
-interface Zone {
+type Statistic = "total" | "self" | "stalled" | "mean" | "min" | "median" | "p90" | "p99" | "max";
+type Zone = Place &
+  Record<`${Statistic}_ns` | "color" | "count" | "max_start_ns" | "max_thread", number> & {
+    name: string;
+  };
+type OffCpu = Record<"total_ns" | "running_ns" | "preempted_ns" | "blocked_ns", number> & {
   name: string;
-  color: number;
-  count: number;
-  total_ns: number;
-  self_ns: number;
-  stalled_ns: number;
-  mean_ns: number;
-  min_ns: number;
-  median_ns: number;
-  p99_ns: number;
-  max_ns: number;
-  max_start_ns: number;
-  max_thread: number;
-  file: string | null;
-  line: number | null;
-}
+};
 
 interface Reply {
   zones: Zone[];
@@ -37,26 +44,28 @@ interface Reply {
   chosen?: Zone & { histogram: [number, number][] };
 }
 
-const ORDERS = ["self_ns", "total_ns", "count", "mean_ns", "max_ns"];
-const order = inUrl("zone-order", "self_ns", asOneOf(ORDERS));
-const match = inUrl("zone-match", "", asText, true);
+const LISTS = [
+  ["zones", "Zones"],
+  ["off_cpu", "Off the CPU"],
+  ["frames", "Frames"],
+] as const;
+const SERVER_SORTS = ["total_ns", "count", "mean_ns", "max_ns"];
+
+const showSlowest = (zone: Zone) => revealZone(zone.max_thread, zone.max_start_ns, zone.max_ns);
 
 function columnsOf(reply: Reply): Column<Zone>[] {
   return [
-    {
-      heading: "Zone",
-      kind: "text",
-      cell: (zone) => <ZoneName {...zone} />,
-      exact: (zone) => printable(zone.name),
-    },
+    nameColumn("Zone"),
     durationColumn("Self", "self_ns"),
-    shareColumn((zone) => zone.self_ns, reply.self_ns),
+    shareColumn((zone) => zone.self_ns, reply.self_ns, "self_share"),
+    unlessBlank(durationColumn("Stalled", "stalled_ns")),
     durationColumn("Total", "total_ns"),
     countColumn("Count", "count"),
     durationColumn("Mean", "mean_ns"),
     durationColumn("Median", "median_ns"),
     durationColumn("p99", "p99_ns"),
-    durationColumn("Max", "max_ns"),
+    linked<Zone>(durationColumn("Max", "max_ns"), showSlowest),
+    ...onlyInCsv<Zone>("min_ns", "p90_ns", "max_start_ns", "file", "line"),
   ];
 }
 
@@ -64,11 +73,12 @@ function Details({ zone }: { zone: NonNullable<Reply["chosen"]> }) {
   return (
     <>
       <header>
-        <h2>
-          <ZoneName {...zone} />
+        <h2 title={printable(zone.name)}>
+          <Swatch name={zone.name} color={zone.color} />
+          <Name name={zone.name} />
         </h2>
-        <SourceLink {...zone} />
-        <Button onClick={() => revealZone(zone.max_thread, zone.max_start_ns, zone.max_ns)}>
+        <SourceLink file={zone.file} line={zone.line} />
+        <Button onClick={() => showSlowest(zone)}>
           {`Go to the slowest, ${formatDuration(zone.max_ns)}`}
         </Button>
       </header>
@@ -79,49 +89,98 @@ function Details({ zone }: { zone: NonNullable<Reply["chosen"]> }) {
           ["median", zone.median_ns],
           ["p99", zone.p99_ns],
         ]}
+        onChoose={(ns) => showZoneLasting(zone.name, ns)}
       />
-      <Facts facts={[timeFact("Stalled by the recorder", zone.stalled_ns || undefined)]} />
     </>
   );
 }
 
-function Statistics({ reply }: { reply: Reply }) {
-  if (!reply.count)
-    return (
-      <Nothing what="zones">
-        Mark scopes with <code>WEFT_ZONE("name")</code> from <code>&lt;weft.h&gt;</code>.
-      </Nothing>
-    );
+function Bar({ summary }: { summary?: string }) {
+  const has = { zones: true, off_cpu: trace.value?.counts.waits, frames: mainFrames.value };
+  const options = LISTS.filter(([name]) => has[name] || name === zoneList.value);
   return (
-    <Split side={reply.chosen && <Details zone={reply.chosen} />}>
-      <Toolbar
-        summary={`${counted(reply.count, "zone")}, ${formatDuration(reply.self_ns)} inside them`}
-      >
-        <TextFilter label="Filter zones" text={match} />
-      </Toolbar>
-      <Table
-        label="Zones"
-        columns={columnsOf(reply)}
-        rows={reply.zones}
-        more={reply.names - reply.zones.length}
-        sorting={{ keys: ORDERS, by: order.value, onSort: setter(order) }}
-        isChosen={(zone) => zone.name === reply.chosen?.name}
-        onChoose={(zone) => setter(zoneName)(zone.name)}
+    <Toolbar summary={summary}>
+      {options.length > 1 && (
+        <Choice label="List" options={options} value={zoneList.value} onChoose={setter(zoneList)} />
+      )}
+      {zoneList.value === "zones" && <TextFilter label="Filter zones" text={zoneMatch} />}
+    </Toolbar>
+  );
+}
+
+function Statistics() {
+  const parameters = { ...scope.value, match: zoneMatch.value };
+  const answer = useAnswer<Reply>("zones", {
+    ...parameters,
+    top: FIRST_ROWS,
+    name: zoneName.value,
+  });
+  const { count = 0, self_ns = 0, chosen } = answer.data ?? {};
+  const read = ({ zones, names }: Reply) => ({ rows: zones, more: names - zones.length });
+  return (
+    <Split side={chosen && <Details zone={chosen} />}>
+      <Bar
+        summary={count ? `${counted(count, "zone")}, ${formatDuration(self_ns)} inside them` : ""}
       />
+      <Awaited answer={answer}>
+        {(reply) =>
+          reply.names ? (
+            <Table
+              id="zone"
+              label="Zones"
+              columns={columnsOf(reply)}
+              sortedBy="self_ns"
+              {...routeList("zones", parameters, reply, read, SERVER_SORTS)}
+              isChosen={(zone) => zone.name === chosen?.name}
+              onChoose={(zone) => setter(zoneName)(zone.name)}
+            />
+          ) : (
+            <Absence kind="zones" what="zones" filter={count ? zoneMatch : undefined} />
+          )
+        }
+      </Awaited>
     </Split>
   );
 }
 
-export function ZonesPanel() {
-  const parameters = {
-    ...scope.value,
-    sort: order.value,
-    name: zoneName.value,
-    match: match.value,
-  };
+const offOf = (row: OffCpu) => row.preempted_ns + row.blocked_ns;
+
+const OFF_CPU_COLUMNS: Column<OffCpu>[] = [
+  nameColumn("Zone"),
+  durationColumn("Total", "total_ns"),
+  durationColumn("Running", "running_ns"),
+  durationColumn("Preempted", "preempted_ns"),
+  durationColumn("Blocked", "blocked_ns"),
+  { ...shareColumn<OffCpu>((row) => offOf(row) / row.total_ns || 0, 1), heading: "Off the CPU" },
+];
+
+// Apart from the statistics, since it reads every zone that they take from summaries.
+function TimeOffCpu() {
   return (
-    <Awaited answer={useAnswer<Reply>("zones", parameters)}>
-      {(reply) => <Statistics reply={reply} />}
+    <Awaited answer={useReport<{ zones: OffCpu[] }>("zones")}>
+      {({ report, list }) =>
+        report.zones.length ? (
+          <Table
+            id="off-cpu"
+            label="Zones off the CPU"
+            columns={OFF_CPU_COLUMNS}
+            {...list((all) => all.zones)}
+            onChoose={(zone) => showZoneStatistics(zone.name)}
+          />
+        ) : (
+          <Absence kind="zones" what="zones" />
+        )
+      }
     </Awaited>
+  );
+}
+
+export function ZonesPanel() {
+  if (zoneList.value === "zones") return <Statistics />;
+  return (
+    <>
+      <Bar />
+      {zoneList.value === "frames" ? <Frames /> : <TimeOffCpu />}
+    </>
   );
 }

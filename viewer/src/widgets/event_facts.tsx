@@ -1,17 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { type EventRow, threadOf } from "../api/events";
+import type { EventRow } from "../api/events";
 import type { Layer } from "../api/types";
-import { showSource } from "../state/actions";
+import { showZoneAround } from "../state/jumps";
 import { defaultLane, threadName } from "../state/trace";
-import {
-  baseName,
-  formatAddress,
-  formatCount,
-  formatDuration,
-  formatMoment,
-  printable,
-} from "../text";
-import { Button } from "./inputs";
+import { formatAddress, formatCount, formatDuration, formatMoment, printable } from "../text";
+import { Link, SourceLink, ThreadLink } from "./links";
 import { boxFacts, runFacts } from "./timeline_facts";
 
 /** A fact without a value is left out. */
@@ -34,15 +27,6 @@ export function Facts({ facts }: { facts: Fact[] }) {
 
 export function timeFact(name: string, ns: number | undefined, format = formatDuration): Fact {
   return ns === undefined ? [name, null] : [name, format(ns), `${formatCount(ns)} ns`];
-}
-
-export function SourceLink({ file, line }: { file?: string | null; line?: number | null }) {
-  if (!file) return null;
-  return (
-    <Button look="link" onClick={() => showSource(file, line ?? 0)}>
-      {printable(baseName(file) + (line ? `:${line}` : ""))}
-    </Button>
-  );
 }
 
 // An id may be a pointer.
@@ -73,6 +57,12 @@ export function EventFacts({ event, layer, isBrief }: EventProps) {
   if (layer === "stacks") return <Facts facts={boxFacts(event, isBrief)} />;
   if (layer === "cores") return <Facts facts={runFacts(event)} />;
   const { dur_ns, self_ns, file, line } = event;
+  // A brief one is for a tooltip, where nothing can be clicked.
+  const thread = (id: number | null | undefined, at = event.at) =>
+    id && id > 0 ? isBrief ? threadName(id) : <ThreadLink id={id} at={at} /> : null;
+  const end = event.at + (dur_ns ?? 0);
+  const { zone } = event;
+  const showZone = () => showZoneAround(event.fiber ?? event.thread ?? 0, zone ?? "", event.at);
   const brief: Fact[] = [
     timeFact("Duration", dur_ns),
     timeFact("Self", self_ns === dur_ns && isBrief ? undefined : self_ns),
@@ -83,17 +73,17 @@ export function EventFacts({ event, layer, isBrief }: EventProps) {
     ["Value", event.value],
     ["Arguments", event.args],
     ["Result", event.result],
-    ["Held by", event.holder ? threadName(event.holder) : null],
+    ["Held by", thread(event.holder)],
     ["Acquired", event.acquired === 0 && "never"],
-    ["In zone", event.zone],
-    ["Woken by", event.waker && event.waker > 0 ? threadName(event.waker) : null],
+    ["In zone", zone && <Link to={isBrief ? null : showZone}>{printable(zone)}</Link>],
+    ["Woken by", thread(event.waker, end)],
     ...(defaultLane(layer) ? otherFacts(event) : []),
     timeFact(dur_ns === undefined ? "Time" : "Start", event.at, formatMoment),
   ];
   const rest: Fact[] = [
-    ["Thread", threadOf(event)],
-    ["Fiber", event.fiber ? threadName(event.fiber) : null],
-    ["Ended on", event.end_thread ? threadName(event.end_thread) : null],
+    ["Thread", thread(event.thread)],
+    ["Fiber", thread(event.fiber)],
+    ["Ended on", thread(event.end_thread, end)],
     ["Went on at CPU", event.cpu],
     ["Source", file && <SourceLink file={file} line={line} />],
   ];

@@ -8,9 +8,11 @@ interface Props {
   buckets: [number, number][];
   color: string;
   marks: [name: string, ns: number][];
+  /** Gets the longest of a bar's durations. */
+  onChoose: (ns: number) => void;
 }
 
-export function Histogram({ buckets, color, marks }: Props) {
+export function Histogram({ buckets, color, marks, onChoose }: Props) {
   const least = Math.max(1, buckets[0]?.[0] ?? 1) / 1.05;
   const most = Math.max(1, buckets.at(-1)?.[0] ?? 1) * 1.05;
   const placeOf = (ns: number) => Math.max(0, Math.log(ns / least) / Math.log(most / least));
@@ -21,17 +23,22 @@ export function Histogram({ buckets, color, marks }: Props) {
     Math.min(BARS, Math.floor(Math.log(most / least) * Math.min(least, 40))),
   );
   const counts = new Array<number>(bars).fill(0);
+  const longest = new Array<number>(bars).fill(0);
   for (const [ns, count] of buckets) {
     const bar = Math.min(bars - 1, Math.floor(placeOf(ns) * bars));
     counts[bar] = (counts[bar] ?? 0) + count;
+    longest[bar] = ns;
   }
   const tallest = Math.max(...counts);
   return (
     <figure class="histogram" aria-label="Histogram of durations" style={{ "--color": color }}>
       <div class="bars">
         {counts.map((count, bar) => (
-          <i
+          <button
             key={bar}
+            type="button"
+            disabled={!count}
+            onClick={() => onChoose(longest[bar] ?? 0)}
             title={`${counted(count, "zone")} from ${durationAt(bar / bars)} to ${durationAt((bar + 1) / bars)}`}
             style={{ "--height": count ? 0.03 + 0.97 * Math.sqrt(count / tallest) : 0 }}
           />

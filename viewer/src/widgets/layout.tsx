@@ -1,6 +1,4 @@
 import type { ComponentChildren } from "preact";
-import { printable } from "../text";
-import { colorOf } from "../theme";
 
 /** A list, and beside it the details of its chosen row. */
 export function Split({
@@ -32,15 +30,5 @@ export function Toolbar({
       {children}
       <span class="summary">{summary}</span>
     </div>
-  );
-}
-
-/** A zone's name, after the colour that it has on the timeline. */
-export function ZoneName({ name, color }: { name: string; color?: number }) {
-  return (
-    <>
-      <i class="swatch" style={{ background: colorOf(printable(name), color) }} />
-      {printable(name)}
-    </>
   );
 }

@@ -1,37 +1,59 @@
-import { useRows } from "../api/sql";
+import { useSqlList } from "../api/lists";
 import type { FunctionFacts } from "../api/types";
+import type { Profile } from "../state/view";
 import { baseName, printable } from "../text";
-import { SourceLink } from "./event_facts";
+import { type Column, onlyInCsv, textColumn } from "./columns";
+import { FunctionLink, placeName, SourceLink } from "./links";
+import { Name } from "./name";
 import { Awaited } from "./states";
-import { type Column, Table } from "./table";
+import { Table } from "./table";
 
-type Frame = Omit<FunctionFacts, "module"> & { module: string | null; inlined: number };
+interface Frame extends Omit<FunctionFacts, "name" | "module"> {
+  depth: number;
+  function: string;
+  module: string | null;
+  inlined: number;
+}
 
-const columnsOf = (heading: string): Column<Frame>[] => [
-  {
-    heading,
-    kind: "text",
-    exact: (frame) => printable(frame.name),
-    cell: (frame) => (
-      <>
-        {printable(frame.name)} {frame.inlined ? <span class="tag">inlined</span> : null}
-      </>
-    ),
-  },
-  {
-    heading: "",
-    kind: "detail",
-    cell: (frame) =>
-      frame.file ? <SourceLink {...frame} /> : printable(baseName(frame.module ?? "")),
-  },
-];
+function columnsOf(heading: string, profile?: Profile): Column<Frame>[] {
+  const name = ({ function: name, module, inlined, file, line }: Frame) => (
+    <>
+      {profile ? (
+        <FunctionLink name={name} module={module} profile={profile} />
+      ) : file ? (
+        <SourceLink label={name} file={file} line={line} />
+      ) : (
+        <Name name={name} />
+      )}
+      {inlined ? <span class="tag"> inlined</span> : null}
+    </>
+  );
+  const where = (frame: Frame) => placeName(frame) ?? baseName(frame.module ?? "");
+  return [
+    ...onlyInCsv<Frame>("depth"),
+    { ...textColumn<Frame>(heading, "function", (frame) => frame.function), cell: name },
+    {
+      ...textColumn<Frame>("Source", "file", where, "detail"),
+      cell: (frame) => (frame.file ? <SourceLink {...frame} /> : printable(where(frame))),
+    },
+    ...onlyInCsv<Frame>("line", "module", "inlined"),
+  ];
+}
 
-export function Stack({ id, label = "Stack" }: { id: number; label?: string }) {
-  const sql = `SELECT function AS name, file, line, module, inlined FROM stacks
-    WHERE stack = ${id} ORDER BY depth`;
+interface Props {
+  id: number;
+  label?: string;
+  /** The profile that has this stack, to which its functions then lead. */
+  profile?: Profile;
+}
+
+export function Stack({ id, label = "Stack", profile }: Props) {
+  const select = `SELECT depth, function, file, line, module, inlined FROM stacks WHERE stack = ${id}`;
   return (
-    <Awaited answer={useRows<Frame>(sql, label)}>
-      {(frames) => <Table label={label} columns={columnsOf(label)} rows={frames} />}
+    <Awaited answer={useSqlList<Frame>(select, "depth", label)}>
+      {(frames) => (
+        <Table id="stack" label={label} columns={columnsOf(label, profile)} {...frames} />
+      )}
     </Awaited>
   );
 }

@@ -3,7 +3,6 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { outage } from "../api/client";
 import type { Answer } from "../api/use_answer";
-import { range, threads } from "../state/view";
 import { printable } from "../text";
 import { Icon } from "./icon";
 import { Button } from "./inputs";
@@ -34,24 +33,6 @@ function Loading() {
       <i />
       <i />
     </div>
-  );
-}
-
-function clearScope(): void {
-  range.value = null;
-  threads.value = [];
-}
-
-/** Blames the selected range and threads if there are any, and else gives the advice. */
-export function Nothing({ what, children }: { what: string; children?: ComponentChildren }) {
-  if (!range.value && !threads.value.length)
-    return <Notice title={`No ${what}`}>{children}</Notice>;
-  return (
-    <Notice title={`No ${what} in the selection`}>
-      <Button look="link" onClick={clearScope}>
-        Show the whole trace
-      </Button>
-    </Notice>
   );
 }
 

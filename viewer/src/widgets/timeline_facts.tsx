@@ -1,18 +1,8 @@
 // The facts of a box of a flame chart, and of a thread's run on a core.
 import type { EventRow } from "../api/events";
-import { showThread } from "../state/actions";
-import { threadName } from "../state/trace";
 import { baseName, formatCount, formatDuration, formatMoment, formatShare } from "../text";
-import { type Fact, SourceLink, timeFact } from "./event_facts";
-import { Button } from "./inputs";
-
-function ThreadLink({ id, at }: { id: number | null; at: number }) {
-  return id ? (
-    <Button look="link" onClick={() => showThread(id, at)}>
-      {threadName(id)}
-    </Button>
-  ) : null;
-}
+import { type Fact, timeFact } from "./event_facts";
+import { SourceLink, ThreadLink } from "./links";
 
 // In a wide view a box stands for the function that had most of the time, not all of it.
 export function boxFacts(box: EventRow, isBrief?: boolean): Fact[] {

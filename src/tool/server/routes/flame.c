@@ -12,35 +12,44 @@
 enum { MOST_LEVELS = 512 };
 
 struct flame {
+    const struct call_tree *tree;
     struct call_paths paths;
     ARRAY(size_t) spine; // indexes of the paths from a root to the focus
 };
 
-// Each rank picks a child, counted from the heaviest. Stops at one that is not among the paths.
-static void follow(struct flame *flame, const uint32_t *ranks, size_t count) {
+// What a function is, whatever its rank in this range or in this much of a growing trace: FNV-1a.
+static uint32_t id_of(const struct call_tree *tree, const struct function *function) {
+    const char *parts[] = {function->name, trace_module(tree->trace, function->module)->path};
+    uint32_t hash = 0x811c9dc5;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        for (const char *next = parts[i]; *next; next++)
+            hash = (uint32_t)((uint64_t)(hash ^ (uint8_t)*next) * 0x01000193);
+    return hash;
+}
+
+// Each id picks a child. Stops at one that is not among the paths.
+static void follow(struct flame *flame, const uint32_t *ids, size_t count) {
     flame->spine.count = 0;
-    uint32_t seen = 0;
     for (size_t i = 0; i < flame->paths.count && flame->spine.count < count; i++) {
-        size_t depth = flame->paths.items[i].depth;
-        if (depth < flame->spine.count)
+        const struct call_path *path = &flame->paths.items[i];
+        if (path->depth < flame->spine.count)
             break;
-        if (depth == flame->spine.count && seen++ == ranks[depth]) {
+        if (path->depth == flame->spine.count &&
+            id_of(flame->tree, path->function) == ids[path->depth])
             ARRAY_PUSH(&flame->spine, i);
-            seen = 0;
-        }
     }
 }
 
 // The focus may be too light to be among the first paths, so the detail grows on the way to it.
 static struct flame flame_of(const struct call_tree *tree, enum tree_direction direction,
-                             int64_t pixels, const uint32_t *ranks, size_t rank_count) {
-    struct flame flame = {0};
-    struct tree_limits limits = {INT64_MAX, SIZE_MAX, rank_count + MOST_LEVELS};
+                             int64_t pixels, const uint32_t *ids, size_t id_count) {
+    struct flame flame = {.tree = tree};
+    struct tree_limits limits = {INT64_MAX, SIZE_MAX, id_count + MOST_LEVELS};
     for (int64_t weight = tree->total.weight; max_i64(1, weight / pixels) < limits.least_weight;) {
         limits.least_weight = max_i64(1, weight / pixels);
         ARRAY_FREE(&flame.paths);
         flame.paths = call_paths_of(tree, direction, &limits);
-        follow(&flame, ranks, rank_count);
+        follow(&flame, ids, id_count);
         if (flame.spine.count)
             weight = flame.paths.items[*ARRAY_LAST(&flame.spine)].total.weight;
     }
@@ -57,7 +66,8 @@ static void put_box(struct json *out, const struct call_path *path, struct map *
     json_close(out, ']');
 }
 
-static void put_functions(struct request *request, const struct map *numbers) {
+static void put_functions(struct request *request, const struct call_tree *tree,
+                          const struct map *numbers) {
     const struct function **functions = memory_zeroed(numbers->count, sizeof *functions);
     MAP_EACH (entry, numbers)
         functions[entry->value - 1] = (const struct function *)(uintptr_t)entry->key;
@@ -65,6 +75,7 @@ static void put_functions(struct request *request, const struct map *numbers) {
     for (size_t i = 0; i < numbers->count; i++) {
         json_open(&request->out, NULL, '{');
         profile_put_function(request, functions[i]);
+        json_integer(&request->out, "id", id_of(tree, functions[i]));
         json_close(&request->out, '}');
     }
     json_close(&request->out, ']');
@@ -82,7 +93,7 @@ static void put_boxes(struct request *request, const struct flame *flame) {
          i < flame->paths.count && paths[i].depth >= flame->spine.count; i++)
         put_box(&request->out, &paths[i], &numbers);
     json_close(&request->out, ']');
-    put_functions(request, &numbers);
+    put_functions(request, flame->tree, &numbers);
     map_free(&numbers);
 }
 
@@ -106,11 +117,11 @@ static void put_flame(struct request *request, const struct call_tree *tree) {
         request, "direction",
         (const char *[]){[TREE_TOP_DOWN] = "top-down", [TREE_BOTTOM_UP] = "bottom-up", NULL});
     int64_t pixels = request_integer(request, "pixels", 1, 16384, 2048);
-    size_t rank_count;
-    const uint32_t *ranks = request_numbers(request, "focus", &rank_count);
+    size_t id_count;
+    const uint32_t *ids = request_numbers(request, "focus", &id_count);
     if (request_failed(request))
         return;
-    struct flame flame = flame_of(tree, direction, pixels, ranks, rank_count);
+    struct flame flame = flame_of(tree, direction, pixels, ids, id_count);
     json_integer(&request->out, "total", tree->total.weight);
     json_count(&request->out, "count", tree->total.count);
     json_integer(&request->out, "matched", weight_matching(tree, request_text(request, "match")));
