@@ -1,5 +1,7 @@
 #include "unwind/eh_frame.h"
 
+#include "search/partition_point.h"
+
 // DW_EH_PE_*: the low half of an encoding is a format, the high half what the value counts from.
 enum {
     POINTER_WORD = 0x00,
@@ -168,14 +170,8 @@ static bool read_if_it_covers(struct cfi_reader *frames, uint64_t address,
 static bool search_index(const struct unwind_table *table, uint64_t address,
                          struct unwind_function *function) {
     int64_t wanted = (int64_t)(address - table->index_base);
-    uint64_t low = 0, high = table->index_count;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (index_entry(table, middle).function <= wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        PARTITION_POINT(i, 0, table->index_count, index_entry(table, i).function <= wanted);
     if (!low)
         return false;
     uint64_t description = table->index_base + (uint64_t)index_entry(table, low - 1).description;

@@ -1,5 +1,6 @@
 #include "unwind/pdata.h"
 
+#include "search/partition_point.h"
 #include "unwind/frame.h"
 
 enum {
@@ -80,17 +81,12 @@ static bool read_entry(const struct pe_image *image, uint32_t rva, struct entry 
 static bool find_entry(const struct pe_image *image, uint32_t rva, struct entry *entry) {
     struct pe_range table = pe_directory(image, PE_EXCEPTIONS);
     const uint8_t *entries = pe_bytes_at(image, table.rva, table.size);
-    for (size_t low = 0, high = entries ? table.size / ENTRY_BYTES : 0; low < high;) {
-        size_t middle = (low + high) / 2;
-        *entry = entry_of(entries + middle * ENTRY_BYTES);
-        if (rva < entry->start)
-            high = middle;
-        else if (rva >= entry->end)
-            low = middle + 1;
-        else
-            return true;
-    }
-    return false;
+    size_t count = entries ? table.size / ENTRY_BYTES : 0;
+    size_t at = PARTITION_POINT(i, 0, count, entry_of(entries + i * ENTRY_BYTES).end <= rva);
+    if (at == count)
+        return false;
+    *entry = entry_of(entries + at * ENTRY_BYTES);
+    return entry->start <= rva;
 }
 
 // An entry with an odd `info` stands for the entry at that place, and is replaced by it.

@@ -1,5 +1,7 @@
 #include "unwind/pe.h"
 
+#include "search/partition_point.h"
+
 // Sizes and offsets of fields, from Microsoft's "PE Format".
 enum { DOS_MAGIC = 0x5a4d, DOS_NEW_HEADER = 0x3c, DOS_BYTES = 0x40 };
 enum {
@@ -108,17 +110,12 @@ struct pe_section pe_section(const struct pe_image *image, uint32_t index) {
 
 // The loader takes sections only in the order of their addresses.
 bool pe_section_at(const struct pe_image *image, uint32_t rva, struct pe_section *section) {
-    for (uint32_t low = 0, high = image->section_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        *section = pe_section(image, middle);
-        if (rva < section->rva)
-            high = middle;
-        else if (rva - section->rva >= section->size)
-            low = middle + 1;
-        else
-            return true;
-    }
-    return false;
+    size_t after =
+        PARTITION_POINT(i, 0, image->section_count, pe_section(image, (uint32_t)i).rva <= rva);
+    if (!after)
+        return false;
+    *section = pe_section(image, (uint32_t)after - 1);
+    return rva - section->rva < section->size;
 }
 
 uint32_t pe_locate(const struct pe_image *image, uint32_t rva, uint64_t *offset) {

@@ -3,6 +3,8 @@
 // containers here it has no lock: threads may share it only to read.
 #pragma once
 
+#include "search/partition_point.h"
+
 #include "os/invariant.h"
 
 #include <stddef.h>
@@ -54,23 +56,6 @@
     ((array)->count > 1                                                                            \
          ? qsort_r((array)->items, (array)->count, sizeof *(array)->items, compare, context)       \
          : (void)0)
-
-// A binary search from `from` up to `to`: the first index at which `is_before`, an expression in
-// `index`, is false, or else `to`. It must be true up to some index, and false from there on.
-// NOLINTBEGIN(bugprone-macro-parentheses): `index` is a name that the macro declares
-#define PARTITION_POINT(index, from, to, is_before)                                                \
-    __extension__({                                                                                \
-        size_t low_ = (from);                                                                      \
-        for (size_t high_ = (to); low_ < high_;) {                                                 \
-            size_t index = low_ + (high_ - low_) / 2;                                              \
-            if (is_before)                                                                         \
-                low_ = index + 1;                                                                  \
-            else                                                                                   \
-                high_ = index;                                                                     \
-        }                                                                                          \
-        low_;                                                                                      \
-    })
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define ARRAY_FREE(array)                                                                          \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))

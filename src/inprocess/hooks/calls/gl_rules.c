@@ -1,6 +1,7 @@
 #include "hooks/calls/gl_rules.h"
 
 #include "patterns/gl_names.h"
+#include "search/partition_point.h"
 
 static const struct role_of_names gl_roles[] = {
     {ROLE_GL_LOOKUP, "eglGetProcAddress glXGetProcAddress* wglGetProcAddress"},
@@ -35,18 +36,10 @@ enum role role_in(const struct role_of_names *roles, const char *name) {
 
 const char *find_signature(const struct signatures *signatures, const char *name) {
     size_t length = strlen(name);
-    for (size_t low = 0, high = signatures->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const char *entry = signatures->entries[middle];
-        int order = strncmp(entry, name, length);
-        if (!order && entry[length] == ' ')
-            return entry + length + 1;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    size_t at =
+        PARTITION_POINT(i, 0, signatures->count, strncmp(signatures->entries[i], name, length) < 0);
+    const char *entry = at < signatures->count ? signatures->entries[at] : "";
+    return strncmp(entry, name, length) == 0 && entry[length] == ' ' ? entry + length + 1 : NULL;
 }
 
 // Most names fail at the first letter, which saves the search.

@@ -1,4 +1,5 @@
 // Reads a call's arguments and result from its registers and stack, and packs them.
+// It keeps no state, so any thread and any signal handler may use it.
 #pragma once
 
 #include "hooks/calls/calls.h"

@@ -1,4 +1,5 @@
 // The parts of a hooked call that need the core or libc. Each takes a `struct hooked_call`.
+// They run on the calling thread, with its vector registers saved.
 #pragma once
 
 #include "hooks/calls/calls.h"

@@ -1,4 +1,5 @@
 // The driver's own functions for timestamp queries, which weft calls past its hooks.
+// Only on the thread on which their context is current.
 #pragma once
 
 #include <stdbool.h>

@@ -2,6 +2,7 @@
 
 #include "os/windows/loaded_image.h"
 #include "patterns/glob.h"
+#include "search/partition_point.h"
 
 #include <string.h>
 #include <windows.h>
@@ -35,21 +36,17 @@ static struct exports exports_of(const struct pe_image *image) {
     return exports;
 }
 
+static int compare_export(const struct pe_image *image, uint32_t name_rva, const char *name) {
+    const char *found = pe_string_at(image, name_rva);
+    return strcmp(found ? found : "", name);
+}
+
 // The names are sorted.
 static bool has_export(const struct pe_image *image, const struct exports *exports,
                        const char *name) {
-    for (uint32_t low = 0, high = exports->name_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        const char *found = pe_string_at(image, exports->names[middle]);
-        int order = strcmp(found ? found : "", name);
-        if (!order)
-            return true;
-        if (order < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return false;
+    size_t at = PARTITION_POINT(i, 0, exports->name_count,
+                                compare_export(image, exports->names[i], name) < 0);
+    return at < exports->name_count && compare_export(image, exports->names[at], name) == 0;
 }
 
 bool loaded_at(uint64_t address, struct loaded *module) {

@@ -1,4 +1,5 @@
 // Calls that need more than a landing, or get none. Each function takes a `struct hooked_call`.
+// They run on the calling thread, with its vector registers saved.
 #pragma once
 
 #pragma GCC visibility push(hidden)
