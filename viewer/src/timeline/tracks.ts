@@ -30,7 +30,7 @@ const LEAST_HEIGHT = 28;
 const PLOT_HEIGHT = 46;
 const STRIP_HEIGHT = 7;
 const INSTANT_HEIGHT = 11;
-const MOST_CORES_UNASKED = 8;
+const [FEW_CORES, MANY_CORES] = [4, 16];
 
 /** Its instants are drawn as shapes some pixels wide. */
 export function isMarker(layer: Layer): boolean {
@@ -250,7 +250,9 @@ function coreTracks(rows: RowFacts[], { folds, opens }: Choices): Track[][] {
   const cores = rows.filter((row) => row.layer === "cores");
   if (!cores.length) return [];
   const sampled = rows.filter((row) => row.layer === "samples").length;
-  const isTelling = sampled > 1 && cores.length <= MOST_CORES_UNASKED && !trace.value?.counts.zones;
+  // Where no process stands out, as in a build, nothing else gives an overview.
+  const most = trackFacts.value.main_work?.process ? FEW_CORES : MANY_CORES;
+  const isTelling = sampled > 1 && cores.length <= most && !trace.value?.counts.zones;
   const isFolded = folds.has(CORES) || !(isTelling || opens.has(CORES));
   const note = `${counted(cores.length, "CPU")} used`;
   return [[heading(CORES, "Cores", note, isFolded), ...cores.map(coreTrack)]];

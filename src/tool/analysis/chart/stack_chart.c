@@ -47,38 +47,40 @@ static void add_sighting(struct sightings *sightings, struct sighting next, int6
     last->end_ns = next.end_ns;
     last->dur_ns = capped_duration(last->dur_ns + next.dur_ns);
     last->samples += next.samples;
-    uint64_t lot = stack_chart_scatter((uint64_t)next.end_ns) % (uint64_t)(last->dur_ns + 1);
-    if (lot < (uint64_t)next.dur_ns) {
+    double lot = (double)(uint32_t)stack_chart_scatter((uint64_t)next.end_ns) * 0x1p-32;
+    if (lot * (double)last->dur_ns < (double)next.dur_ns) {
         last->stack = next.stack;
         last->state = next.state;
     }
 }
 
-static struct sightings *read_samples(struct trace *trace, const struct trace_filter *filter,
-                                      const struct stack_chart *chart) {
-    struct sightings *by_thread = memory_zeroed((size_t)chart->last_thread + 1, sizeof *by_thread);
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, filter);
-    for (const struct trace_sample *row; (row = trace_rows_next(rows));)
-        if (row->weight_ns > 0)
-            add_sighting(&by_thread[row->thread],
-                         (struct sighting){row->time_ns, capped_duration(row->weight_ns),
-                                           row->stack, 1, SLICE_RUNNING},
-                         chart->blur_ns);
-    trace_rows_close(rows);
-    return by_thread;
+struct chart_rows {
+    const struct trace *trace;
+    int64_t blur_ns;
+    struct sightings *samples, *waits; // by thread
+};
+
+struct chart_rows *chart_rows_create(const struct trace *trace, int64_t blur_ns) {
+    size_t count = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
+    struct chart_rows *rows = memory_zeroed(1, sizeof *rows);
+    *rows = (struct chart_rows){trace, blur_ns, memory_zeroed(count, sizeof *rows->samples),
+                                memory_zeroed(count, sizeof *rows->waits)};
+    return rows;
 }
 
-static struct sightings *read_waits(struct trace *trace, const struct trace_filter *filter,
-                                    const struct stack_chart *chart) {
-    struct sightings *by_thread = memory_zeroed((size_t)chart->last_thread + 1, sizeof *by_thread);
-    struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_WAITS, filter);
-    for (const struct trace_wait *row; (row = trace_rows_next(rows));)
-        add_sighting(&by_thread[row->thread],
-                     (struct sighting){row->time_ns + row->dur_ns, row->dur_ns, row->stack, 0,
-                                       row->preempted ? SLICE_PREEMPTED : SLICE_BLOCKED},
-                     chart->blur_ns);
-    trace_rows_close(rows);
-    return by_thread;
+void chart_rows_add_sample(struct chart_rows *rows, const struct trace_sample *sample) {
+    if (sample->weight_ns > 0)
+        add_sighting(&rows->samples[sample->thread],
+                     (struct sighting){sample->time_ns, capped_duration(sample->weight_ns),
+                                       sample->stack, 1, SLICE_RUNNING},
+                     rows->blur_ns);
+}
+
+void chart_rows_add_wait(struct chart_rows *rows, const struct trace_wait *wait) {
+    add_sighting(&rows->waits[wait->thread],
+                 (struct sighting){wait->time_ns + wait->dur_ns, wait->dur_ns, wait->stack, 0,
+                                   wait->preempted ? SLICE_PREEMPTED : SLICE_BLOCKED},
+                 rows->blur_ns);
 }
 
 // The samples of imported folded stacks have no times, and each starts where the previous one ends.
@@ -161,13 +163,13 @@ static struct stack_slices build(struct builder builder, const struct sightings 
     return builder.slices;
 }
 
-struct stack_chart stack_chart_load(struct trace *trace, struct function_paths *paths,
-                                    const struct trace_filter *filter, int64_t blur_ns) {
-    struct stack_chart chart = {paths, NULL, trace_last_id(trace, TRACE_THREADS), blur_ns};
+struct stack_chart chart_rows_finish(struct chart_rows *rows, struct function_paths *paths,
+                                     const struct trace_filter *filter) {
+    const struct trace *trace = rows->trace;
+    struct stack_chart chart = {paths, NULL, trace_last_id(trace, TRACE_THREADS), rows->blur_ns};
     chart.threads = memory_zeroed((size_t)chart.last_thread + 1, sizeof *chart.threads);
     function_path_of(paths, 0);
-    struct sightings *samples = read_samples(trace, filter, &chart);
-    struct sightings *waits = read_waits(trace, filter, &chart);
+    struct sightings *samples = rows->samples, *waits = rows->waits;
     for (size_t id = 0; id <= chart.last_thread; id++) {
         const struct trace_thread *thread = trace_thread(trace, (uint32_t)id);
         if (!waits[id].all.count)
@@ -184,7 +186,22 @@ struct stack_chart stack_chart_load(struct trace *trace, struct function_paths *
     }
     free(samples);
     free(waits);
+    free(rows);
     return chart;
+}
+
+struct stack_chart stack_chart_load(struct trace *trace, struct function_paths *paths,
+                                    const struct trace_filter *filter, int64_t blur_ns) {
+    struct chart_rows *kept = chart_rows_create(trace, blur_ns);
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, filter);
+    for (const struct trace_sample *sample; (sample = trace_rows_next(rows));)
+        chart_rows_add_sample(kept, sample);
+    trace_rows_close(rows);
+    rows = trace_rows_open_touching(trace, TRACE_WAITS, filter);
+    for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
+        chart_rows_add_wait(kept, wait);
+    trace_rows_close(rows);
+    return chart_rows_finish(kept, paths, filter);
 }
 
 void stack_chart_free(struct stack_chart *chart) {

@@ -38,6 +38,16 @@ struct stack_chart stack_chart_load(struct trace *trace, struct function_paths *
                                     const struct trace_filter *filter, int64_t blur_ns);
 void stack_chart_free(struct stack_chart *chart);
 
+// The same in steps, for a caller that reads the rows anyway.
+struct chart_rows;
+struct chart_rows *chart_rows_create(const struct trace *trace, int64_t blur_ns);
+void chart_rows_add_sample(struct chart_rows *rows, const struct trace_sample *sample);
+// As trace_rows_open_touching() gives them.
+void chart_rows_add_wait(struct chart_rows *rows, const struct trace_wait *wait);
+// Frees the rows.
+struct stack_chart chart_rows_finish(struct chart_rows *rows, struct function_paths *paths,
+                                     const struct trace_filter *filter);
+
 // How much its time counts towards what a stretch shows. One sample places all the time for which
 // its thread is then preempted, so on a busy machine that would drown the rest in chance.
 static inline double stack_slice_say(const struct stack_slice *slice) {

@@ -16,64 +16,85 @@ struct turn {
     int64_t seen_ns; // its last sample
 };
 
-struct walk {
+struct run_finder {
+    const struct trace *trace;
     const struct trace_filter *filter;
     void (*visit)(void *context, const struct cpu_run *run);
     void *context;
+    struct turn *turns; // by thread
+    bool has_switches;
 };
 
-static void end_turn(const struct walk *walk, const struct trace_thread *thread,
-                     const struct turn *turn, int64_t end_ns, bool is_preempted) {
+struct run_finder *run_finder_create(const struct trace *trace, const struct trace_filter *filter,
+                                     void (*visit)(void *context, const struct cpu_run *run),
+                                     void *context) {
+    struct run_finder *finder = memory_zeroed(1, sizeof *finder);
+    size_t count = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
+    *finder = (struct run_finder){trace, filter, visit, context,
+                                  .turns = memory_zeroed(count, sizeof *finder->turns)};
+    return finder;
+}
+
+static void end_turn(const struct run_finder *finder, uint32_t thread, int64_t end_ns,
+                     bool is_preempted) {
+    const struct turn *turn = &finder->turns[thread];
     bool is_first = turn->progress == NO_WAIT_YET;
-    struct cpu_run run = {.start_ns = capped_duration(is_first ? thread->start_ns : turn->since_ns),
+    int64_t start_ns = is_first ? trace_thread(finder->trace, thread)->start_ns : turn->since_ns;
+    struct cpu_run run = {.start_ns = capped_duration(start_ns),
                           .end_ns = capped_duration(end_ns),
-                          .thread = thread->id,
+                          .thread = thread,
                           .cpu = is_first ? CPU_UNKNOWN : turn->cpu,
                           .is_preempted = is_preempted};
     if (turn->progress != IS_OUT_OF_SIGHT && run.start_ns < run.end_ns &&
-        run.start_ns >= walk->filter->from_ns && run.start_ns < walk->filter->to_ns)
-        walk->visit(walk->context, &run);
+        run.start_ns >= finder->filter->from_ns && run.start_ns < finder->filter->to_ns)
+        finder->visit(finder->context, &run);
 }
 
-static void find_last_samples(struct trace *trace, const struct trace_filter *filter,
-                              struct turn *turns) {
-    struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, filter);
-    for (const struct trace_sample *sample; (sample = trace_rows_next(rows));)
-        turns[sample->thread].seen_ns = sample->time_ns;
-    trace_rows_close(rows);
+void run_finder_add_sample(struct run_finder *finder, const struct trace_sample *sample) {
+    finder->turns[sample->thread].seen_ns = sample->time_ns;
+}
+
+void run_finder_add_wait(struct run_finder *finder, const struct trace_wait *wait) {
+    if (wait->origin == TRACE_WAIT_IS_CALL)
+        return;
+    finder->has_switches = true;
+    end_turn(finder, wait->thread, wait->time_ns, wait->preempted);
+    struct turn *turn = &finder->turns[wait->thread];
+    turn->progress = wait->ended ? IS_RUNNING : IS_OUT_OF_SIGHT;
+    turn->cpu = wait->cpu;
+    turn->since_ns = wait->time_ns + wait->dur_ns;
+}
+
+void run_finder_finish(struct run_finder *finder, int64_t horizon_ns) {
+    const struct trace *trace = finder->trace;
+    for (size_t id = 1; finder->has_switches && id <= trace_last_id(trace, TRACE_THREADS); id++) {
+        const struct trace_thread *thread = trace_thread(trace, id);
+        int64_t end_ns =
+            thread->ended || trace_is_finished(trace) ? thread->end_ns : finder->turns[id].seen_ns;
+        if (!thread->is_fiber && end_ns < horizon_ns && trace_filter_has_thread(finder->filter, id))
+            end_turn(finder, id, end_ns, false);
+    }
+    free(finder->turns);
+    free(finder);
 }
 
 void cpu_runs_walk(struct trace *trace, const struct trace_filter *filter, int64_t horizon_ns,
                    void (*visit)(void *context, const struct cpu_run *run), void *context) {
-    struct walk walk = {filter, visit, context};
-    uint32_t last_thread = trace_last_id(trace, TRACE_THREADS);
-    struct turn *turns = memory_zeroed((size_t)last_thread + 1, sizeof *turns);
+    struct run_finder *finder = run_finder_create(trace, filter, visit, context);
     struct trace_filter wider = *filter;
     wider.from_ns -= wider.from_ns > INT64_MIN; // for a wait that ends just there
     wider.to_ns = horizon_ns;
-    bool has_switches = false;
     struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_WAITS, &wider);
-    for (const struct trace_wait *wait; (wait = trace_rows_next(rows));) {
-        if (wait->origin == TRACE_WAIT_IS_CALL)
-            continue;
-        has_switches = true;
-        struct turn *turn = &turns[wait->thread];
-        end_turn(&walk, trace_thread(trace, wait->thread), turn, wait->time_ns, wait->preempted);
-        *turn = (struct turn){wait->ended ? IS_RUNNING : IS_OUT_OF_SIGHT, wait->cpu,
-                              wait->time_ns + wait->dur_ns, 0};
-    }
+    for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
+        run_finder_add_wait(finder, wait);
     trace_rows_close(rows);
-    // A wait is written when it ends, so in a growing trace only samples show that a run goes on.
-    if (has_switches && !trace_is_finished(trace))
-        find_last_samples(trace, &wider, turns);
-    for (size_t id = 1; has_switches && id <= last_thread; id++) {
-        const struct trace_thread *thread = trace_thread(trace, (uint32_t)id);
-        int64_t end_ns =
-            thread->ended || trace_is_finished(trace) ? thread->end_ns : turns[id].seen_ns;
-        if (!thread->is_fiber && end_ns < horizon_ns && trace_filter_has_thread(filter, id))
-            end_turn(&walk, thread, &turns[id], end_ns, false);
+    if (!trace_is_finished(trace)) {
+        rows = trace_rows_open(trace, TRACE_SAMPLES, &wider);
+        for (const struct trace_sample *sample; (sample = trace_rows_next(rows));)
+            run_finder_add_sample(finder, sample);
+        trace_rows_close(rows);
     }
-    free(turns);
+    run_finder_finish(finder, horizon_ns);
 }
 
 // The runs in the range, and of each CPU the one before and the one after them.

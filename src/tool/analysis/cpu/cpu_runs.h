@@ -27,5 +27,17 @@ struct cpu_runs {
 void cpu_runs_walk(struct trace *trace, const struct trace_filter *filter, int64_t horizon_ns,
                    void (*visit)(void *context, const struct cpu_run *run), void *context);
 
+// The same in steps, for a caller that reads the rows anyway. The filter must outlast it.
+struct run_finder;
+struct run_finder *run_finder_create(const struct trace *trace, const struct trace_filter *filter,
+                                     void (*visit)(void *context, const struct cpu_run *run),
+                                     void *context);
+// A wait is written when it ends, so in a growing trace only samples show that a run goes on.
+void run_finder_add_sample(struct run_finder *finder, const struct trace_sample *sample);
+// As trace_rows_open_touching() gives them.
+void run_finder_add_wait(struct run_finder *finder, const struct trace_wait *wait);
+// Frees it.
+void run_finder_finish(struct run_finder *finder, int64_t horizon_ns);
+
 // At least the runs that touch the range, by CPU and time. Release them with ARRAY_FREE().
 struct cpu_runs cpu_runs_load(struct trace *trace, int64_t from_ns, int64_t to_ns);

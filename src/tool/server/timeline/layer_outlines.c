@@ -1,11 +1,26 @@
 #include "server/timeline/layer_outlines.h"
 
 #include "base/numbers.h"
+#include "server/timeline/cpu_layers.h"
 
 enum { CELLS_PER_LAYER = 1 << 17, GRAINS_OF_PYRAMID = 512 };
 
+static void make_cpu_outlines(struct layer_outlines *outlines) {
+    static const enum layer_id ids[] = {LAYER_SAMPLES, LAYER_WAITS, LAYER_CORES};
+    struct outline *of = outlines->of;
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        of[ids[i]].budget = CELLS_PER_LAYER;
+    cpu_layers_read_all(&outlines->cache, &of[LAYER_SAMPLES], &of[LAYER_WAITS], &of[LAYER_CORES]);
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        outline_finish(&of[ids[i]]);
+        outlines->is_made[ids[i]] = true;
+    }
+}
+
 const struct outline *layer_outline(struct layer_outlines *outlines, enum layer_id id) {
     struct outline *outline = &outlines->of[id];
+    if (!outlines->is_made[id] && (id == LAYER_SAMPLES || id == LAYER_WAITS || id == LAYER_CORES))
+        make_cpu_outlines(outlines);
     if (outlines->is_made[id])
         return outline;
     const struct layer *layer = layer_of(id);

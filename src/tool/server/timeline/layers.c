@@ -1,11 +1,11 @@
 // Turns each kind of event into cells.
 #include "server/timeline/layers.h"
 
-#include "analysis/cpu/cpu_runs.h"
 #include "analysis/heap/heap_amount.h"
 #include "analysis/numbering.h"
 #include "analysis/sums.h"
 #include "base/numbers.h"
+#include "server/timeline/cpu_layers.h"
 #include "server/timeline/hops.h"
 #include "server/timeline/stack_layers.h"
 #include "trace/schema.h"
@@ -16,20 +16,13 @@
 #define ROWS_EACH(type, row, rows) for (const type *row; (row = trace_rows_next(rows));)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static struct cell span(uint32_t owner, uint32_t depth, int64_t start_ns, int64_t dur_ns,
-                        uint32_t label) {
-    dur_ns = capped_duration(dur_ns);
-    return (struct cell){owner, depth, start_ns, start_ns + dur_ns, 1, dur_ns, dur_ns, label,
-                         0,     0,     0};
-}
-
 static void put(const struct cell_sink *sink, struct cell cell) {
     cell_sink_put(sink, &cell);
 }
 
 static void put_value(const struct cell_sink *sink, uint32_t process, uint32_t key, int64_t time_ns,
                       double value) {
-    struct cell cell = span(process, key, time_ns, 0, 0);
+    struct cell cell = cell_of_event(process, key, time_ns, 0, 0);
     cell.low = cell.high = cell.last = value;
     if (isfinite(value))
         cell_sink_put(sink, &cell);
@@ -52,15 +45,6 @@ static void read_zones(struct layer_cache *cache, const struct trace_filter *fil
                         (void *)sink);
 }
 
-static void read_waits(struct layer_cache *cache, const struct trace_filter *filter,
-                       const struct cell_sink *sink) {
-    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_WAITS, filter);
-    ROWS_EACH (struct trace_wait, wait, rows)
-        put(sink,
-            span(wait->thread, wait->preempted != 0, wait->time_ns, wait->dur_ns, wait->waker));
-    trace_rows_close(rows);
-}
-
 static uint64_t field_or_zero(const struct field *field, const void *row) {
     return field ? field_load(field, row) : 0;
 }
@@ -72,9 +56,9 @@ static void read_table(struct trace *trace, enum trace_table table,
     const struct field *duration = schema_field(schema, "dur_ns");
     struct trace_rows *rows = trace_rows_open(trace, table, filter);
     ROWS_EACH (struct trace_event, event, rows)
-        put(sink,
-            span(event->thread, (uint32_t)field_or_zero(depth, event), event->time_ns,
-                 (int64_t)field_or_zero(duration, event), (uint32_t)field_or_zero(site, event)));
+        put(sink, cell_of_event(event->thread, (uint32_t)field_or_zero(depth, event),
+                                event->time_ns, (int64_t)field_or_zero(duration, event),
+                                (uint32_t)field_or_zero(site, event)));
     trace_rows_close(rows);
 }
 
@@ -84,7 +68,8 @@ static void read_gpu(struct layer_cache *cache, const struct trace_filter *filte
     ROWS_EACH (struct trace_gpu_zone, zone, rows) {
         map_put(&cache->processes_by_context, zone->context,
                 trace_thread(cache->trace, zone->thread)->process);
-        put(sink, span(zone->context, zone->depth, zone->time_ns, zone->dur_ns, zone->site));
+        put(sink,
+            cell_of_event(zone->context, zone->depth, zone->time_ns, zone->dur_ns, zone->site));
     }
     trace_rows_close(rows);
 }
@@ -98,8 +83,8 @@ static void read_fibers(struct layer_cache *cache, const struct trace_filter *fi
     struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_FIBER_RUNS, &of_all);
     ROWS_EACH (struct trace_fiber_run, run, rows) {
-        put(sink, span(run->thread, 0, run->time_ns, run->dur_ns, run->fiber));
-        put(sink, span(run->fiber, 0, run->time_ns, run->dur_ns, run->thread));
+        put(sink, cell_of_event(run->thread, 0, run->time_ns, run->dur_ns, run->fiber));
+        put(sink, cell_of_event(run->fiber, 0, run->time_ns, run->dur_ns, run->thread));
     }
     trace_rows_close(rows);
 }
@@ -110,7 +95,7 @@ static void read_spans(struct layer_cache *cache, const struct trace_filter *fil
     ARRAY_EACH (laid, &layout->spans) {
         if (laid->time_ns < filter->from_ns || laid->time_ns >= filter->to_ns)
             continue;
-        struct cell cell = span(laid->group, laid->lane, laid->time_ns, laid->dur_ns, 0);
+        struct cell cell = cell_of_event(laid->group, laid->lane, laid->time_ns, laid->dur_ns, 0);
         cell.label = (uint32_t)cell.to_ns;
         cell_sink_put(sink, &cell);
     }
@@ -129,30 +114,7 @@ static void read_flows(struct layer_cache *cache, const struct trace_filter *fil
     const struct flows *flows = layer_cache_flows(cache);
     ARRAY_EACH (step, flows)
         if (step->time_ns >= filter->from_ns && step->time_ns < filter->to_ns)
-            put(sink, span(flow_step_track(step), 0, step->time_ns, 0, step->flow));
-}
-
-static void read_samples(struct layer_cache *cache, const struct trace_filter *filter,
-                         const struct cell_sink *sink) {
-    struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_SAMPLES, filter);
-    ROWS_EACH (struct trace_sample, sample, rows) {
-        struct cell cell = span(sample->thread, 0, sample->time_ns, 0, 0);
-        cell.busy_ns = sample->weight_ns;
-        cell_sink_put(sink, &cell);
-    }
-    trace_rows_close(rows);
-}
-
-static void put_run(void *sink, const struct cpu_run *run) {
-    if (run->cpu != CPU_UNKNOWN)
-        put(sink, span(run->cpu, 0, run->start_ns, run->end_ns - run->start_ns, run->thread));
-}
-
-static void read_cores(struct layer_cache *cache, const struct trace_filter *filter,
-                       const struct cell_sink *sink) {
-    int64_t horizon_ns = sink->shorter_than_ns ? filter->to_ns : INT64_MAX;
-    add_capped(&horizon_ns, sink->shorter_than_ns);
-    cpu_runs_walk(cache->trace, filter, horizon_ns, put_run, (void *)sink);
+            put(sink, cell_of_event(flow_step_track(step), 0, step->time_ns, 0, step->flow));
 }
 
 static uint32_t no_process(const struct layer_cache *cache, uint32_t cpu) {
@@ -164,7 +126,7 @@ static void read_stalls(struct layer_cache *cache, const struct trace_filter *fi
                         const struct cell_sink *sink) {
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_STALLS, filter);
     ROWS_EACH (struct trace_stall, stall, rows)
-        put(sink, span(stall->thread, 0, stall->time_ns, stall->dur_ns, 0));
+        put(sink, cell_of_event(stall->thread, 0, stall->time_ns, stall->dur_ns, 0));
     trace_rows_close(rows);
 }
 
@@ -173,9 +135,9 @@ static void read_losses(struct layer_cache *cache, const struct trace_filter *fi
     struct trace_filter of_all = {.from_ns = filter->from_ns, .to_ns = filter->to_ns};
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_LOSSES, &of_all);
     ROWS_EACH (struct trace_loss, loss, rows) {
-        put(sink, span(0, 0, loss->time_ns, 0, 0));
+        put(sink, cell_of_event(0, 0, loss->time_ns, 0, 0));
         if (loss->thread)
-            put(sink, span(loss->thread, 0, loss->time_ns, 0, 0));
+            put(sink, cell_of_event(loss->thread, 0, loss->time_ns, 0, 0));
     }
     trace_rows_close(rows);
 }
@@ -188,8 +150,8 @@ static void read_frames(struct layer_cache *cache, const struct trace_filter *fi
         struct frame_span wanted = frames_starting_in(series, filter);
         for (size_t i = wanted.first; i < wanted.end; i++) {
             struct frame frame = frame_at(series, i);
-            put(sink,
-                span(frame.process, site, frame.start_ns, frame.dur_ns, (uint32_t)frame.number));
+            put(sink, cell_of_event(frame.process, site, frame.start_ns, frame.dur_ns,
+                                    (uint32_t)frame.number));
         }
     }
 }
@@ -236,17 +198,17 @@ static const char *pool_name(const struct trace *trace, uint32_t id) {
 
 static struct layer layers[LAYER_LIMIT] = {
     [LAYER_ZONES] = {"zones", read_zones, .has_site_labels = true, .has_pyramid = true},
-    [LAYER_WAITS] = {"waits", .read = read_waits},
+    [LAYER_WAITS] = {"waits", .read = waits_layer_read},
     [LAYER_LOCKS] = {"locks", .table = TRACE_LOCK_WAITS, .has_site_labels = true},
     [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .has_site_labels = true},
     [LAYER_FIBERS] = {"fibers", .read = read_fibers},
     [LAYER_SPANS] = {"spans", read_spans, .process_of = process_of_group,
                      .title_of = title_of_group},
     [LAYER_FLOWS] = {"flows", .read = read_flows},
-    [LAYER_SAMPLES] = {"samples", .read = read_samples},
+    [LAYER_SAMPLES] = {"samples", .read = samples_layer_read},
     [LAYER_STACKS] = {"stacks", stack_layer_read, .is_chart = true},
     [LAYER_STACK_WAITS] = {"stack_waits", stack_waits_layer_read, .is_chart = true},
-    [LAYER_CORES] = {"cores", read_cores, .process_of = no_process},
+    [LAYER_CORES] = {"cores", cores_layer_read, .process_of = no_process},
     [LAYER_STALLS] = {"stalls", .read = read_stalls},
     [LAYER_LOSSES] = {"losses", .read = read_losses},
     [LAYER_FRAMES] = {"frames", read_frames, site_name, .tells_longest = true},

@@ -1,6 +1,6 @@
 #include "server/timeline/outline.h"
 
-#include "analysis/sums.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 
 enum { CELLS_PER_ROW = 8, COARSEST_SHIFT = 61 };
@@ -32,6 +32,41 @@ static int compare_cells(const void *first, const void *second) {
     return a->from_ns != b->from_ns ? COMPARE(a->from_ns, b->from_ns) : COMPARE(b->count, a->count);
 }
 
+static int compare_entries(const void *first, const void *second) {
+    return COMPARE(((const struct map_entry *)first)->key, ((const struct map_entry *)second)->key);
+}
+
+// Most rows are in order already, so the cells are only dealt out to their rows.
+static void sort_cells(struct outline *outline) {
+    struct map places = {0}; // by row: first how many cells, and then the next one's index plus 1
+    ARRAY_EACH (cell, &outline->cells)
+        add_capped_by_key(&places, map_pair_key(cell->owner, cell->depth), 1);
+    ARRAY(struct map_entry) rows = {0};
+    MAP_EACH (entry, &places)
+        ARRAY_PUSH(&rows, *entry);
+    ARRAY_SORT(&rows, compare_entries);
+    size_t count = 0;
+    ARRAY_EACH (row, &rows) {
+        map_put(&places, row->key, count + 1);
+        count += row->value;
+    }
+    struct cell *sorted = memory_resize(NULL, outline->cells.capacity, sizeof *sorted);
+    ARRAY_EACH (cell, &outline->cells)
+        sorted[map_probe(&places, map_pair_key(cell->owner, cell->depth))->value++ - 1] = *cell;
+    free(outline->cells.items);
+    outline->cells.items = sorted;
+    ARRAY_EACH (row, &rows) {
+        size_t ordered = 1;
+        while (ordered < row->value && compare_cells(&sorted[ordered - 1], &sorted[ordered]) <= 0)
+            ordered++;
+        if (ordered < row->value)
+            qsort(sorted, row->value, sizeof *sorted, compare_cells);
+        sorted += row->value;
+    }
+    ARRAY_FREE(&rows);
+    map_free(&places);
+}
+
 // A zone that spans several blocks or tiles comes in pieces, of which only the first counts.
 static void join_pieces(struct outline *outline) {
     struct cell *cells = outline->cells.items;
@@ -61,7 +96,8 @@ static void merge_short(struct outline *outline) {
 }
 
 void outline_finish(struct outline *outline) {
-    ARRAY_SORT(&outline->cells, compare_cells);
+    if (outline->cells.count > 1)
+        sort_cells(outline);
     join_pieces(outline);
     merge_short(outline);
     map_free(&outline->last_by_row);

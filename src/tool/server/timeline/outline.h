@@ -2,6 +2,7 @@
 // one cell per grain. So the size of a row follows the number of grains, not of events.
 #pragma once
 
+#include "analysis/sums.h"
 #include "base/array.h"
 #include "base/map.h"
 
@@ -16,6 +17,13 @@ struct cell {
     uint32_t label;         // of the longest
     double low, high, last; // of a plot
 };
+
+static inline struct cell cell_of_event(uint32_t owner, uint32_t depth, int64_t start_ns,
+                                        int64_t dur_ns, uint32_t label) {
+    dur_ns = capped_duration(dur_ns);
+    return (struct cell){owner, depth, start_ns, start_ns + dur_ns, 1, dur_ns, dur_ns, label,
+                         0,     0,     0};
+}
 
 enum { OUTLINE_RECENT_ROWS = 16 };
 
