@@ -311,9 +311,9 @@ def test_the_page_and_the_report_give_one_explanation(weft):
     with viewing(trace) as client:
         why = client.ask("explain", layer="frames", owner=1, depth=1, start=19 * MS)
         assert [{key: row[key] for key in slowest["differences"][0]}
-            for row in why["differences"]] == slowest["differences"]
-    assert why["differences"][0]["event"] == dict(layer="zones", owner=1, depth=1,
-                                                  start_ns=24 * MS, dur_ns=30 * MS)
+                for row in why["differences"]] == slowest["differences"]
+        assert why["differences"][0]["event"] == dict(layer="zones", owner=1, depth=1,
+                                                      start_ns=24 * MS, dur_ns=30 * MS)
         assert why["median"]["number"] == slowest["median_number"] == 2
 
 
