@@ -136,6 +136,7 @@ def test_the_viewers_types_name_what_there_is(weft):
     layers = re.findall(r'\[LAYER_\w+\] = \{"(\w+)"',
                         (ROOT / "src/tool/server/timeline/layers.c").read_text())
     assert (in_viewer("types.ts", "CUSTOM_LAYERS =", ";") |
+            in_viewer("types.ts", "type PictureLayer =", ";") |
             in_viewer("types.ts", "type PlotLayer =", ";")) == set(layers)
     assert not set(layers) & set(tables_with("IN_VIEWER"))
 

@@ -176,6 +176,8 @@ static const struct use uses[] = {
     {draw, "1000"},
     {ask, "trace?"},
     {ask, "tracks?"},
+    {ask, "box?thread=1&depth=1"},
+    {ask, "box?thread=1&from=1000&takes=first"},
     {ask, "plots?"},
     {ask, "zones?name=step"},
     {ask, "search?text=e"},

@@ -27,6 +27,8 @@ export type DefaultLayer = "calls" | "messages" | (string & { readonly isFromSer
 export type EventLayer = CustomLayer | DefaultLayer;
 export type PlotLayer = "counters" | "heap";
 export type Layer = EventLayer | PlotLayer;
+/** Where a flame chart shows waits is a layer too, but has no lane and no events. */
+export type PictureLayer = Layer | "stack_waits";
 
 export function isPlot(layer: Layer): layer is PlotLayer {
   return layer === "counters" || layer === "heap";

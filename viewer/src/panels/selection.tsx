@@ -1,7 +1,7 @@
 import { type EventRow, kindOf, probeOf, useEvent } from "../api/events";
 import { isCustom } from "../api/types";
 import { spanOf, zoomToSelection } from "../state/actions";
-import { showZoneStatistics } from "../state/jumps";
+import { showFunction, showZoneStatistics } from "../state/jumps";
 import { defaultLane } from "../state/trace";
 import { type Profile, type Selection, selection, selectRange } from "../state/view";
 import { printable } from "../text";
@@ -16,6 +16,11 @@ import { isOfGl } from "./gl";
 import { GlFrameFacts } from "./gl_frame";
 
 const PROFILE_OF: Partial<Record<Selection["layer"], Profile>> = { samples: "cpu", waits: "waits" };
+
+function profileOf({ layer }: Selection, event?: EventRow): Profile | undefined {
+  if (layer !== "stacks") return PROFILE_OF[layer];
+  return event?.samples || !event?.blocked_ns ? "cpu" : "waits";
+}
 
 function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
   const { from, to } = spanOf(chosen);
@@ -32,6 +37,15 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
         {to > from && <Button onClick={() => selectRange(from, to)}>Select its time</Button>}
         {chosen.layer === "zones" && (
           <Button onClick={() => showZoneStatistics(event.name ?? "")}>Statistics</Button>
+        )}
+        {chosen.layer === "stacks" && (
+          <Button
+            onClick={() =>
+              showFunction({ ...event, name: event.name ?? "" }, profileOf(chosen, event))
+            }
+          >
+            Statistics
+          </Button>
         )}
       </div>
     </>
@@ -62,7 +76,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
             <Stack
               id={stack}
               label={chosen.layer === "stacks" ? "Most common stack" : undefined}
-              profile={PROFILE_OF[chosen.layer]}
+              profile={profileOf(chosen, answer.data?.[0])}
             />
           ) : null}
           {taken_at ? <Stack id={taken_at} label="Taken in" /> : null}

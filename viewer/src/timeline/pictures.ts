@@ -1,7 +1,7 @@
 // Fetches what is on the screen, at the detail that the screen can show.
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import { ask, encode, messageOf } from "../api/client";
-import { isPlot, type Layer, type Range, type RowId } from "../api/types";
+import { isPlot, type PictureLayer, type Range, type RowId } from "../api/types";
 import { failure, trace, version } from "../state/trace";
 import { selection } from "../state/view";
 import { viewport } from "../state/viewport";
@@ -66,9 +66,6 @@ export interface CellsReply {
 
 /** The row of the losses that belong to no thread. */
 export const TRACE_LOSSES: RowId = { layer: "losses", owner: 0, depth: 0 };
-
-/** Where a flame chart shows waits is a layer too, but has no lane and no events. */
-type PictureLayer = Layer | "stack_waits";
 
 export function keyOf({
   layer,

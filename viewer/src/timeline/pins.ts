@@ -1,9 +1,18 @@
 // Fits the pinned tracks into their room. The tallest give up rows first.
 import { isPlot } from "../api/types";
+import { selection } from "../state/view";
 import { BOX_HEIGHT, hasBoxes, isOverlay, type Lane, type Track } from "./tracks";
 
 const MARGIN = 1;
 const LEAST_HEIGHT = BOX_HEIGHT + 2 * MARGIN;
+
+// The selected row stays in sight.
+function firstOfRows({ layer, owner, firstDepth, rows: all }: Lane, rows: number): number {
+  const chosen = selection.value;
+  if (chosen?.layer !== layer || chosen.owner !== owner || chosen.depth >= firstDepth + all)
+    return firstDepth;
+  return Math.max(firstDepth, chosen.depth - rows + 1);
+}
 
 function shrink(track: Track, height: number): Track {
   if (track.height <= height) return track;
@@ -18,7 +27,13 @@ function shrink(track: Track, height: number): Track {
     else if (lane.height <= room) lanes.push({ ...lane, top });
     else if (hasBoxes(lane) && lane.pitch <= room) {
       const rows = Math.floor(room / lane.pitch);
-      lanes.push({ ...lane, top, rows, height: rows * lane.pitch });
+      lanes.push({
+        ...lane,
+        top,
+        firstDepth: firstOfRows(lane, rows),
+        rows,
+        height: rows * lane.pitch,
+      });
     } else continue;
     top += lanes.at(-1)?.height ?? 0;
   }

@@ -12,6 +12,8 @@ enum {
     REACH = 32, // a turn on the CPU that has no sample takes the next, unless that is further
 };
 
+#define LONGEST_BLUR_NS (INT64_C(1) << 48) // leaves room to multiply it
+
 // A sample or a wait, or within the blur several, of which one gives the stack.
 struct sighting {
     int64_t end_ns, dur_ns;
@@ -31,7 +33,8 @@ int64_t stack_chart_usual_blur(const struct trace *trace) {
     const char *rate = trace_info(trace, "sample_hz", 0);
     int64_t period_ns = NS_PER_S / max_i64(rate ? strtoll(rate, NULL, 10) : 1000, 1);
     int64_t samples_in_one = (int64_t)min_u64(samples / MOST_SHARP_ROWS, UINT32_MAX);
-    return max_i64(trace_end_ns(trace) / MOST_BLURS, period_ns * samples_in_one);
+    return min_i64(max_i64(trace_end_ns(trace) / MOST_BLURS, period_ns * samples_in_one),
+                   LONGEST_BLUR_NS);
 }
 
 // Each has a chance in proportion to its time. Taking every Nth would beat against a program's

@@ -109,7 +109,7 @@ static void gather(void *context, const struct cpu_run *run) {
     bool is_before = run->end_ns<gathering->from_ns, is_after = run->start_ns> gathering->to_ns;
     uint64_t key = map_pair_key(run->cpu, is_after);
     size_t position = is_before || is_after ? map_get(&gathering->neighbours, key) : 0;
-    if (position) {
+    if (position && gathering->runs.items) {
         struct cpu_run *kept = &gathering->runs.items[position - 1];
         if (is_after == (run->start_ns < kept->start_ns))
             *kept = *run;

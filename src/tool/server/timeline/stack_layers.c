@@ -76,7 +76,7 @@ struct box_facts stack_layer_find(struct layer_cache *cache, const struct box_qu
     const struct stack_chart *whole = layer_cache_chart(cache);
     if (!whole->blur_ns)
         return box_facts_of(whole, question);
-    int64_t reach_ns = min_i64(whole->blur_ns, INT64_C(1) << 48) * MOST_READ;
+    int64_t reach_ns = whole->blur_ns * MOST_READ;
     struct box_question near = *question;
     if (near.choice == BOX_FIRST)
         near.to_ns = min_i64(near.to_ns, near.from_ns + reach_ns);
