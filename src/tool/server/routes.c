@@ -14,6 +14,7 @@ static const struct route routes[] = {
     {"tracks", route_tracks, READER_OF_TRACKS},
     {"cells", route_cells, READER_OF_TRACKS},
     {"box", route_box, READER_OF_TRACKS},
+    {"neighbour", route_neighbour, READER_OF_TRACKS},
     {"plots", route_plots, READER_OF_PLOTS},
     {"points", route_cells, READER_OF_PLOTS},
     {"zones", route_zones, READER_OF_ANYTHING},

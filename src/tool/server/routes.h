@@ -12,6 +12,7 @@ void route_tracks(struct request *request);
 void route_plots(struct request *request);
 void route_cells(struct request *request);
 void route_box(struct request *request);
+void route_neighbour(struct request *request);
 void route_zones(struct request *request);
 void route_zone(struct request *request);
 void route_search(struct request *request);
