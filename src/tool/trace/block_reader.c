@@ -68,6 +68,17 @@ bool block_load(struct trace *trace, struct block *block, struct block_loader *l
     return !block->damaged;
 }
 
+bool block_lacks_column(struct trace *trace, struct block *block, unsigned column) {
+    if (!block->knows_columns && !block->payload) {
+        uint8_t start[COLUMN_SIZES_BYTES];
+        size_t size = read_at(trace, block->offset + BLOCK_HEADER_BYTES, start,
+                              min_u64(sizeof start, block->header.size));
+        block->empty_columns = columns_find_empty(byte_reader_of(start, size));
+        block->knows_columns = true;
+    }
+    return block->empty_columns >> column & 1;
+}
+
 uint64_t trace_events_loaded(const struct trace *trace) {
     return trace->events_loaded;
 }

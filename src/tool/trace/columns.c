@@ -98,6 +98,14 @@ void column_unpacker_free(struct column_unpacker *unpacker) {
     ARRAY_FREE(&unpacker->raw);
 }
 
+uint32_t columns_find_empty(struct byte_reader payload) {
+    uint32_t empty = 0;
+    uint64_t count = read_varint(&payload);
+    for (unsigned i = 0; i < BLOCK_MAX_COLUMNS; i++)
+        empty |= (uint32_t)(i >= count || !read_varint(&payload)) << i;
+    return payload.failed ? 0 : empty;
+}
+
 size_t columns_size(const struct bytes *columns, size_t count) {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)

@@ -30,6 +30,10 @@ void column_packer_free(struct column_packer *packer);
 bool columns_unpack(struct column_unpacker *unpacker, const struct bytes *payload);
 void column_unpacker_free(struct column_unpacker *unpacker);
 
+// A bit for each empty column, from that much of the start of a payload.
+enum { COLUMN_SIZES_BYTES = 5 * (BLOCK_MAX_COLUMNS + 1) };
+uint32_t columns_find_empty(struct byte_reader payload);
+
 size_t columns_size(const struct bytes *columns, size_t count);
 void columns_clear(struct bytes *columns, size_t count);
 void columns_free(struct bytes *columns, size_t count);

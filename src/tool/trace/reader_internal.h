@@ -16,6 +16,8 @@ struct block {
     const uint8_t *payload; // if it is in memory instead
     bool damaged;           // found so, and warned of
     int64_t after_ends_ns;  // if not 0, its rows were read, and all end before this
+    bool knows_columns;
+    uint32_t empty_columns; // a bit for each, once it knows
 };
 
 struct symbol_range {
@@ -67,6 +69,8 @@ struct block_loader {
 
 // False if the block is damaged, of which it warns once, or if reading is interrupted.
 bool block_load(struct trace *trace, struct block *block, struct block_loader *loader);
+// Reads only the first bytes of the block, and those once.
+bool block_lacks_column(struct trace *trace, struct block *block, unsigned column);
 void block_loader_free(struct block_loader *loader);
 void block_mark_damaged(struct trace *trace, struct block *block);
 // Whether the block may hold something that the filter selects.

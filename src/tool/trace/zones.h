@@ -49,6 +49,10 @@ struct trace_zones *trace_zones_open_unended(struct trace *trace,
 // and their thread, which is 0 if there are several. Call it before the first zone is read.
 typedef bool trace_block_test(void *context, uint32_t thread, int64_t from_ns, int64_t to_ns);
 void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wanted, void *context);
+// Likewise spares the blocks in which no zone has a text that `is_wanted` accepts.
+typedef bool trace_text_test(void *context, const char *text);
+void trace_zones_skip_unless_text(struct trace_zones *zones, trace_text_test *is_wanted,
+                                  void *context);
 // Has `is_reentered` set, which takes time. Call it before the first zone is read.
 void trace_zones_mark_reentries(struct trace_zones *zones);
 // Valid until the next call; NULL at the end.

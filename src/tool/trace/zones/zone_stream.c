@@ -9,7 +9,8 @@ struct trace_zones {
     struct zone_reader reader;
     struct trace_filter filter;
     enum selection selection;
-    trace_block_test *is_wanted; // or NULL
+    trace_block_test *is_wanted;     // or NULL
+    trace_text_test *is_text_wanted; // or NULL
     void *context;
     size_t next_block;
     bool in_run, past_blocks;
@@ -47,6 +48,12 @@ void trace_zones_skip_unless(struct trace_zones *zones, trace_block_test *is_wan
     zones->context = context;
 }
 
+void trace_zones_skip_unless_text(struct trace_zones *zones, trace_text_test *is_wanted,
+                                  void *context) {
+    zones->is_text_wanted = is_wanted;
+    zones->context = context;
+}
+
 void trace_zones_mark_reentries(struct trace_zones *zones) {
     zones->reader.marks_reentries = true;
 }
@@ -57,13 +64,26 @@ static bool is_skipped(const struct trace_zones *zones, const struct block_heade
            !zones->is_wanted(zones->context, thread, header->first_ns, header->last_ns);
 }
 
+static bool load_if_wanted(struct trace_zones *zones, struct block *block) {
+    struct zone_reader *reader = &zones->reader;
+    if (!zones->is_text_wanted)
+        return zone_reader_load(reader, block);
+    if (block_lacks_column(reader->trace, block, ZONE_TEXTS) || !zone_reader_load(reader, block))
+        return false;
+    struct byte_reader texts = reader->loader.unpacker.columns[ZONE_TEXTS];
+    while (byte_reader_left(&texts) && !texts.failed)
+        if (zones->is_text_wanted(zones->context, read_string(&texts)))
+            return true;
+    return false;
+}
+
 static bool load_next_block(struct trace_zones *zones) {
     struct trace *trace = zones->reader.trace;
     while (zones->next_block < trace->blocks.count) {
         struct block *block = &trace->blocks.items[zones->next_block++];
         if (block->header.type == BLOCK_ZONES && block_is_selected(trace, block, &zones->filter) &&
             (zones->selection != UNENDED || block->header.flags & BLOCK_HAS_UNENDED_ZONES) &&
-            !is_skipped(zones, &block->header) && zone_reader_load(&zones->reader, block))
+            !is_skipped(zones, &block->header) && load_if_wanted(zones, block))
             return true;
     }
     return false;
