@@ -103,6 +103,11 @@ static void echo(void) {
     }
 }
 
+static void serve(void) {
+    WEFT_ZONE("serve");
+    echo();
+}
+
 static void *volatile kept;
 
 __attribute__((noinline)) static void leak(size_t size) {
@@ -220,7 +225,8 @@ int main(int argc, char **argv) {
         void (*play)(void);
     } scenes[] = {{"game", game},   {"crowd", crowd}, {"threads", threads}, {"markup", markup},
                   {"crash", crash}, {"echo", echo},   {"heap", heap},       {"plain", plain},
-                  {"queue", queue}, {"relay", relay}, {"hitch", hitch},     {"doom", doom}};
+                  {"queue", queue}, {"relay", relay}, {"hitch", hitch},     {"doom", doom},
+                  {"serve", serve}};
     WEFT_THREAD_NAME("main");
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)

@@ -159,6 +159,8 @@ export interface Probe extends RowId<EventLayer>, Range {
   takes?: "first" | "last";
   /** As the timeline gives it. Only a span needs it. */
   label?: number;
+  /** Takes that one of those that last no time, from 0. */
+  instant?: number;
 }
 
 export function probeSql(probe: Probe): string {
@@ -167,10 +169,12 @@ export function probeSql(probe: Probe): string {
   const end = probe.layer === "zones" || probe.layer === "cores" ? "end_ns" : "start_ns + dur_ns";
   const reach = probe.covers && !kind.isInstant ? end : start;
   const order = { first: start, last: `${start} DESC`, longest: "dur_ns DESC" };
+  const usual = order[probe.takes ?? "longest"];
   return `SELECT *, ${start} AS at ${kind.extra ? `, ${kind.extra}` : ""}
     FROM ${kind.table ?? probe.layer} AS event WHERE ${(kind.where ?? ofThread)(probe)}
     AND ${reach} >= ${Math.floor(probe.from)} AND ${start} <= ${Math.ceil(probe.to)}
-    ${kind.isInstant ? "" : `ORDER BY ${order[probe.takes ?? "longest"]}`} LIMIT 1`;
+    ${kind.isInstant ? "" : `ORDER BY ${probe.instant === undefined ? usual : "dur_ns"}`}
+    LIMIT 1 OFFSET ${probe.instant ?? 0}`;
 }
 
 // What a box of a flame chart holds depends on the zoom, so it is no row of a table.
@@ -195,7 +199,8 @@ export function useEvent(probe: Probe | null, channel: string): Answer<EventRow[
 export function probeOf(selection: Selection): Probe {
   const { layer, start_ns, dur_ns } = selection;
   const to = layer === "stacks" ? start_ns + Math.max(0, dur_ns - 1) : start_ns;
-  return { ...selection, from: start_ns, to, label: labelOfSpan(selection) };
+  const instant = dur_ns ? undefined : (selection.nth ?? 0);
+  return { ...selection, from: start_ns, to, label: labelOfSpan(selection), instant };
 }
 
 export function selectionOf(

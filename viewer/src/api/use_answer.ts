@@ -29,7 +29,7 @@ interface Settled<T> extends Result<T> {
 }
 
 // With another of these, an old answer would be shown in the wrong unit or under the wrong name.
-const SUBJECT_KEYS = ["kind", "profile", "widths", "pool", "file"];
+const SUBJECT_KEYS = ["kind", "profile", "widths", "pool", "file", "text"];
 
 // A file that grows does not interrupt a question, since a slow one would then never be answered.
 function follow<T>(

@@ -1,46 +1,14 @@
 import { outage } from "../api/client";
 import type { TraceFacts } from "../api/types";
-import { searchResult, searchStep } from "../state/actions";
 import { isLive } from "../state/trace";
-import { chosenTab, searchText } from "../state/view";
+import { chosenTab } from "../state/view";
 import { everything, flyTo } from "../state/viewport";
 import { baseName, counted, formatCount, formatDuration, printable } from "../text";
 import { toggleTheme } from "../theme";
-import { Icon, IconButton } from "../widgets/icon";
+import { IconButton } from "../widgets/icon";
 import { setter } from "../widgets/inputs";
 import { isHelpOpen } from "./help";
-
-function searchStatus(): string {
-  const result = searchResult.value;
-  if (result?.text !== searchText.value) return "";
-  return result.matches
-    ? `${formatCount(result.rank)} of ${formatCount(result.matches)}`
-    : "No match";
-}
-
-function Search() {
-  return (
-    <search class="search">
-      <label class="filter">
-        <Icon name="search" />
-        <input
-          id="search"
-          type="text"
-          aria-label="Search"
-          placeholder="Search names and messages"
-          autocomplete="off"
-          spellcheck={false}
-          value={searchText.value}
-          onInput={(event) => setter(searchText)(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === "Enter" && searchStep(event.shiftKey ? -1 : 1)}
-        />
-        {searchText.value ? <output>{searchStatus()}</output> : <kbd>/</kbd>}
-      </label>
-      <IconButton icon="up" label="Previous match" onClick={() => searchStep(-1)} />
-      <IconButton icon="down" label="Next match" onClick={() => searchStep(1)} />
-    </search>
-  );
-}
+import { Search } from "./search";
 
 /** What the user must know before trusting the figures. */
 function alertsOf({ processes, losses, stalled_ns, finished, warnings, notes }: TraceFacts) {

@@ -22,7 +22,9 @@ const SECTIONS: [title: string, rows: [keys: string, meaning: string][]][] = [
     "Select",
     [
       ["Click", "An event, and why it was slow"],
-      ["←|→|↑|↓", "A neighbouring event"],
+      ["←|→", "The previous or next event"],
+      ["↑|↓", "The one around or inside it"],
+      ["Shift+↑|Shift+↓", "One on another track"],
       ["[|]", "The previous or next frame"],
       ["Shift+Drag", "A range, for the panels"],
       ["M", "The selected event's range"],
@@ -33,7 +35,7 @@ const SECTIONS: [title: string, rows: [keys: string, meaning: string][]][] = [
   [
     "More",
     [
-      ["/", "Search"],
+      ["/", "Search events, functions and tracks"],
       ["N|Shift+N", "Next or previous match"],
       ["1|…|9", "A panel"],
       ["T", "Light or dark"],

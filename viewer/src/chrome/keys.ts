@@ -1,9 +1,21 @@
 // The keys that work everywhere outside a text field.
-import { searchStep, spanOf, stepFrame, zoomToSelection } from "../state/actions";
-import { chosenTab, range, searchText, selection, selectRange, TABS, threads } from "../state/view";
+import { deselect, spanOf, zoomToSelection } from "../state/actions";
+import { searchStep } from "../state/search";
+import {
+  chosenTab,
+  chosenTrack,
+  range,
+  searchText,
+  selection,
+  selectRange,
+  TABS,
+  threads,
+} from "../state/view";
 import { everything, flyTo, panBy, viewport, zoomAround } from "../state/viewport";
 import { toggleTheme } from "../theme";
 import { pointer, timeAt } from "../timeline/hit";
+import { stepFrame } from "../timeline/steps";
+import { noteClick, onArrow } from "./arrows";
 import { isHelpOpen } from "./help";
 
 const ZOOM_PER_MS = 0.004;
@@ -49,7 +61,7 @@ function release(code: string): void {
 }
 
 function clearOne(): void {
-  if (selection.value) selection.value = null;
+  if (selection.value || chosenTrack.value) deselect();
   else if (searchText.value) searchText.value = "";
   else if (range.value) range.value = null;
   else threads.value = [];
@@ -80,13 +92,24 @@ const COMMANDS: Record<string, () => void> = {
   ),
 };
 
+function isField(target: EventTarget | null): boolean {
+  const fields = "input:not([type=checkbox]), textarea, select";
+  return target instanceof Element && target.matches(fields);
+}
+
+// AltGr, which many keyboards need for brackets, comes as Ctrl and Alt. So does Option on a Mac, as Alt.
+function isForBrowser({ key, ctrlKey, altKey, metaKey }: KeyboardEvent): boolean {
+  return metaKey || (altKey ? !"[]".includes(key) : ctrlKey);
+}
+
 function onKeyDown(event: KeyboardEvent): void {
   const { target, key, code } = event;
-  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) {
+  if (isField(target)) {
     if (key === "Escape") document.querySelector<HTMLElement>(".timeline canvas")?.focus();
     return;
   }
-  if (event.ctrlKey || event.metaKey || event.altKey || isHelpOpen.value) return;
+  if (isForBrowser(event) || isHelpOpen.value) return;
+  onArrow(event);
   const [motion, command] = [MOTIONS[code], COMMANDS[key]];
   if (motion || command) event.preventDefault();
   if (!motion) command?.();
@@ -94,7 +117,8 @@ function onKeyDown(event: KeyboardEvent): void {
 }
 
 export function listenForKeys(): void {
-  addEventListener("keydown", onKeyDown);
+  addEventListener("keydown", onKeyDown, { capture: true });
+  addEventListener("pointerdown", noteClick, { capture: true });
   addEventListener("keyup", (event) => release(event.code));
   addEventListener("blur", () => [...held.keys()].forEach(release));
 }

@@ -1,12 +1,13 @@
 // What clicks and keys do, wherever they come from.
 import { batch, computed, effect, signal } from "@preact/signals";
-import { ask, encode, messageOf, recoveries, Stopped, Unreachable } from "../api/client";
+import { messageOf, recoveries, Stopped, Unreachable } from "../api/client";
 import { askEvent, type Probe, selectionOf } from "../api/events";
 import { askRows } from "../api/sql";
 import type { Range } from "../api/types";
 import { revealRow, revealTrack } from "../timeline/reveal";
 import { trackIdOf } from "../timeline/tracks";
-import { duration, mainFrames, thread, trace } from "./trace";
+import { thread, trace } from "./trace";
+import { arrivals } from "./url";
 import {
   chosenProfile,
   chosenTab,
@@ -15,7 +16,6 @@ import {
   panelPercent,
   range,
   type Selection,
-  searchText,
   selection,
   sourceFile,
   sourceLine,
@@ -82,6 +82,18 @@ export function reveal(event: Selection): void {
 }
 
 let latestPick = 0;
+
+// A look-up that is still on its way must not undo what the user did after it.
+effect(() => {
+  void arrivals.value;
+  latestPick++;
+});
+
+export function deselect(): void {
+  latestPick++;
+  selection.value = null;
+  chosenTrack.value = "";
+}
 
 /** Looks the event up, unless another look-up has begun since. */
 export async function pick(probe: Probe, use: (event: Selection) => void): Promise<void> {
@@ -168,54 +180,13 @@ export function zoomToSelection(): void {
   if (target) zoomToFit(target);
 }
 
-export function stepFrame(direction: 1 | -1): void {
-  const chosen = selection.value?.layer === "frames" ? selection.value : null;
-  const row = chosen ?? mainFrames.value;
-  if (!row) return;
-  const middle = (viewport.value.from + viewport.value.to) / 2;
-  const at = chosen ? chosen.start_ns + direction : middle;
-  // There may be a pause between two frames.
-  const side: Pick<Probe, "from" | "to" | "takes"> =
-    direction > 0
-      ? { from: at, to: duration.value, takes: "first" }
-      : { from: 0, to: at, takes: "last" };
-  void pick({ ...row, layer: "frames", ...side, covers: !chosen }, revealAndInspect);
-}
+let lastStep = Promise.resolve();
+let stepCount = 0;
 
-const SEARCHED = ["zones", "calls", "messages", "gpu", "spans", "flows"];
+export const pendingSteps = () => stepCount;
 
-interface SearchReply {
-  matches: number;
-  rank: number;
-  found?: Selection;
-}
-
-export const searchResult = signal<(SearchReply & { text: string }) | null>(null);
-let searching = Promise.resolve();
-
-// Each step starts where the previous one landed, so quick steps queue up.
-export function searchStep(direction: 1 | -1): void {
-  searching = searching.then(() => searchOnce(direction)).catch(complain);
-}
-
-async function searchOnce(direction: 1 | -1): Promise<void> {
-  const text = searchText.value;
-  if (!text) return;
-  const from = selection.value;
-  const edge = direction > 0 ? viewport.value.from : viewport.value.to;
-  const form = encode({
-    text,
-    backwards: direction < 0 ? 1 : 0,
-    start: from?.start_ns ?? Math.round(edge),
-    owner: from?.owner,
-    layer: SEARCHED.find((layer) => layer === from?.layer),
-    depth: from?.depth,
-    threads: threads.value.join(),
-  });
-  const reply = await ask<SearchReply>("search", form);
-  if (text !== searchText.value) return;
-  batch(() => {
-    searchResult.value = { ...reply, text };
-    if (reply.found) reveal(reply.found);
-  });
+/** Each step starts where the previous one landed, so quick steps queue up. */
+export function inTurn(step: () => Promise<void>): void {
+  stepCount++;
+  lastStep = lastStep.then(() => attempt(step)).finally(() => stepCount--);
 }

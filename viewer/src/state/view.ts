@@ -7,6 +7,8 @@ import { asNumber, asNumbers, asOneOf, asText, asWords, type Codec, inUrl } from
 export interface Selection extends RowId<EventLayer> {
   start_ns: number;
   dur_ns: number;
+  /** Tells apart the instants that a row has at one time. From 0. */
+  nth?: number;
 }
 
 const asRange: Codec<Range | null> = {
@@ -18,14 +20,17 @@ const asRange: Codec<Range | null> = {
 };
 
 const asSelection: Codec<Selection | null> = {
-  write: (it) => (it ? [it.layer, it.owner, it.depth, it.start_ns, it.dur_ns].join("_") : ""),
+  write: (it) => {
+    if (!it) return "";
+    return [it.layer, it.owner, it.depth, it.start_ns, it.dur_ns, it.nth || []].flat().join("_");
+  },
   read: (text) => {
     // The URL is read before the server has said which layers there are.
     const [, name, rest = ""] = /^([a-z]\w*?)_(-?\d+_.*)$/.exec(text) ?? [];
     const layer = name as EventLayer | undefined;
-    const numbers = asNumbers.read(rest);
-    const [owner = 0, depth = 0, start_ns = 0, dur_ns = 0] = numbers ?? [];
-    return layer && numbers?.length === 4 ? { layer, owner, depth, start_ns, dur_ns } : undefined;
+    const [owner = 0, depth = 0, start_ns = 0, dur_ns, nth = 0] = asNumbers.read(rest) ?? [];
+    if (!layer || dur_ns === undefined) return undefined;
+    return { layer, owner, depth, start_ns, dur_ns, nth };
   },
 };
 

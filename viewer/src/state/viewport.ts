@@ -24,8 +24,11 @@ function confine({ from, to }: Range): Range {
 const flight = signal<Range | null>(null);
 let flightFrame = 0;
 
-const destination = computed(() => (zoomed.value ? confine(zoomed.value) : everything.value));
-export const viewport = computed(() => flight.value ?? destination.value);
+/** Where the view is, or will be after its flight. */
+export const settledView = computed(() =>
+  zoomed.value ? confine(zoomed.value) : everything.value,
+);
+export const viewport = computed(() => flight.value ?? settledView.value);
 
 export function moveTo(target: Range): void {
   cancelAnimationFrame(flightFrame);
@@ -60,7 +63,7 @@ export function flyTo(target: Range): void {
   const began = performance.now();
   const step = () => {
     const time = (performance.now() - began) / FLIGHT_MS;
-    flight.value = time < 1 ? between(start, destination.value, 1 - (1 - time) ** 3) : null;
+    flight.value = time < 1 ? between(start, settledView.value, 1 - (1 - time) ** 3) : null;
     if (time < 1) flightFrame = requestAnimationFrame(step);
   };
   step();
@@ -74,7 +77,7 @@ export function zoomToFit({ from, to }: Range): void {
 
 /** Moves no more than it takes to see the range well. */
 export function bringIntoView(span: Range): void {
-  const { from, to } = destination.value;
+  const { from, to } = settledView.value;
   const share = (span.to - span.from) / (to - from);
   const middle = (span.from + span.to) / 2;
   const width = share > 0 && share < 0.01 ? (span.to - span.from) * 12 : to - from;

@@ -1,6 +1,6 @@
 // The mouse, the wheel and fingers on the timeline.
-import { inspect, pick, spanOf } from "../state/actions";
-import { range, selection, selectRange } from "../state/view";
+import { deselect, inspect, pick, spanOf } from "../state/actions";
+import { range, selectRange } from "../state/view";
 import { panBy, zoomAround, zoomToFit } from "../state/viewport";
 import { hitAt, pointer, timeAt } from "./hit";
 import { RULER_HEIGHT, scrollTo, scrollTop } from "./layout";
@@ -41,7 +41,7 @@ function onClick({ x, y }: Place): void {
   const probe = hitAt(x, y)?.probe;
   if (probe) void pick(probe, inspect);
   else if (y < RULER_HEIGHT) range.value = null;
-  else selection.value = null;
+  else deselect();
 }
 
 function onDoubleClick(event: MouseEvent): void {

@@ -1,6 +1,7 @@
 // The names of the tracks. Only those on the screen exist, however many there are.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { complain } from "../state/actions";
+import { isTrackMatch } from "../state/search";
 import { chosenTrack, pinned, threads, toggle, trackFilter } from "../state/view";
 import { Icon, IconButton } from "../widgets/icon";
 import { TextFilter } from "../widgets/inputs";
@@ -31,7 +32,7 @@ function Title({ track }: { track: Track }) {
   const { thread, title, note } = track;
   const content = (
     <>
-      <span class="name">{title}</span>
+      <span class="name">{isTrackMatch(track) ? <mark>{title}</mark> : title}</span>
       <span class="note">{note}</span>
     </>
   );

@@ -35,15 +35,22 @@ export const pinnedTracks = computed(() => {
   return stack(fitPins(wanted, (size.value.height - RULER_HEIGHT) * PINS_SHARE), true);
 });
 
-export const scrollingTracks = computed(() => {
-  const pins = new Set(pinnedTracks.value.placed.map(({ track }) => track.id));
+/** What the filter leaves of each family. */
+export const filteredFamilies = computed(() => {
   const matches = (track: Track) => hasText(`${track.title} ${track.note}`, trackFilter.value);
-  const shown = families.value.flatMap(([heading, ...members]) => {
+  return families.value.flatMap(([heading, ...members]) => {
     if (!heading) return [];
     const wanted = matches(heading) && !members.some(matches) ? members : members.filter(matches);
     if (!wanted.length && !matches(heading)) return [];
-    return [heading, ...(heading.isFolded ? [] : wanted.filter((track) => !pins.has(track.id)))];
+    return [[heading, ...wanted]];
   });
+});
+
+export const scrollingTracks = computed(() => {
+  const pins = new Set(pinnedTracks.value.placed.map(({ track }) => track.id));
+  const shown = filteredFamilies.value.flatMap((family) =>
+    family[0]?.isFolded ? family.slice(0, 1) : family.filter((track) => !pins.has(track.id)),
+  );
   return stack(shown, false);
 });
 

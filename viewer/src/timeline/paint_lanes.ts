@@ -2,7 +2,7 @@
 import { kindOf } from "../api/events";
 import { type CustomLayer, type EventLayer, isCustom, type RowFacts } from "../api/types";
 import { thread, threadName } from "../state/trace";
-import { searchText, threads } from "../state/view";
+import { searchText, selection, threads } from "../state/view";
 import { formatBytes, formatCount, formatDuration, formatValue, hasText, printable } from "../text";
 import { colorOf, colorOfThread } from "../theme";
 import type { Brush } from "./canvas";
@@ -43,6 +43,15 @@ const DIMMED = 0.22;
 
 export const alphaOf = (name: string) => (hasText(name, searchText.value) ? 1 : DIMMED);
 
+// It may match by its text, which the picture lacks.
+function isSelected({ lane, depth }: Row, span: Span): boolean {
+  const chosen = selection.value;
+  if (chosen?.layer !== lane.layer || chosen.owner !== lane.owner || chosen.depth !== depth)
+    return false;
+  const middle = (span.from + span.to) / 2;
+  return middle >= chosen.start_ns && middle <= chosen.start_ns + chosen.dur_ns;
+}
+
 function paintNamed(row: Row, spans: Span[], vividness = 1): void {
   const looks = new Map<number, [color: string, name: string, alpha: number]>();
   for (const span of spans) {
@@ -52,13 +61,15 @@ function paintNamed(row: Row, spans: Span[], vividness = 1): void {
       look = [colorOf(name, color, vividness), name, alphaOf(name)];
       looks.set(span.label, look);
     }
-    paintBox(row, span, ...look);
+    const [color, name, alpha] = look;
+    paintBox(row, span, color, name, alpha < 1 && isSelected(row, span) ? 1 : alpha);
   }
 }
 
 function paintSpans(row: Row, spans: Span[]): void {
   const { title } = row.track;
-  for (const span of spans) paintBox(row, span, colorOf(title), title, alphaOf(title));
+  for (const span of spans)
+    paintBox(row, span, colorOf(title), title, isSelected(row, span) ? 1 : alphaOf(title));
 }
 
 /** How a frame stands to the median: 0 is usual, 1 slow and 2 very slow. */

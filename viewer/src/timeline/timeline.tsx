@@ -7,26 +7,9 @@ import { listenForGestures } from "./gestures";
 import { hover } from "./hit";
 import { HoverCard } from "./hover_card";
 import { Labels } from "./labels";
-import { scrollingTracks, scrollTo, scrollTop, size } from "./layout";
+import { scrollingTracks, size } from "./layout";
 import { paintTimeline } from "./paint";
 import { eventFeed, plotFeed } from "./pictures";
-import { stepAcross, stepDown } from "./steps";
-
-const KEYS: Record<string, () => void> = {
-  ArrowLeft: () => stepAcross(-1),
-  ArrowRight: () => stepAcross(1),
-  ArrowUp: () => stepDown(-1),
-  ArrowDown: () => stepDown(1),
-  PageUp: () => scrollTo(scrollTop.value - size.value.height * 0.7),
-  PageDown: () => scrollTo(scrollTop.value + size.value.height * 0.7),
-};
-
-function onKeyDown(event: KeyboardEvent): void {
-  const action = KEYS[event.key];
-  if (!action || event.altKey || event.metaKey) return;
-  event.preventDefault();
-  action();
-}
 
 const getViewport = () => viewport.value;
 
@@ -57,14 +40,7 @@ export function Timeline() {
     <section class="timeline">
       <Labels />
       <div class="stage">
-        <canvas
-          ref={canvas}
-          class={look}
-          tabIndex={0}
-          aria-label="Timeline"
-          aria-busy={isBusy}
-          onKeyDown={onKeyDown}
-        />
+        <canvas ref={canvas} class={look} tabIndex={0} aria-label="Timeline" aria-busy={isBusy} />
         <NoTracks />
       </div>
       <HoverCard canvas={canvas} />
