@@ -32,6 +32,9 @@ test("at 1280x720 the key row and a query's result are in full view", async ({
   await expect(row).toContainText(/journal.*journal writer.*sync_journal/);
   await expectWhole(row.locator("td, button"));
 
+  await viewer.showTab("Locks");
+  await expectWhole(page.getByRole("table", { name: "Locks" }).locator("td, td button"));
+
   await viewer.showTab("SQL");
   await page.getByRole("textbox", { name: "SQL" }).fill(`SELECT name${"\n".repeat(12)}FROM zones`);
   await page.keyboard.press("Control+Enter");

@@ -74,7 +74,7 @@ const TAKEN_IN: Column<Holding> = unlessBlank({
   cell: (row) => <SourceLink label={row.taken_in} file={row.taken_file} line={row.taken_line} />,
 });
 
-function Groups({ lock, groups }: { lock: Lock; groups: List<Group> }) {
+function Groups({ lock, groups, whole }: { lock: Lock; groups: List<Group>; whole: Report }) {
   const areHolders = side.value === "holders";
   const calls = (group: Group) => group.calls ?? "(no stack)";
   const columns: Column<Group>[] = [
@@ -91,8 +91,10 @@ function Groups({ lock, groups }: { lock: Lock; groups: List<Group> }) {
         <h2 title={printable(lock.name)}>
           <Name name={lock.name} />
         </h2>
-        <span class="summary">{`${counted(lock.threads, "thread")} waited`}</span>
         <Choice label="Side" options={SIDES} value={side.value} onChoose={setter(side)} />
+        <span class="summary">
+          {`All locks: ${formatDuration(whole.total_ns)} lost in ${counted(whole.count, "wait")}`}
+        </span>
       </header>
       <Table
         key={keyOf(lock)}
@@ -133,9 +135,10 @@ function Locks({ report, list }: Reported<Report>) {
     shareColumn((lock) => lock.total_ns, report.total_ns),
     countColumn("Waits", "count"),
     LONGEST,
+    countColumn("Threads", "threads"),
     unlessBlank(threadColumn<HeldLock>("Held by", "holder", (it) => timeOf(it.holders[0] ?? it))),
     TAKEN_IN,
-    ...onlyInCsv<HeldLock>("threads", "calls"),
+    ...onlyInCsv<HeldLock>("calls"),
   ];
   const groupsOf = (lock: HeldLock) => {
     const name = side.value;
@@ -152,9 +155,8 @@ function Locks({ report, list }: Reported<Report>) {
       sortedBy="total_ns"
       {...list(locksOf)}
       keyOf={keyOf}
-      side={(lock) => <Groups lock={lock} groups={groupsOf(lock)} />}
-      summary={`${formatDuration(report.total_ns)} lost in ${counted(report.count, "wait")}`}
-      isEven
+      side={(lock) => <Groups lock={lock} groups={groupsOf(lock)} whole={report} />}
+      isStacked
     >
       {others}
     </TableWithSide>

@@ -2,7 +2,7 @@
 import type { FunctionComponent } from "preact";
 import type { Counted } from "../api/types";
 import { tab } from "../state/actions";
-import { trace } from "../state/trace";
+import { mainFrames, trace } from "../state/trace";
 import { chosenTab, range, TABS, type Tab, threads } from "../state/view";
 import { zoomToFit } from "../state/viewport";
 import { counted, formatDuration, formatMoment } from "../text";
@@ -52,11 +52,13 @@ function onTabKey(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
 function TabButton({ name }: { name: Tab }) {
   const [title, , ...needs] = PANELS[name];
   const isChosen = name === tab.value;
+  const hasFrames = name === "zones" && mainFrames.value;
+  const isVacant = needs.length && !hasFrames && !needs.some((kind) => trace.value?.counts[kind]);
   return (
     <button
       type="button"
       role="tab"
-      class={needs.length && !needs.some((kind) => trace.value?.counts[kind]) ? "vacant" : ""}
+      class={isVacant ? "vacant" : ""}
       aria-selected={isChosen}
       tabIndex={isChosen ? 0 : -1}
       onClick={() => setter(chosenTab)(name)}

@@ -1,17 +1,18 @@
 import type { ComponentChildren } from "preact";
 
-/** A list, and beside it the details of its chosen row. */
+/** A list, and beside or under it the details of its chosen row. */
 export function Split({
   side,
-  isEven,
+  isStacked,
   children,
 }: {
   side: ComponentChildren;
-  isEven?: boolean;
+  /** For two tables that both need the width. */
+  isStacked?: boolean;
   children: ComponentChildren;
 }) {
   return (
-    <div class={isEven ? "split even" : "split"}>
+    <div class={isStacked ? "split stacked" : "split"}>
       <div class="main">{children}</div>
       {side && <aside>{side}</aside>}
     </div>

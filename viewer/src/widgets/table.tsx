@@ -9,7 +9,7 @@ import type { Column } from "./columns";
 import { copy, copyText, download, guarded } from "./csv";
 import { IconButton } from "./icon";
 import { Button } from "./inputs";
-import { Split, Toolbar } from "./layout";
+import { Split } from "./layout";
 import { type Contents, type TableRows, useTableRows } from "./table_rows";
 
 const COPIED_MS = 1500;
@@ -124,9 +124,13 @@ function Rest<T>({ table: { rows, more, rest, extend } }: { table: TableRows<T> 
   return (
     <p class="more">
       {`${rows.length > 1 ? `These are the first ${formatCount(rows.length)}` : "This is the first"}${whole}. `}
-      <Button look="link" onClick={extend}>
-        Show more
-      </Button>
+      {extend ? (
+        <Button look="link" onClick={extend}>
+          Show more
+        </Button>
+      ) : (
+        "The rest is too large to show, but is in the download."
+      )}
     </p>
   );
 }
@@ -215,21 +219,13 @@ interface SideProps<T> extends Contents<T> {
   /** What a row is, wherever it stands. */
   keyOf: (row: T) => string;
   side: (chosen: T) => ComponentChildren;
-  isEven?: boolean;
-  summary?: string;
+  isStacked?: boolean;
   /** Under the table. */
   children?: ComponentChildren;
 }
 
 /** A table, and beside it more about the chosen row, or else the first. */
-export function TableWithSide<T>({
-  keyOf,
-  side,
-  isEven,
-  summary,
-  children,
-  ...props
-}: SideProps<T>) {
+export function TableWithSide<T>({ keyOf, side, isStacked, children, ...props }: SideProps<T>) {
   const choice = useChoice(props.id);
   const table = useTableRows(props);
   const isWanted = (row: T) => keyOf(row) === choice.value;
@@ -238,8 +234,7 @@ export function TableWithSide<T>({
     choice.value = keyOf(row);
   };
   return (
-    <Split side={chosen && side(chosen)} isEven={isEven}>
-      {summary && <Toolbar summary={summary} />}
+    <Split side={chosen && side(chosen)} isStacked={isStacked}>
       <Rows {...props} table={table} isChosen={(row) => row === chosen} onChoose={choose} />
       {children}
     </Split>

@@ -28,7 +28,8 @@ export interface TableRows<T> extends Page<T> {
   /** Of the request for rows that the panel did not have. */
   rest: Answer<unknown>;
   sortBy: (column: Column<T>) => void;
-  extend: () => void;
+  /** Null if the server has cut its reply for its size, so that asking for more is of no use. */
+  extend: (() => void) | null;
   csv: () => Promise<Blob>;
 }
 
@@ -88,6 +89,7 @@ export function useTableRows<T>(contents: Contents<T>): TableRows<T> {
     column && chosen ? sorted(rows, column, chosen.isDescending) : rows;
   const rows = fetched && source?.isSorting ? page.rows : inOrder(page.rows);
 
+  const extend = () => setExtended({ question, limit: Math.max(FIRST_ROWS, limit * GROWTH) });
   const csv = async () => {
     if (source?.csv) return source.csv(columns, chosen);
     let all = contents.rows;
@@ -105,7 +107,7 @@ export function useTableRows<T>(contents: Contents<T>): TableRows<T> {
     order: shown,
     rest,
     sortBy,
-    extend: () => setExtended({ question, limit: Math.max(FIRST_ROWS, limit * GROWTH) }),
+    extend: page.rows.length < limit && !rest.isLoading ? null : extend,
     csv,
   };
 }
