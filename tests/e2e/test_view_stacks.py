@@ -62,6 +62,22 @@ def test_neighbours_that_agree_are_one_box_also_across_a_wait(weft):
         assert client.ask("box", thread=99)["events"] == []
 
 
+def test_a_turn_without_a_sample_has_the_callers_that_its_neighbours_share(weft):
+    sketch = Sketch()
+    thread, poll = sketch.thread("main"), "main>loop>poll in /lib/libc.so.6"
+    for start, path in (0, poll), (8, poll), (16, "main>quit"):
+        sketch.add("waits", thread=thread, time_ns=start * MS, dur_ns=7 * MS, ended=1,
+                   stack=sketch.stack(path))
+    with viewing(sketch.save(weft, 23 * MS)) as client:
+        assert chart(client, 0, 32) == {
+            0: [("main", 0, 23)], 1: [("loop", 0, 15), ("quit", 16, 23)],
+            2: [("poll", 0, 7), ("poll", 8, 15)],
+            "waits": [(None, 0, 7), (None, 8, 15), (None, 16, 23)]}
+        loop = box(client, 1, 3, 3)
+        assert [loop[key] for key in ("running_ns", "self_ns", "samples", "is_of_wait")] == [
+            MS, 0, 0, True]
+
+
 def test_a_pause_between_samples_stays_empty_without_waits(weft):
     sketch = Sketch()
     thread = sketch.thread("main")

@@ -4,15 +4,14 @@ import { existsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { exactly, needsSamples, test, type Viewer } from "./fixtures";
-import { type Studio, start, Trace } from "./weft";
+import { run, type Studio, start, Trace } from "./weft";
 
 const LEVEL = 16;
 
 function weft(studio: Studio, name: string, ...words: string[]): Trace {
   const path = join(studio.folder, `${name}.weft`);
-  const program = join(process.env.WEFT_BUILD ?? "", "bin", "weft");
   const [command = "", ...rest] = words;
-  execFileSync(program, [command, "-o", path, ...rest], { stdio: "pipe" });
+  run(command, "-o", path, ...rest);
   return new Trace(path);
 }
 
@@ -82,6 +81,23 @@ test("a function's box is named, selected, kept in the URL and lit by the search
   expect(await vividness(viewer, draw)).toBeGreaterThan(lit / 2);
 });
 
+test("the arrow keys walk a flame chart", async ({ viewer, studio, page }) => {
+  const paths = [...times(5000, "main;load"), "main;brief", ...times(5000, "main;draw")];
+  await viewer.open(sampled(studio, "walk", { worker: paths }));
+  await page.mouse.click(...(await level(viewer, "worker", 0.3)));
+  const heading = page.getByLabel("Details").getByRole("heading");
+  await expect(heading).toHaveText("load");
+  for (const [key, name] of [
+    ["ArrowRight", "brief"],
+    ["ArrowRight", "draw"],
+    ["ArrowLeft", "brief"],
+    ["ArrowUp", "main"],
+  ] as const) {
+    await page.keyboard.press(key);
+    await expect(heading).toHaveText(name);
+  }
+});
+
 test("deep stacks start with the levels that differ, and open to all", async ({
   viewer,
   studio,
@@ -141,18 +157,18 @@ test("a run on a core leads to the threads before and after it", async ({
   execFileSync("gcc", ["-D_GNU_SOURCE", "-pthread", "-o", program, source]);
   const trace = weft(studio, "turns", "record", program);
   test.skip(!trace.value("SELECT count(*) FROM waits"), "this machine gives no context switches");
-  const run = trace.row<Record<string, number | string>>(`SELECT cpu_runs.*, other.name AS next
+  const turn = trace.row<Record<string, number | string>>(`SELECT cpu_runs.*, other.name AS next
     FROM cpu_runs JOIN threads other ON other.thread = displaced_by ORDER BY dur_ns DESC`);
-  await viewer.open(trace, { view: `${run.start_ns}_${run.end_ns}` });
-  const place = await viewer.hover(`CPU ${run.cpu}`, 0.5);
-  await expect(viewer.fact("Displaced by", viewer.tooltip)).toContainText(`${run.next}`);
+  await viewer.open(trace, { view: `${turn.start_ns}_${turn.end_ns}` });
+  const place = await viewer.hover(`CPU ${turn.cpu}`, 0.5);
+  await expect(viewer.fact("Displaced by", viewer.tooltip)).toContainText(`${turn.next}`);
   await page.mouse.click(...place);
-  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(Number(run.dur_ns)));
+  await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(Number(turn.dur_ns)));
   await viewer.fact("Displaced by").getByRole("button").click();
-  await expect.poll(() => viewer.state("threads")).toBe(`${run.displaced_by}`);
+  await expect.poll(() => viewer.state("threads")).toBe(`${turn.displaced_by}`);
 
   await viewer.open(trace);
-  await viewer.hover(`CPU ${run.cpu}`, 0.002);
+  await viewer.hover(`CPU ${turn.cpu}`, 0.002);
   await expect(viewer.tooltip).toContainText("idle, or ran a task outside the recording");
   await page.getByLabel("Fold Cores").click();
   await expect(viewer.track(/^CPU/)).toHaveCount(0);

@@ -7,8 +7,17 @@ import { askRows, quote, useRows } from "./sql";
 import { type CustomLayer, type EventLayer, isCustom, type Range, type RowId } from "./types";
 import { type Answer, useAnswer } from "./use_answer";
 
+/** What the route `box` gives beyond those columns. */
+interface BoxFigures {
+  samples?: number;
+  running_ns?: number;
+  preempted_ns?: number;
+  blocked_ns?: number;
+  is_of_wait?: boolean;
+}
+
 /** The columns that any of the tables may have. */
-export interface EventRow {
+export interface EventRow extends BoxFigures {
   at: number;
   dur_ns?: number;
   thread: number | null;
@@ -43,10 +52,6 @@ export interface EventRow {
   role?: string;
   since_ns?: number | null;
   module?: string;
-  samples?: number;
-  running_ns?: number;
-  preempted_ns?: number;
-  blocked_ns?: number;
   displaced?: number | null;
   displaced_by?: number | null;
 }

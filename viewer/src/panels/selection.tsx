@@ -19,7 +19,7 @@ const PROFILE_OF: Partial<Record<Selection["layer"], Profile>> = { samples: "cpu
 
 function profileOf({ layer }: Selection, event?: EventRow): Profile | undefined {
   if (layer !== "stacks") return PROFILE_OF[layer];
-  return event?.samples || !event?.blocked_ns ? "cpu" : "waits";
+  return event?.is_of_wait ? "waits" : "cpu";
 }
 
 function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {

@@ -19,7 +19,10 @@ export function boxFacts(box: EventRow, isBrief?: boolean): Fact[] {
     timeFact("Preempted", preempted_ns || undefined),
     timeFact("Blocked", blocked_ns || undefined),
     timeFact("Self", box.self_ns || undefined),
-    ["Samples", samples ? formatCount(samples) : isEstimate && "none here; by the nearest one"],
+    [
+      "Samples",
+      samples ? formatCount(samples) : isEstimate && "none: inferred from its neighbours",
+    ],
     ["Module", baseName(box.module ?? ""), box.module],
     timeFact("Start", box.at, formatMoment),
   ];

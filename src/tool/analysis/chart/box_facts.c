@@ -82,11 +82,16 @@ static struct box_facts sum_up(const struct search *search, uint32_t path, size_
         *(slice->state == SLICE_BLOCKED     ? &facts.blocked_ns
           : slice->state == SLICE_PREEMPTED ? &facts.preempted_ns
                                             : &facts.running_ns) += ns;
-        facts.self_ns += slice->path == path ? ns : 0;
+        facts.self_ns += slice->stack && slice->path == path ? ns : 0;
         facts.samples += slice->samples;
-        ns = add_capped_by_key(&times_by_stack, slice->stack, max_i64(ns, 1));
-        facts.stack = ns > most_ns ? slice->stack : facts.stack;
-        most_ns = max_i64(ns, most_ns);
+        ns = slice->stack ? add_capped_by_key(&times_by_stack, slice->stack, max_i64(ns, 1)) : 0;
+        if (ns <= most_ns)
+            continue;
+        // After a wake-up a thread is preempted in the stack of its wait.
+        facts.is_of_wait =
+            slice->state == SLICE_BLOCKED || (facts.is_of_wait && facts.stack == slice->stack);
+        facts.stack = slice->stack;
+        most_ns = ns;
     }
     find_line(&facts, search->paths, &times_by_stack);
     map_free(&times_by_stack);

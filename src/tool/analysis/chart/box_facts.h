@@ -21,6 +21,7 @@ struct box_facts {
     int64_t self_ns; // in the function itself
     uint64_t samples;
     uint32_t stack;   // the one with the most time
+    bool is_of_wait;  // that stack
     const char *file; // with the next, the function's line that has the most time; or ""
     uint32_t line;
 };

@@ -18,14 +18,19 @@ static const char *const start_ups[] = {"_start",
                                         "__scrt_common_main*",
                                         "invoke_main"};
 
+static const char *const system_libraries[] = {"*/libc.so*", "*/libc-*.so", "*/libpthread*",
+                                               "*ntdll.dll", "*[Kk][Ee][Rr][Nn][Ee][Ll]*.dll"};
+
 static uint32_t function_of(struct function_paths *paths, const char *name, uint32_t module) {
     uint32_t number = number_key(&paths->function_numbers,
                                  map_pair_key(module, number_name(&paths->name_numbers, name)));
-    if (number == paths->functions.count)
-        ARRAY_PUSH(&paths->functions,
-                   (struct path_function){
-                       name, module, MATCHES_ANY(name, start_ups),
-                       strcmp(trace_module(paths->trace, module)->path, "[kernel]") == 0});
+    if (number < paths->functions.count)
+        return number;
+    const char *path = trace_module(paths->trace, module)->path;
+    bool is_kernel = strcmp(path, "[kernel]") == 0;
+    ARRAY_PUSH(&paths->functions,
+               (struct path_function){name, module, MATCHES_ANY(name, start_ups), is_kernel,
+                                      is_kernel || MATCHES_ANY(path, system_libraries)});
     return number;
 }
 
@@ -78,6 +83,19 @@ uint32_t function_path_cut(const struct function_paths *paths, uint32_t path, ui
     while (paths->all.items[path].levels > levels)
         path = paths->all.items[path].caller;
     return paths->all.items[path].levels == levels ? path : 0;
+}
+
+uint32_t function_path_shared(const struct function_paths *paths, uint32_t one, uint32_t other) {
+    const struct function_path *all = paths->all.items;
+    while (one != other) {
+        if (all[one].levels > all[other].levels)
+            one = all[one].caller;
+        else
+            other = all[other].caller;
+    }
+    while (one && paths->functions.items[all[one].function].is_system)
+        one = all[one].caller;
+    return one;
 }
 
 void function_paths_free(struct function_paths *paths) {

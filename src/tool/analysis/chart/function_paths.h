@@ -12,6 +12,7 @@ struct path_function {
     const char *name;
     uint32_t module;
     bool is_start_up, is_kernel;
+    bool is_system; // the kernel's or the C library's
 };
 
 // Path 0 is the empty one. A path comes after its caller.
@@ -35,4 +36,6 @@ struct function_paths {
 uint32_t function_path_of(struct function_paths *paths, uint32_t stack);
 // The outermost `levels` of a path, or 0 if it has fewer.
 uint32_t function_path_cut(const struct function_paths *paths, uint32_t path, uint32_t levels);
+// The callers that both have, down to the last that is not the system's.
+uint32_t function_path_shared(const struct function_paths *paths, uint32_t one, uint32_t other);
 void function_paths_free(struct function_paths *paths);

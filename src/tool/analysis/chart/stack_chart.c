@@ -12,6 +12,7 @@ enum {
     REACH = 32, // a turn on the CPU that has no sample takes the next, unless that is further
 };
 
+#define BRIEF_NS (20 * NS_PER_MS)
 #define LONGEST_BLUR_NS (INT64_C(1) << 48) // leaves room to multiply it
 
 // A sample or a wait, or within the blur several, of which one gives the stack.
@@ -149,6 +150,26 @@ static void add_turn(struct builder *builder, int64_t end_ns) {
            0);
 }
 
+// Or each wake-up of a thread that mostly waits would cut all its boxes in two.
+static void bridge_brief_turns(struct stack_slices *slices, const struct function_paths *paths) {
+    struct stack_slice *items = slices->items;
+    for (size_t first = 1, end; first < slices->count; first = end + 1) {
+        int64_t running_ns = 0;
+        for (end = first;
+             end + 1 < slices->count && !items[end].path && items[end].state != SLICE_BLOCKED;
+             end++)
+            if (items[end].state != SLICE_PREEMPTED)
+                running_ns += items[end + 1].start_ns - items[end].start_ns;
+        if (end == first || running_ns > BRIEF_NS)
+            continue;
+        uint32_t path = function_path_shared(paths, items[first - 1].path, items[end].path);
+        for (size_t i = first; path && i < end; i++) {
+            items[i].path = path;
+            items[i].state = items[i].state == SLICE_UNKNOWN ? SLICE_RUNNING : items[i].state;
+        }
+    }
+}
+
 static struct stack_slices build(struct builder builder, const struct sightings *waits,
                                  int64_t end_ns) {
     ARRAY_EACH (wait, &waits->all) {
@@ -163,6 +184,8 @@ static struct stack_slices build(struct builder builder, const struct sightings 
     if (builder.slices.count)
         ARRAY_PUSH(&builder.slices,
                    (struct stack_slice){.start_ns = builder.now_ns, .state = SLICE_UNKNOWN});
+    if (waits->all.count) // without them a gap may be a wait
+        bridge_brief_turns(&builder.slices, builder.paths);
     return builder.slices;
 }
 

@@ -1,7 +1,8 @@
 // Where each thread was over time, from its samples and its waits: the data of a flame chart.
 //
 // A sample stands for the thread's running time since the one before it, and for the rest of its
-// turn on the CPU if no other follows. A preempted thread stays where it was.
+// turn on the CPU if no other follows. A preempted thread stays where it was. A brief turn with no
+// sample near it has the callers that the stacks before and after it share.
 #pragma once
 
 #include "analysis/chart/function_paths.h"
@@ -11,7 +12,8 @@ enum slice_state { SLICE_RUNNING, SLICE_PREEMPTED, SLICE_BLOCKED, SLICE_UNKNOWN 
 // It lasts until the next one starts.
 struct stack_slice {
     int64_t start_ns;
-    uint32_t stack, path; // both 0 where nothing is known of the place
+    uint32_t stack; // 0 if at most some callers are known
+    uint32_t path;  // 0 if none is
     uint32_t samples;
     enum slice_state state;
 };

@@ -36,6 +36,7 @@ void route_box(struct request *request) {
         json_integer(out, "self_ns", facts.self_ns);
         json_count(out, "samples", facts.samples);
         json_integer(out, "stack", facts.stack);
+        json_put(out, "is_of_wait", value_boolean(facts.is_of_wait));
         json_close(out, '}');
     }
     json_close(out, ']');
