@@ -79,7 +79,7 @@ static void tables_hold_what_was_written(void **state) {
     expect(trace, "SELECT * FROM messages", "2|40|hello|NULL;");
     expect(trace, "SELECT * FROM stalls", "1|21|5|inner;");
     expect(trace, "SELECT * FROM losses", "samples|7|NULL|60;");
-    expect(trace, "SELECT * FROM modules", "1|/bin/app|ab12;");
+    expect(trace, "SELECT * FROM modules", "1|/bin/app|ab12|NULL;");
     expect(trace,
            "SELECT depth, function, file, inlined, module FROM samples JOIN stacks USING (stack)",
            "0|helper|app.h|1|/bin/app;1|work|app.c|0|/bin/app;2|main|app.c|0|/bin/app;");
