@@ -6,6 +6,8 @@
 
 // Returns what follows the pattern's first element if that matches the character, or else NULL.
 static inline const char *glob_step(const char *pattern, char character) {
+    if (*pattern == '\\' && pattern[1])
+        return pattern[1] == character ? pattern + 2 : NULL;
     if (*pattern != '[')
         return *pattern && (*pattern == '?' || *pattern == character) ? pattern + 1 : NULL;
     bool is_negated = pattern[1] == '!' || pattern[1] == '^', is_listed = false;
@@ -18,7 +20,7 @@ static inline const char *glob_step(const char *pattern, char character) {
     return *pattern && is_listed != is_negated ? pattern + 1 : NULL;
 }
 
-// Whether the first `length` bytes of the text match. The pattern may have *, ? and [...].
+// Whether the first `length` bytes of the text match. The pattern may have *, ?, [...] and \x.
 static inline bool glob_matches(const char *pattern, const char *text, size_t length) {
     const char *after_star = NULL;
     for (size_t at = 0, star_end = 0; at < length || *pattern;) {

@@ -1,4 +1,4 @@
-// Stands in for POSIX's, with no flags, escapes or named classes.
+// Stands in for POSIX's, with no flags or named classes.
 #pragma once
 
 #include "patterns/glob.h"
