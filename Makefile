@@ -1,5 +1,5 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: all demo check test test-slow fuzz lint bench package windows install clean
+.PHONY: sources all demo check test test-slow fuzz lint bench package windows install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
@@ -10,11 +10,16 @@ QUICK_TESTS = api cli cut docs export layers locks query record report report_he
 	sampling trace_file unit view_answers
 INSIDE_ONLY = -DWEFT_TOOL=OFF -DWEFT_HOOKS=ON -DWEFT_WERROR=ON
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
+SAME_ENGINE = -DWEFT_ENGINE=$(CURDIR)/build/release/engine/engine.wasm
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
-all:
-	@scripts/install-packages build
+all: sources
 	@$(call cmake,release,)
+
+# Without these the build goes on, and says what will not work.
+sources:
+	@scripts/install-packages build
+	@scripts/fetch-engine-sources || true
 
 demo: all
 	build/release/bin/weft record -o build/demo.weft -- build/release/examples/particles
@@ -22,23 +27,23 @@ demo: all
 	build/release/bin/weft report frames build/demo.weft --top 3
 
 # A first answer while editing: the release build, and the quick tests of each part.
-check:
+check: sources
 	@scripts/install-packages build test
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(PYTHON) -m pytest -q -n auto $(QUICK_TESTS:%=tests/e2e/test_%.py)
 
-test: windows
+test: sources windows
 	@scripts/install-packages build test multilib rust wine
 	@$(call cmake,release,-DWEFT_TESTS=ON)
-	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON)
-	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON)
+	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
+	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
 	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize build/threads
 
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
 	@scripts/install-packages test rust aarch64 slow
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
-	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON)
+	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
 	WEFT_BUILD=build/threads WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q
 
 # make fuzz ONLY="trace import" FUZZ_SECONDS=60 runs some of the fuzzers, each for that long.
@@ -48,11 +53,11 @@ fuzz:
 	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 lint: WINDOWS_OPTIONS = -DWEFT_WERROR=ON
-lint: windows
+lint: sources windows
 	@scripts/install-packages build lint rust aarch64
 	@CMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake $(call cmake,aarch64,$(INSIDE_ONLY))
 	@$(call cmake,release,$(CHECKED))
-	@$(call cmake,lint-clang,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
+	@$(call cmake,lint-clang,$(CHECKED) $(SAME_ENGINE) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
 	@scripts/lint build/lint-clang build/mingw
 
 # make bench ONLY="zones sampling" runs some of the groups.

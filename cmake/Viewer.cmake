@@ -44,6 +44,7 @@ function(weft_viewer_assets output)
         weft_viewer_install_packages()
     endif()
 
+    set_property(GLOBAL PROPERTY weft_viewer_absence "${absence}")
     if(absence)
         if(WEFT_VIEWER)
             message(WARNING "weft view will not work, because ${absence}")

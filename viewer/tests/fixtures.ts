@@ -152,7 +152,8 @@ export const test = base.extend<{ viewer: Viewer; game: Trace }, { studio: Studi
     );
     page.on(
       "request",
-      (sent) => sent.url().startsWith("http://127.0.0.1:") || faults.push(sent.url()),
+      (sent) =>
+        /^(http:\/\/127\.0\.0\.1|file|blob|data):/.test(sent.url()) || faults.push(sent.url()),
     );
     await use(viewer);
     for (const process of viewer.processes) process.kill();

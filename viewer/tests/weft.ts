@@ -27,6 +27,14 @@ export class Trace {
     return JSON.parse(run("query", this.path, sql, "--format", "json")) as T[];
   }
 
+  /** Gives the path of the page. */
+  exportPage(...options: string[]): string {
+    const page = `${this.path}.html`;
+    const words = ["export", this.path, "--format", "html", "-o", page, ...options];
+    execFileSync(WEFT, words, { cwd: ROOT, stdio: "pipe" });
+    return page;
+  }
+
   row<T>(sql: string): T {
     const [row] = this.query<T>(sql);
     if (!row) throw new Error(`no row for ${sql}`);

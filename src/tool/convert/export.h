@@ -23,6 +23,10 @@ static inline bool export_is_timeline(enum export_format format) {
 }
 
 #define CHROME_EXPORT_START "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["
+// cli/linux/export_page.c writes this format, since its page is the viewer's.
+#define HTML_EXPORT_START                                                                          \
+    "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
+    "<meta name=\"generator\" content=\"weft export\">\n"
 
 // Whether the file is an export, in any of the formats.
 bool export_recognizes(const char *path);

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-#include <civetweb.h>
 #include <ctype.h>
+#include <stdio.h>
 
 void request_free(struct request *request) {
     ARRAY_EACH (block, &request->blocks)
@@ -34,11 +34,28 @@ static void *keep(struct request *request, void *block) {
     return block;
 }
 
-const char *request_text(struct request *request, const char *name) {
-    size_t length = strlen(request->form);
-    char *text = keep(request, memory_zeroed(length + 1, 1));
-    mg_get_var(request->form, length, name, text, length + 1);
+static char *decode(const char *value) {
+    size_t length = strcspn(value, "&");
+    char *text = memory_zeroed(length + 1, 1), *out = text;
+    for (const char *end = value + length; value < end; value++) {
+        if (*value == '%' && isxdigit((uint8_t)value[1]) && isxdigit((uint8_t)value[2])) {
+            *out++ = (char)strtoul((char[]){value[1], value[2], '\0'}, NULL, 16);
+            value += 2;
+        } else {
+            *out++ = *value == '+' ? ' ' : *value;
+        }
+    }
     return text;
+}
+
+const char *request_text(struct request *request, const char *name) {
+    size_t length = strlen(name);
+    for (const char *pair = request->form; *pair; pair += *pair == '&') {
+        if (strncmp(pair, name, length) == 0 && pair[length] == '=')
+            return keep(request, decode(pair + length + 1));
+        pair += strcspn(pair, "&");
+    }
+    return "";
 }
 
 int64_t request_integer(struct request *request, const char *name, int64_t least, int64_t most,

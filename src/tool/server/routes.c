@@ -75,6 +75,11 @@ static const struct route *find_route(const char *name) {
     return NULL;
 }
 
+enum reader_kind routes_reader_of(const char *name) {
+    const struct route *route = find_route(name);
+    return route ? route->reader : READER_OF_ANYTHING;
+}
+
 void routes_answer(struct request *request, struct readers *readers, const char *name) {
     const struct route *route = find_route(name);
     json_open(&request->out, NULL, '{');

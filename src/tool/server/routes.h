@@ -6,6 +6,7 @@
 
 // Fills in the request's answer, or its failure.
 void routes_answer(struct request *request, struct readers *readers, const char *name);
+enum reader_kind routes_reader_of(const char *name);
 
 void route_trace(struct request *request);
 void route_tracks(struct request *request);

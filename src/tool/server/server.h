@@ -2,7 +2,10 @@
 // docs/viewer.md describes the routes and what guards them.
 #pragma once
 
+#include "base/numbers.h"
 #include "trace/reader.h"
+
+#define USUAL_SQL_LIMIT_NS (10 * NS_PER_S)
 
 // All that it points to must last until server_halt().
 struct server_options {

@@ -92,6 +92,15 @@ uint64_t trace_file_size(const struct trace *trace) {
     return trace->file_size;
 }
 
+uint64_t trace_bytes_within(const struct trace *trace, int64_t from_ns, int64_t to_ns) {
+    uint64_t bytes = 0;
+    ARRAY_EACH (block, &trace->blocks)
+        if (block->header.type >= TRACE_FIRST_EVENT_TABLE && block->header.first_ns >= from_ns &&
+            block->header.last_ns < to_ns)
+            bytes += BLOCK_HEADER_BYTES + block->header.size;
+    return bytes;
+}
+
 bool trace_is_finished(const struct trace *trace) {
     return trace->finished;
 }

@@ -34,6 +34,8 @@ uint64_t trace_events_loaded(const struct trace *trace);
 
 int64_t trace_end_ns(const struct trace *trace);
 uint64_t trace_file_size(const struct trace *trace);
+// Of the blocks of events that lie wholly within that time. Reads none of them.
+uint64_t trace_bytes_within(const struct trace *trace, int64_t from_ns, int64_t to_ns);
 // False if the file was cut, or its recorder was killed or is still running.
 bool trace_is_finished(const struct trace *trace);
 // The warning of that index, from 0, or NULL past the last.

@@ -9,7 +9,7 @@ import { printable } from "../text";
 import { Overview } from "../timeline/overview";
 import { Timeline } from "../timeline/timeline";
 import { families } from "../timeline/tracks";
-import { IconButton } from "../widgets/icon";
+import { IconButton, LOGO } from "../widgets/icon";
 import { Button, setter } from "../widgets/inputs";
 import { Notice } from "../widgets/states";
 import { Header } from "./header";
@@ -88,7 +88,7 @@ function Splash() {
         </Notice>
       ) : (
         <p role="status">
-          <img src="icon.svg" alt="" />
+          <img src={LOGO} alt="" />
           Opening the trace
         </p>
       )}

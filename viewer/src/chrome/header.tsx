@@ -5,7 +5,7 @@ import { chosenTab } from "../state/view";
 import { everything, flyTo } from "../state/viewport";
 import { baseName, counted, formatCount, formatDuration, printable } from "../text";
 import { toggleTheme } from "../theme";
-import { IconButton } from "../widgets/icon";
+import { IconButton, LOGO } from "../widgets/icon";
 import { setter } from "../widgets/inputs";
 import { isHelpOpen } from "./help";
 import { Search } from "./search";
@@ -37,7 +37,7 @@ export function Header({ trace }: { trace: TraceFacts }) {
   ];
   return (
     <header class="top">
-      <img src="icon.svg" alt="weft" />
+      <img src={LOGO} alt="weft" />
       <h1 title={printable(trace.info.command ?? "")}>{printable(baseName(trace.path))}</h1>
       <span class="figures">{figures.filter(Boolean).join(" · ")}</span>
       {outage.value && <span class="chip alarm">Disconnected</span>}

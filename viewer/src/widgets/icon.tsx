@@ -1,3 +1,6 @@
+/** An exported page has it as a data URL. */
+export const LOGO = document.querySelector<HTMLLinkElement>("link[rel=icon]")?.href;
+
 const PATHS = {
   down: "M4.5 6.5 8 10l3.5-3.5",
   up: "M4.5 9.5 8 6l3.5 3.5",

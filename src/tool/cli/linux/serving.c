@@ -1,7 +1,7 @@
 #include "cli/linux/serving.h"
 
-#include "base/numbers.h"
 #include "base/text.h"
+#include "cli/options.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,17 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+bool option_folder(const char *value, void *target, struct error *error) {
+    struct stat status;
+    if (!option_paths(value, target, error))
+        return false;
+    if (stat(value, &status) != 0)
+        return error_set_errno(error, "cannot open %s", value);
+    return S_ISDIR(status.st_mode) || error_set(error, "%s is not a folder", value);
+}
 
 struct server_options serving_defaults(const char *path) {
     static const char *const working_folder[] = {".", NULL};
@@ -17,7 +27,7 @@ struct server_options serving_defaults(const char *path) {
                                    .shown_path = path,
                                    .address = "127.0.0.1",
                                    .source_folders = working_folder,
-                                   .sql_limit_ns = 10 * NS_PER_S};
+                                   .sql_limit_ns = USUAL_SQL_LIMIT_NS};
 }
 
 // In a session of its own, the browser outlives a Ctrl-C that is meant for weft.

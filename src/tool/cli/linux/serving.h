@@ -3,6 +3,8 @@
 
 #include "server/server.h"
 
+// A parser of --source, into a `struct words`.
+bool option_folder(const char *value, void *target, struct error *error);
 // On loopback, with source from the working folder.
 struct server_options serving_defaults(const char *path);
 // Runs $BROWSER, or xdg-open where there is a display. Does not wait for it.

@@ -16,15 +16,6 @@ static bool option_port(const char *value, void *target, struct error *error) {
     return true;
 }
 
-static bool option_folder(const char *value, void *target, struct error *error) {
-    struct stat status;
-    if (!option_paths(value, target, error))
-        return false;
-    if (stat(value, &status) != 0)
-        return error_set_errno(error, "cannot open %s", value);
-    return S_ISDIR(status.st_mode) || error_set(error, "%s is not a folder", value);
-}
-
 static int serve(const struct server_options *options, bool opens_browser) {
     struct error error;
     int signals = serving_catch_signals();

@@ -40,7 +40,8 @@ bool export_recognizes(const char *path) {
     char *start = memory_zeroed(START_BYTES + 1, 1);
     gzread(file, start, START_BYTES);
     gzclose(file);
-    bool is_export = starts_with(start, CHROME_EXPORT_START) || is_perfetto(start) ||
+    bool is_export = starts_with(start, CHROME_EXPORT_START) ||
+                     starts_with(start, HTML_EXPORT_START) || is_perfetto(start) ||
                      is_pprof(start) || is_folded(start);
     free(start);
     return is_export;

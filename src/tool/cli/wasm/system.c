@@ -1,0 +1,34 @@
+// What the routes and the reports ask of a system, in a page that has no terminal and no files.
+#include "base/files.h"
+#include "base/numbers.h"
+#include "os/host.h"
+#include "os/os.h"
+
+#include <time.h>
+#include <wchar.h>
+#include <wctype.h>
+
+char *gnu_basename(const char *path) {
+    char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : (char *)path;
+}
+
+uint64_t os_clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
+}
+
+size_t host_character_width(uint32_t character) {
+    int width = wcwidth((wchar_t)character);
+    return width < 0 ? 1 : (size_t)width;
+}
+
+uint32_t host_character_fold(uint32_t character) {
+    return (uint32_t)towlower(towupper((wint_t)character));
+}
+
+bool path_is_being_written(const char *path) {
+    (void)path;
+    return false;
+}
