@@ -129,4 +129,4 @@ def test_every_route_is_documented():
     routes = set(re.findall(r'\{"(\w+)", route_', text_of("src/tool/server/routes.c")))
     documented = re.findall(r"^\| (`.*?) \|", page("viewer.md").partition("## Routes")[2],
                             re.MULTILINE)
-    assert routes | {"version"} == set(re.findall(r"\w+", " ".join(documented)))
+    assert routes | {"version", "stop"} == set(re.findall(r"\w+", " ".join(documented)))
