@@ -14,10 +14,17 @@ const KEYS: Record<string, (event: KeyboardEvent) => void> = {
   PageDown: () => page(1),
 };
 
-let cameByTab = false;
+let cameByClick = false;
 
-export function noteClick(): void {
-  cameByTab = false;
+// A click comes after the change of focus that it causes. One by the keyboard has no `detail`.
+export function watchFocus(): void {
+  addEventListener("focusin", () => {
+    cameByClick = false;
+  });
+  const onClick = (event: MouseEvent) => {
+    cameByClick ||= event.detail > 0;
+  };
+  addEventListener("click", onClick, { capture: true });
 }
 
 // Someone without a mouse needs the arrows for tabs and the like, and gets there by Tab.
@@ -25,11 +32,10 @@ function belongsToWidget({ target, key }: KeyboardEvent): boolean {
   const isIn = (selector: string) => target instanceof Element && target.closest(selector) !== null;
   if (key.startsWith("Page")) return isIn(".panels");
   if (key !== "ArrowLeft" && key !== "ArrowRight" && isIn("tr[tabindex]")) return true;
-  return cameByTab && isIn(".panels, .divider");
+  return !cameByClick && isIn(".panels, .divider");
 }
 
 export function onArrow(event: KeyboardEvent): void {
-  cameByTab ||= event.key === "Tab";
   const action = KEYS[event.key];
   if (!action || belongsToWidget(event)) return;
   event.preventDefault();

@@ -15,7 +15,7 @@ import { everything, flyTo, panBy, viewport, zoomAround } from "../state/viewpor
 import { toggleTheme } from "../theme";
 import { pointer, timeAt } from "../timeline/hit";
 import { stepFrame } from "../timeline/steps";
-import { noteClick, onArrow } from "./arrows";
+import { onArrow, watchFocus } from "./arrows";
 import { isHelpOpen } from "./help";
 
 const ZOOM_PER_MS = 0.004;
@@ -118,7 +118,7 @@ function onKeyDown(event: KeyboardEvent): void {
 
 export function listenForKeys(): void {
   addEventListener("keydown", onKeyDown, { capture: true });
-  addEventListener("pointerdown", noteClick, { capture: true });
+  watchFocus();
   addEventListener("keyup", (event) => release(event.code));
   addEventListener("blur", () => [...held.keys()].forEach(release));
 }

@@ -12,7 +12,7 @@ import {
 } from "../api/types";
 import { printable } from "../text";
 import { amend } from "./url";
-import { zoomed } from "./view";
+import { selection, zoomed } from "./view";
 
 const LIVE_POLL_MS = 400;
 const IDLE_POLL_MS = 2000;
@@ -79,6 +79,11 @@ function keepUp(oldEnd: number, newEnd: number): void {
     zoomed.value = { from: view.from + newEnd - view.to, to: newEnd };
 }
 
+// A trace that is recorded anew has the old one's names and much of its shape, but not its events.
+function forgetEvent(): void {
+  selection.value = null;
+}
+
 interface FileState {
   version: number;
   live: boolean;
@@ -99,6 +104,7 @@ async function load(file: FileState): Promise<void> {
   batch(() => {
     const oldEnd = trace.value?.end_ns;
     if (oldEnd !== undefined) amend(() => keepUp(oldEnd, facts.end_ns));
+    if (trace.value && trace.value.info.started !== facts.info.started) amend(forgetEvent);
     trace.value = facts;
     tracks.value = rows;
     isLive.value = isGrowing;
