@@ -8,6 +8,7 @@ import {
   countParameters,
   isEverywhere,
   isLimited,
+  knownCount,
   limits,
   type SearchReply,
   searchStep,
@@ -75,12 +76,10 @@ function AmongAllocations({ text }: { text: string }) {
 export function Search() {
   const text = searchText.value;
   const isResting = useRestingText() === text;
-  const answer = useAnswer<SearchReply>(
-    "search",
-    isResting ? countParameters.value : null,
-    "count",
-  );
-  const { data, error, isLoading, retry } = answer;
+  const asked = isResting && !knownCount.value ? countParameters.value : null;
+  const answer = useAnswer<SearchReply>("search", asked, "count");
+  const { error, isLoading, retry } = answer;
+  const data = knownCount.value ?? answer.data;
   const within = data ? data.matches + trackMatches.value.length : 0;
   return (
     <search class="search">

@@ -1,12 +1,12 @@
 // The search. Its matches are the tracks with the text in their names, and then the events.
-import { batch, computed, effect } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { ask, encode, type Parameters } from "../api/client";
 import type { Range } from "../api/types";
 import { hasText } from "../text";
 import { filteredFamilies, pinnedTracks } from "../timeline/layout";
 import { families, type Track } from "../timeline/tracks";
 import { deselect, inTurn, reveal, showTrack } from "./actions";
-import { duration } from "./trace";
+import { duration, version } from "./trace";
 import { amend, asFlag, inUrl } from "./url";
 import {
   chosenTrack,
@@ -22,6 +22,7 @@ import { settledView } from "./viewport";
 
 export interface SearchReply {
   matches: number;
+  rank: number;
   /** The rank of the event that the search started from, or 0 if that is no match. */
   own_rank: number;
   found?: Selection;
@@ -104,6 +105,14 @@ export const countParameters = computed<Parameters | null>(() => {
   return searchText.value ? { text: searchText.value, ...limitParameters.value, ...from } : null;
 });
 
+const countKey = () => `${version.value} ${encode(countParameters.value ?? {})}`;
+const lastStep = signal<{ key: string; reply: SearchReply } | null>(null);
+
+/** What that request would give, if the step that led here has told it already. */
+export const knownCount = computed(() =>
+  lastStep.value?.key === countKey() ? lastStep.value.reply : undefined,
+);
+
 /** The index in `trackMatches` of the one that the search stands on, or -1. */
 export const trackIndex = computed(() =>
   trackMatches.value.findIndex((track) => track.id === chosenTrack.value),
@@ -134,11 +143,18 @@ async function stepOnce(direction: 1 | -1): Promise<void> {
       : { start: index < 0 ? edge : -direction * FAR_NS };
   const backwards = Number(direction < 0);
   const form = encode({ text, ...limitParameters.value, ...from, backwards });
-  const { found, started_over } = await ask<SearchReply>("search", form, "step");
+  const question = countKey();
+  const reply = await ask<SearchReply>("search", form, "step");
+  const [{ found, started_over }, isCurrent] = [reply, question === countKey()];
   if (text !== searchText.value) return;
   const track = tracks.at(direction > 0 ? 0 : -1);
   if (track && (!found || started_over)) showMatch(track);
-  else if (found) batch(() => reveal(found));
+  else if (found)
+    batch(() => {
+      reveal(found);
+      if (isCurrent)
+        lastStep.value = { key: countKey(), reply: { ...reply, own_rank: reply.rank } };
+    });
 }
 
 export function searchStep(direction: 1 | -1): void {
