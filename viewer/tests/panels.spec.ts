@@ -103,7 +103,7 @@ test("the flame graph of zones finds and focuses", async ({ viewer, game, page }
   await expect.poll(() => viewer.state("focus")).not.toBeNull();
   await page.reload();
   await expect(boxes).toHaveText(["render", "load texture"]);
-  await page.getByRole("button", { name: "Show all" }).click();
+  await page.getByRole("button", { name: "Show all", exact: true }).click();
   await expect(boxes).toHaveCount(4);
 });
 

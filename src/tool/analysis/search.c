@@ -19,11 +19,12 @@ struct search {
     struct trace *trace;
     const struct search_question *question;
     const struct trace_filter *filter;
-    bool *sites, *stacks; // that match, by id; NULL if none does
+    bool *sites, *stacks;  // that match, by id; NULL if none does
+    struct map zone_names; // of the zones that match, by address
     struct search_place from;
     int direction;                // 1 or -1
     uint64_t before, same, after; // than `from`
-    bool has_bound;
+    bool is_function, has_bound;
     int64_t bound_ns; // the start of a match ahead, so the nearest is no further
     struct match nearest;
 };
@@ -46,6 +47,15 @@ static bool has_text(const struct search *search, const char *text) {
 
 static bool has_site(const struct search *search, uint32_t site) {
     return search->sites && search->sites[site];
+}
+
+// Where a function has a zone of its name, both show the same thing, and the zone is exact.
+static bool has_function(const struct search *search, const char *name) {
+    return has_text(search, name) && !map_get(&search->zone_names, (uintptr_t)name);
+}
+
+static void note_zone_name(struct search *search, uint32_t site) {
+    map_put(&search->zone_names, (uintptr_t)trace_site(search->trace, site)->name, 1);
 }
 
 static bool has_stack(const struct search *search, uint32_t stack) {
@@ -87,6 +97,7 @@ static void count_summary(void *context, const struct trace_site_summary *summar
     int64_t start_ns = summary->longest_start_ns;
     if (!has_site(search, summary->site) || !is_shown(search, SEARCH_ZONE, summary->thread))
         return;
+    note_zone_name(search, summary->site);
     *(start_ns < search->from.start_ns ? &search->before : &search->after) += summary->count;
     if (COMPARE(start_ns, search->from.start_ns) != search->direction)
         return;
@@ -115,10 +126,16 @@ static void search_zone_names(struct search *search) {
     trace_summarize_starting_zones(search->trace, &later, count_summary, search);
     struct trace_zones *zones = trace_zones_open(search->trace, search->filter);
     trace_zones_skip_unless(zones, may_hold_nearest, search);
-    for (const struct trace_zone *zone; (zone = trace_zones_next(zones));)
-        if (has_site(search, zone->site))
-            (zone->start_ns == search->from.start_ns ? add_match : consider)(search,
-                                                                             match_of_zone(zone));
+    for (const struct trace_zone *zone; (zone = trace_zones_next(zones));) {
+        if (!has_site(search, zone->site))
+            continue;
+        if (zone->start_ns == search->from.start_ns) {
+            note_zone_name(search, zone->site);
+            add_match(search, match_of_zone(zone));
+        } else {
+            consider(search, match_of_zone(zone));
+        }
+    }
     trace_zones_close(zones);
 }
 
@@ -265,7 +282,7 @@ static bool search_boxes(struct search *search, const struct stack_chart *chart)
     struct box_walk walk = {search, paths,
                             .functions = memory_zeroed(paths->functions.count + 1, 1)};
     for (size_t i = 0; i < paths->functions.count; i++)
-        walk.functions[i] = has_text(search, paths->functions.items[i].name);
+        walk.functions[i] = has_function(search, paths->functions.items[i].name);
     for (size_t id = 1; id <= chart->last_thread; id++) {
         walk.thread = (uint32_t)id;
         stack_chart_walk_boxes(chart, walk.thread, visit_box, &walk);
@@ -314,7 +331,7 @@ static bool *find_stacks(const struct search *search) {
         size_t count;
         const struct trace_symbol *symbols = trace_symbols(trace, id, &count);
         while (count && !locations[id])
-            any |= locations[id] = has_text(search, symbols[--count].function);
+            any |= locations[id] = has_function(search, symbols[--count].function);
     }
     last = trace_last_id(trace, TRACE_STACKS);
     bool *stacks = memory_zeroed((size_t)last + 1, sizeof *stacks);
@@ -332,6 +349,7 @@ static struct search search_once(struct search search) {
         search_gpu_zones(&search);
         search_flow_steps(&search);
     }
+    search.stacks = find_stacks(&search);
     if (search.stacks)
         search_functions(&search);
     search_zone_texts(&search);
@@ -340,6 +358,10 @@ static struct search search_once(struct search search) {
     search_messages(&search);
     search_lock_waits(&search);
     search_losses(&search);
+    search.is_function = search.stacks != NULL;
+    free(search.stacks);
+    search.stacks = NULL;
+    map_free(&search.zone_names);
     return search;
 }
 
@@ -350,11 +372,10 @@ struct search_result search_next(struct trace *trace, const struct search_questi
                            .from = question->from,
                            .direction = question->backwards ? -1 : 1};
     blank.sites = find_sites(&blank);
-    blank.stacks = find_stacks(&blank);
     struct search done = search_once(blank);
     struct search_result result = {.matches = done.before + done.same + done.after,
                                    .own_rank = done.same ? done.before + 1 : 0,
-                                   .is_function = blank.stacks != NULL};
+                                   .is_function = done.is_function};
     if (result.matches && !done.nearest.exists) {
         blank.from.start_ns = question->backwards ? INT64_MAX - 1 : INT64_MIN;
         done = search_once(blank);
@@ -365,6 +386,5 @@ struct search_result search_next(struct trace *trace, const struct search_questi
     result.place = done.nearest.place;
     result.dur_ns = done.nearest.dur_ns;
     free(blank.sites);
-    free(blank.stacks);
     return result;
 }
