@@ -65,14 +65,19 @@ export class Studio {
 
   /** Of tests/programs/gl_scene.c on Mesa's software renderer, or null if that is missing. */
   recordGl(): Trace | null {
+    const has = (name: string) => `${execFileSync("gcc", [`-print-file-name=${name}`])}`[0] === "/";
+    if (!["libEGL_mesa.so.0", "libEGL.so", "libOpenGL.so"].every(has)) return null;
     const [program, path] = [join(this.folder, "gl_scene"), join(this.folder, "gl.weft")];
-    const inputs = ["tests/programs/gl_scene.c", "-lOpenGL", "-lEGL"];
+    const inputs = ["tests/programs/gl_scene.c", join(BUILD, "lib", "libweft.a")];
     const env = { ...process.env, LIBGL_ALWAYS_SOFTWARE: "1", MESA_SHADER_CACHE_DISABLE: "true" };
-    if (existsSync(path)) return new Trace(path);
-    if (spawnSync("gcc", ["-Iinclude", "-o", program, ...inputs], { cwd: ROOT }).status)
-      return null;
-    const words = ["record", "-o", path, "--gpu", "--no-sample", program];
-    return spawnSync(WEFT, words, { env }).status ? null : new Trace(path);
+    execFileSync("gcc", ["-Iinclude", "-o", program, ...inputs, "-lOpenGL", "-lEGL"], {
+      cwd: ROOT,
+    });
+    execFileSync(WEFT, ["record", "-o", path, "--gpu", "--no-sample", program], {
+      env,
+      stdio: "pipe",
+    });
+    return new Trace(path);
   }
 
   /** A trace with one zone for each name. Each lasts a microsecond longer than the one before. */
