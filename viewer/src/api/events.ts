@@ -214,7 +214,3 @@ export function selectionOf(
 ): Selection {
   return { layer, owner, depth, start_ns: event.at, dur_ns: event.dur_ns ?? 0 };
 }
-
-export function threadOf(event: EventRow): string | null {
-  return event.thread ? threadName(event.thread) : null;
-}
