@@ -74,6 +74,8 @@ def test_imported_samples_say_what_they_count(weft):
     path.write_text("app 7 1.5: 2500 cache-misses:\n\t7f01 run (/a.so)\n\n")
     weft.run("import", path, "-o", trace.path)
     assert trace.rows("SELECT event, event_count FROM samples") == [("cache-misses", 2500)]
+    assert trace.rows("SELECT ending, host FROM processes") == [("unknown", None)]
+    assert "running" not in weft.run("report", trace.path).stdout
 
 
 def test_a_gl_frame_has_the_gpu_time_of_opengl_alone(weft):

@@ -17,6 +17,8 @@ enum {
 };
 
 static const char *text_of_ending(struct report *report, const struct trace_process *process) {
+    if (trace_info(report->trace, "imported", 0))
+        return "not in the file";
     switch ((enum trace_ending)process->ending) {
     case TRACE_STILL_RUNNING:
         return "still running";

@@ -36,7 +36,7 @@ const ENDINGS = {
 
 function endingText(process: Process): string {
   const untraced = process.untraced ? `; not traced: ${process.untraced}` : "";
-  if (process.ending === "running" && trace.value?.info.imported) return "not in the imported file";
+  if (trace.value?.info.imported) return "not in the imported file";
   if (process.ending === "running" && isLive.value) return `still running${untraced}`;
   return (endingOf(process) ?? ENDINGS[process.ending]) + untraced;
 }

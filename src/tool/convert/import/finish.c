@@ -56,6 +56,15 @@ static void write_facts(struct importer *importer, const char *format) {
         trace_writer_add(importer->writer, TRACE_THREADS, thread);
 }
 
+// No format says how a process ended, and one without an ending would pass for running.
+static void end_processes(struct importer *importer) {
+    ARRAY_EACH (process, &importer->processes) {
+        process->ending = TRACE_ENDED_UNSEEN;
+        process->end_ns = importer->result.end_ns;
+        trace_writer_add(importer->writer, TRACE_PROCESSES, process);
+    }
+}
+
 // An empty trace would pass for a run in which nothing happened.
 static bool refuse_as_empty(struct importer *importer, const char *format, struct error *error) {
     write_faults(importer);
@@ -76,6 +85,7 @@ bool importer_finish(struct importer *importer, const char *format, struct error
     importer_pair_edges(importer);
     sorter_free(&importer->edges);
     importer_write_items(importer);
+    end_processes(importer);
     if (!importer_has_no_failure(importer, error))
         return false;
     if (!importer->result.zones && !importer->result.samples && !importer->result.other_events)
