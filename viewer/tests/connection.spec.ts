@@ -133,7 +133,9 @@ test("a slow query is no outage, and the server stops when the page does", async
   };
   const expectWork = () => expect.poll(ticksInAWhile).toBeGreaterThan(2);
   const expectRest = () => expect.poll(ticksInAWhile).toBe(0);
-  await page.goto(`${page.url().split("#")[0]}#tab=sql&sql=${encodeURIComponent(ENDLESS)}`);
+  await page.evaluate((sql) => {
+    location.hash = `tab=sql&sql=${encodeURIComponent(sql)}`;
+  }, ENDLESS);
   await expectWork();
   await page.getByRole("button", { name: "Stop waiting" }).click();
   await expect(page.getByRole("alert")).toHaveCount(0);
