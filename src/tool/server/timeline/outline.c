@@ -41,6 +41,8 @@ static void sort_cells(struct outline *outline) {
     struct map places = {0}; // by row: first how many cells, and then the next one's index plus 1
     ARRAY_EACH (cell, &outline->cells)
         add_capped_by_key(&places, map_pair_key(cell->owner, cell->depth), 1);
+    if (!places.entries)
+        return;
     ARRAY(struct map_entry) rows = {0};
     MAP_EACH (entry, &places)
         ARRAY_PUSH(&rows, *entry);
@@ -96,19 +98,35 @@ static void merge_short(struct outline *outline) {
 }
 
 void outline_finish(struct outline *outline) {
-    if (outline->cells.count > 1)
-        sort_cells(outline);
+    sort_cells(outline);
     join_pieces(outline);
     merge_short(outline);
     map_free(&outline->last_by_row);
     memset(outline->last_by_depth, 0, sizeof outline->last_by_depth);
 }
 
+// No finer grain can leave as few as `wanted` of the sorted cells.
+static unsigned least_shift_for(const struct outline *outline, size_t wanted) {
+    size_t meeting_at[65] = {0}; // neighbours, by the first shift at which they share a grain
+    const struct cell *cells = outline->cells.items;
+    for (size_t i = 1; i < outline->cells.count; i++)
+        if (cells_share_row(&cells[i - 1], &cells[i])) {
+            uint64_t difference = (uint64_t)(cells[i - 1].from_ns ^ cells[i].from_ns);
+            meeting_at[difference ? 64 - __builtin_clzll(difference) : 0]++;
+        }
+    unsigned shift = 0;
+    for (size_t left = outline->cells.count - meeting_at[0];
+         left > wanted && shift < COARSEST_SHIFT;)
+        left -= meeting_at[++shift];
+    return shift;
+}
+
 static void make_room(struct outline *outline) {
     outline->budget = max_u64(outline->budget, CELLS_PER_ROW * outline->last_by_row.count);
     outline_finish(outline);
+    unsigned least_shift = least_shift_for(outline, outline->budget / 2);
     while (outline->cells.count > outline->budget / 2 && outline->shift < COARSEST_SHIFT) {
-        outline->shift++;
+        outline->shift = (unsigned)max_u64(outline->shift + 1, least_shift);
         merge_short(outline);
     }
 }
