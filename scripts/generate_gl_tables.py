@@ -1,7 +1,7 @@
 """generate_gl_tables.py GL_XML EGL_H SIGNATURES_C CONSTANTS_C
 
-Writes the signatures of GL's functions, in the form of src/common/wire/call_values.h, and the names of its
-constants. Debian's registry has no egl.xml, so EGL is read from its headers.
+Writes the signatures of GL's functions, in the form of src/common/wire/call_values.h, and the names
+of its constants. Debian's registry has no egl.xml, so EGL is read from its headers.
 """
 import re
 import sys

@@ -126,7 +126,8 @@ def test_a_killed_recorder_leaves_no_thread_suspended(windows):
 
 def test_the_unwinder_finds_every_caller_at_every_instruction(windows):
     steps = program(windows, "unwind_steps.c", PROGRAMS / "windows" / "unwind_shapes.s",
-                    f"-I{ROOT}/src/common", f"-I{ROOT}/src/common/arch/x86_64", ROOT / "src/common/unwind/pdata.c",
+                    f"-I{ROOT}/src/common", f"-I{ROOT}/src/common/arch/x86_64",
+                    ROOT / "src/common/unwind/pdata.c",
                     ROOT / "src/common/unwind/pe.c")
     names, *rows = [line.split() for line in windows.wine(steps).stdout.splitlines()]
     compiled, shapes = [dict(zip(names[1:], map(int, row[1:]))) for row in rows]

@@ -54,7 +54,7 @@ NOINLINE void end() {
 }
 #endif
 
-int main() {
+int main() { // NOLINT(bugprone-exception-escape): each one is caught below
     for (int round = 0; round < 3; round++) {
         WEFT_BEGIN("round");
         try {

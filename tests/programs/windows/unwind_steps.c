@@ -1,6 +1,6 @@
 // Runs code one instruction at a time, keeps a list of the calls in progress, and checks at every
-// instruction that src/common/unwind/pdata.c finds those callers and their registers. It also asks the
-// system's RtlVirtualUnwind. Built with unwind_shapes.s.
+// instruction that src/common/unwind/pdata.c finds those callers and their registers. It also asks
+// the system's RtlVirtualUnwind. Built with unwind_shapes.s.
 #include "unwind/pdata.h"
 
 #include <malloc.h>
