@@ -38,7 +38,7 @@ endfunction()
 function(weft_engine_compile)
     cmake_parse_arguments(PARSE_ARGV 0 given "" "" "SOURCES;FLAGS")
     foreach(source IN LISTS given_SOURCES)
-        string(REGEX MATCH "[^/]*/[^/]*$" name ${source})
+        string(REGEX MATCH "[^/]*/[^/]*/[^/]*$" name ${source})
         string(REPLACE / - object ${name}.o)
         set(object ${weft_engine_build}/${object})
         add_custom_command(OUTPUT ${object}
