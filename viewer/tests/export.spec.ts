@@ -186,6 +186,20 @@ test("an endless query holds up nothing in an export", async ({ viewer, game, pa
   await expect(viewer.panel).toContainText("answer 42", { timeout: 8000 }); // before the time limit
 });
 
+test("an export's tables can be downloaded", async ({ viewer, game, page }) => {
+  await openFile(viewer, game.exportPage(), { tab: "sql", sql: "SELECT 'a' AS text, 7 AS n" });
+  // Firefox's driver tells of no download, so this looks at the file on its way there.
+  await page.evaluate(() => {
+    const usual = URL.createObjectURL;
+    URL.createObjectURL = (file: Blob) => {
+      void file.text().then((text) => document.body.setAttribute("data-saved", text));
+      return usual(file);
+    };
+  });
+  await page.getByLabel("Download as CSV").click();
+  await expect(page.locator("body")).toHaveAttribute("data-saved", /text,n\s+a,7/);
+});
+
 test("an export that was cut short says so", async ({ game, page }) => {
   const path = game.exportPage();
   writeFileSync(path, readFileSync(path).subarray(0, -1000));

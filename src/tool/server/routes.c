@@ -63,8 +63,8 @@ static void answer_with_reader(struct request *request, struct readers *readers,
         request_fail(request, HTTP_SUPERSEDED, "a later request took this one's place");
     if (job->is_overdue)
         request_fail(request, HTTP_BAD_REQUEST,
-                     "stopped at the time limit of %s: narrow the query, raise --sql-limit, or "
-                     "run it with weft query",
+                     "stopped at the time limit of %s: narrow the query, run it with weft query, "
+                     "or give weft view a higher --sql-limit",
                      format_duration(request->options->sql_limit_ns).text);
 }
 
