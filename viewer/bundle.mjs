@@ -81,6 +81,7 @@ function exportedPage() {
     '<meta name="viewport" content="width=device-width, initial-scale=1">',
     '<meta name="color-scheme" content="light dark">',
     "<title>weft</title>",
+    "<!-- Has parts of Preact and wasi-libc (MIT), zstd and xxHash (BSD), and SQLite. -->",
     `<link rel="icon" href="data:image/svg+xml;base64,${read("icon.svg").toString("base64")}">`,
     `<style>${style}</style>`,
     `<script type="module">${script}</script>`,

@@ -4,7 +4,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
 import { type Engine, startEngine } from "../src/offline/engine";
-import { needsSamples, test, type Viewer, type Zone } from "./fixtures";
+import { downloaded, needsSamples, test, type Viewer, type Zone } from "./fixtures";
 import type { Trace } from "./weft";
 
 const SOURCE = "tests/programs/scenes.c";
@@ -188,16 +188,7 @@ test("an endless query holds up nothing in an export", async ({ viewer, game, pa
 
 test("an export's tables can be downloaded", async ({ viewer, game, page }) => {
   await openFile(viewer, game.exportPage(), { tab: "sql", sql: "SELECT 'a' AS text, 7 AS n" });
-  // Firefox's driver tells of no download, so this looks at the file on its way there.
-  await page.evaluate(() => {
-    const usual = URL.createObjectURL;
-    URL.createObjectURL = (file: Blob) => {
-      void file.text().then((text) => document.body.setAttribute("data-saved", text));
-      return usual(file);
-    };
-  });
-  await page.getByLabel("Download as CSV").click();
-  await expect(page.locator("body")).toHaveAttribute("data-saved", /text,n\s+a,7/);
+  expect(await downloaded(page.getByRole("table"))).toMatch(/text,n\s+a,7/);
 });
 
 test("an export that was cut short says so", async ({ game, page }) => {

@@ -1,5 +1,6 @@
 // The page, as a user sees and works it.
 import type { ChildProcess } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Studio, start, type Trace, urlIn } from "./weft";
 
@@ -123,6 +124,30 @@ export function exactly(ns: number): string {
 
 export function around({ start_ns, dur_ns }: Zone): string {
   return `${start_ns - dur_ns}_${start_ns + 2 * dur_ns}`;
+}
+
+/** What the table's button saves. */
+export async function downloaded(table: Locator): Promise<string> {
+  const button = table.getByLabel("Download as CSV");
+  if (process.env.WEFT_BROWSER !== "firefox") {
+    const [download] = await Promise.all([table.page().waitForEvent("download"), button.click()]);
+    expect(download.suggestedFilename()).toMatch(/\.csv$/);
+    return readFileSync(await download.path(), "utf8");
+  }
+  // Firefox's driver tells of no download, so this takes the file on its way there.
+  const saved = await table.page().evaluateHandle(() => ({
+    file: new Promise<Blob>((resolve) => {
+      URL.createObjectURL = (file: Blob) => {
+        resolve(file);
+        return "";
+      };
+      HTMLAnchorElement.prototype.click = () => {};
+    }),
+  }));
+  await button.click();
+  return saved.evaluate(async ({ file }) =>
+    new TextDecoder("utf-8", { ignoreBOM: true }).decode(await (await file).arrayBuffer()),
+  );
 }
 
 export function needsSamples(trace: Trace): void {

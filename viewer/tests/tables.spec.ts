@@ -1,7 +1,6 @@
 // What every table does: it sorts, extends, and is copied and downloaded whole.
-import { readFileSync } from "node:fs";
 import { expect, type Locator, type Page } from "@playwright/test";
-import { test } from "./fixtures";
+import { downloaded, test } from "./fixtures";
 import { run } from "./weft";
 
 const ODD_NAMES = [
@@ -23,15 +22,6 @@ const tableOf = (page: Page, name: string) => page.getByRole("table", { name, ex
 const rowsOf = (table: Locator) => table.locator("tbody tr");
 const sortBy = (table: Locator, name: string) =>
   table.locator("thead").getByRole("button", { name, exact: true }).click();
-
-async function downloaded(table: Locator): Promise<string> {
-  const [download] = await Promise.all([
-    table.page().waitForEvent("download"),
-    table.getByLabel("Download as CSV").click(),
-  ]);
-  expect(download.suggestedFilename()).toMatch(/\.csv$/);
-  return readFileSync(await download.path(), "utf8");
-}
 
 // Browsers differ in who may read the clipboard, but all of them paste.
 async function pasted(page: Page): Promise<string> {
