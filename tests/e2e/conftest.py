@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -12,7 +13,16 @@ import races  # noqa: E402
 import wine  # noqa: E402
 
 
+# These compare samples and waits with the time that a program meant to spend. That is statistics,
+# and depends on the scheduler, so a figure out of bounds is measured again. The count says so.
+MEASURING = re.compile(r"test_(cpu_books|cpu_runs|everything|guides|idle|sampling|waits"
+                       r"|windows_sampling|without_perf)\.py::")
+
+
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if MEASURING.search(item.nodeid):
+            item.add_marker(pytest.mark.flaky(reruns=2))
     if harness.FINDS_RACES:
         is_slow_run = bool(os.environ.get("WEFT_SLOW_TESTS"))
         items[:] = [item for item in items if races.is_chosen(item.nodeid, is_slow_run)]

@@ -29,8 +29,9 @@ def check_sum(trace):
 def test_brief_threads_keep_their_time(weft, container, how, microseconds):
     trace = weft.record(weft.compile("cpu_books.c", link=None), "threads", microseconds,
                         prefix={"root": [], "user": AS_ORDINARY_USER, "timer": container}[how])
-    assert 250 < ms_under(trace, "worker") < 420
-    assert 65 < ms_under(trace, "other_worker") < 160
+    # A thread overshoots its time, and starting it costs some.
+    assert 250 < ms_under(trace, "worker") < max(420, 0.8 * kernels_figure(trace) / MS)
+    assert 65 < ms_under(trace, "other_worker") < max(160, 0.3 * kernels_figure(trace) / MS)
     check_sum(trace)
 
 

@@ -32,9 +32,14 @@ def assert_viewer_answers(trace):
         assert totals["allocations"] >= facts["counts"]["allocations"] / 2 > 0
         assert client.ask("functions", profile="cpu")
         assert client.ask("zones") and client.ask("report", kind="locks")
-        [[name, count]] = client.ask(
-            "sql", sql="SELECT 'malloc', count(*) FROM calls WHERE name LIKE '%malloc%'")["rows"]
-        assert client.ask("search", text=name)["matches"] == count
+        # Neighbouring samples and waits share a box of the flame chart.
+        [[calls, frames]] = client.ask("sql", sql="""
+            SELECT (SELECT count(*) FROM calls WHERE name LIKE '%malloc%' OR args LIKE '%malloc%'),
+                   count(*)
+            FROM (SELECT stack FROM samples UNION ALL SELECT stack FROM waits
+                  UNION ALL SELECT stack FROM lock_waits)
+            JOIN stacks USING (stack) WHERE function LIKE '%malloc%'""")["rows"]
+        assert calls <= client.ask("search", text="malloc")["matches"] <= calls + frames
 
 
 def assert_whole(trace):

@@ -91,6 +91,7 @@ def test_another_tools_file_is_imported(weft):
     (weft.folder / "stacks.txt").write_text("main;work 3\nmain;rest 2\n")
     weft.run("export", "stacks.txt", "--format", "html", "-o", "page.html")
     assert trace_in_page(weft).value("SELECT count(DISTINCT stack) FROM samples") == 2
+    assert block(weft, "contents") == b"stacks.txt\0\x18"  # with the size of that file
 
 
 def test_a_range_is_cut_out(weft, trace):
@@ -121,7 +122,7 @@ def test_a_large_range_is_refused_without_reading_it(weft, trace):
 def test_source_is_included_only_on_request(weft, trace):
     write_source(weft.folder / "src/app.c")
     export(trace)
-    assert block(weft, "contents") == trace.path.name.encode() + b"\0"
+    assert block(weft, "contents") == trace.path.name.encode() + b"\0\0"
     assert included(export(trace, "--with-source")) == ["src/app.c"]
     contents = block(weft, "contents")
     (weft.folder / "app.zst").write_bytes(contents[contents.index(b"\x28\xb5\x2f\xfd"):])

@@ -97,3 +97,10 @@ def test_the_reports_find_the_fsync_under_the_examples_lock(weft, user):
     assert ("read", "serve", None) not in places
     assert ("fsync", "sync_and_unlock", "request") in places
     assert ("pthread_mutex_lock", "append_to_journal", "request") in places
+
+
+def test_a_mutex_of_the_cpp_library_is_charged_to_the_programs_function(weft):
+    trace = weft.record(weft.compile("std_threads.cpp"), options=["--waits", "--locks"])
+    callers = {place["function"] for place in trace.report_json("waits")["blocked"]}
+    assert "update_table" in " ".join(filter(None, callers))
+    assert "__gthread" not in trace.report("locks")

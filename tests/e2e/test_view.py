@@ -1,6 +1,7 @@
 """weft view and record --view: starting, stopping, and what the server refuses."""
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,7 +11,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from harness import AS_ORDINARY_USER, ROOT, SANITIZED, finish, run, start, wait_until
+from harness import (AS_ORDINARY_USER, BUILD, PROGRAMS, ROOT, SANITIZED, finish, run, start,
+                     wait_until)
 from trace_format import Sketch
 from viewing import Client, needs_page, viewing
 
@@ -167,6 +169,18 @@ def test_source_is_found_in_a_checkout_that_moved(weft):
             assert client.refusal("source", file=file)[0] == 403, file
 
 
+def test_a_zones_relative_file_has_the_samples_of_its_whole_path(weft):
+    shutil.copy(PROGRAMS / "std_threads.cpp", weft.folder)
+    run(["g++", "-O2", "-g", "std_threads.cpp", f"-I{weft.prefix}/include", f"-I{PROGRAMS}",
+         f"-L{weft.prefix}/lib", f"-Wl,-rpath,{weft.prefix}/lib", "-lweft"], cwd=weft.folder)
+    trace = weft.record("./a.out")
+    assert trace.value("SELECT DISTINCT file FROM zones") == (
+        "std_threads.cpp")
+    with viewing(trace, cwd=weft.folder) as client:
+        lines = client.ask("source", file="std_threads.cpp")["lines"]
+        assert lines == client.ask("source", file=weft.folder / "std_threads.cpp")["lines"] != []
+
+
 def test_follows_a_file_that_grows_or_is_replaced(trace):
     whole = trace.path.read_bytes()
     trace.path.write_bytes(whole[:-70])
@@ -215,7 +229,8 @@ def test_the_live_viewer_ends_with_its_recorder(weft, trace):
 @pytest.mark.parametrize("setting, cause", [("WEFT_NODE=OFF", "install nodejs"),
                                             ("WEFT_NPM=/bin/false", "with a network")])
 def test_the_build_goes_on_without_node_or_network(weft, setting, cause):
-    result = run(["cmake", "-S", ROOT, "-B", weft.folder, "-G", "Ninja", f"-D{setting}"])
+    result = run(["cmake", "-S", ROOT, "-B", weft.folder, "-G", "Ninja", f"-D{setting}",
+                  f"-DWEFT_ENGINE={BUILD}/engine/engine.wasm"])
     assert "weft view will not work" in result.stderr
     run(["ninja", "-C", weft.folder, "src/tool/server/CMakeFiles/weft_server.dir/assets.c.o"])
     assert cause in (weft.folder / "src" / "tool" / "server" / "assets.c").read_text()

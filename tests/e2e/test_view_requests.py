@@ -56,7 +56,9 @@ def test_a_stop_ends_a_query_even_if_it_comes_first(trace):
 
 def test_filters_ignore_case_in_any_script(trace):
     pairs = [("ПОТОК", "поток", 1), ("Σίσυφος", "ΦΟΣ", 1), ("STRAẞE", "ss", 1), ("É", "e", 0),
-             ("𐐀", "𐐨", 1), ("abc", "B", 1), ("日本語", "本", 1), ("abc", "я", 0)]
+             ("𐐀", "𐐨", 1), ("abc", "B", 1), ("日本語", "本", 1), ("abc", "я", 0),
+             ("Store<Pair<a, b>>::add", "store::ADD", 1), ("Store<int>::add", "Store<…>::add", 1),
+             ("Store<int>::add", "Store<long>::add", 0), ("Store<int>::add", "Storeadd", 0)]
     for text, part, expected in pairs:
         assert trace.rows(f"SELECT has_text('{text}', '{part}')") == [(expected,)], text
     with viewing(trace) as client:

@@ -175,3 +175,11 @@ def test_without_any_work_it_is_the_whole_trace(weft):
     sketch = Sketch()
     add_process(sketch, 0, 1000, 0)
     assert main_work(weft, sketch) == (None, 0, 1000)
+
+
+def test_a_thread_of_the_cpp_library_starts_at_its_own_function(weft):
+    trace = weft.record(weft.compile("std_threads.cpp"), options=["--waits"])
+    thread = trace.value("SELECT thread FROM zones LIMIT 1")
+    with viewing(trace) as client:
+        roots = chart(client, 0, client.ask("trace")["end_ns"] // MS, thread=thread)[0]
+    assert max(roots, key=lambda root: root[2] - root[1])[0].startswith("worker")

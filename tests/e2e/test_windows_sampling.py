@@ -35,16 +35,20 @@ def program(windows, name, *flags):
     return windows.compile(f"windows/{name}", "-fomit-frame-pointer", *flags, link=None)
 
 
+def is_rerun(request):
+    return getattr(request.node, "execution_count", 1) > 1
+
+
 @pytest.fixture
-def family(windows):
-    if "family" not in scenes:
+def family(windows, request):
+    if "family" not in scenes or is_rerun(request):
         scenes["family"] = Profile(windows.record(program(windows, "cpu_family.c"), status=3))
     return scenes["family"]
 
 
 @pytest.fixture
-def odd_code(windows):
-    if "odd" not in scenes:
+def odd_code(windows, request):
+    if "odd" not in scenes or is_rerun(request):
         plugins = [program(windows, "cpu_plugin.c", "-shared", f"-DWORK={name}",
                            "-Wl,--image-base=0x60000000,--disable-dynamicbase")
                    for name in ("first_build", "other_build")]

@@ -84,7 +84,23 @@ function fold(text: string): string {
   return text.replace(/\P{ASCII}/gu, foldLetter).toLowerCase();
 }
 
-/** Case does not matter, in any script. It is what text_contains() does on the server. */
+function withoutAngleBrackets(text: string): string {
+  let depth = 0;
+  return text.replace(/[<>]|[^<>]+/g, (piece) => {
+    if (piece === "<") depth++;
+    const kept = depth ? "" : piece;
+    if (piece === ">" && depth) depth--;
+    return kept;
+  });
+}
+
+/** It is what text_contains() does on the server: neither case nor templates' arguments matter. */
 export function hasText(name: string, part: string): boolean {
-  return fold(name).includes(fold(part));
+  if (fold(name).includes(fold(part))) return true;
+  const leavesOutArguments =
+    name.includes("<") && (part.includes("<…>") || (part.includes("::") && !part.includes("<")));
+  return (
+    leavesOutArguments &&
+    fold(withoutAngleBrackets(name)).includes(fold(withoutAngleBrackets(part)))
+  );
 }

@@ -1,4 +1,5 @@
 // What every table does: it sorts, extends, and is copied and downloaded whole.
+import { readFileSync } from "node:fs";
 import { expect, type Locator, type Page } from "@playwright/test";
 import { downloaded, test } from "./fixtures";
 import { run } from "./weft";

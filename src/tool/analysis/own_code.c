@@ -16,9 +16,10 @@ static const char *const windows_runtimes[] = {
 static const char *const windows_libraries[] = {"*/wine/x86_64-windows/*.d[lr][lv]",
                                                 "?:/[Ww][Ii][Nn]*/[Ss]ystem32/*.d[lr][lv]",
                                                 "?:/[Ww][Ii][Nn]*/[Ww]in[Ss]x[Ss]/*"};
-static const char *const library_sources[] = {"*/include/c++/*", "*/rustc*/library/*"};
-static const char *const library_functions[] = {"operator new*", "std::*",   "__gnu_cxx::*",
-                                                "alloc::*",      "__rust_*", "__rdl_*"};
+static const char *const library_sources[] = {"*/include/c++/*", "*/include/*/c++/*",
+                                              "*/rustc*/library/*"};
+static const char *const library_functions[] = {
+    "operator new*", "std::*", "__gnu_cxx::*", "__gthread_*", "alloc::*", "__rust_*", "__rdl_*"};
 
 // Each keeps a buffer, a table or a cache that the program cannot free.
 static const char *const keepers[] = {"*_IO_*doalloc*",
@@ -86,11 +87,15 @@ static const char *without_return_type(const char *name) {
     return blank && strncmp(name, "operator", strlen("operator")) != 0 ? blank + 1 : name;
 }
 
+bool file_is_of_language_library(const char *file) {
+    return MATCHES_ANY(file, library_sources);
+}
+
 static bool is_in_library(const struct stack_walk *walk) {
     if (is_in_runtime(walk) || is_in_windows(walk))
         return true;
     return *walk->symbol->file
-               ? MATCHES_ANY(walk->symbol->file, library_sources)
+               ? file_is_of_language_library(walk->symbol->file)
                : MATCHES_ANY(without_return_type(walk->symbol->function), library_functions);
 }
 

@@ -3,6 +3,8 @@
 
 #include "analysis/stack_walk.h"
 
+// Whether it is a source file of C++'s or Rust's standard library.
+bool file_is_of_language_library(const char *file);
 // The walk of a stack without the insides of the language's library: of `strdup`
 // or `std::vector::push_back` just the function that the program called is kept.
 struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t stack);

@@ -98,13 +98,39 @@ static char *fold(const char *text) {
     return (char *)folded;
 }
 
-bool text_contains(const char *text, const char *part) {
+static bool contains_folded(const char *text, const char *part) {
     if (is_ascii(part) && is_ascii(text))
         return strcasestr(text, part) != NULL;
     char *folded_text = fold(text), *folded_part = fold(part);
     bool contains = strstr(folded_text, folded_part) != NULL;
     free(folded_text);
     free(folded_part);
+    return contains;
+}
+
+static char *without_angle_brackets(const char *text) {
+    char *bare = string_copy(text), *out = bare;
+    for (size_t depth = 0; *text; text++) {
+        depth += *text == '<';
+        if (!depth)
+            *out++ = *text;
+        depth -= depth && *text == '>';
+    }
+    *out = '\0';
+    return bare;
+}
+
+bool text_contains(const char *text, const char *part) {
+    if (contains_folded(text, part))
+        return true;
+    bool leaves_out_arguments =
+        strchr(text, '<') && (strstr(part, "<…>") || (strstr(part, "::") && !strchr(part, '<')));
+    if (!leaves_out_arguments)
+        return false;
+    char *bare_text = without_angle_brackets(text), *bare_part = without_angle_brackets(part);
+    bool contains = contains_folded(bare_text, bare_part);
+    free(bare_text);
+    free(bare_part);
     return contains;
 }
 

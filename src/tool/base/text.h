@@ -17,7 +17,8 @@ void text_put_json(struct bytes *out, const char *text);
 // printf.
 void text_put_decimal(struct bytes *out, int64_t value, int decimals);
 
-// Case does not matter, in any script. hasText() in the viewer's text.ts does the same.
+// Case does not matter, in any script, and a C++ name may lack its templates' arguments, as in
+// `Store::add` or `Store<…>::add`. hasText() in the viewer's text.ts does the same.
 bool text_contains(const char *text, const char *part);
 
 // The columns that printable text takes on a terminal.

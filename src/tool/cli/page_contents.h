@@ -1,8 +1,8 @@
 // What an HTML export holds beside the trace. `weft export` writes it, and the engine reads it.
 //
-// The trace's name comes first, as a string. Each source file follows as its name in the trace, and
-// then as varints the time of its last change, its size, and that of its zstd frame; then the
-// frame.
+// The trace's name comes first, as a string, and then as a varint the size of the file that it was
+// imported from, or 0. Each source file follows as its name in the trace, and then as varints the
+// time of its last change, its size, and that of its zstd frame; then the frame.
 #pragma once
 
 #include "base/bytes.h"

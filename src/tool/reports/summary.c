@@ -6,6 +6,17 @@
 
 enum { USUAL_ROWS = 8, USUAL_SERIES = 4, USUAL_NOTES = 10, COMMAND_WIDTH = 120 };
 
+#include <sys/stat.h>
+
+// Another tool's file is read through a temporary trace, whose size means nothing to the user.
+static uint64_t size_of_file(const struct report *report) {
+    struct stat status;
+    return trace_info(report->trace, "imported", 0) && stat(report->path, &status) == 0 &&
+                   status.st_size > 0
+               ? (uint64_t)status.st_size
+               : trace_file_size(report->trace);
+}
+
 static void put_recording(struct report *report) {
     struct trace *trace = report->trace;
     const char *command = trace_info(trace, "command", 0),
@@ -13,14 +24,14 @@ static void put_recording(struct report *report) {
     put_field(report, "command", value_text(command));
     put_field(report, "started", value_text(started));
     put_field(report, "dur_ns", value_integer(trace_end_ns(trace)));
-    put_field(report, "file_bytes", value_count(trace_file_size(trace)));
+    put_field(report, "file_bytes", value_count(size_of_file(report)));
     put_field(report, "finished", value_boolean(trace_is_finished(trace)));
     document_heading(report->out, TONE_STRONG,
                      text_cut_to(report, command ? command : report->path, COMMAND_WIDTH), NULL);
     document_line(report->out, TONE_PLAIN, "%s recorded%s%s, in a file of %s%s",
                   format_duration(trace_end_ns(trace)).text, started ? " at " : "",
                   started ? text_cut_to(report, started, 40) : "",
-                  format_size(trace_file_size(trace)).text,
+                  format_size(size_of_file(report)).text,
                   trace_is_finished(trace) ? "" : " that is incomplete");
 }
 

@@ -1,5 +1,5 @@
 // How reports word threads, places and counts.
-#include "analysis/stack_walk.h"
+#include "analysis/own_code.h"
 #include "base/command.h"
 #include "base/text.h"
 #include "output/abbreviation.h"
@@ -59,8 +59,11 @@ const char *text_of_source(struct report *report, const char *file, uint32_t lin
 const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
     const char *text = callee;
     size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS;
-    for (struct stack_walk walk = stack_walk_of(report->trace, stack);
-         room-- && stack_walk_next(&walk);) {
+    // A line has no room for the insides of std::mutex or of a Rust channel.
+    struct stack_walk walk = document_is_text(report->out)
+                                 ? stack_walk_near_own_code(report->trace, stack)
+                                 : stack_walk_of(report->trace, stack);
+    while (room-- && stack_walk_next(&walk)) {
         const char *function = walk.symbol->function;
         text = text ? text_of(report, "%s < %s", text, function) : function;
         if (strcmp(function, "main") == 0)

@@ -1,3 +1,4 @@
+#include "analysis/own_code.h"
 #include "analysis/waits/wait_profile.h"
 #include "reports/report.h"
 
@@ -5,10 +6,8 @@ enum { USUAL_PLACES = 15, USUAL_IDLE_PLACES = 5, USUAL_THREADS = 10 };
 
 // The innermost frame of the program's own code; the call's name stands for what lies below.
 static struct trace_symbol caller_of(const struct report *report, const struct wait_place *place) {
-    size_t count;
-    uint32_t location = trace_stack(report->trace, place->call.caller)->location;
-    return place->call.caller ? *trace_symbols(report->trace, location, &count)
-                              : (struct trace_symbol){.file = ""};
+    const struct trace_symbol *caller = stack_own_frame(report->trace, place->call.caller);
+    return caller ? *caller : (struct trace_symbol){.file = ""};
 }
 
 static const char *text_of_waiters(struct report *report, const struct wait_place *place) {

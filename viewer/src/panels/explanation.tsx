@@ -74,10 +74,15 @@ function showCause(row: Difference, { own, median }: Reply): void {
   else showFunction({ name: row.name ?? "", module: row.module }, row.module ? "cpu" : "bytes");
 }
 
-function causeColumns(kind: Kind, reply: Reply): Column<Difference>[] {
+function headingOf(kind: Kind, event: Selection): string {
+  const isOfAllThreads = kind === "function" && event.layer !== "zones";
+  return isOfAllThreads ? `${KINDS[kind]}, all threads` : KINDS[kind];
+}
+
+function causeColumns(kind: Kind, event: Selection, reply: Reply): Column<Difference>[] {
   const nameless = kind === "zone" ? "(outside any zone)" : "(no stack)";
   const name = linked(
-    textColumn<Difference>(KINDS[kind], "name", (row) => row.name ?? nameless),
+    textColumn<Difference>(headingOf(kind, event), "name", (row) => row.name ?? nameless),
     (row) => showCause(row, reply),
     (row) => row.event || (kind === "wait" ? row.name === STALLED : row.name),
   );
@@ -143,7 +148,7 @@ function Differences({ event, reply, kind }: { event: Selection; reply: Reply; k
       <Table
         id={`difference-${kind}`}
         label={KINDS[kind]}
-        columns={[...causeColumns(kind, reply), ...figureColumns(kind, scale)]}
+        columns={[...causeColumns(kind, event, reply), ...figureColumns(kind, scale)]}
         firstRows={Math.min(FIRST_OF_A_KIND, notable)}
         {...list}
       />

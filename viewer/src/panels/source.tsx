@@ -109,11 +109,7 @@ function Heading({ reply }: { reply?: Reply }) {
           {`Recorded as ${printable(sourceFile.value)}`}
         </span>
       )}
-      {isNewer && (
-        <span class="chip warning">
-          {reply.moved_to ? "Newer than the recording" : "Changed since the recording"}
-        </span>
-      )}
+      {isNewer && <span class="chip warning">Newer than the recording</span>}
       {hottest?.self ? (
         <Button onClick={() => setter(sourceLine)(hottest.line)}>Go to the hottest line</Button>
       ) : null}

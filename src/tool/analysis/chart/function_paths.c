@@ -1,6 +1,7 @@
 #include "analysis/chart/function_paths.h"
 
 #include "analysis/numbering.h"
+#include "analysis/own_code.h"
 #include "analysis/patterns.h"
 
 // They are left out only while nothing else has come, so a nameless function of libc is one too.
@@ -12,6 +13,9 @@ static const char *const start_ups[] = {"_start",
                                         "__clone*",
                                         "start_thread",
                                         "thread_start",
+                                        "libstdc++.so*+0x*",
+                                        "execute_native_thread_routine",
+                                        "std::thread::_State_impl<*",
                                         "RtlUserThreadStart",
                                         "BaseThreadInitThunk",
                                         "*CRTStartup",
@@ -21,17 +25,27 @@ static const char *const start_ups[] = {"_start",
 static const char *const system_libraries[] = {"*/libc.so*", "*/libc-*.so", "*/libpthread*",
                                                "*ntdll.dll", "*[Kk][Ee][Rr][Nn][Ee][Ll]*.dll"};
 
-static uint32_t function_of(struct function_paths *paths, const char *name, uint32_t module) {
-    uint32_t number = number_key(&paths->function_numbers,
-                                 map_pair_key(module, number_name(&paths->name_numbers, name)));
+// The standard library's templates lie between a thread's start and its function. One of them may
+// have the name of the program's own, such as operator().
+static uint32_t function_of(struct function_paths *paths, const struct trace_symbol *symbol,
+                            uint32_t module, bool may_be_start_up) {
+    const char *name = symbol->function;
+    bool is_librarys = may_be_start_up && file_is_of_language_library(symbol->file);
+    uint32_t name_number = 2 * (uint32_t)number_name(&paths->name_numbers, name) + is_librarys;
+    uint32_t number = number_key(&paths->function_numbers, map_pair_key(module, name_number));
     if (number < paths->functions.count)
         return number;
     const char *path = trace_module(paths->trace, module)->path;
     bool is_kernel = strcmp(path, "[kernel]") == 0;
     ARRAY_PUSH(&paths->functions,
-               (struct path_function){name, module, MATCHES_ANY(name, start_ups), is_kernel,
-                                      is_kernel || MATCHES_ANY(path, system_libraries)});
+               (struct path_function){name, module, is_librarys || MATCHES_ANY(name, start_ups),
+                                      is_kernel, is_kernel || MATCHES_ANY(path, system_libraries)});
     return number;
+}
+
+static bool is_starting_up(const struct function_paths *paths, uint32_t path) {
+    const struct function_path *outer = &paths->all.items[path];
+    return outer->levels == 1 && paths->functions.items[outer->function].is_start_up;
 }
 
 static uint32_t callee_of(struct function_paths *paths, uint32_t caller, uint32_t function) {
@@ -40,9 +54,9 @@ static uint32_t callee_of(struct function_paths *paths, uint32_t caller, uint32_
         return caller;
     // Such a frame stays only as long as it is the innermost. A stripped _start has no name.
     const struct path_function *callee = &paths->functions.items[function];
-    if (outer.levels == 1 && !callee->is_kernel &&
-        (paths->functions.items[outer.function].is_start_up ||
-         strcmp(callee->name, "__libc_start_main") == 0))
+    if (!callee->is_kernel &&
+        (is_starting_up(paths, caller) ||
+         (outer.levels == 1 && strcmp(callee->name, "__libc_start_main") == 0)))
         outer = paths->all.items[caller = 0];
     uint32_t path = number_key(&paths->by_caller_and_function, map_pair_key(caller, function)) + 1;
     if (path == paths->all.count)
@@ -57,7 +71,8 @@ static uint32_t descend(struct function_paths *paths, uint32_t path, uint32_t lo
     size_t count;
     const struct trace_symbol *symbols = trace_symbols(paths->trace, location, &count);
     while (count--)
-        path = callee_of(paths, path, function_of(paths, symbols[count].function, module));
+        path = callee_of(paths, path,
+                         function_of(paths, &symbols[count], module, is_starting_up(paths, path)));
     return path;
 }
 

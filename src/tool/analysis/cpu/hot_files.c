@@ -10,6 +10,31 @@ struct census {
     struct hot_file nameless;
 };
 
+static bool ends_in(const char *path, const char *end) {
+    size_t length = strlen(path), wanted = strlen(end);
+    return length > wanted && path[length - wanted - 1] == '/' &&
+           !strcmp(path + length - wanted, end);
+}
+
+const char *source_name_in_stacks(const struct trace *trace, const char *name) {
+    const char *end = name, *found = NULL;
+    while (!strncmp(end, "./", strlen("./")) || !strncmp(end, "../", strlen("../")))
+        end = strchr(end, '/') + 1;
+    for (uint32_t id = *name && *name != '/' ? trace_last_id(trace, TRACE_LOCATIONS) : 0; id;
+         id--) {
+        size_t count;
+        for (const struct trace_symbol *symbol = trace_symbols(trace, id, &count); count--;
+             symbol++) {
+            if (symbol->file == found || !ends_in(symbol->file, end))
+                continue;
+            if (found)
+                return name;
+            found = symbol->file;
+        }
+    }
+    return found ? found : name;
+}
+
 static struct hot_file *file_named(struct census *census, const char *name) {
     if (!*name)
         return &census->nameless;
@@ -20,8 +45,14 @@ static struct hot_file *file_named(struct census *census, const char *name) {
 }
 
 static void list_files(struct census *census, const struct trace *trace) {
-    for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--)
-        file_named(census, trace_site(trace, id)->file)->has_site = true;
+    struct map seen = {0};
+    for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--) {
+        const char *name = trace_site(trace, id)->file;
+        if (!map_get(&seen, (uintptr_t)name))
+            file_named(census, source_name_in_stacks(trace, name))->has_site = true;
+        map_put(&seen, (uintptr_t)name, 1);
+    }
+    map_free(&seen);
     for (uint32_t id = trace_last_id(trace, TRACE_LOCATIONS); id; id--) {
         size_t count;
         const struct trace_symbol *symbols = trace_symbols(trace, id, &count);

@@ -19,3 +19,7 @@ struct hot_files {
 // The hottest first. Of those without samples, the ones with sites come first. Release with
 // ARRAY_FREE().
 struct hot_files hot_files_compute(struct trace *trace);
+
+// A site spells its file as the compiler was given it, which may be relative, and a stack has the
+// whole path. This is that path if exactly one ends in `name`, and else `name`.
+const char *source_name_in_stacks(const struct trace *trace, const char *name);

@@ -128,11 +128,30 @@ static void judge(struct idleness *idleness, uint32_t id) {
                 verdict_on(idleness, id, usage));
 }
 
+// A wait or two tell little, so such a thread goes by those that were held up at the same point.
+static void follow_peers(struct idleness *idleness) {
+    const struct wait_points *evidence = &idleness->evidence;
+    int64_t *held_up_lead_ns = memory_zeroed(evidence->points.count + 1, sizeof *held_up_lead_ns);
+    for (uint32_t id = 0; id < evidence->thread_count; id++)
+        ARRAY_EACH (usage, &evidence->threads[id].usages) {
+            uint64_t verdict = map_get(&idleness->verdicts, map_pair_key(usage->point, id));
+            if (usage->count >= RECURRING_WAITS)
+                held_up_lead_ns[usage->point] +=
+                    verdict == HELD_UP ? usage->blocked_ns : -usage->blocked_ns;
+        }
+    for (uint32_t id = 0; id < evidence->thread_count; id++)
+        ARRAY_EACH (usage, &evidence->threads[id].usages)
+            if (usage->count < RECURRING_WAITS && held_up_lead_ns[usage->point] > 0)
+                map_put(&idleness->verdicts, map_pair_key(usage->point, id), HELD_UP);
+    free(held_up_lead_ns);
+}
+
 static void *create(struct trace *trace) {
     struct idleness *idleness = memory_zeroed(1, sizeof *idleness);
     *idleness = (struct idleness){trace, wait_points_gather(trace), .gl = gl_waits_load(trace)};
     for (uint32_t id = 0; id < idleness->evidence.thread_count; id++)
         judge(idleness, id);
+    follow_peers(idleness);
     return idleness;
 }
 

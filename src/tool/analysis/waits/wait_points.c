@@ -8,7 +8,7 @@
 #include "trace/fiber_runs.h"
 #include "trace/zones.h"
 
-enum { RECURRING_WAITS = 3, ACTIVE_EVENTS = 3, MOST_TELLING_USAGES = 24 };
+enum { ACTIVE_EVENTS = 3, MOST_TELLING_USAGES = 24 };
 
 static bool may_await_work(const struct blocking_call *call) {
     return call->awaited != AWAITS_OTHER && call->awaited != AWAITS_LOCK;

@@ -10,6 +10,8 @@
 #include "analysis/waits/blocking_call.h"
 #include "analysis/waits/name_paths.h"
 
+enum { RECURRING_WAITS = 3 };
+
 struct point {
     struct blocking_call call;
     uint32_t path, depth; // of its callers

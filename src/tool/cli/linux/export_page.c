@@ -11,6 +11,8 @@
 #include "convert/export.h"
 #include "trace/cut.h"
 
+#include <sys/stat.h>
+
 // The browser holds the trace as text, and once more for each worker.
 enum { MOST_TRACE_BYTES = 64 << 20 };
 
@@ -53,6 +55,15 @@ static bool read_trace(const struct page *page, struct bytes *bytes, struct erro
     return is_read;
 }
 
+static uint64_t size_of_import(const struct page *page) {
+    struct stat status;
+    bool is_whole_import = page->whole_file.scratch && page->chosen == page->whole;
+    return is_whole_import && !path_is_dash(page->request->input) &&
+                   stat(page->request->input, &status) == 0
+               ? (uint64_t)status.st_size
+               : 0;
+}
+
 static bool write_page(void *context, FILE *out, struct error *error) {
     const struct page *page = context;
     const struct page_request *request = page->request;
@@ -60,6 +71,7 @@ static bool write_page(void *context, FILE *out, struct error *error) {
     bool is_read = read_trace(page, &trace, error);
     if (is_read) {
         bytes_put_string(&contents, page->name);
+        bytes_put_varint(&contents, size_of_import(page));
         if (request->source_folders)
             page_sources_pack(page->chosen, request->source_folders, &contents);
         fputs(HTML_EXPORT_START, out);

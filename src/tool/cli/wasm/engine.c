@@ -79,6 +79,7 @@ enum reader_kind engine_reader_of(char *route) {
 void engine_load(void *contents, size_t contents_size, void *trace, size_t size) {
     sources = byte_reader_of(contents, contents_size);
     options.path = options.shown_path = read_string(&sources);
+    options.shown_bytes = read_varint(&sources);
     trace_bytes = trace;
     trace_size = size;
 }

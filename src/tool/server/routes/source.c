@@ -1,6 +1,7 @@
 // A source file, with the samples of each line.
 #include "server/routes.h"
 
+#include "analysis/cpu/hot_files.h"
 #include "analysis/cpu/line_costs.h"
 #include "server/source_files.h"
 
@@ -44,7 +45,10 @@ void route_source(struct request *request) {
         return;
     struct source_file source;
     struct error error;
-    if (!source_file_read(request->options->source_folders, file, &source, &error)) {
+    const char *const *folders = request->options->source_folders;
+    const char *sampled = source_name_in_stacks(request->trace, file);
+    if (!source_file_read(folders, sampled, &source, &error) &&
+        !source_file_read(folders, file, &source, &error)) {
         request_fail(request, HTTP_FORBIDDEN, "%s", error.message);
         return;
     }
@@ -52,5 +56,5 @@ void route_source(struct request *request) {
     json_integer(&request->out, "modified_s", source.modified_s);
     json_put(&request->out, "moved_to", value_unless_empty(source.moved_to));
     free(source.text);
-    put_lines(request, &filter, file);
+    put_lines(request, &filter, sampled);
 }

@@ -119,7 +119,8 @@ static bool load_copy(struct pdb *pdb, const char *source) {
     if (pdb_copy_create(&pdb->copy, pdb->file, pdb->path) &&
         (!source || pdb_copy_fill(&pdb->copy, source)) &&
         start_session(pdb, source ? pdb->copy.folder : NULL)) {
-        run_guarded(load, pdb);
+        if (!source || pdb_copy_is_whole(&pdb->copy))
+            run_guarded(load, pdb);
         if (source || pdb->is_loaded) {
             free(pdb->source);
             pdb->source = string_copy(source ? source : windows_file_name(pdb->copy.pdb));

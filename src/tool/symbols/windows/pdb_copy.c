@@ -101,6 +101,20 @@ bool pdb_copy_fill(const struct pdb_copy *copy, const char *path) {
     return out && fclose(out) == 0 && is_copied;
 }
 
+bool pdb_copy_is_whole(const struct pdb_copy *copy) {
+    struct {
+        char magic[32];
+        uint32_t block_bytes, free_map_block, blocks;
+    } header;
+    int in = open_without_locking(copy->pdb);
+    if (in < 0)
+        return false;
+    bool is_whole = _read(in, &header, sizeof header) == sizeof header &&
+                    (uint64_t)header.block_bytes * header.blocks <= (uint64_t)_filelengthi64(in);
+    _close(in);
+    return is_whole;
+}
+
 static void remove_and_free(char *path, BOOL(WINAPI *remove_path)(const wchar_t *)) {
     if (!path)
         return;

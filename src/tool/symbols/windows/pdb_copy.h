@@ -13,6 +13,9 @@ struct pdb_copy {
 bool pdb_copy_create(struct pdb_copy *copy, const struct pe_file *file, const char *path);
 // Puts the file at `path` there as its PDB. False also if that was written to meanwhile.
 bool pdb_copy_fill(const struct pdb_copy *copy, const char *path);
+// Whether the PDB is as long as its header says. Wine's dbghelp reads past the end of one that is
+// not, and then frees and unmaps whatever it found there.
+bool pdb_copy_is_whole(const struct pdb_copy *copy);
 void pdb_copy_remove(struct pdb_copy *copy);
 
 // As basename, but also without the drive of a path such as D:game.pdb.
