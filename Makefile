@@ -43,6 +43,8 @@ test: sources windows
 test-slow: all
 	@scripts/install-packages test rust aarch64 slow
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
+	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
+	WEFT_BUILD=build/sanitize WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -n auto -m 'not slow' tests/e2e
 	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
 	WEFT_BUILD=build/threads WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q
 

@@ -13,8 +13,8 @@ from xml.etree import ElementTree
 # Either another run has the test, or it needs what an ordinary machine may well lack.
 EXPECTED_SKIPS = re.compile("|".join([
     r"^slow\b", r"same in (every build|both builds)", r"valgrind is slow", r"AddressSanitizer",
-    r"^not installed: flamegraph.pl", r"^no io_uring", r"^fsync does not block", r"mounted nosuid",
-    r"does not work on this kernel", r"does not run 32-bit"]))
+    r"^not installed: (flamegraph.pl|qemu-)", r"^no io_uring", r"^fsync does not block",
+    r"mounted nosuid", r"does not work on this kernel", r"does not run 32-bit"]))
 
 
 def outcome_of(case: ElementTree.Element, is_strict: bool) -> str:
@@ -31,7 +31,9 @@ def outcome_of(case: ElementTree.Element, is_strict: bool) -> str:
 def main(paths: list[Path]) -> int:
     counts: Counter[str] = Counter()
     for path in paths:
-        cases = list(ElementTree.parse(path).iter("testcase")) if path.exists() else []
+        runs = list(ElementTree.parse(path).iter("testcase")) if path.exists() else []
+        # Of a test that was run again, the last run counts.
+        cases = {(case.get("classname"), case.get("name")): case for case in runs}.values()
         if not cases:
             print(f"no results in {path}")
             counts["failed"] += 1

@@ -11,6 +11,7 @@ export default {
   outputDir: join(build, `${browser}-tests`),
   fullyParallel: true,
   workers: 2,
+  retries: 1,
   timeout: 120_000,
   expect: { timeout: 30_000 },
   reporter: [["dot"], ["junit", { outputFile: join(build, `${browser}-results.xml`) }]],

@@ -9,7 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness", "wine")
 import harness  # noqa: E402
-import races  # noqa: E402
+import selection  # noqa: E402
 import wine  # noqa: E402
 
 
@@ -23,9 +23,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if MEASURING.search(item.nodeid):
             item.add_marker(pytest.mark.flaky(reruns=2))
-    if harness.FINDS_RACES:
+    if harness.SANITIZED:
         is_slow_run = bool(os.environ.get("WEFT_SLOW_TESTS"))
-        items[:] = [item for item in items if races.is_chosen(item.nodeid, is_slow_run)]
+        items[:] = [item for item in items
+                    if selection.is_chosen(item.nodeid, harness.FINDS_RACES, is_slow_run)]
 
 
 def pytest_runtest_setup(item):

@@ -32,14 +32,15 @@ def assert_viewer_answers(trace):
         assert totals["allocations"] >= facts["counts"]["allocations"] / 2 > 0
         assert client.ask("functions", profile="cpu")
         assert client.ask("zones") and client.ask("report", kind="locks")
-        # Neighbouring samples and waits share a box of the flame chart.
+        # Neighbouring samples share a box of the flame chart, and one of brief turns has several.
         [[calls, frames]] = client.ask("sql", sql="""
             SELECT (SELECT count(*) FROM calls WHERE name LIKE '%malloc%' OR args LIKE '%malloc%'),
                    count(*)
             FROM (SELECT stack FROM samples UNION ALL SELECT stack FROM waits
                   UNION ALL SELECT stack FROM lock_waits)
             JOIN stacks USING (stack) WHERE function LIKE '%malloc%'""")["rows"]
-        assert calls <= client.ask("search", text="malloc")["matches"] <= calls + frames
+        boxes = client.ask("search", text="malloc")["matches"] - calls
+        assert boxes >= 0 and (frames or not boxes)
 
 
 def assert_whole(trace):

@@ -1,7 +1,7 @@
 """What weft takes of a program's stack and address space."""
 import pytest
 
-from harness import AS_ORDINARY_USER, WORKLOADS, needs, release_only, run
+from harness import AS_ORDINARY_USER, SANITIZED, WORKLOADS, needs, release_only, run
 
 EVERY_HOOK = ["--heap", "--locks", "--waits", "--calls", "*"]
 LIMITED = ["prlimit", "--as=204800000"]
@@ -11,6 +11,7 @@ def stack_use(output):
     return {name: int(size) for name, size in map(str.split, output.splitlines())}
 
 
+@pytest.mark.skipif(SANITIZED, reason="the checks beside AddressSanitizer take stack too")
 @pytest.mark.parametrize("options, usual, message", [
     (["--heap", "--locks", "--waits"], 1280, 1792),
     ([*EVERY_HOOK, "--call-stacks", "--stacks"], 1536, 2816)], ids=["hooks", "all"])

@@ -5,7 +5,7 @@ import platform
 import pytest
 
 from calling import call_counts, library, needs_library
-from harness import run
+from harness import SANITIZED, run
 
 FIRST = "GLIBC_2.2.5"
 has_old_forms = pytest.mark.skipif(platform.machine() != "x86_64",
@@ -83,6 +83,7 @@ def test_a_namesake_with_a_version_of_its_own_keeps_its_callers(weft, container,
 
 
 @needs_library("libc_malloc_debug.so.0")
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer refuses another preloaded library")
 def test_an_allocator_without_default_versions_still_serves(weft):
     program = weft.folder / "traced"
     run(["gcc", "-xc", "-", "-o", program], input="""#include <mcheck.h>

@@ -226,8 +226,9 @@ def test_the_live_viewer_ends_with_its_recorder(weft, trace):
 
 
 @pytest.mark.skipif(SANITIZED, reason="is the same in every build")
-@pytest.mark.parametrize("setting, cause", [("WEFT_NODE=OFF", "install nodejs"),
-                                            ("WEFT_NPM=/bin/false", "with a network")])
+@pytest.mark.parametrize("setting, cause", [
+    ("WEFT_NODE=OFF", "install nodejs"),
+    pytest.param("WEFT_NPM=/bin/false", "with a network", marks=pytest.mark.slow)])
 def test_the_build_goes_on_without_node_or_network(weft, setting, cause):
     result = run(["cmake", "-S", ROOT, "-B", weft.folder, "-G", "Ninja", f"-D{setting}",
                   f"-DWEFT_ENGINE={BUILD}/engine/engine.wasm"])

@@ -111,7 +111,7 @@ test("a GL frame has its calls and the GPU's time", async ({ viewer, studio, pag
   if (work.gpu_ns) {
     await expect(viewer.fact("On the GPU")).toHaveAttribute("title", exactly(work.gpu_ns));
     await viewer.fact("On the GPU").getByRole("button").click();
-    await expect(viewer.panel.getByRole("heading")).toContainText("on the GPU");
+    await expect(viewer.panel.getByRole("heading").first()).toContainText("on the GPU");
     await explainSlowestFrame(viewer, trace);
   }
   await viewer
@@ -121,7 +121,7 @@ test("a GL frame has its calls and the GPU's time", async ({ viewer, studio, pag
   await expect(page.getByRole("table", { name: "Called functions" })).toContainText("glDrawArrays");
   await page.getByRole("button", { name: "Calls that stall" }).click();
   await linkIn(viewer, "Calls that stall", /s$/).click();
-  await expect(viewer.panel.getByRole("heading")).toHaveText(/^gl/);
+  await expect(viewer.panel.getByRole("heading").first()).toHaveText(/^gl/);
 });
 
 test("a stack leads to a function's costs", async ({ viewer, studio }) => {

@@ -123,7 +123,7 @@ test("a chosen row stays chosen when it moves", async ({ viewer, studio, page })
   await viewer.showTab("Memory");
   await expect(chosen.getByTitle("2,000 bytes")).toBeVisible();
   const from = trace.value("SELECT time_ns FROM allocations WHERE size = 2000");
-  await expect.poll(() => viewer.state("tab")).toBe("memory");
+  await expect.poll(() => page.url()).toMatch(/^(?=.*tab=memory)(?=.*-order=)/);
   await page.goto(`${page.url()}&range=${from}_${from + 1e10}`);
   await expect(table.getByTitle("1,000 bytes")).toHaveCount(0);
   await expect(chosen.getByTitle("2,000 bytes")).toBeVisible();
