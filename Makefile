@@ -34,6 +34,7 @@ check: sources
 
 test: sources windows
 	@scripts/install-packages build test multilib rust wine
+	@scripts/install-pythons $(CURDIR)/build/pythons
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
 	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))

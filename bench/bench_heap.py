@@ -47,8 +47,9 @@ def printed_ns(runs: list[Run]) -> list[float]:
 
 
 def run_three_ways(bench: Bench, workload: Workload) -> dict[str, list[Run]]:
+    """With native stacks alone, as those are all that heaptrack takes."""
     return interleave({"plain": workload.plain,
-                       "weft": lambda: workload.under_weft(bench, ["--heap"]),
+                       "weft": lambda: workload.under_weft(bench, ["--heap", "--no-scripts"]),
                        "heaptrack": lambda: workload.under_heaptrack(bench)})
 
 
@@ -82,6 +83,11 @@ def measure_real(bench: Bench, workload: Workload) -> None:
                ratios(added(wall(runs["weft"]), plain), added(wall(runs["heaptrack"]), plain)),
                "x peer", at_most=1 / 3, goal=1 / 6)
     measure_file_and_report(bench, workload.name, 2)
+    if workload.name != "sqlite3":
+        mixed = interleave({"weft": lambda: workload.under_weft(bench, ["--heap"])})["weft"]
+        bench.show(f"{workload.name}: wall time added with script frames",
+                   ratios(added(wall(mixed), plain), added(wall(runs["heaptrack"]), plain)),
+                   "x peer", at_most=1)
 
 
 def measure(bench: Bench) -> None:

@@ -23,7 +23,7 @@ static inline struct sketch sketch_start(void) {
     assert_non_null(file);
     sketch.writer = trace_writer_open(file, "sketch");
     trace_writer_add(sketch.writer, TRACE_MODULES,
-                     &(struct trace_module){1, "/bin/app", "ab12", "", 0});
+                     &(struct trace_module){1, "/bin/app", "ab12", "", 0, 0});
     return sketch;
 }
 

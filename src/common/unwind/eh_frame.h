@@ -3,6 +3,7 @@
 #pragma once
 
 #include "unwind/cfi_reader.h"
+#include "unwind/rule.h"
 
 // Both are offsets from the table's `index_base`, as in .eh_frame_hdr.
 struct unwind_index_entry {
@@ -18,6 +19,9 @@ struct unwind_table {
     // Copies some of the module's code, or gives false. May be NULL.
     bool (*read_code)(const void *source, uint64_t address, uint8_t *code, size_t size);
     const void *code_source;
+    // For a language with tables of its own: UNWIND_RULE_UNKNOWN where they have none. May be NULL.
+    union unwind_rule (*find_rule)(const void *source, uint64_t address);
+    const void *rule_source;
 };
 
 // An FDE, with what its common entry (CIE) says.

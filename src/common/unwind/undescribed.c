@@ -9,6 +9,7 @@ enum {
     WORD = sizeof(uint64_t),
     MOST_SEARCHED_WORDS = 512,
     MOST_CHECKED_FRAMES = 16,
+    CONVINCING_FRAMES = 3,
     LOWEST_CODE = 1 << 16,
     LARGEST_FRAME_BYTES = 8 << 20,
 };
@@ -139,6 +140,60 @@ static enum unwind_result step_by_search(const struct search *search, struct unw
     return is_in_doubt ? UNWIND_CUT : step_by_frame_pointer(search, frame);
 }
 
+// Whether the word at `slot` is a return address, and so are the next few that it leads to.
+static bool leads_on(const struct search *search, uint64_t slot, bool must_be_indirect) {
+    struct unwind_frame frame = {.at = search->frame->at};
+    struct call call;
+    frame.at.sp = slot + WORD;
+    if (!unwind_read(&search->unwinder->stack, slot, &frame.at.ip))
+        return false;
+    for (int i = 0; find_call(search->unwinder, frame.at.ip, &call); i++) {
+        if (!i && must_be_indirect && call.target)
+            return false;
+        union unwind_rule rule = unwind_rule_at(&call.place);
+        // Generated code may have put anything in the other registers.
+        if (i == CONVINCING_FRAMES || rule.kind != UNWIND_RULE_FROM_SP)
+            return true;
+        if (unwind_apply_plain(rule, &search->unwinder->stack, &frame) != UNWIND_STEPPED)
+            return false;
+        if (i && must_be_indirect)
+            return frame.at.ip >= LOWEST_CODE;
+    }
+    return false;
+}
+
+static bool frame_pointer_leads_on(const struct search *search) {
+    const struct unwind_bytes *stack = &search->unwinder->stack;
+    uint64_t address = UINT64_C(1) << (ARCH_ADDRESS_BITS - 1); // if it lies beyond the copy
+    unwind_read(stack, search->bp_cfa - WORD, &address);
+    return search->bp_cfa && address >= LOWEST_CODE && !(address >> ARCH_ADDRESS_BITS) &&
+           address - stack->address >= stack->size;
+}
+
+// Not all generated code keeps a frame pointer. A trampoline only aligns the stack and calls on,
+// and LuaJIT's traces run inside the frame of its interpreter. False if this is no such code.
+static bool step_without_frame_pointer(const struct search *search, struct unwind_frame *frame) {
+    uint64_t sp = frame->at.sp, slot = sp + WORD, end = sp + MOST_SEARCHED_WORDS * WORD;
+    if (frame->interrupted || search->bp_cfa == slot + WORD || !leads_on(search, slot, true)) {
+        if (frame_pointer_leads_on(search))
+            return false;
+        for (slot = sp; slot < end && !leads_on(search, slot, false);)
+            slot += WORD;
+    }
+    union unwind_rule rule = {.kind = UNWIND_RULE_FROM_SP, .cfa_words = (slot - sp) / WORD + 1};
+    return slot < end &&
+           unwind_apply_plain(rule, &search->unwinder->stack, frame) == UNWIND_STEPPED;
+}
+
+bool unwind_is_fiber_entry(const struct unwind_place *place) {
+    struct unwind_function function;
+    uint8_t code[ARCH_CALL_BYTES];
+    uint64_t start = place->address + 1;
+    return unwind_table_find(&place->table, start, &function) && function.start == start &&
+           read_code(&place->table, start - sizeof code, code, sizeof code) &&
+           !arch_call_before(code, start).is_call;
+}
+
 // Where the frame pointer does not give the caller's stack pointer, only the kernel's frame for a
 // signal and a stub with no frame can be left.
 static enum unwind_result step_by_link_register(const struct unwind_bytes *stack,
@@ -163,9 +218,13 @@ enum unwind_result unwind_step_undescribed(const struct unwinder *unwinder,
     search.has_table =
         unwinder->locate(unwinder->context, unwind_frame_address(frame), &search.place) &&
         search.place.table.frames.data;
+    if (search.has_table && !frame->interrupted && unwind_is_fiber_entry(&search.place))
+        return UNWIND_COMPLETE;
     uint64_t bp = frame->at.bp;
     if (bp >= frame->at.sp && bp % WORD == 0 && bp - frame->at.sp < LARGEST_FRAME_BYTES)
         search.bp_cfa = bp + 2 * WORD;
+    if (!search.has_table && step_without_frame_pointer(&search, frame))
+        return UNWIND_STEPPED;
     return owns_frame_pointer(&search) ? step_by_frame_pointer(&search, frame)
                                        : step_by_search(&search, frame);
 }

@@ -67,6 +67,11 @@ static bool is_entry_code(const struct unwind_place *place) {
 
 static union unwind_rule describe(struct description *description) {
     const struct unwind_place *place = &description->place;
+    union unwind_rule own = place->table.find_rule
+                                ? place->table.find_rule(place->table.rule_source, place->address)
+                                : rule_of_kind(UNWIND_RULE_UNKNOWN);
+    if (own.kind != UNWIND_RULE_UNKNOWN)
+        return own;
     struct unwind_function function;
     if (!unwind_table_find(&place->table, place->address, &function))
         return rule_of_kind(is_entry_code(place) ? UNWIND_RULE_OUTERMOST : UNWIND_RULE_UNDESCRIBED);

@@ -163,7 +163,11 @@ struct wire_shape {
     /* the address of what a scan for leaks needs, or 0 after the wait for it */ \
     KIND(57, EXIT, TASK_EVENTS, HAS_VALUES(1)) \
     /* text: which allocations of this process go unseen */ \
-    KIND(58, BLIND_SPOT, TASK_EVENTS, HAS_TEXT)
+    KIND(58, BLIND_SPOT, TASK_EVENTS, HAS_TEXT) \
+    /* code that was interrupted, enum wire_script_sample, stack of its callers */ \
+    KIND(59, SCRIPT_SAMPLE, SAMPLES, HAS_VALUES(2), HAS_STACK, HAS_CODE) \
+    /* code that is on the stack while scripts run, its size; both 0 for generated code */ \
+    KIND(60, INTERPRETER, TASK_EVENTS, HAS_VALUES(2), HAS_CODE)
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -34,11 +34,14 @@ enum {
 
 enum wire_flag {
     WIRE_DROP_WHEN_FULL = 1,
-    WIRE_SYSTEM_CLOCK = 2,    // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
-    WIRE_ALL_STACKS = 4,      // every zone and message takes its stack
-    WIRE_RECORDS_HEAP = 8,    // for hooks that are all in one library
-    WIRE_NO_CHILDREN = 16,    // a forked child leaves the recording
-    WIRE_NAMES_ROUTINES = 32, // of new threads, which may end before the kernel samples them
+    WIRE_SYSTEM_CLOCK = 2,        // ticks are nanoseconds of os_clock_ns(), not arch_ticks()
+    WIRE_ALL_STACKS = 4,          // every zone and message takes its stack
+    WIRE_RECORDS_HEAP = 8,        // for hooks that are all in one library
+    WIRE_NO_CHILDREN = 16,        // a forked child leaves the recording
+    WIRE_NAMES_ROUTINES = 32,     // of new threads, which may end before the kernel samples them
+    WIRE_NO_SCRIPTS = 64,         // interpreters are not looked for
+    WIRE_SAMPLES_KERNEL = 128,    // the recorder has samples of the time in the kernel
+    WIRE_CALLS_FOR_SCRIPTS = 256, // blocking calls are wanted only for their script frames
 };
 
 // The pool is `small_count` small chunks and then the large ones.
@@ -52,7 +55,8 @@ struct wire_settings {
     uint64_t heap_sample_bytes; // 0 records every block
     uint64_t timer_period_ns;   // of samples that the program takes of itself, or 0
     uint32_t unused_slots;      // at their end, which the recorder has not mapped
-    uint32_t reserved[17];
+    uint32_t script_period_ns;  // of the recorder's samples, which lack script frames, or 0
+    uint32_t reserved[16];
 };
 
 // In a chunk's owner word, `index` is the slot plus 1, or 0 while the chunk is free; generation 0

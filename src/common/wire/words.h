@@ -33,6 +33,12 @@ enum {
 enum wire_step { WIRE_STEP_BETWEEN, WIRE_STEP_FIRST, WIRE_STEP_LAST };
 enum wire_fiber_step { WIRE_FIBER_ENTER, WIRE_FIBER_SWITCH, WIRE_FIBER_LEAVE, WIRE_FIBER_END };
 
+// Why a thread has sampled itself: at the recorder's signal, or at a tick of its own timer that
+// found it in user mode or in the kernel.
+enum wire_script_sample { WIRE_SAMPLE_PACED, WIRE_SAMPLE_AT_TICK, WIRE_SAMPLE_AFTER_KERNEL };
+// Above that is how many of the recorder's signals it has let pass.
+enum { WIRE_SAMPLE_CAUSE_BITS = 2 };
+
 enum wire_launch_flag {
     WIRE_LAUNCH_NO_INVITATION = 1, // in the new program's environment
     WIRE_LAUNCH_NO_PRELOAD = 2,
@@ -113,7 +119,7 @@ static inline uint64_t wire_text_label(uint32_t serial, uint32_t length) {
 // A stack that is spelled out keeps the outermost `kept` frames of the last such one on its line,
 // and adds its own, outermost first. It is then remembered under its `entry`, unless that is 0, and
 // a later label may stand for it alone. A signal handler that interrupts all this uses line 1.
-enum { WIRE_STACK_LINES = 2, WIRE_MAX_FRAMES = 1024 };
+enum { WIRE_STACK_LINES = 2, WIRE_MAX_FRAMES = 1024, WIRE_MAX_SCRIPT_FRAMES = 1024 };
 
 union wire_stack_label {
     struct {
@@ -124,7 +130,11 @@ union wire_stack_label {
 
 // A frame is an instruction of a module, or else a plain address. A module is described as a site:
 // its path, its build id, and for lack of that its inode and time.
+//
+// A script's function is described likewise, with its language as the site's colour, and the offset
+// is a line. The site's `function` is the text of the function's first line, if no file has that.
 enum { WIRE_OFFSET_BITS = 40 };
+enum wire_language { WIRE_NATIVE, WIRE_PYTHON, WIRE_LUA };
 #define WIRE_FRAME_HAS_MODULE (UINT64_C(1) << 60)
 #define WIRE_FRAMES_LEFT_OUT UINT64_C(0) // stands for all outside the innermost WIRE_MAX_FRAMES
 

@@ -31,6 +31,11 @@ HOOK void weft_hook_run_aside(void (*work)(void *context), void *context);
 // As os_is_readable(), but keeps os_last_error().
 HOOK bool weft_hook_is_readable(const void *address);
 
+// Whether this process holds an interpreter whose frames are read.
+HOOK bool weft_hook_has_interpreter(void);
+// Whether the address lies in CPython's global state.
+HOOK bool weft_hook_is_in_python_runtime(const void *address);
+
 struct call_services {
     struct wire_calls *shared;
     intptr_t writer_offset; // as in the rendezvous

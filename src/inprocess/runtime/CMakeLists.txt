@@ -1,6 +1,6 @@
 add_library(weft_core OBJECT
-    append.c attaching.c chunks.c core.c events.c footprint.c front.c functions.c live_modules.c live_stack.c
-    live_walk.c scratch.c sites.c waiting.c writers.c ${WEFT_OS}/live_step.c)
+    append.c attaching.c chunks.c core.c events.c footprint.c front.c functions.c live_modules.c
+    live_scripts.c live_stack.c live_walk.c scratch.c sites.c waiting.c writers.c ${WEFT_OS}/live_step.c)
 add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
     format/decimal.c format/format.c
     tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c ${WEFT_OS}/thread_writer.c)

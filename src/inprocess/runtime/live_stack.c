@@ -1,10 +1,15 @@
 #include "runtime/live_stack.h"
 
 #include "runtime/live_modules.h"
-#include "runtime/live_walk.h"
+#include "runtime/live_scripts.h"
 #include "runtime/stack_shapes.h"
 
-enum { HANDLER_FRAMES = 48, FEWEST_ENTRIES = 128, MOST_ENTRIES = 8192 };
+enum {
+    HANDLER_FRAMES = 48,
+    SCRIPT_HANDLER_FRAMES = 512,
+    FEWEST_ENTRIES = 128,
+    MOST_ENTRIES = 8192
+};
 
 struct stack_memory {
     uint64_t user_sp; // of the call that is using all this, or 0
@@ -20,6 +25,7 @@ struct stack_memory {
     struct live_frame fresh[WIRE_MAX_FRAMES];
     uint64_t known[MOST_ENTRIES]; // hashes of the stacks that the recorder remembers, by entry - 1
     struct stack_shapes shapes;
+    struct script_walk scripts;
 };
 
 // Taking a stack reads words that the program never wrote, which a memory checker would report.
@@ -50,6 +56,24 @@ static void copy_fields(struct fields *fields, const uint64_t *values, uint32_t 
         fields_add(fields, *values++);
 }
 
+static inline bool has_interpreter(void) {
+    return __builtin_expect(__atomic_load_n(&live_scripts_reader, __ATOMIC_RELAXED) != NULL, 0);
+}
+
+// As live_scripts_read(). `native` are all frames of the walk, outermost first.
+static inline uint64_t read_scripts(struct script_walk *scripts, enum wire_kind kind,
+                                    struct fields *fields, const struct walk *walk,
+                                    const struct live_frame *native,
+                                    const struct arch_registers *origin, bool is_interrupted) {
+    scripts->native = native;
+    scripts->depth = walk->kept + walk->count;
+    scripts->origin = origin;
+    scripts->window = walk->window;
+    scripts->kind = kind;
+    scripts->is_interrupted = is_interrupted;
+    return live_scripts_read(scripts, fields);
+}
+
 struct unaided_job {
     struct writer *writer;
     enum wire_kind kind;
@@ -59,24 +83,37 @@ struct unaided_job {
     bool is_appended;
 };
 
-static void walk_and_spell_out(void *context) {
-    struct unaided_job *job = context;
+// `scripts` may be NULL.
+static void walk_and_spell_out(struct unaided_job *job, struct live_frame *frames,
+                               uint32_t capacity, struct script_walk *scripts) {
     struct fields fields;
     copy_fields(&fields, job->values, job->count);
-    struct live_frame frames[HANDLER_FRAMES];
     struct window window = {0};
     window_bring_into(&window, job->origin->sp);
-    struct walk walk = {
-        .window = &window, .fresh = frames, .capacity = HANDLER_FRAMES, .is_aside = true};
+    struct walk walk = {.window = &window, .fresh = frames, .capacity = capacity, .is_aside = true};
     walk_stack(&walk, job->origin);
     for (uint32_t i = 0; i < walk.count / 2; i++) {
-        uint64_t ip = frames[i].ip;
-        frames[i].ip = frames[walk.count - 1 - i].ip;
-        frames[walk.count - 1 - i].ip = ip;
+        struct live_frame inner = frames[i];
+        frames[i] = frames[walk.count - 1 - i];
+        frames[walk.count - 1 - i] = inner;
     }
+    union wire_stack_label label = {.line = 1};
     job->is_appended =
-        spell_out(job->writer, job->kind, &fields, (union wire_stack_label){.line = 1}, frames,
-                  walk.count, walk.is_truncated);
+        scripts && read_scripts(scripts, job->kind, &fields, &walk, frames, job->origin, true)
+            ? live_scripts_spell_out(job->writer, &fields, label, scripts, walk.is_truncated)
+            : spell_out(job->writer, job->kind, &fields, label, frames, walk.count,
+                        walk.is_truncated);
+}
+
+static void take_native_unaided(void *job) {
+    struct live_frame frames[HANDLER_FRAMES];
+    walk_and_spell_out(job, frames, HANDLER_FRAMES, NULL);
+}
+
+static void take_mixed_unaided(void *job) {
+    struct live_frame frames[SCRIPT_HANDLER_FRAMES];
+    struct script_walk scripts;
+    walk_and_spell_out(job, frames, SCRIPT_HANDLER_FRAMES, &scripts);
 }
 
 // For a signal handler that finds the thread's memory in use, and for when there is none.
@@ -84,7 +121,8 @@ __attribute__((noinline)) static bool append_unaided(struct writer *writer, enum
                                                      const uint64_t *values, uint32_t count,
                                                      const struct arch_registers *origin) {
     struct unaided_job job = {writer, kind, count, values, origin, false};
-    os_run_aside(walk_and_spell_out, &job);
+    os_run_aside(OS_HAS_SIDE_STACKS && has_interpreter() ? take_mixed_unaided : take_native_unaided,
+                 &job);
     return job.is_appended;
 }
 
@@ -146,7 +184,7 @@ static inline uint32_t first_index(const struct stack_memory *memory, uint64_t h
 
 __attribute__((noinline)) static bool append_new(struct writer *writer, enum wire_kind kind,
                                                  struct fields *fields, const struct walk *walk,
-                                                 uint64_t hash) {
+                                                 uint64_t hash, bool has_scripts) {
     struct stack_memory *memory = writer->stack;
     if (++memory->misses > memory->entries / 4 && memory->entries < MOST_ENTRIES)
         memory->entries *= 4;
@@ -154,10 +192,12 @@ __attribute__((noinline)) static bool append_new(struct writer *writer, enum wir
     index ^= memory->known[index] && (!memory->known[index ^ 1] || memory->misses % 2);
     union wire_stack_label label = {.entry = index + 1, .kept = memory->sent};
     memory->known[index] = memory->sent = 0;
-    if (!spell_out(writer, kind, fields, label, memory->previous, depth, walk->is_truncated))
+    if (has_scripts
+            ? !live_scripts_spell_out(writer, fields, label, &memory->scripts, walk->is_truncated)
+            : !spell_out(writer, kind, fields, label, memory->previous, depth, walk->is_truncated))
         return false;
     memory->known[index] = hash;
-    memory->sent = memory->depth;
+    memory->sent = has_scripts ? 0 : memory->depth;
     return true;
 }
 
@@ -185,11 +225,15 @@ __attribute__((noinline)) static bool append_walked(struct writer *writer, enum 
                         .capacity = WIRE_MAX_FRAMES};
     walk_stack(&walk, origin);
     uint64_t hash = remember(memory, &walk);
-    uint32_t entry = entry_of(memory, hash);
+    uint64_t of_scripts = has_interpreter()
+                              ? read_scripts(&memory->scripts, kind, fields, &walk,
+                                             memory->previous, origin, walk.changed_stacks)
+                              : 0;
+    uint32_t entry = entry_of(memory, hash + of_scripts);
     if (!entry)
-        return append_new(writer, kind, fields, &walk, hash);
-    // Only now is it certain that a shape was missing.
-    if (!is_checked)
+        return append_new(writer, kind, fields, &walk, hash + of_scripts, of_scripts);
+    // Only now is it certain that a shape was missing. It would not tell the script's frames.
+    if (!is_checked && !of_scripts)
         shapes_learn(&memory->shapes, origin, memory->previous, memory->depth);
     return append_known(writer, kind, fields, entry);
 }

@@ -21,6 +21,10 @@ static const char *const library_sources[] = {"*/include/c++/*", "*/include/*/c+
 static const char *const library_functions[] = {
     "operator new*", "std::*", "__gnu_cxx::*", "__gthread_*", "alloc::*", "__rust_*", "__rdl_*"};
 
+// Libraries of others, in any language, and the scripts that are built into Python.
+static const char *const installed[] = {"/usr/lib*.so*", "/lib*.so*", "*/lib/python[23]*",
+                                        "/usr/share/lua/*", "<frozen *"};
+
 // Each keeps a buffer, a table or a cache that the program cannot free.
 static const char *const keepers[] = {"*_IO_*doalloc*",
                                       "*setlocale",
@@ -113,13 +117,36 @@ static const struct trace_symbol *find_own_frame(struct stack_walk walk, struct 
 }
 
 struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t stack) {
-    struct stack_walk walk = stack_walk_of(trace, stack);
+    struct stack_walk walk = stack_walk_as_shown(trace, stack);
     find_own_frame(walk, &walk);
     return walk;
 }
 
+static bool is_users(const struct stack_walk *walk) {
+    return !is_in_library(walk) && walk->module[0] != '[' && !MATCHES_ANY(walk->module, installed);
+}
+
+bool cut_walk_next(struct cut_walk *cut) {
+    struct stack_walk *walk = &cut->walk;
+    // What called `main` is the same in every program.
+    if (walk->symbol && strcmp(walk->symbol->function, "main") == 0)
+        return false;
+    if (cut->room) {
+        cut->room--;
+        bool has_frame = stack_walk_next(walk);
+        cut->has_users_frame |= has_frame && is_users(walk);
+        return has_frame;
+    }
+    for (bool is_next = true; !cut->has_users_frame && stack_walk_next(walk); is_next = false) {
+        cut->follows_gap = !is_next;
+        if ((cut->has_users_frame = is_users(walk)))
+            return true;
+    }
+    return false;
+}
+
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack) {
-    struct stack_walk walk = stack_walk_of(trace, stack);
+    struct stack_walk walk = stack_walk_as_shown(trace, stack);
     const struct trace_symbol *own = find_own_frame(walk, &walk);
     return own ? own : stack_walk_next(&walk) ? walk.symbol : NULL;
 }

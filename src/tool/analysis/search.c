@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "trace/shown_stacks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -340,7 +341,11 @@ static bool *find_stacks(const struct search *search) {
         stacks[id] = locations[stack->location] || stacks[stack->caller];
     }
     free(locations);
-    return unless_none(stacks, any);
+    bool *shown = memory_zeroed((size_t)last + 1, sizeof *shown);
+    for (size_t id = 1; any && id <= last; id++)
+        shown[id] = stacks[trace_shown_stack(trace, (uint32_t)id)];
+    free(stacks);
+    return unless_none(shown, any);
 }
 
 static struct search search_once(struct search search) {

@@ -3,7 +3,7 @@
 //   for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);)
 #pragma once
 
-#include "trace/reader.h"
+#include "trace/shown_stacks.h"
 
 struct stack_walk {
     const struct trace *trace;
@@ -15,6 +15,10 @@ struct stack_walk {
 
 static inline struct stack_walk stack_walk_of(const struct trace *trace, uint32_t stack) {
     return (struct stack_walk){.trace = trace, .rest = stack};
+}
+
+static inline struct stack_walk stack_walk_as_shown(const struct trace *trace, uint32_t stack) {
+    return stack_walk_of(trace, trace_shown_stack(trace, stack));
 }
 
 static inline bool stack_walk_next(struct stack_walk *walk) {

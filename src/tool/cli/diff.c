@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/frame_options.h"
 #include "cli/input.h"
 #include "cli/options.h"
 
@@ -18,6 +19,7 @@ struct request {
     struct diff_options options;
     double fail_above; // negative if there is no gate
     enum format format;
+    struct frame_options frames;
     struct runs sides[SIDES];
 };
 
@@ -169,6 +171,9 @@ static int run_request(struct request *request, char *const *paths, const struct
     for (enum side side = 0; side < SIDES; side++)
         is_open =
             is_open && open_side(&request->sides[side], request->diff.paths[side] = paths[side]);
+    for (enum side side = 0; side < SIDES; side++)
+        ARRAY_EACH (trace, &request->sides[side])
+            frame_options_apply(&request->frames, *trace);
     int status = is_open ? compare(request) : EXIT_FAILURE;
     for (enum side side = 0; side < SIDES; side++) {
         ARRAY_EACH (trace, &request->sides[side])
@@ -192,6 +197,7 @@ int command_diff(int argc, char **argv) {
          option_percent, &request.options.least_share},
         {"per", 0, "run|frame", "what amounts are of (a frame if the runs differ in length)",
          option_unit, &request.options.unit},
+        FRAME_OPTIONS(request.frames),
         {"top", 0, "N", "rows in each list, or 'all'", option_limit, &request.diff.report.top},
         {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &request.format},
     };
@@ -208,6 +214,7 @@ int command_diff(int argc, char **argv) {
     if (options_parse(&syntax, argc, argv, &operands, &status))
         status = operands.count == SIDES ? run_request(&request, operands.words, &ignored)
                                          : usage_error(&syntax, "give two traces or folders");
+    frame_options_release(&request.frames);
     ARRAY_FREE(&ignored);
     return status;
 }

@@ -50,6 +50,7 @@ static int run_request(struct report_request *request) {
     report->trace = input_open(report->path);
     if (!report->trace)
         return EXIT_FAILURE;
+    frame_options_apply(&request->frames, report->trace);
     bool *threads = select_no_threads(report->trace);
     bool is_selected = select_threads(request, threads) && select_pool(report, request->pool) &&
                        read_suppressions(request);

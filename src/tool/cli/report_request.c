@@ -65,7 +65,7 @@ static bool check_applicability(const struct report_request *request, struct err
         unsigned needs;
     } options[] = {{"sort", request->order >= 0, TAKES_SORT},
                    {"tree", request->tree >= 0, TAKES_TREE},
-                   {"depth", request->report.depth > 0, TAKES_TREE | TAKES_STACKS},
+                   {"depth", request->report.depth > 0, TAKES_TREE | TAKES_STACKS | TAKES_CALLERS},
                    {"by", request->heap_order >= 0, TAKES_BY},
                    {"pool", request->pool != NULL, TAKES_STACKS},
                    {"suppressions", request->suppression_files.count > 0, TAKES_SUPPRESSIONS}};
@@ -86,7 +86,7 @@ static bool check_options(struct report_request *request, struct error *error) {
     if (request->order > ZONES_BY_TOTAL && kind->run != report_zones)
         return error_set(error, "the %s report sorts by self or total", kind->name);
     if (request->tree < 0 && (request->least_share >= 0 || request->heap_order >= 0 ||
-                              (report->depth && !(kind->takes & TAKES_STACKS))))
+                              (report->depth && !(kind->takes & (TAKES_STACKS | TAKES_CALLERS)))))
         return error_set(error, "--min-share, --by and --depth go with --tree");
     report->heap_order =
         request->heap_order < 0 ? HEAP_BY_PEAK : (enum heap_order)request->heap_order;
@@ -119,6 +119,7 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
          &request->least_share},
         {"depth", 0, "N", "levels of a tree or frames of a stack, or 'all'", option_limit,
          &report->depth},
+        FRAME_OPTIONS(request->frames),
         {"by", 0, "MEASURE", "of the heap's tree: peak, bytes or count", option_heap_order,
          &request->heap_order},
         {"pool", 0, "NAME", "malloc, mmap or a pool of WEFT_ALLOC", option_text, &request->pool},
@@ -146,6 +147,7 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
 }
 
 void report_request_release(struct report_request *request) {
+    frame_options_release(&request->frames);
     ARRAY_FREE(&request->threads);
     ARRAY_FREE(&request->suppression_files);
 }

@@ -1,13 +1,14 @@
 // The command line of weft report.
 #pragma once
 
-#include "cli/options.h"
+#include "cli/frame_options.h"
 #include "reports/kinds.h"
 
 struct report_request {
     const struct report_kind *kind;
     struct report report;
     struct words threads, suppression_files;
+    struct frame_options frames;
     enum format format;
     const char *table, *pool;
     int order, tree, heap_order; // -1 if not given

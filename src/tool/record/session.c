@@ -90,6 +90,9 @@ static bool share_memory(struct session *session, struct error *error) {
                                          (options->heap ? WIRE_RECORDS_HEAP : 0) |
                                          (options->attach.omits_children ? WIRE_NO_CHILDREN : 0),
                                      .heap_sample_bytes = options->heap_sample_bytes};
+    settings.flags |= session->hook_flags | (options->omits_scripts ? WIRE_NO_SCRIPTS : 0);
+    if (options->sample_hz && !session->takes_timer_samples)
+        settings.script_period_ns = (uint32_t)(NS_PER_S / options->sample_hz);
     if (session->takes_timer_samples)
         settings.timer_period_ns = NS_PER_S / options->sample_hz;
     else if (options->sample_hz)

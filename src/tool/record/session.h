@@ -35,6 +35,7 @@ struct session_options {
     bool heap;
     uint64_t heap_sample_bytes; // 0 for every block
     bool takes_all_stacks;
+    bool omits_scripts;
     struct call_request calls;
     struct function_filter functions;
     struct flight_options flight;

@@ -7,6 +7,7 @@
 #include "record/session.h"
 
 struct session {
+    uint32_t hook_flags;      // enum wire_flag, as far as they follow from what the system grants
     bool takes_timer_samples; // in the program, as the kernel will not
     const struct session_options *options;
     struct session_result *result;

@@ -1,7 +1,6 @@
 #include "reports/heap.h"
 
 #include "analysis/heap/blind_spots.h"
-#include "base/bytes.h"
 #include "base/memory.h"
 
 static const char *sign_of(int64_t number) {
@@ -26,23 +25,6 @@ void put_amount(struct report *report, const char *key, struct amount amount) {
     document_end(report->out);
 }
 
-// What called `main` is the same in every program.
-static bool next_frame(struct stack_walk *walk, size_t *room) {
-    bool is_past_main = walk->symbol && strcmp(walk->symbol->function, "main") == 0;
-    return (*room)-- && !is_past_main && stack_walk_next(walk);
-}
-
-static const char *text_of_calls(struct report *report, struct stack_walk walk, size_t room) {
-    struct bytes calls = {0};
-    while (next_frame(&walk, &room)) {
-        bytes_put_text(&calls, calls.count ? " < " : "");
-        bytes_put_text(&calls, walk.symbol->function);
-    }
-    bytes_put_string(&calls, "");
-    ARRAY_PUSH(&report->texts, (char *)calls.items);
-    return (const char *)calls.items;
-}
-
 static const char *text_of_place(struct report *report, const struct stack_walk *walk) {
     const char *source = text_of_source(report, walk->symbol->file, walk->symbol->line);
     return source ? source : text_of_source(report, walk->module, 0);
@@ -55,21 +37,21 @@ static void put_site(struct report *report, const struct heap_sites *sites,
     static const struct trace_symbol unknown = {.file = ""};
     const struct trace_symbol *caller = stack_own_frame(report->trace, site->stack);
     caller = caller ? caller : &unknown;
-    struct stack_walk walk = stack_walk_near_own_code(report->trace, site->stack);
-    size_t room = sites->depth;
-    const char *calls = text_of_calls(report, walk, room);
-    bool has_stack = next_frame(&walk, &room);
+    struct cut_walk cut = {stack_walk_near_own_code(report->trace, site->stack),
+                           .room = sites->depth};
+    const char *calls = text_of_walk(report, NULL, cut);
+    bool has_stack = cut_walk_next(&cut);
     PUT_ROW(report, value_integer(site->amount.bytes), value_integer(amount_blocks(site->amount)),
             share, share, value_text(trace_pool(report->trace, site->pool)->name),
-            value_text(has_stack ? walk.symbol->function : "(no stack)"),
-            value_text(has_stack ? text_of_place(report, &walk) : NULL),
+            value_text(has_stack ? cut.walk.symbol->function : "(no stack)"),
+            value_text(has_stack ? text_of_place(report, &cut.walk) : NULL),
             value_text(caller->function), value_unless_empty(caller->file),
-            value_unless_zero(caller->line), value_unless_empty(calls),
-            value_unless_zero(site->stack));
-    while (has_stack && document_is_text(report->out) && next_frame(&walk, &room)) {
+            value_unless_zero(caller->line), value_text(calls), value_unless_zero(site->stack));
+    while (has_stack && document_is_text(report->out) && cut_walk_next(&cut)) {
         struct value row[COLUMN_COUNT] = {
-            [COLUMN_FRAME] = value_text(text_of(report, "  %s", walk.symbol->function)),
-            [COLUMN_PLACE] = value_text(text_of_place(report, &walk))};
+            [COLUMN_FRAME] = value_text(
+                text_of(report, "  %s%s", cut.follows_gap ? "… " : "", cut.walk.symbol->function)),
+            [COLUMN_PLACE] = value_text(text_of_place(report, &cut.walk))};
         put_row(report, row);
     }
 }

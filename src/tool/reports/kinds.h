@@ -4,7 +4,14 @@
 #include "reports/report.h"
 
 // The options that only some reports have.
-enum { TAKES_SORT = 1, TAKES_TREE = 2, TAKES_STACKS = 4, TAKES_BY = 8, TAKES_SUPPRESSIONS = 16 };
+enum {
+    TAKES_SORT = 1,
+    TAKES_TREE = 2,
+    TAKES_STACKS = 4,
+    TAKES_BY = 8,
+    TAKES_SUPPRESSIONS = 16,
+    TAKES_CALLERS = 32
+};
 
 struct report_kind {
     const char *name;

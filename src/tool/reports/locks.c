@@ -1,5 +1,6 @@
 #include "analysis/waits/lock_profile.h"
 #include "analysis/waits/wait_causes.h"
+#include "base/memory.h"
 #include "patterns/glob.h"
 #include "reports/report.h"
 
@@ -75,20 +76,26 @@ static void put_groups(struct report *report, const struct lock_groups *groups, 
     };
     size_t shown = rows_to_show(report, groups->count, all_unless_text(report, USUAL_STACKS));
     BEGIN_TABLE(report, are_holders ? "holders" : "waiters", columns);
+    struct row_text *texts = memory_zeroed(shown + 1, sizeof *texts);
+    for (size_t i = 0; i < shown; i++) {
+        const struct lock_wait *wait = &groups->items[i].longest;
+        uint32_t stack = are_holders ? wait->holder_stack : wait->stack;
+        texts[i] = row_text_of(text_of_callers(report, NULL, stack), stack);
+    }
     for (size_t i = 0; i < shown; i++) {
         const struct lock_group *group = &groups->items[i];
         const struct lock_wait *wait = &group->longest;
         uint32_t thread = are_holders ? wait->holder : wait->thread;
-        uint32_t stack = are_holders ? wait->holder_stack : wait->stack;
         const struct trace_symbol *taker = taker_of(report, wait->taken_at);
-        PUT_ROW(report, value_integer(group->cost.weight), value_count(group->cost.count),
-                value_integer(wait->dur_ns), value_integer(wait->start_ns),
-                value_integer(wait->thread), value_unless_zero(thread),
-                value_text(text_of_thread(report, thread)),
-                value_text(text_of_taking(report, are_holders ? wait->taken_at : 0)),
-                value_text(text_of_callers(report, NULL, stack)), value_unless_zero(stack),
-                value_unless_empty(taker->file), value_unless_zero(taker->line));
+        PUT_ROW(
+            report, value_integer(group->cost.weight), value_count(group->cost.count),
+            value_integer(wait->dur_ns), value_integer(wait->start_ns), value_integer(wait->thread),
+            value_unless_zero(thread), value_text(text_of_thread(report, thread)),
+            value_text(text_of_taking(report, are_holders ? wait->taken_at : 0)),
+            value_text(text_told_apart(report, texts, shown, i)), value_unless_zero(texts[i].stack),
+            value_unless_empty(taker->file), value_unless_zero(taker->line));
     }
+    row_texts_free(texts, shown);
     document_end_table(report->out);
     put_rest(report, groups->count, shown);
 }

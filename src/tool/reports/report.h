@@ -6,6 +6,7 @@
 #include "analysis/frames/explanation.h"
 #include "analysis/frames/frames.h"
 #include "analysis/heap/suppressions.h"
+#include "analysis/own_code.h"
 #include "analysis/trees/call_paths.h"
 #include "analysis/zones/zone_stats.h"
 #include "base/units.h"
@@ -72,6 +73,17 @@ const char *text_of_thread(struct report *report, uint32_t id);
 const char *text_of_source(struct report *report, const char *file, uint32_t line);
 // "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
 const char *text_of_callers(struct report *report, const char *callee, uint32_t stack);
+const char *text_of_walk(struct report *report, const char *callee, struct cut_walk cut);
+// A copy of such a text, which outlasts the row, and the stack that it was made of.
+struct row_text {
+    char *text;
+    uint32_t stack;
+};
+struct row_text row_text_of(const char *text, uint32_t stack);
+void row_texts_free(struct row_text *rows, size_t count);
+// That of one row, with where its stack differs from those of the rows that would look the same.
+const char *text_told_apart(struct report *report, const struct row_text *rows, size_t count,
+                            size_t index);
 // Printable, and no wider than `columns`, with an ellipsis where it was cut.
 const char *text_cut_to(struct report *report, const char *text, size_t columns);
 // The trace's path as one word of a shell command.

@@ -56,20 +56,69 @@ const char *text_of_source(struct report *report, const char *file, uint32_t lin
     return line ? text_of(report, "%s:%u", last_component(file), line) : last_component(file);
 }
 
-const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
-    const char *text = callee;
-    size_t room = document_is_text(report->out) ? CALLERS_IN_TEXT : MOST_CALLERS;
-    // A line has no room for the insides of std::mutex or of a Rust channel.
-    struct stack_walk walk = document_is_text(report->out)
-                                 ? stack_walk_near_own_code(report->trace, stack)
-                                 : stack_walk_of(report->trace, stack);
-    while (room-- && stack_walk_next(&walk)) {
-        const char *function = walk.symbol->function;
-        text = text ? text_of(report, "%s < %s", text, function) : function;
-        if (strcmp(function, "main") == 0)
-            break;
+const char *text_of_walk(struct report *report, const char *callee, struct cut_walk cut) {
+    struct bytes text = {0};
+    bytes_put_text(&text, callee ? callee : "");
+    while (cut_walk_next(&cut)) {
+        bytes_put_text(&text, !text.count ? "" : cut.follows_gap ? " < … < " : " < ");
+        bytes_put_text(&text, cut.walk.symbol->function);
     }
-    return text;
+    bytes_put_string(&text, "");
+    ARRAY_PUSH(&report->texts, (char *)text.items);
+    return *text.items ? (const char *)text.items : NULL;
+}
+
+// A line has no room for the insides of std::mutex or of a Rust channel.
+static struct cut_walk walk_of_callers(const struct report *report, uint32_t stack) {
+    bool is_text = document_is_text(report->out);
+    return (struct cut_walk){is_text ? stack_walk_near_own_code(report->trace, stack)
+                                     : stack_walk_as_shown(report->trace, stack),
+                             .room = report->depth ? report->depth
+                                     : is_text     ? CALLERS_IN_TEXT
+                                                   : MOST_CALLERS};
+}
+
+const char *text_of_callers(struct report *report, const char *callee, uint32_t stack) {
+    return text_of_walk(report, callee, walk_of_callers(report, stack));
+}
+
+// The first frame of `stack` that the other has not, or NULL.
+static const char *text_of_difference(struct report *report, uint32_t stack, uint32_t other) {
+    struct stack_walk walk = walk_of_callers(report, stack).walk;
+    struct stack_walk others = walk_of_callers(report, other).walk;
+    while (stack_walk_next(&walk)) {
+        const struct trace_symbol *own = walk.symbol;
+        if (!stack_walk_next(&others) || own->function != others.symbol->function)
+            return own->function;
+        if (own->line != others.symbol->line)
+            return text_of(report, "%s:%u", own->function, own->line);
+    }
+    return NULL;
+}
+
+struct row_text row_text_of(const char *text, uint32_t stack) {
+    return (struct row_text){text ? string_copy(text) : NULL, stack};
+}
+
+void row_texts_free(struct row_text *rows, size_t count) {
+    while (count)
+        free(rows[--count].text);
+    free(rows);
+}
+
+const char *text_told_apart(struct report *report, const struct row_text *rows, size_t count,
+                            size_t index) {
+    struct row_text own = rows[index];
+    const char *differences = NULL;
+    for (size_t i = 0; own.text && document_is_text(report->out) && i < count; i++) {
+        if (i == index || !rows[i].text || strcmp(rows[i].text, own.text) != 0)
+            continue;
+        const char *difference = text_of_difference(report, own.stack, rows[i].stack);
+        if (difference && !(differences && strstr(differences, difference)))
+            differences =
+                differences ? text_of(report, "%s, %s", differences, difference) : difference;
+    }
+    return differences ? text_of(report, "%s (via %s)", own.text, differences) : own.text;
 }
 
 const char *text_cut_to(struct report *report, const char *text, size_t columns) {

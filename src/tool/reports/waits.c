@@ -1,5 +1,6 @@
 #include "analysis/own_code.h"
 #include "analysis/waits/wait_profile.h"
+#include "base/memory.h"
 #include "reports/report.h"
 
 enum { USUAL_PLACES = 15, USUAL_IDLE_PLACES = 5, USUAL_THREADS = 10 };
@@ -19,7 +20,8 @@ static const char *text_of_waiters(struct report *report, const struct wait_plac
                    place->thread_count);
 }
 
-static void put_place(struct report *report, const struct wait_place *place, int64_t all_ns) {
+static void put_place(struct report *report, const struct wait_place *place, const char *calls,
+                      int64_t all_ns) {
     struct trace_symbol caller = caller_of(report, place);
     struct value share = value_share(place->cost.weight, all_ns);
     PUT_ROW(report, value_text(place->call.name), value_text(caller.function),
@@ -29,8 +31,7 @@ static void put_place(struct report *report, const struct wait_place *place, int
             value_text(text_of_waiters(report, place)), value_text(place->zone),
             value_unless_zero(place->waker),
             value_text(place->waker ? text_of_thread(report, place->waker) : NULL),
-            value_text(place->call.purpose),
-            value_text(text_of_blocking_call(report, &place->call)),
+            value_text(place->call.purpose), value_text(calls),
             value_text(text_of_source(report, caller.file, caller.line)),
             value_unless_empty(caller.file), value_unless_zero(caller.line),
             value_unless_zero(place->longest_stack));
@@ -67,8 +68,15 @@ static void put_places(struct report *report, const struct wait_profile *profile
         document_heading(report->out, TONE_STRONG, idle ? "Idle" : "Blocked", "%s%s",
                          format_duration(all_ns).text, idle ? ", waiting for something to do" : "");
     BEGIN_TABLE(report, idle ? "idle" : "blocked", columns);
+    struct row_text *texts = memory_zeroed(shown + 1, sizeof *texts);
+    for (size_t i = 0; i < shown; i++) {
+        const struct blocking_call *call = &profile->places.items[first + i].call;
+        texts[i] = row_text_of(text_of_blocking_call(report, call), call->caller);
+    }
     for (size_t i = 0; i < shown; i++)
-        put_place(report, &profile->places.items[first + i], all_ns);
+        put_place(report, &profile->places.items[first + i],
+                  text_told_apart(report, texts, shown, i), all_ns);
+    row_texts_free(texts, shown);
     document_end_table(report->out);
     put_rest(report, count, shown);
 }

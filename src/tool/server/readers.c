@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 enum { READER_COUNT = READER_OF_ANYTHING + 3, KEPT_STOPS = 64 };
@@ -55,14 +56,20 @@ static void close_reader(struct reader *reader) {
     if (reader->trace)
         trace_close(reader->trace);
     reader->trace = NULL;
+    free(reader->view_name);
+    reader->view_name = NULL;
 }
 
 static bool bring_up_to_date(struct reader *reader, const char *path, uint64_t version,
-                             struct error *error) {
-    if (!reader->trace || reader->version != version) {
+                             const struct job *job, struct error *error) {
+    if (!reader->trace || reader->version != version ||
+        strcmp(reader->view_name, job->view_name) != 0) {
         close_reader(reader);
         reader->layers.cache.trace = reader->trace = trace_open(path, error);
         reader->version = version;
+        reader->view_name = string_copy(job->view_name);
+        if (reader->trace)
+            frame_view_apply(&job->view, reader->trace);
     }
     return reader->trace != NULL;
 }
@@ -72,7 +79,8 @@ struct readers *readers_open(const char *path, struct error *error) {
     readers->path = path;
     pthread_mutex_init(&readers->lock, NULL);
     pthread_cond_init(&readers->returned, NULL);
-    if (bring_up_to_date(&readers->all[READER_OF_TRACKS], path, readers_refresh(readers), error))
+    if (bring_up_to_date(&readers->all[READER_OF_TRACKS], path, readers_refresh(readers),
+                         &(struct job){.view_name = ""}, error))
         return readers;
     readers_close(readers);
     return NULL;
@@ -177,7 +185,7 @@ struct reader *readers_take(struct readers *readers, enum reader_kind kind, stru
     reader->is_lent = true;
     uint64_t version = readers->version;
     pthread_mutex_unlock(&readers->lock);
-    if (!bring_up_to_date(reader, readers->path, version, error)) {
+    if (!bring_up_to_date(reader, readers->path, version, job, error)) {
         readers_give_back(readers, reader, job);
         return NULL;
     }

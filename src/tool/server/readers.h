@@ -5,6 +5,7 @@
 // borrower's alone until it is given back.
 #pragma once
 
+#include "analysis/frame_view.h"
 #include "analysis/trees/call_tree.h"
 #include "server/timeline/layer_outlines.h"
 
@@ -26,6 +27,7 @@ struct reader {
     struct layer_outlines layers;
     struct kept_profile profile;
     uint64_t version; // of the file, when it was opened
+    char *view_name;  // likewise
     bool is_lent;
 };
 
@@ -35,6 +37,8 @@ struct reader {
 struct job {
     const char *channel; // or ""
     int64_t turn;
+    struct frame_view view;
+    const char *view_name;     // equal for equal views, and "" for the default
     int64_t deadline_ns;       // 0 for none
     atomic_bool is_superseded; // other threads set it; it publishes nothing
     bool is_overdue;

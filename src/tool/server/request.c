@@ -126,3 +126,25 @@ uint32_t request_pool(struct request *request) {
 size_t request_top(struct request *request, size_t usual) {
     return (size_t)request_integer(request, "top", 1, INT32_MAX, (int64_t)usual);
 }
+
+static struct frame_patterns request_patterns(struct request *request, const char *name) {
+    char *text = keep(request, string_copy(request_text(request, name)));
+    const char **items = keep(request, memory_zeroed(strlen(text) / 2 + 1, sizeof *items));
+    size_t count = 0;
+    for (char *item; (item = strsep(&text, ","));)
+        if (*(item += strspn(item, " ")))
+            items[count++] = item;
+    return (struct frame_patterns){items, count};
+}
+
+const char *request_frame_view(struct request *request, struct frame_view *view) {
+    *view = (struct frame_view){
+        (enum frame_choice)request_choice(request, "stack_frames", frame_choice_names),
+        request_integer(request, "fold_inlined", 0, 1, 0), request_patterns(request, "hide"),
+        request_patterns(request, "focus_on")};
+    if (!view->frames && !view->folds_inlined && !view->hidden.count && !view->focused.count)
+        return "";
+    const char *hidden = request_text(request, "hide");
+    return keep(request, string_format("%d %d %zu %s%s", view->frames, view->folds_inlined,
+                                       strlen(hidden), hidden, request_text(request, "focus_on")));
+}

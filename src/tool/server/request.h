@@ -66,3 +66,6 @@ struct trace_filter request_filter(struct request *request);
 size_t request_top(struct request *request, size_t usual);
 // The id in the parameter `pool`, or 0.
 uint32_t request_pool(struct request *request);
+// From `stack_frames`, `fold_inlined`, and the lists `hide` and `focus_on`. Returns its name for a
+// job.
+const char *request_frame_view(struct request *request, struct frame_view *view);

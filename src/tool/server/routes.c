@@ -47,6 +47,9 @@ static void answer_with_reader(struct request *request, struct readers *readers,
     struct job *job = &request->job;
     job->channel = request_text(request, "channel");
     job->turn = request_integer(request, "turn", 0, INT64_MAX, 0);
+    job->view_name = request_frame_view(request, &job->view);
+    if (request_failed(request))
+        return;
     struct error error;
     request->reader = readers_take(readers, route->reader, job, &error);
     if (!request->reader) {

@@ -16,6 +16,9 @@ struct server_options {
     const char *address;                     // IPv4, in digits
     uint16_t port;                           // 0 for any that is free
     const char *const *source_folders;       // ends with NULL
+    // Gets a source file of a build from elsewhere: gives its path here, to be freed, or NULL. May
+    // itself be NULL.
+    char *(*fetch_source)(const char *build_id, const char *name);
     int64_t sql_limit_ns;
 };
 

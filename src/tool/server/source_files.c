@@ -64,7 +64,7 @@ static bool read_open(int descriptor, const char *path, struct source_file *file
     return false;
 }
 
-static bool read_path(const char *path, struct source_file *file, struct error *error) {
+bool source_file_read_at(const char *path, struct source_file *file, struct error *error) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (descriptor < 0)
         return error_set_errno(error, "cannot read %s", path);
@@ -84,7 +84,7 @@ bool source_file_read(const char *const *folders, const char *name, struct sourc
                          "%.800s is not in the working folder: name its folder with weft view "
                          "--source DIR",
                          name);
-    bool is_read = read_path(path, file, error);
+    bool is_read = source_file_read_at(path, file, error);
     free(path);
     return is_read;
 }

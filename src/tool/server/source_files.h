@@ -15,6 +15,7 @@ struct source_file {
     char moved_to[PATH_MAX]; // where it was found, if that is not where its name says
 };
 
+bool source_file_read_at(const char *path, struct source_file *file, struct error *error);
 // `folders` ends with NULL. A checkout may have moved, so the file is also looked for under each
 // end of its name, the longest first: /build/app/src/a.c may now be FOLDER/src/a.c.
 bool source_file_read(const char *const *folders, const char *name, struct source_file *file,

@@ -1,7 +1,12 @@
 #include "symbolize/search.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "os/os.h"
 #include "symbols/linux/debug_file.h"
+#include "symbols/linux/debuginfod.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -67,6 +72,34 @@ static void add_with_linked_file(struct search_result *result, struct candidates
             (*other)->is_pe == candidate->is_pe && candidate_has_checksum(*other, checksum))
             add_once(result, *other);
     free(link);
+}
+
+struct download {
+    const char *name;
+    uint64_t said_ns;
+};
+
+static bool say_progress(void *context, uint64_t bytes, uint64_t total) {
+    struct download *download = context;
+    if (os_clock_ns() - download->said_ns < NS_PER_S)
+        return true;
+    download->said_ns = os_clock_ns();
+    if (total)
+        text_say("debuginfod: %s: %s of %s", download->name, format_size(bytes).text,
+                 format_size(total).text);
+    else
+        text_say("debuginfod: %s: waiting for the server", download->name);
+    return true;
+}
+
+bool search_servers(const struct trace_module *module) {
+    struct build_id id;
+    snprintf(id.text, sizeof id.text, "%s", module->build_id);
+    struct download download = {basename(module->path), os_clock_ns()};
+    char *path = debuginfod_fetch_debug_file(&id, (struct fetch_watcher){say_progress, &download});
+    bool is_found = path;
+    free(path);
+    return is_found;
 }
 
 struct search_result search_module(struct candidates *candidates,

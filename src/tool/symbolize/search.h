@@ -13,3 +13,6 @@ struct search_result {
 // debug folders. Release `files` with ARRAY_FREE().
 struct search_result search_module(struct candidates *candidates,
                                    const struct trace_module *module);
+// Asks the servers of DEBUGINFOD_URLS, and says how a slow download goes. If true, search_module()
+// now finds the module's debug file.
+bool search_servers(const struct trace_module *module);

@@ -108,9 +108,13 @@ void trace_symbolize(const struct trace *trace, struct candidates *candidates,
                                        .locations = work->locations.count,
                                        .before = count_known(work)};
         const char *path = result.module->path;
-        if (result.locations && path[0] && path[0] != '[') {
+        if (result.locations && path[0] && path[0] != '[' && !result.module->language) {
             if (result.before.named < result.locations ||
                 result.before.with_lines < result.locations)
+                improve_module(work, candidates, &result);
+            // Some addresses have no line in any file.
+            if (count_known(work).with_lines * 2 <= result.locations &&
+                search_servers(result.module))
                 improve_module(work, candidates, &result);
             result.after = count_known(work);
             report(context, &result);

@@ -1,6 +1,8 @@
+#include "analysis/languages.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "tables/table.h"
+#include "trace/shown_stacks.h"
 
 enum { USUAL_DEPTH = 16 };
 
@@ -29,8 +31,11 @@ static void *open_stacks(const struct table *table, struct table_source *source,
     struct scan *scan = memory_zeroed(1, sizeof *scan);
     scan->trace = source->trace;
     scan->next_stack = max_i64(1, bounds->of[ROLE_ID].least);
-    scan->last_stack =
-        min_i64(trace_last_id(source->trace, table->stored_in), bounds->of[ROLE_ID].most);
+    // What shown_stack() gives is there for whoever asks for it.
+    bool is_one = bounds->of[ROLE_ID].least == bounds->of[ROLE_ID].most;
+    scan->last_stack = min_i64(is_one ? trace_last_id(source->trace, table->stored_in)
+                                      : trace_last_recorded_stack(source->trace),
+                               bounds->of[ROLE_ID].most);
     scan->last_depth = bounds->of[ROLE_DEPTH].most;
     return scan;
 }
@@ -78,6 +83,11 @@ static struct value module_offset(const struct trace *trace, const void *row) {
     return value_integer((int64_t)location_of(trace, row)->offset);
 }
 
+static struct value language(const struct trace *trace, const void *row) {
+    return value_text(
+        language_name(location_language(trace, ((const struct stack_row *)row)->location)));
+}
+
 static const struct table_column columns[] = {
     {"stack", COLUMN_MEMBER(struct stack_row, stack), .role = ROLE_ID},
     {"depth", COLUMN_MEMBER(struct stack_row, depth), .role = ROLE_DEPTH},
@@ -87,6 +97,7 @@ static const struct table_column columns[] = {
     {"inlined", COLUMN_MEMBER(struct stack_row, symbol.inlined)},
     {"module", VALUE_TEXT, .compute = module},
     {"module_offset", VALUE_INTEGER, .compute = module_offset},
+    {"language", VALUE_TEXT, .compute = language},
 };
 
 const struct table stacks_table = {"stacks", "the frames of each stack; depth 0 is innermost",

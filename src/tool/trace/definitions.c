@@ -180,6 +180,7 @@ void definitions_free(struct definitions *definitions) {
     ARRAY_FREE(&definitions->symbols);
     ARRAY_FREE(&definitions->symbols_by_location);
     interner_free(&definitions->strings);
+    free(definitions->shown_stacks);
 }
 
 const char *trace_info(const struct trace *trace, const char *key, size_t index) {

@@ -32,6 +32,8 @@ struct definitions {
     ARRAY(struct trace_symbol) symbols;
     ARRAY(struct symbol_range) symbols_by_location;
     struct interner strings;
+    uint32_t *shown_stacks; // or NULL; see shown_stacks.h
+    uint32_t last_recorded_stack;
 };
 
 struct derived {

@@ -66,6 +66,8 @@ enum trace_wait_origin {
     TRACE_WAIT_IS_CALL = 2,   // a slow call that may block, for want of context switches
 };
 
+enum trace_language { TRACE_NATIVE, TRACE_PYTHON, TRACE_LUA, TRACE_KERNEL, TRACE_JIT };
+
 enum trace_gpu_api { TRACE_GPU_OPENGL, TRACE_GPU_VULKAN };
 enum trace_gpu_kind { TRACE_GPU_FRAME, TRACE_GPU_GROUP, TRACE_GPU_DRAW, TRACE_GPU_MARKED };
 

@@ -46,6 +46,13 @@ export function setTransport(other: Transport): void {
   transport = other;
 }
 
+let commonForm = "";
+
+/** It is added to every question from now on. */
+export function setCommonForm(form: string): void {
+  commonForm = form;
+}
+
 /** Why the server cannot be reached, or null while it can. */
 export const outage = signal<string | null>(null);
 /** Grows whenever an outage ends. */
@@ -141,7 +148,7 @@ export async function ask<T>(
   pending.add(request);
   try {
     const body = channel ? `${form}&${encode({ channel: page + channel, turn: own })}` : form;
-    const reply = await send(route, body, request.signal);
+    const reply = await send(route, commonForm ? `${body}&${commonForm}` : body, request.signal);
     if (channel && isLatest()) unanswered.delete(channel);
     noteAnswer();
     return reply as T;

@@ -142,6 +142,7 @@ export interface TraceFacts {
   finished: boolean;
   info: Record<InfoKey, string | null>;
   notes: string[];
+  has_scripts: boolean;
   warnings: string[];
   counts: Record<Counted, number>;
   default_lanes: DefaultLane[];

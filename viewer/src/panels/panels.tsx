@@ -12,6 +12,7 @@ import { ThreadLink } from "../widgets/links";
 import { AsyncPanel } from "./async";
 import { CallsPanel } from "./calls";
 import { FlamePanel } from "./flame";
+import { FrameMenu } from "./frame_menu";
 import { FunctionsPanel } from "./functions";
 import { LocksPanel } from "./locks";
 import { MemoryPanel } from "./memory";
@@ -104,6 +105,7 @@ export function Panels() {
           ))}
         </div>
         <Scope />
+        <FrameMenu />
       </div>
       <div class="panel" role="tabpanel" aria-label={title}>
         <Panel />

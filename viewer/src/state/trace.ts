@@ -11,6 +11,7 @@ import {
   type TraceFacts,
 } from "../api/types";
 import { printable } from "../text";
+import { frameForm } from "./frames";
 import { amend } from "./url";
 import { selection, zoomed } from "./view";
 
@@ -35,7 +36,11 @@ export const isLive = signal(false);
 /** Why the trace or the timeline could not be loaded. It lasts until the next poll succeeds. */
 export const failure = signal<string | null>(null);
 
-export const version = computed(() => trace.value?.version ?? 0);
+/** How often other frames have been chosen. */
+const frameTurn = signal(0);
+
+/** Changes whenever answers may: with the file, and with the frames that are shown. */
+export const version = computed(() => (trace.value?.version ?? 0) + frameTurn.value * 2 ** 32);
 export const duration = computed(() => Math.max(1, trace.value?.end_ns ?? 0));
 
 export function thread(id: number): Thread | undefined {
@@ -95,8 +100,10 @@ function askFile(isUnfinished: boolean): Promise<FileState> {
 
 /** The version of which everything has come. */
 let loaded = 0;
+let loadedFrames = frameForm.peek();
 
 async function load(file: FileState): Promise<void> {
+  const frames = frameForm.peek();
   const [facts, rows] = await Promise.all([ask<TraceFacts>("trace"), ask<Tracks>("tracks")]);
   // The server says whether it is being recorded only once it is known to be unfinished.
   const now = facts.finished || file.live ? file : await askFile(true);
@@ -105,6 +112,8 @@ async function load(file: FileState): Promise<void> {
     const oldEnd = trace.value?.end_ns;
     if (oldEnd !== undefined) amend(() => keepUp(oldEnd, facts.end_ns));
     if (trace.value && trace.value.info.started !== facts.info.started) amend(forgetEvent);
+    if (frames !== loadedFrames) frameTurn.value++;
+    loadedFrames = frames;
     trace.value = facts;
     tracks.value = rows;
     isLive.value = isGrowing;
@@ -129,7 +138,7 @@ export async function followTrace(): Promise<void> {
   const started = performance.now();
   try {
     const file = await askFile(trace.value?.finished === false);
-    if (file.version !== loaded) await load(file);
+    if (file.version !== loaded || frameForm.peek() !== loadedFrames) await load(file);
     else isLive.value = file.live;
     failure.value = null;
   } catch (cause) {
@@ -139,8 +148,11 @@ export async function followTrace(): Promise<void> {
   // Following takes at most a third of the time, so that it leaves the recording its processors.
   const usual = trace.value?.finished === false ? LIVE_POLL_MS : IDLE_POLL_MS;
   const pause = Math.max(usual, 2 * (performance.now() - started));
-  nextPoll = setTimeout(followTrace, outage.value ? OUTAGE_POLL_MS : pause);
+  const isBehind = frameForm.peek() !== loadedFrames && !failure.value;
+  nextPoll = setTimeout(followTrace, outage.value ? OUTAGE_POLL_MS : isBehind ? 0 : pause);
 }
+
+frameForm.subscribe((form) => form !== loadedFrames && setTimeout(followTrace));
 
 /** Tries at once, on a new connection, what would otherwise be tried after a while. */
 export function reconnect(): void {

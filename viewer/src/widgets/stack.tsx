@@ -48,7 +48,7 @@ interface Props {
 }
 
 export function Stack({ id, label = "Stack", profile }: Props) {
-  const select = `SELECT depth, function, file, line, module, inlined FROM stacks WHERE stack = ${id}`;
+  const select = `SELECT depth, function, file, line, module, inlined FROM stacks WHERE stack = shown_stack(${id})`;
   return (
     <Awaited answer={useSqlList<Frame>(select, "depth", label)}>
       {(frames) => (

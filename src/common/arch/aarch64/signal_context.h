@@ -10,3 +10,9 @@ static inline struct arch_registers arch_interrupted_registers(const ucontext_t 
     return (struct arch_registers){saved->pc, saved->sp, saved->regs[ARCH_REGISTER_BP],
                                    saved->regs[ARCH_REGISTER_BX]};
 }
+
+enum { ARCH_GENERAL_REGISTERS = 29 };
+
+static inline const uint64_t *arch_general_registers(const ucontext_t *context) {
+    return (const uint64_t *)context->uc_mcontext.regs;
+}

@@ -9,3 +9,9 @@ static inline struct arch_registers arch_interrupted_registers(const ucontext_t 
     const greg_t *saved = context->uc_mcontext.gregs;
     return (struct arch_registers){saved[REG_RIP], saved[REG_RSP], saved[REG_RBP], saved[REG_RBX]};
 }
+
+enum { ARCH_GENERAL_REGISTERS = REG_RSP };
+
+static inline const uint64_t *arch_general_registers(const ucontext_t *context) {
+    return (const uint64_t *)context->uc_mcontext.gregs;
+}

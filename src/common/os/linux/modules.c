@@ -97,7 +97,7 @@ static void find_path(const struct os_module *module, char *path) {
     long length = -1;
     if (!*name && !loader_came_first)
         length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, OS_PATH_BYTES - 1);
-    else if (*name != '/' && !is_vdso)
+    else if ((*name != '/' && !is_vdso) || strstr(name, "/fd/")) // as in /proc/self/fd/3
         length = read_mapped_name(module, path);
     if (length > 0) {
         path[length] = '\0';

@@ -26,9 +26,10 @@ function(weft_preload_library name)
     endforeach()
 endfunction()
 
+file(GLOB script_parts CONFIGURE_DEPENDS scripts/*.c)
 weft_preload_library(core
     binding.c catching.c children.c environment.c exit_pause.c launches.c limits.c lookup.c names.c
-    sanitizers.c threads.c unloading.c ../services.c)
+    sanitizers.c signal_stack.c threads.c timer.c unloading.c ${script_parts} ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 
@@ -39,10 +40,9 @@ target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
 # Its own calls of malloc and free mean just that, and must not be folded into other calls.
 target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
 
-weft_preload_library(locks waits/locks.c)
+weft_preload_library(locks waits/gil.c waits/locks.c)
 weft_preload_library(waits waits/blocking_calls.c)
-weft_preload_library(timer waits/signal_stack.c waits/timer.c)
-foreach(name locks waits timer)
+foreach(name locks waits)
     target_link_libraries(weft_preload_${name} PRIVATE weft_preload_core)
 endforeach()
 

@@ -53,7 +53,7 @@ static void find_line(struct box_facts *facts, const struct function_paths *path
     struct map times_by_line = {0};
     int64_t most_ns = 0;
     MAP_EACH (entry, times_by_stack) {
-        struct stack_walk walk = stack_walk_of(paths->trace, (uint32_t)entry->key);
+        struct stack_walk walk = stack_walk_as_shown(paths->trace, (uint32_t)entry->key);
         while (stack_walk_next(&walk) && walk.symbol->function != name)
             continue;
         if (!walk.symbol || !*walk.symbol->file)

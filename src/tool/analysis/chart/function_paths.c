@@ -3,6 +3,7 @@
 #include "analysis/numbering.h"
 #include "analysis/own_code.h"
 #include "analysis/patterns.h"
+#include "trace/shown_stacks.h"
 
 // They are left out only while nothing else has come, so a nameless function of libc is one too.
 static const char *const start_ups[] = {"_start",
@@ -77,6 +78,7 @@ static uint32_t descend(struct function_paths *paths, uint32_t path, uint32_t lo
 }
 
 uint32_t function_path_of(struct function_paths *paths, uint32_t stack) {
+    stack = trace_shown_stack(paths->trace, stack);
     if (stack < paths->by_stack.count && paths->by_stack.items[stack])
         return paths->by_stack.items[stack] - 1;
     ARRAY_EXTEND(&paths->all, 1);

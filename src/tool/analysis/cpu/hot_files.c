@@ -63,7 +63,7 @@ static void list_files(struct census *census, const struct trace *trace) {
 
 static void add_stack(struct census *census, const struct trace *trace, uint32_t stack,
                       int64_t ns) {
-    for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);) {
+    for (struct stack_walk walk = stack_walk_as_shown(trace, stack); stack_walk_next(&walk);) {
         struct hot_file *file = file_named(census, walk.symbol->file);
         add_capped(&file->total_ns, file->last_stack != stack ? ns : 0);
         file->last_stack = stack;

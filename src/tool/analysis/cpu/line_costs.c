@@ -7,7 +7,7 @@
 static void add_stack(struct line_costs *costs, struct map *numbers, const struct trace *trace,
                       const char *file, uint32_t stack, int64_t ns) {
     bool is_innermost = true;
-    for (struct stack_walk walk = stack_walk_of(trace, stack); stack_walk_next(&walk);
+    for (struct stack_walk walk = stack_walk_as_shown(trace, stack); stack_walk_next(&walk);
          is_innermost = false) {
         if (!walk.symbol->line || strcmp(walk.symbol->file, file) != 0)
             continue;

@@ -5,11 +5,11 @@
 static size_t number_site(struct heap_sites *sites, uint32_t pool, uint32_t stack) {
     sites->key.count = 0;
     ARRAY_PUSH(&sites->key, pool);
-    struct stack_walk walk = stack_walk_near_own_code(sites->trace, stack);
-    for (size_t depth = 0; depth < sites->depth && stack_walk_next(&walk); depth++) {
-        ARRAY_PUSH(&sites->key, (uintptr_t)walk.module);
-        ARRAY_PUSH(&sites->key, (uintptr_t)walk.symbol->function);
-        ARRAY_PUSH(&sites->key, walk.symbol->line);
+    struct cut_walk cut = {stack_walk_near_own_code(sites->trace, stack), .room = sites->depth};
+    while (cut_walk_next(&cut)) {
+        ARRAY_PUSH(&sites->key, (uintptr_t)cut.walk.module);
+        ARRAY_PUSH(&sites->key, (uintptr_t)cut.walk.symbol->function);
+        ARRAY_PUSH(&sites->key, cut.walk.symbol->line);
     }
     return interner_add(&sites->keys, sites->key.items, sites->key.count * sizeof(uintptr_t)) - 1;
 }

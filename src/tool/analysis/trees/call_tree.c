@@ -3,6 +3,7 @@
 #include "analysis/numbering.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace/shown_stacks.h"
 
 #include <string.h>
 
@@ -58,7 +59,7 @@ static uint32_t node_of(struct call_tree *tree, uint32_t stack) {
 }
 
 uint32_t call_tree_leaf(struct call_tree *tree, uint32_t stack) {
-    uint32_t node = node_of(tree, stack);
+    uint32_t node = node_of(tree, trace_shown_stack(tree->trace, stack));
     return tree->nodes.all.items[node].function;
 }
 
@@ -86,6 +87,7 @@ uint32_t call_tree_charge(struct call_tree *tree, uint32_t index, struct cost co
 }
 
 void call_tree_add(struct call_tree *tree, uint32_t stack, struct cost cost) {
+    stack = trace_shown_stack(tree->trace, stack);
     weigh_line(tree, call_tree_charge(tree, node_of(tree, stack), cost), stack, cost.weight);
     ARRAY_EXTEND(&tree->weights_by_stack, (size_t)stack + 1);
     add_capped(&tree->weights_by_stack.items[stack], cost.weight);

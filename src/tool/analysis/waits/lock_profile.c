@@ -1,6 +1,6 @@
 #include "analysis/waits/lock_profile.h"
 
-#include "analysis/numbering.h"
+#include "analysis/shown_numbers.h"
 #include "base/numbers.h"
 #include "trace/range.h"
 
@@ -22,7 +22,7 @@ static void add_to_groups(struct lock_groups *groups, struct map *positions, uin
 }
 
 static void add_wait(struct lock_profile *profile, struct map *maps, const struct lock_wait *wait,
-                     int64_t part_ns) {
+                     uint32_t waiting, uint32_t holding, int64_t part_ns) {
     uint32_t address = number_key(&maps[ADDRESSES], wait->lock);
     uint32_t number = number_key(&maps[LOCKS], map_pair_key(wait->process, address));
     ARRAY_EXTEND(&profile->locks, (size_t)number + 1);
@@ -31,8 +31,7 @@ static void add_wait(struct lock_profile *profile, struct map *maps, const struc
     stat->thread_count +=
         number_key(&maps[THREADS], map_pair_key(number, wait->thread)) == known_threads;
     add_to_group(&stat->all, wait, part_ns);
-    add_to_groups(&stat->waiters, &maps[WAITERS], map_pair_key(number, wait->stack), wait, part_ns);
-    uint32_t holding = wait->holder_stack ? wait->holder_stack : wait->taken_at;
+    add_to_groups(&stat->waiters, &maps[WAITERS], map_pair_key(number, waiting), wait, part_ns);
     add_to_groups(&stat->holders, &maps[HOLDERS], map_pair_key(number, holding), wait, part_ns);
     cost_add(&profile->total, (struct cost){part_ns, 1});
 }
@@ -48,8 +47,13 @@ struct lock_profile lock_profile_compute(struct trace *trace, const struct trace
     struct lock_profile profile = {0};
     struct map maps[NUMBERINGS] = {0};
     struct lock_waits waits = lock_waits_load(trace, filter);
+    struct shown_numbers stacks = {0};
     ARRAY_EACH (wait, &waits)
-        add_wait(&profile, maps, wait, range_part_ns(filter, wait->start_ns, wait->dur_ns));
+        add_wait(&profile, maps, wait, shown_number_of(&stacks, trace, wait->stack),
+                 shown_number_of(&stacks, trace,
+                                 wait->holder_stack ? wait->holder_stack : wait->taken_at),
+                 range_part_ns(filter, wait->start_ns, wait->dur_ns));
+    shown_numbers_free(&stacks);
     ARRAY_FREE(&waits);
     for (size_t i = 0; i < NUMBERINGS; i++)
         map_free(&maps[i]);

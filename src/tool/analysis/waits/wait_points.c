@@ -1,5 +1,6 @@
 #include "analysis/waits/wait_points.h"
 
+#include "analysis/languages.h"
 #include "analysis/numbering.h"
 #include "analysis/stack_walk.h"
 #include "analysis/sums.h"
@@ -24,8 +25,9 @@ uint32_t wait_points_number_of(struct wait_points *evidence, uint32_t stack) {
     point.path = name_paths_of(&evidence->paths, point.call.caller);
     point.depth = name_paths_depth(&evidence->paths, point.path);
     size_t count;
-    uint32_t line =
-        trace_symbols(trace, trace_stack(trace, point.call.caller)->location, &count)->line;
+    uint32_t line = stack_script_line(trace, point.call.caller);
+    if (!line)
+        line = trace_symbols(trace, trace_stack(trace, point.call.caller)->location, &count)->line;
     uint32_t name = number_name(&evidence->paths.names, point.call.name);
     uint32_t call =
         number_key(&evidence->calls, map_pair_key(name, line << 4 | point.call.awaited));

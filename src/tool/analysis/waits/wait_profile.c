@@ -1,6 +1,6 @@
 #include "analysis/waits/wait_profile.h"
 
-#include "analysis/numbering.h"
+#include "analysis/shown_numbers.h"
 #include "analysis/waits/idleness.h"
 #include "analysis/waits/wait_sites.h"
 #include "base/memory.h"
@@ -21,6 +21,8 @@ struct gathering {
     struct wait_profile profile;
     struct thread_state *threads; // by id
     struct map name_numbers, path_numbers, place_numbers, threads_by_place, time_by_waker;
+    struct shown_numbers callers;
+    struct map shown_points;
 };
 
 static void start_thread(struct gathering *gathering, uint32_t id) {
@@ -43,11 +45,23 @@ static struct wait_place describe(struct gathering *gathering, const struct trac
     return place;
 }
 
+// Points that differ only in frames which are not shown are one place.
+static uint32_t shown_point(struct gathering *gathering, const struct wait_place *place) {
+    if (!trace_has_shown_stacks(gathering->trace))
+        return place->point;
+    return number_key(
+        &gathering->shown_points,
+        map_pair_key(shown_number_of(&gathering->callers, gathering->trace, place->call.caller),
+                     number_name(&gathering->name_numbers, place->call.name) << 4 |
+                         place->call.awaited));
+}
+
 static uint32_t number_place(struct gathering *gathering, const struct wait_place *place,
                              uint32_t stack) {
     uint32_t thread_name =
         stack ? 0 : number_name(&gathering->name_numbers, place->thread_name) + 1;
-    uint32_t path = number_key(&gathering->path_numbers, map_pair_key(place->point, thread_name));
+    uint32_t path = number_key(&gathering->path_numbers,
+                               map_pair_key(shown_point(gathering, place), thread_name));
     uint32_t zone = number_name(&gathering->name_numbers, place->zone);
     uint32_t number =
         number_key(&gathering->place_numbers, map_pair_key(path, zone << 1 | place->is_idle));
@@ -177,11 +191,12 @@ struct wait_profile wait_profile_compute(struct trace *trace, const struct trace
     gathering.sites = wait_sites_find(&gathering.index);
     gather(&gathering, thread_count);
 
-    struct map *maps[] = {&gathering.name_numbers, &gathering.path_numbers,
+    struct map *maps[] = {&gathering.name_numbers,  &gathering.path_numbers,
                           &gathering.place_numbers, &gathering.threads_by_place,
-                          &gathering.time_by_waker};
+                          &gathering.time_by_waker, &gathering.shown_points};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
+    shown_numbers_free(&gathering.callers);
     free(gathering.threads);
     wait_sites_free(gathering.sites);
     wait_index_free(&gathering.index);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/conversion.h"
+#include "cli/frame_options.h"
 #include "cli/input.h"
 #include "cli/linux/export_page.h"
 #include "cli/linux/serving.h"
@@ -13,6 +14,7 @@
 enum { EXPORT_HTML = EXPORT_FOLDED + 1 };
 
 struct request {
+    struct frame_options frames;
     const char *input, *output, *pool;
     int format, profile;
     struct export_options options;
@@ -53,6 +55,9 @@ static const char *fault_of(const struct request *request) {
     if ((is_page || export_is_timeline(request->format)) &&
         (request->profile != PROFILE_USUAL || request->options.value))
         return "--profile and --value are for pprof and folded";
+    if ((is_page || export_is_timeline(request->format)) &&
+        frame_options_are_given(&request->frames))
+        return "--frames, --fold-inlined, --hide and --focus are for pprof and folded";
     return request->pool && request->profile != PROFILE_HEAP ? "--pool needs --profile heap" : NULL;
 }
 
@@ -91,6 +96,8 @@ static int run_request(struct request *request) {
         return export_page(request, product);
     if (!(request->trace = input_open(request->input)))
         return EXIT_FAILURE;
+    if (!export_is_timeline(request->format))
+        frame_options_apply(&request->frames, request->trace);
     int status = conversion_run(request->output, product, write_export, request);
     input_close(request->trace);
     return status;
@@ -111,6 +118,7 @@ int command_export(int argc, char **argv) {
         {"value", 0, "NAME", "which of the profile's values to show, such as peak_space",
          option_text, &request.options.value},
         {"pool", 0, "NAME", "the pool of a heap profile (malloc)", option_text, &request.pool},
+        FRAME_OPTIONS(request.frames),
         {"from", 0, "TIME", "for html: the start of the range (0)", option_duration,
          &request.page.from_ns},
         {"to", 0, "TIME", "its end (that of the trace)", option_duration, &request.page.to_ns},
@@ -132,6 +140,7 @@ int command_export(int argc, char **argv) {
     if (conversion_parse(&syntax, argc, argv, &request.input, &request.output, &status))
         status = fault_of(&request) ? usage_error(&syntax, "%s", fault_of(&request))
                                     : run_request(&request);
+    frame_options_release(&request.frames);
     ARRAY_FREE(&request.folders);
     return status;
 }

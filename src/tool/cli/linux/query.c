@@ -1,5 +1,6 @@
 // weft query: runs one SQL statement on a trace.
 #include "sql/query.h"
+#include "analysis/frame_view.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
@@ -93,6 +94,7 @@ int command_query(int argc, char **argv) {
     struct trace *trace = input_open(operands.words[0]);
     if (!trace)
         return EXIT_FAILURE;
+    frame_view_apply(&(struct frame_view){0}, trace);
     status = run_query(trace, operands.words[1], format);
     input_close(trace);
     return status;

@@ -2,12 +2,15 @@
 
 #include "base/text.h"
 #include "cli/options.h"
+#include "os/os.h"
+#include "symbols/linux/debuginfod.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,12 +24,25 @@ bool option_folder(const char *value, void *target, struct error *error) {
     return S_ISDIR(status.st_mode) || error_set(error, "%s is not a folder", value);
 }
 
+static bool is_in_time(void *deadline_ns, uint64_t bytes, uint64_t total) {
+    (void)bytes, (void)total;
+    return os_clock_ns() < *(const uint64_t *)deadline_ns;
+}
+
+static char *fetch_source(const char *build_id, const char *name) {
+    struct build_id id;
+    snprintf(id.text, sizeof id.text, "%s", build_id);
+    uint64_t deadline_ns = os_clock_ns() + 10 * NS_PER_S;
+    return debuginfod_fetch_source(&id, name, (struct fetch_watcher){is_in_time, &deadline_ns});
+}
+
 struct server_options serving_defaults(const char *path) {
     static const char *const working_folder[] = {".", NULL};
     return (struct server_options){.path = path,
                                    .shown_path = path,
                                    .address = "127.0.0.1",
                                    .source_folders = working_folder,
+                                   .fetch_source = fetch_source,
                                    .sql_limit_ns = USUAL_SQL_LIMIT_NS};
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/heap/heap_profile.h"
 #include "analysis/numbering.h"
 #include "analysis/zones/zone_tree.h"
+#include "trace/shown_stacks.h"
 
 struct builder {
     struct profile *profile;
@@ -39,6 +40,7 @@ static uint32_t place_of(struct builder *builder, uint32_t location) {
 static uint32_t node_of_stack(struct builder *builder, uint32_t stack) {
     const struct trace *trace = builder->profile->trace;
     uint32_t node = 0;
+    stack = trace_shown_stack(trace, stack);
     for (; stack && !(node = (uint32_t)map_get(&builder->nodes_by_stack, stack));
          stack = trace_stack(trace, stack)->caller)
         ARRAY_PUSH(&builder->unresolved, stack);

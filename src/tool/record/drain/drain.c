@@ -7,7 +7,9 @@
 #include "record/drain/slots.h"
 #include "record/drain/workers.h"
 #include "record/flight/flight.h"
+#include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
+#include "record/sampling/script_stacks.h"
 
 #include <errno.h>
 
@@ -194,6 +196,8 @@ static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns)
     drain->needs_merge |= heaps_merge(&drain->context.heaps, start_ticks);
     drain->needs_merge |= relay_merge(&drain->context, start_ticks);
     tasks_settle(drain->context.tasks, now_ns);
+    if (drain->context.sampled)
+        script_stacks_heard_until(sampled_time_scripts(drain->context.sampled), now_ns);
     if (drain->counts_resident_memory && now_ns - drain->measured_ns >= SWEEP_PERIOD_NS) {
         drain->measured_ns = now_ns;
         images_measure_memory(drain->context.tasks, add_resident_memory, drain);

@@ -44,7 +44,15 @@ void live_stacks_free(struct live_stacks *live) {
 }
 
 static struct module *open_module(struct live_stacks *live, const struct trace_site *description,
-                                  uint32_t pid) {
+                                  uint32_t wire_id, uint32_t pid) {
+    if (description->color == WIRE_PYTHON || description->color == WIRE_LUA) {
+        struct module *script = modules_script(
+            stacks_modules(live->stacks), description->color == WIRE_LUA ? TRACE_LUA : TRACE_PYTHON,
+            description->file);
+        script_file_add(script->script, wire_id, description);
+        module_retain(script);
+        return script;
+    }
     struct code_mapping mapping =
         code_mapping_described(pid, description->name, description->file, description->function);
     struct module *module = modules_acquire(stacks_modules(live->stacks), &mapping);
@@ -58,7 +66,7 @@ static struct module *module_of(struct live_stacks *live, uint32_t wire_id, uint
     union site_copy copy;
     struct trace_site description;
     if (!module && site_table_read(live->sites, wire_id, &copy, &description)) {
-        module = open_module(live, &description, pid);
+        module = open_module(live, &description, wire_id, pid);
         map_put(&live->modules, wire_id, (uintptr_t)module);
     }
     pthread_mutex_unlock(&live->lock);
@@ -66,15 +74,19 @@ static struct module *module_of(struct live_stacks *live, uint32_t wire_id, uint
 }
 
 struct code_place live_stacks_place(struct live_stacks *live, uint64_t frame, uint32_t pid) {
-    if (frame & WIRE_FRAME_HAS_MODULE)
-        return (struct code_place){
-            module_of(live, (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS, pid),
-            frame % (UINT64_C(1) << WIRE_OFFSET_BITS)};
     struct modules *modules = stacks_modules(live->stacks);
-    return (struct code_place){frame == WIRE_FRAMES_LEFT_OUT
-                                   ? modules_fileless(modules, MODULE_LEFT_OUT)
-                                   : modules_generated(modules, pid),
-                               frame};
+    if (frame == WIRE_FRAMES_LEFT_OUT)
+        return (struct code_place){modules_fileless(modules, MODULE_LEFT_OUT), 0};
+    if (!(frame & WIRE_FRAME_HAS_MODULE)) {
+        struct module *module = modules_generated(modules, pid);
+        return (struct code_place){
+            module, generated_code_offset(module->generated, frame, (int64_t)os_clock_ns())};
+    }
+    uint32_t wire_id = (frame >> WIRE_OFFSET_BITS) % WIRE_SITE_WORDS;
+    struct module *module = module_of(live, wire_id, pid);
+    uint64_t offset = frame % (UINT64_C(1) << WIRE_OFFSET_BITS);
+    return (struct code_place){module,
+                               module->script ? script_offset(wire_id, (uint32_t)offset) : offset};
 }
 
 uint32_t live_stacks_variable_site(struct live_stacks *live, uint64_t frame, uint32_t pid) {
@@ -121,7 +133,7 @@ bool live_stacks_take(struct live_stacks *live, struct thread_stacks *thread, ui
         return label.entry < thread->entries.count;
     }
     __typeof__(*thread->lines) *line = &thread->lines[label.line];
-    if (label.kept > line->count || label.kept > WIRE_MAX_FRAMES)
+    if (label.kept > line->count || label.kept > WIRE_MAX_FRAMES + WIRE_MAX_SCRIPT_FRAMES + 2)
         return false;
     line->count = label.kept;
     *id = line->count ? *ARRAY_LAST(line) : 0;

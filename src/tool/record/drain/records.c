@@ -217,6 +217,8 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_TIMER_SAMPLE:
     case WIRE_TIMER_END:
     case WIRE_THREAD_ROUTINE:
+    case WIRE_SCRIPT_SAMPLE:
+    case WIRE_INTERPRETER:
         sample_records_take(stream, &record);
         return true;
     case WIRE_LOCK_WAIT ... WIRE_BLOCKING_CALL_END:

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "record/drain/records.h"
 #include "record/sampling/sampled_time.h"
+#include "record/sampling/script_stacks.h"
 
 enum { MOST_PERIODS = 1 << 20 };
 
@@ -46,12 +47,41 @@ static void add_leftover(struct stream *stream, const struct record *record, int
     sampled_time_add_leftover(stream->context->sampled, &leftover);
 }
 
+static void add_interpreter(struct stream *stream, const struct record *record,
+                            struct script_stacks *scripts) {
+    struct stream_context *context = stream->context;
+    if (context->has_switches)
+        script_stacks_add_interpreter(scripts,
+                                      live_stacks_place(&context->stacks, record->values[0],
+                                                        stream->identity.image.outer_pid),
+                                      record->values[1]);
+}
+
+static void add_own_sample(struct stream *stream, const struct record *record,
+                           struct script_stacks *scripts) {
+    uint64_t cause = record->values[1] % (1 << WIRE_SAMPLE_CAUSE_BITS);
+    script_stacks_count_signals(scripts, stream->task.thread,
+                                (record->values[1] >> WIRE_SAMPLE_CAUSE_BITS) +
+                                    (cause == WIRE_SAMPLE_PACED));
+    script_stacks_add_own(scripts,
+                          cause == WIRE_SAMPLE_PACED     ? OWN_PACED_SAMPLE
+                          : cause == WIRE_SAMPLE_AT_TICK ? OWN_SAMPLE_AT_TICK
+                                                         : OWN_SAMPLE_AFTER_KERNEL,
+                          stream->task.thread, stream->time_ns,
+                          stack_at_code(stream, record, record->stack));
+}
+
 void sample_records_take(struct stream *stream, const struct record *record) {
     struct stream_context *context = stream->context;
     int64_t period_ns = (int64_t)context->shared->settings.timer_period_ns;
     if (!context->sampled)
         return;
-    if (record->kind == WIRE_THREAD_ROUTINE)
+    struct script_stacks *scripts = sampled_time_scripts(context->sampled);
+    if (record->kind == WIRE_INTERPRETER)
+        add_interpreter(stream, record, scripts);
+    else if (record->kind == WIRE_SCRIPT_SAMPLE)
+        add_own_sample(stream, record, scripts);
+    else if (record->kind == WIRE_THREAD_ROUTINE)
         sampled_time_name_routine(context->sampled, stream->task.thread, stream->time_ns,
                                   stack_at_code(stream, record, 0));
     else if (period_ns && record->kind == WIRE_TIMER_SAMPLE)

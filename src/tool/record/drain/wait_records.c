@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 #include "record/drain/records.h"
+#include "record/sampling/sampled_time.h"
+#include "record/sampling/script_stacks.h"
 #include "trace/wait_split.h"
 
 enum {
@@ -108,6 +110,12 @@ static void end_call(struct stream *stream, union wire_timeout timeout) {
 
 // One that is still open was left by a signal handler, a longjmp or a cancellation.
 static void begin_call(struct stream *stream, const struct record *record) {
+    struct stream_context *context = stream->context;
+    if (context->shared->settings.flags & WIRE_CALLS_FOR_SCRIPTS && context->sampled) {
+        script_stacks_add_own(sampled_time_scripts(context->sampled), OWN_CALL, stream->task.thread,
+                              stream->time_ns, record->stack);
+        return;
+    }
     end_call(stream, (union wire_timeout){0});
     stream->waits.call =
         (struct trace_blocking_call){.time_ns = stream->time_ns,

@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const struct task_conventions task_conventions = {
@@ -30,16 +31,36 @@ bool task_name(struct task_id task, char name[TASK_NAME_BYTES]) {
 }
 
 // The last number on that line of the task's status.
-static uint32_t status_number(struct task_id task, const char *label) {
+static uint64_t status_value(struct task_id task, const char *label, int base) {
     FILE *file = open_of_task(task, "status");
     if (!file)
         return 0;
-    uint32_t number = 0;
+    uint64_t number = 0;
     for (char line[512]; !number && fgets(line, sizeof line, file);)
         if (strncmp(line, label, strlen(label)) == 0 && strchr(line, '\t'))
-            number = (uint32_t)strtoul(strrchr(line, '\t'), NULL, 10);
+            number = strtoull(strrchr(line, '\t'), NULL, base);
     fclose(file);
     return number;
+}
+
+static uint32_t status_number(struct task_id task, const char *label) {
+    return (uint32_t)status_value(task, label, 10);
+}
+
+bool procfs_catches(struct task_id task, int signal) {
+    return status_value(task, "SigCgt:", 16) >> (signal - 1) & 1;
+}
+
+uint32_t procfs_user(uint32_t pid) {
+    return status_number((struct task_id){pid, pid}, "Uid:");
+}
+
+bool procfs_shares_mounts(uint32_t pid) {
+    char path[32];
+    struct stat own, other;
+    snprintf(path, sizeof path, "/proc/%u/ns/mnt", pid);
+    return stat("/proc/self/ns/mnt", &own) != 0 || stat(path, &other) != 0 ||
+           own.st_ino == other.st_ino;
 }
 
 uint32_t task_parent(uint32_t pid) {

@@ -23,6 +23,9 @@ struct procfs_place {
 
 // False if it is not blocked, or the user may not debug it.
 bool procfs_blocked_at(struct task_id task, struct procfs_place *place);
+// Whether the signal has a handler.
+bool procfs_catches(struct task_id task, int signal);
+bool procfs_shares_mounts(uint32_t pid);
 // False for a zombie too.
 bool procfs_is_alive(struct task_id task);
 // Quoted, and to be freed. NULL if the process has ended, or is part of the kernel.
@@ -39,6 +42,7 @@ struct tids procfs_threads(uint32_t pid);
 uint32_t procfs_process_of(uint32_t tid);
 // The pid by which the process knows itself.
 uint32_t procfs_inner_pid(uint32_t pid);
+uint32_t procfs_user(uint32_t pid);
 // Strict mode counts as more than any number of filters.
 uint32_t procfs_seccomp_filters(struct task_id task);
 

@@ -40,7 +40,10 @@ static void leave_input_and_output_to_the_program(void) {
 static void choose_fallbacks(struct session *session) {
     enum sampler_reach reach = session->options->sample_hz ? sampler_probe() : SAMPLER_KERNEL;
     session->takes_timer_samples = reach == SAMPLER_DENIED;
-    session->tracee->takes_call_stacks = session->options->waits && reach != SAMPLER_KERNEL;
+    if (reach == SAMPLER_KERNEL)
+        session->hook_flags = WIRE_SAMPLES_KERNEL | WIRE_CALLS_FOR_SCRIPTS;
+    session->tracee->takes_call_stacks =
+        session->options->waits && (reach != SAMPLER_KERNEL || !session->options->omits_scripts);
 }
 
 bool tracee_find(struct session *session, struct error *error) {
@@ -63,8 +66,6 @@ static char *preload_libraries(const struct session *session) {
         *next++ = "locks";
     if (session->tracee->takes_call_stacks)
         *next++ = "waits";
-    if (session->takes_timer_samples)
-        *next++ = "timer";
     if (call_request_needs_hooks(&session->options->calls))
         *next++ = "calls";
     return preload_entry(&session->tracee->preload, names);

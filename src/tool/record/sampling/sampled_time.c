@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/sampling/script_stacks.h"
 
 #include <pthread.h>
 
@@ -19,6 +20,7 @@ typedef ARRAY(struct routine) routines;
 struct sampled_time {
     struct trace_writer *writer;
     struct stacks *stacks;
+    struct script_stacks *scripts;
     _Atomic int64_t total_ns;
 
     pthread_mutex_t lock; // for the rest
@@ -31,13 +33,18 @@ struct sampled_time *sampled_time_create(struct trace_writer *writer, struct sta
     struct sampled_time *time = memory_zeroed(1, sizeof *time);
     time->writer = writer;
     time->stacks = stacks;
+    time->scripts = script_stacks_create(writer, stacks);
     pthread_mutex_init(&time->lock, NULL);
     return time;
 }
 
 void sampled_time_add(struct sampled_time *time, const struct trace_sample *sample) {
     time->total_ns += sample->weight_ns;
-    trace_writer_add(time->writer, TRACE_SAMPLES, sample);
+    script_stacks_add_sample(time->scripts, sample);
+}
+
+struct script_stacks *sampled_time_scripts(struct sampled_time *time) {
+    return time->scripts;
 }
 
 void sampled_time_add_kernel(struct sampled_time *time, const struct trace_unsampled_time *row) {
@@ -106,6 +113,7 @@ void sampled_time_settle(struct sampled_time *time, int64_t now_ns) {
 
 int64_t sampled_time_finish(struct sampled_time *time) {
     sampled_time_settle(time, INT64_MAX);
+    script_stacks_finish(time->scripts);
     int64_t total_ns = time->total_ns;
     MAP_EACH (entry, &time->routines_by_creator) {
         routines *named = (void *)(uintptr_t)entry->value;

@@ -23,6 +23,9 @@ struct sampled_time *sampled_time_create(struct trace_writer *writer, struct sta
 // Writes what is held back, and frees it. Returns the CPU time that the rows stand for.
 int64_t sampled_time_finish(struct sampled_time *time);
 
+// Through which the samples go.
+struct script_stacks *sampled_time_scripts(struct sampled_time *time);
+
 void sampled_time_add(struct sampled_time *time, const struct trace_sample *sample);
 void sampled_time_add_kernel(struct sampled_time *time, const struct trace_unsampled_time *row);
 // `last.weight_ns` is the period.

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/sampling/script_stacks.h"
 #include "trace/wait_split.h"
 
 // A wake-up may overtake the switch that it undoes by this much. An older one ended no wait.
@@ -143,16 +144,24 @@ bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, in
 
 void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
     struct switched_wait wait;
-    if (waits_take_ended(waits, task, cpu, time_ns, &wait))
+    if (!waits_take_ended(waits, task, cpu, time_ns, &wait))
+        return;
+    if (waits->scripts)
+        script_stacks_add_wait(waits->scripts, &wait);
+    else
         switched_wait_write(&wait, waits->writer);
 }
 
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns) {
+    if (waits->scripts)
+        script_stacks_release(waits->scripts, INT64_MAX);
     MAP_EACH (entry, &waits->threads_by_tid) {
         const struct thread_state *state = (void *)(uintptr_t)entry->value;
         if (!state->is_waiting)
             continue;
         struct switched_wait wait = wait_until(waits, state, time_ns);
+        if (waits->scripts)
+            script_stacks_complete(waits->scripts, &wait.row);
         switched_wait_write(&wait, writer);
     }
 }

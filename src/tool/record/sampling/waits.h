@@ -9,6 +9,7 @@
 struct waits {
     struct trace_writer *writer;
     struct tasks *tasks;
+    struct script_stacks *scripts; // through which ended waits go, or NULL
     struct map threads_by_tid;
     // Tracepoints number threads as the initial pid namespace does, which may not be ours.
     struct map wakers_by_kernel_tid, wakeup_times_by_kernel_tid;

@@ -51,6 +51,19 @@ void address_space_copy(struct address_space *copy, const struct address_space *
     }
 }
 
+void address_space_inherit_generated(struct address_space *space, struct modules *modules,
+                                     uint32_t pid) {
+    ARRAY_EACH (range, &space->ranges) {
+        struct module *parents = range->module;
+        if (!parents->generated)
+            continue;
+        range->module = modules_generated(modules, pid);
+        module_retain(range->module);
+        generated_code_inherit(range->module->generated, parents->generated);
+        module_release(parents);
+    }
+}
+
 void address_space_clear(struct address_space *space) {
     ARRAY_EACH (range, &space->ranges)
         module_release(range->module);

@@ -25,6 +25,9 @@ void address_space_map(struct address_space *space, struct modules *modules,
                        const struct code_mapping *mapping);
 // `copy` must be empty.
 void address_space_copy(struct address_space *copy, const struct address_space *space);
+// For the copy of a forked child, which adds code of its own to that of its parent.
+void address_space_inherit_generated(struct address_space *space, struct modules *modules,
+                                     uint32_t pid);
 void address_space_clear(struct address_space *space);
 
 bool address_space_find(const struct address_space *space, uint64_t address,

@@ -18,6 +18,8 @@ struct code_mapping {
 
 // False for generated code, which has one module for each process.
 bool code_mapping_has_file(const struct code_mapping *mapping);
+// Whether a file that is no module may hold such code, or the names of it.
+bool code_mapping_may_be_generated(const struct code_mapping *mapping);
 // The path that the user knows the module by, to be freed.
 char *code_mapping_module_path(const struct code_mapping *mapping);
 // What tells its build from others of that path, if that is known without opening it, or NULL.

@@ -3,6 +3,8 @@
 #include <string.h>
 
 void module_code_free(struct module_code *code) {
+    if (code->close_rule_source)
+        code->close_rule_source((void *)code->table.rule_source);
     free(code->frames);
     free(code->index);
     symbol_table_free(&code->thread_entries);

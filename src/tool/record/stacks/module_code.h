@@ -13,7 +13,8 @@
 struct module_code {
     // Of an ELF file.
     struct unwind_table table;
-    void *frames, *index; // the memory that `table` borrows
+    void *frames, *index;                    // the memory that `table` borrows
+    void (*close_rule_source)(void *source); // or NULL
     // Of a PE file, laid out as if loaded. The module's file owns the bytes.
     struct pe_image image;
     struct symbol_table thread_entries;

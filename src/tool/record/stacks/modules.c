@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -27,7 +28,7 @@ struct modules {
     pthread_mutex_t lock;
     ARRAY(struct module *) all; // by number
     struct interner keys;       // a module's key has its number plus 1
-    struct module *fileless[MODULE_FILE];
+    struct module *fileless[MODULE_SCRIPT];
     struct map generated_by_pid;
     ARRAY(struct module *) idle; // open, but without references; the oldest first
     uint64_t idle_bytes;
@@ -82,13 +83,13 @@ static struct module *add_fileless(struct modules *modules, enum module_kind kin
 }
 
 struct modules *modules_create(void) {
-    static const char *const names[MODULE_FILE] = {
+    static const char *const names[MODULE_SCRIPT] = {
         [MODULE_KERNEL] = "[kernel]",           [MODULE_GENERATED] = "[generated]",
         [MODULE_UNMAPPED] = "[unknown]",        [MODULE_LEFT_OUT] = "[truncated]",
         [MODULE_NOT_SAMPLED] = "[not sampled]", [MODULE_OWN_COST] = "[weft]"};
     struct modules *modules = memory_zeroed(1, sizeof *modules);
     pthread_mutex_init(&modules->lock, NULL);
-    for (enum module_kind kind = 0; kind < MODULE_FILE; kind++)
+    for (enum module_kind kind = 0; kind < MODULE_SCRIPT; kind++)
         modules->fileless[kind] = add_fileless(modules, kind, names[kind], "");
     return modules;
 }
@@ -96,6 +97,8 @@ struct modules *modules_create(void) {
 void modules_destroy(struct modules *modules) {
     ARRAY_EACH (module, &modules->all) {
         contents_destroy((*module)->contents);
+        generated_code_destroy((*module)->generated);
+        script_file_destroy((*module)->script);
         map_free(&(*module)->locations_by_offset);
         free((*module)->path);
         free(*module);
@@ -127,7 +130,23 @@ struct module *modules_generated(struct modules *modules, uint32_t pid) {
                               build);
         free(build);
         module->pid = pid;
+        module->generated = generated_code_create(pid);
         map_put(&modules->generated_by_pid, pid, (uintptr_t)module);
+    }
+    pthread_mutex_unlock(&modules->lock);
+    return module;
+}
+
+struct module *modules_script(struct modules *modules, enum trace_language language,
+                              const char *path) {
+    char build[32];
+    snprintf(build, sizeof build, "script:%u", language);
+    pthread_mutex_lock(&modules->lock);
+    struct module *module = find_or_add(modules, path, build);
+    if (!module->script) {
+        add_fileless(modules, MODULE_SCRIPT, path, build);
+        module->language = language;
+        module->script = script_file_create(language, module->path);
     }
     pthread_mutex_unlock(&modules->lock);
     return module;
@@ -135,8 +154,17 @@ struct module *modules_generated(struct modules *modules, uint32_t pid) {
 
 void modules_forget_generated(struct modules *modules, uint32_t pid) {
     pthread_mutex_lock(&modules->lock);
-    map_remove(&modules->generated_by_pid, pid);
+    struct module *module = (void *)(uintptr_t)map_remove(&modules->generated_by_pid, pid);
     pthread_mutex_unlock(&modules->lock);
+    if (module)
+        generated_code_end(module->generated);
+}
+
+struct module *modules_by_number(struct modules *modules, uint32_t number) {
+    pthread_mutex_lock(&modules->lock);
+    struct module *module = number < modules->all.count ? modules->all.items[number] : NULL;
+    pthread_mutex_unlock(&modules->lock);
+    return module;
 }
 
 static void leave_idle_list(struct modules *modules, struct module *module) {
@@ -179,9 +207,12 @@ static char *describe_build(const struct code_mapping *mapping, const struct mod
     return string_copy(file->build_id.text[0] ? file->build_id.text : file->version);
 }
 
+// NULL if the file is only memory that holds generated code.
 static struct module *open_module(struct modules *modules, const struct code_mapping *mapping,
                                   const char *path) {
     struct module_file *file = module_file_open(mapping, path);
+    if (!file && code_mapping_may_be_generated(mapping))
+        return NULL;
     bool is_announced = file && file->has_fragile_symbols && modules->announce;
     char *build = describe_build(mapping, file);
     const struct build_id *id = file ? &file->build_id : &mapping->build_id;
@@ -192,18 +223,23 @@ static struct module *open_module(struct modules *modules, const struct code_map
     return module;
 }
 
-struct module *modules_acquire(struct modules *modules, const struct code_mapping *mapping) {
-    if (!code_mapping_has_file(mapping)) {
-        struct module *module = modules_generated(modules, mapping->pid);
-        module_retain(module);
-        return module;
-    }
+static struct module *acquire_file(struct modules *modules, const struct code_mapping *mapping) {
     char *path = code_mapping_module_path(mapping);
     const char *build = code_mapping_known_build(mapping);
     struct module *module = build ? reference(modules, path, build, NULL, NULL) : NULL;
     if (!module)
         module = open_module(modules, mapping, path);
     free(path);
+    return module;
+}
+
+struct module *modules_acquire(struct modules *modules, const struct code_mapping *mapping) {
+    struct module *module = code_mapping_has_file(mapping) ? acquire_file(modules, mapping) : NULL;
+    if (module)
+        return module;
+    module = modules_generated(modules, mapping->pid);
+    generated_code_see_mapping(module->generated, mapping);
+    module_retain(module);
     return module;
 }
 
@@ -268,9 +304,23 @@ struct symbolizer *module_symbolizer(struct module *module) {
     module_code(module);
     if (module->kind == MODULE_KERNEL)
         contents->symbolizer = symbolizer_open_kernel();
+    else if (module->generated)
+        contents->symbolizer = generated_code_symbolizer(module->generated);
+    else if (module->script)
+        contents->symbolizer = script_file_symbolizer(module->script);
     else if (contents->file)
         contents->symbolizer = module_file_read_symbols(contents->file, module->path);
     return contents->symbolizer;
+}
+
+void module_forget_symbols(struct module *module) {
+    symbolizer_close(module->contents->symbolizer);
+    module->contents->symbolizer = NULL;
+    module->contents->symbols_are_read = false;
+}
+
+const struct module_file *module_file(const struct module *module) {
+    return module->contents->file;
 }
 
 struct fingerprint module_fingerprint(struct module *module) {

@@ -24,6 +24,7 @@ struct request {
     struct code_place place;
     struct answer *answer; // or NULL
     bool is_variable;
+    bool forgets_symbols; // and nothing else
 };
 
 struct naming {
@@ -124,7 +125,7 @@ static void write_fingerprint(struct naming *naming, struct module *module) {
     module->has_fingerprint = true;
     struct fingerprint fingerprint = module_fingerprint(module);
     struct trace_module row = {module->trace_id, module->path, module->build_id.text,
-                               fingerprint.text, module->pid};
+                               fingerprint.text, module->pid,  module->language};
     if (fingerprint.text[0])
         trace_writer_add(naming->writer, TRACE_MODULES, &row);
 }
@@ -176,7 +177,9 @@ static void tell_functions(const struct request *request) {
 }
 
 static void serve(struct naming *naming, const struct request *request) {
-    if (request->is_variable)
+    if (request->forgets_symbols)
+        module_forget_symbols(request->place.module);
+    else if (request->is_variable)
         write_variable(naming, request);
     else if (request->location)
         write_names(naming, request);
@@ -233,6 +236,10 @@ static void enqueue(struct naming *naming, struct request request) {
 
 void naming_prepare(void *naming, struct module *module) {
     enqueue(naming, (struct request){.place.module = module});
+}
+
+void naming_forget(struct naming *naming, struct module *module) {
+    enqueue(naming, (struct request){.place.module = module, .forgets_symbols = true});
 }
 
 void naming_request(struct naming *naming, uint32_t location, struct code_place place) {

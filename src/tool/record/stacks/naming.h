@@ -10,6 +10,8 @@ struct naming;
 struct naming *naming_start(struct trace_writer *writer);
 // Has a module's symbols read ahead of any request. `naming` is a `struct naming`.
 void naming_prepare(void *naming, struct module *module);
+// Has them read anew for the requests that follow.
+void naming_forget(struct naming *naming, struct module *module);
 // Takes its own reference to the module.
 void naming_request(struct naming *naming, uint32_t location, struct code_place place);
 // Writes the site's row again, for the function at that place. Unless `name` is NULL, it waits for

@@ -1,6 +1,8 @@
 #include "record/stacks/stacks.h"
 
 #include "base/memory.h"
+#include "record/stacks/debug_downloads.h"
+#include "record/stacks/generated_notes.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -12,6 +14,7 @@ struct stacks {
     struct trace_writer *writer;
     struct modules *modules;
     struct naming *naming;
+    struct debug_downloads *downloads; // or NULL
 
     pthread_mutex_t lock; // held until an id's row is written, so nobody uses the id before
     uint32_t module_count, location_count;
@@ -21,6 +24,36 @@ struct stacks {
     ARRAY(struct code_place) places; // by location - 1
 };
 
+static void name_again(void *context, struct module *module) {
+    struct stacks *stacks = context;
+    pthread_mutex_lock(&stacks->lock);
+    naming_forget(stacks->naming, module);
+    MAP_EACH (entry, &module->locations_by_offset)
+        naming_request(stacks->naming, entry->value, (struct code_place){module, entry->key});
+    pthread_mutex_unlock(&stacks->lock);
+}
+
+static void finish_generated_code(struct stacks *stacks) {
+    enum { NOTABLE_LOCATIONS = 8 };
+    bool lacks_names = false;
+    struct module *module;
+    for (uint32_t number = 0; (module = modules_by_number(stacks->modules, number)); number++) {
+        if (!module->generated || !module->trace_id)
+            continue;
+        struct generated_outcome outcome = generated_code_end(module->generated);
+        if (outcome.has_late_names)
+            name_again(stacks, module);
+        if (outcome.refused && !outcome.has_names)
+            trace_writer_note(stacks->writer, "%s was ignored, as it belongs to another user",
+                              outcome.refused);
+        else
+            lacks_names |=
+                !outcome.has_names && module->locations_by_offset.count >= NOTABLE_LOCATIONS;
+    }
+    if (lacks_names)
+        generated_notes_write(stacks->modules, stacks->writer);
+}
+
 struct stacks *stacks_create(struct trace_writer *writer) {
     struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
     stacks->writer = writer;
@@ -28,10 +61,14 @@ struct stacks *stacks_create(struct trace_writer *writer) {
     stacks->naming = naming_start(writer);
     modules_announce_to(stacks->modules, naming_prepare, stacks->naming);
     pthread_mutex_init(&stacks->lock, NULL);
+    stacks->downloads = debug_downloads_start(name_again, stacks);
     return stacks;
 }
 
 void stacks_finish(struct stacks *stacks) {
+    finish_generated_code(stacks);
+    if (stacks->downloads)
+        debug_downloads_finish(stacks->downloads, stacks->writer);
     naming_finish(stacks->naming);
     modules_destroy(stacks->modules);
     for (size_t i = 0; i < STACK_MAPS; i++)
@@ -54,9 +91,11 @@ struct naming *stacks_naming(struct stacks *stacks) {
 static uint32_t module_id(struct stacks *stacks, struct module *module) {
     if (!module->trace_id) {
         module->trace_id = ++stacks->module_count;
-        struct trace_module row = {module->trace_id, module->path, module->build_id.text, "",
-                                   module->pid};
+        struct trace_module row = {module->trace_id, module->path,    module->build_id.text, "",
+                                   module->pid,      module->language};
         trace_writer_add(stacks->writer, TRACE_MODULES, &row);
+        if (stacks->downloads && module->kind == MODULE_FILE)
+            debug_downloads_request(stacks->downloads, module);
     }
     return module->trace_id;
 }
@@ -147,6 +186,24 @@ uint32_t stacks_step(struct stacks *stacks, uint32_t id, struct code_place *plac
     *place = stacks->places.items[(uint32_t)step - 1];
     pthread_mutex_unlock(&stacks->lock);
     return (uint32_t)(step >> 32);
+}
+
+void stacks_list(struct stacks *stacks, uint32_t id, struct code_places *places) {
+    places->count = 0;
+    pthread_mutex_lock(&stacks->lock);
+    for (; id; id = stacks->steps.items[id - 1] >> 32)
+        ARRAY_PUSH(places, stacks->places.items[(uint32_t)stacks->steps.items[id - 1] - 1]);
+    pthread_mutex_unlock(&stacks->lock);
+}
+
+uint32_t stacks_extend(struct stacks *stacks, uint32_t caller, const struct code_place *places,
+                       size_t count) {
+    INVARIANT(caller);
+    pthread_mutex_lock(&stacks->lock);
+    while (count--)
+        caller = stack_id(stacks, caller, places[count]);
+    pthread_mutex_unlock(&stacks->lock);
+    return caller;
 }
 
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id) {

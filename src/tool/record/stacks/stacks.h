@@ -41,5 +41,15 @@ uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
 uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind);
 // The innermost frame of a stack whose modules are still held. Returns the stack of its caller.
 uint32_t stacks_step(struct stacks *stacks, uint32_t id, struct code_place *place);
+struct code_places {
+    struct code_place *items; // the ARRAY_ macros work on it
+    size_t count, capacity;
+};
+
+// Replaces `places` with the stack's frames, innermost first. Their modules may be closed.
+void stacks_list(struct stacks *stacks, uint32_t id, struct code_places *places);
+// Adds some of those to another stack, which is not 0.
+uint32_t stacks_extend(struct stacks *stacks, uint32_t caller, const struct code_place *places,
+                       size_t count);
 // Whether the stack's outermost frame is a thread's entry.
 bool stacks_reaches_entry(struct stacks *stacks, uint32_t id);

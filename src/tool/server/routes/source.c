@@ -5,18 +5,35 @@
 #include "analysis/cpu/line_costs.h"
 #include "server/source_files.h"
 
-static bool is_named_by(const struct trace *trace, const char *file) {
-    for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--)
-        if (strcmp(trace_site(trace, id)->file, file) == 0)
-            return true;
+// A module whose code comes from that file, or NULL.
+static const struct trace_module *module_with(const struct trace *trace, const char *file) {
     for (uint32_t id = trace_last_id(trace, TRACE_LOCATIONS); id; id--) {
         size_t count;
         const struct trace_symbol *symbols = trace_symbols(trace, id, &count);
         while (count--)
             if (strcmp(symbols[count].file, file) == 0)
-                return true;
+                return trace_module(trace, trace_location(trace, id)->module);
     }
-    return false;
+    return NULL;
+}
+
+static bool is_named_by(const struct trace *trace, const char *file) {
+    for (uint32_t id = trace_last_id(trace, TRACE_SITES); id; id--)
+        if (strcmp(trace_site(trace, id)->file, file) == 0)
+            return true;
+    return module_with(trace, file);
+}
+
+static bool fetch(const struct request *request, const char *file, struct source_file *source) {
+    const struct trace_module *module = module_with(request->trace, file);
+    char *path = module && request->options->fetch_source
+                     ? request->options->fetch_source(module->build_id, file)
+                     : NULL;
+    struct error ignored;
+    bool is_read = path && source_file_read_at(path, source, &ignored);
+    source->modified_s = 0; // it is of the very build, however new the copy
+    free(path);
+    return is_read;
 }
 
 static void put_lines(struct request *request, const struct trace_filter *filter,
@@ -48,7 +65,7 @@ void route_source(struct request *request) {
     const char *const *folders = request->options->source_folders;
     const char *sampled = source_name_in_stacks(request->trace, file);
     if (!source_file_read(folders, sampled, &source, &error) &&
-        !source_file_read(folders, file, &source, &error)) {
+        !source_file_read(folders, file, &source, &error) && !fetch(request, sampled, &source)) {
         request_fail(request, HTTP_FORBIDDEN, "%s", error.message);
         return;
     }

@@ -2,6 +2,7 @@
 #include "server/routes.h"
 
 #include "analysis/endings.h"
+#include "analysis/languages.h"
 #include "analysis/numbering.h"
 #include "analysis/shortfalls.h"
 #include "trace/heap.h"
@@ -17,6 +18,10 @@ static void put_info(struct json *out, const struct trace *trace) {
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_text(out, keys[i], trace_info(trace, keys[i], 0));
     json_close(out, '}');
+    json_put(out, "has_scripts",
+             value_boolean(trace_has_language(trace, TRACE_PYTHON) ||
+                           trace_has_language(trace, TRACE_LUA) ||
+                           trace_has_language(trace, TRACE_JIT)));
     json_open(out, "notes", '[');
     for (size_t i = 0; trace_info(trace, "note", i); i++)
         json_text(out, NULL, trace_info(trace, "note", i));

@@ -1,8 +1,10 @@
 #include "symbols/linux/debug_file.h"
 
 #include "base/memory.h"
+#include "symbols/linux/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@ struct search {
     const struct build_id *build_id;
     uint32_t checksum; // of the whole file; decides where there is no build id
     uint64_t inode;    // of the module, which a debug link may name as well
+    const char *root;  // of the container that is searched instead, or NULL
     struct elf_file *found;
     char *found_path;
 };
@@ -45,8 +48,8 @@ static bool is_wanted(const struct search *search, const struct elf_file *file) 
 }
 
 // Takes over `path`.
-static void try_path(struct search *search, char *path) {
-    struct elf_file *file = search->found ? NULL : elf_file_open(path);
+static void try_own_path(struct search *search, char *path) {
+    struct elf_file *file = search->found || !path ? NULL : elf_file_open(path);
     if (file && is_wanted(search, file)) {
         search->found = file;
         search->found_path = path;
@@ -54,6 +57,16 @@ static void try_path(struct search *search, char *path) {
     }
     elf_file_close(file);
     free(path);
+}
+
+// Likewise.
+static void try_path(struct search *search, char *path) {
+    if (search->root && *path == '/') {
+        try_own_path(search, string_format("%s%s", search->root, path));
+        free(path);
+    } else {
+        try_own_path(search, path);
+    }
 }
 
 // Takes over `relative`.
@@ -75,6 +88,7 @@ static void try_build_id(struct search *search) {
         try_path(search, string_copy(known));
     if (id[0])
         try_in_debug_folders(search, string_format(".build-id/%.2s/%s.debug", id, id + 2));
+    try_own_path(search, debuginfod_known_file(search->build_id));
 }
 
 char *debug_file_path_of(const struct build_id *build_id) {
@@ -90,19 +104,50 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
+static void search_all(struct search *search, Elf *elf, const char *path) {
+    try_build_id(search);
+    const char *link = dwelf_elf_gnu_debuglink(elf, &search->checksum);
+    if (link) {
+        int folder = folder_length(path);
+        try_path(search, string_format("%.*s%s", folder, path, link));
+        try_path(search, string_format("%.*s.debug/%s", folder, path, link));
+        try_in_debug_folders(search, string_format("%.*s%s", folder, path, link));
+    }
+}
+
 struct elf_file *debug_file_find(const struct elf_file *module, Elf *elf, const char *path,
                                  char **found_path) {
     struct search search = {.build_id = &module->build_id, .inode = module->inode};
-    try_build_id(&search);
-    const char *link = dwelf_elf_gnu_debuglink(elf, &search.checksum);
-    if (link) {
-        int folder = folder_length(path);
-        try_path(&search, string_format("%.*s%s", folder, path, link));
-        try_path(&search, string_format("%.*s.debug/%s", folder, path, link));
-        try_in_debug_folders(&search, string_format("%.*s%s", folder, path, link));
-    }
+    search.found = elf_file_adopt(fcntl(module->debug_fd, F_DUPFD_CLOEXEC, 0));
+    search.found_path = search.found ? string_copy(path) : NULL;
+    search_all(&search, elf, path);
     *found_path = search.found_path;
     return search.found;
+}
+
+void debug_file_hold(struct elf_file *module, const char *root, const char *path) {
+    struct search search = {.build_id = &module->build_id, .inode = module->inode, .root = root};
+    Elf *elf = elf_file_begin(module);
+    if (elf)
+        search_all(&search, elf, path);
+    elf_end(elf);
+    if (search.found)
+        module->debug_fd = fcntl(search.found->fd, F_DUPFD_CLOEXEC, 0);
+    elf_file_close(search.found);
+    free(search.found_path);
+}
+
+bool debug_file_is_at_hand(const struct elf_file *module, const char *path) {
+    GElf_Shdr header;
+    char *found_path = NULL;
+    Elf *elf = elf_file_begin(module);
+    bool is_at_hand = !elf || elf_section_named(elf, ".debug_info", &header);
+    if (!is_at_hand)
+        elf_file_close(debug_file_find(module, elf, path, &found_path));
+    elf_end(elf);
+    is_at_hand |= found_path != NULL;
+    free(found_path);
+    return is_at_hand;
 }
 
 struct elf_file *debug_file_find_shared(const char *path, const char *name,

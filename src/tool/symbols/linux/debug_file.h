@@ -1,5 +1,6 @@
-// Finds the files in which a module's debug information was set apart. Only local folders are
-// searched: those in WEFT_DEBUG_PATH, separated by colons, and then /usr/lib/debug.
+// Finds the files in which a module's debug information was set apart: in the folders of
+// WEFT_DEBUG_PATH, separated by colons, in /usr/lib/debug, and among those that debuginfod has
+// delivered. It fetches nothing.
 #pragma once
 
 #include "symbols/linux/elf_file.h"
@@ -8,6 +9,11 @@
 // NULL if there is none of that build; otherwise `*found_path` is set, and is to be freed.
 struct elf_file *debug_file_find(const struct elf_file *module, Elf *elf, const char *path,
                                  char **found_path);
+
+// Looks below the root of a container, which may soon be gone, and keeps the file for the above.
+void debug_file_hold(struct elf_file *module, const char *root, const char *path);
+// Whether it has its DWARF, itself or in such a file.
+bool debug_file_is_at_hand(const struct elf_file *module, const char *path);
 
 // Where the debug file of that build is, to be freed, or NULL.
 char *debug_file_path_of(const struct build_id *build_id);

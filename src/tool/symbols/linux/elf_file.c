@@ -42,6 +42,7 @@ struct elf_file *elf_file_adopt(int fd) {
         return NULL;
     struct elf_file *file = memory_zeroed(1, sizeof *file);
     file->fd = fd;
+    file->debug_fd = -1;
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || !read_headers(file)) {
         elf_file_close(file);
@@ -69,6 +70,8 @@ void elf_file_close(struct elf_file *file) {
     if (!file)
         return;
     close(file->fd);
+    if (file->debug_fd >= 0)
+        close(file->debug_fd);
     ARRAY_FREE(&file->segments);
     free(file);
 }
@@ -143,6 +146,20 @@ uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset) {
         if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz)
             return offset - segment->p_offset + segment->p_vaddr;
     return offset;
+}
+
+void *elf_file_read_from(const struct elf_file *file, uint64_t address, uint64_t *size) {
+    ARRAY_EACH (segment, &file->segments) {
+        uint64_t inside = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && inside < segment->p_filesz) {
+            void *bytes =
+                elf_file_read(file, segment->p_offset + inside, segment->p_filesz - inside);
+            *size = bytes ? segment->p_filesz - inside : 0;
+            return bytes;
+        }
+    }
+    *size = 0;
+    return NULL;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header) {

@@ -14,6 +14,7 @@
 
 struct elf_file {
     int fd;
+    int debug_fd; // of its debug file, if that was found in a container; or -1
     uint64_t size, inode;
     int64_t modified_ns; // since the epoch
     struct build_id build_id;
@@ -45,6 +46,9 @@ struct fingerprint elf_file_fingerprint(const struct elf_file *file);
 
 // The address that the file's symbols give to the byte at `offset`; `offset` if it is not loaded.
 uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset);
+
+// What is loaded at that address, up to the end of its segment. To be freed, or NULL.
+void *elf_file_read_from(const struct elf_file *file, uint64_t address, uint64_t *size);
 
 // The section with that name and with contents in the file, or NULL.
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

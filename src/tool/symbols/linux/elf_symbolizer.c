@@ -5,21 +5,27 @@
 #include "symbols/linux/debug_file.h"
 #include "symbols/linux/debug_info.h"
 #include "symbols/linux/elf_symbols.h"
+#include "symbols/linux/go_file.h"
+#include "symbols/linux/mini_debug_info.h"
 
 struct elf_reader {
     struct debug_info *info;
     Elf *elf;                    // which `info` points into
     struct elf_file *debug_file; // if that is not the module itself
+    struct go_table *go;         // or NULL
 };
 
 static void find_frames(void *context, uint64_t address, struct debug_frames *frames) {
     struct elf_reader *reader = context;
-    if (reader->info)
+    if (reader->go)
+        go_table_find(reader->go, address, frames);
+    if (reader->info && !frames->count)
         debug_info_find(reader->info, address, frames);
 }
 
 static void close_reader(void *context) {
     struct elf_reader *reader = context;
+    go_file_close(reader->go);
     debug_info_close(reader->info);
     elf_end(reader->elf);
     elf_file_close(reader->debug_file);
@@ -67,6 +73,9 @@ struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *
         reader->elf = elf;
     else
         read_debug_file(reader, &symbols, file, elf, path);
+    if (!reader->debug_file)
+        symbol_table_add_mini_debug_info(&symbols, elf);
+    reader->go = go_file_read(file, elf, true);
     symbol_table_add_plt(&symbols, elf, "");
     if (elf != reader->elf)
         elf_end(elf);

@@ -118,9 +118,7 @@ __attribute__((constructor)) static void see_new_modules(void) {
         loaded_hold(patch_new_modules, NULL);
 }
 
-// The start-up code of every library calls this if it exists, for the sake of gprof. That is after
-// the library was relocated and before its constructors run, which no wrapper of dlopen could
-// offer.
+// The core's passes each call on: see scripts/interpreters.c.
 HOOK void __gmon_start__(void);
 
 void __gmon_start__(void) {

@@ -1,5 +1,6 @@
 // --waits, where the kernel gives no stacks: takes the stack on the way into each call of libc that
-// may block. The reader gives it to the waits that lie within the call.
+// may block. The reader gives it to the waits that lie within the call. Where the kernel does give
+// stacks, this is done only for the frames of scripts.
 #include "hooks/linux/waits/timeouts.h"
 #include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
@@ -20,6 +21,13 @@
 #include <time.h>
 #include <unistd.h>
 
+static bool is_for_scripts;
+
+__attribute__((constructor)) static void read_settings(void) {
+    const struct wire_settings *settings = weft_hook_settings();
+    is_for_scripts = settings && settings->flags & WIRE_CALLS_FOR_SCRIPTS;
+}
+
 static void begin_call(const void *function) {
     struct arch_registers here = arch_registers_here();
     weft_hook_record(&(struct event){
@@ -27,7 +35,8 @@ static void begin_call(const void *function) {
 }
 
 static void end_call(uint64_t timeout) {
-    weft_hook_record(&(struct event){.kind = WIRE_BLOCKING_CALL_END, .values = {timeout}});
+    if (!is_for_scripts)
+        weft_hook_record(&(struct event){.kind = WIRE_BLOCKING_CALL_END, .values = {timeout}});
 }
 
 // Every parameter here is an integer or a pointer, so a hook can pass on six registers unseen. Its
@@ -51,6 +60,8 @@ __attribute__((always_inline)) static inline word call(void *function, const wor
 #define HOOK_UNLESS(name, shortcut, ...)                                                           \
     HOOK any_function hook_##name __asm__(#name);                                                  \
     word hook_##name(word a, word b, word c, word d, word e, word f) {                             \
+        if (is_for_scripts && !weft_hook_has_interpreter())                                        \
+            return ((any_function *)(void *)next_##name())(a, b, c, d, e, f);                      \
         shortcut;                                                                                  \
         BODY(next_##name, __VA_ARGS__);                                                            \
     }

@@ -1,5 +1,6 @@
 // --locks: the mutexes of pthread and C11, and read-write locks. Each is first tried, to learn if
 // it is free.
+#include "hooks/linux/waits/gil.h"
 #include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
 #include "os/linux/known_thread_id.h"
@@ -42,12 +43,13 @@ static inline uint32_t thread_id(void) {
     return own_tid;
 }
 
-static void forget_thread_id(void) {
+static void forget_parent(void) {
     own_tid = 0;
+    gil_forget();
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(NULL, NULL, forget_thread_id);
+    pthread_atfork(NULL, NULL, forget_parent);
 }
 
 static inline bool is_taken(int result) {
@@ -124,7 +126,10 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
 #define CONDITION_HOOK_AS(name, next, timed_out, parameters, arguments)                            \
     HOOK int name parameters {                                                                     \
         note_release(mutex);                                                                       \
+        bool is_gil = may_be_gil(cond, mutex) && gil_begin_wait(cond, mutex);                      \
         int result = next() arguments;                                                             \
+        if (is_gil)                                                                                \
+            gil_end_wait();                                                                        \
         note_result(mutex, CALLER, result == timed_out ? 0 : result);                              \
         return result;                                                                             \
     }
@@ -151,6 +156,8 @@ CONDITION_HOOK(pthread_cond_clockwait,
                (cond, mutex, clock_id, abstime))
 
 HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    if (__builtin_expect(mutex == __atomic_load_n(&gil_mutex, __ATOMIC_RELAXED), 0))
+        gil_note_change(thread_id());
     note_release(mutex);
     return next_pthread_mutex_unlock()(mutex);
 }

@@ -45,6 +45,7 @@ void live_processes_forked(struct live_processes *processes, uint32_t parent, ui
     }
     struct live_process *copy = start_anew(processes, child);
     address_space_copy(&copy->space, &original->space);
+    address_space_inherit_generated(&copy->space, processes->modules, child);
     copy->gaps_mended = original->gaps_mended;
 }
 
@@ -58,7 +59,12 @@ static void add_mapping(void *context, const struct code_mapping *mapping) {
 }
 
 void live_processes_mapped(struct live_processes *processes, const struct code_mapping *mapping) {
-    add_mapping(find_or_add(processes, mapping->pid), mapping);
+    struct live_process *process = find_or_add(processes, mapping->pid);
+    struct code_place before;
+    bool covers_file = address_space_find(&process->space, mapping->start, &before) &&
+                       before.module->kind == MODULE_FILE;
+    if (!covers_file || !code_mapping_find_original(mapping, add_mapping, process))
+        add_mapping(process, mapping);
 }
 
 void live_processes_thread_exited(struct live_processes *processes, uint32_t pid) {
@@ -66,6 +72,7 @@ void live_processes_thread_exited(struct live_processes *processes, uint32_t pid
     if (process && --process->threads == 0) {
         map_remove(&processes->by_pid, pid);
         destroy(process);
+        modules_forget_generated(processes->modules, pid);
     }
 }
 

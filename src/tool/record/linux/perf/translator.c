@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "record/linux/attach/blocked_stack.h"
 #include "record/linux/perf/live_processes.h"
+#include "record/linux/perf/pacers.h"
 #include "record/linux/perf/records.h"
 #include "record/linux/perf/running_time.h"
 #include "record/linux/perf/settings.h"
@@ -24,6 +25,8 @@ struct translator {
     struct live_processes processes;
     struct copy_unwinder *unwinder;
     struct running_time *running_time;
+    struct script_stacks *scripts;
+    struct pacers pacers;
 };
 
 // A record, with what all kinds have in common.
@@ -43,7 +46,10 @@ struct translator *translator_create(const struct sampler_options *options,
     struct translator *translator = memory_zeroed(1, sizeof *translator);
     translator->options = *options;
     translator->plan = events->plan;
-    translator->waits = (struct waits){.writer = options->writer, .tasks = options->tasks};
+    translator->scripts = sampled_time_scripts(options->sampled);
+    translator->pacers = (struct pacers){translator->scripts, events->plan.period_ns, {0}};
+    translator->waits = (struct waits){
+        .writer = options->writer, .tasks = options->tasks, .scripts = translator->scripts};
     translator->processes.modules = stacks_modules(options->stacks);
     translator->unwinder = copy_unwinder_create(options->stacks, options->calls);
     translator->running_time = running_time_create(options, &events->plan, events->cpu_count);
@@ -68,6 +74,7 @@ void translator_write_open(const struct translator *translator, struct trace_wri
 
 void translator_finish(struct translator *translator) {
     note_brief_threads(translator);
+    pacers_free(&translator->pacers);
     waits_finish(&translator->waits, translator->reached_ns);
     running_time_finish(translator->running_time, translator->reached_ns);
     copy_unwinder_destroy(translator->unwinder);
@@ -112,6 +119,8 @@ static void take_sample(struct translator *translator, const struct entry *entry
         .weight_ns = translator->plan.period_ns,
         .cpu_plus_1 = entry->ring->cpu + 1};
     sampled_time_add(translator->options.sampled, &row);
+    if (script_stacks_are_in_use(translator->scripts))
+        pacers_see_sample(&translator->pacers, entry->task, &row);
     running_time_sampled(translator->running_time, entry->ring->cpu_index, entry->task, &row);
 }
 
@@ -126,6 +135,14 @@ static void take_mapping(struct translator *translator, const struct entry *entr
     }
 }
 
+static void end_script_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
+    if (!script_stacks_are_in_use(translator->scripts))
+        return;
+    pacers_forget(&translator->pacers, task.tid);
+    script_stacks_end_thread(translator->scripts,
+                             tasks_thread_at(translator->options.tasks, task, time_ns), time_ns);
+}
+
 static void take_name(struct translator *translator, const struct entry *entry) {
     const struct comm_record *record = (const void *)entry->record;
     struct task_id task = {record->pid, record->tid};
@@ -133,6 +150,7 @@ static void take_name(struct translator *translator, const struct entry *entry) 
         tasks_renamed(translator->options.tasks, task, record->name, entry->time_ns);
         return;
     }
+    end_script_thread(translator, task, entry->time_ns - 1);
     live_processes_execed(&translator->processes, task.pid);
     tasks_execed(translator->options.tasks, task.pid, record->name, entry->time_ns);
     // No switch announces the first program, nor the tid that a thread takes over at exec.
@@ -159,6 +177,7 @@ static void take_exit(struct translator *translator, const struct entry *entry) 
     if (running_ns < translator->plan.period_ns)
         translator->brief_threads_ns += running_ns;
     copy_unwinder_forget(translator->unwinder, task.tid);
+    end_script_thread(translator, task, entry->time_ns);
     live_processes_thread_exited(&translator->processes, task.pid);
     tasks_exited(translator->options.tasks, task, entry->time_ns);
 }
@@ -259,6 +278,7 @@ void translator_take(struct translator *translator, struct ring *ring,
 void translator_reached(struct translator *translator, uint64_t time) {
     translator->reached_ns = trace_time(translator, time);
     running_time_settle(translator->running_time, translator->reached_ns);
+    script_stacks_release(translator->scripts, translator->reached_ns);
 }
 
 void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {

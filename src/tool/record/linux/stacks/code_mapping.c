@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "record/linux/stacks/mapped_files.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,17 @@ bool code_mapping_has_file(const struct code_mapping *mapping) {
     return code_mapping_is_vdso(mapping) ||
            (path[0] == '/' && path[1] != '/' && strcmp(path, "/dev/zero (deleted)") != 0 &&
             strcmp(path, "/anon_hugepage (deleted)") != 0);
+}
+
+bool code_mapping_is_jitdump(const struct code_mapping *mapping) {
+    return fnmatch("jit-*.dump*", basename(mapping->path), 0) == 0;
+}
+
+// A runtime that never has code both writable and executable maps such a file twice.
+bool code_mapping_may_be_generated(const struct code_mapping *mapping) {
+    return !mapping->build_id.text[0] &&
+           (code_mapping_is_jitdump(mapping) || fnmatch("/memfd:*", mapping->path, 0) == 0 ||
+            fnmatch("/dev/shm/*", mapping->path, 0) == 0);
 }
 
 char *code_mapping_module_path(const struct code_mapping *mapping) {

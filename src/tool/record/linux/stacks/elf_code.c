@@ -2,8 +2,11 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "symbols/debug_frame.h"
+#include "symbols/linux/debug_file.h"
 #include "symbols/linux/elf_symbols.h"
-#include "unwind/unwind.h"
+#include "symbols/linux/go_file.h"
+#include "unwind/undescribed.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -80,6 +83,44 @@ static void read_unwind_table(struct module_code *code, const struct elf_file *f
         build_index(code);
 }
 
+static bool add_debug_frame(struct module_code *code, Elf *elf) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf ? elf_section_named(elf, ".debug_frame", &header) : NULL;
+    if (section && header.sh_flags & SHF_COMPRESSED)
+        elf_compress(section, 0, 0);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (!data || !data->d_buf)
+        return false;
+    struct bytes frames = {code->frames, code->table.frames.size, code->table.frames.size};
+    frames_append_debug_frame(&frames, data->d_buf, data->d_size);
+    code->table.frames.data = code->frames = frames.items;
+    code->table.frames.size = frames.count;
+    build_index(code);
+    return true;
+}
+
+static void read_debug_frame(struct module_code *code, const struct elf_file *file, Elf *elf,
+                             const char *path) {
+    GElf_Shdr header;
+    if (add_debug_frame(code, elf) || elf_section_named(elf, ".debug_info", &header))
+        return;
+    char *debug_path;
+    struct elf_file *debug_file = debug_file_find(file, elf, path, &debug_path);
+    Elf *debug = debug_file ? elf_file_begin(debug_file) : NULL;
+    add_debug_frame(code, debug);
+    elf_end(debug);
+    elf_file_close(debug_file);
+    free(debug_path);
+}
+
+static union unwind_rule rule_of_go(const void *table, uint64_t address) {
+    return go_table_rule(table, address);
+}
+
+static void close_go(void *table) {
+    go_file_close(table);
+}
+
 static bool imports_weft(Elf *elf) {
     GElf_Shdr header;
     Elf_Scn *section = elf_section_named(elf, ".dynstr", &header);
@@ -103,10 +144,15 @@ static void find_weft_functions(struct module_code *code, Elf *elf) {
     symbol_table_add_plt(&code->weft_functions, elf, weft_prefix);
 }
 
-void module_code_read_elf(struct module_code *code, const struct elf_file *file) {
+void module_code_read_elf(struct module_code *code, const struct elf_file *file, const char *path) {
     Elf *elf = elf_file_begin(file);
     if (elf && gelf_getclass(elf) == ELFCLASS64) {
         read_unwind_table(code, file, elf);
+        code->table.rule_source = go_file_read(file, elf, false);
+        code->table.find_rule = code->table.rule_source ? rule_of_go : NULL;
+        code->close_rule_source = close_go;
+        if (!code->table.rule_source)
+            read_debug_frame(code, file, elf, path);
         find_weft_functions(code, elf);
     }
     elf_end(elf);
@@ -122,5 +168,6 @@ uint64_t module_code_function_start(const struct module_code *code, uint64_t off
 }
 
 bool module_code_is_entry(const struct module_code *code, uint64_t offset) {
-    return unwind_is_outermost(&(struct unwind_place){code->table, offset});
+    struct unwind_place place = {code->table, offset};
+    return unwind_is_outermost(&place) || unwind_is_fiber_entry(&place);
 }

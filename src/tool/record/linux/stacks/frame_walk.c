@@ -47,6 +47,10 @@ enum unwind_result frame_walk_step(struct frame_walk *walk, struct stack_frame *
     enum unwind_result result = unwind_step(&unwinder, frame, cache_key(found->place));
     if (result == UNWIND_STEPPED && frame->interrupted)
         mark_signal_frame(found, &before);
+    // Hand-written fibers start with no return address.
+    if (result == UNWIND_STEPPED && !frame->at.ip && !frame->interrupted &&
+        unwind_rule_is_plain(unwind_cache_get(walk->cache, cache_key(found->place))))
+        return UNWIND_COMPLETE;
     if (result == UNWIND_CUT) {
         walk->ran_out = frame->ip_saved_at >= walk->stack.address + walk->stack.size;
         *frame = before;

@@ -2,9 +2,11 @@
 
 #include "base/memory.h"
 #include "record/linux/stacks/elf_code.h"
+#include "record/linux/stacks/held_elf.h"
 #include "record/linux/stacks/mapped_files.h"
 #include "symbols/linux/elf_symbolizer.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -14,11 +16,6 @@
 enum {
     LARGEST_COPY = 16 << 20, // copying holds up the thread that takes the stack
     MOST_COPIED_BYTES = 64 << 20,
-};
-
-struct held_elf {
-    struct module_file common;
-    struct elf_file *file, *copy; // `copy` may be NULL
 };
 
 static _Atomic uint64_t copied_bytes;
@@ -76,8 +73,10 @@ static void copy_if_at_risk(struct held_elf *held, const char *path) {
         copied_bytes + size > MOST_COPIED_BYTES)
         return;
     held->copy = private_copy_of(held->file);
-    if (held->copy)
-        copied_bytes += size;
+    if (!held->copy)
+        return;
+    copied_bytes += size;
+    held->copy->debug_fd = fcntl(held->file->debug_fd, F_DUPFD_CLOEXEC, 0);
 }
 
 static const struct elf_file *safest_file(const struct held_elf *held) {
@@ -87,7 +86,7 @@ static const struct elf_file *safest_file(const struct held_elf *held) {
 void module_file_read_code(struct module_file *file, const char *path, struct module_code *code) {
     struct held_elf *held = (struct held_elf *)file;
     copy_if_at_risk(held, path);
-    module_code_read_elf(code, safest_file(held));
+    module_code_read_elf(code, safest_file(held), path);
 }
 
 struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path) {

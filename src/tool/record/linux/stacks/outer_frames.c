@@ -88,6 +88,10 @@ static void name_callers(struct outer_frames *outer, struct chain *chain) {
     for (size_t depth = 0; depth < chain->links.count; depth++) {
         struct link *link = &chain->links.items[chain->links.count - 1 - depth];
         link->callers = callers;
+        struct code_place *place = &link->frame.place;
+        if (place->module->generated)
+            place->offset = generated_code_offset(place->module->generated, place->offset,
+                                                  (int64_t)os_clock_ns());
         if (depth < MOST_KEPT_FRAMES)
             callers = stacks_intern(outer->stacks, callers, &link->frame, 1);
         else if (depth == MOST_KEPT_FRAMES)

@@ -1,6 +1,7 @@
 #include "record/linux/stacks/stack_copy.h"
 
 #include "base/memory.h"
+#include "record/linux/perf/settings.h"
 #include "record/linux/stacks/outer_frames.h"
 
 enum { MOST_FRAMES = 8192 }; // more than a copy holds; signal frames may lead in a circle
@@ -10,6 +11,7 @@ struct copy_unwinder {
     const struct wire_calls *calls;
     struct module *kernel, *unmapped;
     ARRAY(struct stack_frame) frames;
+    int64_t clock_offset_ns;
     struct outer_frames outer;
     struct unwind_cache cache;
 };
@@ -18,6 +20,7 @@ struct copy_unwinder *copy_unwinder_create(struct stacks *stacks, const struct w
     struct copy_unwinder *unwinder = memory_zeroed(1, sizeof *unwinder);
     unwinder->stacks = unwinder->outer.stacks = stacks;
     unwinder->calls = calls;
+    unwinder->clock_offset_ns = perf_clock_offset_ns();
     unwinder->kernel = modules_fileless(stacks_modules(stacks), MODULE_KERNEL);
     unwinder->unmapped = modules_fileless(stacks_modules(stacks), MODULE_UNMAPPED);
     return unwinder;
@@ -42,6 +45,15 @@ static struct unwind_frame innermost_frame(const uint64_t *registers) {
                                  .all_registers = registers};
 }
 
+// weft's signal handler and its side stacks have no callers in the copy. After a signal come the
+// frame that has delivered it and the one that it has interrupted.
+static bool ends_in_own_work(const struct copy_unwinder *unwinder, bool has_left_stack) {
+    size_t count = unwinder->frames.count, skipped = has_left_stack ? 2 : 0;
+    while (count && skipped && !unwinder->frames.items[--count].delivers_signal)
+        skipped--;
+    return count && unwinder->frames.items[count - 1].place.module->kind == MODULE_WEFT;
+}
+
 // Returns the callers that the copy lacks, and whether the thread's entry was reached.
 static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
                                             const struct address_space *space,
@@ -52,6 +64,7 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
         .cache = &unwinder->cache,
         .stack = {copy->memory, copy->memory_size, copy->registers[ARCH_REGISTER_SP]},
         .frame = innermost_frame(copy->registers)};
+    int64_t time_ns = (int64_t)copy->time + unwinder->clock_offset_ns;
     enum unwind_result result = UNWIND_STEPPED;
     while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES) {
         struct stack_frame frame;
@@ -59,14 +72,26 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
         if (result == UNWIND_CUT && copy->lacks_frame_pointer && !walk.frame.at.bp &&
             frame_walk_guess_frame_pointer(&walk))
             result = frame_walk_step(&walk, &frame);
+        if (frame.place.module && frame.place.module->generated)
+            frame.place.offset =
+                generated_code_offset(frame.place.module->generated, frame.place.offset, time_ns);
         if (frame.place.module)
             ARRAY_PUSH(&unwinder->frames, frame);
         if (!copy->is_native)
             return (struct unwound_stack){0};
     }
-    uint32_t callers =
-        walk.ran_out ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time) : 0;
-    return (struct unwound_stack){callers, callers || result == UNWIND_COMPLETE};
+    // A handler on a signal stack has reached its own entry. What it has interrupted lies
+    // elsewhere.
+    bool has_left_stack =
+        walk.frame.interrupted && walk.frame.at.sp - walk.stack.address > walk.stack.size;
+    if (result != UNWIND_COMPLETE && ends_in_own_work(unwinder, has_left_stack)) {
+        unwinder->frames.count = copy->kernel_count;
+        return (struct unwound_stack){stacks_add_label(unwinder->stacks, 0, MODULE_OWN_COST), true};
+    }
+    uint32_t callers = walk.ran_out && !has_left_stack
+                           ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time)
+                           : 0;
+    return (struct unwound_stack){callers, callers || has_left_stack || result == UNWIND_COMPLETE};
 }
 
 struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
@@ -77,7 +102,7 @@ struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
         add_frame(unwinder, unwinder->kernel, copy->kernel_addresses[i] - (i > 0));
     struct unwound_stack stack =
         copy->has_registers ? add_user_frames(unwinder, space, copy) : (struct unwound_stack){0};
-    if (!unwinder->frames.count)
+    if (!unwinder->frames.count && !stack.id)
         add_frame(unwinder, unwinder->unmapped, 0);
     stack.id = (copy->is_sample ? stacks_intern_sample : stacks_intern)(
         unwinder->stacks, stack.id, unwinder->frames.items, unwinder->frames.count);

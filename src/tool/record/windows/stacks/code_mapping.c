@@ -9,6 +9,11 @@ bool code_mapping_has_file(const struct code_mapping *mapping) {
     return mapping->path[0];
 }
 
+bool code_mapping_may_be_generated(const struct code_mapping *mapping) {
+    (void)mapping;
+    return false;
+}
+
 // With forward slashes, which Windows takes too, so that every reader can find the file's name.
 char *code_mapping_module_path(const struct code_mapping *mapping) {
     static const char verbatim[] = "\\\\?\\", share[] = "\\\\?\\UNC\\";

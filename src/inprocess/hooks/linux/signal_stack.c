@@ -1,4 +1,4 @@
-#include "hooks/linux/waits/signal_stack.h"
+#include "hooks/linux/signal_stack.h"
 
 #include "hooks/services.h"
 
@@ -50,6 +50,8 @@ void signal_stack_release(void) {
 
 // No sample may come between the program's change and weft's.
 HOOK int sigaltstack(const stack_t *ss, stack_t *oss) {
+    if (!own.ss_sp)
+        return next_sigaltstack()(ss, oss);
     uint64_t all = UINT64_MAX, before;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
     int result = next_sigaltstack()(ss, oss), saved_errno = errno;

@@ -1,0 +1,8 @@
+// Says why generated code has no names.
+#pragma once
+
+#include "record/stacks/modules.h"
+#include "trace/writer.h"
+
+// For a recording in which some has none: names the switch of each runtime that it has seen.
+void generated_notes_write(struct modules *modules, struct trace_writer *writer);

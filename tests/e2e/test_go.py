@@ -1,0 +1,30 @@
+"""Go's names, lines and stacks come from its own tables, which stripping leaves alone."""
+import os
+
+import pytest
+
+from harness import BUILD, PROGRAMS, needs, run
+from sampling import needs_perf
+from scripts import line_of, names, stacks_of, through
+
+GO = os.environ.get("WEFT_TEST_GO", "go")
+SOURCE = PROGRAMS / "busy.go"
+
+
+@needs(GO)
+@needs_perf
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]],
+                         ids=["whole", "stripped", "pie"])
+def test_names_lines_and_whole_stacks(weft, flags):
+    run([GO, "build", *flags, "-o", weft.folder / "busy", SOURCE],
+        env={"GOCACHE": str(BUILD.parent / "go-cache"), "HOME": str(weft.folder)})
+    trace = weft.record(weft.folder / "busy")
+    assert trace.value("SELECT avg(complete) FROM samples") >= 0.99
+    stacks = through(stacks_of(trace, "samples WHERE NOT in_kernel"), "main.inner")
+    assert len(stacks) > 50
+    for stack in stacks:
+        assert names(stack)[0] == "runtime.goexit"
+        at = names(stack).index("main.work")
+        assert [frame[:2] for frame in stack[at + 1:at + 3]] == [
+            ("main.outer", line_of(SOURCE, "calls")), ("main.inner", line_of(SOURCE, "multiplies"))]
+        assert stack[at].file == str(SOURCE)
