@@ -108,14 +108,19 @@ def test_stacks_go_through_the_vdso(weft):
     assert all(sample.complete and "main" in sample.functions for sample in in_vdso)
 
 
-@pytest.mark.parametrize("arguments, last", [(["bytes", 200_000], "with_frame_of"),
-                                             (["signal-stack"], "handler")])
-def test_a_stack_beyond_the_copy_is_read_or_flagged(weft, arguments, last):
-    samples = odd_samples(weft, *arguments)
+def test_a_stack_beyond_the_copy_is_read_or_flagged(weft):
+    samples = odd_samples(weft, "bytes", 200_000)
     assert sum(sample.complete for sample in samples) > len(samples) / 2
     for sample in samples:
-        assert in_order(sample.functions, "work", last)
+        assert in_order(sample.functions, "work", "with_frame_of")
         assert ("main" in sample.functions) == bool(sample.complete)
+
+
+def test_a_handlers_own_stack_is_complete_and_mostly_goes_on_to_its_thread(weft):
+    samples = odd_samples(weft, "signal-stack")
+    assert all(sample.complete and in_order(sample.functions, "work", "handler")
+               for sample in samples)
+    assert sum("main" in sample.functions for sample in samples) > len(samples) / 2
 
 
 def test_a_32_bit_program_gets_its_innermost_frames(weft):

@@ -16,7 +16,7 @@ TABLES = {
                      "blind_spot:t unscanned:t paused_ns resumed_ns host"),
     "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t is_fiber groups_of:d"),
     "sites": (4, "id:d line color name:t file:t function:t location:d"),
-    "modules": (5, "id:d path:t build_id:t fingerprint:t pid"),
+    "modules": (5, "id:d path:t build_id:t fingerprint:t pid language"),
     "locations": (6, "id:d module offset"),
     "stacks": (7, "id:d caller:d location"),
     "symbols": (8, "location:d depth inlined line function:t file:t"),

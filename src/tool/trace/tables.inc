@@ -90,7 +90,7 @@ TABLE(TRACE_MODULES, 5, modules, trace_module, NO_DEFAULTS,
     // Of the process that generated the code, or 0 for a file. Each program image has a module of
     // its own for that, since one address may mean other code in the next.
     NUMBER(uint32_t, pid)
-    // enum trace_language, if the module is a script's file. See trace_module_language().
+    // enum trace_language, if the module is a script's file.
     NUMBER(uint32_t, language))
 
 TABLE(TRACE_LOCATIONS, 6, locations, trace_location, NO_DEFAULTS,

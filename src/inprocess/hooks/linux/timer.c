@@ -1,9 +1,8 @@
 // Each thread that samples itself has a timer on its own CPU clock. That serves two ends:
 //
 // - Where perf events are denied, these are the CPU samples.
-// - Otherwise they tell the script frames, which the kernel's samples lack. The kernel looks at
-// such
-//   timers only at its ticks, so the recorder adds signals up to the full rate: see perf/pacers.h.
+// - Otherwise they tell the script frames, which the kernel's samples lack. Such timers fire only
+//   at the kernel's ticks, so the recorder adds signals up to the full rate: see perf/pacers.h.
 //
 // The signal is the one with which glibc makes all threads change their user id. A program can
 // neither block, catch nor wait for it through libc, so all of its own signals stay its own, and

@@ -130,7 +130,8 @@ static bool find_static(const struct link_map *module, union symbols *found) {
                       O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
-    long size = syscall(SYS_lseek, fd, 0, SEEK_END);
+    struct stat status;
+    long size = syscall(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH) == 0 ? status.st_size : 0;
     void *bytes = size < READER_PAGE_BYTES
                       ? MAP_FAILED
                       : (void *)syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);

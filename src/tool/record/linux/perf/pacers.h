@@ -3,8 +3,7 @@
 // A thread's own timer fires only at the kernel's ticks. Its *pacer* is a perf event of the
 // recorder's, which sends it the same signal at the rest of that rate, and only in user mode. So no
 // system call is ever interrupted, and the signals end with the recorder, or at an exec. The event
-// may send only so many more than the thread has answered, as a full queue of signals would kill
-// it.
+// may get only so far ahead of the thread's answers, as a full queue of signals would kill it.
 #pragma once
 
 #include "record/sampling/script_stacks.h"
