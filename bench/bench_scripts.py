@@ -11,7 +11,7 @@ CASES: dict[str, Command] = {
     "lua5.4": ["lua5.4", WORKLOADS / "alternate.lua"],
     "luajit": ["luajit", WORKLOADS / "alternate.lua"],
 }
-THROUGH = "SELECT count(*) FROM samples WHERE stack IN (SELECT stack FROM stacks WHERE function = '{}')"
+THROUGH = "SELECT count(*) FROM samples JOIN stacks USING (stack) WHERE function = '{}'"
 
 
 def measure_script(bench: Bench, name: str, command: Command) -> None:
@@ -42,8 +42,8 @@ def measure_beside_py_spy(bench: Bench) -> None:
     spying: Command = ["sh", "-c", '"$@" || true', "sh", "py-spy", "record", "--native", "--rate",
                        "999", "-o", bench.scratch / "spy.svg", "--", *PYTHON]
     runs = interleave({"weft": lambda: bench.record([], PYTHON), "py-spy": lambda: run(spying)})
-    bench.show(label, ratios(*([each.wall_s for each in runs[name]] for name in ("weft", "py-spy"))),
-               "x peer", at_most=1)
+    own, peer = ([each.wall_s for each in runs[name]] for name in ("weft", "py-spy"))
+    bench.show(label, ratios(own, peer), "x peer", at_most=1)
 
 
 def measure(bench: Bench) -> None:

@@ -67,7 +67,7 @@ def test_the_interpreter_runs_unchanged_at_a_high_rate(weft, lua, options):
 
 def host_linked_with(weft, package, library, way):
     flags = run(["pkg-config", "--cflags", package]).stdout.split()
-    link = ["-Wl,-Bstatic", f"-l{library}", "-Wl,-Bdynamic"] if way == "static" else [f"-l{library}"]
+    link = [f"-l:lib{library}.a" if way == "static" else f"-l{library}"]
     return weft.compile("lua_host.c", *flags, *link, "-lm", link=None)
 
 

@@ -118,7 +118,8 @@ static void dump(UNUSED char **arguments) {
     FILE *file = fopen(path, "w+");
     fwrite((uint32_t[10]){0x4a695444, 1, 40, 62}, 40, 1, file);
     fflush(file);
-    mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0);
+    if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
+        abort();
     void *code = generate(-1, with_frame, sizeof with_frame);
     put_load(file, code, "first name", 11);
     enter(code, first_work);

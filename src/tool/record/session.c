@@ -91,12 +91,13 @@ static bool share_memory(struct session *session, struct error *error) {
                                          (options->attach.omits_children ? WIRE_NO_CHILDREN : 0),
                                      .heap_sample_bytes = options->heap_sample_bytes};
     settings.flags |= session->hook_flags | (options->omits_scripts ? WIRE_NO_SCRIPTS : 0);
-    if (options->sample_hz && !session->takes_timer_samples)
-        settings.script_period_ns = (uint32_t)(NS_PER_S / options->sample_hz);
-    if (session->takes_timer_samples)
-        settings.timer_period_ns = NS_PER_S / options->sample_hz;
-    else if (options->sample_hz)
+    uint32_t period_ns = options->sample_hz ? (uint32_t)(NS_PER_S / options->sample_hz) : 0;
+    if (session->takes_timer_samples) {
+        settings.timer_period_ns = period_ns;
+    } else if (period_ns) {
+        settings.script_period_ns = period_ns;
         settings.flags |= WIRE_NAMES_ROUTINES;
+    }
     clock_calibrate(&session->clock);
     return shared_create(&session->shared, settings, options->buffer_bytes, &session->clock, error);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/numbers.h"
+#include "server/source_files.h"
 #include "trace/reader.h"
 
 #define USUAL_SQL_LIMIT_NS (10 * NS_PER_S)
@@ -16,9 +17,8 @@ struct server_options {
     const char *address;                     // IPv4, in digits
     uint16_t port;                           // 0 for any that is free
     const char *const *source_folders;       // ends with NULL
-    // Gets a source file of a build from elsewhere: gives its path here, to be freed, or NULL. May
-    // itself be NULL.
-    char *(*fetch_source)(const char *build_id, const char *name);
+    // Gets a source file of a build from elsewhere. May be NULL.
+    bool (*fetch_source)(const char *build_id, const char *name, struct source_file *);
     int64_t sql_limit_ns;
 };
 

@@ -125,7 +125,8 @@ const KINDS: Record<CustomLayer, Kind> = {
   samples: {
     plural: "samples",
     isInstant: true,
-    extra: "(SELECT function FROM stacks WHERE stack = shown_stack(event.stack) AND depth = 0) AS leaf",
+    extra:
+      "(SELECT function FROM stacks WHERE stack = shown_stack(event.stack) AND depth = 0) AS leaf",
     title: (sample) => `Sample in ${sample.leaf ?? "unknown code"}`,
   },
   stacks: { plural: "functions", title: (box) => box.name ?? "" },

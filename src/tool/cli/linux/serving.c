@@ -29,11 +29,17 @@ static bool is_in_time(void *deadline_ns, uint64_t bytes, uint64_t total) {
     return os_clock_ns() < *(const uint64_t *)deadline_ns;
 }
 
-static char *fetch_source(const char *build_id, const char *name) {
+static bool fetch_source(const char *build_id, const char *name, struct source_file *source) {
     struct build_id id;
     snprintf(id.text, sizeof id.text, "%s", build_id);
     uint64_t deadline_ns = os_clock_ns() + 10 * NS_PER_S;
-    return debuginfod_fetch_source(&id, name, (struct fetch_watcher){is_in_time, &deadline_ns});
+    char *path =
+        debuginfod_fetch_source(&id, name, (struct fetch_watcher){is_in_time, &deadline_ns});
+    struct error ignored;
+    bool is_read = path && source_file_read_at(path, source, &ignored);
+    source->modified_s = 0; // it is of the very build, however new the copy
+    free(path);
+    return is_read;
 }
 
 struct server_options serving_defaults(const char *path) {

@@ -292,16 +292,14 @@ static void write_owed(struct script_stacks *scripts, struct script_thread *thre
 
 static void take_sample(struct script_stacks *scripts, struct script_thread *thread,
                         struct trace_sample sample, size_t next_own) {
-    if (!runs_script(scripts, sample.stack)) {
-        write_sample(scripts, thread, sample);
-    } else if (sample.in_kernel) {
-        sample.stack = stack_in_kernel(scripts, thread, &sample, next_own);
-        write_sample(scripts, thread, sample);
-    } else if (thread->owed.count < MOST_OWED_SAMPLES) {
+    bool is_inside = runs_script(scripts, sample.stack);
+    if (is_inside && !sample.in_kernel && thread->owed.count < MOST_OWED_SAMPLES) {
         ARRAY_PUSH(&thread->owed, sample);
-    } else {
-        write_sample(scripts, thread, sample);
+        return;
     }
+    if (is_inside && sample.in_kernel)
+        sample.stack = stack_in_kernel(scripts, thread, &sample, next_own);
+    write_sample(scripts, thread, sample);
 }
 
 static void remember(struct script_stacks *scripts, struct script_thread *thread,

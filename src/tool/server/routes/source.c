@@ -26,14 +26,8 @@ static bool is_named_by(const struct trace *trace, const char *file) {
 
 static bool fetch(const struct request *request, const char *file, struct source_file *source) {
     const struct trace_module *module = module_with(request->trace, file);
-    char *path = module && request->options->fetch_source
-                     ? request->options->fetch_source(module->build_id, file)
-                     : NULL;
-    struct error ignored;
-    bool is_read = path && source_file_read_at(path, source, &ignored);
-    source->modified_s = 0; // it is of the very build, however new the copy
-    free(path);
-    return is_read;
+    return module && request->options->fetch_source &&
+           request->options->fetch_source(module->build_id, file, source);
 }
 
 static void put_lines(struct request *request, const struct trace_filter *filter,

@@ -51,7 +51,8 @@ static uint64_t constant_at(const struct reader *reader, const struct lua_place 
     const struct lua_layout *layout = place->layout;
     uint64_t value = item_of(place, layout->proto.constants, layout->proto.constant_count, index,
                              LUA_VALUE_BYTES);
-    return (peek(reader, value + LUA_VALUE_TAG, 1) & 15) == 4 ? peek_word(reader, value) : 0;
+    return value && (peek(reader, value + LUA_VALUE_TAG, 1) & 15) == 4 ? peek_word(reader, value)
+                                                                       : 0;
 }
 
 // Locals are listed as they come into scope, and take the registers in that order.
