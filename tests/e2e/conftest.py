@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "wine")
+pytest.register_assert_rewrite("harness", "scripts", "wine")
 import harness  # noqa: E402
 import selection  # noqa: E402
 import wine  # noqa: E402

@@ -81,7 +81,8 @@ def test_every_command_and_option_is_documented(weft):
 def test_commands_and_options_that_are_named_exist(weft):
     options = options_by_command(weft)
     # From the source, since the help of one system lacks the options of another.
-    known = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", ', text_of("src/tool/cli/**/*.c"))}
+    source = text_of("src/tool/cli/**/*.[ch]")
+    known = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", ', source)}
     of_other_systems = known - set().union(*options.values())
     reports = listed(weft.run("help", "report").stdout)
     lines = inline_code() + "".join(FENCED.findall(ALL_TEXT)).splitlines()

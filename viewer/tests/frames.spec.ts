@@ -48,6 +48,7 @@ test("the menu chooses frames as the reports' options do", async ({ viewer, stud
   expect(await expectAsReported(viewer, trace, ...options)).toBe("outer");
 
   // The exported page takes the same choice from its URL.
+  await expect.poll(() => viewer.state("hide")).toBe("inn*");
   const { hash } = new URL(page.url());
   await page.goto(`${pathToFileURL(trace.exportPage())}${hash}`);
   await expectAsReported(viewer, trace, ...options);

@@ -63,6 +63,14 @@ static int open_event(const struct pacers *pacers, struct task_id task) {
     return -1;
 }
 
+// A fixed period would keep finding a program that has a cycle of that length in the same phase.
+static void vary_period(const struct pacers *pacers, const struct pacer *pacer) {
+    static const int percents[] = {93, 107, 97, 104, 90, 111};
+    int percent = percents[pacer->samples / SAMPLES_PER_TOP_UP % COUNT_OF(percents)];
+    uint64_t period_ns = (uint64_t)(period_of_pacers(pacers->period_ns) * percent / 100);
+    ioctl(pacer->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+}
+
 void pacers_see_sample(struct pacers *pacers, struct task_id task,
                        const struct trace_sample *sample) {
     struct pacer *pacer = map_get_pointer(&pacers->by_tid, task.tid);
@@ -81,6 +89,7 @@ void pacers_see_sample(struct pacers *pacers, struct task_id task,
         ioctl(pacer->fd, PERF_EVENT_IOC_REFRESH,
               (int)min_u64(answered - pacer->answered, UNANSWERED_SIGNALS));
     pacer->answered = answered;
+    vary_period(pacers, pacer);
 }
 
 static void destroy(struct pacer *pacer) {

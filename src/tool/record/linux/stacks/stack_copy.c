@@ -81,16 +81,15 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
             return (struct unwound_stack){0};
     }
     // A handler on a signal stack has reached its own entry. What it has interrupted lies
-    // elsewhere.
+    // elsewhere, and may still be there to be read.
     bool has_left_stack =
         walk.frame.interrupted && walk.frame.at.sp - walk.stack.address > walk.stack.size;
     if (result != UNWIND_COMPLETE && ends_in_own_work(unwinder, has_left_stack)) {
         unwinder->frames.count = copy->kernel_count;
         return (struct unwound_stack){stacks_add_label(unwinder->stacks, 0, MODULE_OWN_COST), true};
     }
-    uint32_t callers = walk.ran_out && !has_left_stack
-                           ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time)
-                           : 0;
+    uint32_t callers =
+        walk.ran_out ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time) : 0;
     return (struct unwound_stack){callers, callers || has_left_stack || result == UNWIND_COMPLETE};
 }
 
