@@ -1,7 +1,7 @@
 """Which frames reports, exports and the viewer's routes show."""
 import pytest
 
-from harness import columns
+from harness import columns, run
 from sampling import needs_perf
 from scripts import SCRIPTS, folded
 from viewing import needs_page, viewing
@@ -89,3 +89,29 @@ first(); second()
     assert len(rows) == 2 and all("Condition.wait < … < nap" in row for row in rows)
     assert {row.split("(via ")[1].split(")")[0] for row in rows} == {"first", "second"}
     assert "nap < first < <module>" in trace.report("waits", "--depth", "all")
+
+
+@needs_perf
+def test_an_extension_is_not_folded_whatever_its_names(weft):
+    library = weft.folder / "lib/python3.11/site-packages/fast.so"
+    library.parent.mkdir(parents=True)
+    (weft.folder / "fast.c").write_text(
+        "void PyArray_Sort(void) { for (volatile int i = 0; i < 100000000; i++) ; }")
+    run(["gcc", "-shared", "-o", library, weft.folder / "fast.c"])
+    trace = weft.record("/usr/bin/python3", "-c",
+                        f"import ctypes; ctypes.CDLL('{library}').PyArray_Sort()")
+    assert trace.report_json("cpu")["functions"][0]["function"] == "PyArray_Sort"
+
+
+@needs_perf
+def test_the_summary_keeps_the_waits_of_script_functions_apart(weft):
+    (weft.folder / "app.py").write_text("""
+import threading
+def first(): threading.Event().wait(0.2)
+def second(): threading.Event().wait(0.1)
+first(); second()
+""")
+    trace = weft.record("/usr/bin/python3", "app.py", options=["--waits"])
+    rows = trace.report_json("summary")["blocked"]
+    assert [row["count"] for row in rows[:2]] == [1, 1]
+    assert "< first <" in rows[0]["calls"] and "< second <" in rows[1]["calls"]

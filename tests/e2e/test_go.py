@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import BUILD, PROGRAMS, needs, run
+from harness import BUILD, PROGRAMS, needs, needs_root, run
 from sampling import needs_perf
 from scripts import line_of, names, stacks_of, through
 
@@ -11,14 +11,18 @@ GO = os.environ.get("WEFT_TEST_GO", "go")
 SOURCE = PROGRAMS / "busy.go"
 
 
+def built(weft, *flags):
+    run([GO, "build", *flags, "-o", weft.folder / "busy", SOURCE],
+        env={"GOCACHE": str(BUILD.parent / "go-cache"), "HOME": str(weft.folder)})
+    return weft.folder / "busy"
+
+
 @needs(GO)
 @needs_perf
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-ldflags=-s -w", "-buildmode=pie"]],
                          ids=["whole", "stripped", "pie"])
 def test_names_lines_and_whole_stacks(weft, flags):
-    run([GO, "build", *flags, "-o", weft.folder / "busy", SOURCE],
-        env={"GOCACHE": str(BUILD.parent / "go-cache"), "HOME": str(weft.folder)})
-    trace = weft.record(weft.folder / "busy")
+    trace = weft.record(built(weft, *flags))
     assert trace.value("SELECT avg(complete) FROM samples") >= 0.99
     stacks = through(stacks_of(trace, "samples WHERE NOT in_kernel"), "main.inner")
     assert len(stacks) > 50
@@ -28,3 +32,14 @@ def test_names_lines_and_whole_stacks(weft, flags):
         assert [frame[:2] for frame in stack[at + 1:at + 3]] == [
             ("main.outer", line_of(SOURCE, "calls")), ("main.inner", line_of(SOURCE, "multiplies"))]
         assert stack[at].file == str(SOURCE)
+
+
+@needs(GO)
+@needs_perf
+@needs_root
+def test_the_schedulers_spare_threads_are_idle(weft):
+    trace = weft.record(built(weft), options=["--waits"])
+    waits = "waits JOIN stacks USING (stack) WHERE NOT preempted AND function = 'runtime.usleep' " \
+            "AND stack IN (SELECT stack FROM stacks WHERE function = 'runtime.sysmon')"
+    assert trace.rows(f"SELECT DISTINCT idle FROM {waits}") == [(1,)]
+    assert "runtime.usleep < runtime.sysmon" in trace.report("waits").partition("\nIdle")[2]

@@ -33,7 +33,7 @@ def generated_callers(trace, work):
 
 
 @as_root_and_user
-@pytest.mark.parametrize("scene", ["map", "frameless", "mapped_twice", "damaged"])
+@pytest.mark.parametrize("scene", ["map", "frameless", "mapped_twice", "damaged", "beside_dump"])
 def test_an_address_that_is_used_again_has_each_name_in_its_time(weft, user, scene):
     trace = record(weft, weft.compile("jit.c", link=None), scene, prefix=user)
     assert generated_callers(trace, "first_work") == {("first name", None)}

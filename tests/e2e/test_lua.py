@@ -48,6 +48,19 @@ def test_without_its_source_a_function_is_named_by_its_call(weft, lua):
     assert path[-5:] == ("outer", "upvalue", "global", "method", "field")
 
 
+@needs_perf
+@pytest.mark.parametrize("has_source", [True, False])
+def test_callbacks_are_told_apart(weft, has_source):
+    source = """local function spin(f) local t = os.clock() while os.clock() < t + 0.1 do f() end end
+        spin(function() for i = 1, 1e5 do end end)
+        spin(function() for i = 1, 1e5 do end end)"""
+    (weft.folder / "app.lua").write_text(source)
+    script = ["app.lua"] if has_source else ["-e", f"load([[{source}]], '=packed')()"]
+    rows = weft.record("lua5.4", *script).report_json("cpu")["functions"]
+    assert {row["function"] for row in rows[:2]} == (
+        {"<function at line 2>", "<function at line 3>"} if has_source else {"f", "f (line 3)"})
+
+
 @pytest.mark.parametrize("lua", PUC)
 def test_memory_is_charged_to_lines(weft, lua):
     trace = weft.record(*lua, SCENES, "allocate", options=["--heap", "--no-sample"])
@@ -67,7 +80,8 @@ def test_the_interpreter_runs_unchanged_at_a_high_rate(weft, lua, options):
 
 def host_linked_with(weft, package, library, way):
     flags = run(["pkg-config", "--cflags", package]).stdout.split()
-    link = [f"-l:lib{library}.a" if way == "static" else f"-l{library}"]
+    link = {"shared": [f"-l{library}"], "static": [f"-l:lib{library}.a"],
+            "stripped": [f"-l:lib{library}.a", "-rdynamic", "-s"]}[way]
     return weft.compile("lua_host.c", *flags, *link, "-lm", link=None)
 
 
@@ -87,3 +101,10 @@ def test_an_engine_and_its_scripts_call_each_other(weft, package, library, way):
     [wait] = through(stacks_of(trace, "waits WHERE NOT preempted"), "host_sleeps")
     assert in_order(names(wait), *script, "host_sleeps", "usleep")
     assert last_of(wait, "lua").line == line_of(SCENES, "sleeps")
+
+
+@needs_perf
+def test_an_interpreter_without_names_is_folded_too(weft):
+    trace = weft.record(host_linked_with(weft, "lua5.4", "lua5.4", "stripped"), SCENES, "hosted")
+    rows = trace.report_json("cpu")["functions"]
+    assert {"alpha", "Store:beta"} <= {row["function"] for row in rows[:3]}

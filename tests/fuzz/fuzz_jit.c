@@ -33,8 +33,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     jit_symbols_free(&symbols);
 
     char *text = string_copy_bytes((const char *)data, size), *rest = text;
-    for (const char *line; (line = strsep(&rest, "\n"));)
+    for (const char *line; (line = strsep(&rest, "\n"));) {
         free(lua_defined_name(line));
+        lua_defines_argument(line);
+    }
     free(text);
     return 0;
 }

@@ -112,7 +112,7 @@ static void put_load(FILE *file, void *code, const char *name, uint32_t line) {
     fflush(file);
 }
 
-static void dump(UNUSED char **arguments) {
+static FILE *begin_dump(void) {
     char path[32];
     snprintf(path, sizeof path, "jit-%d.dump", getpid());
     FILE *file = fopen(path, "w+");
@@ -120,6 +120,17 @@ static void dump(UNUSED char **arguments) {
     fflush(file);
     if (mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0) == MAP_FAILED)
         abort();
+    return file;
+}
+
+// As .NET does.
+static void beside_dump(char **arguments) {
+    begin_dump();
+    map(arguments);
+}
+
+static void dump(UNUSED char **arguments) {
+    FILE *file = begin_dump();
     void *code = generate(-1, with_frame, sizeof with_frame);
     put_load(file, code, "first name", 11);
     enter(code, first_work);
@@ -128,4 +139,4 @@ static void dump(UNUSED char **arguments) {
 }
 
 SCENARIOS(SCENARIO(map), SCENARIO(frameless), SCENARIO(mapped_twice), SCENARIO(damaged),
-          SCENARIO(at_exit), SCENARIO(planted), SCENARIO(dump))
+          SCENARIO(at_exit), SCENARIO(planted), SCENARIO(dump), SCENARIO(beside_dump))

@@ -19,13 +19,15 @@ const char *const frame_choice_names[] = {[FRAMES_BOTH] = "both",
 struct location_fate {
     uint32_t shown;
     uint32_t as_start; // from its outermost function in focus on
-    bool is_in_focus, is_script, is_interpreters;
+    bool is_in_focus, is_script;
+    enum interpreter_part part;
 };
 
 // What becomes of a recorded stack, if it does and if it does not lead to a script's frame.
 struct stack_fate {
     uint32_t folded, unfolded;
     bool has_script, has_focus;
+    bool is_in_interpreter; // its innermost frame is a script's or its interpreter's
 };
 
 struct builder {
@@ -83,7 +85,7 @@ static uint32_t filtered(struct builder *builder, uint32_t id, size_t innermost)
 }
 
 static struct location_fate fate_of_location(struct builder *builder, uint32_t id,
-                                             bool has_interpreted) {
+                                             enum interpreter_part part) {
     const struct frame_view *view = builder->view;
     const struct trace *trace = builder->trace;
     enum trace_language language = location_language(trace, id);
@@ -92,13 +94,8 @@ static struct location_fate fate_of_location(struct builder *builder, uint32_t i
     for (size_t i = 0; i < count; i++)
         in_focus =
             matches(view->focused, symbols[i].function, module_of(trace, id)) ? i + 1 : in_focus;
-    // LuaJIT's traces have no names, and the script's frames say what they are.
-    bool is_nameless_jit = language == TRACE_JIT && strcmp(symbols->function, "[generated]") == 0;
-    struct location_fate fate = {.is_in_focus = in_focus,
-                                 .is_script = language_is_interpreted(language),
-                                 .is_interpreters =
-                                     has_interpreted &&
-                                     (is_nameless_jit || location_is_interpreters(trace, id))};
+    struct location_fate fate = {
+        .is_in_focus = in_focus, .is_script = language_is_interpreted(language), .part = part};
     bool is_native = language == TRACE_NATIVE || language == TRACE_KERNEL;
     if (view->frames == (is_native ? FRAMES_SCRIPT : FRAMES_NATIVE))
         return fate;
@@ -123,15 +120,18 @@ static uint32_t extend(struct builder *builder, uint32_t caller, uint32_t locati
 static struct stack_fate fate_of_stack(struct builder *builder, struct trace_stack stack,
                                        struct stack_fate caller, bool folds) {
     const struct location_fate *frame = &builder->locations[stack.location];
+    bool is_interpreters = frame->part == IS_INTERPRETERS ||
+                           (frame->part == MAY_BE_INTERPRETERS && caller.is_in_interpreter);
     struct stack_fate fate = {.has_script = folds && (caller.has_script || frame->is_script),
-                              .has_focus = caller.has_focus || frame->is_in_focus};
+                              .has_focus = caller.has_focus || frame->is_in_focus,
+                              .is_in_interpreter = is_interpreters || frame->is_script};
     if (!fate.has_focus)
         return fate;
     uint32_t location = caller.has_focus ? frame->shown : frame->as_start;
     if (!fate.has_script)
         fate.unfolded = extend(builder, caller.unfolded, location, stack);
     if (folds)
-        fate.folded = frame->is_interpreters && caller.has_focus
+        fate.folded = is_interpreters && caller.has_focus
                           ? caller.folded
                           : extend(builder, caller.folded, location, stack);
     return fate;
@@ -175,8 +175,11 @@ void frame_view_apply(const struct frame_view *view, struct trace *trace) {
     uint32_t last_stack = trace_last_id(trace, TRACE_STACKS);
     struct builder builder = {
         view, trace, .locations = memory_zeroed(last_location + 1, sizeof *builder.locations)};
+    enum interpreter_part *parts = folds ? interpreter_parts_of(trace) : NULL;
     for (size_t id = 1; id <= last_location; id++)
-        builder.locations[id] = fate_of_location(&builder, (uint32_t)id, folds);
+        builder.locations[id] =
+            fate_of_location(&builder, (uint32_t)id, parts ? parts[id] : NOT_INTERPRETERS);
+    free(parts);
     trace_set_shown_stacks(trace, show_stacks(&builder, last_stack, folds), last_stack);
     free(builder.locations);
     map_free(&builder.added);

@@ -1,17 +1,21 @@
 #include "analysis/languages.h"
 
 #include "analysis/patterns.h"
+#include "base/map.h"
+#include "base/memory.h"
+#include "patterns/glob.h"
 
 #include <string.h>
 
-static const char *const modules[] = {"*/python",         "*/python[23]", "*/python[23].[0-9]*",
-                                      "*/libpython[23]*", "*/lua",        "*/lua5*",
-                                      "*/liblua5*",       "*/liblua.so*", "*/liblua-5*",
-                                      "*/luajit*",        "*/libluajit*"};
-// The last are the trampolines of python -X perf, and Lua's private functions around a call.
+static const char module_names[] = "python python[23] python[23].[0-9]* libpython[23]* "
+                                   "lua lua5* liblua5* liblua.so* liblua-5* luajit* libluajit*";
+// An interpreter that is linked into another module shows by these.
+static const char entries[] = "_PyEval_EvalFrame* lua_pcall lua_pcallk lua_call lua_callk "
+                              "lua_resume luaV_execute";
+// The last are Lua's private functions around a call.
 static const char *const functions[] = {
-    "Py[A-Z_]*", "_Py[A-Z_]*", "lua_*",    "lua[A-Z]_*", "lj_*",   "py::*",     "f_call",
-    "f_Ccall",   "ccall",      "precallC", "resume",     "unroll", "auxresume", "finishCcall"};
+    "Py[A-Z_]*", "_Py[A-Z_]*", "lua_*",  "lua[A-Z]_*", "lj_*",      "f_call",     "f_Ccall",
+    "ccall",     "precallC",   "resume", "unroll",     "auxresume", "finishCcall"};
 static const char *const sources[] = {
     "*/lapi.c",    "*/lauxlib.c", "*/lbaselib.c", "*/lcode.c",   "*/lcorolib.c", "*/ldebug.c",
     "*/ldo.c",     "*/lfunc.c",   "*/lgc.c",      "*/llex.c",    "*/lmathlib.c", "*/lmem.c",
@@ -42,16 +46,46 @@ bool trace_has_language(const struct trace *trace, enum trace_language language)
     return false;
 }
 
-bool location_is_interpreters(const struct trace *trace, uint32_t location) {
-    const struct trace_module *module =
-        trace_module(trace, trace_location(trace, location)->module);
-    enum trace_language language = module_language(module);
+static const struct trace_symbol *outermost_symbol(const struct trace *trace, uint32_t location) {
     size_t count;
-    const struct trace_symbol *symbol = trace_symbols(trace, location, &count);
-    symbol += count - 1;
-    return (language == TRACE_NATIVE || language == TRACE_JIT) &&
-           (MATCHES_ANY(module->path, modules) || MATCHES_ANY(symbol->function, functions) ||
-            MATCHES_ANY(symbol->file, sources));
+    const struct trace_symbol *symbols = trace_symbols(trace, location, &count);
+    return symbols + count - 1;
+}
+
+bool module_is_interpreter(const struct trace_module *module) {
+    const char *slash = strrchr(module->path, '/');
+    return slash && module_language(module) == TRACE_NATIVE &&
+           (glob_list_matches(module_names, slash + 1) || strstr(module->path, "/lib-dynload/"));
+}
+
+// An extension may name its functions as the interpreter does, so names count only in its module.
+static enum interpreter_part part_in_host(const struct trace_symbol *symbol) {
+    if (MATCHES_ANY(symbol->function, functions) || MATCHES_ANY(symbol->file, sources))
+        return IS_INTERPRETERS;
+    return strstr(symbol->function, "+0x") ? MAY_BE_INTERPRETERS : NOT_INTERPRETERS;
+}
+
+enum interpreter_part *interpreter_parts_of(const struct trace *trace) {
+    size_t last = trace_last_id(trace, TRACE_LOCATIONS);
+    enum interpreter_part *parts = memory_zeroed(last + 1, sizeof *parts);
+    struct map hosts = {0};
+    for (uint32_t id = (uint32_t)last; id; id--)
+        if (location_language(trace, id) == TRACE_NATIVE &&
+            glob_list_matches(entries, outermost_symbol(trace, id)->function))
+            map_put(&hosts, trace_location(trace, id)->module + UINT64_C(1), true);
+    for (uint32_t id = (uint32_t)last; id; id--) {
+        uint32_t module = trace_location(trace, id)->module;
+        const struct trace_symbol *symbol = outermost_symbol(trace, id);
+        // LuaJIT's traces and the trampolines of python -X perf add nothing to a script's frames.
+        if (module_is_interpreter(trace_module(trace, module)) ||
+            (location_language(trace, id) == TRACE_JIT &&
+             glob_list_matches("?generated? py::*", symbol->function)))
+            parts[id] = IS_INTERPRETERS;
+        else if (map_get(&hosts, module + UINT64_C(1)))
+            parts[id] = part_in_host(symbol);
+    }
+    map_free(&hosts);
+    return parts;
 }
 
 uint32_t stack_script_line(const struct trace *trace, uint32_t stack) {

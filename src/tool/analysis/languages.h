@@ -17,7 +17,16 @@ static inline enum trace_language location_language(const struct trace *trace, u
 }
 
 bool trace_has_language(const struct trace *trace, enum trace_language language);
-// By the names of its module, its function and its source file, so also where one is linked in.
-bool location_is_interpreters(const struct trace *trace, uint32_t location);
+// Whether the file is an interpreter and nothing else, or one of its standard modules.
+bool module_is_interpreter(const struct trace_module *module);
+
+enum interpreter_part {
+    NOT_INTERPRETERS,
+    MAY_BE_INTERPRETERS, // it has no name, in a stripped module with an interpreter linked in
+    IS_INTERPRETERS,
+};
+// By location. To be freed.
+enum interpreter_part *interpreter_parts_of(const struct trace *trace);
+
 // The line of the innermost frame that an interpreter runs, or 0.
 uint32_t stack_script_line(const struct trace *trace, uint32_t stack);

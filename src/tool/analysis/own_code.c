@@ -24,6 +24,9 @@ static const char *const library_functions[] = {
 // Libraries of others, in any language, and the scripts that are built into Python.
 static const char *const installed[] = {"/usr/lib*.so*", "/lib*.so*", "*/lib/python[23]*",
                                         "/usr/share/lua/*", "<frozen *"};
+// The packages of Go through which a program waits, and their own packages.
+static const char *const go_library[] = {"runtime[./]*", "internal/*", "syscall.*", "sync[./]*",
+                                         "os[./]*",      "io[./]*",    "bufio.*",   "net[./]*"};
 
 // Each keeps a buffer, a table or a cache that the program cannot free.
 static const char *const keepers[] = {"*_IO_*doalloc*",
@@ -123,7 +126,9 @@ struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t s
 }
 
 static bool is_users(const struct stack_walk *walk) {
-    return !is_in_library(walk) && walk->module[0] != '[' && !MATCHES_ANY(walk->module, installed);
+    return !is_in_library(walk) && walk->module[0] != '[' &&
+           !MATCHES_ANY(walk->module, installed) &&
+           !MATCHES_ANY(walk->symbol->function, go_library);
 }
 
 bool cut_walk_next(struct cut_walk *cut) {
@@ -143,6 +148,13 @@ bool cut_walk_next(struct cut_walk *cut) {
             return true;
     }
     return false;
+}
+
+const struct trace_symbol *stack_users_frame(const struct trace *trace, uint32_t stack) {
+    for (struct stack_walk walk = stack_walk_as_shown(trace, stack); stack_walk_next(&walk);)
+        if (is_users(&walk))
+            return walk.symbol;
+    return NULL;
 }
 
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack) {

@@ -19,6 +19,8 @@ struct cut_walk {
 };
 bool cut_walk_next(struct cut_walk *cut);
 
+// The innermost frame of the user's own, as above, or NULL.
+const struct trace_symbol *stack_users_frame(const struct trace *trace, uint32_t stack);
 // The innermost frame of the program's own code, or if there is none the innermost; NULL for 0.
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack);
 // Whether the C or C++ runtime allocated there for itself, to keep until the process ends.

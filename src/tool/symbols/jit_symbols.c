@@ -66,6 +66,13 @@ static uint64_t take(struct byte_reader *reader, size_t size) {
     return value;
 }
 
+// Node at times writes a stray object's bytes for a file's name.
+static bool has_control_character(const char *text) {
+    while (*text && !iscntrl((unsigned char)*text))
+        text++;
+    return *text;
+}
+
 static void read_lines(struct jit_symbols *symbols, struct byte_reader *record) {
     symbols->lines.count -= symbols->pending_lines;
     symbols->pending_lines = 0;
@@ -78,7 +85,7 @@ static void read_lines(struct jit_symbols *symbols, struct byte_reader *record) 
         if (record->failed)
             return;
         if (strcmp(name, "\xff") != 0) // the same as before
-            file = keep(symbols, name, strlen(name));
+            file = has_control_character(name) ? "" : keep(symbols, name, strlen(name));
         ARRAY_PUSH(&symbols->lines,
                    (struct jit_line){address - symbols->pending_start, file, (uint32_t)line});
     }

@@ -50,3 +50,9 @@ char *lua_defined_name(const char *line) {
         length++;
     return length ? string_copy_bytes(name, length) : assigned_name(line, at);
 }
+
+bool lua_defines_argument(const char *line) {
+    const char *at = find_keyword(line, line, line + strlen(line));
+    const char *end = at ? before_blanks(line, at) : line;
+    return end > line && (end[-1] == '(' || end[-1] == ',');
+}

@@ -1,5 +1,6 @@
 #include "analysis/waits/blocking_call.h"
 
+#include "analysis/languages.h"
 #include "analysis/patterns.h"
 #include "analysis/stack_walk.h"
 #include "analysis/waits/lock_names.h"
@@ -16,6 +17,10 @@ enum {
 static const char *const system_modules[] = {
     "\\[kernel]", "\\[vdso]", "*/libc.so*", "*/libc-2*", "*/libpthread[.-]*", "*/ld-musl-*",
 };
+
+// Go calls the kernel without libc.
+static const char go_system_calls[] = "syscall.* internal/*syscall* runtime/internal/syscall.* "
+                                      "runtime.futex* runtime.usleep runtime.epollwait";
 
 static const struct {
     const char *functions;
@@ -86,6 +91,40 @@ static uint32_t skip_language_library(const struct trace *trace, uint32_t stack)
     return stack;
 }
 
+// Go's scheduler parks the threads that it has no goroutine for, whatever the goroutines await.
+static void read_go_callers(const struct trace *trace, struct blocking_call *call) {
+    struct stack_walk walk = stack_walk_of(trace, call->caller);
+    while (stack_walk_next(&walk) && glob_list_matches("runtime.*", walk.symbol->function)) {
+        if (glob_list_matches("runtime.gcstopm runtime.stopTheWorld* runtime.gcMark*",
+                              walk.symbol->function)) {
+            call->awaited = AWAITS_OTHER;
+            call->purpose = "garbage collector";
+            call->is_known_idle = false;
+            return;
+        }
+        call->is_known_idle |=
+            glob_list_matches("runtime.stopm runtime.stoplockedm runtime.find[Rr]unnable "
+                              "runtime.sysmon runtime.templateThread runtime.notetsleepg",
+                              walk.symbol->function);
+    }
+}
+
+// CPython waits on no other condition variable, and a stripped one does not name the function.
+static bool is_for_gil(const struct trace *trace, const struct blocking_call *call) {
+    uint32_t location = trace_stack(trace, call->caller)->location;
+    const struct trace_module *module =
+        trace_module(trace, trace_location(trace, location)->module);
+    return call->name && strstr(call->name, "pthread_cond_") && module_is_interpreter(module) &&
+           strstr(strrchr(module->path, '/'), "python");
+}
+
+static void know_lock(struct blocking_call *call, const char *kind, uint32_t telling_caller) {
+    call->awaited = AWAITS_LOCK;
+    call->purpose = kind;
+    call->is_known_lock = true;
+    call->telling_caller = telling_caller;
+}
+
 static void read_callers(const struct trace *trace, struct blocking_call *call) {
     bool may_be_any_lock = call->awaited != AWAITS_OTHER && call->awaited != AWAITS_INPUT &&
                            call->awaited != AWAITS_CALLER && call->awaited != AWAITS_END;
@@ -97,8 +136,7 @@ static void read_callers(const struct trace *trace, struct blocking_call *call) 
             return;
         const char *function = walk.symbol->function, *kind = lock_kind_taken_by(function);
         if (kind && call->awaited != AWAITS_OTHER) {
-            *call =
-                (struct blocking_call){call->name, call->caller, AWAITS_LOCK, kind, true, stack};
+            know_lock(call, kind, stack);
             return;
         }
         if ((call->awaited == AWAITS_FUTEX || call->awaited == AWAITS_SEMAPHORE) &&
@@ -114,7 +152,8 @@ static void read_callers(const struct trace *trace, struct blocking_call *call) 
 struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack) {
     const struct trace_stack *frame = trace_stack(trace, stack);
     struct inner_frames inner = {0};
-    for (; frame->id && MATCHES_ANY(module_of(trace, frame), system_modules);
+    for (; frame->id && (MATCHES_ANY(module_of(trace, frame), system_modules) ||
+                         glob_list_matches(go_system_calls, function_of(trace, frame)));
          frame = trace_stack(trace, frame->caller)) {
         inner.entered = function_of(trace, frame);
         // A kernel without names shows nothing.
@@ -125,6 +164,9 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
     struct blocking_call call = {inner.entered, frame->id, awaited_by_name(&inner),
                                  .telling_caller = skip_language_library(trace, frame->id)};
     read_callers(trace, &call);
+    read_go_callers(trace, &call);
+    if (is_for_gil(trace, &call))
+        know_lock(&call, lock_kind_taken_by("take_gil"), call.caller);
     if (call.awaited == AWAITS_LOCK && !call.purpose)
         call.purpose = "lock";
     else if (inner.is_on_disk)

@@ -185,6 +185,6 @@ bool idleness_says_idle(struct idleness *idleness, const struct trace_wait *wait
     struct blocking_call call;
     uint32_t point = idleness_point_of(idleness, wait->stack, &call);
     uint64_t verdict = map_get(&idleness->verdicts, map_pair_key(point, wait->thread));
-    return verdict == AWAITS_WORK ||
+    return call.is_known_idle || verdict == AWAITS_WORK ||
            (verdict != HELD_UP && is_between_marks && call.awaited > AWAITS_FUTEX);
 }

@@ -1,6 +1,8 @@
 #include "analysis/waits/wait_causes.h"
 
+#include "analysis/languages.h"
 #include "analysis/numbering.h"
+#include "analysis/own_code.h"
 #include "base/numbers.h"
 
 static int compare_causes(const void *first, const void *second) {
@@ -9,16 +11,26 @@ static int compare_causes(const void *first, const void *second) {
                                             : COMPARE(a->call.caller, b->call.caller);
 }
 
+// All scripts wait in the same few functions of their interpreter and its library.
+static const char *waiting_function(const struct trace *trace, uint32_t stack) {
+    struct stack_walk walk = stack_walk_as_shown(trace, stack);
+    if (stack_script_line(trace, stack) && stack_walk_next(&walk)) {
+        const struct trace_symbol *users = stack_users_frame(trace, stack);
+        return (users ? users : walk.symbol)->function;
+    }
+    size_t count;
+    const struct trace_symbol *symbols =
+        trace_symbols(trace, trace_stack(trace, stack)->location, &count);
+    return symbols[count - 1].function;
+}
+
 // A kind of lock that has a name of its own is one row, wherever it is taken.
 static uint64_t key_of(const struct trace *trace, struct map *names,
                        const struct blocking_call *call) {
-    size_t count;
-    const struct trace_symbol *symbols =
-        trace_symbols(trace, trace_stack(trace, call->telling_caller)->location, &count);
     if (call->is_known_lock)
         return map_pair_key(number_name(names, call->purpose), UINT32_MAX);
     return map_pair_key(number_name(names, call->name),
-                        number_name(names, symbols[count - 1].function));
+                        number_name(names, waiting_function(trace, call->telling_caller)));
 }
 
 static bool may_be_lock(const struct blocking_call *call) {

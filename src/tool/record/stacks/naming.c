@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "os/host.h"
+#include "patterns/glob.h"
 #include "trace/notes.h"
 
 #include <inttypes.h>
@@ -32,6 +33,7 @@ struct naming {
     pthread_t thread;
     bool has_thread;
     unsigned notes, refusals;
+    bool has_noted_precompiled;
 
     pthread_mutex_t lock; // for the rest
     pthread_cond_t changed;
@@ -45,10 +47,16 @@ static void note_unreadable(struct naming *naming, struct module *module) {
     if (module->kind != MODULE_FILE || module->reported_unreadable)
         return;
     module->reported_unreadable = true;
-    if (++naming->notes <= MOST_NOTES)
+    if (glob_list_matches("*/Microsoft.*.App/*.dll", module->path)) {
+        if (!naming->has_noted_precompiled)
+            trace_writer_note(naming->writer, "the precompiled code in .NET's DLLs has no names: "
+                                              "set DOTNET_ReadyToRun=0 to have it compiled anew");
+        naming->has_noted_precompiled = true;
+    } else if (++naming->notes <= MOST_NOTES) {
         trace_writer_note(naming->writer, NOTE_UNREADABLE_MODULE, module->path);
-    else if (naming->notes == MOST_NOTES + 1)
+    } else if (naming->notes == MOST_NOTES + 1) {
         trace_writer_note(naming->writer, NOTE_MORE_UNREADABLE_MODULES);
+    }
 }
 
 static void note_refusal(struct naming *naming, struct module *module, const char *file) {

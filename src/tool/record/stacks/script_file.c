@@ -21,7 +21,8 @@ struct script_file {
     pthread_mutex_t lock; // for the rest
     struct interner strings;
     struct map functions_by_number;
-    struct map names_by_first_line; // what callers have called a Lua function
+    // What callers have called a Lua function, and the first that each name was used for.
+    struct map names_by_first_line, first_lines_by_name;
 
     // For the symbolizer's thread.
     bool is_read;
@@ -42,6 +43,7 @@ void script_file_destroy(struct script_file *file) {
         free((void *)(uintptr_t)entry->value);
     map_free(&file->functions_by_number);
     map_free(&file->names_by_first_line);
+    map_free(&file->first_lines_by_name);
     interner_free(&file->strings);
     ARRAY_FREE(&file->source);
     ARRAY_FREE(&file->lines);
@@ -57,6 +59,8 @@ void script_file_add(struct script_file *file, uint32_t number, const struct tra
     map_put(&file->functions_by_number, number, (uintptr_t)kept);
     if (*kept->name && !map_get(&file->names_by_first_line, kept->first_line))
         map_put(&file->names_by_first_line, kept->first_line, (uintptr_t)kept->name);
+    if (*kept->name && !map_get(&file->first_lines_by_name, (uintptr_t)kept->name))
+        map_put(&file->first_lines_by_name, (uintptr_t)kept->name, kept->first_line);
     pthread_mutex_unlock(&file->lock);
 }
 
@@ -91,16 +95,23 @@ static const char *source_line(struct script_file *file, uint32_t number) {
 static char *name_of_lua_function(struct script_file *file, struct function function) {
     if (!function.first_line)
         return string_copy("<main chunk>");
-    char *defined = lua_defined_name(*function.definition ? function.definition
-                                                          : source_line(file, function.first_line));
+    const char *line =
+        *function.definition ? function.definition : source_line(file, function.first_line);
+    char *defined = lua_defined_name(line);
     if (defined)
         return defined;
     pthread_mutex_lock(&file->lock);
-    const char *called = map_get_pointer(&file->names_by_first_line, function.first_line);
+    const char *called = *function.name
+                             ? function.name
+                             : map_get_pointer(&file->names_by_first_line, function.first_line);
+    bool is_taken =
+        called && map_get(&file->first_lines_by_name, (uintptr_t)called) != function.first_line;
     pthread_mutex_unlock(&file->lock);
-    called = *function.name ? function.name : called;
-    return called ? string_copy(called)
-                  : string_format("<function at line %u>", function.first_line);
+    // A callback is called by the name of a parameter, which says nothing of it.
+    if (!called || lua_defines_argument(line))
+        return string_format("<function at line %u>", function.first_line);
+    return is_taken ? string_format("%s (line %u)", called, function.first_line)
+                    : string_copy(called);
 }
 
 static void find_frames(void *context, uint64_t offset, struct debug_frames *frames) {

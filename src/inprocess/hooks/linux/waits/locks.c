@@ -63,7 +63,10 @@ static inline int note_result(const void *lock, const void *caller, int result) 
 }
 
 __attribute__((noinline)) static void begin_wait(const void *lock) {
+    static struct weft_site guard = {.name = "mutex inside the GIL"};
     struct event event = lock_note_wait(lock_note_of(&notes, lock), lock);
+    if (lock == __atomic_load_n(&gil_mutex, __ATOMIC_RELAXED))
+        event.site = &guard;
     weft_hook_record(&event);
 }
 

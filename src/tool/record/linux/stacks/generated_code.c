@@ -23,6 +23,7 @@ struct growing_file {
     int fd;
     uint64_t used;
     size_t (*read)(struct jit_symbols *, const void *, size_t, struct jit_times);
+    struct jit_symbols symbols;
 };
 
 struct generated_code {
@@ -35,7 +36,6 @@ struct generated_code {
     int64_t started_wall_ns;
     struct growing_file map, dump;
     int64_t read_ns;
-    struct jit_symbols symbols;
     struct map first_times_by_offset;
     struct generated_outcome outcome;
 };
@@ -61,9 +61,9 @@ struct generated_code *generated_code_create(uint32_t pid) {
         .user = is_there ? procfs_user(pid) : geteuid(),
         .started_wall_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
                            ((int64_t)status.start_ticks - 2) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
-        .map = {string_format("/tmp/perf-%u.map", inner_pid ? inner_pid : pid), -1, 0,
-                jit_symbols_read_map},
-        .dump = {NULL, -1, 0, jit_symbols_read_dump}};
+        .map = {string_format("/tmp/perf-%u.map", inner_pid ? inner_pid : pid), -1,
+                .read = jit_symbols_read_map},
+        .dump = {NULL, -1, .read = jit_symbols_read_dump}};
     code->temporary_folder = openat(code->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
     free(root);
     return code;
@@ -106,7 +106,7 @@ static void read_more(struct generated_code *code, struct growing_file *file) {
         size_t wanted = min_u64(room, (uint64_t)status.st_size - file->used);
         void *bytes = memory_resize(NULL, wanted, 1);
         ssize_t size = pread(file->fd, bytes, wanted, (off_t)file->used);
-        size_t used = size > 0 ? file->read(&code->symbols, bytes, (size_t)size, times) : 0;
+        size_t used = size > 0 ? file->read(&file->symbols, bytes, (size_t)size, times) : 0;
         free(bytes);
         file->used += used;
         if (size < (ssize_t)room)
@@ -115,18 +115,27 @@ static void read_more(struct generated_code *code, struct growing_file *file) {
     }
 }
 
-// A runtime that writes both has the same functions in each, and only the dump has their times.
+static size_t count_functions(const struct generated_code *code) {
+    return code->map.symbols.functions.count + code->dump.symbols.functions.count;
+}
+
 static void read_files(struct generated_code *code) {
-    size_t known = code->symbols.functions.count;
+    size_t known = count_functions(code);
     code->read_ns = (int64_t)os_clock_ns();
     if (code->map.fd < 0 && code->temporary_folder >= 0)
         open_if_trusted(code, &code->map, code->temporary_folder, basename(code->map.path));
     read_more(code, &code->dump);
-    if (!code->symbols.has_header)
-        read_more(code, &code->map);
-    code->outcome.has_names |= code->symbols.functions.count;
+    read_more(code, &code->map);
+    code->outcome.has_names |= count_functions(code);
     code->outcome.has_late_names |=
-        code->symbols.functions.count > known && code->first_times_by_offset.count;
+        count_functions(code) > known && code->first_times_by_offset.count;
+}
+
+// Only a dump has times and lines, but .NET's lacks functions that its map has.
+static const struct jit_symbols *symbols_for(const struct generated_code *code, uint64_t address,
+                                             int64_t time_ns) {
+    return jit_symbols_find(&code->dump.symbols, address, time_ns).function ? &code->dump.symbols
+                                                                            : &code->map.symbols;
 }
 
 void generated_code_inherit(struct generated_code *code, struct generated_code *parent) {
@@ -151,7 +160,8 @@ uint64_t generated_code_offset(struct generated_code *code, uint64_t address, in
     pthread_mutex_lock(&code->lock);
     if (time_ns > code->read_ns && (int64_t)os_clock_ns() > code->read_ns + SHORTEST_PAUSE_NS)
         read_files(code);
-    uint64_t earlier = jit_symbols_find(&code->symbols, address, time_ns).earlier;
+    uint64_t earlier =
+        jit_symbols_find(symbols_for(code, address, time_ns), address, time_ns).earlier;
     uint64_t offset = address | min_u64(earlier, MOST_GENERATIONS) << ARCH_ADDRESS_BITS;
     if (!map_get(&code->first_times_by_offset, offset))
         map_put(&code->first_times_by_offset, offset, (uint64_t)time_ns);
@@ -162,10 +172,10 @@ uint64_t generated_code_offset(struct generated_code *code, uint64_t address, in
 static bool find_at(struct generated_code *code, uint64_t address, int64_t time_ns,
                     struct debug_frames *frames) {
     pthread_mutex_lock(&code->lock);
-    const struct jit_function *function =
-        jit_symbols_find(&code->symbols, address, time_ns).function;
+    const struct jit_symbols *symbols = symbols_for(code, address, time_ns);
+    const struct jit_function *function = jit_symbols_find(symbols, address, time_ns).function;
     if (function)
-        ARRAY_PUSH(frames, jit_symbols_frame(&code->symbols, function, address));
+        ARRAY_PUSH(frames, jit_symbols_frame(symbols, function, address));
     pthread_mutex_unlock(&code->lock);
     return function;
 }
@@ -212,7 +222,8 @@ void generated_code_destroy(struct generated_code *code) {
     if (!code)
         return;
     generated_code_end(code);
-    jit_symbols_free(&code->symbols);
+    jit_symbols_free(&code->map.symbols);
+    jit_symbols_free(&code->dump.symbols);
     map_free(&code->first_times_by_offset);
     free(code->map.path);
     free(code->dump.path);
