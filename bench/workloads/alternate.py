@@ -9,8 +9,9 @@ def alpha() -> int:
     return total
 
 
-def beta() -> dict[int, str]:
-    return {number: str(number) for number in range(5000)}
+def beta() -> int:
+    """Frees what it makes, so that all the time around its call is its own."""
+    return len({number: str(number) for number in range(5000)})
 
 
 def descend(depth: int) -> float:

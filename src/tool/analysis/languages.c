@@ -11,7 +11,7 @@ static const char module_names[] = "python python[23] python[23].[0-9]* libpytho
                                    "lua lua5* liblua5* liblua.so* liblua-5* luajit* libluajit*";
 // An interpreter that is linked into another module shows by these.
 static const char entries[] = "_PyEval_EvalFrame* lua_pcall lua_pcallk lua_call lua_callk "
-                              "lua_resume luaV_execute";
+                              "lua_resume luaV_execute lj_BC_* lj_vm_*";
 // The last are Lua's private functions around a call.
 static const char *const functions[] = {
     "Py[A-Z_]*", "_Py[A-Z_]*", "lua_*",  "lua[A-Z]_*", "lj_*",      "f_call",     "f_Ccall",
