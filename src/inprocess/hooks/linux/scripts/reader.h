@@ -33,8 +33,8 @@ void reader_take_care(struct reader *reader);
 bool reader_check_pages(struct script_walk *walk, uint64_t address, size_t size);
 
 static inline bool reader_can_read(const struct reader *reader, uint64_t address, size_t size) {
-    return __builtin_expect(reader->is_careful, 0) ? reader_check_pages(reader->walk, address, size)
-                                                   : address >= READER_PAGE_BYTES;
+    return address >= READER_PAGE_BYTES && (!__builtin_expect(reader->is_careful, 0) ||
+                                            reader_check_pages(reader->walk, address, size));
 }
 
 // These follow reader_can_read(). `size` is 1 to 8, and the value little-endian.
