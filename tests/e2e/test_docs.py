@@ -8,7 +8,7 @@ PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.gl
 ALL_TEXT = "\n".join(PAGES.values())
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 OPTION = r"(?<![\w-])--[a-z][a-z-]*"
-OPTIONS_OF_OTHER_TOOLS = {"--vapidir"}
+OPTIONS_OF_OTHER_TOOLS = {"--vapidir", "--perf-basic-prof", "--perf-prof"}
 
 
 def page(name):
