@@ -51,7 +51,7 @@ def test_without_its_source_a_function_is_named_by_its_call(weft, lua):
 @needs_perf
 @pytest.mark.parametrize("has_source", [True, False])
 def test_callbacks_are_told_apart(weft, has_source):
-    source = """local function spin(f) local t = os.clock() while os.clock() < t + 0.1 do f() end end
+    source = """local function spin(f) local t = os.clock() repeat f() until os.clock() > t+.1 end
         spin(function() for i = 1, 1e5 do end end)
         spin(function() for i = 1, 1e5 do end end)"""
     (weft.folder / "app.lua").write_text(source)
