@@ -43,6 +43,8 @@ test: sources windows
 # What takes too long for every change. `make test` shows these as skipped.
 test-slow: all
 	@scripts/install-packages test rust aarch64 slow
+	@scripts/install-pythons $(CURDIR)/build/pythons
+	@scripts/fetch-guest-kernel build/guest/vmlinuz
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
 	WEFT_BUILD=build/sanitize WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -n auto -m 'not slow' tests/e2e

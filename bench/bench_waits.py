@@ -41,8 +41,8 @@ def redis_session(timer: Path, port: int, prefix: Command) -> Command:
             "--port", str(port), "--save", "", "--dir", timer.parent]
 
 
-def measure_redis(bench: Bench) -> None:
-    label = "redis-server: throughput in a default recording"
+def measure_redis(bench: Bench, kind: str, recording: Command, at_least: float) -> None:
+    label = f"redis-server: throughput in a {kind} recording"
     if not shutil.which("redis-server") or not shutil.which("redis-benchmark"):
         bench.skip(label, "redis is not installed")
         return
@@ -50,10 +50,9 @@ def measure_redis(bench: Bench) -> None:
     rounds = []
     for _ in range(ROUNDS):
         first, second = free_ports()
-        rounds.append(run_in_lockstep({
-            "plain": redis_session(timer, first, []),
-            "weft": redis_session(timer, second, bench.recording([], []))}))
-    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=0.95)
+        rounds.append(run_in_lockstep({"plain": redis_session(timer, first, []),
+                                       "weft": redis_session(timer, second, recording)}))
+    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=at_least)
 
 
 def measure_ping_pong(bench: Bench) -> None:
@@ -96,5 +95,5 @@ def measure_ping_pong(bench: Bench) -> None:
 
 def measure(bench: Bench) -> None:
     measure_running_time(bench)
-    measure_redis(bench)
+    measure_redis(bench, "default", bench.recording([], []), at_least=0.95)
     measure_ping_pong(bench)

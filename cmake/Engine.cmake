@@ -70,7 +70,7 @@ function(weft_engine_link engine)
     file(GLOB base_parts CONFIGURE_DEPENDS ${tool}/base/*.c)
     list(APPEND parts ${base_parts} ${tool}/base/linux/quoting.c ${WEFT_GL_FOLDER}/constants.c)
     foreach(writing "trace/(cut|ring)/.*" "trace/.*(writer|encoder|zone_blocks)" base/new_file
-            "trace/(amendment|held_block|replacement|write_behind)"
+            "trace/(amendment|held_block|periods|replacement|write_behind)"
             "server/(guard|peer|server|source_files)")
         list(FILTER parts EXCLUDE REGEX "/src/tool/${writing}\\.c$")
     endforeach()

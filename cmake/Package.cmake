@@ -6,6 +6,7 @@ foreach(folder site-functions vendor-completions)
     install(FILES packaging/zsh/_weft DESTINATION share/zsh/${folder})
 endforeach()
 install(DIRECTORY docs/ DESTINATION share/doc/weft)
+install(FILES packaging/weft@.service DESTINATION share/doc/weft)
 install(FILES LICENSE DESTINATION share/doc/weft RENAME copyright)
 
 # The page is written from the tool's help, so the tool has to run here.

@@ -117,7 +117,7 @@ def test_colour_can_be_turned_off(weft, hostile, env):
     ("report FILE --form json", "unknown option '--form'"),
     ("report FILE --format xml", "'xml' is not text, json or csv"),
     ("report FILE --from 5", "'5' is not a time"),
-    ("report FILE --to=-1s", "'-1s' is not a time"),
+    ("report FILE --to=1x", "'1x' is not a time"),
     ("report FILE --from 2s --to 1s", "--from must be earlier than --to"),
     ("report FILE --top 0", "--top: '0' is not"),
     ("report FILE --top", "--top needs a value"),

@@ -96,7 +96,7 @@ def test_other_files_are_named_as_such(weft, command, data, cause):
 
 def test_unreadable_paths_name_the_cause(weft):
     assert "No such file" in weft.run("report", "missing.weft", status=1).stderr
-    assert "Is a directory" in weft.run("report", weft.folder, status=1).stderr
+    assert "is a folder" in weft.run("report", weft.folder, status=1).stderr
 
 
 def test_a_reader_that_follows_the_documentation_agrees(weft):

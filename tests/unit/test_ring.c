@@ -66,7 +66,7 @@ static void check_trace(struct trace *trace, int64_t from_ns) {
 static void check_snapshot(struct snapshot *snapshot, int64_t from_ns) {
     struct trace_writer *writer = trace_writer_open(NULL, "saved");
     struct held_blocks blocks = {0};
-    int64_t dur_ns = snapshot_save(snapshot, from_ns, INT64_MAX, writer).dur_ns;
+    int64_t dur_ns = snapshot_save(snapshot, from_ns, INT64_MAX, false, writer).dur_ns;
     trace_writer_close_into(writer, &blocks);
     struct trace *trace = trace_open_blocks(&blocks, dur_ns);
     check_trace(trace, from_ns);

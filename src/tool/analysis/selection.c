@@ -48,3 +48,19 @@ bool *select_processes(const struct trace *trace, const struct trace_filter *fil
             processes[trace_thread(trace, id)->process] = true;
     return processes;
 }
+
+// In a damaged file parents may form a circle.
+uint64_t thread_across_execs(const struct trace *trace, uint32_t thread) {
+    enum { MOST_EXECS = 64 };
+    const struct trace_thread *row = trace_thread(trace, thread);
+    const struct trace_process *image = trace_process(trace, row->process);
+    if (!row->tid || row->tid != image->pid)
+        return thread + UINT64_C(1);
+    for (int i = 0; i < MOST_EXECS; i++) {
+        const struct trace_process *earlier = trace_process(trace, image->parent);
+        if (earlier->ending != TRACE_REPLACED || earlier->pid != image->pid)
+            break;
+        image = earlier;
+    }
+    return (image->id + UINT64_C(1)) << 33;
+}

@@ -15,3 +15,5 @@ bool *select_threads_of_process(const struct trace *trace, const struct trace_fi
 bool *select_processes(const struct trace *trace, const struct trace_filter *filter);
 // Adds the tracks that have the GL debug groups of those threads.
 void select_group_tracks(const struct trace *trace, bool *threads);
+// Equal for a process's first thread before and after an exec, and otherwise for no two. Never 0.
+uint64_t thread_across_execs(const struct trace *trace, uint32_t thread);

@@ -72,9 +72,15 @@ static bool parse_scaled(const char *text, const struct unit *units, size_t coun
 }
 
 bool parse_duration(const char *text, int64_t *ns, struct error *error) {
-    static const struct unit units[] = {
-        {"ns", 1},         {"us", 1000},       {"µs", 1000},         {"ms", 1000000},
-        {"s", 1000000000}, {"m", 60000000000}, {"min", 60000000000}, {"h", 3600000000000}};
+    static const struct unit units[] = {{"ns", 1},
+                                        {"us", 1000},
+                                        {"µs", 1000},
+                                        {"ms", 1000000},
+                                        {"s", 1000000000},
+                                        {"m", 60000000000},
+                                        {"min", 60000000000},
+                                        {"h", 3600000000000},
+                                        {"d", 86400000000000}};
     if (parse_scaled(strcmp(text, "0") == 0 ? "0s" : text, units, COUNT_OF(units), ns))
         return true;
     return error_set(error, "'%s' is not a time: give a number and a unit, as in 250ms or 1.5s",

@@ -15,7 +15,7 @@ struct quantity format_size(uint64_t bytes);  // "512 B", "1.25 MiB"
 struct quantity format_count(uint64_t count); // "1,234,567"
 struct quantity format_real(double real);     // with as few digits as give it back
 
-// A number and one of ns, us, ms, s, m or min, h. Only 0 may go without a unit.
+// A number and one of ns, us, ms, s, m or min, h, d. Only 0 may go without a unit.
 bool parse_duration(const char *text, int64_t *ns, struct error *error);
 // A number of bytes, or of k, m or g (powers of 1024; any case; B or iB may follow).
 bool parse_size(const char *text, uint64_t *bytes, struct error *error);

@@ -41,26 +41,29 @@ static int run_request(struct request *request) {
 
 int command_cut(int argc, char **argv) {
     struct request request = {.to_ns = INT64_MAX};
+    struct time_range range = {0};
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the new trace", option_text, &request.output},
-        {"from", 0, "TIME", "the start of the range (0)", option_duration, &request.from_ns},
-        {"to", 0, "TIME", "its end (that of the trace)", option_duration, &request.to_ns},
+        {"from", 0, "TIME", "the start of the range (0)", option_moment, &range.from},
+        {"to", 0, "TIME", "its end (that of the trace)", option_moment, &range.to},
     };
     const struct syntax syntax = {
         .command = "cut",
         .usage = "FILE --from TIME --to TIME -o OUT",
         .description =
             "Writes a range of time as a trace of its own, which starts at 0 and has the\n"
-            "names and symbols that it needs. A TIME is written as 250ms or 1.5s.",
+            "names and symbols that it needs. A TIME is written as 250ms or 1.5s, or as a\n"
+            "time of day such as 14:05. FILE may be the folder of a continuous recording.",
         .options = options,
         .option_count = COUNT_OF(options),
     };
     int status;
     if (!conversion_parse(&syntax, argc, argv, &request.input, &request.output, &status))
         return status;
+    input_take_offsets(request.input, &range, &request.from_ns, &request.to_ns);
     if (request.from_ns >= request.to_ns)
         return usage_error(&syntax, "--from must be earlier than --to");
-    if (!(request.trace = input_open(request.input)))
+    if (!(request.trace = input_open_range(request.input, &range)))
         return EXIT_FAILURE;
     status = run_request(&request);
     input_close(request.trace);

@@ -29,7 +29,7 @@ static bool needs_import(const char *path) {
     return memcmp(magic, FILE_MAGIC, size) != 0;
 }
 
-bool input_prepare(struct input *input, const char *path) {
+static bool prepare_file(struct input *input, const char *path) {
     static bool has_read_standard_input;
     if (path_is_dash(path) && has_read_standard_input) {
         text_say("standard input can be read only once");
@@ -45,6 +45,42 @@ bool input_prepare(struct input *input, const char *path) {
     return false;
 }
 
+static bool is_folder(const char *path) {
+    struct stat status;
+    return !path_is_dash(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool input_prepare_range(struct input *input, const char *path, const struct time_range *range) {
+    bool has_periods = is_folder(path);
+    if (!has_periods && !range->from.kind && !range->to.kind)
+        return prepare_file(input, path);
+    struct input whole = {0};
+    if (!has_periods && !prepare_file(&whole, path))
+        return false;
+    struct error error;
+    *input = (struct input){0};
+    bool is_joined = input_join_to_scratch(input, path, whole.path, range, &error);
+    input_release(&whole);
+    if (!is_joined) {
+        text_say("%s", error.message);
+        input_release(input);
+    }
+    return is_joined;
+}
+
+bool input_prepare(struct input *input, const char *path) {
+    return input_prepare_range(input, path, &(struct time_range){0});
+}
+
+void input_take_offsets(const char *path, struct time_range *range, int64_t *from_ns,
+                        int64_t *to_ns) {
+    if (is_folder(path) || time_range_has_clock_time(range))
+        return;
+    *from_ns = range->from.kind ? range->from.ns : *from_ns;
+    *to_ns = range->to.kind ? range->to.ns : *to_ns;
+    *range = (struct time_range){0};
+}
+
 void input_release(struct input *input) {
     if (input->scratch)
         fclose(input->scratch);
@@ -52,8 +88,12 @@ void input_release(struct input *input) {
 }
 
 struct trace *input_open(const char *path) {
+    return input_open_range(path, &(struct time_range){0});
+}
+
+struct trace *input_open_range(const char *path, const struct time_range *range) {
     struct input input;
-    if (!input_prepare(&input, path))
+    if (!input_prepare_range(&input, path, range))
         return NULL;
     struct error error;
     struct trace *trace = trace_open(input.path, &error);

@@ -79,11 +79,15 @@ static void say_result(const struct session_options *options, const struct sessi
         list_count(&list, totals->allocations, "allocation", "allocations");
     if (totals->calls)
         list_count(&list, totals->calls, "call", "calls");
-    list_count(&list, result->tasks.threads - result->tasks.fibers, "thread", "threads");
+    list_count(&list, result->tasks.threads - result->tasks.fibers - result->tasks.execs, "thread",
+               "threads");
     if (result->tasks.fibers)
         list_count(&list, result->tasks.fibers, "fiber", "fibers");
-    list_count(&list, result->tasks.processes, "process", "processes");
-    if (options->flight.bytes && result->path)
+    list_count(&list, result->tasks.processes - result->tasks.execs, "process", "processes");
+    if (options->flight.every_ns)
+        text_say("recorded %s to the folder %s: %.*s", format_duration(totals->elapsed_ns).text,
+                 path, (int)list.count, (const char *)list.items);
+    else if (options->flight.bytes && result->path)
         text_say("watched %s: %.*s", format_duration(totals->elapsed_ns).text, (int)list.count,
                  (const char *)list.items);
     else

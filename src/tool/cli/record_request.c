@@ -27,10 +27,40 @@ static bool option_trigger(const char *value, void *target, struct error *error)
     return flight_options_add_trigger(target, value, error);
 }
 
+static bool option_every(const char *value, void *target, struct error *error) {
+    int64_t *ns = target;
+    return parse_duration(value, ns, error) &&
+           ((*ns >= NS_PER_S && *ns <= 24 * 3600 * NS_PER_S) ||
+            error_set(error, "'%s' is not between 1s and 24h", value));
+}
+
+// "30m" is minutes, and a number alone is neither.
+static bool option_keep(const char *value, void *target, struct error *error) {
+    struct flight_options *options = target;
+    bool has_unit = value[strspn(value, "0123456789.")];
+    return (has_unit &&
+            (parse_duration(value, &options->keep_ns, error)
+                 ? options->keep_ns > 0
+                 : parse_size(value, &options->keep_bytes, error) && options->keep_bytes)) ||
+           error_set(error, "'%s' is neither a time such as 24h nor a size such as 10g", value);
+}
+
+static const char *fault_of_periods(const struct flight_options *options, bool has_output) {
+    if (!options->every_ns)
+        return options->keep_ns || options->keep_bytes ? "--keep goes with --every" : NULL;
+    if (options->bytes || options->triggers.count || options->most_saves)
+        return "--every keeps all events, so it has no --last, --trigger or --max-saves";
+    return has_output ? NULL : "--every needs a folder: give -o DIR";
+}
+
 // Fills in the defaults. False if the options contradict each other.
 static bool flight_request_complete(struct flight_options *options, bool wants_view,
-                                    struct error *error) {
-    if (!options->bytes && options->triggers.count)
+                                    bool has_output, struct error *error) {
+    if (fault_of_periods(options, has_output))
+        return error_set(error, "%s", fault_of_periods(options, has_output));
+    if (wants_view && options->every_ns)
+        return error_set(error, "--view follows a growing file: with --every, use weft view DIR");
+    if (!options->bytes && (options->triggers.count || options->every_ns))
         options->bytes = USUAL_BYTES;
     if (options->around_ns != FLIGHT_UNSET && !options->triggers.count)
         return error_set(error, "--around goes with --trigger");
@@ -45,7 +75,7 @@ static bool flight_request_complete(struct flight_options *options, bool wants_v
     return true;
 }
 
-enum { DEFAULT_SAMPLE_HZ = 999, MOST_SAMPLE_HZ = 100000 };
+enum { DEFAULT_SAMPLE_HZ = 999, CONTINUOUS_SAMPLE_HZ = 99, MOST_SAMPLE_HZ = 100000 };
 
 #define DEFAULT_BUFFER_BYTES (UINT64_C(24) << 20)
 #define LEAST_BUFFER_BYTES (UINT64_C(4) << 10)
@@ -116,13 +146,20 @@ static bool option_length(const char *value, void *target, struct error *error) 
 static const char *fault_of_subject(const struct session_options *session, bool has_command) {
     if (session_obstacle(session))
         return session_obstacle(session);
-    if (!session->attach.pids.count)
+    const struct attach_request *attach = &session->attach;
+    if (attach->omits_children && !attach->pids.count)
+        return "--no-children goes with -p";
+    if (!attach_request_is_made(attach))
         return !has_command ? "no command to run, and no -p PID to attach to"
-               : session->duration_ns || session->ignores_seccomp || session->attach.omits_children
-                   ? "--duration, --no-children and --ignore-seccomp go with -p"
+               : session->duration_ns || session->ignores_seccomp
+                   ? "--duration and --ignore-seccomp go with -p, --cgroup, --unit or --all"
                    : NULL;
-    if (has_command)
+    if (has_command && attach->pids.count)
         return "give a command or -p PID, not both";
+    if (has_command + !!attach->pids.count + !!attach->cgroup + !!attach->unit + attach->is_all > 1)
+        return "give only one of a command, -p, --cgroup, --unit and --all";
+    if (attach_request_is_cpu_wide(attach) && !session->sample_hz)
+        return "--cgroup, --unit and --all need the kernel's samples, so not --no-sample";
     if (session->heap || session->heap_sample_bytes || session->locks ||
         call_request_needs_hooks(&session->calls))
         return "--heap, --locks, --calls, --gl and --gpu preload a library, so they need a command and not -p";
@@ -138,9 +175,8 @@ static bool option_functions(const char *value, void *target, struct error *erro
 }
 
 bool record_request_parse(struct record_request *request, int argc, char **argv, int *status) {
-    *request = (struct record_request){.session = {.output = "trace.weft",
-                                                   .flight.around_ns = FLIGHT_UNSET,
-                                                   .buffer_bytes = DEFAULT_BUFFER_BYTES}};
+    *request = (struct record_request){
+        .session = {.flight.around_ns = FLIGHT_UNSET, .buffer_bytes = DEFAULT_BUFFER_BYTES}};
     struct session_options *session = &request->session;
     bool gl = false, gpu = false, call_stacks = false;
     bool no_sample = false;
@@ -149,14 +185,20 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          &session->output},
         {"pid", 'p', "PID", "attach to running processes, as PID,PID or with -p repeated",
          option_pids, &session->attach},
+        {"cgroup", 0, "PATH", "attach to all that runs in this cgroup", option_text,
+         &session->attach.cgroup},
+        {"unit", 0, "NAME", "attach to all that runs in this systemd unit", option_text,
+         &session->attach.unit},
+        {"all", 0, NULL, "attach to all that runs on the machine", option_flag,
+         &session->attach.is_all},
         {"no-children", 0, NULL, "with -p: leave out their descendants", option_flag,
          &session->attach.omits_children},
-        {"duration", 0, "TIME", "with -p: stop after that long, not only at Ctrl-C", option_length,
-         &session->duration_ns},
-        {"ignore-seccomp", 0, NULL, "with -p: take zones even of a process that filters its calls",
+        {"duration", 0, "TIME", "when attached: stop after that long, not only at Ctrl-C",
+         option_length, &session->duration_ns},
+        {"ignore-seccomp", 0, NULL, "when attached: take zones even under a filter of system calls",
          option_flag, &session->ignores_seccomp},
-        {"sample", 0, "HZ", "CPU samples a second on each thread (999)", option_rate,
-         &session->sample_hz},
+        {"sample", 0, "HZ", "CPU samples a second on each thread (999; with --every, 99)",
+         option_rate, &session->sample_hz},
         {"no-sample", 0, NULL, "use no kernel source: no samples and no waits", option_flag,
          &no_sample},
         {"no-scripts", 0, NULL, "leave out the frames of Python and Lua", option_flag,
@@ -194,6 +236,10 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          &session->flight.around_ns},
         {"max-saves", 0, "N", "the most files that the program may cause (10)", option_limit,
          &session->flight.most_saves},
+        {"every", 0, "TIME", "write a trace for each such period, into the folder that -o names",
+         option_every, &session->flight.every_ns},
+        {"keep", 0, "TIME|SIZE", "of those remove the oldest beyond that, such as 24h or 10g",
+         option_keep, &session->flight},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
          &session->buffer_bytes},
         {"on-full", 0, "wait|drop", "what a thread does when that is full (wait)", option_on_full,
@@ -205,7 +251,8 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     };
     const struct syntax syntax = {
         .command = "record",
-        .usage = "[OPTIONS] {[--] COMMAND... | -p PID[,PID...]}",
+        .usage =
+            "[OPTIONS] {[--] COMMAND... | -p PID[,PID...] | --cgroup PATH | --unit NAME | --all}",
         .description =
             "Runs the command, and records it and all that it starts until they end.\n"
             "With -p it records running processes and their descendants, and leaves them running.",
@@ -219,22 +266,25 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
         return false;
     session->calls.wire.flags = (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
                                 (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
+    bool has_rate = session->sample_hz;
+    if (!no_sample && !has_rate)
+        session->sample_hz = session->flight.every_ns ? CONTINUOUS_SAMPLE_HZ : DEFAULT_SAMPLE_HZ;
     struct error error;
-    const char *fault = !call_request_check(&session->calls, &error) ? error.message
-                        : !flight_request_complete(&session->flight, request->wants_view, &error)
-                            ? error.message
-                        : no_sample && session->sample_hz ? "--sample contradicts --no-sample"
-                        : no_sample && session->etw       ? "--etw contradicts --no-sample"
-                        : no_sample && session->waits     ? "--waits contradicts --no-sample"
-                                                      : fault_of_subject(session, operands.count);
+    const char *fault =
+        !call_request_check(&session->calls, &error) ? error.message
+        : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)
+            ? error.message
+        : no_sample && has_rate       ? "--sample contradicts --no-sample"
+        : no_sample && session->etw   ? "--etw contradicts --no-sample"
+        : no_sample && session->waits ? "--waits contradicts --no-sample"
+                                      : fault_of_subject(session, operands.count);
     if (fault) {
         *status = usage_error(&syntax, "%s", fault);
         return false;
     }
     session->argv = operands.words;
+    session->output = session->output ? session->output : "trace.weft";
     session->heap |= session->heap_sample_bytes != 0;
-    if (!no_sample && !session->sample_hz)
-        session->sample_hz = DEFAULT_SAMPLE_HZ;
     return true;
 }
 

@@ -47,7 +47,7 @@ static void print_report(const struct report_request *request, struct report *re
 
 static int run_request(struct report_request *request) {
     struct report *report = &request->report;
-    report->trace = input_open(report->path);
+    report->trace = input_open_range(report->path, &request->range);
     if (!report->trace)
         return EXIT_FAILURE;
     frame_options_apply(&request->frames, report->trace);

@@ -1,5 +1,7 @@
 #include "cli/report_request.h"
 
+#include "cli/input.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -26,7 +28,9 @@ static void print_kinds(void) {
     puts("\nReports:");
     for (const struct report_kind *kind = report_kinds; kind->name; kind++)
         printf("  %-10s %s\n", kind->name, kind->purpose);
-    puts("\nA TIME counts from the start of the recording, as in 250ms or 1.5s.");
+    puts("\nA TIME counts from the start of the recording, as in 250ms or 1.5s. It may also be\n"
+         "a time of day, as in 14:05, or some time ago, as in -10m. FILE may be the folder of a\n"
+         "continuous recording.");
 }
 
 static bool take_operands(struct report_request *request, const struct operands *operands,
@@ -81,6 +85,8 @@ static bool check_options(struct report_request *request, struct error *error) {
     const struct report_kind *kind = request->kind;
     if (!check_applicability(request, error))
         return false;
+    input_take_offsets(report->path, &request->range, &report->filter.from_ns,
+                       &report->filter.to_ns);
     if (report->filter.from_ns >= report->filter.to_ns)
         return error_set(error, "--from must be earlier than --to");
     if (request->order > ZONES_BY_TOTAL && kind->run != report_zones)
@@ -106,9 +112,8 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
                                        .least_share = -1};
     struct report *report = &request->report;
     const struct cli_option options[] = {
-        {"from", 0, "TIME", "leave out the time before", option_duration, &report->filter.from_ns},
-        {"to", 0, "TIME", "leave out the time from then on", option_duration,
-         &report->filter.to_ns},
+        {"from", 0, "TIME", "leave out the time before", option_moment, &request->range.from},
+        {"to", 0, "TIME", "leave out the time from then on", option_moment, &request->range.to},
         {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
          &request->threads},
         {"top", 0, "N", "rows in each list, or 'all'", option_limit, &report->top},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/frame_options.h"
+#include "cli/moment.h"
 #include "reports/kinds.h"
 
 struct report_request {
@@ -9,6 +10,7 @@ struct report_request {
     struct report report;
     struct words threads, suppression_files;
     struct frame_options frames;
+    struct time_range range; // what the report's filter does not have
     enum format format;
     const char *table, *pool;
     int order, tree, heap_order; // -1 if not given

@@ -7,6 +7,7 @@
 #include "record/output.h"
 #include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
+#include "record/stacks/generated_notes.h"
 #include "record/stacks/stacks.h"
 #include "record/supervisor.h"
 #include "record/tracee.h"
@@ -31,18 +32,20 @@ static char *list_pids(const struct attach_request *request) {
     return (char *)list.items;
 }
 
-static void describe_host(struct session *session) {
+// Returns the time of day at time 0.
+static int64_t describe_host(struct session *session) {
     struct host_identity identity = host_identify();
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
     int64_t elapsed_ns = (int64_t)os_clock_ns() - session->clock.origin_ns;
-    trace_writer_add(
-        session->writer, TRACE_HOSTS,
-        &(struct trace_host){.id = TASKS_HOST,
-                             .name = identity.name,
-                             .boot_id = identity.boot_id,
-                             .wall_ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - elapsed_ns,
-                             .monotonic_ns = session->clock.origin_ns});
+    int64_t wall_ns = wall.tv_sec * NS_PER_S + wall.tv_nsec - elapsed_ns;
+    trace_writer_add(session->writer, TRACE_HOSTS,
+                     &(struct trace_host){.id = TASKS_HOST,
+                                          .name = identity.name,
+                                          .boot_id = identity.boot_id,
+                                          .wall_ns = wall_ns,
+                                          .monotonic_ns = session->clock.origin_ns});
+    return wall_ns;
 }
 
 static void describe_recording(struct session *session) {
@@ -53,7 +56,9 @@ static void describe_recording(struct session *session) {
              session->attached_command ? string_copy(session->attached_command)
                                        : command_of_arguments(options->argv));
     if (session->attached_command)
-        add_fact(session, "attached", list_pids(&options->attach));
+        add_fact(session, "attached",
+                 options->attach.pids.count ? list_pids(&options->attach)
+                                            : string_copy(session->attached_command));
     add_fact(session, "started", date_format(time(NULL)));
     add_fact(session, "version", string_copy(WEFT_VERSION));
     add_fact(session, "system", string_copy(system));
@@ -76,10 +81,10 @@ static bool open_trace(struct session *session, struct error *error) {
     if (!options->flight.bytes && !(session->output = output_open(options->output, &file, error)))
         return false;
     session->writer = trace_writer_open(file, options->output);
-    describe_host(session);
+    int64_t wall_ns = describe_host(session);
     session->tasks = tasks_create(session->writer, &session->clock);
-    return file || (session->flight =
-                        flight_create(&options->flight, options->output, session->writer, error));
+    return file || (session->flight = flight_create(&options->flight, options->output, wall_ns,
+                                                    session->writer, error));
 }
 
 static bool share_memory(struct session *session, struct error *error) {
@@ -110,6 +115,8 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                            session->attached_command ? &options->attach : NULL,
                                        .hz = options->sample_hz,
                                        .waits = options->waits,
+                                       .locks = options->locks,
+                                       .cgroup = session->cgroup,
                                        .etw = options->etw,
                                        .origin_ns = session->clock.origin_ns,
                                        .writer = session->writer,
@@ -195,6 +202,8 @@ static bool finish(struct session *session, struct error *error) {
         sampler_finish(session->sampler);
     if (session->sampled)
         yields.sampled_ns = sampled_time_finish(session->sampled);
+    if (session->stacks && session->attached_command)
+        generated_notes_write_attached(stacks_modules(session->stacks), session->writer);
     if (session->stacks)
         stacks_finish(session->stacks);
     tracee_finish(session);

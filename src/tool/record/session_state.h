@@ -25,6 +25,7 @@ struct session {
     struct tracee *tracee;
     uint32_t pid;           // of the first process
     char *attached_command; // NULL unless the session is attached
+    char *cgroup;           // the folder of the one that it is attached to, or NULL
     int64_t attached_ns, first_ended_ns;
     bool first_has_ended, has_survivors, is_asked_to_end;
 };

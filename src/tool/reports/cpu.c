@@ -1,16 +1,21 @@
 #include "analysis/cpu/zone_cpu.h"
+#include "analysis/selection.h"
 #include "reports/report.h"
 
 enum { USUAL_FUNCTIONS = 25, USUAL_THREADS = 10, USUAL_ZONES = 10 };
 
 void put_cpu_heading(struct report *report, const struct cpu_profile *profile) {
     uint64_t cut = profile->samples - profile->complete_samples;
-    document_heading(report->out, TONE_STRONG, "CPU", "%s on %s, %s%s",
-                     format_duration(profile->calls.total.weight).text,
-                     text_of_count(report, profile->threads.count, "thread"),
-                     text_of_count(report, profile->samples, "sample"),
-                     cut ? text_of(report, ", %s with an incomplete stack", format_count(cut).text)
-                         : "");
+    struct map threads = {0};
+    ARRAY_EACH (row, &profile->threads)
+        map_put(&threads, thread_across_execs(report->trace, row->thread), true);
+    size_t count = threads.count;
+    map_free(&threads);
+    document_heading(
+        report->out, TONE_STRONG, "CPU", "%s on %s, %s%s",
+        format_duration(profile->calls.total.weight).text, text_of_count(report, count, "thread"),
+        text_of_count(report, profile->samples, "sample"),
+        cut ? text_of(report, ", %s with an incomplete stack", format_count(cut).text) : "");
 }
 
 static void put_function(struct report *report, const struct function *function, int64_t all_ns) {

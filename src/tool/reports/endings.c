@@ -75,6 +75,14 @@ static void put_other_processes(struct report *report, const struct endings *end
                       format_count(endings->processes.count - shown).text, line);
 }
 
+// An image that called exec goes on as the next, and so does its thread.
+static size_t count_execs(const struct endings *endings) {
+    size_t count = 0;
+    ARRAY_EACH (ending, &endings->processes)
+        count += ending->process->ending == TRACE_REPLACED && ending->thread_count;
+    return count;
+}
+
 static void put_processes(struct report *report, const struct endings *endings) {
     static const struct column columns[] = {
         {.key = "process"},
@@ -93,10 +101,13 @@ static void put_processes(struct report *report, const struct endings *endings) 
     };
     size_t count = endings->processes.count;
     size_t shown = rows_to_show(report, count, all_unless_text(report, USUAL_PROCESSES));
+    size_t execs = count_execs(endings);
+    execs -= execs == count && count; // a filter has left out what followed
+    put_field(report, "threads", value_count(endings->thread_count - execs));
     if (count)
         document_heading(report->out, TONE_STRONG, "Processes", "%s, with %s",
-                         format_count(count).text,
-                         text_of_count(report, endings->thread_count, "thread"));
+                         format_count(count - execs).text,
+                         text_of_count(report, endings->thread_count - execs, "thread"));
     BEGIN_TABLE(report, "processes", columns);
     for (size_t i = 0; i < shown; i++)
         put_process(report, &endings->processes.items[i]);
@@ -248,7 +259,6 @@ static void put_untraced(struct report *report, const struct endings *endings) {
 
 void put_endings(struct report *report, struct call_stats *calls) {
     struct endings endings = endings_compute(report->trace, &report->filter, calls);
-    put_field(report, "threads", value_count(endings.thread_count));
     put_processes(report, &endings);
     put_last_moments(report, &endings);
     put_untraced(report, &endings);

@@ -2,8 +2,8 @@
 
 const struct report_kind report_kinds[] = {
     {"summary", report_summary, "how it ended, what was lost, and the top of each report",
-     WORDS("all", "processes", "last_moments", "blocked", "zones", "frames", "functions", "pools",
-           "counters", "losses"),
+     WORDS("all", "processes", "last_moments", "deadlocks", "still_waiting", "blocked", "zones",
+           "frames", "functions", "pools", "counters", "losses"),
      TAKES_CALLERS},
     {"zones", report_zones, "count, total, self and percentiles of each zone",
      WORDS("zones", "losses"), TAKES_SORT},
@@ -14,7 +14,7 @@ const struct report_kind report_kinds[] = {
     {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
      WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE | TAKES_CALLERS},
     {"locks", report_locks, "the time lost to each lock, and who held it",
-     WORDS("locks", "details", "other_locks", "losses"), TAKES_CALLERS},
+     WORDS("locks", "details", "other_locks", "deadlocks", "losses"), TAKES_CALLERS},
     {"fibers", report_fibers, "how long fibers ran and were suspended, and how often they moved",
      WORDS("fibers", "losses"), 0},
     {"spans", report_spans, "count and percentiles of each asynchronous span",

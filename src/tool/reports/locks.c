@@ -8,7 +8,7 @@
 
 enum { USUAL_LOCKS = 10, DETAILED_LOCKS = 3, USUAL_STACKS = 4 };
 
-static const char *text_of_lock(struct report *report, const struct lock_wait *wait) {
+const char *text_of_lock(struct report *report, const struct lock_wait *wait) {
     return *wait->name ? wait->name : text_of(report, "0x%" PRIx64, wait->lock);
 }
 
@@ -152,6 +152,7 @@ void report_locks(struct report *report) {
     struct lock_profile profile = lock_profile_compute(report->trace, &report->filter);
     struct wait_profile waits = wait_profile_compute(report->trace, &report->filter);
     struct wait_causes others = find_other_locks(report, &waits, &profile);
+    put_deadlocks(report);
     put_field(report, "total_ns", value_integer(profile.total.weight));
     put_field(report, "count", value_count(profile.total.count));
     if (profile.locks.count)

@@ -125,6 +125,14 @@ struct wait_causes;
 const char *text_of_blocking_call(struct report *report, const struct blocking_call *call);
 void put_wait_causes(struct report *report, const char *key, const struct wait_causes *causes,
                      int64_t all_ns);
+struct lock_wait;
+// The lock's name, or else its address.
+const char *text_of_lock(struct report *report, const struct lock_wait *wait);
+void put_deadlocks(struct report *report);
+struct hangs;
+// The deadlocks, and the threads that still wait if that is news. False if those are left to do.
+bool put_hangs(struct report *report, const struct hangs *hangs);
+void put_still_waiting(struct report *report, const struct hangs *hangs);
 void put_waits_summary(struct report *report);
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 

@@ -1,5 +1,6 @@
 // The first look at a trace: a little of each report, and whatever went wrong.
 #include "analysis/counter_stats.h"
+#include "analysis/waits/hangs.h"
 #include "base/numbers.h"
 #include "reports/report.h"
 #include "trace/heap.h"
@@ -129,6 +130,8 @@ void report_summary(struct report *report) {
     report_names more = {0};
     put_recording(report);
     put_endings(report, &calls);
+    struct hangs hangs = hangs_find(report->trace, &report->filter);
+    bool has_put_waiting = put_hangs(report, &hangs);
     put_waits_summary(report);
     offer_if(put_zones(report), &more, "zones");
     offer_if(put_frames(report), &more, "frames");
@@ -137,6 +140,9 @@ void report_summary(struct report *report) {
     offer_if(trace_allocation_count(report->trace), &more, "leaks");
     offer_if(put_calls_summary(report, &calls), &more, "calls");
     put_counters(report);
+    if (!has_put_waiting)
+        put_still_waiting(report, &hangs);
+    hangs_free(&hangs);
     put_shortfalls(report);
     put_notes(report);
     put_next_steps(report, &more);

@@ -1,4 +1,5 @@
 #include "analysis/own_code.h"
+#include "analysis/selection.h"
 #include "analysis/waits/wait_profile.h"
 #include "base/memory.h"
 #include "reports/report.h"
@@ -96,9 +97,14 @@ static void put_threads(struct report *report, const struct wait_profile *profil
     };
     size_t count = profile->threads.count;
     size_t shown = rows_to_show(report, count, all_unless_text(report, USUAL_THREADS));
+    struct map threads = {0};
+    ARRAY_EACH (row, &profile->threads)
+        map_put(&threads, thread_across_execs(report->trace, row->thread), true);
+    size_t distinct = threads.count;
+    map_free(&threads);
     if (count)
         document_heading(report->out, TONE_STRONG, "By thread", "%s ran for %s, preempted for %s",
-                         text_of_count(report, count, "thread"),
+                         text_of_count(report, distinct, "thread"),
                          format_duration(profile->total.running_ns).text,
                          format_duration(profile->total.preempted_ns).text);
     BEGIN_TABLE(report, "threads", columns);

@@ -14,3 +14,20 @@ struct cut_counts {
 // beyond the range is shortened to it. The caller closes the writer.
 struct cut_counts trace_cut(struct trace *trace, int64_t from_ns, int64_t to_ns,
                             struct trace_writer *writer);
+
+// Writes cuts of successive traces as one. What goes on from one period into the next is one event
+// again, and its threads and processes are the same.
+struct trace_join;
+
+struct join_part {
+    struct trace *trace;
+    int64_t from_ns, to_ns; // as above
+    int64_t start_ns;       // in the new trace; not before the end of the previous part
+    bool goes_on;           // in the next part, which starts where this ends
+    bool is_last;
+};
+
+struct trace_join *trace_join_start(struct trace_writer *writer);
+void trace_join_add(struct trace_join *join, const struct join_part *part);
+// Frees it, and returns the end of the new trace. The caller closes the writer.
+int64_t trace_join_finish(struct trace_join *join);

@@ -55,7 +55,7 @@ struct trace {
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
     // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.
     struct map heap_origins; // by process, a struct heap_decoder that has read those
-    bool has_reused_ids;
+    bool has_reused_ids, is_cut_into_periods;
     bool is_excerpt; // its definitions may refer to others that it lacks
     ARRAY(struct derived) derived;
     uint64_t events_loaded;

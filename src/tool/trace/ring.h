@@ -43,5 +43,6 @@ struct snapshot *ring_snapshot(struct ring *ring, struct trace_writer *unfinishe
 // Adds the definitions, which may be put off until symbols have come.
 void ring_complete(struct ring *ring, struct snapshot *snapshot);
 // Cuts the range out of a completed snapshot, and frees that. With no writer it only frees it.
+// A period leaves the losses outside it to the others.
 struct cut_counts snapshot_save(struct snapshot *snapshot, int64_t from_ns, int64_t to_ns,
-                                struct trace_writer *writer);
+                                bool is_period, struct trace_writer *writer);

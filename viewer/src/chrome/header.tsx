@@ -28,9 +28,10 @@ function alertsOf({ processes, losses, stalled_ns, finished, warnings, notes }: 
 export function Header({ trace }: { trace: TraceFacts }) {
   const { counts, threads } = trace;
   const fibers = threads.filter((thread) => thread.is_fiber && !thread.groups_of).length;
+  const execs = trace.processes.filter((process) => process.ending === "replaced").length;
   const figures = [
     formatDuration(trace.end_ns),
-    counted(threads.filter((thread) => !thread.is_fiber).length, "thread"),
+    counted(threads.filter((thread) => !thread.is_fiber).length - execs, "thread"),
     fibers && counted(fibers, "fiber"),
     counts.zones && counted(counts.zones, "zone"),
     counts.samples && counted(counts.samples, "sample"),

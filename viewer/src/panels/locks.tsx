@@ -38,6 +38,8 @@ type Sides = Record<"holders" | "waiters", Group[]>;
 type Lock = Totals & { name: string; lock: number; process: number; threads: number };
 type HeldLock = Lock & Sides & Holding;
 type OtherLock = Totals & { waiting_for: string | null };
+type Deadlocked = Record<"deadlock" | "thread" | "holder" | "start_ns" | "dur_ns", number> &
+  Record<"calls" | "file", string | null> & { name: string; line: number | null };
 
 interface Report {
   total_ns: number;
@@ -46,6 +48,7 @@ interface Report {
   /** In the order of the locks. */
   details: Sides[];
   other_locks: OtherLock[];
+  deadlocks: Deadlocked[];
 }
 
 const SIDES = [
@@ -118,7 +121,29 @@ const OTHER_COLUMNS: Column<OtherLock>[] = [
   ),
 ];
 
+const DEADLOCK_COLUMNS: Column<Deadlocked>[] = [
+  threadColumn<Deadlocked>("Deadlocked", "thread", (wait) => wait.start_ns, "text"),
+  textColumn("Waits for", "name", (wait) => wait.name, "detail"),
+  threadColumn<Deadlocked>("Held by", "holder", (wait) => wait.start_ns),
+  {
+    ...textColumn<Deadlocked>("In", "calls", (wait) => wait.calls, "detail"),
+    cell: (wait) => <SourceLink label={wait.calls} file={wait.file} line={wait.line} />,
+  },
+  linked<Deadlocked>(durationColumn("For", "dur_ns"), (wait) =>
+    showStartingAt("locks", wait.thread, wait.start_ns),
+  ),
+  countColumn("Cycle", "deadlock"),
+];
+
 function Locks({ report, list }: Reported<Report>) {
+  const deadlocks = report.deadlocks.length > 0 && (
+    <Table
+      id="deadlock"
+      label="Deadlocks"
+      columns={DEADLOCK_COLUMNS}
+      {...list((all) => all.deadlocks)}
+    />
+  );
   const others = report.other_locks.length > 0 && (
     <Table
       id="other-lock"
@@ -158,6 +183,7 @@ function Locks({ report, list }: Reported<Report>) {
       side={(lock) => <Groups lock={lock} groups={groupsOf(lock)} whole={report} />}
       isStacked
     >
+      {deadlocks}
       {others}
     </TableWithSide>
   );

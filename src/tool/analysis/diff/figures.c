@@ -10,6 +10,7 @@
 #include "analysis/zones/zone_stats.h"
 #include "base/bytes.h"
 #include "base/numbers.h"
+#include "trace/periods.h"
 
 #define SUM_NAME "[all]"
 #define GUESSED_NOISE 0.05       // between runs, as a standard deviation
@@ -248,7 +249,8 @@ static void measure_pool(struct measuring *measuring, const struct trace_pool *p
 static bool has_own_length(struct trace *trace) {
     if (trace_info(trace, "imported", 0))
         return trace_zone_count(trace) > 0;
-    return !trace_info(trace, "attached", 0) && !trace_info(trace, "save", 0);
+    return !trace_info(trace, "attached", 0) && !trace_info(trace, "save", 0) &&
+           !trace_info(trace, PERIOD_KEY, 0);
 }
 
 bool run_has_kind(struct trace *trace, enum diff_kind kind) {

@@ -1,6 +1,7 @@
 #include "analysis/waits/blocking_call.h"
 
 #include "analysis/languages.h"
+#include "analysis/own_code.h"
 #include "analysis/patterns.h"
 #include "analysis/stack_walk.h"
 #include "analysis/waits/lock_names.h"
@@ -82,11 +83,25 @@ static bool is_inside_gl(const struct trace *trace, uint32_t stack) {
     return false;
 }
 
-static uint32_t skip_language_library(const struct trace *trace, uint32_t stack) {
+// A thread's function may be inlined into the library's, as with std::thread.
+static bool is_plumbing(const struct trace *trace, const struct trace_stack *frame) {
     static const char plumbing[] = "std::* <std::* core::* __gthread* *PyThread_acquire_lock*";
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
+    if (!glob_list_matches(plumbing, symbols[count - 1].function))
+        return false;
+    for (size_t i = 0; i + 1 < count; i++)
+        if (*symbols[i].file && !file_is_of_language_library(symbols[i].file) &&
+            !glob_list_matches(plumbing, symbols[i].function) &&
+            !glob_list_matches("/usr/include/* /rust/*", symbols[i].file))
+            return false;
+    return true;
+}
+
+static uint32_t skip_language_library(const struct trace *trace, uint32_t stack) {
     for (const struct trace_stack *frame = trace_stack(trace, stack); frame->id;
          frame = trace_stack(trace, frame->caller))
-        if (!glob_list_matches(plumbing, function_of(trace, frame)))
+        if (!is_plumbing(trace, frame))
             return MATCHES_ANY(module_of(trace, frame), system_modules) ? stack : frame->id;
     return stack;
 }
@@ -161,6 +176,10 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
         inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
         inner.is_on_disk |= strstr(inner.entered, "io_schedule") != NULL;
     }
+    // Without the kernel's frames, only its caller tells what a raw call is.
+    struct stack_walk caller = stack_walk_of(trace, frame->id);
+    if (inner.entered && strcmp(inner.entered, "syscall") == 0 && stack_walk_next(&caller))
+        inner.is_on_futex |= glob_list_matches("*[Ff]utex*", caller.symbol->function);
     struct blocking_call call = {inner.entered, frame->id, awaited_by_name(&inner),
                                  .telling_caller = skip_language_library(trace, frame->id)};
     read_callers(trace, &call);

@@ -61,6 +61,7 @@ static void find_holder(const struct releases *releases, struct lock_wait *wait)
         }
         last_ns = row->time_ns;
     }
+    wait->changed_hands = best;
     if (!best || (!wait->acquired && wait->holder && end_ns - last_ns > longest_ns))
         return;
     wait->holder = best->thread;

@@ -14,6 +14,7 @@ struct lock_wait {
     const char *name; // "" unless the program or a symbol gave one
     uint32_t stack;
     bool acquired;
+    bool changed_hands;    // it was released during the wait
     uint32_t holder;       // or 0
     uint32_t holder_stack; // at which it released the lock, or 0
     uint32_t taken_at;     // a stack of the one call with which it had taken the lock, or 0

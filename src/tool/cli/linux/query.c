@@ -71,8 +71,12 @@ static int run_query(struct trace *trace, const char *sql, enum format format) {
 
 int command_query(int argc, char **argv) {
     enum format format = FORMAT_TEXT;
+    struct time_range range = {0};
     const struct cli_option options[] = {
         {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &format},
+        {"from", 0, "TIME", "take only what follows, such as 1.5s, 14:05 or -10m", option_moment,
+         &range.from},
+        {"to", 0, "TIME", "take only what comes before", option_moment, &range.to},
     };
     const struct syntax syntax = {
         .command = "query",
@@ -91,7 +95,7 @@ int command_query(int argc, char **argv) {
     if (operands.count > 2)
         return usage_error(&syntax, "unexpected '%s': put the whole statement in quotes",
                            operands.words[2]);
-    struct trace *trace = input_open(operands.words[0]);
+    struct trace *trace = input_open_range(operands.words[0], &range);
     if (!trace)
         return EXIT_FAILURE;
     frame_view_apply(&(struct frame_view){0}, trace);

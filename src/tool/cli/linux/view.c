@@ -46,9 +46,10 @@ static bool prepare_base(struct input *base, const char *path) {
     return trace != NULL;
 }
 
-static int serve_file(const char *path, struct server_options options, bool opens_browser) {
+static int serve_file(const char *path, const struct time_range *range,
+                      struct server_options options, bool opens_browser) {
     struct input input;
-    if (!input_prepare(&input, path))
+    if (!input_prepare_range(&input, path, range))
         return EXIT_FAILURE;
     options.path = input.path;
     options.shown_path = path;
@@ -60,12 +61,13 @@ static int serve_file(const char *path, struct server_options options, bool open
     return status;
 }
 
-static int compare_files(const char *path, struct server_options options, bool opens_browser) {
+static int compare_files(const char *path, const struct time_range *range,
+                         struct server_options options, bool opens_browser) {
     struct input base;
     if (!prepare_base(&base, options.shown_base_path))
         return EXIT_FAILURE;
     options.base_path = base.path;
-    int status = serve_file(path, options, opens_browser);
+    int status = serve_file(path, range, options, opens_browser);
     input_release(&base);
     return status;
 }
@@ -74,9 +76,13 @@ int command_view(int argc, char **argv) {
     struct server_options server = serving_defaults(NULL);
     struct words folders = {0};
     bool no_open = false;
+    struct time_range range = {0};
     const struct cli_option options[] = {
         {"port", 0, "N", "the port to listen on (any that is free)", option_port, &server.port},
         {"no-open", 0, NULL, "only print the URL, and open no browser", option_flag, &no_open},
+        {"from", 0, "TIME", "take only what follows, such as 1.5s, 14:05 or -10m", option_moment,
+         &range.from},
+        {"to", 0, "TIME", "take only what comes before", option_moment, &range.to},
         {"base", 0, "FILE", "an earlier run, against which the flame graph shows changes",
          option_text, &server.shown_base_path},
         {"source", 0, "DIR", "show source from here too, not only the working folder; may repeat",
@@ -99,9 +105,10 @@ int command_view(int argc, char **argv) {
         ARRAY_PUSH(&folders, ".");
         ARRAY_PUSH(&folders, NULL);
         server.source_folders = folders.items;
-        status = operands.count != 1      ? usage_error(&syntax, "give one trace file")
-                 : server.shown_base_path ? compare_files(operands.words[0], server, !no_open)
-                                          : serve_file(operands.words[0], server, !no_open);
+        status = operands.count != 1 ? usage_error(&syntax, "give one trace file")
+                 : server.shown_base_path
+                     ? compare_files(operands.words[0], &range, server, !no_open)
+                     : serve_file(operands.words[0], &range, server, !no_open);
     }
     ARRAY_FREE(&folders);
     return status;

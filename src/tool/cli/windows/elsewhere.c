@@ -33,6 +33,13 @@ bool input_import_to_scratch(struct input *input, const char *path, struct error
     return error_set(error, "%s is not a weft trace, and only weft on Linux imports others", path);
 }
 
+bool input_join_to_scratch(struct input *input, const char *path, const char *trace_path,
+                           const struct time_range *range, struct error *error) {
+    (void)input, (void)range;
+    return trace_path ? error_set(error, "only weft on Linux takes a time of day")
+                      : error_set(error, "%s is a folder, which only weft on Linux reads", path);
+}
+
 bool live_view_prepare(struct live_view *view, const char *path) {
     (void)view, (void)path;
     refuse("--view");

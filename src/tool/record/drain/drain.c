@@ -158,9 +158,20 @@ static void flush(struct drain *drain, int64_t now_ns) {
     drain->flushed_ns = now_ns;
 }
 
+static uint32_t add_nameless_site(void *sites) {
+    return site_table_add(sites, &(struct trace_site){.name = ""});
+}
+
+static void inspect_blocked(struct drain *drain) {
+    if (drain->slots.sampler)
+        sampler_inspect_blocked(drain->slots.sampler,
+                                (struct site_source){add_nameless_site, &drain->context.sites});
+}
+
 // The sampler pauses, or a wait that ends meanwhile would be in the snapshot twice.
 static void take_snapshot(struct drain *drain, struct naming *naming) {
     struct trace_writer *unfinished = trace_writer_open(NULL, "memory");
+    inspect_blocked(drain);
     if (drain->slots.sampler)
         sampler_pause(drain->slots.sampler, unfinished);
     int64_t now_ns = clock_now_ns(&drain->clock);
@@ -227,7 +238,9 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
     shared_wake(&drain->context.shared->memory->waiting);
     if (is_sweep)
         end_sweep(drain, start_ticks, now_ns);
-    if (is_sweep && drain->context.flight && !is_last)
+    if (is_last)
+        inspect_blocked(drain);
+    else if (is_sweep && drain->context.flight)
         give_flight_its_turn(drain, now_ns);
     if (now_ns - drain->flushed_ns >= FLUSH_PERIOD_NS ||
         drain->buffered_bytes + drain->context.relay.buffered_bytes > MOST_BUFFERED_BYTES)

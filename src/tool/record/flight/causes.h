@@ -6,7 +6,7 @@
 #include "record/flight/flight.h"
 #include "trace/ring.h"
 
-enum cause_kind { CAUSE_HITCH, CAUSE_CRASH, CAUSE_PROGRAM, CAUSE_USER, CAUSE_END };
+enum cause_kind { CAUSE_HITCH, CAUSE_CRASH, CAUSE_PROGRAM, CAUSE_USER, CAUSE_END, CAUSE_PERIOD };
 
 struct cause {
     enum cause_kind kind;

@@ -17,6 +17,7 @@ enum {
     TURN_PERIOD_NS = 500 * NS_PER_MS,
     // A crash often ends the recording, and needs no file of its own then.
     AFTER_CRASH_NS = NS_PER_S,
+    AFTER_PERIOD_NS = 600 * NS_PER_MS, // until every source has had its say on it
 };
 
 struct flight {
@@ -30,16 +31,18 @@ struct flight {
     uint64_t written_bytes, overtaken; // the first as of the last turn
     int64_t turn_ns;
     struct save due;
+    int64_t period_start_ns;
 
     pthread_mutex_t lock; // for the rest
     struct cause_list causes;
     size_t admitted; // causes in the program
     uint64_t refused;
+    int64_t period_end_ns;
 };
 
 struct flight *flight_create(const struct flight_options *options, const char *path,
-                             struct trace_writer *writer, struct error *error) {
-    struct saver *saver = saver_start(path, error);
+                             int64_t wall_ns, struct trace_writer *writer, struct error *error) {
+    struct saver *saver = saver_start(path, options, wall_ns, error);
     if (!saver)
         return NULL;
     struct flight *flight = memory_zeroed(1, sizeof *flight);
@@ -47,13 +50,24 @@ struct flight *flight_create(const struct flight_options *options, const char *p
                               .writer = writer,
                               .saver = saver,
                               .finder.options = options,
+                              .period_end_ns = options->every_ns ? options->every_ns : INT64_MAX,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     flight->ring = ring_create(writer, options->bytes, cause_finder_watcher(&flight->finder));
     return flight;
 }
 
+static void end_period_by(struct flight *flight, int64_t time_ns) {
+    pthread_mutex_lock(&flight->lock);
+    flight->period_end_ns = min_i64(flight->period_end_ns, time_ns);
+    pthread_mutex_unlock(&flight->lock);
+}
+
 // Signals that come faster than they are served are one.
 void flight_save_for_user(struct flight *flight, int64_t time_ns) {
+    if (flight->options->every_ns) {
+        end_period_by(flight, time_ns);
+        return;
+    }
     pthread_mutex_lock(&flight->lock);
     if (!flight->causes.count || ARRAY_LAST(&flight->causes)->kind != CAUSE_USER)
         ARRAY_PUSH(&flight->causes,
@@ -63,6 +77,8 @@ void flight_save_for_user(struct flight *flight, int64_t time_ns) {
 }
 
 void flight_save_for_program(struct flight *flight, int64_t time_ns, const char *text) {
+    if (flight->options->every_ns)
+        return;
     pthread_mutex_lock(&flight->lock);
     if (flight->admitted < flight->options->most_saves) {
         flight->admitted++;
@@ -99,8 +115,8 @@ static bool has_room(struct flight *flight) {
 }
 
 bool flight_wants_turn(struct flight *flight, int64_t read_ns) {
-    bool is_due = false;
     pthread_mutex_lock(&flight->lock);
+    bool is_due = flight->period_end_ns <= read_ns - AFTER_PERIOD_NS;
     ARRAY_EACH (cause, &flight->causes)
         is_due |= wanted_end_ns(flight, cause) <= read_ns;
     pthread_mutex_unlock(&flight->lock);
@@ -163,11 +179,42 @@ static bool find_due(struct flight *flight, int64_t read_ns) {
     return is_due;
 }
 
+// If the disk has stalled for long, the start of the period has left the ring.
+static void make_period_due(struct flight *flight, int64_t end_ns) {
+    int64_t from_ns = max_i64(flight->period_start_ns, ring_horizon_ns(flight->ring));
+    if (from_ns > flight->period_start_ns)
+        saver_tell(flight->saver,
+                   string_format("%s are in no file: saving did not keep up with the recording",
+                                 format_duration(from_ns - flight->period_start_ns).text));
+    flight->due = (struct save){
+        .cause.kind = CAUSE_PERIOD, .from_ns = from_ns, .to_ns = max_i64(end_ns, from_ns)};
+    flight->period_start_ns = flight->due.to_ns;
+}
+
+// A period has its start for a name, to the millisecond.
+static bool find_due_period(struct flight *flight, int64_t read_ns) {
+    pthread_mutex_lock(&flight->lock);
+    int64_t end_ns = max_i64(flight->period_end_ns, flight->period_start_ns + NS_PER_MS);
+    bool is_due = end_ns <= read_ns - AFTER_PERIOD_NS && has_room(flight);
+    if (is_due) {
+        make_period_due(flight, end_ns);
+        flight->period_end_ns = flight->period_start_ns + flight->options->every_ns;
+    }
+    pthread_mutex_unlock(&flight->lock);
+    return is_due;
+}
+
 bool flight_begin_turn(struct flight *flight, int64_t read_ns, int64_t now_ns) {
     ring_collect(flight->ring, read_ns, now_ns);
     flight->written_bytes = trace_writer_size(flight->writer);
     flight->turn_ns = read_ns;
-    return find_due(flight, read_ns);
+    if (!flight->options->every_ns)
+        return find_due(flight, read_ns);
+    cause_finder_take(&flight->finder, read_ns, 0, &flight->causes); // or it would keep crashes
+    if (ring_size(flight->ring) > flight->options->bytes &&
+        read_ns - flight->period_start_ns > 2 * NS_PER_S)
+        end_period_by(flight, read_ns - AFTER_PERIOD_NS);
+    return find_due_period(flight, read_ns);
 }
 
 void flight_snapshot(struct flight *flight, struct trace_writer *unfinished, struct naming *naming,
@@ -193,6 +240,14 @@ void flight_end_turn(struct flight *flight, struct naming *naming, int64_t now_n
     uint64_t bytes = flight->options->bytes;
     int64_t oldest_ns = flight->turn_ns;
     pass_on_named(flight, naming_served(naming), now_ns);
+    if (flight->options->every_ns) {
+        ring_drop_before(flight->ring,
+                         ring_size(flight->ring) <= 3 * bytes
+                             ? flight->period_start_ns
+                             : max_i64(flight->period_start_ns,
+                                       ring_reach_back(flight->ring, flight->turn_ns, 3 * bytes)));
+        return;
+    }
     if (ring_size(flight->ring) <= bytes + bytes / TURNS_PER_RING)
         return;
     pthread_mutex_lock(&flight->lock);
@@ -237,6 +292,13 @@ bool flight_finish(struct flight *flight, int64_t end_ns, bool has_crashed, stru
     pass_on_named(flight, UINT64_MAX, end_ns);
     saver_finish(flight->saver, error);
     ring_collect(flight->ring, end_ns, end_ns + 1);
+    if (flight->options->every_ns) {
+        while (find_due_period(flight, end_ns + AFTER_PERIOD_NS - NS_PER_MS))
+            save_due_now(flight, end_ns);
+        make_period_due(flight, INT64_MAX);
+        save_due_now(flight, end_ns);
+        return saver_finish(flight->saver, error);
+    }
     while (find_due(flight, INT64_MAX)) {
         has_crashed |= flight->due.cause.kind == CAUSE_CRASH;
         if (flight->due.cause.kind == CAUSE_CRASH)

@@ -1,4 +1,5 @@
-// The flight recorder: keeps the newest events in memory, and saves them when there is cause.
+// The flight recorder: keeps the newest events in memory, and saves them when there is cause. In a
+// continuous recording the only cause is the end of a period.
 #pragma once
 
 #include "base/array.h"
@@ -18,6 +19,9 @@ struct flight_options {
     ARRAY(struct trigger) triggers;
     int64_t around_ns;
     size_t most_saves; // for causes in the program
+    int64_t every_ns;  // 0 unless it is continuous; a period also ends when it has `bytes`
+    int64_t keep_ns;   // these two are 0 for no limit
+    uint64_t keep_bytes;
 };
 
 // Adds 'NAME>33ms'.
@@ -25,9 +29,9 @@ bool flight_options_add_trigger(struct flight_options *options, const char *text
                                 struct error *error);
 void flight_options_free(struct flight_options *options);
 
-// `writer` has no file. NULL if `path` cannot be written.
+// `writer` has no file. `wall_ns` is the time of day at time 0. NULL if `path` cannot be written.
 struct flight *flight_create(const struct flight_options *options, const char *path,
-                             struct trace_writer *writer, struct error *error);
+                             int64_t wall_ns, struct trace_writer *writer, struct error *error);
 
 // These are safe from any thread.
 void flight_save_for_user(struct flight *flight, int64_t time_ns);

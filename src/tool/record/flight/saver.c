@@ -4,13 +4,20 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "os/host.h"
+#include "record/flight/period_folder.h"
 #include "record/flight/save_files.h"
+#include "trace/periods.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 struct saver {
     pthread_t thread;
     struct save_files files;
+    struct period_folder *periods; // in place of those, or NULL
+    const char *path;
+    int64_t wall_ns;
+    bool is_failing; // the last period could not be written
 
     pthread_mutex_t lock; // for the rest
     pthread_cond_t changed;
@@ -40,7 +47,7 @@ static bool write_file(struct save_files *files, const struct save *save, struct
     struct trace_writer *writer = is_open ? trace_writer_open(file.stream, file.path) : NULL;
     if (is_open)
         describe(writer, save, number);
-    *counts = snapshot_save(save->snapshot, save->from_ns, save->to_ns, writer);
+    *counts = snapshot_save(save->snapshot, save->from_ns, save->to_ns, false, writer);
     if (!is_open)
         return false;
     bool is_saved = trace_writer_close(writer, counts->dur_ns, error) &&
@@ -49,15 +56,50 @@ static bool write_file(struct save_files *files, const struct save *save, struct
     return is_saved;
 }
 
-static void serve(struct saver *saver, const struct save *save) {
+static bool write_period(struct saver *saver, const struct save *save, struct error *error) {
+    struct new_file file;
+    int64_t start_ns = saver->wall_ns + save->from_ns;
+    bool is_open = period_folder_create(saver->periods, start_ns, &file, error);
+    struct trace_writer *writer = is_open ? trace_writer_open(file.stream, file.path) : NULL;
+    char recording[24];
+    snprintf(recording, sizeof recording, "%" PRId64, saver->wall_ns);
+    if (is_open)
+        trace_writer_add(writer, TRACE_INFO, &(struct trace_info){PERIOD_KEY, recording});
+    int64_t dur_ns = snapshot_save(save->snapshot, save->from_ns, save->to_ns, true, writer).dur_ns;
+    if (!is_open)
+        return false;
+    bool is_saved = trace_writer_close(writer, dur_ns, error) &&
+                    period_folder_keep(saver->periods, &file, start_ns, dur_ns, error);
+    new_file_close(&file);
+    return is_saved;
+}
+
+// A line for each period would fill a log.
+static bool serve_period(struct saver *saver, const struct save *save, struct error *error) {
+    bool is_saved = write_period(saver, save, error);
+    if (!is_saved && !saver->is_failing)
+        saver_tell(saver,
+                   string_format("%s; periods are lost until that is mended", error->message));
+    else if (is_saved && saver->is_failing)
+        saver_tell(saver, string_copy("periods are being written again"));
+    saver->is_failing = !is_saved;
+    return is_saved;
+}
+
+static bool serve_cause(struct saver *saver, const struct save *save, struct error *error) {
     struct cut_counts counts;
-    struct error error;
-    bool is_saved = write_file(&saver->files, save, &counts, &error);
+    bool is_saved = write_file(&saver->files, save, &counts, error);
     saver_tell(saver, is_saved
                           ? string_format("%s: saved %s to %s", save->cause.text,
                                           format_duration(counts.dur_ns).text, saver->files.last)
-                          : string_format("%s: %s", save->cause.text, error.message));
+                          : string_format("%s: %s", save->cause.text, error->message));
     free(save->cause.text);
+    return is_saved;
+}
+
+static void serve(struct saver *saver, const struct save *save) {
+    struct error error;
+    bool is_saved = (saver->periods ? serve_period : serve_cause)(saver, save, &error);
     pthread_mutex_lock(&saver->lock);
     if (!is_saved)
         saver->error = error, saver->has_failed = true;
@@ -84,22 +126,32 @@ static void *run(void *saver) {
     return NULL;
 }
 
+static void free_saver(struct saver *saver) {
+    if (saver->periods)
+        period_folder_close(saver->periods);
+    save_files_free(&saver->files);
+    free(saver);
+}
+
 static void pass_on(void *saver, char *line) {
     saver_tell(saver, line);
 }
 
-struct saver *saver_start(const char *path, struct error *error) {
+struct saver *saver_start(const char *path, const struct flight_options *options, int64_t wall_ns,
+                          struct error *error) {
     struct saver *saver = memory_zeroed(1, sizeof *saver);
     *saver = (struct saver){.files = {.tell = pass_on, .context = saver},
+                            .path = path,
+                            .wall_ns = wall_ns,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
-    if (save_files_start(&saver->files, path, error)) {
+    if (options->every_ns ? (saver->periods = period_folder_open(path, options, error)) != NULL
+                          : save_files_start(&saver->files, path, error)) {
         if ((errno = helper_thread_start(&saver->thread, "weft-save", run, saver)) == 0)
             return saver;
         error_set_errno(error, "cannot start a thread");
     }
-    save_files_free(&saver->files);
-    free(saver);
+    free_saver(saver);
     return NULL;
 }
 
@@ -149,7 +201,8 @@ char *saver_take_notice(struct saver *saver) {
 }
 
 char *saver_last_path(struct saver *saver) {
-    return saver->files.last ? string_copy(saver->files.last) : NULL;
+    const char *path = saver->periods ? saver->path : saver->files.last;
+    return path ? string_copy(path) : NULL;
 }
 
 void saver_destroy(struct saver *saver) {
@@ -159,6 +212,5 @@ void saver_destroy(struct saver *saver) {
         free(*line);
     ARRAY_FREE(&saver->notice);
     ARRAY_FREE(&saver->queue);
-    save_files_free(&saver->files);
-    free(saver);
+    free_saver(saver);
 }

@@ -12,8 +12,10 @@ struct save {
     uint64_t names_wanted; // how many requests the naming must have served for its symbols
 };
 
-// The first file is `path`, and later ones are numbered. NULL if it cannot be written.
-struct saver *saver_start(const char *path, struct error *error);
+// The first file is `path`, and later ones are numbered; or that is the folder of the periods. NULL
+// if it cannot be written.
+struct saver *saver_start(const char *path, const struct flight_options *options, int64_t wall_ns,
+                          struct error *error);
 // Takes over the cause and the completed snapshot.
 void saver_add(struct saver *saver, const struct save *save);
 // How many saves it has been given and not finished.

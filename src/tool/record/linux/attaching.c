@@ -1,5 +1,7 @@
 // A session's dealings with processes that were running before it.
 #include "base/memory.h"
+#include "base/numbers.h"
+#include "record/linux/attach/cgroup.h"
 #include "record/linux/attach/target.h"
 #include "record/linux/perf/sampler.h"
 #include "record/linux/procfs.h"
@@ -9,14 +11,33 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static bool find_cpu_wide(struct session *session, struct error *error) {
+    const struct attach_request *request = &session->options->attach;
+    if (!request->is_all) {
+        session->cgroup = request->unit ? cgroup_of_unit(request->unit, error)
+                                        : cgroup_find(request->cgroup, error);
+        if (!session->cgroup)
+            return false;
+        session->tracee->cgroup_identity = cgroup_identity(session->cgroup);
+    }
+    session->attached_command = request->is_all ? string_copy("all processes")
+                                : request->unit
+                                    ? string_format("unit %s", basename(session->cgroup))
+                                    : string_format("cgroup %s", request->cgroup);
+    session->tracee->tree = process_tree_create(request, session->cgroup);
+    return true;
+}
+
 bool attaching_find(struct session *session, struct error *error) {
     const struct attach_request *request = &session->options->attach;
+    if (attach_request_is_cpu_wide(request))
+        return find_cpu_wide(session, error);
     ARRAY_EACH (pid, &request->pids)
         if (!target_check(*pid, error))
             return false;
     session->pid = request->pids.items[0];
-    session->attached_command = procfs_command(session->pid);
-    session->tracee->tree = process_tree_create(request);
+    session->attached_command = task_command(session->pid);
+    session->tracee->tree = process_tree_create(request, NULL);
     return session->attached_command || error_set(error, "process %u has ended", session->pid);
 }
 
@@ -50,12 +71,42 @@ void attaching_look_after(struct session *session) {
         return;
     process_tree_refresh(&tracee->tree);
     invitations_renew(&tracee->invitations, &tracee->tree);
-    await_next(session);
+    if (!tracee->tree.is_cpu_wide)
+        await_next(session);
+}
+
+// One that is made anew under that name, as when a unit restarts, is another to the kernel.
+static void check_cgroup(struct session *session) {
+    if (session->first_has_ended ||
+        cgroup_identity(session->cgroup) == session->tracee->cgroup_identity)
+        return;
+    char *line = string_format("%s is gone, which ends the recording", session->attached_command);
+    session_say_and_note(session, line);
+    free(line);
+    session->first_has_ended = true;
+    session->first_ended_ns = clock_now_ns(&session->clock);
+}
+
+void attaching_look_after_if_due(struct session *session) {
+    enum { REST_PER_WORK = 500 };
+    struct tracee *tracee = session->tracee;
+    if (session->cgroup)
+        check_cgroup(session);
+    int64_t start_ns = clock_now_ns(&session->clock);
+    if (start_ns < tracee->next_look_ns)
+        return;
+    attaching_look_after(session);
+    if (tracee->tree.is_cpu_wide || session->options->flight.every_ns)
+        tracee->next_look_ns =
+            start_ns +
+            min_i64((clock_now_ns(&session->clock) - start_ns) * REST_PER_WORK, 10 * NS_PER_S);
 }
 
 static bool start_without_samples(struct session *session, const struct error *why_unsampled,
                                   struct error *error) {
     struct tracee *tracee = session->tracee;
+    if (tracee->tree.is_cpu_wide)
+        return error_set(error, "%s", why_unsampled->message);
     process_tree_refresh(&tracee->tree);
     const char *obstacle = invitations_obstacle(&tracee->invitations, &tracee->tree);
     if (obstacle)
@@ -69,7 +120,9 @@ static bool start_without_samples(struct session *session, const struct error *w
 
 static void say_attached(const struct session *session) {
     size_t count = session->tracee->tree.members.count;
-    if (count > 1)
+    if (session->tracee->tree.is_cpu_wide)
+        session_notice(session, "attached to %s; Ctrl-C detaches", session->attached_command);
+    else if (count > 1)
         session_notice(session, "attached to %zu processes; Ctrl-C detaches", count);
     else
         session_notice(session, "attached to process %u; Ctrl-C detaches", session->pid);
@@ -105,4 +158,5 @@ void attaching_finish(struct session *session) {
     if (tracee->awaited >= 0)
         close(tracee->awaited);
     free(session->attached_command);
+    free(session->cgroup);
 }

@@ -115,14 +115,16 @@ bool procfs_is_runnable(struct task_id task) {
     return procfs_read_stat(task, &stat) && stat.state == 'R';
 }
 
-// The line ends with those two, and is "running" otherwise.
+// The line has the call, its arguments unless it is -1, and the two pointers; or it is "running".
 bool procfs_blocked_at(struct task_id task, struct procfs_place *place) {
-    char line[256];
-    char *last = read_of_task(task, "syscall", line, sizeof line) ? strrchr(line, ' ') : NULL;
-    char *before = last ? memrchr(line, ' ', (size_t)(last - line)) : NULL;
-    if (before)
-        *place = (struct procfs_place){strtoull(before, NULL, 16), strtoull(last, NULL, 16)};
-    return before && place->sp;
+    char line[256], *at = line;
+    read_of_task(task, "syscall", line, sizeof line);
+    *place = (struct procfs_place){.call = strtoll(line, &at, 10)};
+    for (size_t i = 0; place->call >= 0 && i < COUNT_OF(place->arguments); i++)
+        place->arguments[i] = strtoull(at, &at, 16);
+    place->sp = strtoull(at, &at, 16);
+    place->ip = strtoull(at, &at, 16);
+    return place->sp;
 }
 
 bool procfs_is_alive(struct task_id task) {
@@ -131,7 +133,7 @@ bool procfs_is_alive(struct task_id task) {
 }
 
 // A server that has written a title over its arguments pads it.
-char *procfs_command(uint32_t pid) {
+char *task_command(uint32_t pid) {
     char arguments[4096];
     size_t length =
         read_of_task((struct task_id){pid, pid}, "cmdline", arguments, sizeof arguments);
@@ -140,18 +142,26 @@ char *procfs_command(uint32_t pid) {
     return length ? command_of_bytes(arguments, length) : NULL;
 }
 
-struct tids procfs_threads(uint32_t pid) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%u/task", pid);
+static struct tids list_numbers(const char *path) {
     struct tids tids = {0};
     DIR *folder = opendir(path);
     if (!folder)
         return tids;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_name[0] != '.')
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
             ARRAY_PUSH(&tids, (uint32_t)strtoul(entry->d_name, NULL, 10));
     closedir(folder);
     return tids;
+}
+
+struct tids procfs_threads(uint32_t pid) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/task", pid);
+    return list_numbers(path);
+}
+
+struct tids procfs_processes(void) {
+    return list_numbers("/proc");
 }
 
 // It is mostly a new one that is looked for.

@@ -19,6 +19,8 @@ bool procfs_is_runnable(struct task_id task);
 
 struct procfs_place {
     uint64_t sp, ip;
+    int64_t call; // the system call's number, or -1 outside one
+    uint64_t arguments[6];
 };
 
 // False if it is not blocked, or the user may not debug it.
@@ -28,8 +30,6 @@ bool procfs_catches(struct task_id task, int signal);
 bool procfs_shares_mounts(uint32_t pid);
 // False for a zombie too.
 bool procfs_is_alive(struct task_id task);
-// Quoted, and to be freed. NULL if the process has ended, or is part of the kernel.
-char *procfs_command(uint32_t pid);
 
 struct tids {
     uint32_t *items; // the oldest first; release with ARRAY_FREE()
@@ -37,6 +37,7 @@ struct tids {
 };
 
 struct tids procfs_threads(uint32_t pid);
+struct tids procfs_processes(void);
 
 // These give 0 if it is not known.
 uint32_t procfs_process_of(uint32_t tid);

@@ -52,7 +52,7 @@ bool tracee_find(struct session *session, struct error *error) {
     fill_closed_standard_descriptors();
     if ((tracee->signals = signals_take_over(&tracee->inheritance, error)) < 0)
         return false;
-    if (session->options->attach.pids.count)
+    if (attach_request_is_made(&session->options->attach))
         return attaching_find(session, error);
     choose_fallbacks(session);
     return preload_find(&tracee->preload, error);
@@ -117,7 +117,7 @@ bool tracee_prepare(struct session *session, struct error *error) {
     int own_network = session->pid ? target_enter_network(session->pid) : -1;
     bool is_open = join_socket_open(&tracee->join_socket, &session->shared, error);
     target_leave_network(own_network);
-    return is_open && (session->pid || fork_child(session, error));
+    return is_open && (session->attached_command || fork_child(session, error));
 }
 
 static bool release_child(struct session *session, struct error *error) {
@@ -142,7 +142,7 @@ bool tracee_start(struct session *session, const struct error *why_unsampled, st
 }
 
 void tracee_look_after(struct session *session) {
-    attaching_look_after(session);
+    attaching_look_after_if_due(session);
 }
 
 void tracee_close(struct session *session) {

@@ -24,6 +24,8 @@ struct tracee {
     struct process_tree tree; // empty unless the session is attached
     struct invitations invitations;
     int awaited; // a pidfd of one of the tree's processes, or -1
+    uint64_t cgroup_identity;
+    int64_t next_look_ns;
 };
 
 // Checks the named processes, and sets `session->pid` to the first.
@@ -33,5 +35,7 @@ bool attaching_start(struct session *session, const struct error *why_unsampled,
                      struct error *error);
 // Notes which processes have begun and ended, and invites the runtimes that have turned up.
 void attaching_look_after(struct session *session);
+// The same, but in a recording that is to cost next to nothing, only now and then.
+void attaching_look_after_if_due(struct session *session);
 // After the drain's end.
 void attaching_finish(struct session *session);

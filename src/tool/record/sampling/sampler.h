@@ -19,8 +19,10 @@ struct tasks;
 struct sampler_options {
     uint32_t pid;                        // a child whose program has not started yet
     const struct attach_request *attach; // or else running processes
+    const char *cgroup;                  // the folder of the one that `attach` stands for, or NULL
     uint32_t hz;
     bool waits;        // take the stack at each blocking switch, and note who ends the wait
+    bool locks;        // the program itself tells of its waits for locks
     bool etw;          // on Windows: try the kernel logger first
     int64_t origin_ns; // os_clock_ns() at the start of the recording
     struct trace_writer *writer;
@@ -36,6 +38,13 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
 // Returns once `tasks` has been told all that the kernel had reported when the call was made.
 // On Windows nothing can be hurried, and it returns at once.
 void sampler_catch_up(struct sampler *sampler);
+// Gives the id of a new site that has no name yet.
+struct site_source {
+    uint32_t (*add)(void *context);
+    void *context;
+};
+// Finds out where the threads that are blocked now wait, and for whose lock. Only on Linux.
+void sampler_inspect_blocked(struct sampler *sampler, struct site_source sites);
 // Catches up, gives the waits that go on to another writer, and writes nothing until it is resumed.
 void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished);
 // On the thread that paused it.

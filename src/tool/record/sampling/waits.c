@@ -16,6 +16,7 @@ struct thread_state {
     int64_t since_ns; // its last switch, or 0
     int64_t running_ns;
     struct unwound_stack stack;
+    struct inspection inspection; // of its present wait
 };
 
 static struct thread_state *state_of(struct waits *waits, struct task_id task) {
@@ -37,8 +38,10 @@ static struct switched_wait wait_until(const struct waits *waits, const struct t
                 .preempted = state->preempted}};
     if (state->preempted)
         return wait;
-    wait.row.stack = state->stack.id;
-    wait.row.complete = state->stack.complete;
+    bool is_inspected = !state->stack.id && state->inspection.time_ns <= end_ns;
+    struct unwound_stack stack = is_inspected ? state->inspection.stack : state->stack;
+    wait.row.stack = stack.id;
+    wait.row.complete = stack.complete;
     int64_t woken_ns = (int64_t)map_get(&waits->wakeup_times_by_kernel_tid, state->kernel_tid);
     if (woken_ns && woken_ns >= state->since_ns - LONGEST_SWITCH_NS) {
         wait.woken_ns = woken_ns;
@@ -111,6 +114,7 @@ void waits_switched_out(struct waits *waits, struct task_id task, bool preempted
     if (state->is_waiting) // the stack is that of a wait whose end was lost
         state->stack = (struct unwound_stack){0};
     end_turn(waits, state, time_ns);
+    state->inspection = (struct inspection){0};
     state->is_waiting = true;
     state->preempted = preempted;
     state->since_ns = time_ns;
@@ -152,6 +156,32 @@ void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, i
         switched_wait_write(&wait, waits->writer);
 }
 
+void waits_inspect(struct waits *waits, waits_inspector *inspect, void *context) {
+    MAP_EACH (entry, &waits->threads_by_tid) {
+        struct thread_state *state = (void *)(uintptr_t)entry->value;
+        if (state->is_waiting && !state->preempted)
+            inspect(context, state->task, state->stack.id || state->inspection.stack.id,
+                    &state->inspection);
+    }
+}
+
+bool waits_knows_thread(const struct waits *waits, uint32_t tid) {
+    return map_get(&waits->threads_by_tid, tid);
+}
+
+static void write_lock_wait(const struct inspection *seen, const struct trace_wait *wait,
+                            struct trace_writer *writer) {
+    if (seen->lock && seen->time_ns <= wait->time_ns + wait->dur_ns)
+        trace_writer_add(writer, TRACE_LOCK_WAITS,
+                         &(struct trace_lock_wait){.time_ns = wait->time_ns,
+                                                   .thread = wait->thread,
+                                                   .stack = wait->stack,
+                                                   .lock = seen->lock,
+                                                   .dur_ns = wait->dur_ns,
+                                                   .site = seen->lock_site,
+                                                   .owner = seen->lock_owner});
+}
+
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns) {
     if (waits->scripts)
         script_stacks_release(waits->scripts, INT64_MAX);
@@ -163,6 +193,7 @@ void waits_write_open(const struct waits *waits, struct trace_writer *writer, in
         if (waits->scripts)
             script_stacks_complete(waits->scripts, &wait.row);
         switched_wait_write(&wait, writer);
+        write_lock_wait(&state->inspection, &wait.row, writer);
     }
 }
 

@@ -43,6 +43,19 @@ void waits_switched_in(struct waits *waits, struct task_id task, uint32_t cpu, i
 bool waits_take_ended(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns,
                       struct switched_wait *wait);
 
+// What a look at a blocked thread from outside has shown.
+struct inspection {
+    int64_t time_ns; // after the look. It counts only if the wait has lasted beyond that.
+    struct unwound_stack stack;
+    uint64_t lock; // its address, or 0
+    uint32_t lock_site, lock_owner;
+};
+// For each thread that is blocked. `inspection` is blank, or that of an earlier look at this wait.
+typedef void waits_inspector(void *context, struct task_id task, bool has_stack,
+                             struct inspection *inspection);
+void waits_inspect(struct waits *waits, waits_inspector *inspect, void *context);
+bool waits_knows_thread(const struct waits *waits, uint32_t tid);
+
 // Both write the waits that have not ended by that time. The second also frees everything.
 void waits_write_open(const struct waits *waits, struct trace_writer *writer, int64_t time_ns);
 void waits_finish(struct waits *waits, int64_t time_ns);

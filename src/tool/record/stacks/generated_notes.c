@@ -33,3 +33,14 @@ void generated_notes_write(struct modules *modules, struct trace_writer *writer)
             trace_writer_note(writer, "generated code has no names: %s", runtimes[i].advice);
     }
 }
+
+void generated_notes_write_attached(struct modules *modules, struct trace_writer *writer) {
+    static const char *const interpreters[] = {"python3*", "libpython3*", "lua5*", "liblua*",
+                                               "luajit*"};
+    bool has_any = false;
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++)
+        has_any |= has_module(modules, interpreters[i]);
+    if (has_any)
+        trace_writer_note(writer, "Python and Lua have only native frames after an attach: for the "
+                                  "script's own, have weft start the program");
+}

@@ -144,6 +144,7 @@ struct process *registry_exec(struct tasks *tasks, struct process *old, const ch
                               int64_t time_ns) {
     struct trace_process former = old->row;
     registry_end_process(tasks, old, TRACE_REPLACED, 0, time_ns);
+    tasks->counts.execs++;
     struct process fields = {
         .row = {.pid = old->row.pid, .parent = old->row.id, .start_ns = time_ns},
         .parent_pid = old->parent_pid,

@@ -30,7 +30,9 @@ struct process {
     int64_t exec_ns;         // when it called an exec that has not been seen to fail, or 0
     uint64_t resident_bytes; // as last reported
     struct thread *living;
-    char *name; // the system's, which new threads start with
+    char *name;  // the system's, which new threads start with
+    char *title; // read at `title_ns`, and not yet known to be of this image; or NULL
+    int64_t title_ns;
     bool is_keyed, came_by_exec;
     bool was_found; // running, by a recorder that attached
     bool is_gone;   // for certain: nothing more comes from its threads
@@ -67,7 +69,7 @@ struct tasks {
     ARRAY(struct retired_entry) retired_entries;
     ARRAY(struct watch) watches;
     ARRAY(struct deferred_event) deferred;
-    bool kernel_reports, is_attached;
+    bool kernel_reports, is_attached, is_cpu_wide;
     uint32_t first_pid;
     int64_t flushed_ns;
     uint64_t endings; // how many images are gone

@@ -14,6 +14,9 @@ struct task_conventions {
 extern const struct task_conventions task_conventions;
 
 bool task_name(struct task_id task, char name[TASK_NAME_BYTES]);
+// As it reads now: quoted, and to be freed. NULL if the process has ended or is part of the kernel,
+// and where a process cannot change it.
+char *task_command(uint32_t pid);
 
 // These give 0 if it is not known.
 uint32_t task_parent(uint32_t pid);

@@ -5,12 +5,14 @@
 #include "record/tasks/deferred_events.h"
 #include "record/tasks/registry.h"
 #include "record/tasks/task_facts.h"
+#include "record/tasks/titles.h"
 #include "record/tasks/untraced.h"
 #include "record/tasks/watches.h"
 #include "wire/layout.h"
 
 // Long enough for every source to have had its say on a task that ended.
 #define REMEMBERED_NS (5 * NS_PER_S)
+#define KERNELS_DELAY_NS (100 * NS_PER_MS) // until its records have been read
 
 struct tasks *tasks_create(struct trace_writer *writer, const struct tick_clock *clock) {
     struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
@@ -61,6 +63,12 @@ bool tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool
     return is_new;
 }
 
+void tasks_follow_cpus(struct tasks *tasks) {
+    pthread_mutex_lock(&tasks->lock);
+    tasks->is_cpu_wide = tasks->is_attached = tasks->kernel_reports = true;
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 static struct process *process_at(struct tasks *tasks, uint32_t pid, int64_t time_ns) {
     struct process *process = registry_process_at(tasks, pid, time_ns);
     return process ? process : registry_fork(tasks, NULL, pid, true, time_ns);
@@ -103,7 +111,9 @@ void tasks_execed(struct tasks *tasks, uint32_t pid, const char *name, int64_t t
     if (!is_launch) {
         struct process *old = process_at(tasks, pid, time_ns);
         registry_mark_gone(tasks, old);
-        registry_exec(tasks, old, name, time_ns);
+        struct process *next = registry_exec(tasks, old, name, time_ns);
+        if (tasks->is_attached) // no runtime will tell its arguments
+            titles_read(tasks, next);
     }
     pthread_mutex_unlock(&tasks->lock);
 }
@@ -161,6 +171,7 @@ static void free_process(struct process *process) {
     free((char *)process->row.untraced);
     free((char *)process->row.blind_spot);
     free(process->name);
+    free(process->title);
     free(process);
 }
 
@@ -209,15 +220,19 @@ static void read_names(struct tasks *tasks, int64_t now_ns) {
 }
 
 static void name_untraced(struct tasks *tasks, struct process *process) {
-    if (process->came_by_exec && !process->image_number && !*process->row.untraced &&
-        process->row.ending != TRACE_STILL_RUNNING)
+    if (!tasks->is_cpu_wide && process->came_by_exec && !process->image_number &&
+        !*process->row.untraced && process->row.ending != TRACE_STILL_RUNNING)
         registry_set_untraced(tasks, process, untraced_in_silence(tasks->is_attached));
 }
 
 void tasks_flush(struct tasks *tasks, int64_t now_ns) {
     pthread_mutex_lock(&tasks->lock);
-    if (!tasks->kernel_reports)
+    if (tasks->kernel_reports) {
+        titles_settle(tasks, now_ns - KERNELS_DELAY_NS);
+        titles_renew(tasks);
+    } else {
         read_names(tasks, now_ns);
+    }
     // An entry is retired when its end is learnt of, but dated by the end itself. After a pause it
     // may be old and still needed, so its age counts from the previous flush.
     int64_t until_ns = tasks->flushed_ns - REMEMBERED_NS;
@@ -237,6 +252,7 @@ void tasks_flush(struct tasks *tasks, int64_t now_ns) {
 }
 
 struct task_counts tasks_destroy(struct tasks *tasks) {
+    titles_settle(tasks, INT64_MAX);
     MAP_EACH (entry, &tasks->processes)
         name_untraced(tasks, (void *)(uintptr_t)entry->value);
     write_changes(tasks);

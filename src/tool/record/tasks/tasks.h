@@ -18,6 +18,7 @@ struct task_id {
 struct task_counts {
     uint32_t threads, processes, untraced;
     uint32_t fibers; // they have the ids of threads, and count among them
+    uint32_t execs;  // each has added a process and a thread to those
 };
 
 struct tick_clock;
@@ -39,6 +40,8 @@ void tasks_launched(struct tasks *tasks, uint32_t pid, const char *program, char
 // and returns false.
 bool tasks_attached(struct tasks *tasks, uint32_t pid, const char *command, bool kernel_reports,
                     int64_t time_ns);
+// The kernel reports all of a cgroup or of the machine, whose programs are not expected to join.
+void tasks_follow_cpus(struct tasks *tasks);
 
 // The id of the thread that had this tid at that time. One that is unknown is added.
 uint32_t tasks_thread_at(struct tasks *tasks, struct task_id task, int64_t time_ns);

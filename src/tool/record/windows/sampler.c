@@ -64,6 +64,10 @@ void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished) {
         suspender_pause(sampler->suspender);
 }
 
+void sampler_inspect_blocked(struct sampler *sampler, struct site_source sites) {
+    (void)sampler, (void)sites;
+}
+
 void sampler_resume(struct sampler *sampler) {
     if (sampler->logger)
         logger_resume(sampler->logger);

@@ -49,3 +49,8 @@ uint32_t task_outer_tid(uint32_t pid, uint32_t inner_tid) {
     (void)pid;
     return inner_tid;
 }
+
+char *task_command(uint32_t pid) {
+    (void)pid;
+    return NULL;
+}

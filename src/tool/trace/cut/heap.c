@@ -9,11 +9,15 @@ struct copying {
     struct cutter *cutter;
     struct heap_stream *stream;
     uint64_t lost;
+    bool is_resumed; // the stream has the blocks that were live at the start
 };
 
 static void copy_event(struct copying *copying, const struct trace_heap_event *event) {
     struct cutter *cutter = copying->cutter;
     const struct trace_allocation *block = event->block;
+    if (copying->is_resumed && event->change != HEAP_FREED && block->is_remainder &&
+        cut_is_carried(cutter, event->time_ns))
+        return;
     // Frees are paired by address, which a damaged file has lost.
     if (!block->has_address) {
         copying->lost++;
@@ -29,7 +33,7 @@ static void copy_event(struct copying *copying, const struct trace_heap_event *e
                               .is_remainder =
                                   block->is_remainder || block->time_ns < cutter->range.from_ns};
     heap_stream_append(copying->stream, &copy, 1);
-    cutter->counts.allocations += !copy.is_free && !copy.is_remainder;
+    cutter->join->counts.allocations += !copy.is_free && !copy.is_remainder;
 }
 
 static void copy_earlier_block(struct copying *copying, uint32_t process,
@@ -65,10 +69,12 @@ static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
         has_event = heap_decoder_next(decoder) && event->change != HEAP_LEFT;
     while (has_event && event->time_ns < cutter->range.from_ns);
 
-    struct copying copying = {
-        .cutter = cutter,
-        .stream = heap_stream_open(cutter->writer, cut_id(cutter, TRACE_PROCESSES, event->process),
-                                   true)};
+    uint32_t id = cut_id(cutter, TRACE_PROCESSES, event->process);
+    struct copying copying = {.cutter = cutter,
+                              .stream = map_get_pointer(&cutter->join->heap_streams, id)};
+    copying.is_resumed = copying.stream;
+    if (!copying.stream)
+        copying.stream = heap_stream_open(cutter->writer, id, true);
     size_t position = 0;
     for (const struct trace_allocation *block;
          (block = live_blocks_drain(&decoder->live, &position));)
@@ -81,11 +87,14 @@ static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
     if (decoder->is_scanned && event->change == HEAP_LEFT && event->block &&
         process->end_ns <= cutter->end_ns)
         copy_scan(&copying, decoder);
-    heap_stream_close(copying.stream);
+    bool goes_on = cutter->goes_on && process->ending == TRACE_STILL_RUNNING;
+    map_put(&cutter->join->heap_streams, id, goes_on ? (uintptr_t)copying.stream : 0);
+    if (!goes_on)
+        heap_stream_close(copying.stream);
     if (copying.lost)
         trace_writer_add(
             cutter->writer, TRACE_LOSSES,
-            &(struct trace_loss){cutter->counts.dur_ns, 0, copying.lost, LOSS_HEAP_EVENTS});
+            &(struct trace_loss){cutter->join->counts.dur_ns, 0, copying.lost, LOSS_HEAP_EVENTS});
 }
 
 void cut_heap(struct cutter *cutter) {
@@ -100,4 +109,10 @@ void cut_heap(struct cutter *cutter) {
         free(decoder);
     }
     map_free(&decoders);
+    if (cutter->goes_on)
+        return;
+    // Those of processes that have freed all that they had.
+    MAP_EACH (entry, &cutter->join->heap_streams)
+        heap_stream_close((void *)(uintptr_t)entry->value);
+    map_clear(&cutter->join->heap_streams);
 }

@@ -1,16 +1,20 @@
 // Copies the tables of events, each by its schema.
 #include "trace/cut/cutter.h"
 
+#include "trace/heap_writer.h"
 #include "trace/loss_sums.h"
 #include "trace/range.h"
+
+#include <xxhash.h>
 
 struct table {
     enum trace_table id;
     const struct schema *schema;
     const struct field *duration, *ended, *end_thread; // NULL where it has none
+    struct held_rows *earlier;                         // of the previous part
 };
 
-static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
+static void renumber(struct cutter *cutter, const struct table *table, union any_row *row) {
     const struct schema *schema = table->schema;
     for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
          field++)
@@ -18,8 +22,72 @@ static void write_event(struct cutter *cutter, const struct table *table, union 
             field_store(field, row,
                         cut_id(cutter, field->refers_to, (uint32_t)field_load(field, row)));
     row->event.time_ns = cut_time(cutter, row->event.time_ns);
-    trace_writer_add(cutter->writer, table->id, row);
-    ++*(table->id == TRACE_SAMPLES ? &cutter->counts.samples : &cutter->counts.other_events);
+}
+
+static void add_event(struct cutter *cutter, enum trace_table table, const union any_row *row) {
+    struct cut_counts *counts = &cutter->join->counts;
+    trace_writer_add(cutter->writer, table, row);
+    ++*(table == TRACE_SAMPLES ? &counts->samples : &counts->other_events);
+}
+
+// The same for both pieces of an event that a period's end has cut.
+static uint64_t key_of(const struct table *table, const union any_row *row) {
+    static const char *const names[] = {"site", "depth", "id", "context", "lock", "preempted"};
+    uint64_t values[COUNT_OF(names) + 2] = {table->id};
+    // A span may outlast the thread that began it.
+    values[1] = table->end_thread ? 0 : row->event.thread;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct field *field = schema_field(table->schema, names[i]);
+        // Each period names a lock anew.
+        if (field && !(table->id == TRACE_LOCK_WAITS && field->refers_to))
+            values[i + 2] = field_load(field, row);
+    }
+    return XXH3_64bits(values, sizeof values);
+}
+
+static void take_up(struct held_rows *earlier, const struct table *table, union any_row *row) {
+    uint64_t number = map_remove(&earlier->by_key, key_of(table, row));
+    if (!number)
+        return;
+    struct held_row *first = &earlier->rows.items[number - 1];
+    field_store(table->duration, row,
+                field_load(table->duration, row) + field_load(table->duration, &first->row));
+    row->event = first->row.event;
+    if (table->id == TRACE_CALLS)
+        ((struct trace_call *)row)->inner_ns += ((struct trace_call *)&first->row)->inner_ns;
+    first->table = 0;
+}
+
+static void hold(struct trace_join *join, const struct table *table, union any_row *row) {
+    const struct schema *schema = table->schema;
+    for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
+         field++) {
+        const char *text = field->coding == FIELD_TEXT
+                               ? interner_keep(&join->texts, field_text(field, row))
+                               : NULL;
+        if (text)
+            memcpy(row->bytes + field->offset, &text, sizeof text);
+    }
+    ARRAY_PUSH(&join->held.rows, (struct held_row){table->id, *row});
+    map_put(&join->held.by_key, key_of(table, row), join->held.rows.count);
+}
+
+static bool goes_on(const struct cutter *cutter, const struct table *table,
+                    const union any_row *row) {
+    return cutter->goes_on && table->duration && !(table->ended && field_load(table->ended, row)) &&
+           row->event.time_ns + (int64_t)field_load(table->duration, row) >=
+               cutter->join->counts.dur_ns;
+}
+
+static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
+    bool is_carried = table->duration && cut_is_carried(cutter, row->event.time_ns);
+    renumber(cutter, table, row);
+    if (is_carried)
+        take_up(table->earlier, table, row);
+    if (goes_on(cutter, table, row))
+        hold(cutter->join, table, row);
+    else
+        add_event(cutter, table->id, row);
 }
 
 static void shorten(const struct cutter *cutter, const struct table *table, union any_row *row) {
@@ -51,6 +119,10 @@ static void copy_table(struct cutter *cutter, const struct table *table) {
     struct trace_rows *rows = (table->duration ? trace_rows_open_touching : trace_rows_open)(
         cutter->trace, table->id, &cutter->range);
     for (const struct trace_event *next; (next = trace_rows_next(rows));) {
+        // These only repeat what the previous part has.
+        if ((table->id == TRACE_COUNTERS || table->id == TRACE_LOSSES) &&
+            cut_is_carried(cutter, next->time_ns))
+            continue;
         union any_row row;
         memcpy(&row, next, table->schema->row_size);
         if (table->duration)
@@ -97,30 +169,44 @@ static void carry_counters(struct cutter *cutter, const struct table *table) {
 }
 
 // A loss is often noticed late, and one of heap events spoils all that follows. So none is left
-// out: those outside the range are summed up at its edges.
+// out: those outside the range are summed up at its edges. A period needs only the earlier ones of
+// the heap.
 static void sum_losses(struct cutter *cutter, int64_t from_ns, int64_t to_ns) {
     struct loss_sums sums = {0};
     struct trace_filter outside = {.from_ns = from_ns, .to_ns = to_ns};
     struct trace_rows *rows = trace_rows_open(cutter->trace, TRACE_LOSSES, &outside);
     for (const struct trace_loss *loss; (loss = trace_rows_next(rows));)
-        loss_sums_add(&sums, loss);
+        if (!cutter->trace->is_cut_into_periods ||
+            (from_ns == INT64_MIN && (strcmp(loss->kind, LOSS_HEAP_EVENTS) == 0 ||
+                                      strcmp(loss->kind, LOSS_MISSED_FREES) == 0)))
+            loss_sums_add(&sums, loss);
     trace_rows_close(rows);
     loss_sums_write(&sums, cutter->writer, cut_time(cutter, from_ns));
     loss_sums_free(&sums);
 }
 
 void cut_rows(struct cutter *cutter) {
+    struct held_rows earlier = cutter->join->held;
+    cutter->join->held = (struct held_rows){0};
     sum_losses(cutter, INT64_MIN, cutter->range.from_ns);
     for (enum trace_table id = TRACE_FIRST_EVENT_TABLE; id < TRACE_TABLE_LIMIT; id++) {
         const struct schema *schema = schema_of(id);
         if (!schema)
             continue;
-        struct table table = {id, schema, schema_field(schema, "dur_ns"),
+        struct table table = {id,
+                              schema,
+                              schema_field(schema, "dur_ns"),
                               schema_field(schema, id == TRACE_LOCK_WAITS ? "acquired" : "ended"),
-                              schema_field(schema, "end_thread")};
+                              schema_field(schema, "end_thread"),
+                              &earlier};
         if (id == TRACE_COUNTERS)
             carry_counters(cutter, &table);
         copy_table(cutter, &table);
     }
     sum_losses(cutter, cutter->range.to_ns, INT64_MAX);
+    ARRAY_EACH (held, &earlier.rows)
+        if (held->table)
+            add_event(cutter, held->table, &held->row);
+    ARRAY_FREE(&earlier.rows);
+    map_free(&earlier.by_key);
 }

@@ -1,32 +1,20 @@
 #include "trace/cut/cutter.h"
 
-#include "base/memory.h"
 #include "trace/zone_writer.h"
 
 enum { ZONES_BETWEEN_FLUSHES = 4 << 20 }; // which bounds what many threads buffer together
 
-struct track {
-    struct zone_track *zones;
-    int64_t time_ns;
-};
-
-struct copying {
-    struct cutter *cutter;
-    struct track *tracks; // by old thread
-    uint32_t nameless_site;
-};
-
 // Site 0 would end a zone, so one whose definition was lost needs another.
-static uint32_t site_of(struct copying *copying, const struct trace_zone *zone) {
-    struct cutter *cutter = copying->cutter;
+static uint32_t site_of(struct cutter *cutter, const struct trace_zone *zone) {
+    struct trace_join *join = cutter->join;
     if (zone->site)
         return cut_id(cutter, TRACE_SITES, zone->site);
-    if (!copying->nameless_site) {
-        copying->nameless_site = ++cutter->last_new_ids[TRACE_SITES];
+    if (!join->nameless_site) {
+        join->nameless_site = ++join->last_new_ids[TRACE_SITES];
         trace_writer_add(cutter->writer, TRACE_SITES,
-                         &(struct trace_site){.id = copying->nameless_site});
+                         &(struct trace_site){.id = join->nameless_site});
     }
-    return copying->nameless_site;
+    return join->nameless_site;
 }
 
 // A malformed file may go back in time, which a track must not.
@@ -46,40 +34,73 @@ static void annotate(struct cutter *cutter, struct zone_track *track,
         zone_track_set_stack(track, cut_id(cutter, TRACE_STACKS, zone->stack));
 }
 
+// Ends the zones of the previous part that this one does not have.
+static void stop_resuming(struct track *track) {
+    for (; track->carried.count > track->resumed; track->carried.count--)
+        zone_track_abandon(track->zones, track->time_ns);
+    track->carried.count = track->resumed = 0;
+}
+
+// A zone that is held open has its texts in the next part too.
 static void end_zone(struct cutter *cutter, struct track *track, const struct trace_zone *zone) {
-    annotate(cutter, track->zones, zone);
     int64_t end_ns = zone->start_ns + zone->dur_ns;
-    bool goes_on = end_ns > cutter->end_ns;
     struct zone_event end = {advance(cutter, track, end_ns), 0};
-    if (goes_on || !zone->ended)
+    if (cutter->goes_on && !zone->ended && end_ns >= cutter->end_ns) {
+        ARRAY_PUSH(&track->carried, site_of(cutter, zone));
+        return;
+    }
+    annotate(cutter, track->zones, zone);
+    bool reaches_beyond = end_ns > cutter->end_ns;
+    if (reaches_beyond || !zone->ended)
         zone_track_abandon(track->zones, end.time_ns);
     else
         zone_track_append(track->zones, &end, 1);
-    cutter->counts.shortened_zones += goes_on || zone->start_ns < cutter->range.from_ns;
+    cutter->join->counts.shortened_zones +=
+        reaches_beyond || zone->start_ns < cutter->range.from_ns;
+}
+
+static bool resumes(struct cutter *cutter, struct track *track, const struct trace_zone *zone) {
+    size_t left = track->carried.count - track->resumed;
+    if (!left || !cut_is_carried(cutter, zone->start_ns) ||
+        track->carried.items[left - 1] != site_of(cutter, zone))
+        return false;
+    track->resumed++;
+    return true;
 }
 
 static void copy_edge(void *context, const struct trace_zone *zone, bool is_end) {
-    struct copying *copying = context;
-    struct cutter *cutter = copying->cutter;
-    struct track *track = &copying->tracks[zone->thread];
+    struct cutter *cutter = context;
+    struct trace_join *join = cutter->join;
+    uint32_t thread = cut_id(cutter, TRACE_THREADS, zone->thread);
+    ARRAY_EXTEND(&join->tracks, (size_t)thread + 1);
+    struct track *track = &join->tracks.items[thread];
     if (!track->zones)
-        track->zones = zone_track_open(cutter->writer, cut_id(cutter, TRACE_THREADS, zone->thread));
+        track->zones = zone_track_open(cutter->writer, thread);
+    if (track->is_resuming && !is_end && resumes(cutter, track, zone))
+        return;
+    if (track->is_resuming)
+        stop_resuming(track);
+    track->is_resuming = false;
     if (is_end) {
         end_zone(cutter, track, zone);
         return;
     }
-    struct zone_event begin = {advance(cutter, track, zone->start_ns), site_of(copying, zone)};
+    struct zone_event begin = {advance(cutter, track, zone->start_ns), site_of(cutter, zone)};
     zone_track_append(track->zones, &begin, 1);
-    if (++cutter->counts.zones % ZONES_BETWEEN_FLUSHES == 0)
+    if (++join->counts.zones % ZONES_BETWEEN_FLUSHES == 0)
         zone_tracks_flush(cutter->writer);
 }
 
 void cut_zones(struct cutter *cutter) {
-    size_t count = (size_t)trace_last_id(cutter->trace, TRACE_THREADS) + 1;
-    struct copying copying = {cutter, memory_zeroed(count, sizeof(struct track)), 0};
-    trace_walk_zone_edges(cutter->trace, &cutter->range, copy_edge, &copying);
-    for (size_t thread = 0; thread < count; thread++)
-        if (copying.tracks[thread].zones)
-            zone_track_close(copying.tracks[thread].zones, cutter->counts.dur_ns);
-    free(copying.tracks);
+    trace_walk_zone_edges(cutter->trace, &cutter->range, copy_edge, cutter);
+    ARRAY_EACH (track, &cutter->join->tracks) {
+        if (track->is_resuming)
+            stop_resuming(track);
+        track->is_resuming = track->carried.count;
+        if (track->zones && !cutter->goes_on) {
+            zone_track_close(track->zones, cutter->join->counts.dur_ns);
+            ARRAY_FREE(&track->carried);
+            *track = (struct track){0};
+        }
+    }
 }

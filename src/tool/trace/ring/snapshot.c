@@ -37,12 +37,13 @@ void ring_complete(struct ring *ring, struct snapshot *snapshot) {
 }
 
 struct cut_counts snapshot_save(struct snapshot *snapshot, int64_t from_ns, int64_t to_ns,
-                                struct trace_writer *writer) {
+                                bool is_period, struct trace_writer *writer) {
     struct cut_counts counts = {0};
     if (writer) {
         struct trace *trace = trace_open_blocks(&snapshot->blocks, snapshot->end_ns);
         trace->heap_origins = snapshot->heaps;
         trace->has_reused_ids = true;
+        trace->is_cut_into_periods = is_period;
         counts = trace_cut(trace, min_i64(from_ns, snapshot->end_ns), to_ns, writer);
         trace_close(trace);
     } else {

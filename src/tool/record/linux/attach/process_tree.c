@@ -2,7 +2,9 @@
 // the parent of every process, once.
 #include "record/linux/attach/process_tree.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
+#include "record/linux/attach/cgroup.h"
 #include "record/linux/procfs.h"
 
 #include <dirent.h>
@@ -34,8 +36,10 @@ void process_tree_add(struct process_tree *tree, uint32_t pid) {
         ARRAY_PUSH(&tree->members, process);
 }
 
-struct process_tree process_tree_create(const struct attach_request *request) {
-    struct process_tree tree = {.omits_children = request->omits_children};
+struct process_tree process_tree_create(const struct attach_request *request, const char *cgroup) {
+    struct process_tree tree = {.omits_children = request->omits_children,
+                                .is_cpu_wide = attach_request_is_cpu_wide(request),
+                                .cgroup = cgroup};
     ARRAY_EACH (pid, &request->pids)
         process_tree_add(&tree, *pid);
     return tree;
@@ -102,7 +106,26 @@ static int compare_ages(const void *left, const void *right) {
                : COMPARE(first->pid, second->pid);
 }
 
+static void list_anew(struct process_tree *tree) {
+    struct tids pids = tree->cgroup ? cgroup_processes(tree->cgroup) : procfs_processes();
+    struct map listed = {0}; // one that moves between groups may be in two lists
+    tree->members.count = 0;
+    ARRAY_EACH (pid, &pids) {
+        struct tree_member process;
+        if (*pid != (uint32_t)getpid() && !map_get(&listed, *pid) && read_living(*pid, &process))
+            ARRAY_PUSH(&tree->members, process);
+        map_put(&listed, *pid, 1);
+    }
+    ARRAY_SORT(&tree->members, compare_ages);
+    map_free(&listed);
+    ARRAY_FREE(&pids);
+}
+
 void process_tree_refresh(struct process_tree *tree) {
+    if (tree->is_cpu_wide) {
+        list_anew(tree);
+        return;
+    }
     struct map members = drop_ended(tree);
     if (!tree->omits_children) {
         candidates unknown = list_unknown(tree, &members);
@@ -117,6 +140,8 @@ void process_tree_refresh(struct process_tree *tree) {
 }
 
 int64_t process_tree_cpu_ns(const struct process_tree *tree) {
+    if (tree->is_cpu_wide)
+        return tree->cgroup ? cgroup_cpu_ns(tree->cgroup) : 0;
     int64_t ns = 0, tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
     ARRAY_EACH (member, &tree->members) {
         struct procfs_stat stat;
@@ -136,9 +161,20 @@ void process_tree_free(struct process_tree *tree) {
     map_free(&tree->strangers);
 }
 
+// As ps shows it.
+static char *name_of_kernel_thread(uint32_t pid) {
+    enum { THEIR_PARENT = 2 };
+    char name[TASK_NAME_BYTES];
+    return (pid == THEIR_PARENT || task_parent(pid) == THEIR_PARENT) &&
+                   task_name((struct task_id){pid, pid}, name)
+               ? string_format("[%s]", name)
+               : NULL;
+}
+
 bool process_tree_announce(struct tasks *tasks, uint32_t pid, bool kernel_reports,
                            int64_t time_ns) {
-    char *command = procfs_command(pid);
+    char *command = task_command(pid);
+    command = command ? command : name_of_kernel_thread(pid);
     bool is_new = tasks_attached(tasks, pid, command ? command : "", kernel_reports, time_ns);
     free(command);
     return is_new;

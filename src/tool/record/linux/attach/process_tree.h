@@ -1,5 +1,6 @@
 // The processes that the user named and their descendants, as /proc shows them. One that was found
-// stays in the tree when its parent ends. weft itself is never in it.
+// stays in the tree when its parent ends. weft itself is never in it. Or else all those of a cgroup
+// or of the machine.
 #pragma once
 
 #include "base/map.h"
@@ -13,12 +14,13 @@ struct tree_member {
 
 struct process_tree {
     ARRAY(struct tree_member) members; // those that live, parents first
-    bool omits_children;
+    bool omits_children, is_cpu_wide;
+    const char *cgroup;   // borrowed, or NULL
     struct map strangers; // by pid, the inode of its folder, which a later process does not share
 };
 
 // It has only the named processes until it is refreshed.
-struct process_tree process_tree_create(const struct attach_request *request);
+struct process_tree process_tree_create(const struct attach_request *request, const char *cgroup);
 // For a descendant that was learnt of in another way.
 void process_tree_add(struct process_tree *tree, uint32_t pid);
 void process_tree_refresh(struct process_tree *tree);

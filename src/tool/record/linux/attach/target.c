@@ -50,7 +50,7 @@ bool target_check(uint32_t pid, struct error *error) {
     if (memory < 0)
         return explain_refusal(pid, error);
     close(memory);
-    char *command = procfs_command(pid);
+    char *command = task_command(pid);
     bool has_command = command;
     free(command);
     return has_command || error_set(error, "process %u has ended, or is part of the kernel", pid);

@@ -34,8 +34,8 @@ static struct perf_event_attr common_attributes(const struct event_plan *plan,
                                     .sample_type = RECORD_ORIGIN_FIELDS,
                                     .read_format = plan->counts_lost ? FORMAT_LOST : 0,
                                     .disabled = 1,
-                                    .enable_on_exec = 1,
-                                    .inherit = 1,
+                                    .enable_on_exec = !plan->is_cpu_wide,
+                                    .inherit = !plan->is_cpu_wide,
                                     .exclude_kernel = !plan->samples_kernel,
                                     .exclude_hv = 1,
                                     .sample_id_all = 1,
@@ -78,6 +78,7 @@ struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum 
     if (kind == RING_SAMPLES) {
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
         attributes.sample_period = (uint64_t)plan->period_ns;
+        attributes.exclude_idle = plan->is_cpu_wide;
     } else if (plan->has_tracepoints) {
         ask_for_tracepoint(&attributes, plan->tracepoints.switch_id);
     } else {

@@ -15,6 +15,8 @@ enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
 struct event_plan {
     int64_t period_ns;
     uint64_t ring_bytes[RING_KINDS]; // 0 for a kind that is not used
+    bool is_cpu_wide;                // the events count all that runs, or all of a cgroup
+    int cgroup;                      // with that, a descriptor of its folder, or -1
     bool samples_kernel;
     bool has_build_ids;
     bool counts_lost;

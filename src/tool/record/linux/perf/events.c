@@ -5,6 +5,7 @@
 #include "record/linux/perf/settings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -26,9 +27,15 @@ enum {
 // All but the first leave the cause in `errno`.
 enum outcome { OPENED, EVENT_REFUSED, TRACEPOINT_REFUSED, RING_REFUSED };
 
+static int open_event(const struct events *events, const struct perf_event_attr *attributes,
+                      uint32_t pid, int cpu) {
+    return events->plan.is_cpu_wide ? perf_open_cpu_event(attributes, events->plan.cgroup, cpu)
+                                    : perf_event_open(attributes, pid, cpu);
+}
+
 static enum outcome add_wakeups(const struct events *events, struct ring *ring, uint32_t pid) {
     struct perf_event_attr attributes = plan_wakeup_attributes(&events->plan);
-    ring->wakeups_fd = perf_event_open(&attributes, pid, (int)ring->cpu);
+    ring->wakeups_fd = open_event(events, &attributes, pid, (int)ring->cpu);
     if (ring->wakeups_fd < 0 || ioctl(ring->wakeups_fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
         return TRACEPOINT_REFUSED;
     return OPENED;
@@ -37,7 +44,7 @@ static enum outcome add_wakeups(const struct events *events, struct ring *ring, 
 static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum ring_kind kind) {
     struct perf_event_attr attributes = plan_ring_attributes(&events->plan, kind);
     bool is_tracepoint = attributes.type == PERF_TYPE_TRACEPOINT;
-    struct ring ring = {.fd = perf_event_open(&attributes, pid, cpu),
+    struct ring ring = {.fd = open_event(events, &attributes, pid, cpu),
                         .wakeups_fd = -1,
                         .kind = kind,
                         .cpu = (uint32_t)cpu,
@@ -119,13 +126,21 @@ static enum outcome negotiate(struct events *events, uint32_t pid, const struct 
     return outcome;
 }
 
-static bool explain(enum outcome outcome, int cause, struct error *error) {
+static bool explain(const struct event_plan *plan, enum outcome outcome, int cause,
+                    struct error *error) {
     long paranoia = settings_paranoia();
     bool denied = cause == EACCES || cause == EPERM;
     if (outcome == RING_REFUSED && denied)
         return error_set(error, "no locked memory is left for sample buffers: raise `ulimit -l`");
     if (cause == EMFILE)
         return error_set(error, "sampling needs several open files a CPU: raise `ulimit -n`");
+    if (denied && plan->is_cpu_wide)
+        return error_set(error, "you may not watch whole CPUs, as --all, --cgroup and --unit do: "
+                                "use sudo, or attach to your own processes with -p");
+    if (plan->is_cpu_wide && plan->cgroup >= 0 && (cause == EBADF || cause == ENOENT))
+        return error_set(
+            error,
+            "that cgroup has no perf_event controller: version 2 adds it once any is enabled in the root's cgroup.subtree_control");
     if (denied && paranoia > 2)
         return error_set(error,
                          "kernel.perf_event_paranoid is %ld: allow sampling with "
@@ -167,12 +182,15 @@ static struct event_plan preferred_plan(uint32_t hz, bool wait_stacks, size_t cp
     return plan;
 }
 
-bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
-                 struct error *error) {
+// `target` has the plan's fields that say so.
+static bool open_for(struct events *events, uint32_t pid, struct event_plan target, uint32_t hz,
+                     bool wait_stacks, struct error *error) {
     raise_limit(RLIMIT_NOFILE); // modules take descriptors too
     uint64_t program_limit = raise_limit(RLIMIT_MEMLOCK);
     struct cpu_list cpus = settings_cpus();
     struct event_plan preferred = preferred_plan(hz, wait_stacks, cpus.count);
+    preferred.is_cpu_wide = target.is_cpu_wide;
+    preferred.cgroup = target.cgroup;
     *events = (struct events){.plan = preferred};
 
     struct headroom headroom = {0};
@@ -187,7 +205,30 @@ bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_sta
         cause = errno;
     }
     ARRAY_FREE(&cpus);
-    return outcome == OPENED || explain(outcome, cause, error);
+    return outcome == OPENED || explain(&preferred, outcome, cause, error);
+}
+
+bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
+                 struct error *error) {
+    return open_for(events, pid, (struct event_plan){.cgroup = -1}, hz, wait_stacks, error);
+}
+
+bool events_open_cpu_wide(struct events *events, const char *cgroup, uint32_t hz, bool wait_stacks,
+                          struct error *error) {
+    struct event_plan target = {.is_cpu_wide = true,
+                                .cgroup =
+                                    cgroup ? open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1};
+    if (cgroup && target.cgroup < 0)
+        return error_set_errno(error, "cannot open %s", cgroup);
+    bool is_open = open_for(events, 0, target, hz, wait_stacks, error);
+    if (cgroup)
+        close(target.cgroup);
+    ARRAY_EACH (ring, &events->rings) {
+        ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
+        if (ring->wakeups_fd >= 0)
+            ioctl(ring->wakeups_fd, PERF_EVENT_IOC_ENABLE, 0);
+    }
+    return is_open;
 }
 
 void events_stop(struct events *events) {

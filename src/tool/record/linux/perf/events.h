@@ -1,5 +1,5 @@
-// Opens the perf events of a process and all its descendants, one of each kind for each CPU,
-// asking for as much as this kernel, this user and the limit on locked memory allow.
+// Opens the perf events of a process and all its descendants, or of whole CPUs, one of each kind
+// for each CPU, asking for as much as this kernel, this user and the limit on locked memory allow.
 #pragma once
 
 #include "base/error.h"
@@ -15,6 +15,9 @@ struct events {
 // They start when the process calls exec. Raises our own limits, so fork the program first.
 bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
                  struct error *error);
+// For all that runs, or with a cgroup's folder for all of that. They start at once.
+bool events_open_cpu_wide(struct events *events, const char *cgroup, uint32_t hz, bool wait_stacks,
+                          struct error *error);
 void events_stop(struct events *events);
 void events_close(struct events *events);
 

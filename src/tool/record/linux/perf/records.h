@@ -1,6 +1,7 @@
 // The layout of the kernel's records, given what attributes.c asks for. See perf_event_open(2).
 #pragma once
 
+#include "record/linux/perf/ring.h"
 #include "record/linux/stacks/stack_copy.h"
 
 #include <linux/perf_event.h>
@@ -49,6 +50,18 @@ static inline size_t record_time_offset(const struct perf_event_header *header) 
 
 static inline const struct record_origin *record_origin(const struct perf_event_header *header) {
     return (const void *)((const char *)header + record_origin_offset(header));
+}
+
+static inline bool record_is_exec(const struct perf_event_header *record) {
+    return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+}
+
+// A wake-up may be reported by the events of either thread, and does no harm twice.
+static inline bool record_is_of_one_thread(const struct ring *ring,
+                                           const struct perf_event_header *record) {
+    return record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_THROTTLE &&
+           record->type != PERF_RECORD_UNTHROTTLE &&
+           (record->type != PERF_RECORD_SAMPLE || ring->kind != RING_TASKS);
 }
 
 // Points into the record. For a tracepoint's record, and only then, pass `kernel_tid`.

@@ -14,10 +14,19 @@
 // The kernel reads the tail for every record, so each store to it costs the program a cache miss.
 enum { RELEASE_BYTES = 4 << 10 };
 
-int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu) {
+static int open_event(const struct perf_event_attr *attributes, int target, int cpu,
+                      unsigned long flags) {
     // The kernel writes to it when it finds the size wrong.
     struct perf_event_attr copy = *attributes;
-    return (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &copy, target, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
+}
+
+int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu) {
+    return open_event(attributes, (int)pid, cpu, 0);
+}
+
+int perf_open_cpu_event(const struct perf_event_attr *attributes, int cgroup, int cpu) {
+    return open_event(attributes, cgroup, cpu, cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 }
 
 int perf_open_idle_event(bool includes_kernel) {

@@ -32,6 +32,8 @@ struct ring {
 
 // A descriptor, or -1 with `errno` set.
 int perf_event_open(const struct perf_event_attr *attributes, uint32_t pid, int cpu);
+// The same for all that runs on the CPU, or for those of it that a cgroup's descriptor has.
+int perf_open_cpu_event(const struct perf_event_attr *attributes, int cgroup, int cpu);
 // The same for an event of our own process that never records anything.
 int perf_open_idle_event(bool includes_kernel);
 

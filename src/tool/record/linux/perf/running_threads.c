@@ -63,7 +63,7 @@ struct running_threads *running_threads_create(const struct sampler_options *opt
         return NULL;
     struct running_threads *threads = memory_zeroed(1, sizeof *threads);
     *threads = (struct running_threads){
-        .options = *options, .opener = opener, .tree = process_tree_create(request)};
+        .options = *options, .opener = opener, .tree = process_tree_create(request, NULL)};
     threads->is_searching = true;
     return threads;
 }
@@ -251,10 +251,6 @@ static bool take_fork(struct running_threads *threads, const struct known_thread
     return false;
 }
 
-static bool is_exec(const struct perf_event_header *record) {
-    return record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
-}
-
 // NULL if it is not recorded. An unknown one has taken over its process's id at an exec, or the
 // report of its start was lost, or came before there was an event to hear it.
 static struct known_thread *author_of(struct running_threads *threads,
@@ -264,7 +260,7 @@ static struct known_thread *author_of(struct running_threads *threads,
     if (thread && !thread->has_ended)
         return thread;
     if (record->type == PERF_RECORD_EXIT || is_left_out(threads, task.pid) ||
-        (thread && (thread->since == NEVER || !is_exec(record))))
+        (thread && (thread->since == NEVER || !record_is_exec(record))))
         return NULL;
     return threads->is_searching && !thread ? add_doubtful(threads, task)
                                             : add_thread(threads, task, 0, 0);
@@ -294,13 +290,6 @@ static bool take_exit(struct running_threads *threads, struct known_thread *thre
     return was_announced;
 }
 
-// A wake-up may be reported by the events of either thread, and does no harm twice.
-static bool is_of_one_thread(const struct ring *ring, const struct perf_event_header *record) {
-    return record->type != PERF_RECORD_LOST && record->type != PERF_RECORD_THROTTLE &&
-           record->type != PERF_RECORD_UNTHROTTLE &&
-           (record->type != PERF_RECORD_SAMPLE || ring->kind != RING_TASKS);
-}
-
 static bool admit(struct running_threads *threads, struct translator *translator, struct ring *ring,
                   const struct perf_event_header *record) {
     const struct record_origin *origin = record_origin(record);
@@ -325,7 +314,7 @@ static bool admit(struct running_threads *threads, struct translator *translator
 
 void running_threads_take(struct running_threads *threads, struct translator *translator,
                           struct ring *ring, const struct perf_event_header *record) {
-    if (!is_of_one_thread(ring, record) || admit(threads, translator, ring, record))
+    if (!record_is_of_one_thread(ring, record) || admit(threads, translator, ring, record))
         translator_take(translator, ring, record);
 }
 

@@ -23,6 +23,7 @@ struct running_time {
     struct sampled_time *sampled;
     int64_t period_ns;
     bool samples_kernel;
+    bool is_cpu_wide; // the timers then run on from thread to thread, and leave nothing over
     struct map threads_by_tid;
     uint32_t cpu_count;
     struct cpu_state cpus[];
@@ -36,6 +37,7 @@ struct running_time *running_time_create(const struct sampler_options *options,
     account->sampled = options->sampled;
     account->period_ns = plan->period_ns;
     account->samples_kernel = plan->samples_kernel;
+    account->is_cpu_wide = plan->is_cpu_wide;
     account->cpu_count = cpu_count;
     return account;
 }
@@ -81,7 +83,7 @@ static void close_thread(struct running_time *account, struct thread_time *threa
         leftover->ns += max_i64(min_i64(thread->unexplained_ns[cpu], most_ns), -most_ns);
     leftover->last.time_ns = time_ns;
     leftover->last.weight_ns = account->period_ns;
-    if (leftover->ns) {
+    if (leftover->ns && !account->is_cpu_wide) {
         leftover->last.thread = tasks_thread_at(account->tasks, thread->task, time_ns);
         sampled_time_add_leftover(account->sampled, leftover);
     }

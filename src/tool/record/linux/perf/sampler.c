@@ -4,6 +4,8 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "os/host.h"
+#include "record/attach_request.h"
+#include "record/linux/perf/cpu_threads.h"
 #include "record/linux/perf/running_threads.h"
 #include "record/linux/perf/settings.h"
 #include "record/linux/perf/survey.h"
@@ -29,7 +31,8 @@ struct sampler {
     struct events events;
     struct ring_merger merger;
     struct translator *translator;
-    struct running_threads *running; // NULL unless the recording is attached
+    struct running_threads *running; // NULL unless the recording is attached to processes
+    struct cpu_threads *on_cpus;     // NULL unless it is attached to whole CPUs
     bool follows_threads;            // once sampler_attach() has left that to the sampler's thread
 };
 
@@ -54,6 +57,8 @@ static uint64_t drain(struct sampler *sampler) {
         exits += record->type == PERF_RECORD_EXIT;
         if (sampler->running)
             running_threads_take(sampler->running, sampler->translator, ring, record);
+        else if (sampler->on_cpus)
+            cpu_threads_take(sampler->on_cpus, sampler->translator, ring, record);
         else
             translator_take(sampler->translator, ring, record);
     }
@@ -108,6 +113,8 @@ static void destroy(struct sampler *sampler) {
     ARRAY_FREE(&sampler->polled);
     if (sampler->running)
         running_threads_destroy(sampler->running);
+    if (sampler->on_cpus)
+        cpu_threads_destroy(sampler->on_cpus);
     translator_finish(sampler->translator);
     ring_merger_free(&sampler->merger);
     events_close(&sampler->events);
@@ -181,14 +188,19 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     struct events events;
     // On attach the rings belong to events of our own that never start, and so outlast any thread.
     uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
-    if (!events_open(&events, pid, options->hz, options->waits, error))
+    bool is_cpu_wide = options->attach && attach_request_is_cpu_wide(options->attach);
+    if (is_cpu_wide
+            ? !events_open_cpu_wide(&events, options->cgroup, options->hz, options->waits, error)
+            : !events_open(&events, pid, options->hz, options->waits, error))
         return NULL;
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;
     sampler->translator = translator_create(options, &events);
     pthread_mutex_init(&sampler->lock, NULL);
-    if (options->attach &&
-        !(sampler->running = running_threads_create(options, &sampler->events, error))) {
+    if (is_cpu_wide) {
+        sampler->on_cpus = cpu_threads_create(options);
+    } else if (options->attach &&
+               !(sampler->running = running_threads_create(options, &sampler->events, error))) {
         destroy(sampler);
         return NULL;
     }
@@ -207,8 +219,9 @@ void sampler_attach(struct sampler *sampler, void (*say)(void *context, const ch
     for (bool has_more = true; has_more;) {
         drain(sampler);
         pthread_mutex_lock(&sampler->lock);
-        has_more = running_threads_step(sampler->running, sampler->translator);
-        if (!has_more)
+        has_more = sampler->on_cpus ? cpu_threads_step(sampler->on_cpus, sampler->translator)
+                                    : running_threads_step(sampler->running, sampler->translator);
+        if (!has_more && sampler->running)
             running_threads_tell(sampler->running, say, context);
         sampler->follows_threads = !has_more;
         pthread_mutex_unlock(&sampler->lock);
@@ -217,6 +230,13 @@ void sampler_attach(struct sampler *sampler, void (*say)(void *context, const ch
 
 void sampler_catch_up(struct sampler *sampler) {
     drain(sampler);
+}
+
+void sampler_inspect_blocked(struct sampler *sampler, struct site_source sites) {
+    drain(sampler);
+    pthread_mutex_lock(&sampler->lock);
+    translator_inspect_blocked(sampler->translator, sites);
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 void sampler_pause(struct sampler *sampler, struct trace_writer *unfinished) {

@@ -3,8 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "record/linux/attach/blocked_stack.h"
-#include "record/linux/perf/live_processes.h"
+#include "record/linux/perf/inspection.h"
 #include "record/linux/perf/pacers.h"
 #include "record/linux/perf/records.h"
 #include "record/linux/perf/running_time.h"
@@ -60,7 +59,7 @@ struct translator *translator_create(const struct sampler_options *options,
 static void note_brief_threads(const struct translator *translator) {
     enum { NOTABLE_PERIODS = 10, NOTABLE_SHARE = 10 };
     int64_t brief_ns = translator->brief_threads_ns;
-    if (brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
+    if (!translator->plan.is_cpu_wide && brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
         brief_ns > translator->waits.running_ns / NOTABLE_SHARE)
         trace_writer_note(translator->options.writer,
                           "%s of CPU time went to threads too brief to be sampled reliably: "
@@ -90,7 +89,9 @@ static struct unwound_stack unwind(struct translator *translator, const struct e
     copy.tid = entry->task.tid;
     copy.time = record_origin(entry->record)->time;
     copy.is_sample = entry->ring->kind == RING_SAMPLES;
-    return copy_unwinder_run(translator->unwinder, space, &copy);
+    struct unwound_stack stack = copy_unwinder_run(translator->unwinder, space, &copy);
+    stack.complete |= translator->plan.is_cpu_wide && !copy.has_registers; // a kernel thread's
+    return stack;
 }
 
 static void take_wait_stack(struct translator *translator, const struct entry *entry) {
@@ -206,14 +207,14 @@ static void take_throttle(struct translator *translator, const struct entry *ent
     trace_writer_add(translator->options.writer, TRACE_LOSSES, &row);
 }
 
-static void take_blocked_stack(struct translator *translator, struct task_id task) {
-    struct stack_copy copy;
-    if (!blocked_stack_copy(task, &copy))
-        return;
-    const struct address_space *space = live_processes_space(&translator->processes, task.pid);
-    waits_switching(&translator->waits, task, 0,
-                    copy_unwinder_run(translator->unwinder, space, &copy));
-    free((void *)copy.memory);
+static struct inspector inspector_of(struct translator *translator) {
+    return (struct inspector){&translator->options, &translator->waits, &translator->processes,
+                              translator->unwinder};
+}
+
+void translator_inspect_blocked(struct translator *translator, struct site_source sites) {
+    struct inspector inspector = inspector_of(translator);
+    inspector_look_at_all(&inspector, sites);
 }
 
 void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns) {
@@ -222,8 +223,8 @@ void translator_found_thread(struct translator *translator, struct task_id task,
         return;
     tasks_renamed(translator->options.tasks, task, name, time_ns);
     if (!procfs_is_runnable(task)) {
-        if (translator->options.waits)
-            take_blocked_stack(translator, task);
+        struct inspector inspector = inspector_of(translator);
+        waits_switching(&translator->waits, task, 0, inspector_take_stack(&inspector, task));
         waits_switched_out(&translator->waits, task, false, time_ns);
     }
     if (task.tid == task.pid) // its files may be out of reach by the first sample
@@ -259,6 +260,7 @@ void translator_take(struct translator *translator, struct ring *ring,
         take_exit(translator, &entry);
         break;
     case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
         if (record->misc & PERF_RECORD_MISC_SWITCH_OUT)
             take_switch_out(translator, &entry);
         else
@@ -273,6 +275,25 @@ void translator_take(struct translator *translator, struct ring *ring,
     default:
         break;
     }
+}
+
+void translator_take_late_sample(struct translator *translator, const struct ring *ring,
+                                 const struct perf_event_header *record) {
+    const struct record_origin *origin = record_origin(record);
+    int64_t time_ns = trace_time(translator, origin->time);
+    struct stack_copy copy = record_parse_stack(record, NULL);
+    copy.has_registers = false; // its memory is gone
+    struct address_space none = {0};
+    struct trace_sample row = {.time_ns = time_ns,
+                               .thread = tasks_thread_at(translator->options.tasks,
+                                                         (struct task_id){origin->pid, origin->tid},
+                                                         time_ns),
+                               .stack = copy_unwinder_run(translator->unwinder, &none, &copy).id,
+                               .complete = true,
+                               .in_kernel = true,
+                               .weight_ns = translator->plan.period_ns,
+                               .cpu_plus_1 = ring->cpu + 1};
+    sampled_time_add(translator->options.sampled, &row);
 }
 
 void translator_reached(struct translator *translator, uint64_t time) {

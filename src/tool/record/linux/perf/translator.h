@@ -15,9 +15,13 @@ void translator_finish(struct translator *translator);
 
 // A thread that was there before the first record.
 void translator_found_thread(struct translator *translator, struct task_id task, int64_t time_ns);
+void translator_inspect_blocked(struct translator *translator, struct site_source sites);
 // In order of time.
 void translator_take(struct translator *translator, struct ring *ring,
                      const struct perf_event_header *record);
+// Of a thread whose exit has been reported.
+void translator_take_late_sample(struct translator *translator, const struct ring *ring,
+                                 const struct perf_event_header *record);
 // Every record up to that time has been taken.
 void translator_reached(struct translator *translator, uint64_t time);
 // The ring has been too full for more records, and may be so until that time.
