@@ -49,6 +49,19 @@ def cut(weft):
     return part
 
 
+def period(weft):
+    weft.run("record", "--every", "1h", "-o", "periods", "./fixture_scenes", "waits")
+    return Trace(weft, next((FOLDER / "periods").iterdir()))
+
+
+def deadlock(weft):
+    return weft.record("./hung", "cycle", options=["--locks"])
+
+
+def script(weft):
+    return weft.record("lua5.4", "-e", "function spin() repeat until os.clock() > 0.05 end spin()")
+
+
 def imported(name):
     def record(weft):
         trace = weft.new_trace()
@@ -130,6 +143,9 @@ KINDS = {
     "flight": scene("hitch", "--no-sample", "--heap", "--trigger", "main>150ms",
                     "--around", "35ms"),
     "cut": cut,
+    "period": period,
+    "deadlock": deadlock,
+    "script": script,
     "imported-json": imported("phases.json"),
     "imported-perf": imported("perf.txt"),
     "stripped-functions": functions,
@@ -148,7 +164,7 @@ def prepare():
     FOLDER.chmod(0o1777)
     run(["cmake", "--install", BUILD, "--prefix", FOLDER, "--strip"])
     for source, flags in [
-            ("fixture_scenes.c", ["-lweft"]), ("deny_syscall.c", []),
+            ("fixture_scenes.c", ["-lweft"]), ("deny_syscall.c", []), ("hung.c", []),
             ("gl_scene.c", ["-lweft", "-lOpenGL", "-lEGL"]),
             ("inlined_calls.cpp", ["-lweft", "-fno-exceptions", "-Wl,--build-id=none",
                                    "-finstrument-functions",
