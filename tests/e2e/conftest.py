@@ -29,6 +29,8 @@ def pytest_collection_modifyitems(items):
                     if selection.is_chosen(item.nodeid, harness.FINDS_RACES, is_slow_run)]
 
 
+# Before any other reason, as `make test` does not install what slow tests need.
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("WEFT_SLOW_TESTS"):
         pytest.skip("slow: `make test-slow` runs it")
