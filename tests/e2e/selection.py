@@ -13,9 +13,9 @@ ALL_RACES = re.compile(r"test_(view|threads|async|flight|leaks).py::")
 
 # Under AddressSanitizer these take long, and mostly test the code inside the program.
 SLOW_WHEN_SANITIZED = re.compile(
-    r"test_(attach|attach_tree|calls|cpu_books|everything|footprint|gl|guides|idle|kernel_limits"
-    r"|leaks|oddities|overload|processes|signals|start|threads|windows_symbols).py::"
-    r"|::test_the_interpreter_runs_unchanged")
+    r"test_(attach|attach_hooks|attach_tree|calls|cpu_books|everything|footprint|gl|guides|idle"
+    r"|kernel_limits|leaks|oddities|overload|processes|signals|start|threads|windows_symbols)"
+    r".py::|::test_the_interpreter_runs_unchanged")
 
 
 def is_chosen(test_id, finds_races, is_slow_run):

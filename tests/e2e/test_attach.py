@@ -254,7 +254,7 @@ def test_wrong_targets_and_options(weft):
                 (["-p", thread], f"attach to its process, {program.pid}"),
                 (["-p", "x"], "not a whole number"),
                 (["-p", program.pid, "--no-sample"], "it does not link weft"),
-                (["-p", program.pid, "--heap"], "need a command"),
+                (["-p", program.pid, "--gl"], "need a command"),
                 (["-p", program.pid, "--duration", "0s"], "no time at all"),
                 (["-p", program.pid, "true"], "not both"),
                 (["--duration", "1s", "true"], "go with -p")]:

@@ -77,7 +77,7 @@ def test_other_allocators_still_serve(weft, name, way):
 def test_a_program_with_a_malloc_of_its_own_is_named(weft):
     program = weft.compile("own_allocator.c", "-fno-builtin", link=None)
     trace = weft.record_unchanged(program, options=HEAP)
-    assert "malloc of its own" in trace.report("summary")
+    assert "in own_allocator cannot be patched" in trace.report("summary")
     assert trace.value("SELECT count(*) FROM allocations WHERE pool = 'malloc'") == 0
 
 

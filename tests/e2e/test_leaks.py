@@ -164,14 +164,4 @@ def test_every_heap_report_names_what_it_cannot_see(weft, kind):
     static = weft.compile("hello.c", "-static", link=None, name="static")
     trace = weft.record("sh", "-c", f"{own}; {static}; true", options=HEAP)
     assert [row["command"] for row in trace.report_json(kind)["unseen"]] == [str(own), str(static)]
-    assert re.search(r"cannot see .* own \(\d+\): it has a malloc", trace.report(kind))
-
-
-def test_calls_of_an_allocators_own_functions_are_named(weft):
-    source = weft.folder / "direct.c"
-    source.write_text("#include <stdlib.h>\nvoid *mallocx(size_t, int);\nvoid *volatile *kept;\n"
-                      "int main(void) { kept = mallocx(64, 0); *kept = malloc(71); }\n")
-    trace = weft.record(weft.compile(source, "-Wl,--no-as-needed", allocator(weft, "jemalloc"),
-                                     link=None), options=HEAP)
-    assert "mallocx" in trace.report_json("leaks")["unseen"][0]["why"]
-    assert trace.rows("SELECT reachable FROM allocations WHERE size = 71") == [(1,)]
+    assert re.search(r"cannot see .* own \(\d+\): free in own cannot be patched", trace.report(kind))

@@ -40,6 +40,10 @@ TABLES = {
     "fiber_runs": (56, EVENT + "fiber:d dur_ns id:d is_first"),
     "spans": (57, EVENT + "site dur_ns id:d ended end_thread:d text:t"),
     "flow_steps": (58, EVENT + "site id:d step fiber:d"),
+    "memory": (59, EVENT + "resident_bytes:d blocks_bytes:d allocator_bytes:d mappings_bytes:d "
+                           "stacks_bytes:d variables_bytes:d files_bytes:d shared_bytes:d "
+                           "weft_bytes:d other_bytes:d swapped_bytes:d known_blocks"),
+    "page_faults": (60, EVENT + "stack count"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

@@ -158,6 +158,7 @@ static const struct use uses[] = {
     {report, "heap"},
     {report, "heap --tree top-down"},
     {report, "leaks"},
+    {report, "memory"},
     {report, "calls"},
     {report, "gpu"},
     {export, "perfetto"},

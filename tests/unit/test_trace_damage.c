@@ -43,7 +43,7 @@ static void write_round(struct sketch *sketch, int64_t start_ns, int64_t busy_zo
 static void write_heap(struct sketch *sketch) {
     uint32_t pools[] = {heap_pool_id(sketch->writer, TRACE_POOL_MALLOC, "malloc", 64),
                         heap_pool_id(sketch->writer, TRACE_POOL_MMAP, "mmap", 0)};
-    struct heap_stream *stream = heap_stream_open(sketch->writer, 1, true);
+    struct heap_stream *stream = heap_stream_open(sketch->writer, 1, HEAP_STARTS_INHERITED);
     for (uint32_t i = 0; i < 60; i++) {
         struct heap_event event = {i * 200,           i % 7 * 48, 16 + i,     1 + i % 2,
                                    pools[i % 5 == 0], i % 3,      i % 3 == 2, false};

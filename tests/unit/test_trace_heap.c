@@ -84,7 +84,8 @@ static struct trace *write_random_heap(struct model_process *processes, uint64_t
     struct sketch sketch = start_heap_sketch(TRACE_POOL_MALLOC);
     for (uint32_t i = 0; i < PROCESSES; i++)
         processes[i] = (struct model_process){
-            .stream = heap_stream_open(sketch.writer, i + 1, false), .frontier = 0x5000};
+            .stream = heap_stream_open(sketch.writer, i + 1, HEAP_STARTS_EMPTY),
+            .frontier = 0x5000};
     int64_t now_ns = 0;
     for (int i = 0; i < events; i++) {
         uint32_t index = random_below(&random, 4) ? 0 : (uint32_t)random_below(&random, PROCESSES);
@@ -184,7 +185,8 @@ static void expect_events(struct trace *trace, const char *expected) {
 // A negative size makes a free, and 0 a flush.
 static void write_calls(struct sketch *sketch, bool is_forked, const int (*calls)[2],
                         size_t count) {
-    struct heap_stream *stream = heap_stream_open(sketch->writer, 1, is_forked);
+    struct heap_stream *stream =
+        heap_stream_open(sketch->writer, 1, is_forked ? HEAP_STARTS_INHERITED : HEAP_STARTS_EMPTY);
     for (size_t i = 0; i < count; i++) {
         struct heap_event event = {(int64_t)i, calls[i][0], abs(calls[i][1]), 1,
                                    1,          1,           calls[i][1] < 0,  false};

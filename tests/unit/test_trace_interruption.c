@@ -10,7 +10,7 @@ static struct trace *open_rounds(void) {
     struct sketch sketch = sketch_start();
     uint32_t thread = sketch_thread(&sketch, "main"), stack = sketch_call(&sketch, 0, "read", NULL);
     uint32_t pool = heap_pool_id(sketch.writer, TRACE_POOL_MALLOC, "malloc", 0);
-    struct heap_stream *stream = heap_stream_open(sketch.writer, 1, false);
+    struct heap_stream *stream = heap_stream_open(sketch.writer, 1, HEAP_STARTS_EMPTY);
     for (int64_t time_ns = 0; time_ns < ROUNDS * ROUND_NS; time_ns += ROUND_NS) {
         struct heap_event event = {time_ns, 16 + (uint64_t)time_ns, 8, thread, .pool = pool};
         heap_stream_append(stream, &event, 1);

@@ -167,7 +167,9 @@ struct wire_shape {
     /* code that was interrupted, enum wire_script_sample, stack of its callers */ \
     KIND(59, SCRIPT_SAMPLE, SAMPLES, HAS_VALUES(2), HAS_STACK, HAS_CODE) \
     /* code that is on the stack while scripts run, its size; both 0 for generated code */ \
-    KIND(60, INTERPRETER, TASK_EVENTS, HAS_VALUES(2), HAS_CODE)
+    KIND(60, INTERPRETER, TASK_EVENTS, HAS_VALUES(2), HAS_CODE) \
+    /* the address of a struct wire_patching; the thread waits as after an exit */ \
+    KIND(61, PATCH_REQUEST, TASK_EVENTS, HAS_VALUES(1))
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -74,6 +74,7 @@ enum wire_image_flag {
     WIRE_IMAGE_OWN_NAMESPACE = 4, // its pids and tids are not the recorder's
     WIRE_IMAGE_HOOKED = 8,        // it reports thread names and children
     WIRE_IMAGE_ATTACHED = 16,     // it ran before the recording, and may have zones open from then
+    WIRE_IMAGE_ONLY_HOOKS = 32,   // it has no zones, and shares its threads with a linked runtime
 };
 
 struct wire_image {
@@ -90,8 +91,9 @@ struct wire_identity {
     uint64_t tid;
 };
 
-// What a slot's `waiting` word holds after a WIRE_EXIT. Either side may end the scan.
-enum { WIRE_SCAN_HAS_BEGUN = 2, WIRE_SCAN_IS_OVER };
+// What a slot's `waiting` word holds while its thread pauses for the recorder, as after a
+// WIRE_EXIT. Either side may end the pause.
+enum { WIRE_PAUSE_IS_HEARD = 2, WIRE_PAUSE_IS_OVER };
 
 struct wire_slot {
     struct os_liveness_lock liveness_lock;

@@ -7,7 +7,26 @@
 
 const struct wire_settings *weft_hook_settings(void) {
     bind_imports();
-    return front_start() ? &launch_recording.settings : NULL;
+    if (!front_start())
+        return NULL;
+    const struct recording *recording = core_recording();
+    return recording ? &recording->settings : &launch_recording.settings;
+}
+
+bool weft_hook_watch_recorder(struct recorder_signs *signs) {
+    static const uint64_t nobody;
+    bool records = front_start();
+    if (!core_is_settled())
+        return false;
+    struct recording *recording = core_recording();
+    *signs = (struct recorder_signs){(const uint32_t *)&nobody, &nobody, 1};
+    if (!records)
+        return true;
+    const uint32_t *lock = (const uint32_t *)&recording->memory->recorder;
+    uint32_t held = __atomic_load_n(lock, __ATOMIC_ACQUIRE);
+    if (!core_recorder_is_gone(recording))
+        *signs = (struct recorder_signs){lock, &recording->memory->closed, held};
+    return true;
 }
 
 void weft_hook_record(const struct event *event) {

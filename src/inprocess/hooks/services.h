@@ -12,6 +12,21 @@
 // Starts the core if need be, which may call malloc. NULL if nothing records, now or later.
 // While it is too early to tell, the settings are all zero.
 HOOK const struct wire_settings *weft_hook_settings(void);
+// Words that change when the recording is over, however that came about.
+struct recorder_signs {
+    const uint32_t *lock;
+    const uint64_t *closed;
+    uint32_t held;
+};
+
+// Starts the core likewise. False if it is too early to tell whether anything records.
+HOOK bool weft_hook_watch_recorder(struct recorder_signs *signs);
+
+static inline bool recorder_signs_hold(const struct recorder_signs *signs) {
+    return __atomic_load_n(signs->lock, __ATOMIC_RELAXED) == signs->held &&
+           !__atomic_load_n(signs->closed, __ATOMIC_RELAXED);
+}
+
 // Keeps os_last_error(). May run in a signal handler. Calls no function that a hook stands in for,
 // except pthread_mutex_trylock at a thread's first event.
 HOOK void weft_hook_record(const struct event *event);

@@ -5,9 +5,11 @@ add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
     format/decimal.c format/format.c
     tracy/locks.c tracy/marks.c tracy/tables.c tracy/zones.c ${WEFT_OS}/thread_writer.c)
 add_library(weft_preloaded OBJECT preloaded.c ${WEFT_OS}/thread_writer.c)
+add_library(weft_attached OBJECT EXCLUDE_FROM_ALL attached.c ${WEFT_OS}/thread_writer.c)
+target_compile_definitions(weft_attached PRIVATE WEFT_TLS_MODEL="initial-exec")
 target_compile_definitions(weft_linked PRIVATE WEFT_TLS_MODEL="local-dynamic")
 target_compile_definitions(weft_preloaded PRIVATE WEFT_TLS_MODEL="initial-exec")
-foreach(part weft_core weft_linked weft_preloaded)
+foreach(part weft_core weft_linked weft_preloaded weft_attached)
     weft_in_program_settings(${part})
 endforeach()
 

@@ -11,11 +11,12 @@ struct wire_attachment OS_ATTACHMENT_OBJECT = {
 static struct recording *newest;
 
 bool attaching_refuse(void) {
+    bool was_launched = core_origin == CORE_WAS_PRELOADED;
     union wire_reply old = {.word = __atomic_load_n(&OS_ATTACHMENT_OBJECT.reply, __ATOMIC_ACQUIRE)};
     union wire_reply reply = {{__atomic_load_n(&OS_ATTACHMENT_OBJECT.asked, __ATOMIC_ACQUIRE),
-                               core_is_preloaded ? WIRE_WAS_LAUNCHED : WIRE_ALREADY_RECORDED}};
+                               was_launched ? WIRE_WAS_LAUNCHED : WIRE_ALREADY_RECORDED}};
     struct recording *current = core_recording();
-    if (!core_is_preloaded && (!current || core_recorder_is_gone(current)))
+    if (!was_launched && (!current || core_recorder_is_gone(current)))
         return false;
     // Another thread may have joined that very recorder just now.
     if (reply.asked != old.asked)
@@ -54,7 +55,9 @@ static struct recording *join(void) {
     struct recording *recording = NULL, *fresh = NULL;
     if (writers_read_settings(&joined, &settings) && !(recording = find_room(&joined)))
         recording = fresh = os_map_inherited(sizeof *fresh);
-    if (!recording || !writers_begin(recording, &joined, &settings, WIRE_IMAGE_ATTACHED)) {
+    uint32_t flags =
+        WIRE_IMAGE_ATTACHED | (core_origin == CORE_WAS_ATTACHED ? WIRE_IMAGE_ONLY_HOOKS : 0);
+    if (!recording || !writers_begin(recording, &joined, &settings, flags)) {
         os_unmap(joined.memory, joined.bytes);
         if (fresh)
             os_unmap(fresh, sizeof *fresh);

@@ -41,13 +41,14 @@ static void make_current(struct recording *recording) {
 // Runs at load, and so may take the loader's lock, which the answer to an attach may not.
 static void join_launcher(void) {
     struct os_joined joined;
-    is_resident = core_is_preloaded || os_marked_object_of_program() == &OS_MARKED_OBJECT;
-    if (!os_join(NULL, &joined))
+    is_resident =
+        core_origin != CORE_WAS_LINKED || os_marked_object_of_program() == &OS_MARKED_OBJECT;
+    if (core_origin == CORE_WAS_ATTACHED || !os_join(NULL, &joined))
         return;
     struct wire_settings settings;
     if (!writers_read_settings(&joined, &settings) || !thread_writer_claim() ||
         !writers_begin(&launch_recording, &joined, &settings,
-                       core_is_preloaded ? WIRE_IMAGE_HOOKED : 0)) {
+                       core_origin == CORE_WAS_PRELOADED ? WIRE_IMAGE_HOOKED : 0)) {
         os_unmap(joined.memory, joined.bytes);
         return;
     }
@@ -56,7 +57,7 @@ static void join_launcher(void) {
     live_watch_unloading();
     make_current(&launch_recording);
     // Release: another copy's front that sees the role finds the recording too.
-    if (!core_is_preloaded)
+    if (core_origin == CORE_WAS_LINKED)
         __atomic_store_n(&OS_MARKED_OBJECT.role, CORE_SERVING, __ATOMIC_RELEASE);
     os_after_fork(writers_after_fork);
 }
@@ -95,7 +96,7 @@ static void start_at_attach(void *unused) {
     __atomic_store_n(&state, STARTED, __ATOMIC_RELEASE);
 }
 
-static bool is_settled(void) {
+bool core_is_settled(void) {
     return !attaching_is_asked() && __atomic_load_n(&state, __ATOMIC_ACQUIRE) == STARTED;
 }
 
@@ -105,11 +106,12 @@ bool core_start(void) {
         start_at_launch();
     else if (seen == STARTED && attaching_is_asked() && !attaching_refuse() && take_turn(seen))
         os_run_aside(start_at_attach, NULL);
-    return !is_settled() || goes_on(core_recording());
+    return !core_is_settled() || goes_on(core_recording());
 }
 
 bool core_record(const struct event *event) {
-    if (!is_settled() && core_start() && __atomic_load_n(&state, __ATOMIC_ACQUIRE) != STARTED) {
+    if (!core_is_settled() && core_start() &&
+        __atomic_load_n(&state, __ATOMIC_ACQUIRE) != STARTED) {
         events_count_dropped(dropped_before_start, dropped_before_start + WIRE_DROP_GROUP, event);
         return true;
     }
@@ -127,4 +129,9 @@ bool core_record(const struct event *event) {
     else if (goes_on(recording))
         events_count_dropped(recording->memory->dropped, recording->memory->later_dropped, event);
     return goes_on(recording);
+}
+
+void core_after_fork(void) {
+    if (state == STARTING)
+        state = STARTED;
 }

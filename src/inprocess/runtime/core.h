@@ -42,11 +42,16 @@ extern __attribute__((visibility("hidden"))) struct recording launch_recording, 
 extern __attribute__((visibility("hidden"))) bool core_reads_system_clock;
 extern __attribute__((visibility("hidden"))) struct rendezvous OS_MARKED_OBJECT;
 
-// linked.c or preloaded.c defines it.
-extern const bool core_is_preloaded;
+// linked.c, preloaded.c or attached.c defines it.
+enum core_origin { CORE_WAS_LINKED, CORE_WAS_PRELOADED, CORE_WAS_ATTACHED };
+extern const enum core_origin core_origin;
 
 bool core_start(void);
 bool core_record(const struct event *event);
+// False while a recording is being joined, or is about to be.
+bool core_is_settled(void);
+// In a forked child, which lacks the thread that may have been joining one.
+void core_after_fork(void);
 
 // The latest that was joined, or NULL.
 static inline struct recording *core_recording(void) {

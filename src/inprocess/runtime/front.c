@@ -39,7 +39,7 @@ static struct rendezvous *find_core(void) {
     struct rendezvous *core = __atomic_load_n(&serving, __ATOMIC_ACQUIRE);
     if (core)
         return core;
-    core = os_find_marked_object(serves);
+    core = core_origin == CORE_WAS_ATTACHED ? &OS_MARKED_OBJECT : os_find_marked_object(serves);
     if (!core)
         core = os_marked_object_of_program();
     if (!core)

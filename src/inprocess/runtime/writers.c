@@ -69,7 +69,8 @@ static void become_child(struct recording *recording, uint32_t pid, uint32_t fla
         .pid = pid,
         .parent_pid = recording->image.pid,
         .flags = WIRE_IMAGE_FORKED | flags | (pid == 1 ? WIRE_IMAGE_OWN_NAMESPACE : 0) |
-                 (recording->image.flags & (WIRE_IMAGE_OWN_NAMESPACE | WIRE_IMAGE_HOOKED)),
+                 (recording->image.flags &
+                  (WIRE_IMAGE_OWN_NAMESPACE | WIRE_IMAGE_HOOKED | WIRE_IMAGE_ONLY_HOOKS)),
     };
     child.outer_pid = child.flags & WIRE_IMAGE_OWN_NAMESPACE ? os_outer_process_id() : pid;
     uint64_t none = 0;

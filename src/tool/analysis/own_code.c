@@ -21,6 +21,10 @@ static const char *const library_sources[] = {"*/include/c++/*", "*/include/*/c+
 static const char *const library_functions[] = {
     "operator new*", "std::*", "__gnu_cxx::*", "__gthread_*", "alloc::*", "__rust_*", "__rdl_*"};
 
+static const char *const allocator_functions[] = {"je_*",   "_rjem_*", "[mr]allocx", "malloc",
+                                                  "calloc", "realloc", "imalloc*",   "do_rallocx*"};
+static const char *const allocator_libraries[] = {"*/libjemalloc.*", "*/libmimalloc*",
+                                                  "*/libtcmalloc*"};
 // Libraries of others, in any language, and the scripts that are built into Python.
 static const char *const installed[] = {"/usr/lib*.so*", "/lib*.so*", "*/lib/python[23]*",
                                         "/usr/share/lua/*", "<frozen *"};
@@ -106,9 +110,31 @@ static bool is_in_library(const struct stack_walk *walk) {
                : MATCHES_ANY(without_return_type(walk->symbol->function), library_functions);
 }
 
+// An allocator in the executable has helpers whose names could be anybody's, so all is skipped up
+// to the outermost function that is surely its own. False if there is none.
+static bool skip_allocator(struct stack_walk *walk) {
+    enum { MOST_FRAMES = 24 };
+    bool is_found = false;
+    struct stack_walk ahead = *walk;
+    for (int i = 0; i < MOST_FRAMES; i++) {
+        struct stack_walk before = ahead;
+        if (!stack_walk_next(&ahead))
+            break;
+        if (MATCHES_ANY(ahead.symbol->function, allocator_functions) ||
+            MATCHES_ANY(ahead.module, allocator_libraries)) {
+            *walk = before;
+            is_found = true;
+        }
+    }
+    return is_found;
+}
+
 // Finds the first frame of the program's own. `*entry` becomes the walk just before its callee.
 static const struct trace_symbol *find_own_frame(struct stack_walk walk, struct stack_walk *entry) {
+    bool is_in_allocator = skip_allocator(&walk);
     struct stack_walk before_callee = walk;
+    if (is_in_allocator)
+        stack_walk_next(&walk);
     for (struct stack_walk before = walk; stack_walk_next(&walk); before = walk) {
         if (!is_in_library(&walk)) {
             *entry = before_callee;

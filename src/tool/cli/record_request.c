@@ -160,9 +160,10 @@ static const char *fault_of_subject(const struct session_options *session, bool 
         return "give only one of a command, -p, --cgroup, --unit and --all";
     if (attach_request_is_cpu_wide(attach) && !session->sample_hz)
         return "--cgroup, --unit and --all need the kernel's samples, so not --no-sample";
-    if (session->heap || session->heap_sample_bytes || session->locks ||
-        call_request_needs_hooks(&session->calls))
-        return "--heap, --locks, --calls, --gl and --gpu preload a library, so they need a command and not -p";
+    if (attach->is_all && (session->heap || session->heap_sample_bytes || session->locks))
+        return "--heap and --locks load hooks into each process, so they do not go with --all";
+    if (call_request_needs_hooks(&session->calls))
+        return "--calls, --gl and --gpu preload a library, so they need a command and not -p";
     return NULL;
 }
 
@@ -212,6 +213,8 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
         {"heap", 0, NULL, "record every allocation, with its stack", option_flag, &session->heap},
         {"heap-sample", 0, "BYTES", "record one allocation in about that many bytes",
          option_interval, &session->heap_sample_bytes},
+        {"memory", 0, NULL, "split the resident size, and sample page faults; --heap does too",
+         option_flag, &session->memory},
         {"stacks", 0, NULL, "take the stack of every zone and message", option_flag,
          &session->takes_all_stacks},
         {"calls", 0, "PATTERN,...", "record calls into libraries: [!][CALLER:]NAME[@LIBRARY]",
@@ -285,6 +288,9 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     session->argv = operands.words;
     session->output = session->output ? session->output : "trace.weft";
     session->heap |= session->heap_sample_bytes != 0;
+    session->memory |= session->heap;
+    if (session_obstacle(session)) // the system has only the heap
+        session->memory = false;
     return true;
 }
 

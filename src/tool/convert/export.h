@@ -6,7 +6,14 @@
 #include <stdio.h>
 
 enum export_format { EXPORT_PERFETTO, EXPORT_CHROME, EXPORT_PPROF, EXPORT_FOLDED };
-enum profile_kind { PROFILE_CPU, PROFILE_WAITS, PROFILE_HEAP, PROFILE_ZONES, PROFILE_USUAL };
+enum profile_kind {
+    PROFILE_CPU,
+    PROFILE_WAITS,
+    PROFILE_HEAP,
+    PROFILE_ZONES,
+    PROFILE_FAULTS,
+    PROFILE_USUAL
+};
 
 struct export_options {
     enum export_format format;

@@ -1,10 +1,16 @@
 file(GLOB parts CONFIGURE_DEPENDS *.c drain/*.c etw/*.c flight/*.c sampling/*.c stacks/*.c
     tasks/*.c)
 file(GLOB_RECURSE system_parts CONFIGURE_DEPENDS ${WEFT_OS}/*.c)
-weft_tool_library(weft_record ${parts} ${system_parts})
+set(processor_parts ${system_parts})
+list(FILTER processor_parts INCLUDE REGEX "/patching/${WEFT_ARCH}/")
+list(FILTER system_parts EXCLUDE REGEX "/patching/[^/]+/[^/]+$")
+weft_tool_library(weft_record ${processor_parts} ${parts} ${system_parts})
 set_source_files_properties(call_request.c PROPERTIES
     COMPILE_DEFINITIONS WEFT_GL_MISSING="${WEFT_GL_MISSING}")
 target_link_libraries(weft_record PUBLIC weft_symbols weft_unwind weft_trace weft_base)
 if(TARGET weft_inject)
     target_link_libraries(weft_record PUBLIC weft_inject)
+endif()
+if(TARGET PkgConfig::capstone)
+    target_link_libraries(weft_record PRIVATE PkgConfig::capstone weft_xxhash)
 endif()

@@ -60,9 +60,11 @@ static void check_hooks(struct session *session) {
     if (options->heap && !heap_allocations_written(session->writer))
         say_nothing_came(session, "--heap saw no allocation",
                          unentered ? unentered
+                         : session->attached_command && !options->heap_sample_bytes
+                             ? "no process that could be patched made one meanwhile"
                          : options->heap_sample_bytes
                              ? "too few bytes for one sample, or none by malloc"
-                             : "nothing called a shared library's malloc");
+                             : "nothing called an allocator that weft could see");
     if (options->locks && !has_rows(session, TRACE_LOCK_WAITS))
         say_nothing_came(session, "--locks saw no wait",
                          unentered ? unentered

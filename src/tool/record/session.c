@@ -5,6 +5,7 @@
 #include "os/host.h"
 #include "record/gaps.h"
 #include "record/output.h"
+#include "record/patcher.h"
 #include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
 #include "record/stacks/generated_notes.h"
@@ -65,6 +66,8 @@ static void describe_recording(struct session *session) {
     add_fact(session, "cpus", string_format("%u", host_processors()));
     if (session->options->heap)
         add_fact(session, "heap", string_copy("1"));
+    if (session->options->memory)
+        add_fact(session, "memory", string_copy("1"));
     if (session->options->waits)
         add_fact(session, "waits", string_copy("1"));
     if (session->options->locks)
@@ -116,6 +119,7 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .hz = options->sample_hz,
                                        .waits = options->waits,
                                        .locks = options->locks,
+                                       .faults = options->memory,
                                        .cgroup = session->cgroup,
                                        .etw = options->etw,
                                        .origin_ns = session->clock.origin_ns,
@@ -140,6 +144,10 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
     if (session->options->sample_hz)
         session->sampled = sampled_time_create(session->writer, session->stacks);
     start_sampler(session, why_unsampled);
+    if (session->options->heap || (session->options->locks && session->attached_command))
+        session->patcher = patcher_create(&(struct patcher_options){
+            stacks_modules(session->stacks), session->tasks, session->shared.settings.recording,
+            session->options->heap, session->options->locks});
     describe_recording(session);
     session->drain = drain_start(
         &(struct drain_options){
@@ -151,8 +159,10 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
             .sampled = session->sampled,
             .sampler = session->sampler,
             .flight = session->flight,
+            .patcher = session->patcher,
             .functions = &session->options->functions,
             .counts_resident_memory = session->options->heap,
+            .splits_resident_memory = session->options->memory,
             .expects_events = call_request_needs_hooks(&session->options->calls) ||
                               (session->options->heap && !session->options->heap_sample_bytes)},
         error);
@@ -196,6 +206,7 @@ static bool finish(struct session *session, struct error *error) {
         yields.drained = drain_finish(session->drain);
     result->totals.zones = yields.drained.zones;
     session->drain = NULL;
+    patcher_destroy(session->patcher);
     // Closing the kernel's events takes long, and nothing is known of that time.
     int64_t end_ns = clock_now_ns(&session->clock);
     if (session->sampler)

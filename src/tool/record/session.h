@@ -32,7 +32,7 @@ struct session_options {
     bool waits;
     bool etw;
     bool locks;
-    bool heap;
+    bool heap, memory;
     uint64_t heap_sample_bytes; // 0 for every block
     bool takes_all_stacks;
     bool omits_scripts;

@@ -20,6 +20,7 @@ struct session {
     struct stacks *stacks;
     struct sampled_time *sampled; // NULL if nothing is sampled
     struct sampler *sampler;
+    struct patcher *patcher; // NULL if nothing is to be patched
     struct drain *drain;
 
     struct tracee *tracee;

@@ -39,6 +39,8 @@ static const char *text_of_ending(struct report *report, const struct trace_proc
 }
 
 const char *short_command(const struct trace_process *process) {
+    if (*process->command == '\'') // as a title is
+        return process->command;
     const char *slash = memrchr(process->command, '/', strcspn(process->command, " "));
     return slash ? slash + 1 : process->command;
 }

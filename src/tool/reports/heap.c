@@ -56,15 +56,9 @@ bool put_heap_summary(struct report *report) {
 }
 
 static void put_timeline(struct report *report, const struct heap_profile *profile) {
-    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    enum { TOP_LEVEL = COUNT_OF(levels) - 1 };
-    double peak =
-        (double)max_i64(1, profile->pools.items[profile->pool].measures[HEAP_AT_PEAK].bytes);
-    const char *line = "";
-    for (size_t i = 0; i < TIMELINE_CELLS; i++) {
-        double share = fmax(0, fmin(1, (double)profile->timeline[i] / peak));
-        line = text_of(report, "%s%s", line, levels[lround(share * TOP_LEVEL)]);
-    }
+    const char *line =
+        text_of_levels(report, profile->timeline, TIMELINE_CELLS,
+                       profile->pools.items[profile->pool].measures[HEAP_AT_PEAK].bytes);
     document_heading(report->out, TONE_STRONG, "Live bytes", "of %s, from %s to %s",
                      text_cut_to(report, trace_pool(report->trace, profile->pool)->name, 60),
                      format_duration(profile->from_ns).text, format_duration(profile->to_ns).text);
@@ -101,9 +95,10 @@ static void put_sections(struct report *report, const struct heap_profile *profi
         {"most_bytes", "Allocated the most bytes", "", HEAP_TOTAL, false, USUAL_SITES},
         {"short_lived", "Short-lived", ", freed within 10 us", HEAP_SHORT_LIVED, true, USUAL_SITES},
     };
-    // Over the whole trace, growth is what the report of leaks tells better.
-    if (!document_is_text(report->out) || report->filter.from_ns != INT64_MIN ||
-        report->filter.to_ns != INT64_MAX)
+    // Over the whole trace, growth is what the report of leaks tells better, unless the processes
+    // ran on.
+    if (!document_is_text(report->out) || trace_info(report->trace, "attached", 0) ||
+        report->filter.from_ns != INT64_MIN || report->filter.to_ns != INT64_MAX)
         put_section(report, profile, &growth);
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         put_section(report, profile, &sections[i]);

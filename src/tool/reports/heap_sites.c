@@ -133,6 +133,10 @@ void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt)
     if (is_sampled)
         document_line(report->out, TONE_WARNING,
                       "Allocations were sampled, so these figures are estimates.");
+    if (trace_info(report->trace, "attached", 0) && trace_allocation_count(report->trace))
+        document_line(report->out, TONE_FAINT,
+                      "Blocks from before the recording are unknown, so one that took an old one's "
+                      "place counts as growth: compare with `report memory`.");
     if (doubt)
         document_line(report->out, TONE_ALARM,
                       "This report is unreliable: %s, so blocks that were freed may seem live.",

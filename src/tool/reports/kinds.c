@@ -28,6 +28,8 @@ const struct report_kind report_kinds[] = {
     {"leaks", report_leaks, "the blocks that were lost, and those still reachable, by stack",
      WORDS("leaks", "reachable", "suppressed", "runtime", "unscanned", "unseen", "losses"),
      TAKES_STACKS | TAKES_SUPPRESSIONS},
+    {"memory", report_memory, "the parts of the resident size over time, and who faulted it in",
+     WORDS("parts", "timeline", "processes", "faults", "losses"), TAKES_TREE | TAKES_CALLERS},
     {"calls", report_calls, "library and GL calls by time, those that stall, and work per frame",
      WORDS("calls", "stalling", "per_frame", "losses"), 0},
     {"gpu", report_gpu, "the GPU's time by frame, debug group and draw call",

@@ -44,6 +44,7 @@ void report_fibers(struct report *report);
 void report_spans(struct report *report);
 void report_flows(struct report *report);
 void report_heap(struct report *report);
+void report_memory(struct report *report);
 void report_leaks(struct report *report);
 void report_calls(struct report *report);
 void report_gpu(struct report *report);
@@ -86,6 +87,8 @@ const char *text_told_apart(struct report *report, const struct row_text *rows, 
                             size_t index);
 // Printable, and no wider than `columns`, with an ellipsis where it was cut.
 const char *text_cut_to(struct report *report, const char *text, size_t columns);
+// A bar for each level, of which `top` is the highest possible.
+const char *text_of_levels(struct report *report, const int64_t *levels, size_t count, int64_t top);
 // The trace's path as one word of a shell command.
 const char *text_of_path(struct report *report);
 // Without the program's folder, which would often leave no room for its name.
@@ -138,6 +141,7 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
 
 // The summary's lines on those. False if there are none.
 bool put_heap_summary(struct report *report);
+bool put_memory_summary(struct report *report);
 bool put_calls_summary(struct report *report, const struct call_stats *stats);
 // What accounts for the difference between a slow frame and the median one.
 void put_explanation(struct report *report, const struct stretch *slow,

@@ -138,6 +138,7 @@ void report_summary(struct report *report) {
     offer_if(put_cpu(report), &more, "cpu");
     offer_if(put_heap_summary(report), &more, "heap");
     offer_if(trace_allocation_count(report->trace), &more, "leaks");
+    offer_if(put_memory_summary(report), &more, "memory");
     offer_if(put_calls_summary(report, &calls), &more, "calls");
     put_counters(report);
     if (!has_put_waiting)

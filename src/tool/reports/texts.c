@@ -5,6 +5,8 @@
 #include "output/abbreviation.h"
 #include "reports/report.h"
 
+#include <math.h>
+
 enum { CALLERS_IN_TEXT = 4, MOST_CALLERS = 32 };
 
 void forget_texts(struct report *report) {
@@ -140,4 +142,16 @@ const char *text_of_path(struct report *report) {
 const char *module_name(const struct report *report, uint32_t module) {
     const char *path = trace_module(report->trace, module)->path;
     return *path ? last_component(path) : NULL;
+}
+
+const char *text_of_levels(struct report *report, const int64_t *levels, size_t count,
+                           int64_t top) {
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    enum { TOP_BAR = COUNT_OF(bars) - 1 };
+    const char *line = "";
+    for (size_t i = 0; i < count; i++) {
+        double share = fmax(0, fmin(1, (double)levels[i] / (double)max_i64(1, top)));
+        line = text_of(report, "%s%s", line, bars[lround(share * TOP_BAR)]);
+    }
+    return line;
 }

@@ -5,6 +5,8 @@
 
 #include "trace/reader.h"
 
+#include <math.h>
+
 struct trace_allocation {
     int64_t time_ns;
     uint64_t address, size;
@@ -13,6 +15,11 @@ struct trace_allocation {
     bool is_remainder; // what a partial release left of an earlier block: no call allocated it
     uint8_t reach;     // enum trace_reach; known by the block's second event
 };
+
+// How many blocks a sampled one stands for.
+static inline double heap_block_weight(uint64_t sample_bytes, uint64_t size) {
+    return sample_bytes && size ? -1 / expm1(-(double)size / (double)sample_bytes) : 1;
+}
 
 enum trace_heap_change {
     HEAP_ALLOCATED,

@@ -36,9 +36,15 @@ struct heap_event {
 
 struct heap_stream;
 
-// A forked process may free what it inherited, so its frees of unknown blocks are no loss. After
-// an exec there is a new process, which is not forked.
-struct heap_stream *heap_stream_open(struct trace_writer *writer, uint32_t process, bool is_forked);
+// In all but the first, frees of unknown blocks are no loss.
+enum heap_start {
+    HEAP_STARTS_EMPTY,     // as after an exec
+    HEAP_STARTS_INHERITED, // by a fork
+    HEAP_STARTS_UNKNOWN,   // the process ran before, and is never scanned for leaks
+};
+
+struct heap_stream *heap_stream_open(struct trace_writer *writer, uint32_t process,
+                                     enum heap_start start);
 // Batches of some hundred events are fastest, since their lookups then overlap.
 void heap_stream_append(struct heap_stream *stream, const struct heap_event *events, size_t count);
 // Frees all blocks of a pool that is not of kind TRACE_POOL_MMAP.
@@ -79,6 +85,22 @@ void heap_stream_add_scan(struct heap_stream *stream, const struct heap_inventor
 // Corrects that for one block.
 void heap_stream_set_reach(struct heap_stream *stream, uint32_t pool, uint64_t address,
                            enum trace_reach reach);
+
+struct footprint_range {
+    uint64_t start, end;
+    double weight; // how many blocks it stands for; 0 for a mapping of the program's
+};
+
+// Where a process's live blocks lie, as far as that tells how much of them is resident.
+struct heap_footprint {
+    enum heap_start start;
+    uint64_t small_bytes;                 // an estimate if they are sampled
+    ARRAY(struct footprint_range) ranges; // of large blocks and mappings
+    ARRAY(uint64_t) addresses; // one from each stretch in which there has ever been a block
+};
+
+struct heap_footprint heap_stream_footprint(const struct heap_stream *stream);
+void heap_footprint_free(struct heap_footprint *footprint);
 
 // How many allocations the closed and flushed streams have written.
 uint64_t heap_allocations_written(struct trace_writer *writer);

@@ -51,6 +51,12 @@ enum trace_pool_kind {
     TRACE_POOL_CUSTOM = 2,
 };
 
+enum trace_known_blocks {
+    TRACE_KNOWS_NO_BLOCKS,
+    TRACE_KNOWS_NEW_BLOCKS, // not those from before a fork or the recording
+    TRACE_KNOWS_ALL_BLOCKS,
+};
+
 // What the scan at a process's exit found of a block.
 enum trace_reach {
     REACH_UNSCANNED, // there was none while the block was live

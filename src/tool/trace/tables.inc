@@ -280,6 +280,31 @@ TABLE(TRACE_FLOW_STEPS, 58, flow_steps, trace_flow_step, NO_DEFAULTS,
     NUMBER(uint32_t, step)          // enum trace_step
     DELTA_ID(TRACE_THREADS, fiber)) // that the thread was running, or 0
 
+// The resident size of the thread's process. The parts from `blocks_bytes` to `other_bytes` add up
+// to it.
+TABLE(TRACE_MEMORY, 59, memory, trace_memory,
+      IN_SQL("each process's resident size, in parts that add up to it"),
+    EVENT
+    DELTA(int64_t, resident_bytes)
+    DELTA(int64_t, blocks_bytes)    // of live blocks that were recorded
+    DELTA(int64_t, allocator_bytes) // the rest of the allocator's mappings
+    DELTA(int64_t, mappings_bytes)
+    DELTA(int64_t, stacks_bytes)
+    DELTA(int64_t, variables_bytes) // and whatever else was written to in a file's private mapping
+    DELTA(int64_t, files_bytes)
+    DELTA(int64_t, shared_bytes)
+    DELTA(int64_t, weft_bytes)
+    DELTA(int64_t, other_bytes)     // anonymous memory that was not found
+    DELTA(int64_t, swapped_bytes)
+    NUMBER(uint32_t, known_blocks)) // enum trace_known_blocks
+
+// A sample of the thread's page faults.
+TABLE(TRACE_PAGE_FAULTS, 60, page_faults, trace_page_fault,
+      IN_SQL("samples of page faults, with their stacks") IN_EXPORTS,
+    EVENT
+    ID(TRACE_STACKS, stack)
+    NUMBER(uint32_t, count)) // how many it stands for
+
 #undef NUMBER
 #undef DELTA
 #undef REAL

@@ -116,7 +116,9 @@ export type Counted =
   | "spans"
   | "fiber_runs"
   | "flow_steps"
-  | "allocations";
+  | "allocations"
+  | "memory"
+  | "page_faults";
 
 /** From `heap` on they say that the recording asked for such events. */
 type InfoKey =
@@ -130,7 +132,8 @@ type InfoKey =
   | "heap"
   | "waits"
   | "locks"
-  | "calls";
+  | "calls"
+  | "memory";
 
 export interface TraceFacts {
   version: number;

@@ -26,6 +26,7 @@ interface Origin {
 }
 
 const SAMPLER = { fact: "sample_hz", notes: /sampl|perf_event/, isKernels: true } as const;
+const RESIDENCE = { from: "weft record --memory", fact: "memory", isKernels: true } as const;
 
 const ORIGINS: Record<Recorded, Origin> = {
   zones: { from: 'WEFT_ZONE("name")' },
@@ -60,6 +61,8 @@ const ORIGINS: Record<Recorded, Origin> = {
     quiet: "The program called none of those functions.",
   },
   gpu_zones: { from: "weft record --gpu", notes: /^--gl / },
+  memory: { ...RESIDENCE, quiet: "No process lived long enough." },
+  page_faults: { ...RESIDENCE, notes: /perf_event/, quiet: "There were too few for a sample." },
   allocations: {
     from: "weft record --heap",
     fact: "heap",

@@ -30,6 +30,7 @@ import {
 } from "./heap_columns";
 import { pool as chosenPool, PoolChoice } from "./pools";
 import { type Reported, useReport } from "./reports";
+import { type MemoryReport, Resident, type ResidentList, residentSummary } from "./resident";
 
 const SITE_LISTS = [
   ["peak", "At the peak"],
@@ -50,10 +51,16 @@ const OTHER_LISTS = [
   ["frames", "Per frame"],
   ["pools", "Pools"],
 ] as const;
-const LISTS = [...SITE_LISTS, ...LEAK_LISTS, ...OTHER_LISTS];
+const RESIDENT_LISTS = [
+  ["resident", "Resident"],
+  ["processes", "By process"],
+  ["faults", "Page faults"],
+] as const;
+const LISTS = [...SITE_LISTS, ...LEAK_LISTS, ...OTHER_LISTS, ...RESIDENT_LISTS];
 type List = (typeof LISTS)[number][0];
 type SiteList = (typeof SITE_LISTS)[number][0];
 type LeakList = (typeof LEAK_LISTS)[number][0];
+type UsageListName = Exclude<List, LeakList | ResidentList | "blocks">;
 
 interface HeapReport extends Record<SiteList, Site[]>, Caveats {
   pool: string | null;
@@ -69,17 +76,27 @@ type LeakReport = Caveats &
 
 const list = inUrl<List>("memory", "peak", asOneOf(LISTS.map(([name]) => name)));
 
+const isResident = (name: List): name is ResidentList =>
+  RESIDENT_LISTS.some(([resident]) => resident === name);
+
+// With --heap, the report tells which processes it could not see.
+const hasHeap = () => Boolean(trace.value?.counts.allocations || trace.value?.info.heap);
+const shownList = (): List => (hasHeap() || isResident(list.value) ? list.value : "resident");
+
 function Bar({ hasPool, children }: { hasPool?: boolean; children?: ComponentChildren }) {
   const counts = trace.value?.counts;
-  const isOffered = (name: List) =>
-    name === list.value ||
-    (name === "zones" ? counts?.zones : name !== "frames" || mainFrames.value);
+  const isOffered = (name: List) => {
+    if (name === shownList()) return true;
+    if (name === "processes" && (trace.value?.processes.length ?? 0) < 2) return false;
+    if (isResident(name)) return counts?.[name === "faults" ? "page_faults" : "memory"];
+    return hasHeap() && (name === "zones" ? counts?.zones : name !== "frames" || mainFrames.value);
+  };
   return (
     <Toolbar summary={children}>
       <Choice
         label="List"
         options={LISTS.filter(([name]) => isOffered(name))}
-        value={list.value}
+        value={shownList()}
         onChoose={setter(list)}
       />
       {hasPool && <PoolChoice />}
@@ -123,10 +140,7 @@ const NO_SITES: Partial<Record<List, [what: string, why: string]>> = {
   short_lived: ["short-lived allocations", "No block was freed within 10 µs."],
 };
 
-function UsageList({
-  shown,
-  list: of,
-}: Reported<HeapReport> & { shown: Exclude<List, LeakList | "blocks"> }) {
+function UsageList({ shown, list: of }: Reported<HeapReport> & { shown: UsageListName }) {
   if (shown === "pools")
     return <Breakdown label="Pools" columns={POOL_COLUMNS} rows={of((all) => all.pools)} />;
   if (shown === "sizes")
@@ -155,7 +169,7 @@ function Peak({ pool, peak_bytes, peak_ns, allocated_bytes, allocations }: Pool)
   );
 }
 
-function Usage({ shown }: { shown: Exclude<List, LeakList | "blocks"> }) {
+function Usage({ shown }: { shown: UsageListName }) {
   const answer = useReport<HeapReport>("heap", { pool: chosenPool.value });
   const { pool: name, pools = [] } = answer.data?.report ?? {};
   const pool = pools.find((row) => row.pool === name);
@@ -242,11 +256,21 @@ function Blocks() {
   );
 }
 
+function Residence({ shown }: { shown: ResidentList }) {
+  const answer = useReport<MemoryReport>("memory");
+  return (
+    <>
+      <Bar>{answer.data && residentSummary(answer.data.report)}</Bar>
+      <Awaited answer={answer}>{(data) => <Resident shown={shown} {...data} />}</Awaited>
+    </>
+  );
+}
+
 export function MemoryPanel() {
-  const shown = list.value;
-  // With --heap, the report tells which processes it could not see.
-  if (!trace.value?.counts.allocations && !trace.value?.info.heap)
+  const shown = shownList();
+  if (!hasHeap() && !trace.value?.info.memory)
     return <Absence kind="allocations" what="allocations" />;
+  if (isResident(shown)) return <Residence shown={shown} />;
   if (shown === "leaks" || shown === "reachable" || shown === "runtime")
     return <Leaks shown={shown} />;
   return shown === "blocks" ? <Blocks /> : <Usage shown={shown} />;

@@ -33,7 +33,7 @@ const PANELS: Record<Tab, [string, FunctionComponent, ...Counted[]]> = {
   waits: ["Waits", WaitsPanel, "waits"],
   locks: ["Locks", LocksPanel, "lock_waits"],
   calls: ["Calls", CallsPanel, "calls"],
-  memory: ["Memory", MemoryPanel, "allocations"],
+  memory: ["Memory", MemoryPanel, "allocations", "memory"],
   messages: ["Messages", MessagesPanel, "messages"],
   async: ["Async", AsyncPanel, "spans", "flow_steps", "fiber_runs"],
   source: ["Source", SourcePanel],

@@ -36,6 +36,8 @@ extern bool records_every_block;
 extern uint8_t watch_filter[FILTER_SIZE]; // not 0 where a block's free may matter
 // For an allocation that has used up `bytes_left`: whether to record it. Sets the thread's anew.
 bool sampling_takes(uint64_t bytes_left, size_t size);
+// For another recording, while no thread records.
+void sampling_start_anew(void);
 void sampling_watch(const void *block);
 // True if the block's free is to be recorded.
 bool sampling_unwatch(const void *block);
@@ -83,6 +85,14 @@ static inline void *heap_allocated(uint64_t bytes_left, void *block, size_t size
     else
         heap_note_allocation(bytes_left, block, size);
     return block;
+}
+
+// For a function such as C++'s new, around which the thread is not marked as inside: an exception
+// may end the call, and a new-handler is the program's own code. If the function has called malloc,
+// that has already done the counting.
+static inline bool heap_is_uncounted(const struct heap_state *before, const void *block) {
+    return block && heap_thread.bytes_left == before->bytes_left &&
+           heap_thread.recorded == before->recorded;
 }
 
 // Takes the place of heap_enter() before a block whose free matters is reallocated. Another thread

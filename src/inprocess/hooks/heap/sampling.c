@@ -11,6 +11,7 @@ bool records_every_block = true;
 // How many of the bucket's entries are in use, and FOR_GOOD once it has overflowed.
 uint8_t watch_filter[FILTER_SIZE];
 static uintptr_t buckets[FILTER_SIZE][BUCKET_SIZE];
+static const struct wire_settings *settings;
 
 // SplitMix64.
 static uint64_t next_random(void) {
@@ -51,7 +52,6 @@ static bool takes_by_chance(uint64_t mean_bytes, size_t size) {
 }
 
 bool sampling_takes(uint64_t bytes_left, size_t size) {
-    static const struct wire_settings *settings;
     if (bytes_left >= INSIDE) {
         heap_leave(bytes_left);
         return false;
@@ -69,6 +69,17 @@ bool sampling_takes(uint64_t bytes_left, size_t size) {
         return takes_by_chance(known->heap_sample_bytes, size);
     heap_leave(known ? 0 : NEVER);
     return known;
+}
+
+void sampling_start_anew(void) {
+    __atomic_store_n(&settings, NULL, __ATOMIC_RELAXED);
+    records_every_block = true;
+    for (size_t index = 0; index < FILTER_SIZE; index++) {
+        if (watch_filter[index]) {
+            memset(buckets[index], 0, sizeof buckets[index]);
+            watch_filter[index] = 0;
+        }
+    }
 }
 
 static bool replace_in_bucket(const void *block, uintptr_t from, uintptr_t to) {

@@ -28,14 +28,15 @@ endfunction()
 
 file(GLOB script_parts CONFIGURE_DEPENDS scripts/*.c)
 weft_preload_library(core
-    binding.c catching.c children.c environment.c exit_pause.c launches.c limits.c lookup.c names.c
+    binding.c catching.c children.c environment.c pauses.c launches.c limits.c lookup.c names.c
     sanitizers.c signal_stack.c threads.c timer.c unloading.c ${script_parts} ../services.c)
 target_link_libraries(weft_preload_core PRIVATE
     weft_core weft_preloaded weft_unwind weft_os weft_os_in_program)
 
 # The others record through the core, which is preloaded too and so needs no search path.
 weft_preload_library(heap ${shared_heap_parts}
-    heap/allocator.c heap/bypass.c heap/exits.c heap/malloc.c heap/mmap.c heap/operators.c)
+    heap/allocator.c heap/bypass.c heap/exits.c heap/linked_in.c heap/malloc.c heap/mmap.c
+    heap/operators.c patches/allocators.c patches/gate.c patches/jemalloc.c)
 target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
 # Its own calls of malloc and free mean just that, and must not be folded into other calls.
 target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
@@ -54,5 +55,18 @@ weft_preload_library(calls ${calls_parts} ${shared_calls_parts}
     ${PROJECT_SOURCE_DIR}/src/common/arch/${WEFT_ARCH}/trampolines.S)
 target_link_libraries(weft_preload_calls PRIVATE weft_preload_core)
 set_source_files_properties(calls/call_path.c PROPERTIES COMPILE_OPTIONS "${WEFT_NO_VECTOR_FLAGS}")
+
+# This one is not preloaded: a recorder has a running process load it.
+add_library(weft_attach SHARED ${shared_heap_parts} ../services.c binding.c lookup.c heap/mmap.c
+    patches/allocators.c patches/attached.c patches/gate.c patches/jemalloc.c waits/gil.c waits/locks.c)
+weft_in_program_settings(weft_attach)
+weft_in_program_library(weft_attach)
+set(attach_script ${CMAKE_CURRENT_SOURCE_DIR}/patches/attached.map)
+set_target_properties(weft_attach PROPERTIES OUTPUT_NAME weft-attach SKIP_BUILD_RPATH ON NO_SONAME ON
+    LIBRARY_OUTPUT_DIRECTORY ${folder} LINK_DEPENDS ${attach_script})
+target_compile_definitions(weft_attach PRIVATE WEFT_ATTACHED)
+target_link_options(weft_attach PRIVATE -Wl,--version-script=${attach_script} -Wl,-Bsymbolic)
+target_link_libraries(weft_attach PRIVATE
+    weft_core weft_attached weft_unwind weft_os weft_os_in_program ${CMAKE_DL_LIBS} -pthread)
 
 install(DIRECTORY ${folder} DESTINATION lib)

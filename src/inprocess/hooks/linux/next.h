@@ -38,8 +38,25 @@ static inline void *hook_find_next(const char *name) {
         way();                                                                                     \
     }
 
-// Declares the way to it, next_NAME(). It is looked up at load, or by a call that comes before.
+// DECLARE_NEXT() declares the way to it, next_NAME(). HOOK_OF() starts the definition of a hook
+// that serves both in a preloaded library and behind a patched function: see patches/attached.c.
+// NOLINTBEGIN(bugprone-macro-parentheses): these take names and lists of parameters
+#ifdef WEFT_ATTACHED
+#include "wire/patches.h"
+HOOK extern struct wire_patching weft_patching;
+#define DECLARE_NEXT(name)                                                                         \
+    static inline __typeof__(name) *next_##name(void) {                                            \
+        return (__typeof__(name) *)weft_patching.functions[WIRE_FORM_##name];                      \
+    }
+#define HOOK_OF(type, name, parameters)                                                            \
+    __attribute__((visibility("hidden"))) type hook_of_##name parameters;                          \
+    type hook_of_##name parameters
+#else
+// It is looked up at load, or by a call that comes before.
 #define DECLARE_NEXT(name) DECLARE_WAY(next_##name, name, NULL)
+#define HOOK_OF(type, name, parameters) HOOK type name parameters
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Only inside ARCH_IF_OLD_LIBC(). Makes old_hook_NAME() the hook of a function's first form, to
 // which next_old_NAME() leads.

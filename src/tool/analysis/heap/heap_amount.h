@@ -15,7 +15,7 @@ static inline struct amount amount_of(const struct trace_allocation *block, uint
     int64_t size = block->size < INT64_MAX / 2 ? (int64_t)block->size : INT64_MAX / 2;
     if (!sample_bytes || !size)
         return (struct amount){size, 1};
-    double weight = -1 / expm1(-(double)size / (double)sample_bytes);
+    double weight = heap_block_weight(sample_bytes, (uint64_t)size);
     return (struct amount){(int64_t)fmin(round((double)size * weight), 0x1p62), weight};
 }
 

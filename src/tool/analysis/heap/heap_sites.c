@@ -9,7 +9,7 @@ static size_t number_site(struct heap_sites *sites, uint32_t pool, uint32_t stac
     while (cut_walk_next(&cut)) {
         ARRAY_PUSH(&sites->key, (uintptr_t)cut.walk.module);
         ARRAY_PUSH(&sites->key, (uintptr_t)cut.walk.symbol->function);
-        ARRAY_PUSH(&sites->key, cut.walk.symbol->line);
+        ARRAY_PUSH(&sites->key, sites->ignores_lines ? 0 : cut.walk.symbol->line);
     }
     return interner_add(&sites->keys, sites->key.items, sites->key.count * sizeof(uintptr_t)) - 1;
 }

@@ -12,10 +12,11 @@ struct heap_site {
     int64_t stack_bytes;
 };
 
-// Zero-initialised but for `trace` and `depth` it is empty.
+// Zero-initialised but for the first three it is empty.
 struct heap_sites {
     const struct trace *trace;
     size_t depth; // how many frames of stack_walk_near_own_code() tell two sites apart
+    bool ignores_lines;
     ARRAY(struct heap_site) all;
     struct amount total;
     struct interner keys;

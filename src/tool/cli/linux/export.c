@@ -32,11 +32,9 @@ static bool option_export_format(const char *value, void *target, struct error *
 }
 
 static bool option_profile(const char *value, void *target, struct error *error) {
-    static const char *const kinds[] = {[PROFILE_CPU] = "cpu",
-                                        [PROFILE_WAITS] = "waits",
-                                        [PROFILE_HEAP] = "heap",
-                                        [PROFILE_ZONES] = "zones",
-                                        NULL};
+    static const char *const kinds[] = {
+        [PROFILE_CPU] = "cpu",     [PROFILE_WAITS] = "waits",   [PROFILE_HEAP] = "heap",
+        [PROFILE_ZONES] = "zones", [PROFILE_FAULTS] = "faults", NULL};
     return parse_choice(value, kinds, target, error);
 }
 
@@ -113,7 +111,7 @@ int command_export(int argc, char **argv) {
          &request.output},
         {"format", 0, "FORMAT", "perfetto, chrome, pprof, folded or html", option_export_format,
          &request.format},
-        {"profile", 0, "KIND", "for pprof and folded: cpu, waits, heap or zones (cpu, else zones)",
+        {"profile", 0, "KIND", "for pprof and folded: cpu, waits, heap, faults or zones",
          option_profile, &request.profile},
         {"value", 0, "NAME", "which of the profile's values to show, such as peak_space",
          option_text, &request.options.value},

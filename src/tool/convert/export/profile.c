@@ -1,7 +1,7 @@
 #include "convert/export/profile.h"
 
 #include "analysis/cpu/cpu_time.h"
-#include "analysis/heap/heap_profile.h"
+#include "analysis/heap/residence.h"
 #include "analysis/numbering.h"
 #include "analysis/zones/zone_tree.h"
 #include "trace/shown_stacks.h"
@@ -107,6 +107,13 @@ static void gather_heap(struct builder *builder) {
     heap_profile_free(&heap);
 }
 
+static void gather_faults(struct builder *builder) {
+    struct map faults = page_faults_by_stack(builder->profile->trace, &TRACE_EVERYTHING);
+    MAP_EACH (entry, &faults)
+        add_capped(values_of(builder, (uint32_t)entry->key, "[unknown]"), (int64_t)entry->value);
+    map_free(&faults);
+}
+
 static void gather_zones(struct builder *builder) {
     struct profile *profile = builder->profile;
     struct call_tree tree = zone_tree_compute(profile->trace, &TRACE_EVERYTHING);
@@ -137,6 +144,10 @@ static const struct recipe {
                        {"peak_objects", "count"},
                        {"peak_space", "bytes"}},
                       1},
+    [PROFILE_FAULTS] = {gather_faults,
+                        "page faults: record with --memory",
+                        {{"faults", "count"}},
+                        0},
     [PROFILE_ZONES] = {gather_zones, "zones", {{"zones", "count"}, {"self", "nanoseconds"}}, 1},
 };
 

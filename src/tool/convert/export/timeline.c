@@ -7,6 +7,7 @@
 #include "analysis/stack_walk.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "trace/memory_parts.h"
 #include "trace/schema.h"
 #include "trace/zones.h"
 
@@ -188,6 +189,24 @@ static void walk_flows(struct timeline *timeline,
     ARRAY_FREE(&flows);
 }
 
+// Each part is a counter.
+static void walk_memory(struct timeline *timeline,
+                        void (*visit)(void *context, const struct moment *), void *context) {
+#define AS_COUNTER(name, title) "resident: " #name,
+    static const char *const names[] = {MEMORY_PARTS(AS_COUNTER)};
+    struct trace_rows *rows = trace_rows_open(timeline->trace, TRACE_MEMORY, &TRACE_EVERYTHING);
+    for (const struct trace_memory *row; (row = trace_rows_next(rows)); timeline_drain(timeline))
+        for (enum memory_part part = 0; part < MEMORY_PART_COUNT; part++)
+            visit(context, &(struct moment){.kind = MOMENT_COUNTER,
+                                            .table = TRACE_MEMORY,
+                                            .category = "memory",
+                                            .name = names[part],
+                                            .thread = row->thread,
+                                            .time_ns = row->time_ns,
+                                            .value = (double)memory_part_bytes(row, part)});
+    trace_rows_close(rows);
+}
+
 void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const struct moment *),
                    void *context) {
     struct span_lanes lanes = {.trace = timeline->trace};
@@ -215,4 +234,5 @@ void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const
     }
     span_lanes_free(&lanes);
     walk_flows(timeline, visit, context);
+    walk_memory(timeline, visit, context);
 }

@@ -47,8 +47,9 @@ static inline uint32_t timeline_pid(const struct timeline *timeline, uint32_t th
     return timeline->pids[trace_thread(timeline->trace, thread)->process];
 }
 
-// Visits the rows of the tables that are declared IN_EXPORTS, and the flows. A table that has no
-// case of its own gives spans if it has durations and else instants, with its fields as details.
+// Visits the rows of the tables that are declared IN_EXPORTS, the flows and the memory. A table
+// that has no case of its own gives spans if it has durations and else instants, with its fields as
+// details.
 void timeline_walk(struct timeline *timeline, void (*visit)(void *context, const struct moment *),
                    void *context);
 

@@ -7,6 +7,7 @@
 #include "record/drain/slots.h"
 #include "record/drain/workers.h"
 #include "record/flight/flight.h"
+#include "record/memory_watch.h"
 #include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
 #include "record/sampling/script_stacks.h"
@@ -30,6 +31,8 @@ struct drain {
     struct pool pool;
     struct slots slots;
     struct workers *workers;
+    struct memory_watch *memory_watch; // or NULL
+    struct memory_subjects memory_subjects;
     struct losses losses; // that belong to no thread
     ARRAY(struct stream *) visited, hot;
     size_t buffered_bytes;
@@ -202,6 +205,27 @@ static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) 
     trace_writer_add(drain->context.writer, TRACE_COUNTERS, &row);
 }
 
+static void add_memory_subject(void *context, const struct trace_process *process,
+                               uint32_t thread) {
+    ARRAY_PUSH(&((struct drain *)context)->memory_subjects,
+               (struct memory_subject){process->pid, thread, process->id,
+                                       .known_blocks = *process->blind_spot
+                                                           ? TRACE_KNOWS_NEW_BLOCKS
+                                                           : TRACE_KNOWS_ALL_BLOCKS});
+}
+
+static struct memory_subjects take_memory_subjects(struct drain *drain) {
+    drain->memory_subjects = (struct memory_subjects){0};
+    images_list_running(drain->context.tasks, add_memory_subject, drain);
+    ARRAY_EACH (subject, &drain->memory_subjects) {
+        if (!heaps_footprint(&drain->context.heaps, subject->process, &subject->footprint))
+            subject->known_blocks = TRACE_KNOWS_NO_BLOCKS;
+        else if (subject->footprint.start != HEAP_STARTS_EMPTY)
+            subject->known_blocks = TRACE_KNOWS_NEW_BLOCKS;
+    }
+    return drain->memory_subjects;
+}
+
 // What has to wait until every stream has been read.
 static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns) {
     drain->needs_merge |= heaps_merge(&drain->context.heaps, start_ticks);
@@ -213,6 +237,8 @@ static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns)
         drain->measured_ns = now_ns;
         images_measure_memory(drain->context.tasks, add_resident_memory, drain);
     }
+    if (drain->memory_watch && memory_watch_is_due(drain->memory_watch, now_ns))
+        memory_watch_measure(drain->memory_watch, take_memory_subjects(drain));
 }
 
 // Returns for how many microseconds there is no need of another.
@@ -272,6 +298,8 @@ static void *run(void *argument) {
 
 static void destroy(struct drain *drain) {
     workers_destroy(drain->workers);
+    if (drain->memory_watch)
+        memory_watch_finish(drain->memory_watch, take_memory_subjects(drain));
     heaps_finish(&drain->context.heaps);
     live_stacks_free(&drain->context.stacks);
     function_sites_free(&drain->context.functions);
@@ -305,12 +333,15 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     drain->slots.context = &drain->context;
     drain->context.sampled = options->sampled;
     drain->context.flight = options->flight;
+    drain->context.patcher = options->patcher;
     if (options->flight)
         drain->context.sites.most_name_bytes =
             min_u64(drain->context.sites.most_name_bytes, flight_name_bytes(options->flight));
     drain->slots.sampler = options->sampler;
     drain->context.has_switches = options->sampler != NULL;
     drain->workers = workers_create();
+    if (options->splits_resident_memory)
+        drain->memory_watch = memory_watch_start(options->writer, options->clock);
     if ((errno = helper_thread_start(&drain->thread, "weft-drain", run, drain)) == 0)
         return drain;
     error_set_errno(error, "cannot start a thread");

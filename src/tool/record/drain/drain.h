@@ -8,6 +8,7 @@
 struct drain;
 struct flight;
 struct function_filter;
+struct patcher;
 struct sampler;
 struct stacks;
 
@@ -21,8 +22,9 @@ struct drain_options {
     struct sampled_time *sampled; // or NULL
     struct sampler *sampler;      // or NULL
     struct flight *flight;        // or NULL
+    struct patcher *patcher;      // or NULL
     const struct function_filter *functions;
-    bool counts_resident_memory;
+    bool counts_resident_memory, splits_resident_memory;
     bool expects_events; // even from a program without marks
 };
 

@@ -1,5 +1,7 @@
 #include "record/drain/heap_records.h"
 
+#include "record/patcher.h"
+
 #include "base/numbers.h"
 #include "record/drain/stamped.h"
 
@@ -77,11 +79,28 @@ static void take_exit(struct stream *stream, uint64_t state) {
     enqueue(stream, QUEUED_EXIT, 0, 0, 0, 0);
 }
 
+void heap_records_take_patch_request(struct stream *stream, uint64_t patching) {
+    const struct wire_image *image = &stream->identity.image;
+    struct patch_request request = {.task = {image->outer_pid, (uint32_t)stream->identity.tid},
+                                    .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
+                                    .process = stream->task.process,
+                                    .patching = patching,
+                                    .answer = &stream->slot->waiting};
+    if (stream->context->patcher)
+        patcher_answer(stream->context->patcher, &request);
+}
+
+static enum heap_start start_of(const struct wire_image *image) {
+    return image->flags & (WIRE_IMAGE_ATTACHED | WIRE_IMAGE_ONLY_HOOKS) ? HEAP_STARTS_UNKNOWN
+           : image->flags & WIRE_IMAGE_FORKED                           ? HEAP_STARTS_INHERITED
+                                                                        : HEAP_STARTS_EMPTY;
+}
+
 void heap_records_take(struct stream *stream, const struct record *record) {
     struct stream_context *context = stream->context;
     if (!stream->heap)
-        stream->heap = heaps_add_queue(&context->heaps, stream->task,
-                                       stream->identity.image.flags & WIRE_IMAGE_FORKED);
+        stream->heap =
+            heaps_add_queue(&context->heaps, stream->task, start_of(&stream->identity.image));
     if (record->kind <= WIRE_REALLOC)
         take_malloc_record(stream, record);
     else if (record->kind <= WIRE_REMAP)

@@ -24,7 +24,8 @@ struct merge {
     struct heap_event batch[BATCH_EVENTS];
 };
 
-struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task, bool is_forked) {
+struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task,
+                                   enum heap_start start) {
     struct heap_queue *queue = memory_zeroed(1, sizeof *queue);
     queue->thread = task.thread;
     pthread_mutex_lock(&heaps->lock);
@@ -32,7 +33,7 @@ struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task
     if (!heap) {
         heap = memory_zeroed(1, sizeof *heap);
         heap->process = task.process;
-        heap->stream = heap_stream_open(heaps->writer, task.process, is_forked);
+        heap->stream = heap_stream_open(heaps->writer, task.process, start);
         map_put(&heaps->by_process, task.process, (uintptr_t)heap);
         ARRAY_PUSH(&heaps->all, heap);
     }
@@ -196,6 +197,14 @@ bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
     }
     heaps->all.count = kept;
     return has_events;
+}
+
+bool heaps_footprint(const struct heaps *heaps, uint32_t process,
+                     struct heap_footprint *footprint) {
+    const struct process_heap *heap = map_get_pointer(&heaps->by_process, process);
+    if (heap)
+        *footprint = heap_stream_footprint(heap->stream);
+    return heap;
 }
 
 void heaps_flush(struct heaps *heaps) {

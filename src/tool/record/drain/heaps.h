@@ -59,10 +59,13 @@ struct heaps {
 };
 
 // Safe to call from any thread. The queue belongs to `heaps`.
-struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task, bool is_forked);
+struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task,
+                                   enum heap_start start);
 // The rest is for the drain's thread, while no stream is being read.
 // Writes the events from before `ticks`. True if any are left.
 bool heaps_merge(struct heaps *heaps, uint64_t ticks);
+// False if the process has had no event.
+bool heaps_footprint(const struct heaps *heaps, uint32_t process, struct heap_footprint *footprint);
 void heaps_flush(struct heaps *heaps);
 // Writes the rest. All queues are closed by now.
 void heaps_finish(struct heaps *heaps);

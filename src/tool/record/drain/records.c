@@ -201,6 +201,9 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_EXIT:
         heap_records_take(stream, &record);
         return true;
+    case WIRE_PATCH_REQUEST:
+        heap_records_take_patch_request(stream, record.values[0]);
+        return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
         call_records_take(stream, &record);
         return true;

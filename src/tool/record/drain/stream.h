@@ -36,6 +36,7 @@ struct stream_context {
     struct tasks *tasks;
     struct sampled_time *sampled; // NULL if nothing is sampled
     struct flight *flight;        // or NULL
+    struct patcher *patcher;      // or NULL
     bool has_switches;            // the kernel's context switches are recorded
     uint64_t zones;               // a total, added to atomically
 };

@@ -142,6 +142,37 @@ char *task_command(uint32_t pid) {
     return length ? command_of_bytes(arguments, length) : NULL;
 }
 
+bool procfs_read_memory(uint32_t pid, struct procfs_memory *memory) {
+    char status[8192];
+    read_of_task((struct task_id){pid, pid}, "status", status, sizeof status);
+    const char *resident = strstr(status, "\nRssAnon:"), *swapped = strstr(status, "\nVmSwap:");
+    *memory = (struct procfs_memory){0};
+    if (!resident ||
+        sscanf(resident, " RssAnon: %" SCNd64 " kB RssFile: %" SCNd64 " kB RssShmem: %" SCNd64,
+               &memory->anonymous, &memory->files, &memory->shared) != 3)
+        return false;
+    if (swapped)
+        sscanf(swapped, " VmSwap: %" SCNd64, &memory->swapped);
+    *memory = (struct procfs_memory){memory->anonymous << 10, memory->files << 10,
+                                     memory->shared << 10, memory->swapped << 10};
+    return true;
+}
+
+bool procfs_has_shadow_stack(struct task_id task) {
+    char status[8192];
+    read_of_task(task, "status", status, sizeof status);
+    return strstr(status, "\nx86_Thread_features:\tshstk");
+}
+
+uint64_t procfs_auxiliary(uint32_t pid, uint64_t type) {
+    uint64_t pairs[64][2] = {{0}};
+    read_of_task((struct task_id){pid, pid}, "auxv", (char *)pairs, sizeof pairs);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (pairs[i][0] == type)
+            return pairs[i][1];
+    return 0;
+}
+
 static struct tids list_numbers(const char *path) {
     struct tids tids = {0};
     DIR *folder = opendir(path);

@@ -25,9 +25,16 @@ struct procfs_place {
 
 // False if it is not blocked, or the user may not debug it.
 bool procfs_blocked_at(struct task_id task, struct procfs_place *place);
+struct procfs_memory {
+    int64_t anonymous, files, shared, swapped; // in bytes; all but the last are resident
+};
+
+// False if it has ended, or is part of the kernel.
+bool procfs_read_memory(uint32_t pid, struct procfs_memory *memory);
 // Whether the signal has a handler.
 bool procfs_catches(struct task_id task, int signal);
 bool procfs_shares_mounts(uint32_t pid);
+bool procfs_has_shadow_stack(struct task_id task);
 // False for a zombie too.
 bool procfs_is_alive(struct task_id task);
 
@@ -44,6 +51,8 @@ uint32_t procfs_process_of(uint32_t tid);
 // The pid by which the process knows itself.
 uint32_t procfs_inner_pid(uint32_t pid);
 uint32_t procfs_user(uint32_t pid);
+// As getauxval() in a 64-bit process.
+uint64_t procfs_auxiliary(uint32_t pid, uint64_t type);
 // Strict mode counts as more than any number of filters.
 uint32_t procfs_seccomp_filters(struct task_id task);
 

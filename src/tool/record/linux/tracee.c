@@ -150,6 +150,7 @@ void tracee_close(struct session *session) {
     session->result->cpu_ns = (session->attached_command ? process_tree_cpu_ns(&tracee->tree)
                                                          : cpu_of_ended_children_ns()) -
                               tracee->cpu_before_ns;
+    invitations_explain(&tracee->invitations);
     if (session->tracee->child_is_held)
         child_cancel(&session->tracee->child);
     join_socket_close(&session->tracee->join_socket);

@@ -23,6 +23,7 @@ struct sampler_options {
     uint32_t hz;
     bool waits;        // take the stack at each blocking switch, and note who ends the wait
     bool locks;        // the program itself tells of its waits for locks
+    bool faults;       // sample page faults
     bool etw;          // on Windows: try the kernel logger first
     int64_t origin_ns; // os_clock_ns() at the start of the recording
     struct trace_writer *writer;

@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    OWN_PAGE_BYTES = 4096,
     MOST_IDLE_MODULES = 64,
     MOST_IDLE_BYTES = 256 << 20, // of their files, as a measure of what was read from them
 };
@@ -30,6 +31,7 @@ struct modules {
     struct interner keys;       // a module's key has its number plus 1
     struct module *fileless[MODULE_SCRIPT];
     struct map generated_by_pid;
+    struct map own_pages;
     ARRAY(struct module *) idle; // open, but without references; the oldest first
     uint64_t idle_bytes;
     void (*announce)(void *context, struct module *);
@@ -106,6 +108,7 @@ void modules_destroy(struct modules *modules) {
     ARRAY_FREE(&modules->all);
     ARRAY_FREE(&modules->idle);
     map_free(&modules->generated_by_pid);
+    map_free(&modules->own_pages);
     interner_free(&modules->keys);
     pthread_mutex_destroy(&modules->lock);
     free(modules);
@@ -135,6 +138,20 @@ struct module *modules_generated(struct modules *modules, uint32_t pid) {
     }
     pthread_mutex_unlock(&modules->lock);
     return module;
+}
+
+void modules_add_own_code(struct modules *modules, uint64_t start, uint64_t size) {
+    pthread_mutex_lock(&modules->lock);
+    for (uint64_t address = start; address < start + size; address += OWN_PAGE_BYTES)
+        map_put(&modules->own_pages, address / OWN_PAGE_BYTES, 1);
+    pthread_mutex_unlock(&modules->lock);
+}
+
+bool modules_is_own_code(struct modules *modules, uint64_t address) {
+    pthread_mutex_lock(&modules->lock);
+    bool is_own = map_get(&modules->own_pages, address / OWN_PAGE_BYTES);
+    pthread_mutex_unlock(&modules->lock);
+    return is_own;
 }
 
 struct module *modules_script(struct modules *modules, enum trace_language language,

@@ -68,6 +68,9 @@ struct module *modules_script(struct modules *modules, enum trace_language langu
 // The process has ended or has another image, so what that pid generates next is another module.
 void modules_forget_generated(struct modules *modules, uint32_t pid);
 
+// Anonymous memory of any process that holds weft's patches, and so no generated code.
+void modules_add_own_code(struct modules *modules, uint64_t start, uint64_t size);
+bool modules_is_own_code(struct modules *modules, uint64_t address);
 // NULL past the last.
 struct module *modules_by_number(struct modules *modules, uint32_t number);
 

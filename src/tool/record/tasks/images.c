@@ -27,6 +27,10 @@ static struct process *find_or_add_image(struct tasks *tasks, const struct wire_
     // Each plugin with a runtime of its own joins as an image.
     if (known && image->flags & WIRE_IMAGE_ATTACHED)
         return known;
+    // A child of a process with both a linked runtime and attached hooks reports from each.
+    if (known && !by_exec && !known->came_by_exec && known->image_number &&
+        (image->flags ^ known->image_flags) & WIRE_IMAGE_ONLY_HOOKS)
+        return known;
     if (known && !known->image_number && known->came_by_exec == by_exec)
         return known;
     if (known && by_exec) {
@@ -83,13 +87,15 @@ static struct thread *only_unclaimed_thread(const struct tasks *tasks,
 }
 
 static struct thread *find_thread(const struct tasks *tasks, const struct process *process,
-                                  uint32_t tid, int64_t time_ns) {
+                                  uint32_t tid, bool needs_track, int64_t time_ns) {
     uint32_t outer = outer_tid(process, tid);
     struct thread *thread = outer ? registry_thread_at(tasks, outer, time_ns)
                             : tid == process->inner_pid
                                 ? registry_thread(tasks, process->first_thread)
                                 : only_unclaimed_thread(tasks, process, time_ns);
-    return thread && thread->row.process == process->row.id && !thread->has_stream ? thread : NULL;
+    return thread && thread->row.process == process->row.id && !(needs_track && thread->has_stream)
+               ? thread
+               : NULL;
 }
 
 // After an attach, a thread has a track for each plugin that is its own core. The kernel's records
@@ -115,10 +121,11 @@ struct task_binding images_bind(struct tasks *tasks, const struct wire_identity 
     struct process *process = process_of_image(tasks, identity->image.number);
     if (!process)
         process = bind_image(tasks, &identity->image, image_start_ns);
-    struct thread *thread = find_thread(tasks, process, tid, start_ns);
+    bool needs_track = !(identity->image.flags & WIRE_IMAGE_ONLY_HOOKS);
+    struct thread *thread = find_thread(tasks, process, tid, needs_track, start_ns);
     if (!thread)
         thread = add_thread(tasks, process, tid, start_ns);
-    thread->has_stream = true;
+    thread->has_stream |= needs_track;
     if (process->is_gone)
         __atomic_fetch_add(&tasks->endings, 1, __ATOMIC_RELEASE);
     struct task_binding binding = {process->row.id, thread->row.id};
@@ -206,9 +213,30 @@ void images_measure_memory(struct tasks *tasks,
     pthread_mutex_unlock(&tasks->lock);
 }
 
+void images_list_running(struct tasks *tasks,
+                         void (*report)(void *context, const struct trace_process *process,
+                                        uint32_t thread),
+                         void *context) {
+    pthread_mutex_lock(&tasks->lock);
+    MAP_EACH (entry, &tasks->processes) {
+        const struct process *process = (void *)(uintptr_t)entry->value;
+        if (process->is_keyed && process->row.ending == TRACE_STILL_RUNNING)
+            report(context, &process->row, process->first_thread);
+    }
+    pthread_mutex_unlock(&tasks->lock);
+}
+
 void images_add_blind_spot(struct tasks *tasks, uint32_t id, const char *why) {
     pthread_mutex_lock(&tasks->lock);
     struct process *process = registry_process(tasks, id);
+    if (process)
+        registry_add_blind_spot(tasks, process, why);
+    pthread_mutex_unlock(&tasks->lock);
+}
+
+void images_add_blind_spot_of(struct tasks *tasks, uint32_t pid, int64_t time_ns, const char *why) {
+    pthread_mutex_lock(&tasks->lock);
+    struct process *process = registry_living_process(tasks, pid, time_ns);
     if (process)
         registry_add_blind_spot(tasks, process, why);
     pthread_mutex_unlock(&tasks->lock);

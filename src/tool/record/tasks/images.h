@@ -34,8 +34,14 @@ void images_measure_memory(struct tasks *tasks,
                            void (*report)(void *context, uint32_t thread, uint64_t bytes),
                            void *context);
 
+// Reports each process that is running, with its first thread.
+void images_list_running(struct tasks *tasks,
+                         void (*report)(void *context, const struct trace_process *process,
+                                        uint32_t thread),
+                         void *context);
 // Adds to the reasons why allocations of the process go unseen.
 void images_add_blind_spot(struct tasks *tasks, uint32_t id, const char *why);
+void images_add_blind_spot_of(struct tasks *tasks, uint32_t pid, int64_t time_ns, const char *why);
 bool images_has_blind_spot(struct tasks *tasks, uint32_t id);
 // The start of the process's pause for the scan for leaks, or its end.
 void images_note_pause(struct tasks *tasks, uint32_t id, int64_t time_ns, bool is_end);

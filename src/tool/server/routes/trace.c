@@ -13,7 +13,7 @@ enum { MOST_SITE_NAMES = 100 };
 static void put_info(struct json *out, const struct trace *trace) {
     static const char *const keys[] = {"command", "started",   "version",  "system",
                                        "cpus",    "sample_hz", "imported", "heap",
-                                       "waits",   "locks",     "calls"};
+                                       "waits",   "locks",     "calls",    "memory"};
     json_open(out, "info", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_text(out, keys[i], trace_info(trace, keys[i], 0));
@@ -36,7 +36,8 @@ static void put_counts(struct json *out, const struct trace *trace) {
                   {"lock_waits", TRACE_LOCK_WAITS}, {"calls", TRACE_CALLS},
                   {"gpu_zones", TRACE_GPU_ZONES},   {"counters", TRACE_COUNTERS},
                   {"messages", TRACE_MESSAGES},     {"spans", TRACE_SPANS},
-                  {"fiber_runs", TRACE_FIBER_RUNS}, {"flow_steps", TRACE_FLOW_STEPS}};
+                  {"fiber_runs", TRACE_FIBER_RUNS}, {"flow_steps", TRACE_FLOW_STEPS},
+                  {"memory", TRACE_MEMORY},         {"page_faults", TRACE_PAGE_FAULTS}};
     json_open(out, "counts", '{');
     json_count(out, "zones", trace_zone_count(trace));
     json_count(out, "allocations", trace_allocation_count(trace));

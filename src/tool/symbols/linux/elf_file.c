@@ -175,3 +175,19 @@ Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header) {
     }
     return NULL;
 }
+
+Elf_Data *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == type)
+            return elf_getdata(section, NULL);
+    return NULL;
+}
+
+void *elf_file_read_loaded(const struct elf_file *file, uint64_t address, uint64_t size) {
+    ARRAY_EACH (segment, &file->segments) {
+        uint64_t inside = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && inside < segment->p_filesz)
+            return elf_file_read(file, segment->p_offset + inside, size);
+    }
+    return NULL;
+}

@@ -50,5 +50,9 @@ uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset);
 // What is loaded at that address, up to the end of its segment. To be freed, or NULL.
 void *elf_file_read_from(const struct elf_file *file, uint64_t address, uint64_t *size);
 
+// The same for so many bytes.
+void *elf_file_read_loaded(const struct elf_file *file, uint64_t address, uint64_t size);
 // The section with that name and with contents in the file, or NULL.
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+// The contents of the first one of that type, or NULL.
+Elf_Data *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);

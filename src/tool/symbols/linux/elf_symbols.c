@@ -1,5 +1,7 @@
 #include "symbols/linux/elf_symbols.h"
 
+#include "symbols/linux/elf_file.h"
+
 #include <string.h>
 
 static bool may_be_code(const GElf_Sym *symbol) {
@@ -36,19 +38,12 @@ static void add_function(struct symbol_table *table, Elf *elf, const GElf_Sym *s
     symbol_table_add(table, range, name, strcspn(name, "@")); // a version is no part of it
 }
 
-static Elf_Data *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type == type)
-            return elf_getdata(section, NULL);
-    return NULL;
-}
-
 static void add_symbols(struct symbol_table *table, Elf *elf, const char *prefix,
                         bool with_variables) {
     GElf_Shdr header;
-    Elf_Data *symbols = section_of_type(elf, SHT_SYMTAB, &header);
+    Elf_Data *symbols = elf_section_of_type(elf, SHT_SYMTAB, &header);
     if (!symbols)
-        symbols = section_of_type(elf, SHT_DYNSYM, &header);
+        symbols = elf_section_of_type(elf, SHT_DYNSYM, &header);
     size_t prefix_length = strlen(prefix);
     GElf_Sym symbol;
     for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++) {

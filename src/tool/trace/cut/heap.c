@@ -74,7 +74,7 @@ static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
                               .stream = map_get_pointer(&cutter->join->heap_streams, id)};
     copying.is_resumed = copying.stream;
     if (!copying.stream)
-        copying.stream = heap_stream_open(cutter->writer, id, true);
+        copying.stream = heap_stream_open(cutter->writer, id, HEAP_STARTS_UNKNOWN);
     size_t position = 0;
     for (const struct trace_allocation *block;
          (block = live_blocks_drain(&decoder->live, &position));)

@@ -17,7 +17,7 @@ static void add_extent(void *inventory, uint64_t address, uint64_t size) {
 
 struct heap_inventory heap_stream_inventory(const struct heap_stream *stream) {
     struct heap_inventory inventory = {.allocations = stream->encoder.allocations,
-                                       .is_partial = stream->is_forked};
+                                       .is_partial = stream->start != HEAP_STARTS_EMPTY};
     MAP_EACH (entry, &stream->pools) {
         struct pool *pool = (void *)(uintptr_t)entry->value;
         struct pool_inventory own = {.id = pool->id, .kind = pool->kind};
@@ -68,4 +68,30 @@ void heap_stream_add_scan(struct heap_stream *stream, const struct heap_inventor
         ARRAY_EACH (block, &pool->blocks)
             heap_stream_set_reach(stream, pool->id, block->address, block->reach);
     }
+}
+
+static void add_to_footprint(struct heap_footprint *footprint, const struct pool *pool) {
+    ARRAY_EACH (range, &pool->ranges)
+        ARRAY_PUSH(&footprint->ranges, (struct footprint_range){range->start, range->end, 0});
+    if (pool->kind != TRACE_POOL_MALLOC)
+        return;
+    footprint->small_bytes += pool->small_bytes;
+    MAP_EACH (entry, &pool->large_sizes)
+        ARRAY_PUSH(&footprint->ranges,
+                   (struct footprint_range){entry->key, entry->key + entry->value,
+                                            heap_block_weight(pool->sample_bytes, entry->value)});
+    MAP_EACH (entry, &pool->addresses)
+        ARRAY_PUSH(&footprint->addresses, entry->value);
+}
+
+struct heap_footprint heap_stream_footprint(const struct heap_stream *stream) {
+    struct heap_footprint footprint = {.start = stream->start};
+    MAP_EACH (entry, &stream->pools)
+        add_to_footprint(&footprint, (void *)(uintptr_t)entry->value);
+    return footprint;
+}
+
+void heap_footprint_free(struct heap_footprint *footprint) {
+    ARRAY_FREE(&footprint->ranges);
+    ARRAY_FREE(&footprint->addresses);
 }

@@ -28,11 +28,11 @@ uint64_t heap_allocations_written(struct trace_writer *writer) {
 }
 
 struct heap_stream *heap_stream_open(struct trace_writer *writer, uint32_t process,
-                                     bool is_forked) {
+                                     enum heap_start start) {
     struct heap_stream *stream = memory_zeroed(1, sizeof *stream);
     stream->encoder.writer = writer;
     stream->encoder.process = process;
-    stream->is_forked = is_forked;
+    stream->start = start;
     return stream;
 }
 
@@ -46,10 +46,11 @@ static struct pool *find_pool(struct heap_stream *stream, uint32_t id) {
     pthread_mutex_lock(&known->lock);
     if (id && id <= known->rows.count) {
         pool->kind = known->rows.items[id - 1].kind;
-        pool->is_sampled = known->rows.items[id - 1].sample_bytes != 0;
+        pool->sample_bytes = known->rows.items[id - 1].sample_bytes;
     }
     pthread_mutex_unlock(&known->lock);
-    pool->keeps_freed = stream->is_forked && pool->kind == TRACE_POOL_MALLOC && !pool->is_sampled;
+    pool->keeps_freed = stream->start == HEAP_STARTS_INHERITED && pool->kind == TRACE_POOL_MALLOC &&
+                        !pool->sample_bytes;
     map_put(&stream->pools, id, (uintptr_t)pool);
     return pool;
 }
@@ -61,6 +62,12 @@ static void keep_freed(struct pool *pool, uint64_t address, uint64_t size) {
     *largest = max_u64(*largest, size);
 }
 
+static inline uint64_t weighted(const struct pool *pool, uint64_t size) {
+    return pool->sample_bytes
+               ? (uint64_t)((double)size * heap_block_weight(pool->sample_bytes, size))
+               : size;
+}
+
 static inline void end_block(struct heap_stream *stream, struct pool *pool,
                              const struct heap_event *event, uint64_t block) {
     heap_encode_free(&stream->encoder, event, block >> SIZE_BITS);
@@ -68,6 +75,8 @@ static inline void end_block(struct heap_stream *stream, struct pool *pool,
     address_model_free_block(&pool->model, event->address, size_class_of(size));
     if (size >= LARGE_SIZE - 1)
         map_remove(&pool->large_sizes, event->address);
+    else
+        pool->small_bytes -= weighted(pool, size);
     if (pool->keeps_freed)
         keep_freed(pool, event->address, size);
 }
@@ -76,7 +85,7 @@ static inline void add_free(struct heap_stream *stream, struct pool *pool,
                             const struct heap_event *event) {
     uint64_t *block = address_table_find(&pool->blocks, event->address);
     if (!block || !*block) {
-        stream->unknown_frees += !stream->is_forked && !pool->is_sampled;
+        stream->unknown_frees += stream->start == HEAP_STARTS_EMPTY && !pool->sample_bytes;
         return;
     }
     end_block(stream, pool, event, *block);
@@ -86,8 +95,11 @@ static inline void add_free(struct heap_stream *stream, struct pool *pool,
 static inline void add_allocation(struct heap_stream *stream, struct pool *pool,
                                   const struct heap_event *event) {
     uint64_t *block = address_table_find(&pool->blocks, event->address);
-    if (!block)
+    if (!block) {
         block = address_table_add(&pool->blocks, event->address);
+        if (pool->kind == TRACE_POOL_MALLOC && event->size < LARGE_SIZE - 1)
+            map_put(&pool->addresses, event->address >> STRETCH_BITS, event->address);
+    }
     if (*block) {
         end_block(stream, pool, event, *block);
         stream->missed_frees++;
@@ -96,6 +108,8 @@ static inline void add_allocation(struct heap_stream *stream, struct pool *pool,
     *block = number << SIZE_BITS | (min_u64(event->size, LARGE_SIZE - 1) + 1);
     if (event->size >= LARGE_SIZE - 1)
         map_put(&pool->large_sizes, event->address, event->size);
+    else
+        pool->small_bytes += weighted(pool, event->size);
 }
 
 void heap_stream_append(struct heap_stream *stream, const struct heap_event *events, size_t count) {
@@ -162,6 +176,7 @@ void heap_stream_close(struct heap_stream *stream) {
         address_table_free(&pool->blocks);
         address_table_free(&pool->freed);
         map_free(&pool->large_sizes);
+        map_free(&pool->addresses);
         ARRAY_FREE(&pool->ranges);
         address_model_release(&pool->model);
         free(pool);

@@ -2,6 +2,7 @@
 #include "hooks/linux/heap/allocator.h"
 
 #include "hooks/linux/module_write.h"
+#include "hooks/linux/patches/gate.h"
 
 #include <errno.h>
 
@@ -75,15 +76,7 @@ void allocator_start(void) {
 }
 
 bool allocator_holds_code(const void *address) {
-    return (uintptr_t)address - allocator_code.start < allocator_code.end - allocator_code.start;
-}
-
-__attribute__((constructor)) static void start_at_load(void) {
     allocator_start();
-    if (allocator_is_shadowed)
-        bypass_note("it has a malloc of its own; link the allocator as a shared library, or mark "
-                    "it with WEFT_ALLOC",
-                    "");
-    else
-        bypass_look_for_direct_calls();
+    return (uintptr_t)address - allocator_code.start < allocator_code.end - allocator_code.start ||
+           patching_is_allocators_code(address);
 }

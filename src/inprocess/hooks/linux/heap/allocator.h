@@ -20,8 +20,7 @@ extern bool allocator_is_shadowed;               // by the executable's, whose f
 void allocator_start(void);
 bool allocator_holds_code(const void *address);
 
-// bypass.c. The first says why allocations of this process go unseen, in two parts.
+// bypass.c. Says why allocations of this process go unseen, in two parts.
 void bypass_note(const char *why, const char *name);
-void bypass_look_for_direct_calls(void);
 
 #pragma GCC visibility pop

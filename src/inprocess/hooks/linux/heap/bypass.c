@@ -18,34 +18,6 @@ void bypass_note(const char *why, const char *name) {
     weft_hook_record(&(struct event){.kind = WIRE_BLIND_SPOT, .text = line, .length = length});
 }
 
-static bool imports(const struct link_map *module, const char *name) {
-    static const ElfW(Sxword) tags[][2] = {{DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}};
-    const ElfW(Sym) *symbols = weft_hook_table(module->l_ld, module->l_addr, DT_SYMTAB);
-    const char *strings = weft_hook_table(module->l_ld, module->l_addr, DT_STRTAB);
-    for (size_t i = 0; i < sizeof tags / sizeof *tags; i++) {
-        const ElfW(Rela) *relocations = weft_hook_table(module->l_ld, module->l_addr, tags[i][0]);
-        size_t bytes = (uintptr_t)weft_hook_table(module->l_ld, 0, tags[i][1]);
-        for (size_t at = 0; at < bytes / sizeof *relocations; at++) {
-            const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[at].r_info)];
-            if (symbol->st_shndx == SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0)
-                return true;
-        }
-    }
-    return false;
-}
-
-void bypass_look_for_direct_calls(void) {
-    static const char *const functions[] = {"mallocx",        "mi_malloc", "mi_malloc_aligned",
-                                            "mi_heap_malloc", "mi_new",    "tc_malloc"};
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
-        for (const struct link_map *module = hook_find_next(functions[i]) ? _r_debug.r_map : NULL;
-             module; module = module->l_next)
-            if (module->l_ld && imports(module, functions[i])) {
-                bypass_note("it calls its allocator's own functions, such as ", functions[i]);
-                return;
-            }
-}
-
 void *peek_at_dlopen(const char *file, int mode) {
     allocator_start();
     if (file && mode & RTLD_DEEPBIND)

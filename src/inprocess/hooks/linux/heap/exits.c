@@ -1,6 +1,6 @@
 // The ways out of a process. Each pauses for the scan for leaks, once the program's code is done.
-#include "hooks/linux/exit_pause.h"
 #include "hooks/linux/heap/allocator.h"
+#include "hooks/linux/pauses.h"
 #include "peeking_hook.h"
 
 #include <stdlib.h>

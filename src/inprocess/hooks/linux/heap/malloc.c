@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+DECLARE_NEXT(reallocarray)
 DECLARE_NEXT(posix_memalign)
 DECLARE_NEXT(aligned_alloc)
 DECLARE_NEXT(memalign)
@@ -59,6 +60,9 @@ HOOK void *realloc(void *ptr, size_t size) {
 }
 
 HOOK void *reallocarray(void *ptr, size_t nmemb, size_t size) {
+    allocator_start();
+    if (allocator_is_shadowed) // libc's goes on to the executable's realloc
+        return next_reallocarray()(ptr, nmemb, size);
     if (!__builtin_mul_overflow(nmemb, size, &size))
         return reallocate(ptr, size);
     errno = ENOMEM;

@@ -7,16 +7,13 @@ static inline any_function *next_of(enum form form) {
     return allocator_operators[form];
 }
 
-// The thread is not marked as inside: an exception may end the call, and a new-handler is the
-// program's own code. So if the function has called malloc, that has already done the counting.
 static inline void *allocate(enum form form, uintptr_t first, uintptr_t second, uintptr_t third) {
     any_function *real = next_of(form);
     if (allocator_is_shadowed)
         return real(first, second, third);
     struct heap_state before = heap_thread;
     void *block = real(first, second, third);
-    if (heap_thread.bytes_left != before.bytes_left || heap_thread.recorded != before.recorded ||
-        !block)
+    if (!heap_is_uncounted(&before, block))
         return block;
     bool is_text = form == FORM_strdup || form == FORM_strndup;
     return heap_allocated(before.bytes_left, block, is_text ? strlen(block) + 1 : first);

@@ -1,5 +1,7 @@
 // --locks: the mutexes of pthread and C11, and read-write locks. Each is first tried, to learn if
 // it is free.
+#include "hooks/linux/waits/locks.h"
+
 #include "hooks/linux/waits/gil.h"
 #include "hooks/linux/waits/trying.h"
 #include "hooks/services.h"
@@ -25,12 +27,6 @@ DECLARE_NEXT(pthread_rwlock_unlock)
 DECLARE_NEXT(pthread_cond_wait)
 DECLARE_NEXT(pthread_cond_timedwait)
 DECLARE_NEXT(pthread_cond_clockwait)
-DECLARE_NEXT(mtx_lock)
-DECLARE_NEXT(mtx_trylock)
-DECLARE_NEXT(mtx_timedlock)
-DECLARE_NEXT(mtx_unlock)
-DECLARE_NEXT(cnd_wait)
-DECLARE_NEXT(cnd_timedwait)
 
 #define CALLER __builtin_return_address(0)
 
@@ -50,6 +46,12 @@ static void forget_parent(void) {
 
 __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_parent);
+}
+
+void locks_forget_owners(void) {
+    for (struct lock_note *note = notes.all; note < notes.all + (1 << LOCK_NOTE_BITS); note++)
+        if (__atomic_load_n(&note->lock, __ATOMIC_RELAXED))
+            lock_note_released(note);
 }
 
 static inline bool is_taken(int result) {
@@ -98,12 +100,12 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these take names and lists of parameters
 #define TRYING_HOOK(name, type, lock)                                                              \
-    HOOK int name(type *lock) {                                                                    \
+    HOOK_OF(int, name, (type * lock)) {                                                            \
         return note_result(lock, CALLER, next_##name()(lock));                                     \
     }
 
 #define WAITING_HOOK(family, form, kind, lock, busy, parameters, arguments, is_sound)              \
-    HOOK int family##form##kind parameters {                                                       \
+    HOOK_OF(int, family##form##kind, parameters) {                                                 \
         enum lock_approach approach = (is_sound) ? family##_approach(lock) : SEEMS_FREE;           \
         int result = approach == TRY_FIRST    ? next_##family##_try##kind()(lock)                  \
                      : approach == SEEMS_FREE ? next_##family##form##kind() arguments              \
@@ -127,7 +129,7 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
 
 // The wait releases the mutex and takes it again, inside libc.
 #define CONDITION_HOOK_AS(name, next, timed_out, parameters, arguments)                            \
-    HOOK int name parameters {                                                                     \
+    HOOK_OF(int, name, parameters) {                                                               \
         note_release(mutex);                                                                       \
         bool is_gil = may_be_gil(cond, mutex) && gil_begin_wait(cond, mutex);                      \
         int result = next() arguments;                                                             \
@@ -138,9 +140,7 @@ static bool is_valid(clockid_t clock, const struct timespec *deadline) {
     }
 #define CONDITION_HOOK(name, parameters, arguments)                                                \
     CONDITION_HOOK_AS(name, next_##name, ETIMEDOUT, parameters, arguments)
-// The first form of a condition variable is a pointer to one of today's.
-#define CONDITION_HOOKS(name, parameters, arguments)                                               \
-    CONDITION_HOOK(name, parameters, arguments)                                                    \
+#define OLD_CONDITION_HOOK(name, parameters, arguments)                                            \
     ARCH_IF_OLD_LIBC(DECLARE_OLD(name) HOOK int old_hook_##name parameters; CONDITION_HOOK_AS(     \
                          old_hook_##name, next_old_##name, ETIMEDOUT, parameters, arguments))
 // NOLINTEND(bugprone-macro-parentheses)
@@ -149,28 +149,43 @@ LOCK_HOOKS(pthread_mutex, lock, mutex)
 LOCK_HOOKS(pthread_rwlock, rdlock, rwlock)
 LOCK_HOOKS(pthread_rwlock, wrlock, rwlock)
 
-CONDITION_HOOKS(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex), (cond, mutex))
-CONDITION_HOOKS(pthread_cond_timedwait,
-                (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
-                (cond, mutex, abstime))
+CONDITION_HOOK(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex), (cond, mutex))
+CONDITION_HOOK(pthread_cond_timedwait,
+               (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
+               (cond, mutex, abstime))
 CONDITION_HOOK(pthread_cond_clockwait,
                (pthread_cond_t * cond, pthread_mutex_t *mutex, clockid_t clock_id,
                 const struct timespec *abstime),
                (cond, mutex, clock_id, abstime))
 
-HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+HOOK_OF(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) {
     if (__builtin_expect(mutex == __atomic_load_n(&gil_mutex, __ATOMIC_RELAXED), 0))
         gil_note_change(thread_id());
     note_release(mutex);
     return next_pthread_mutex_unlock()(mutex);
 }
 
-HOOK int pthread_rwlock_unlock(pthread_rwlock_t *rwlock) {
+HOOK_OF(int, pthread_rwlock_unlock, (pthread_rwlock_t * rwlock)) {
     note_release(rwlock);
     return next_pthread_rwlock_unlock()(rwlock);
 }
 
-// C11's go on to pthread's inside libc, past the hooks above.
+// The rest go on to those inside libc, past preloaded hooks but not past patches: the first form of
+// a condition variable, which is a pointer to one of today's, and all of C11's.
+#ifndef WEFT_ATTACHED
+OLD_CONDITION_HOOK(pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex),
+                   (cond, mutex))
+OLD_CONDITION_HOOK(pthread_cond_timedwait,
+                   (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *abstime),
+                   (cond, mutex, abstime))
+
+DECLARE_NEXT(mtx_lock)
+DECLARE_NEXT(mtx_trylock)
+DECLARE_NEXT(mtx_timedlock)
+DECLARE_NEXT(mtx_unlock)
+DECLARE_NEXT(cnd_wait)
+DECLARE_NEXT(cnd_timedwait)
+
 TRYING_HOOK(mtx_trylock, mtx_t, mutex)
 WAITING_HOOK(mtx, _, lock, mutex, thrd_busy, (mtx_t * mutex), (mutex), true)
 WAITING_HOOK(mtx, _timed, lock, mutex, thrd_busy,
@@ -186,3 +201,4 @@ HOOK int mtx_unlock(mtx_t *mutex) {
     note_release(mutex);
     return next_mtx_unlock()(mutex);
 }
+#endif

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "record/linux/attach/runtimes.h"
 #include "record/linux/attach/target.h"
+#include "record/linux/patching/running.h"
 #include "record/linux/procfs.h"
 #include "record/sampling/sampler.h"
 
@@ -10,19 +11,23 @@
 #include <unistd.h>
 
 // A look reads all of a process's mappings, so in a large tree the processes take turns.
-enum { TURNS_AT_A_TIME = 32 };
+enum { TURNS_AT_A_TIME = 32, MOST_TRIES_TO_PATCH = 4 };
 
 struct invitee {
     struct runtimes runtimes;
     uint64_t start_ticks;
     int claim; // or -1
     bool has_had_a_look, is_given_up;
+    uint64_t patching; // for patcher_is_done_with()
+    uint32_t tries_to_patch;
+    char *why_unpatched; // as of the last try, until that is told; or NULL
 };
 
 static void dismiss(struct invitee *invitee) {
     runtimes_withdraw(&invitee->runtimes);
     if (invitee->claim >= 0)
         close(invitee->claim);
+    free(invitee->why_unpatched);
     free(invitee);
 }
 
@@ -60,42 +65,58 @@ static void match_tree(struct invitations *invitations, const struct process_tre
 
 // A filter may kill the process at the system calls with which it joins. A child that was forked
 // with the invitation needs none.
-static const char *obstacle_of(const struct invitations *invitations, struct invitee *invitee) {
+static const char *obstacle_of(const struct invitations *invitations, struct invitee *invitee,
+                               bool will_join) {
     uint32_t pid = invitee->runtimes.pid;
     if (invitee->claim < 0 && (invitee->claim = target_claim(pid)) < 0)
         return errno == EWOULDBLOCK ? "another recorder has them"
                : errno == EMFILE    ? "weft has run out of open files: raise `ulimit -n`"
                                     : NULL;
-    if (invitee->runtimes.lacks_invitation && !invitations->session->options->ignores_seccomp &&
-        target_has_own_filter(pid))
+    if (will_join && !invitations->session->options->ignores_seccomp && target_has_own_filter(pid))
         return "its seccomp filter might end it as it joins; --ignore-seccomp takes that risk";
     return NULL;
 }
 
 const char *invitations_obstacle(struct invitations *invitations, const struct process_tree *tree) {
-    const char *obstacle = "it does not link weft";
+    const char *obstacle = invitations->session->patcher ? NULL : "it does not link weft";
     match_tree(invitations, tree);
     ARRAY_EACH (member, &tree->members) {
         struct invitee *invitee = map_get_pointer(&invitations->invitees_by_pid, member->pid);
         if (obstacle && runtimes_find(&invitee->runtimes))
-            obstacle = obstacle_of(invitations, invitee);
+            obstacle = obstacle_of(invitations, invitee, invitee->runtimes.lacks_invitation);
     }
     return obstacle;
 }
 
+static const char *what_is_missed(const struct invitations *invitations) {
+    const struct session_options *options = invitations->session->options;
+    return options->heap && options->locks ? "no allocations or locks"
+           : options->heap                 ? "no allocations"
+           : options->locks                ? "no locks"
+                                           : "no zones";
+}
+
 // Workers mostly share their reason, so only the first is named.
-static void give_up(struct invitations *invitations, struct invitee *invitee, const char *reason) {
-    invitee->is_given_up = true;
+static void tell(struct invitations *invitations, uint32_t pid, const char *what,
+                 const char *reason) {
+    struct session *session = invitations->session;
+    if (strstr(what, "allocations"))
+        images_add_blind_spot_of(session->tasks, pid, clock_now_ns(&session->clock), reason);
     ARRAY_EACH (refusal, &invitations->refusals) {
-        if (refusal->reason == reason) {
+        if (strcmp(refusal->reason, reason) == 0) {
             refusal->processes++;
             return;
         }
     }
-    ARRAY_PUSH(&invitations->refusals, (struct refusal){reason, 1});
-    char *line = string_format("no zones of process %u: %s", invitee->runtimes.pid, reason);
-    session_say_and_note(invitations->session, line);
+    ARRAY_PUSH(&invitations->refusals, (struct refusal){what, string_copy(reason), 1});
+    char *line = string_format("%s of process %u: %s", what, pid, reason);
+    session_say_and_note(session, line);
     free(line);
+}
+
+static void give_up(struct invitations *invitations, struct invitee *invitee, const char *reason) {
+    invitee->is_given_up = true;
+    tell(invitations, invitee->runtimes.pid, what_is_missed(invitations), reason);
 }
 
 // Its events must find it in the registry, although it may have no samples or have called exec.
@@ -106,11 +127,10 @@ static void introduce(struct session *session, uint32_t pid) {
                           clock_now_ns(&session->clock));
 }
 
-static void look_at(struct invitations *invitations, struct invitee *invitee) {
-    invitee->has_had_a_look = true;
+static void invite(struct invitations *invitations, struct invitee *invitee) {
     if (invitee->is_given_up || !runtimes_find(&invitee->runtimes))
         return;
-    const char *reason = obstacle_of(invitations, invitee);
+    const char *reason = obstacle_of(invitations, invitee, invitee->runtimes.lacks_invitation);
     if (!reason && invitee->claim >= 0) {
         if (invitee->runtimes.lacks_invitation)
             introduce(invitations->session, invitee->runtimes.pid);
@@ -119,6 +139,60 @@ static void look_at(struct invitations *invitations, struct invitee *invitee) {
     }
     if (reason)
         give_up(invitations, invitee, reason);
+}
+
+struct visit {
+    struct invitations *invitations;
+    struct invitee *invitee;
+};
+
+static void invite_hooks(void *context) {
+    struct visit *visit = context;
+    invite(visit->invitations, visit->invitee);
+}
+
+// One that has ended meanwhile is not worth a word.
+static void tell_why_unpatched(struct invitations *invitations, struct invitee *invitee) {
+    uint32_t pid = invitee->runtimes.pid;
+    if (invitee->why_unpatched && procfs_is_alive((struct task_id){pid, pid}))
+        tell(invitations, pid, what_is_missed(invitations), invitee->why_unpatched);
+    free(invitee->why_unpatched);
+    invitee->why_unpatched = NULL;
+}
+
+// After an exec it is patched anew.
+static void patch(struct invitations *invitations, struct invitee *invitee) {
+    struct patcher *patcher = invitations->session->patcher;
+    uint32_t pid = invitee->runtimes.pid;
+    if (invitee->is_given_up || invitee->tries_to_patch >= MOST_TRIES_TO_PATCH ||
+        patcher_is_done_with(patcher, pid, &invitee->patching))
+        return;
+    const char *obstacle = obstacle_of(invitations, invitee, true);
+    if (obstacle) {
+        give_up(invitations, invitee, obstacle);
+        return;
+    }
+    struct patch_result result =
+        patcher_attach(patcher, pid, invite_hooks, &(struct visit){invitations, invitee});
+    enum patch_outcome outcome = result.outcome;
+    invitee->tries_to_patch = outcome == PATCH_DONE     ? 0
+                              : outcome == PATCH_FAILED ? MOST_TRIES_TO_PATCH
+                                                        : invitee->tries_to_patch + 1;
+    free(invitee->why_unpatched);
+    invitee->why_unpatched = outcome == PATCH_DONE ? NULL : string_copy(result.error.message);
+    if (outcome == PATCH_DONE && result.heap_obstacle)
+        tell(invitations, pid, "not all allocations", result.heap_obstacle);
+    if (outcome == PATCH_DONE && result.lock_obstacle)
+        tell(invitations, pid, "no locks", result.lock_obstacle);
+    if (invitee->tries_to_patch == MOST_TRIES_TO_PATCH)
+        tell_why_unpatched(invitations, invitee);
+}
+
+static void look_at(struct invitations *invitations, struct invitee *invitee) {
+    invitee->has_had_a_look = true;
+    if (invitations->session->patcher)
+        patch(invitations, invitee);
+    invite(invitations, invitee);
 }
 
 void invitations_renew(struct invitations *invitations, const struct process_tree *tree) {
@@ -133,14 +207,20 @@ void invitations_renew(struct invitations *invitations, const struct process_tre
     invitations->next_turn += TURNS_AT_A_TIME;
 }
 
+void invitations_explain(struct invitations *invitations) {
+    MAP_EACH (entry, &invitations->invitees_by_pid)
+        tell_why_unpatched(invitations, (void *)(uintptr_t)entry->value);
+}
+
 void invitations_withdraw(struct invitations *invitations) {
     dismiss_all(&invitations->invitees_by_pid);
     ARRAY_EACH (refusal, &invitations->refusals) {
-        char *line = string_format("no zones of %zu processes in all, for the same reason: %s",
-                                   refusal->processes, refusal->reason);
+        char *line = string_format("%s of %zu processes in all, for the same reason: %s",
+                                   refusal->what, refusal->processes, refusal->reason);
         if (refusal->processes > 1)
             session_say_and_note(invitations->session, line);
         free(line);
+        free(refusal->reason);
     }
     ARRAY_FREE(&invitations->refusals);
 }

@@ -1,4 +1,5 @@
 // Invites the runtimes in a tree of running processes, as they turn up, and hears their answers.
+// With --heap or --locks it first gives each process one.
 #pragma once
 
 #include "os/os.h"
@@ -6,7 +7,8 @@
 #include "record/session_state.h"
 
 struct refusal {
-    const char *reason;
+    const char *what; // is missed, such as "no zones"
+    char *reason;
     size_t processes;
 };
 
@@ -23,5 +25,7 @@ struct invitations {
 // Why none of those processes can be invited, or NULL.
 const char *invitations_obstacle(struct invitations *invitations, const struct process_tree *tree);
 void invitations_renew(struct invitations *invitations, const struct process_tree *tree);
+// At the end: tells of the processes that were still to be patched.
+void invitations_explain(struct invitations *invitations);
 // So that no runtime goes looking for a recorder that has left. Frees them too.
 void invitations_withdraw(struct invitations *invitations);

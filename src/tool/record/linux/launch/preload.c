@@ -13,7 +13,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static char *installed_folder(struct error *error) {
+char *preload_installed_folder(struct error *error) {
     char *program = realpath("/proc/self/exe", NULL);
     if (!program) {
         error_set_errno(error, "cannot find where weft is installed: /proc/self/exe");
@@ -117,7 +117,7 @@ static char *copy_tree(const char *folder, const char *into) {
 }
 
 bool preload_find(struct preload *preload, struct error *error) {
-    *preload = (struct preload){.folder = installed_folder(error)};
+    *preload = (struct preload){.folder = preload_installed_folder(error)};
     if (!preload->folder)
         return false;
     if (can_be_spelled(preload->folder) && (geteuid() != 0 || is_open_to_all(preload->folder)))

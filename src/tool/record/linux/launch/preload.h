@@ -8,6 +8,8 @@ struct preload {
     bool is_copy;
 };
 
+// To be freed. NULL if the installation is incomplete.
+char *preload_installed_folder(struct error *error);
 // The installed folder will not do if LD_PRELOAD cannot spell its name, or if the program may
 // become a user who cannot read it. A temporary copy then stands in.
 bool preload_find(struct preload *preload, struct error *error);

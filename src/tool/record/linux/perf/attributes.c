@@ -12,9 +12,17 @@ enum {
 };
 
 uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind) {
-    static const uint32_t most[RING_KINDS] = {
-        [RING_SAMPLES] = FULL_SAMPLE_STACK_BYTES, [RING_WAIT_STACKS] = FULL_WAIT_STACK_BYTES};
+    static const uint32_t most[RING_KINDS] = {[RING_SAMPLES] = FULL_SAMPLE_STACK_BYTES,
+                                              [RING_WAIT_STACKS] = FULL_WAIT_STACK_BYTES,
+                                              [RING_FAULTS] = FULL_FAULT_STACK_BYTES};
     return min_u64(most[kind], plan->ring_bytes[kind] / FEWEST_STACKS_IN_RING);
+}
+
+// The ring is to last a thread that does nothing else for some milliseconds. Primes do not keep
+// step with a loop.
+uint32_t plan_fault_period(const struct event_plan *plan) {
+    uint64_t stacks = plan->ring_bytes[RING_FAULTS] / FULL_FAULT_STACK_BYTES;
+    return stacks >= 512 ? 31 : stacks >= 256 ? 61 : stacks >= 128 ? 127 : 251;
 }
 
 // Waking the reader costs the program two interrupts. Samples come at a known rate, and need none
@@ -79,6 +87,10 @@ struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum 
         attributes.config = PERF_COUNT_SW_CPU_CLOCK;
         attributes.sample_period = (uint64_t)plan->period_ns;
         attributes.exclude_idle = plan->is_cpu_wide;
+    } else if (kind == RING_FAULTS) {
+        attributes.config = PERF_COUNT_SW_PAGE_FAULTS;
+        attributes.sample_period = plan_fault_period(plan);
+        attributes.exclude_callchain_kernel = 1; // always the same handler
     } else if (plan->has_tracepoints) {
         ask_for_tracepoint(&attributes, plan->tracepoints.switch_id);
     } else {

@@ -9,6 +9,8 @@
 // and a record takes its full size in the ring however little of the stack is in use.
 enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
 
+enum { FULL_FAULT_STACK_BYTES = 16 << 10 };
+
 // Between two visits to the rings. Also bounds how late a module is opened after it was mapped.
 #define LONGEST_PAUSE_NS (10 * NS_PER_MS)
 
@@ -26,5 +28,7 @@ struct event_plan {
 
 // How much of the stack the records of that ring hold.
 uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind);
+// One page fault in so many is sampled.
+uint32_t plan_fault_period(const struct event_plan *plan);
 struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum ring_kind kind);
 struct perf_event_attr plan_wakeup_attributes(const struct event_plan *plan);

@@ -16,6 +16,8 @@ enum {
     SAMPLE_RING_BUDGET = 32 << 20,
     LARGEST_WAIT_RING = 32 << 20,
     WAIT_RING_BUDGET = 256 << 20,
+    LARGEST_FAULT_RING = 8 << 20,
+    FAULT_RING_BUDGET = 64 << 20,
     COMFORTABLE_RING = 1 << 20,
     // And smaller than comfortable only for want of locked memory.
     SMALLEST_USEFUL_RING = 128 << 10,
@@ -87,11 +89,14 @@ static enum outcome open_cpus(struct events *events, uint32_t pid, const struct 
 
 static bool shrink_rings(struct event_plan *plan, uint64_t smallest) {
     uint64_t *bytes = plan->ring_bytes;
-    bool only_waits = bytes[RING_WAIT_STACKS] > bytes[RING_SAMPLES];
-    if (!only_waits && bytes[RING_SAMPLES] <= smallest)
+    enum ring_kind larger = bytes[RING_WAIT_STACKS] > bytes[RING_SAMPLES] ? RING_WAIT_STACKS
+                            : bytes[RING_FAULTS] > bytes[RING_TASKS]      ? RING_FAULTS
+                                                                          : RING_KINDS;
+    if (larger == RING_KINDS && bytes[RING_SAMPLES] <= smallest)
         return false;
-    for (enum ring_kind kind = only_waits ? RING_WAIT_STACKS : 0; kind < RING_KINDS; kind++)
-        bytes[kind] /= 2;
+    for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
+        if (larger == RING_KINDS || kind == larger)
+            bytes[kind] /= 2;
     return true;
 }
 
@@ -168,27 +173,30 @@ static uint64_t preferred_ring_bytes(uint64_t largest, uint64_t budget, size_t c
     return bytes;
 }
 
-static struct event_plan preferred_plan(uint32_t hz, bool wait_stacks, size_t cpu_count) {
+static struct event_plan preferred_plan(const struct event_wishes *wishes, size_t cpu_count) {
+    uint64_t faults = preferred_ring_bytes(LARGEST_FAULT_RING, FAULT_RING_BUDGET, cpu_count);
     uint64_t samples = preferred_ring_bytes(LARGEST_SAMPLE_RING, SAMPLE_RING_BUDGET, cpu_count);
     uint64_t waits = preferred_ring_bytes(LARGEST_WAIT_RING, WAIT_RING_BUDGET, cpu_count);
-    struct event_plan plan = {.period_ns = max_i64(NS_PER_S / max_i64(hz, 1), SHORTEST_PERIOD_NS),
+    struct event_plan plan = {.period_ns =
+                                  max_i64(NS_PER_S / max_i64(wishes->hz, 1), SHORTEST_PERIOD_NS),
                               .ring_bytes = {[RING_TASKS] = samples / TASK_RING_DIVISOR,
                                              [RING_SAMPLES] = samples,
-                                             [RING_WAIT_STACKS] = wait_stacks ? waits : 0},
+                                             [RING_WAIT_STACKS] = wishes->wait_stacks ? waits : 0,
+                                             [RING_FAULTS] = wishes->faults ? faults : 0},
                               .samples_kernel = true,
                               .has_build_ids = true,
                               .counts_lost = true};
-    plan.has_tracepoints = wait_stacks && tracepoints_find(&plan.tracepoints);
+    plan.has_tracepoints = wishes->wait_stacks && tracepoints_find(&plan.tracepoints);
     return plan;
 }
 
 // `target` has the plan's fields that say so.
-static bool open_for(struct events *events, uint32_t pid, struct event_plan target, uint32_t hz,
-                     bool wait_stacks, struct error *error) {
+static bool open_for(struct events *events, uint32_t pid, struct event_plan target,
+                     const struct event_wishes *wishes, struct error *error) {
     raise_limit(RLIMIT_NOFILE); // modules take descriptors too
     uint64_t program_limit = raise_limit(RLIMIT_MEMLOCK);
     struct cpu_list cpus = settings_cpus();
-    struct event_plan preferred = preferred_plan(hz, wait_stacks, cpus.count);
+    struct event_plan preferred = preferred_plan(wishes, cpus.count);
     preferred.is_cpu_wide = target.is_cpu_wide;
     preferred.cgroup = target.cgroup;
     *events = (struct events){.plan = preferred};
@@ -208,37 +216,37 @@ static bool open_for(struct events *events, uint32_t pid, struct event_plan targ
     return outcome == OPENED || explain(&preferred, outcome, cause, error);
 }
 
-bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
+bool events_open(struct events *events, uint32_t pid, const struct event_wishes *wishes,
                  struct error *error) {
-    return open_for(events, pid, (struct event_plan){.cgroup = -1}, hz, wait_stacks, error);
+    return open_for(events, pid, (struct event_plan){.cgroup = -1}, wishes, error);
 }
 
-bool events_open_cpu_wide(struct events *events, const char *cgroup, uint32_t hz, bool wait_stacks,
-                          struct error *error) {
+static void switch_all(const struct events *events, unsigned long request) {
+    ARRAY_EACH (ring, &events->rings) {
+        ioctl(ring->fd, request, 0);
+        if (ring->wakeups_fd >= 0)
+            ioctl(ring->wakeups_fd, request, 0);
+        ARRAY_EACH (fd, &ring->thread_fds)
+            ioctl(*fd, request, 0);
+    }
+}
+
+bool events_open_cpu_wide(struct events *events, const char *cgroup,
+                          const struct event_wishes *wishes, struct error *error) {
     struct event_plan target = {.is_cpu_wide = true,
                                 .cgroup =
                                     cgroup ? open(cgroup, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1};
     if (cgroup && target.cgroup < 0)
         return error_set_errno(error, "cannot open %s", cgroup);
-    bool is_open = open_for(events, 0, target, hz, wait_stacks, error);
+    bool is_open = open_for(events, 0, target, wishes, error);
     if (cgroup)
         close(target.cgroup);
-    ARRAY_EACH (ring, &events->rings) {
-        ioctl(ring->fd, PERF_EVENT_IOC_ENABLE, 0);
-        if (ring->wakeups_fd >= 0)
-            ioctl(ring->wakeups_fd, PERF_EVENT_IOC_ENABLE, 0);
-    }
+    switch_all(events, PERF_EVENT_IOC_ENABLE);
     return is_open;
 }
 
 void events_stop(struct events *events) {
-    ARRAY_EACH (ring, &events->rings) {
-        ioctl(ring->fd, PERF_EVENT_IOC_DISABLE, 0);
-        if (ring->wakeups_fd >= 0)
-            ioctl(ring->wakeups_fd, PERF_EVENT_IOC_DISABLE, 0);
-        ARRAY_EACH (fd, &ring->thread_fds)
-            ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-    }
+    switch_all(events, PERF_EVENT_IOC_DISABLE);
 }
 
 void events_close(struct events *events) {

@@ -12,12 +12,17 @@ struct events {
     bool lacks_headroom; // the rings use up the program's share of locked memory
 };
 
+struct event_wishes {
+    uint32_t hz;
+    bool wait_stacks, faults;
+};
+
 // They start when the process calls exec. Raises our own limits, so fork the program first.
-bool events_open(struct events *events, uint32_t pid, uint32_t hz, bool wait_stacks,
+bool events_open(struct events *events, uint32_t pid, const struct event_wishes *wishes,
                  struct error *error);
 // For all that runs, or with a cgroup's folder for all of that. They start at once.
-bool events_open_cpu_wide(struct events *events, const char *cgroup, uint32_t hz, bool wait_stacks,
-                          struct error *error);
+bool events_open_cpu_wide(struct events *events, const char *cgroup,
+                          const struct event_wishes *wishes, struct error *error);
 void events_stop(struct events *events);
 void events_close(struct events *events);
 

@@ -14,6 +14,7 @@ enum ring_kind {
     RING_TASKS, // forks, execs, names, mappings, exits, context switches and wake-ups
     RING_SAMPLES,
     RING_WAIT_STACKS,
+    RING_FAULTS,
     RING_KINDS,
 };
 

@@ -174,7 +174,7 @@ enum sampler_reach sampler_probe(void) {
 
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {
     struct events events; // on ourselves: with no exec they never start
-    if (!events_open(&events, (uint32_t)getpid(), 1, waits, error))
+    if (!events_open(&events, (uint32_t)getpid(), &(struct event_wishes){1, waits, false}, error))
         return false;
     *abilities = abilities_of(&events);
     events_close(&events);
@@ -188,10 +188,10 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     struct events events;
     // On attach the rings belong to events of our own that never start, and so outlast any thread.
     uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
+    struct event_wishes wishes = {options->hz, options->waits, options->faults};
     bool is_cpu_wide = options->attach && attach_request_is_cpu_wide(options->attach);
-    if (is_cpu_wide
-            ? !events_open_cpu_wide(&events, options->cgroup, options->hz, options->waits, error)
-            : !events_open(&events, pid, options->hz, options->waits, error))
+    if (is_cpu_wide ? !events_open_cpu_wide(&events, options->cgroup, &wishes, error)
+                    : !events_open(&events, pid, &wishes, error))
         return NULL;
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;

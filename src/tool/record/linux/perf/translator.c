@@ -88,7 +88,7 @@ static struct unwound_stack unwind(struct translator *translator, const struct e
         live_processes_space(&translator->processes, entry->task.pid);
     copy.tid = entry->task.tid;
     copy.time = record_origin(entry->record)->time;
-    copy.is_sample = entry->ring->kind == RING_SAMPLES;
+    copy.is_sample = entry->ring->kind != RING_WAIT_STACKS;
     struct unwound_stack stack = copy_unwinder_run(translator->unwinder, space, &copy);
     stack.complete |= translator->plan.is_cpu_wide && !copy.has_registers; // a kernel thread's
     return stack;
@@ -123,6 +123,13 @@ static void take_sample(struct translator *translator, const struct entry *entry
     if (script_stacks_are_in_use(translator->scripts))
         pacers_see_sample(&translator->pacers, entry->task, &row);
     running_time_sampled(translator->running_time, entry->ring->cpu_index, entry->task, &row);
+}
+
+static void take_fault(struct translator *translator, const struct entry *entry) {
+    struct trace_page_fault row = {
+        entry->time_ns, tasks_thread_at(translator->options.tasks, entry->task, entry->time_ns),
+        unwind(translator, entry, NULL).id, plan_fault_period(&translator->plan)};
+    trace_writer_add(translator->options.writer, TRACE_PAGE_FAULTS, &row);
 }
 
 static void take_mapping(struct translator *translator, const struct entry *entry) {
@@ -244,6 +251,8 @@ void translator_take(struct translator *translator, struct ring *ring,
             take_sample(translator, &entry);
         else if (ring->kind == RING_WAIT_STACKS)
             take_wait_stack(translator, &entry);
+        else if (ring->kind == RING_FAULTS)
+            take_fault(translator, &entry);
         else
             take_wakeup(translator, &entry);
         break;
@@ -310,7 +319,8 @@ void translator_lost(struct translator *translator, const struct ring *ring, uin
                      uint64_t time) {
     static const char *const kinds[RING_KINDS] = {[RING_TASKS] = "scheduler records",
                                                   [RING_SAMPLES] = "samples",
-                                                  [RING_WAIT_STACKS] = "wait stacks"};
+                                                  [RING_WAIT_STACKS] = "wait stacks",
+                                                  [RING_FAULTS] = "page faults"};
     if (!count)
         return;
     struct trace_loss row = {

@@ -30,9 +30,9 @@ static void enter(struct leak_scan *scan, enum leak_scan_stage stage) {
 // False if the thread had stopped waiting.
 static bool end_pause(uint32_t *answer) {
     // The exiting thread stores the same when it gives up, so the old value tells who was first.
-    uint32_t before = __atomic_exchange_n(answer, WIRE_SCAN_IS_OVER, __ATOMIC_SEQ_CST);
+    uint32_t before = __atomic_exchange_n(answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
     os_wake_all(answer);
-    return before != WIRE_SCAN_IS_OVER;
+    return before != WIRE_PAUSE_IS_OVER;
 }
 
 // The pid comes from shared memory, so nothing is done to a process without the password.
@@ -93,8 +93,8 @@ static void *run(void *argument) {
 }
 
 struct leak_scan *leak_scan_start(const struct leak_scan_request *request) {
-    if (__atomic_exchange_n(request->answer, WIRE_SCAN_HAS_BEGUN, __ATOMIC_SEQ_CST) ==
-        WIRE_SCAN_IS_OVER) {
+    if (__atomic_exchange_n(request->answer, WIRE_PAUSE_IS_HEARD, __ATOMIC_SEQ_CST) ==
+        WIRE_PAUSE_IS_OVER) {
         end_pause(request->answer);
         return NULL;
     }

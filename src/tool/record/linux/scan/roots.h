@@ -4,7 +4,7 @@
 #include "os/linux/exit_state.h"
 #include "record/linux/scan/block_index.h"
 #include "record/linux/scan/layout.h"
-#include "record/linux/scan/stopping.h"
+#include "record/linux/stopping.h"
 
 struct paused_process {
     struct task_id task; // the thread that exits

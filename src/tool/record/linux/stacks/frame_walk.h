@@ -14,6 +14,16 @@ struct frame_walk {
     bool ran_out;              // it was cut because the memory ends below that frame's caller
 };
 
+// From all registers, by DWARF number.
+static inline struct unwind_frame frame_walk_innermost(const uint64_t *registers) {
+    return (struct unwind_frame){.at = {.ip = registers[ARCH_REGISTER_IP],
+                                        .sp = registers[ARCH_REGISTER_SP],
+                                        .bp = registers[ARCH_REGISTER_BP],
+                                        .bx = registers[ARCH_REGISTER_BX]},
+                                 .interrupted = true,
+                                 .all_registers = registers};
+}
+
 // Describes the walk's frame, and steps to its caller. `found->place.module` is NULL if no code is
 // known there.
 enum unwind_result frame_walk_step(struct frame_walk *walk, struct stack_frame *found);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "record/linux/patching/attach_library.h"
 #include "record/linux/procfs.h"
 #include "symbols/linux/debug_file.h"
 
@@ -104,6 +105,8 @@ static void hold_debug_file(struct elf_file *file, const struct code_mapping *ma
 struct elf_file *code_mapping_open(const struct code_mapping *mapping) {
     if (code_mapping_is_vdso(mapping))
         return open_vdso(mapping);
+    if (attach_library_is_ours(mapping->path))
+        return attach_library_open();
     uint32_t pid = mapping->pid;
     struct elf_file *file = open_if_mapped(mapping, code_mapping_module_path(mapping));
     if (!file) // in a chroot or a container

@@ -1,6 +1,7 @@
 #include "record/stacks/module_file.h"
 
 #include "base/memory.h"
+#include "record/linux/patching/attach_library.h"
 #include "record/linux/stacks/elf_code.h"
 #include "record/linux/stacks/held_elf.h"
 #include "record/linux/stacks/mapped_files.h"
@@ -21,7 +22,7 @@ enum {
 static _Atomic uint64_t copied_bytes;
 
 bool module_path_is_wefts(const char *path) {
-    return fnmatch("libweft*.so*", basename(path), 0) == 0;
+    return fnmatch("libweft*.so*", basename(path), 0) == 0 || attach_library_is_any(path);
 }
 
 struct module_file *module_file_open(const struct code_mapping *mapping, const char *path) {

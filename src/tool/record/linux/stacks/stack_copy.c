@@ -36,15 +36,6 @@ static void add_frame(struct copy_unwinder *unwinder, struct module *module, uin
     ARRAY_PUSH(&unwinder->frames, (struct stack_frame){.place = {module, offset}});
 }
 
-static struct unwind_frame innermost_frame(const uint64_t *registers) {
-    return (struct unwind_frame){.at = {.ip = registers[ARCH_REGISTER_IP],
-                                        .sp = registers[ARCH_REGISTER_SP],
-                                        .bp = registers[ARCH_REGISTER_BP],
-                                        .bx = registers[ARCH_REGISTER_BX]},
-                                 .interrupted = true,
-                                 .all_registers = registers};
-}
-
 // weft's signal handler and its side stacks have no callers in the copy. After a signal come the
 // frame that has delivered it and the one that it has interrupted.
 static bool ends_in_own_work(const struct copy_unwinder *unwinder, bool has_left_stack) {
@@ -52,6 +43,12 @@ static bool ends_in_own_work(const struct copy_unwinder *unwinder, bool has_left
     while (count && skipped && !unwinder->frames.items[--count].delivers_signal)
         skipped--;
     return count && unwinder->frames.items[count - 1].place.module->kind == MODULE_WEFT;
+}
+
+static struct unwound_stack charge_to_weft(struct copy_unwinder *unwinder,
+                                           const struct stack_copy *copy) {
+    unwinder->frames.count = copy->kernel_count;
+    return (struct unwound_stack){stacks_add_label(unwinder->stacks, 0, MODULE_OWN_COST), true};
 }
 
 // Returns the callers that the copy lacks, and whether the thread's entry was reached.
@@ -63,7 +60,7 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
         .calls = unwinder->calls,
         .cache = &unwinder->cache,
         .stack = {copy->memory, copy->memory_size, copy->registers[ARCH_REGISTER_SP]},
-        .frame = innermost_frame(copy->registers)};
+        .frame = frame_walk_innermost(copy->registers)};
     int64_t time_ns = (int64_t)copy->time + unwinder->clock_offset_ns;
     enum unwind_result result = UNWIND_STEPPED;
     while (result == UNWIND_STEPPED && unwinder->frames.count < MOST_FRAMES) {
@@ -72,6 +69,9 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
         if (result == UNWIND_CUT && copy->lacks_frame_pointer && !walk.frame.at.bp &&
             frame_walk_guess_frame_pointer(&walk))
             result = frame_walk_step(&walk, &frame);
+        if (frame.place.module && frame.place.module->generated &&
+            modules_is_own_code(stacks_modules(unwinder->stacks), frame.place.offset))
+            return charge_to_weft(unwinder, copy);
         if (frame.place.module && frame.place.module->generated)
             frame.place.offset =
                 generated_code_offset(frame.place.module->generated, frame.place.offset, time_ns);
@@ -84,10 +84,8 @@ static struct unwound_stack add_user_frames(struct copy_unwinder *unwinder,
     // elsewhere, and may still be there to be read.
     bool has_left_stack =
         walk.frame.interrupted && walk.frame.at.sp - walk.stack.address > walk.stack.size;
-    if (result != UNWIND_COMPLETE && ends_in_own_work(unwinder, has_left_stack)) {
-        unwinder->frames.count = copy->kernel_count;
-        return (struct unwound_stack){stacks_add_label(unwinder->stacks, 0, MODULE_OWN_COST), true};
-    }
+    if (result != UNWIND_COMPLETE && ends_in_own_work(unwinder, has_left_stack))
+        return charge_to_weft(unwinder, copy);
     uint32_t callers =
         walk.ran_out ? outer_frames_find(&unwinder->outer, &walk, copy->tid, copy->time) : 0;
     return (struct unwound_stack){callers, callers || has_left_stack || result == UNWIND_COMPLETE};

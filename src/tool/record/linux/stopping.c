@@ -1,5 +1,5 @@
 // The recorder's main thread may consume the reports of stops, so these are found by asking.
-#include "record/linux/scan/stopping.h"
+#include "record/linux/stopping.h"
 
 #include "base/map.h"
 #include "base/numbers.h"
@@ -20,10 +20,14 @@ static uint64_t in_ms(uint64_t ms) {
     return os_clock_ns() + ms * NS_PER_MS;
 }
 
-// Returns the bytes, which are 0 unless the thread has stopped.
-static size_t get_registers(uint32_t tid, uintptr_t note, void *registers, size_t size) {
+size_t thread_get_registers(uint32_t tid, uintptr_t note, void *registers, size_t size) {
     struct iovec room = {registers, size};
     return ptrace(PTRACE_GETREGSET, (pid_t)tid, note, &room) == 0 ? room.iov_len : 0;
+}
+
+bool thread_set_registers(uint32_t tid, uintptr_t note, const void *registers, size_t size) {
+    return ptrace(PTRACE_SETREGSET, (pid_t)tid, note, &(struct iovec){(void *)registers, size}) ==
+           0;
 }
 
 static void keep_words(struct stopped_threads *threads, const void *words, size_t bytes) {
@@ -35,22 +39,27 @@ static void keep_words(struct stopped_threads *threads, const void *words, size_
 static bool take_if_stopped(struct stopped_threads *threads, uint32_t tid) {
     struct user_regs_struct registers;
     siginfo_t cause;
-    if (!get_registers(tid, NT_PRSTATUS, &registers, sizeof registers) ||
+    if (!thread_get_registers(tid, NT_PRSTATUS, &registers, sizeof registers) ||
         ptrace(PTRACE_GETSIGINFO, (pid_t)tid, NULL, &cause) != 0)
         return false;
-    struct stopped_thread thread = {
-        tid, cause.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : cause.si_signo,
-        arch_stopped_stack_start(&registers), arch_stopped_thread_pointer(&registers)};
+    if (arch_stopped_restart_call(&registers))
+        thread_set_registers(tid, NT_PRSTATUS, &registers, sizeof registers);
+    bool is_event = cause.si_code >> 8 == PTRACE_EVENT_STOP;
+    struct stopped_thread thread = {.tid = tid,
+                                    .signal = is_event ? 0 : cause.si_signo,
+                                    .is_halted = is_event && cause.si_signo != SIGTRAP,
+                                    .stack_start = arch_stopped_stack_start(&registers),
+                                    .thread_pointer = arch_stopped_thread_pointer(&registers),
+                                    .registers = registers};
     if (!thread.thread_pointer)
-        get_registers(tid, ARCH_THREAD_POINTER_NOTE, &thread.thread_pointer, sizeof(uint64_t));
+        thread_get_registers(tid, ARCH_THREAD_POINTER_NOTE, &thread.thread_pointer,
+                             sizeof(uint64_t));
     ARRAY_PUSH(&threads->all, thread);
     keep_words(threads, &registers, sizeof registers);
     uint64_t vectors[MOST_VECTOR_WORDS];
     if (!arch_stopped_in_call(&registers))
-        keep_words(threads, vectors, get_registers(tid, NT_PRFPREG, vectors, sizeof vectors));
-    if (arch_stopped_restart_call(&registers))
-        ptrace(PTRACE_SETREGSET, (pid_t)tid, (uintptr_t)NT_PRSTATUS,
-               &(struct iovec){&registers, sizeof registers});
+        keep_words(threads, vectors,
+                   thread_get_registers(tid, NT_PRFPREG, vectors, sizeof vectors));
     return true;
 }
 
@@ -62,7 +71,7 @@ static const char *interrupt_new(struct tids *tids, uint32_t pid, struct map *kn
         if (map_get(known, *tid))
             continue;
         map_put(known, *tid, 1);
-        if (ptrace(PTRACE_SEIZE, (pid_t)*tid, NULL, NULL) == 0) {
+        if (ptrace(PTRACE_SEIZE, (pid_t)*tid, NULL, PTRACE_O_TRACESYSGOOD) == 0) {
             ptrace(PTRACE_INTERRUPT, (pid_t)*tid, NULL, NULL);
             tids->items[kept++] = *tid;
         } else if (procfs_is_alive((struct task_id){pid, *tid})) {
@@ -73,11 +82,20 @@ static const char *interrupt_new(struct tids *tids, uint32_t pid, struct map *kn
     return failure;
 }
 
+static bool is_uninterruptible(struct task_id task) {
+    struct procfs_stat stat;
+    struct procfs_place place;
+    return procfs_read_stat(task, &stat) && stat.state == 'D' && procfs_blocked_at(task, &place) &&
+           place.call >= 0;
+}
+
 static const char *await_stops(struct stopped_threads *threads, const struct tids *tids,
                                uint32_t pid, uint64_t deadline_ns) {
     const char *failure = NULL;
     ARRAY_EACH (tid, tids) {
         while (!take_if_stopped(threads, *tid) && procfs_is_alive((struct task_id){pid, *tid})) {
+            if (threads->omits_uninterruptible && is_uninterruptible((struct task_id){pid, *tid}))
+                break;
             if (os_clock_ns() > deadline_ns) {
                 failure = "a thread did not stop in time";
                 break;
@@ -98,11 +116,24 @@ const char *threads_stop(struct stopped_threads *threads, struct task_id task) {
         struct tids tids = procfs_threads(task.pid);
         const char *refusal = interrupt_new(&tids, task.pid, &known);
         failure = await_stops(threads, &tids, task.pid, in_ms(PATIENCE_MS));
+        threads->was_refused = refusal;
         failure = refusal ? refusal : failure;
         ARRAY_FREE(&tids);
     }
     map_free(&known);
     return failure;
+}
+
+void threads_resume(struct stopped_threads *threads, const struct stopped_thread *kept) {
+    ARRAY_EACH (thread, &threads->all)
+        if (thread != kept)
+            ptrace(PTRACE_DETACH, (pid_t)thread->tid, NULL, (uintptr_t)thread->signal);
+}
+
+void threads_release(struct stopped_threads *threads) {
+    threads_resume(threads, NULL);
+    ARRAY_FREE(&threads->all);
+    ARRAY_FREE(&threads->registers);
 }
 
 // Threads that ran on would meet what the destructors have left. But the exit may need a lock of
@@ -113,8 +144,5 @@ void threads_let_go(struct stopped_threads *threads) {
          threads->all.count && os_clock_ns() < end_ns &&
          ptrace(PTRACE_GETSIGINFO, (pid_t)threads->all.items->tid, NULL, &cause) == 0;)
         usleep(POLL_US);
-    ARRAY_EACH (thread, &threads->all)
-        ptrace(PTRACE_DETACH, (pid_t)thread->tid, NULL, (uintptr_t)thread->signal);
-    ARRAY_FREE(&threads->all);
-    ARRAY_FREE(&threads->registers);
+    threads_release(threads);
 }

@@ -1,7 +1,8 @@
-#include "hooks/linux/exit_pause.h"
+#include "hooks/linux/pauses.h"
 
 #include "os/linux/exit_state.h"
 #include "os/linux/memory.h"
+#include "runtime/front.h"
 #include "runtime/writers.h"
 
 enum { PAUSE_US = 100 * 1000, PAUSES_IN_SILENCE = 50, MOST_PAUSES = 3000 };
@@ -9,37 +10,53 @@ enum { PAUSE_US = 100 * 1000, PAUSES_IN_SILENCE = 50, MOST_PAUSES = 3000 };
 extern void *__libc_stack_end;
 
 // Pauses are counted, not timed, since the process may be stopped along with the recorder.
-static void await_scan(struct recording *recording, uint32_t *answer) {
+static void await_recorder(struct recording *recording, uint32_t *answer) {
     const uint32_t *heartbeat = &recording->memory->heartbeat;
     uint32_t last_beat = __atomic_load_n(heartbeat, __ATOMIC_RELAXED);
     for (int pauses = 0, silent = 0; pauses < MOST_PAUSES && silent < PAUSES_IN_SILENCE; pauses++) {
         uint32_t seen = __atomic_load_n(answer, __ATOMIC_ACQUIRE);
         uint32_t beat = __atomic_load_n(heartbeat, __ATOMIC_RELAXED);
-        if (seen == WIRE_SCAN_IS_OVER || core_recorder_is_gone(recording) ||
+        if (seen == WIRE_PAUSE_IS_OVER || core_recorder_is_gone(recording) ||
             ~beat == __atomic_load_n(&recording->memory->given_up_at, __ATOMIC_RELAXED))
             break;
-        silent = seen == WIRE_SCAN_HAS_BEGUN && beat != last_beat ? 0 : silent + 1;
+        silent = seen == WIRE_PAUSE_IS_HEARD && beat != last_beat ? 0 : silent + 1;
         last_beat = beat;
         os_wait_while(answer, seen, PAUSE_US);
     }
     // A scan that is still running finds this at its end, and discards its result.
-    __atomic_store_n(answer, WIRE_SCAN_IS_OVER, __ATOMIC_SEQ_CST);
+    __atomic_store_n(answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
 }
 
-static void ask_for_scan(void *state) {
+// False if the request could not be sent.
+static bool pause_for(enum wire_kind kind, const void *subject) {
     struct recording *recording = &launch_recording;
     struct writer *writer = writers_own(recording);
     if (!writer)
-        return;
+        return false;
     struct wire_slot *slot = writer->slot;
     uint32_t dropped = slot->dropped[WIRE_DROPPED_TASK_EVENTS];
     __atomic_store_n(&slot->waiting, 0, __ATOMIC_SEQ_CST);
-    core_record(&(struct event){.kind = WIRE_EXIT, .values = {(uintptr_t)state}});
+    core_record(&(struct event){.kind = kind, .values = {(uintptr_t)subject}});
     if (slot->dropped[WIRE_DROPPED_TASK_EVENTS] != dropped)
-        return;
+        return false;
     wire_ring_doorbell(recording->memory);
-    await_scan(recording, &slot->waiting);
-    core_record(&(struct event){.kind = WIRE_EXIT});
+    await_recorder(recording, &slot->waiting);
+    return true;
+}
+
+static void ask_for_scan(void *state) {
+    if (pause_for(WIRE_EXIT, state))
+        core_record(&(struct event){.kind = WIRE_EXIT});
+}
+
+// Not aside, since the recorder has this thread map memory. Under valgrind the code that runs is a
+// translation.
+bool weft_hook_pause_for_patches(struct wire_patching *patching) {
+    int error = os_last_error();
+    bool has_asked = front_start() && core_recording() == &launch_recording &&
+                     !os_has_memory_checker() && pause_for(WIRE_PATCH_REQUEST, patching);
+    os_set_last_error(error);
+    return has_asked;
 }
 
 void weft_hook_pause_at_exit(const void *return_slot, const void *exit_code, const void *allocator,

@@ -1,0 +1,149 @@
+#include "record/linux/patching/attach_library.h"
+
+#include "base/memory.h"
+#include "record/linux/launch/preload.h"
+#include "record/stacks/modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define NAME_START "libweft-attach-"
+#define PATH_START "/memfd:" NAME_START
+
+// Read once, since an upgrade may replace the file.
+static struct {
+    struct elf_file *file; // NULL if the installation is incomplete
+    void *bytes;
+    uint64_t hash, patching;
+    char name[64];
+    struct error error;
+} library;
+
+static uint64_t find_patching(const struct elf_file *file) {
+    Elf *elf = elf_file_begin(file);
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    uint64_t address = 0;
+    Elf_Data *symbols = elf ? elf_section_of_type(elf, SHT_DYNSYM, &header) : NULL;
+    for (int i = 1; !address && symbols && gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        address = name && strcmp(name, WIRE_PATCHING_SYMBOL) == 0 ? symbol.st_value : 0;
+    }
+    elf_end(elf);
+    return address;
+}
+
+static void read_library(void) {
+    char *folder = preload_installed_folder(&library.error);
+    if (!folder)
+        return;
+    char *path = string_format("%s/libweft-attach.so", folder);
+    struct elf_file *file = elf_file_open(path);
+    if (file && (library.patching = find_patching(file)) &&
+        (library.bytes = elf_file_read(file, 0, file->size))) {
+        library.file = file;
+        library.hash = XXH3_64bits(library.bytes, file->size);
+        snprintf(library.name, sizeof library.name, NAME_START "%016" PRIx64 ".so", library.hash);
+    } else {
+        error_set(&library.error, "the installation is incomplete: %s", path);
+        elf_file_close(file);
+    }
+    free(path);
+    free(folder);
+}
+
+static bool has_library(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_library);
+    return library.file;
+}
+
+bool attach_library_is_any(const char *path) {
+    return strncmp(path, PATH_START, strlen(PATH_START)) == 0;
+}
+
+bool attach_library_is_ours(const char *path) {
+    return attach_library_is_any(path) && has_library() && strstr(path, library.name);
+}
+
+struct elf_file *attach_library_open(void) {
+    return has_library() ? elf_file_adopt(fcntl(library.file->fd, F_DUPFD_CLOEXEC, 0)) : NULL;
+}
+
+uint64_t attach_library_find(const struct process_image *image) {
+    ARRAY_EACH (module, &image->modules)
+        if (attach_library_is_ours(module->module->path))
+            return module->bias + library.patching;
+    return 0;
+}
+
+static bool fill(const struct remote_caller *caller, int descriptor, struct error *error) {
+    char *path = string_format("/proc/%u/fd/%d", caller->image->pid, descriptor);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool is_filled =
+        (fd >= 0 && write(fd, library.bytes, library.file->size) == (ssize_t)library.file->size) ||
+        error_set_errno(error, "cannot write the hooks to %s", path);
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return is_filled;
+}
+
+// The loader takes a later library of the same name for this one, so the name is spelled as no
+// program or other build would.
+static char *spell_path(int descriptor) {
+    enum { BITS = 24 };
+    char steps[2 * BITS + 1] = "", *end = steps;
+    for (int bit = 0; bit < BITS; bit++)
+        end = stpcpy(end, library.hash >> bit & 1 ? "./" : "/");
+    return string_format("/proc/self/fd/%s%d", steps, descriptor);
+}
+
+// Taking the message also keeps the program from finding it.
+static bool explain_failure(const struct remote_caller *caller, const char *path,
+                            struct error *error) {
+    struct remote_call call = {.function = HELPER_DLERROR};
+    char text[400] = "";
+    if (!remote_call(caller, &call, error))
+        return false;
+    for (size_t i = 0; i < sizeof text - 1 && (!i || text[i - 1]); i++)
+        process_image_peek(caller->image, call.result + i, &text[i], 1);
+    size_t length = strlen(path);
+    return error_set(error, "it could not load the hooks%s%s",
+                     strncmp(text, path, length) == 0 ? "" : ": ",
+                     text + (strncmp(text, path, length) == 0 ? length : 0));
+}
+
+static bool open_library(const struct remote_caller *caller, int descriptor, struct error *error) {
+    char *path = spell_path(descriptor);
+    struct remote_call call = {
+        HELPER_DLOPEN, {REMOTE_TEXT, RTLD_NOW | RTLD_NODELETE}, .text = path};
+    bool is_loaded =
+        remote_call(caller, &call, error) && (call.result || explain_failure(caller, path, error));
+    free(path);
+    return is_loaded;
+}
+
+bool attach_library_load(const struct remote_caller *caller, struct error *error) {
+    if (!has_library())
+        return error_set(error, "%s", library.error.message);
+    struct remote_call call = {
+        HELPER_MEMFD_CREATE, {REMOTE_TEXT, MFD_CLOEXEC}, .text = library.name};
+    if (!remote_call(caller, &call, error))
+        return false;
+    int descriptor = (int)call.result;
+    if (descriptor < 0)
+        return error_set(error, "it could not make a file for the hooks: %s", strerror(call.error));
+    bool is_loaded = fill(caller, descriptor, error) && open_library(caller, descriptor, error);
+    struct error ignored;
+    return remote_call(caller,
+                       &(struct remote_call){.function = HELPER_CLOSE, .arguments = {call.result}},
+                       is_loaded ? error : &ignored) &&
+           is_loaded;
+}
