@@ -2,11 +2,11 @@
 import os
 import re
 import shutil
-import socket
 from pathlib import Path
 
 from lockstep import compile_timer, run_in_lockstep, slowdowns
 from measure import PROGRAMS, ROOT, ROUNDS, Bench, Command, interleave, ratios, run
+from servers import free_port
 
 REQUESTS = 100_000
 PING_PONG_ROUNDS = 30_000
@@ -27,12 +27,6 @@ def measure_running_time(bench: Bench) -> None:
                    errors[turn_ns], "%", at_most=2)
 
 
-def free_ports() -> tuple[int, int]:
-    with socket.create_server(("127.0.0.1", 0)) as first, \
-            socket.create_server(("127.0.0.1", 0)) as second:
-        return first.getsockname()[1], second.getsockname()[1]
-
-
 def redis_session(timer: Path, port: int, prefix: Command) -> Command:
     """The pause lets the server start, and the recorder read the symbols that it needs first."""
     client = f"redis-benchmark -h 127.0.0.1 -p {port} -t set,get -n {REQUESTS} --csv"
@@ -41,18 +35,19 @@ def redis_session(timer: Path, port: int, prefix: Command) -> Command:
             "--port", str(port), "--save", "", "--dir", timer.parent]
 
 
-def measure_redis(bench: Bench, kind: str, recording: Command, at_least: float) -> None:
-    label = f"redis-server: throughput in a {kind} recording"
+def measure_redis(bench: Bench) -> None:
+    label = "redis-server: throughput in a default recording"
     if not shutil.which("redis-server") or not shutil.which("redis-benchmark"):
         bench.skip(label, "redis is not installed")
         return
     timer = compile_timer(bench)
     rounds = []
     for _ in range(ROUNDS):
-        first, second = free_ports()
+        first, second = free_port(), free_port()
         rounds.append(run_in_lockstep({"plain": redis_session(timer, first, []),
-                                       "weft": redis_session(timer, second, recording)}))
-    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=at_least)
+                                       "weft": redis_session(timer, second,
+                                                             bench.recording([], []))}))
+    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=0.95)
 
 
 def measure_ping_pong(bench: Bench) -> None:
@@ -95,5 +90,5 @@ def measure_ping_pong(bench: Bench) -> None:
 
 def measure(bench: Bench) -> None:
     measure_running_time(bench)
-    measure_redis(bench, "default", bench.recording([], []), at_least=0.95)
+    measure_redis(bench)
     measure_ping_pong(bench)

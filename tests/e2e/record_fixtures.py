@@ -133,6 +133,7 @@ KINDS = {
     "blocking-calls": scene("waits", "--waits", prefix=AS_ORDINARY_USER),
     "locks": scene("waits", "--no-sample", "--locks"),
     "heap": scene("heap", "--no-sample", "--heap"),
+    "memory": scene("heap", "--heap"),
     "sampled-heap": scene("heap", "--no-sample", "--heap-sample", "4k"),
     "calls": scene("calls", "--no-sample", "--calls", "qsort,strcmp,close,puts,exit",
                    "--call-stacks"),

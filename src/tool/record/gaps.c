@@ -94,7 +94,8 @@ static void check_kernel(struct session *session, struct drain_totals drained) {
                          session->sampler ? "no thread left its CPU"
                                           : "no call of libc's blocked, and the kernel's switches "
                                             "are not recorded");
-    if (session->attached_command && !drained.zones && !has_rows(session, TRACE_SAMPLES))
+    if (session->attached_command && (session->sampler || !session->patcher) && !drained.zones &&
+        !has_rows(session, TRACE_SAMPLES))
         say_nothing_came(session, "no samples and no zones",
                          session->options->attach.omits_children
                              ? "the process hardly ran, and --no-children left out any workers"

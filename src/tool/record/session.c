@@ -162,6 +162,7 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
             .patcher = session->patcher,
             .functions = &session->options->functions,
             .counts_resident_memory = session->options->heap,
+            .is_frugal = session->options->flight.every_ns,
             .splits_resident_memory = session->options->memory,
             .expects_events = call_request_needs_hooks(&session->options->calls) ||
                               (session->options->heap && !session->options->heap_sample_bytes)},

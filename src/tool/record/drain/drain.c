@@ -17,6 +17,8 @@
 // A pass reads the threads that were busy lately. A sweep is a pass that looks at all of them.
 enum {
     SWEEP_PERIOD_NS = 20 * NS_PER_MS,
+    IDLE_PAUSE_US =
+        200 * 1000, // of a recording that is to cost next to nothing, and has no streams
     FLUSH_PERIOD_NS = 500 * NS_PER_MS,
     // Reading this much at a time is efficient, and still finds the words in the cache.
     WORDS_PER_PASS = 64 << 10,
@@ -38,7 +40,7 @@ struct drain {
     size_t buffered_bytes;
     int64_t passed_ns, swept_ns, flushed_ns;
     uint64_t endings_seen;
-    bool has_unvisited_chunks, needs_merge, counts_resident_memory, stopping;
+    bool has_unvisited_chunks, needs_merge, counts_resident_memory, is_frugal, stopping;
     int64_t measured_ns;
     pthread_t thread;
 };
@@ -273,6 +275,8 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
         flush(drain, now_ns);
     if (drain->has_unvisited_chunks)
         return 0;
+    if (drain->is_frugal && !drain->slots.streams.count)
+        return IDLE_PAUSE_US;
     int64_t period_ns =
         min_i64(elapsed_ns * WORDS_PER_PASS / (int64_t)(words + 1), SWEEP_PERIOD_NS);
     int64_t pause_us = (period_ns - (clock_now_ns(&drain->clock) - now_ns)) / NS_PER_US;
@@ -324,6 +328,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
         .pools.lock = PTHREAD_MUTEX_INITIALIZER,
         .relay.lock = PTHREAD_MUTEX_INITIALIZER,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER};
+    drain->is_frugal = options->is_frugal;
     drain->counts_resident_memory = options->counts_resident_memory;
     live_stacks_init(&drain->context.stacks, options->stacks, &drain->context.sites);
     function_sites_init(&drain->context.functions, &drain->context.stacks, options->functions);

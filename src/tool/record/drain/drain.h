@@ -25,6 +25,7 @@ struct drain_options {
     struct patcher *patcher;      // or NULL
     const struct function_filter *functions;
     bool counts_resident_memory, splits_resident_memory;
+    bool is_frugal;      // it stays on for good
     bool expects_events; // even from a program without marks
 };
 

@@ -88,7 +88,7 @@ static void check_cgroup(struct session *session) {
 }
 
 void attaching_look_after_if_due(struct session *session) {
-    enum { REST_PER_WORK = 500 };
+    enum { REST_PER_WORK = 2000 };
     struct tracee *tracee = session->tracee;
     if (session->cgroup)
         check_cgroup(session);

@@ -55,7 +55,7 @@ void address_space_inherit_generated(struct address_space *space, struct modules
                                      uint32_t pid) {
     ARRAY_EACH (range, &space->ranges) {
         struct module *parents = range->module;
-        if (!parents->generated)
+        if (!parents->generated || modules_is_own_code(modules, range->start))
             continue;
         range->module = modules_generated(modules, pid);
         module_retain(range->module);

@@ -30,8 +30,8 @@ uint32_t plan_fault_period(const struct event_plan *plan) {
 static uint32_t watermark_of(const struct event_plan *plan, enum ring_kind kind) {
     uint64_t bytes = plan->ring_bytes[kind];
     bool fills_slowly =
-        kind == RING_SAMPLES &&
-        bytes / plan_stack_bytes(plan, kind) * plan->period_ns > VISITS_PER_RING * LONGEST_PAUSE_NS;
+        kind == RING_SAMPLES && bytes / plan_stack_bytes(plan, kind) * plan->period_ns >
+                                    VISITS_PER_RING * (uint64_t)plan_longest_pause_ns(plan);
     return fills_slowly ? bytes : bytes / WAKEUPS_PER_RING;
 }
 

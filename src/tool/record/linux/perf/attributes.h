@@ -11,9 +11,6 @@ enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
 
 enum { FULL_FAULT_STACK_BYTES = 16 << 10 };
 
-// Between two visits to the rings. Also bounds how late a module is opened after it was mapped.
-#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
-
 struct event_plan {
     int64_t period_ns;
     uint64_t ring_bytes[RING_KINDS]; // 0 for a kind that is not used
@@ -25,6 +22,12 @@ struct event_plan {
     bool has_tracepoints; // wait stacks then come from sched_switch, and wake-ups are reported
     struct tracepoints tracepoints;
 };
+
+// Between two visits to the rings. Also bounds how late a module is opened after it was mapped. At
+// a low rate the visits would cost more than the samples.
+static inline int64_t plan_longest_pause_ns(const struct event_plan *plan) {
+    return min_i64(max_i64(5 * plan->period_ns, 10 * NS_PER_MS), 50 * NS_PER_MS);
+}
 
 // How much of the stack the records of that ring hold.
 uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind);

@@ -77,7 +77,8 @@ static bool follow_step(struct sampler *sampler) {
 
 // False when it is time to stop.
 static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
-    struct timespec pause = {.tv_nsec = polls_rings ? LONGEST_PAUSE_NS : TIMED_PAUSE_NS};
+    struct timespec pause = {.tv_nsec = polls_rings ? plan_longest_pause_ns(&sampler->events.plan)
+                                                    : TIMED_PAUSE_NS};
     ppoll(sampler->polled.items, polls_rings ? sampler->polled.count : 1, &pause, NULL);
     // Once the last thread is gone, the rings would end every poll at once.
     ARRAY_EACH (polled, &sampler->polled)

@@ -184,7 +184,8 @@ void code_mappings_list(uint32_t pid, void (*found)(void *context, const struct 
         const struct code_mapping *mapping = &maps.mapping;
         bool may_be_copy =
             first.path && is_anonymous(mapping) && mapping->start - file_end < HUGE_PAGE_BYTES;
-        if (strchr(maps.permissions, 'x') &&
+        // Every process has the kernel's page of old system calls, which is no generated code.
+        if (strchr(maps.permissions, 'x') && strcmp(mapping->path, "[vsyscall]") != 0 &&
             !(may_be_copy && report_original(first, mapping, found, context)))
             found(context, mapping);
         keep_if_first(&first, mapping);
