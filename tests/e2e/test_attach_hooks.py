@@ -57,6 +57,28 @@ def test_each_recording_has_what_grew_and_the_code_is_put_back(weft, sources, us
             assert marks(program) == before
 
 
+def test_a_process_that_lives_in_a_signal_handler(weft):
+    with serving(weft, "handler") as program:
+        with program.recorded("--heap") as trace:
+            program.tell("grow")
+    assert blocks(trace) == {"grow_cache": (1000, 1_000_000)}
+
+
+def test_growth_counts_from_the_start_of_a_recording_or_a_cut(weft):
+    with serving(weft) as program:
+        with program.recorded("--heap") as trace:
+            time.sleep(0.3)
+            program.tell("grow much")
+            program.tell("grow")
+            time.sleep(0.3)
+    process, = trace.report_json("memory")["processes"]
+    assert process["first_bytes"] < 10e6 < 50e6 < process["last_bytes"]
+    start_ns = trace.value("SELECT min(time_ns) FROM allocations WHERE size = 1000")
+    cut = weft.new_trace()
+    weft.run("cut", trace.path, "--from", f"{start_ns}ns", "-o", cut.path)
+    assert cut.report_json("heap")["pools"][0]["growth_bytes"] == 1_000_000
+
+
 def test_frees_of_older_blocks_are_no_loss(weft):
     with serving(weft) as program:
         with program.recorded("--heap") as trace:
@@ -152,7 +174,7 @@ def test_what_cannot_be_patched_is_named_and_left_alone(weft):
     with serving(weft) as program:
         os.kill(program.pid, signal.SIGSTOP)
         try:
-            assert "stopped or deadlocked" in refusal(program)
+            assert "stopped, deadlocked" in refusal(program)
             wait_until(lambda: program.status("State") == "T")
         finally:
             os.kill(program.pid, signal.SIGCONT)

@@ -160,8 +160,19 @@ static void print_code(void) {
         printf("%lx", *(const unsigned long *)functions[i]);
 }
 
+int main(int argc, char **argv);
+
+static void serve_in_handler(int number) {
+    (void)number;
+    exit(main(1, NULL));
+}
+
 int main(int argc, char **argv) {
     const char *kinds = argc > 1 ? argv[1] : "";
+    if (strcmp(kinds, "handler") == 0) {
+        signal(SIGUSR1, serve_in_handler);
+        raise(SIGUSR1);
+    }
     sigset_t alarms;
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);

@@ -98,6 +98,8 @@ static void say_result(const struct session_options *options, const struct sessi
                  format_count(result->tasks.untraced).text);
     if (totals->has_losses)
         say_losses(path);
+    else if (!result->has_gaps && result->tasks.blind_spots)
+        text_say("some allocations went unseen: `weft report heap %s` says why", path);
     else if (!result->has_gaps)
         text_say("nothing was lost");
     char *next = command_of_arguments((char *[]){"weft", "report", (char *)path, NULL});

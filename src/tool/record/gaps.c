@@ -58,7 +58,9 @@ static void check_hooks(struct session *session) {
     session->result->has_gaps |=
         unentered && (options->heap || options->locks || call_request_needs_hooks(&options->calls));
     if (options->heap && !heap_allocations_written(session->writer))
-        say_nothing_came(session, "--heap saw no allocation",
+        say_nothing_came(session,
+                         options->heap_sample_bytes ? "--heap-sample saw no allocation"
+                                                    : "--heap saw no allocation",
                          unentered ? unentered
                          : session->attached_command && !options->heap_sample_bytes
                              ? "no process that could be patched made one meanwhile"

@@ -169,8 +169,11 @@ void report_locks(struct report *report) {
         put_details(report, &profile.locks.items[i]);
     document_end(report->out);
     if (others.count)
-        document_heading(report->out, TONE_STRONG, "Locks seen in the stacks of waits",
-                         "%s, with futexes and semaphores", format_duration(others.total_ns).text);
+        document_heading(report->out, TONE_STRONG, "Locks seen in the stacks of waits", "%s, %s",
+                         format_duration(others.total_ns).text,
+                         trace_info(report->trace, "waits", 0)
+                             ? "with futexes and semaphores"
+                             : "only at the start and the end: add --waits for all");
     put_wait_causes(report, "other_locks", &others, others.total_ns);
     ARRAY_FREE(&others);
     wait_profile_free(&waits);

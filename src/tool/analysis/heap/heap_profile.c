@@ -117,6 +117,12 @@ static void add_details(struct replay *replay, const struct trace_heap_event *ev
     heap_places_add(&profile->places, event, amount);
 }
 
+// A cut starts with the blocks that were live, which are older than any range of it.
+static bool is_carried_over(const struct trace *trace, const struct trace_heap_event *event) {
+    return event->block->is_remainder && event->change == HEAP_ALLOCATED &&
+           event->time_ns <= trace_process(trace, event->process)->start_ns;
+}
+
 static void add_event(struct replay *replay, const struct trace_heap_event *event) {
     struct heap_profile *profile = replay->profile;
     uint32_t id = event->block->pool;
@@ -127,6 +133,12 @@ static void add_event(struct replay *replay, const struct trace_heap_event *even
         add_details(replay, event, amount);
     pool->id = id;
     apply(pool, event, amount, replay->is_in_range);
+    if (replay->is_in_range && is_carried_over(replay->trace, event)) {
+        amount_add(&pool->measures[HEAP_GROWTH], amount_negated(amount));
+        if (has_details)
+            amount_add(&account_of_stack(replay, event->block->stack)->measures[HEAP_GROWTH],
+                       amount_negated(amount));
+    }
     if (event->change == HEAP_LEFT && event->block->time_ns >= replay->filter->from_ns) {
         enum trace_reach reach = block_reach(replay->trace, event->block, &replay->reaches);
         pool->is_scanned |= reach == REACH_REACHABLE || reach == REACH_LOST;

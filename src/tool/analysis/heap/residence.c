@@ -1,13 +1,8 @@
 #include "analysis/heap/residence.h"
 
+#include "analysis/selection.h"
 #include "base/memory.h"
-
-static bool *select_processes(const struct trace *trace, const struct trace_filter *filter) {
-    bool *selected = memory_zeroed(trace_last_id(trace, TRACE_PROCESSES) + 1, sizeof *selected);
-    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_THREADS); id++)
-        selected[trace_thread(trace, id)->process] |= trace_filter_has_thread(filter, id);
-    return selected;
-}
+#include "base/numbers.h"
 
 static int compare_peaks(const void *first, const void *second) {
     const struct process_residence *a = first, *b = second;
@@ -46,6 +41,14 @@ static bool is_plausible(const struct trace_memory *row) {
     return row->resident_bytes > 0;
 }
 
+// Until a process that ran before allocates, its allocator's mappings look like any.
+static void recognize_allocator(struct trace_memory *early, const struct trace_memory *known) {
+    int64_t moved = max_i64(early->mappings_bytes - known->mappings_bytes, 0);
+    early->mappings_bytes -= moved;
+    early->allocator_bytes += moved;
+    early->known_blocks = known->known_blocks;
+}
+
 // Of two equal sizes the later counts, since the heap's events reach the recorder a little late.
 struct residence residence_compute(struct trace *trace, const struct trace_filter *filter) {
     struct residence residence = {0};
@@ -63,9 +66,10 @@ struct residence residence_compute(struct trace *trace, const struct trace_filte
             map_put(&numbers, id, residence.processes.count);
         }
         struct process_residence *process = &residence.processes.items[map_get(&numbers, id) - 1];
-        // Until a process that ran before allocates, its allocator's mappings look like any.
-        if (!process->first.known_blocks && row->known_blocks == TRACE_KNOWS_NEW_BLOCKS)
-            process->first = process->peak = *row;
+        if (!process->first.known_blocks && row->known_blocks == TRACE_KNOWS_NEW_BLOCKS) {
+            recognize_allocator(&process->first, row);
+            recognize_allocator(&process->peak, row);
+        }
         if (row->resident_bytes >= process->peak.resident_bytes)
             process->peak = *row;
         if (row->time_ns >= process->last.time_ns)

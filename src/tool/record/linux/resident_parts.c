@@ -141,9 +141,10 @@ static void count_regions(struct split *split, uint32_t pid) {
                                  !has_file && !is_open && size <= LARGEST_GUARD_BYTES,
                                  has_file && is_private && rights[1] == 'w',
                                  has_file && module_path_is_wefts(path)};
-        if (strcmp(path, "/memfd:weft (deleted)") == 0)
+        if (strcmp(path, "/memfd:weft (deleted)") == 0 ||
+            (region.is_wefts && strstr(path, "/memfd:") == path))
             count(split, &region, region.start, region.end, PART_shared);
-        else if (!is_private || !is_open || size > LARGEST_READ_BYTES)
+        if (!is_private || !is_open || size > LARGEST_READ_BYTES)
             continue;
         else if (!has_file)
             count_region(split, &region, part_of_anonymous(split, path, &region, &below));

@@ -253,6 +253,7 @@ void registry_add_blind_spot(struct tasks *tasks, struct process *process, const
     const char *known = process->row.blind_spot;
     if (strstr(known, why) || strlen(known) > ENOUGH_BYTES)
         return;
+    tasks->counts.blind_spots += !*known;
     process->row.blind_spot = string_format("%s%s%s", known, *known ? "; " : "", why);
     free((char *)known);
     touch_process(tasks, process);

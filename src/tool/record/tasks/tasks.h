@@ -17,8 +17,9 @@ struct task_id {
 
 struct task_counts {
     uint32_t threads, processes, untraced;
-    uint32_t fibers; // they have the ids of threads, and count among them
-    uint32_t execs;  // each has added a process and a thread to those
+    uint32_t fibers;      // they have the ids of threads, and count among them
+    uint32_t blind_spots; // processes in which allocations go unseen
+    uint32_t execs;       // each has added a process and a thread to those
 };
 
 struct tick_clock;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // A look reads all of a process's mappings, so in a large tree the processes take turns.
-enum { TURNS_AT_A_TIME = 32, MOST_TRIES_TO_PATCH = 4 };
+enum { TURNS_AT_A_TIME = 32, MOST_TRIES_TO_PATCH = 6 };
 
 struct invitee {
     struct runtimes runtimes;
@@ -100,6 +100,7 @@ static const char *what_is_missed(const struct invitations *invitations) {
 static void tell(struct invitations *invitations, uint32_t pid, const char *what,
                  const char *reason) {
     struct session *session = invitations->session;
+    session->result->has_gaps |= session->patcher != NULL;
     if (strstr(what, "allocations"))
         images_add_blind_spot_of(session->tasks, pid, clock_now_ns(&session->clock), reason);
     ARRAY_EACH (refusal, &invitations->refusals) {

@@ -16,6 +16,7 @@ struct planning {
     struct module_plan *plan;
     const struct elf_file *file;
     const char *name;
+    const char *known_allocator; // whose texts a stripped program has, or NULL
     struct elf_functions all;
 };
 
@@ -44,6 +45,12 @@ static void add_function(struct planning *planning, const struct elf_function *f
 }
 
 static void add_libc(struct planning *planning) {
+    static const char unlocked[] = "select pselect poll ppoll epoll_wait epoll_pwait sigprocmask "
+                                   "pthread_sigmask sigsuspend pause raise kill";
+    ARRAY_EACH (function, &planning->all)
+        if (glob_list_matches(unlocked, function->name))
+            ARRAY_PUSH(&planning->plan->unlocked_code,
+                       (struct os_range){function->address, function->address + function->size});
     for (enum libc_helper helper = 0; helper < HELPERS; helper++) {
         const struct elf_function *found = elf_functions_find(&planning->all, helper_names[helper]);
         planning->plan->helpers[helper] = found ? found->address : 0;
@@ -74,7 +81,7 @@ static void add_allocator(struct planning *planning, bool is_program) {
             form = WIRE_FORM_INLINED_JEMALLOC;
         if (form == WIRE_FORMS)
             continue;
-        if (is_program && !names.prefixes.count &&
+        if (is_program && !names.prefixes.count && !planning->known_allocator &&
             !function_calls_unknown_code(planning->file, &planning->all, function))
             set_obstacle(&plan->heap_obstacle, planning, function->name,
                          "it is so simple that its callers may rely on how it is compiled");
@@ -91,15 +98,11 @@ static void add_allocator(struct planning *planning, bool is_program) {
     allocator_names_free(&names);
 }
 
-static void look_for_nameless_allocator(struct planning *planning, Elf *elf) {
+static const char *allocator_in(Elf *elf) {
     GElf_Shdr header;
     Elf_Scn *section = elf_section_named(elf, ".rodata", &header);
     Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    const char *allocator =
-        data && data->d_buf ? allocator_by_texts(data->d_buf, data->d_size) : NULL;
-    if (allocator)
-        planning->plan->heap_obstacle = string_format(
-            "%s has %s linked in, and no symbols by which to find it", planning->name, allocator);
+    return data && data->d_buf ? allocator_by_texts(data->d_buf, data->d_size) : NULL;
 }
 
 // A library's allocator counts only if it is exported: a plugin that has a private one may go away.
@@ -116,12 +119,16 @@ static void make_plan(struct planning *planning, const char *path, bool is_progr
     }
     if (elf && !has_all)
         elf_functions_add(&planning->all, elf, SHT_DYNSYM);
+    if (elf && is_program && !has_all)
+        planning->known_allocator = allocator_in(elf);
     add_allocator(planning, is_program);
     if (planning->plan->is_libc)
         add_libc(planning);
-    if (elf && is_program && !has_all && !planning->plan->functions.count &&
+    if (planning->known_allocator && !planning->plan->functions.count &&
         !planning->plan->heap_obstacle)
-        look_for_nameless_allocator(planning, elf);
+        planning->plan->heap_obstacle =
+            string_format("%s has %s linked in, and no symbols by which to find it", planning->name,
+                          planning->known_allocator);
     ARRAY_FREE(&planning->all);
     elf_end(debug);
     elf_file_close(debug_file);
@@ -151,6 +158,7 @@ void module_plans_free(struct module_plans *plans) {
         struct module_plan *plan = (void *)(uintptr_t)entry->value;
         ARRAY_FREE(&plan->functions);
         ARRAY_FREE(&plan->mapping_code);
+        ARRAY_FREE(&plan->unlocked_code);
         free(plan->heap_obstacle);
         free(plan->lock_obstacle);
         free(plan);

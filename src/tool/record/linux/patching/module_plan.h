@@ -32,10 +32,11 @@ struct module_plan {
     char *heap_obstacle, *lock_obstacle;
     bool is_libc; // or a part of it, such as libpthread
     bool defines_malloc;
-    bool has_own_names;                  // for its allocator's functions, such as mallocx
-    ARRAY(struct os_range) mapping_code; // with which its allocator gets memory
-    uint64_t mallctl;                    // if that is a jemalloc which is in part inlined, or 0
-    uint64_t helpers[HELPERS];           // or 0
+    bool has_own_names;                   // for its allocator's functions, such as mallocx
+    ARRAY(struct os_range) mapping_code;  // with which its allocator gets memory
+    ARRAY(struct os_range) unlocked_code; // of libc: where signals come, and no lock is held
+    uint64_t mallctl;                     // if that is a jemalloc which is in part inlined, or 0
+    uint64_t helpers[HELPERS];            // or 0
 };
 
 // Zero-initialised it is empty.

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 500,
-    PICKY_MS = 100, // for which a moment is looked for when no thread is in the loader
+    PATIENCE_MS = 150,
+    PICKY_MS = 50, // for which a moment is looked for when no thread is in the loader
     SHORTEST_REST_US = 200,
     REAPING_PERIOD_MS = 20,
 };
@@ -128,7 +128,7 @@ static enum patch_outcome load_and_map(struct job *job, struct stopped_threads *
         return fail(
             job, PATCH_NOT_NOW,
             "none of its threads came to a point at which it could load the hooks: it may be "
-            "stopped or deadlocked");
+            "stopped, deadlocked or in a signal handler");
     if (!job->areas.patching) {
         if (!attach_library_load(&caller, job->error))
             return PATCH_FAILED;

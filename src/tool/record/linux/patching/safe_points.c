@@ -12,7 +12,8 @@ enum { COPIED_BYTES = 256 << 10, MOST_FRAMES = 2048, NEEDED_STACK_BYTES = 48 << 
 
 struct seen_frame {
     const struct image_module *module; // NULL for generated code
-    uint64_t interrupted_at;           // 0 unless a signal did that
+    uint64_t offset;
+    uint64_t interrupted_at; // 0 unless a signal did that
 };
 
 struct walker {
@@ -53,8 +54,9 @@ static void walk(struct walker *walker, const struct stopped_thread *thread) {
         uint64_t interrupted_at = walker->depth && walk.frame.interrupted ? walk.frame.at.ip : 0;
         struct stack_frame frame;
         result = frame_walk_step(&walk, &frame);
-        walker->frames[walker->depth++] = (struct seen_frame){
-            process_image_module(walker->image, frame.place.module), interrupted_at};
+        walker->frames[walker->depth++] =
+            (struct seen_frame){process_image_module(walker->image, frame.place.module),
+                                frame.place.offset, interrupted_at};
     }
 }
 
@@ -104,6 +106,29 @@ static bool may_be_in_programs_malloc(const struct walker *walker) {
     return false;
 }
 
+static bool is_within(uint64_t address, const struct os_range *ranges, size_t count) {
+    for (const struct os_range *range = ranges; range < ranges + count; range++)
+        if (address >= range->start && address < range->end)
+            return true;
+    return false;
+}
+
+// A process may spend its life in a signal handler, as some of PostgreSQL's do. If the frame is the
+// handler's way back and the signal came where no lock is held, this is the program's next frame.
+static size_t skip_harmless_signal(const struct walker *walker, size_t index) {
+    const struct seen_frame *frames = walker->frames;
+    size_t next = index + 1;
+    if (!is_in_libc(&frames[index]) || next == walker->depth || !frames[next].interrupted_at)
+        return index;
+    while (next < walker->depth && is_in_libc(&frames[next]))
+        next++;
+    const struct module_plan *plan = frames[next - 1].module->plan;
+    return next < walker->depth && is_within(frames[next - 1].offset, plan->unlocked_code.items,
+                                             plan->unlocked_code.count)
+               ? next
+               : index;
+}
+
 // libc may be innermost, in a call that waits or that the program made itself, and outermost,
 // where it has started the thread. In between, it has called back and may hold a lock.
 static bool is_at_safe_point(const struct walker *walker) {
@@ -115,6 +140,7 @@ static bool is_at_safe_point(const struct walker *walker) {
     if (first && !(is_harmless_call(&walker->place) && (walker->place.was_blocked || first == 1)))
         return false;
     for (size_t i = first; i < end; i++) {
+        i = skip_harmless_signal(walker, i);
         const struct image_module *module = walker->frames[i].module;
         if (walker->frames[i].interrupted_at || is_in_libc(&walker->frames[i]) ||
             (module && !module->is_program && module->plan->defines_malloc))
@@ -159,13 +185,6 @@ const struct stopped_thread *safe_thread_find(const struct process_image *image,
     }
     free(walker);
     return found;
-}
-
-static bool is_within(uint64_t address, const struct os_range *ranges, size_t count) {
-    for (const struct os_range *range = ranges; range < ranges + count; range++)
-        if (address >= range->start && address < range->end)
-            return true;
-    return false;
 }
 
 bool threads_resume_within(const struct process_image *image, const struct stopped_threads *threads,
