@@ -30,10 +30,14 @@ TABLES = {
     "messages": (36, EVENT + "text:t stack"),
     "stalls": (37, EVENT + "site dur_ns"),
     "losses": (38, EVENT + "count kind:t"),
-    "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d origin woken"),
+    "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d origin woken kind "
+                          "target object:d also:d"),
     "lock_waits": (40, EVENT + "stack lock:d dur_ns acquired site owner:d taken_at"),
     "lock_releases": (41, EVENT + "stack lock:d taken_at"),
-    "blocking_calls": (42, EVENT + "stack dur_ns complete timeout_ns"),
+    "blocking_calls": (42, EVENT + "stack dur_ns complete timeout_ns kind target object:d also:d "
+                                   "moves_bytes"),
+    "wakes": (43, EVENT + "object:d role stack"),
+    "io_calls": (44, EVENT + "site dur_ns kind operation bytes channel:d"),
     "calls": (48, EVENT + "site dur_ns inner_ns depth ended stack arguments:t result:t"),
     "gpu_zones": (49, EVENT + "context site kind depth dur_ns api"),
     "loads": (50, EVENT + "path:t"),

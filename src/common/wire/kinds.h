@@ -130,10 +130,11 @@ struct wire_shape {
     KIND(40, LOCK_WAIT_END, LOCK_EVENTS, HAS_VALUES(1)) \
     /* code at which the lock was taken, lock, stack */ \
     KIND(41, LOCK_RELEASE, LOCK_EVENTS, HAS_VALUES(2), HAS_STACK, HAS_CODE) \
-    /* code that is called, stack */ \
-    KIND(42, BLOCKING_CALL, BLOCKING_CALLS, HAS_VALUES(1), HAS_STACK, HAS_CODE) \
-    /* union wire_timeout, or 0 unless the call ran into one */ \
-    KIND(43, BLOCKING_CALL_END, BLOCKING_CALLS, HAS_VALUES(1)) \
+    /* code that is called, union wire_subject, its name's hash or 0, stack */ \
+    KIND(42, BLOCKING_CALL, BLOCKING_CALLS, HAS_VALUES(3), HAS_STACK, HAS_CODE) \
+    /* union wire_timeout or 0; bytes; the subject and its name's hash, if they are known only */ \
+    /* now. With a condition variable or a signal, the subject is a second one. */ \
+    KIND(43, BLOCKING_CALL_END, BLOCKING_CALLS, HAS_VALUES(4)) \
     /* code that was interrupted, periods, stack of its callers */ \
     KIND(44, TIMER_SAMPLE, SAMPLES, HAS_VALUES(2), HAS_STACK, HAS_CODE) \
     /* site, enum wire_fiber_step, the process's dropped ones, id, text: a name */ \
@@ -169,7 +170,15 @@ struct wire_shape {
     /* code that is on the stack while scripts run, its size; both 0 for generated code */ \
     KIND(60, INTERPRETER, TASK_EVENTS, HAS_VALUES(2), HAS_CODE) \
     /* the address of a struct wire_patching; the thread waits as after an exit */ \
-    KIND(61, PATCH_REQUEST, TASK_EVENTS, HAS_VALUES(1))
+    KIND(61, PATCH_REQUEST, TASK_EVENTS, HAS_VALUES(1)) \
+    /* union wire_subject, its name's hash or 0: a blocking call whose stack is not needed */ \
+    KIND(62, BARE_BLOCKING_CALL, BLOCKING_CALLS, HAS_VALUES(2)) \
+    /* union wire_subject */ \
+    KIND(63, WAKE, BLOCKING_CALLS, HAS_VALUES(1)) \
+    /* union wire_subject, stack */ \
+    KIND(68, WAKE_WITH_STACK, BLOCKING_CALLS, HAS_VALUES(1), HAS_STACK) \
+    /* a name's hash; the inodes of a Unix socket and of its peer, or 0; text: the name */ \
+    KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT)
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -41,7 +41,9 @@ enum wire_flag {
     WIRE_NAMES_ROUTINES = 32,     // of new threads, which may end before the kernel samples them
     WIRE_NO_SCRIPTS = 64,         // interpreters are not looked for
     WIRE_SAMPLES_KERNEL = 128,    // the recorder has samples of the time in the kernel
-    WIRE_CALLS_FOR_SCRIPTS = 256, // blocking calls are wanted only for their script frames
+    WIRE_KERNEL_HAS_STACKS = 256, // of waits, which lack only the frames of scripts
+    WIRE_RECORDS_WAITS = 512,
+    WIRE_RECORDS_LOCKS = 1024,
 };
 
 // The pool is `small_count` small chunks and then the large ones.

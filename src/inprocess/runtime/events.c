@@ -5,6 +5,7 @@
 #include "runtime/live_modules.h"
 #include "runtime/live_stack.h"
 #include "runtime/sites.h"
+#include "wire/waits.h"
 
 #include <string.h>
 
@@ -165,6 +166,11 @@ void events_record(struct writer *writer, const struct event *event) {
                               zone_stack = {.kind = WIRE_ZONE_STACK};
     if (event->kind == WIRE_LOCK_WAIT && !event->site)
         record_place_of_lock(writer, event->values[1]);
+    if (event->kind == WIRE_BLOCKING_CALL || event->kind == WIRE_BARE_BLOCKING_CALL) {
+        union wire_subject subject = {.word = event->values[event->kind == WIRE_BLOCKING_CALL]};
+        if (subject.kind >= WIRE_ON_MUTEX && subject.kind <= WIRE_ON_BARRIER)
+            record_place_of_lock(writer, subject.id);
+    }
     bool takes_stacks = writer->recording->settings.flags & WIRE_ALL_STACKS;
     if (takes_stacks && event->kind == WIRE_MESSAGE)
         record(writer, &message_stack);

@@ -3,6 +3,7 @@
 
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_why(int argc, char **argv);
 int command_query(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_diff(int argc, char **argv);

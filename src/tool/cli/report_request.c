@@ -5,9 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const orders[] = {
-    [ZONES_BY_SELF] = "self", [ZONES_BY_TOTAL] = "total", [ZONES_BY_COUNT] = "count",
-    [ZONES_BY_MEAN] = "mean", [ZONES_BY_MAX] = "max",     NULL};
+static const char *const orders[] = {[ZONES_BY_SELF] = "self",
+                                     [ZONES_BY_TOTAL] = "total",
+                                     [ZONES_BY_COUNT] = "count",
+                                     [ZONES_BY_MEAN] = "mean",
+                                     [ZONES_BY_MAX] = "max",
+                                     [ZONES_BY_BYTES] = "bytes",
+                                     NULL};
 
 static bool option_order(const char *value, void *target, struct error *error) {
     return parse_choice(value, orders, target, error);
@@ -89,7 +93,9 @@ static bool check_options(struct report_request *request, struct error *error) {
                        &report->filter.to_ns);
     if (report->filter.from_ns >= report->filter.to_ns)
         return error_set(error, "--from must be earlier than --to");
-    if (request->order > ZONES_BY_TOTAL && kind->run != report_zones)
+    if (request->order == ZONES_BY_BYTES && kind->run != report_io)
+        return error_set(error, "only the io report sorts by bytes");
+    if (request->order > ZONES_BY_TOTAL && kind->run != report_zones && kind->run != report_io)
         return error_set(error, "the %s report sorts by self or total", kind->name);
     if (request->tree < 0 && (request->least_share >= 0 || request->heap_order >= 0 ||
                               (report->depth && !(kind->takes & (TAKES_STACKS | TAKES_CALLERS)))))
@@ -117,8 +123,8 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
         {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
          &request->threads},
         {"top", 0, "N", "rows in each list, or 'all'", option_limit, &report->top},
-        {"sort", 0, "KEY", "self or total; for zones also count, mean or max", option_order,
-         &request->order},
+        {"sort", 0, "KEY", "self or total; for zones and io also count, mean or max; for io bytes",
+         option_order, &request->order},
         {"tree", 0, "DIRECTION", "a call tree: top-down or bottom-up", option_tree, &request->tree},
         {"min-share", 0, "PERCENT", "the smallest path that a tree shows (1%)", option_percent,
          &request->least_share},

@@ -67,7 +67,7 @@ static void check_hooks(struct session *session) {
                          : options->heap_sample_bytes
                              ? "too few bytes for one sample, or none by malloc"
                              : "nothing called an allocator that weft could see");
-    if (options->locks && !has_rows(session, TRACE_LOCK_WAITS))
+    if (options->locks && !has_rows(session, TRACE_LOCK_WAITS) && !has_rows(session, TRACE_WAKES))
         say_nothing_came(session, "--locks saw no wait",
                          unentered ? unentered
                                    : "no mutex or rwlock of libc's was contended; --waits shows "

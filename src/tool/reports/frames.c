@@ -1,4 +1,5 @@
 #include "analysis/frames/frame_contents.h"
+#include "base/command.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "reports/report.h"
@@ -200,6 +201,14 @@ void report_frames(struct report *report) {
                     "A frame lasts from one WEFT_FRAME(\"name\") to the next of that name.");
     put_frame_table(report, &stats, all_unless_text(report, USUAL_SERIES));
     put_slowest(report, &stats);
+    if (stats.count && trace_has_waits(report->trace)) {
+        char *name =
+            command_of_arguments((char *[]){(char *)stats.series.items->series->name, NULL});
+        document_heading(report->out, TONE_STRONG, "More", NULL);
+        document_line(report->out, TONE_PLAIN, "weft why %s --frame %s", text_of_path(report),
+                      text_cut_to(report, name, NAME_WIDTH));
+        free(name);
+    }
     frame_stats_free(&stats);
     frames_free(frames);
     put_shortfalls(report);

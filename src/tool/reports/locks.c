@@ -1,3 +1,4 @@
+#include "analysis/waits/futex_locks.h"
 #include "analysis/waits/lock_profile.h"
 #include "analysis/waits/wait_causes.h"
 #include "base/memory.h"
@@ -121,8 +122,11 @@ static struct wait_causes find_other_locks(struct report *report, const struct w
     size_t kept = 0;
     causes.total_ns = 0;
     ARRAY_EACH (cause, &causes) {
-        if (recorded->locks.count && cause->call.name &&
-            glob_list_matches("*pthread_*lock* mtx_*lock", cause->call.name))
+        const char *name = cause->call.name ? cause->call.name : "";
+        if ((recorded->locks.count && trace_info(report->trace, "locks", 0) &&
+             glob_list_matches("*pthread_*lock* mtx_*lock", name)) ||
+            (trace_has_futex_locks(report->trace) &&
+             glob_list_matches("syscall *sem_*wait*", name)))
             continue;
         add_capped(&causes.total_ns, cause->cost.weight);
         causes.items[kept++] = *cause;
@@ -143,9 +147,10 @@ static const char *why_none(const struct report *report, const struct wait_profi
     if (!trace_has_waits(report->trace))
         return "No thread found a lock taken among libc's mutexes and the marked locks. Others were "
                "not watched.";
-    return has_unknown_waits ? "That covers libc's mutexes and marked locks. For those made of "
-                               "futexes or semaphores, add --waits and run as root."
-                             : "No thread found a lock taken.";
+    return has_unknown_waits
+               ? "That covers libc's mutexes and semaphores, marked locks, and futexes "
+                 "that go through libc. For others, add --waits and run as root."
+               : "No thread found a lock taken.";
 }
 
 void report_locks(struct report *report) {

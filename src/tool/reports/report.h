@@ -40,6 +40,8 @@ void report_frames(struct report *report);
 void report_cpu(struct report *report);
 void report_waits(struct report *report);
 void report_locks(struct report *report);
+void report_io(struct report *report);
+void report_processes(struct report *report);
 void report_fibers(struct report *report);
 void report_spans(struct report *report);
 void report_flows(struct report *report);
@@ -93,6 +95,8 @@ const char *text_of_levels(struct report *report, const int64_t *levels, size_t 
 const char *text_of_path(struct report *report);
 // Without the program's folder, which would often leave no room for its name.
 const char *short_command(const struct trace_process *process);
+// If it is long, as a compiler's is: the program, and the files that it was given.
+const char *text_of_brief_command(struct report *report, const struct trace_process *process);
 // What follows the last slash of a module's path; NULL if the module is unknown.
 const char *module_name(const struct report *report, uint32_t module);
 // Both end the life of those texts. The first keeps the room for more.

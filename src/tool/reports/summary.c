@@ -117,8 +117,13 @@ static void put_next_steps(struct report *report, report_names *names) {
     offer_if(trace_row_count(trace, TRACE_FLOW_STEPS), names, "flows");
     offer_if(trace_row_count(trace, TRACE_LOCK_WAITS), names, "locks");
     offer_if(trace_has_waits(trace), names, "waits");
+    offer_if(trace_row_count(trace, TRACE_IO_CALLS), names, "io");
+    offer_if(trace_last_id(trace, TRACE_PROCESSES) > 2, names, "processes");
     const char *path = text_of_path(report);
     document_heading(report->out, TONE_STRONG, "More", NULL);
+    if (trace_has_waits(trace))
+        document_line(report->out, TONE_PLAIN, "weft why %s%s", path,
+                      trace_zone_count(trace) ? " [--zone NAME]" : "");
     ARRAY_EACH (name, names)
         document_line(report->out, TONE_PLAIN, "weft report %s %s", *name, path);
     document_line(report->out, TONE_PLAIN, "weft view %s", path);

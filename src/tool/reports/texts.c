@@ -3,6 +3,7 @@
 #include "base/command.h"
 #include "base/text.h"
 #include "output/abbreviation.h"
+#include "patterns/glob.h"
 #include "reports/report.h"
 
 #include <math.h>
@@ -128,6 +129,25 @@ const char *text_cut_to(struct report *report, const char *text, size_t columns)
     free(printable);
     ARRAY_PUSH(&report->texts, brief);
     return brief;
+}
+
+const char *text_of_brief_command(struct report *report, const struct trace_process *process) {
+    enum { SHORT_ENOUGH = 60, MOST_FILES = 3 };
+    static const char takes_value[] = "-M? -I -D -isystem -include -dump* -plugin -dynamic-linker";
+    const char *command = short_command(process), *option = "";
+    const char *brief = text_of(report, "%.*s …", (int)strcspn(command, " "), command);
+    int files = 0;
+    for (const char *at = strchr(command, ' '); at && files < MOST_FILES;
+         at = strchr(at + 1, ' ')) {
+        const char *word = text_of(report, "%.*s", (int)strcspn(at + 1, " "), at + 1);
+        bool is_file = *word != '-' && strchr(last_component(word), '.') &&
+                       !glob_list_matches("/tmp/cc* /usr/lib/* /lib*", word) &&
+                       !glob_list_matches(takes_value, option);
+        if (is_file || (strcmp(option, "-o") == 0 && !glob_list_matches("/tmp/cc*", word)))
+            brief = text_of(report, "%s %s", brief, last_component(word)), files++;
+        option = word;
+    }
+    return strlen(command) <= SHORT_ENOUGH || !files ? command : brief;
 }
 
 const char *text_of_path(struct report *report) {

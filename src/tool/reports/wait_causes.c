@@ -44,9 +44,12 @@ void put_wait_causes(struct report *report, const char *key, const struct wait_c
 
 // Without stacks the profile would be slow to make, and name no cause.
 static bool has_wait_stacks(struct trace *trace) {
-    if (!trace_info(trace, "waits", 0) && !trace_row_count(trace, TRACE_BLOCKING_CALLS))
-        return false;
-    return trace_has_waits(trace);
+    bool has_stacks = trace_info(trace, "waits", 0);
+    struct trace_rows *rows = trace_rows_open(trace, TRACE_BLOCKING_CALLS, &TRACE_EVERYTHING);
+    for (const struct trace_blocking_call *call; !has_stacks && (call = trace_rows_next(rows));)
+        has_stacks = call->stack;
+    trace_rows_close(rows);
+    return has_stacks && trace_has_waits(trace);
 }
 
 void put_waits_summary(struct report *report) {

@@ -21,6 +21,7 @@ static const struct route routes[] = {
     {"zone", route_zone, READER_OF_ANYTHING},
     {"search", route_search, READER_OF_ANYTHING},
     {"explain", route_explain, READER_OF_ANYTHING},
+    {"why", route_why, READER_OF_ANYTHING},
     {"flame", route_flame, READER_OF_ANYTHING},
     {"functions", route_functions, READER_OF_ANYTHING},
     {"source", route_source, READER_OF_ANYTHING},

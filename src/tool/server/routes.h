@@ -18,6 +18,7 @@ void route_zones(struct request *request);
 void route_zone(struct request *request);
 void route_search(struct request *request);
 void route_explain(struct request *request);
+void route_why(struct request *request);
 void route_flame(struct request *request);
 void route_functions(struct request *request);
 void route_source(struct request *request);

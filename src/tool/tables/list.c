@@ -5,9 +5,9 @@
 #include <pthread.h>
 
 extern const struct table allocations_table, calls_table, counters_table, cpu_runs_table,
-    flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, lock_waits_table,
-    losses_table, modules_table, processes_table, samples_table, stacks_table, stalls_table,
-    threads_table, waits_table, zones_table;
+    flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, io_calls_table,
+    lock_waits_table, losses_table, modules_table, processes_table, samples_table, stacks_table,
+    stalls_table, threads_table, waits_table, zones_table;
 
 // A default table need not be named here. It then comes last.
 static const struct {
@@ -27,6 +27,8 @@ static const struct {
     {.by_hand = &waits_table},
     {.by_hand = &cpu_runs_table},
     {.by_hand = &lock_waits_table},
+    {.by_hand = &io_calls_table},
+    {.by_default = TRACE_WAKES},
     {.by_hand = &stacks_table},
     {.by_hand = &allocations_table},
     {.by_hand = &calls_table},

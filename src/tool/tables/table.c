@@ -1,6 +1,7 @@
 #include "tables/table.h"
 
 #include "analysis/frames/frames.h"
+#include "analysis/path/slices.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -9,6 +10,8 @@ void table_source_release(struct table_source *source) {
     if (source->frames)
         frames_free(source->frames);
     ARRAY_FREE(&source->flows);
+    if (source->slices)
+        slices_close(source->slices);
     if (source->wait_sites) {
         wait_sites_free(source->wait_sites);
         wait_index_free(&source->waits);

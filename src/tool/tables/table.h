@@ -18,6 +18,7 @@ struct table_source {
     struct flows flows;      // likewise
     struct wait_index waits; // likewise, and together with the next
     struct wait_sites *wait_sites;
+    struct slices *slices; // or NULL
 };
 void table_source_release(struct table_source *source);
 

@@ -1,5 +1,9 @@
+#include "analysis/path/edges.h"
+#include "analysis/path/preemption.h"
 #include "analysis/sums.h"
+#include "analysis/waits/futex_locks.h"
 #include "analysis/waits/idleness.h"
+#include "analysis/waits/io_stats.h"
 #include "base/memory.h"
 #include "tables/table.h"
 
@@ -70,6 +74,54 @@ static struct value wakeup_time(const struct trace *trace, const void *row) {
     return wait->woken ? value_integer(wait->time_ns + blocked_ns) : value_null();
 }
 
+// With what the locks' own records add to it.
+static const struct slice_wait *wait_in_slice(const struct scan *scan, struct slice **slice) {
+    struct table_source *source = scan->source;
+    const struct trace_wait *row = &scan->wait;
+    if (!source->slices)
+        source->slices = slices_open(source->trace, true);
+    *slice = slice_at(source->slices, row->time_ns + max_i64(capped_duration(row->dur_ns) - 1, 0));
+    const struct slice_wait *wait = slice_wait_before(*slice, row->thread, row->time_ns + 1);
+    return wait && wait->start_ns == row->time_ns && wait->is_preempted == (row->preempted != 0)
+               ? wait
+               : NULL;
+}
+
+static const char *kind_name(struct trace *trace, const struct slice_wait *wait) {
+    bool may_be_lock = wait->kind == WAIT_FOR_FUTEX || wait->kind == WAIT_FOR_SEMAPHORE;
+    if (wait_is_for_lock(trace, wait, &(struct edge){0}) ||
+        (may_be_lock && futex_serves_as_lock(trace, wait->object)))
+        return "lock";
+    return wait->kind == WAIT_FOR_TIME                                     ? "sleep"
+           : wait->kind == WAIT_FOR_CHILD || wait->kind == WAIT_FOR_THREAD ? "child"
+           : wait->kind == WAIT_FOR_PAGE                                   ? "fault"
+                                         : io_kind_name(wait->kind);
+}
+
+static struct value wait_kind(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct scan *scan = row;
+    struct slice *slice;
+    const struct slice_wait *wait = scan->wait.preempted ? NULL : wait_in_slice(scan, &slice);
+    return value_text(wait ? kind_name(scan->source->trace, wait) : NULL);
+}
+
+static struct value wait_target(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct scan *scan = row;
+    struct slice *slice;
+    const struct slice_wait *wait = scan->wait.preempted ? NULL : wait_in_slice(scan, &slice);
+    return value_text(wait ? target_of_wait(scan->source->slices, wait) : NULL);
+}
+
+static struct value preempting_thread(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct scan *scan = row;
+    struct slice *slice;
+    const struct slice_wait *wait = scan->wait.preempted ? wait_in_slice(scan, &slice) : NULL;
+    return value_unless_zero(wait ? preemption_main_thread(scan->source->slices, slice, wait) : 0);
+}
+
 static const struct table_column waits_columns[] = {
     {"thread", COLUMN_MEMBER(struct trace_wait, thread), .role = ROLE_THREAD, .is_optional = true},
     {"start_ns", COLUMN_MEMBER(struct trace_wait, time_ns), .role = ROLE_TIME},
@@ -83,6 +135,9 @@ static const struct table_column waits_columns[] = {
     {"origin", VALUE_TEXT, .compute = wait_origin},
     {"woken_ns", VALUE_INTEGER, .compute = wakeup_time},
     {"idle", VALUE_INTEGER, .compute = is_idle},
+    {"kind", VALUE_TEXT, .compute = wait_kind},
+    {"target", VALUE_TEXT, .compute = wait_target},
+    {"preempted_by", VALUE_INTEGER, .compute = preempting_thread},
 };
 
 static const struct table_scanner scanner = {table_count_stored_rows, open_waits, next_wait,

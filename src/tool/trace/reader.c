@@ -67,9 +67,11 @@ void trace_close(struct trace *trace) {
     ARRAY_EACH (warning, &trace->warnings)
         free(*warning);
     ARRAY_FREE(&trace->warnings);
+    ARRAY_EACH (block, &trace->blocks)
+        ARRAY_FREE(&block->early_rows);
     ARRAY_FREE(&trace->blocks);
     ARRAY_FREE(&trace->left_open);
-    ARRAY_FREE(&trace->wait_stacks.calls);
+    wait_calls_free(&trace->wait_calls);
     ARRAY_FREE(&trace->fiber_runs);
     definitions_free(&trace->definitions);
     free(trace);

@@ -5,7 +5,7 @@
 #include "base/interner.h"
 #include "trace/fiber_runs.h"
 #include "trace/row_codec.h"
-#include "trace/wait_stacks.h"
+#include "trace/wait_calls.h"
 #include "trace/zones.h"
 
 #include <stdio.h>
@@ -16,6 +16,10 @@ struct block {
     const uint8_t *payload; // if it is in memory instead
     bool damaged;           // found so, and warned of
     int64_t after_ends_ns;  // if not 0, its rows were read, and all end before this
+    // If not 0, `early_rows` has all that start before this. Those are a few long ones, for which
+    // the block would else be decoded at every look at an earlier time.
+    int64_t first_end_ns;
+    struct bytes early_rows;
     bool knows_columns;
     uint32_t empty_columns; // a bit for each, once it knows
 };
@@ -50,7 +54,7 @@ struct trace {
     int64_t end_ns;
     ARRAY(char *) warnings;
     struct definitions definitions;
-    struct wait_stacks wait_stacks;
+    struct wait_calls wait_calls;
     struct fiber_runs fiber_runs;
     ARRAY(struct trace_zone) left_open; // in an unfinished trace, by each track's last run
     // Of a flight recording, whose oldest blocks are gone. A cut takes over the decoders.

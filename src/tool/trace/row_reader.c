@@ -9,13 +9,17 @@ struct trace_rows {
     enum trace_table table;
     struct trace_filter filter;
     struct trace_filter stored;   // the same, but from as early as a row that is split may start
-    struct trace_filter touched;  // if there is a `duration`, rows must touch this
+    struct trace_filter touched;  // if there is a `duration`, stored rows must touch this
     const struct field *duration; // or NULL
+    bool gives_touching;
     size_t next_block, end_block;
     struct block *block;
-    uint64_t rows_left;  // in that block
-    bool learns_ends;    // of that block, whose header has only the starts
-    int64_t last_end_ns; // among its rows so far
+    uint64_t rows_left;   // in that block
+    bool is_among_early;  // they are its `early_rows`
+    bool learns_ends;     // of that block
+    int64_t first_end_ns; // among its rows so far
+    int64_t last_end_ns;
+    struct bytes early_rows;
     struct block_loader loader;
     struct row_history history;
     union any_row row;
@@ -28,10 +32,13 @@ struct trace_rows *trace_rows_open(struct trace *trace, enum trace_table table,
     struct trace_rows *rows = memory_zeroed(1, sizeof *rows);
     rows->trace = trace;
     rows->table = table;
-    rows->filter = rows->stored = *filter;
+    rows->filter = rows->stored = rows->touched = *filter;
     rows->end_block = trace->blocks.count;
-    if (table == TRACE_WAITS && filter->from_ns > -TRACE_TIME_LIMIT)
-        rows->stored.from_ns -= wait_stacks_reach_ns(&trace->wait_stacks, trace);
+    if (table == TRACE_WAITS && filter->from_ns > -TRACE_TIME_LIMIT &&
+        trace_row_count(trace, TRACE_BLOCKING_CALLS)) {
+        rows->stored.from_ns = INT64_MIN;
+        rows->duration = schema_field(schema_of(table), "dur_ns");
+    }
     return rows;
 }
 
@@ -42,6 +49,7 @@ struct trace_rows *trace_rows_open_touching(struct trace *trace, enum trace_tabl
     struct trace_rows *rows = trace_rows_open(trace, table, &since_the_start);
     rows->touched = *filter;
     rows->duration = schema_field(schema_of(table), "dur_ns");
+    rows->gives_touching = rows->duration;
     return rows;
 }
 
@@ -53,16 +61,27 @@ static bool is_wanted(const struct trace_rows *rows, const struct block *block) 
            block_is_selected(rows->trace, block, knows_ends ? &rows->touched : &rows->stored);
 }
 
+// A thread has one row of these at a time, and they have no texts.
+static bool keeps_early_rows(enum trace_table table) {
+    return table == TRACE_WAITS || table == TRACE_BLOCKING_CALLS || table == TRACE_IO_CALLS;
+}
+
 static bool load_next_block(struct trace_rows *rows) {
     while (rows->next_block < rows->end_block) {
-        struct block *block = &rows->trace->blocks.items[rows->next_block++];
-        if (is_wanted(rows, block) && block_load(rows->trace, block, &rows->loader)) {
-            rows->block = block;
-            rows->rows_left = block->header.count;
+        struct block *block = rows->block = &rows->trace->blocks.items[rows->next_block++];
+        if (!is_wanted(rows, block))
+            continue;
+        rows->is_among_early = block->first_end_ns && rows->stored.to_ns <= block->first_end_ns;
+        rows->learns_ends = rows->duration && !block->after_ends_ns;
+        rows->rows_left = rows->is_among_early
+                              ? block->early_rows.count / schema_of(rows->table)->row_size
+                          : block_load(rows->trace, block, &rows->loader) ? block->header.count
+                                                                          : 0;
+        if (rows->rows_left) {
             rows->history = (struct row_history){{0}};
-            rows->learns_ends = rows->duration && !block->after_ends_ns &&
-                                !(block->header.flags & BLOCK_COVERS_ENDS);
+            rows->first_end_ns = INT64_MAX;
             rows->last_end_ns = 0;
+            rows->early_rows.count = 0;
             return true;
         }
     }
@@ -73,12 +92,45 @@ static inline bool is_in_range(const struct trace_filter *filter, int64_t time_n
     return time_ns >= filter->from_ns && time_ns < filter->to_ns;
 }
 
-// So that the next reading of what touches a later range can skip the block.
+static void keep_early_rows(struct trace_rows *rows) {
+    size_t size = schema_of(rows->table)->row_size;
+    for (size_t at = 0; at < rows->early_rows.count; at += size) {
+        struct trace_event event;
+        memcpy(&event, rows->early_rows.items + at, sizeof event);
+        if (event.time_ns < rows->first_end_ns)
+            bytes_put(&rows->block->early_rows, rows->early_rows.items + at, size);
+    }
+    rows->block->first_end_ns = rows->first_end_ns;
+}
+
+static inline int64_t end_of_row(const struct trace_rows *rows) {
+    return rows->row.event.time_ns +
+           (int64_t)min_u64(field_load(rows->duration, &rows->row), TRACE_TIME_LIMIT);
+}
+
+// So that the next reading of another range can skip the block.
 static void learn_end(struct trace_rows *rows) {
-    uint64_t dur_ns = min_u64(field_load(rows->duration, &rows->row), TRACE_TIME_LIMIT);
-    rows->last_end_ns = max_i64(rows->last_end_ns, rows->row.event.time_ns + (int64_t)dur_ns);
-    if (!rows->rows_left)
-        rows->block->after_ends_ns = rows->last_end_ns + 1;
+    rows->first_end_ns = min_i64(rows->first_end_ns, end_of_row(rows));
+    rows->last_end_ns = max_i64(rows->last_end_ns, end_of_row(rows));
+    if (rows->row.event.time_ns < rows->first_end_ns && keeps_early_rows(rows->table))
+        bytes_put(&rows->early_rows, &rows->row, schema_of(rows->table)->row_size);
+    if (rows->rows_left || rows->block->after_ends_ns)
+        return;
+    rows->block->after_ends_ns = rows->last_end_ns + 1;
+    if (keeps_early_rows(rows->table))
+        keep_early_rows(rows);
+}
+
+static inline bool decode_row(struct trace_rows *rows, const struct schema *schema) {
+    const struct bytes *early = &rows->block->early_rows;
+    if (rows->is_among_early) {
+        memcpy(&rows->row, early->items + early->count - (rows->rows_left + 1) * schema->row_size,
+               schema->row_size);
+        return true;
+    }
+    return row_decode(schema, &rows->loader.unpacker, &rows->history, &rows->row) &&
+           rows->row.event.time_ns >= rows->block->header.first_ns &&
+           rows->row.event.time_ns <= rows->block->header.last_ns;
 }
 
 static inline bool read_stored_row(struct trace_rows *rows) {
@@ -86,16 +138,15 @@ static inline bool read_stored_row(struct trace_rows *rows) {
     const struct trace_event *event = &rows->row.event;
     while (rows->rows_left || load_next_block(rows)) {
         rows->rows_left--;
-        if (!row_decode(schema, &rows->loader.unpacker, &rows->history, &rows->row) ||
-            event->time_ns < rows->block->header.first_ns ||
-            event->time_ns > rows->block->header.last_ns) {
+        if (!decode_row(rows, schema)) {
             block_mark_damaged(rows->trace, rows->block);
             rows->rows_left = 0;
             continue;
         }
         if (rows->learns_ends)
             learn_end(rows);
-        if (is_in_range(&rows->stored, event->time_ns)) {
+        if (is_in_range(&rows->stored, event->time_ns) &&
+            (!rows->duration || end_of_row(rows) >= rows->touched.from_ns)) {
             definitions_check_ids(rows->trace, schema, &rows->row);
             if (trace_filter_has_thread(&rows->stored, event->thread))
                 return true;
@@ -122,8 +173,8 @@ static const struct trace_wait *next_wait(struct trace_rows *rows) {
             rows->has_rest = false;
         } else if (read_stored_row(rows)) {
             excuse_if_paused(rows->trace, wait);
-            rows->has_rest =
-                wait_stacks_fill_in(&rows->trace->wait_stacks, rows->trace, wait, &rows->rest);
+            rows->has_rest = wait_calls_fill_in(&rows->trace->wait_calls, rows->trace,
+                                                rows->filter.to_ns, wait, &rows->rest);
         } else {
             return NULL;
         }
@@ -142,7 +193,7 @@ static inline bool touches(struct trace_rows *rows) {
 
 const void *trace_rows_next(struct trace_rows *rows) {
     while (rows->table == TRACE_WAITS ? next_wait(rows) != NULL : read_stored_row(rows))
-        if (!rows->duration || touches(rows))
+        if (!rows->gives_touching || touches(rows))
             return &rows->row;
     return NULL;
 }
@@ -167,6 +218,7 @@ void trace_walk_rows_backwards(struct trace *trace, enum trace_table table,
 
 void trace_rows_close(struct trace_rows *rows) {
     block_loader_free(&rows->loader);
+    ARRAY_FREE(&rows->early_rows);
     free(rows);
 }
 

@@ -72,6 +72,37 @@ enum trace_wait_origin {
     TRACE_WAIT_IS_CALL = 2,   // a slow call that may block, for want of context switches
 };
 
+enum trace_wait_kind {
+    WAIT_FOR_UNKNOWN,
+    WAIT_FOR_MUTEX, // or a read-write lock
+    WAIT_FOR_CONDITION,
+    WAIT_FOR_SEMAPHORE,
+    WAIT_FOR_FUTEX,
+    WAIT_FOR_BARRIER,
+    WAIT_FOR_THREAD,
+    WAIT_FOR_CHILD,
+    WAIT_FOR_SIGNAL,
+    WAIT_FOR_TIME,
+    WAIT_FOR_RING, // of io_uring
+    WAIT_FOR_FILE,
+    WAIT_FOR_FILE_LOCK,
+    WAIT_FOR_PIPE,
+    WAIT_FOR_EVENT, // an eventfd
+    WAIT_FOR_SOCKET,
+    // Only stacks show these.
+    WAIT_FOR_PAGE,
+    WAIT_FOR_GPU,
+    WAIT_KINDS
+};
+
+enum trace_wake_role {
+    WAKE_SIGNALS,
+    WAKE_RELEASES, // what the thread itself had taken
+    WAKE_CLOSES,   // which ends a wait only if nobody else has that end open
+};
+
+enum trace_io_operation { IO_READ, IO_WRITE, IO_SYNC };
+
 enum trace_language { TRACE_NATIVE, TRACE_PYTHON, TRACE_LUA, TRACE_KERNEL, TRACE_JIT };
 
 enum trace_gpu_api { TRACE_GPU_OPENGL, TRACE_GPU_VULKAN };

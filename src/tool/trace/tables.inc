@@ -190,11 +190,16 @@ TABLE(TRACE_WAITS, 39, waits, trace_wait, IN_EXPORTS,
     NUMBER(uint32_t, cpu)          // on which it went on, if `ended`
     ID(TRACE_STACKS, stack)        // at which it blocked, or 0
     NUMBER(uint32_t, complete)     // 1 if that stack reaches the thread's entry
-    DELTA_ID(TRACE_THREADS, waker) // the thread that ended the wait, or 0
+    DELTA_ID(TRACE_THREADS, waker) // the thread that ended the wait or made the thread, or 0
     NUMBER(uint32_t, origin)       // enum trace_wait_origin
     // 1 in both rows of a stretch whose wake-up is known: blocked until then, and preempted after.
     // Their `ended` and `cpu` are those of the whole stretch.
-    NUMBER(uint32_t, woken))
+    NUMBER(uint32_t, woken)
+    // As in the blocking call around it, from which the reader fills them in.
+    NUMBER(uint32_t, kind)
+    ID(TRACE_SITES, target)
+    DELTA(uint64_t, object)
+    DELTA(uint64_t, also))
 
 // The thread found a lock taken.
 TABLE(TRACE_LOCK_WAITS, 40, lock_waits, trace_lock_wait, IN_EXPORTS,
@@ -214,13 +219,37 @@ TABLE(TRACE_LOCK_RELEASES, 41, lock_releases, trace_lock_release, IN_EXPORTS,
     DELTA(uint64_t, lock)
     ID(TRACE_STACKS, taken_at))
 
-// A call of libc that may have blocked. The reader gives its stack to the waits within it.
+// A call of libc that may have blocked. The reader gives what it knows to the waits within it. Joins,
+// barriers and the reaping of children have rows even if they did not block.
 TABLE(TRACE_BLOCKING_CALLS, 42, blocking_calls, trace_blocking_call, IN_EXPORTS,
     EVENT
     ID(TRACE_STACKS, stack)
     NUMBER(int64_t, dur_ns)
     NUMBER(uint32_t, complete)
-    NUMBER(int64_t, timeout_ns)) // if it ran into one, and else 0
+    NUMBER(int64_t, timeout_ns) // if it ran into one, and else 0
+    NUMBER(uint32_t, kind)      // enum trace_wait_kind
+    ID(TRACE_SITES, target)     // the path, the address or the variable; or 0
+    DELTA(uint64_t, object)     // whose wake would end it, or 0: see wait_objects.h
+    DELTA(uint64_t, also)       // another such, as the mutex of a condition variable
+    NUMBER(uint32_t, moves_bytes)) // 1 if it is among the `io_calls` too
+
+// The thread did something that ends a wait for the object, if there is one.
+TABLE(TRACE_WAKES, 43, wakes, trace_wake,
+      IN_SQL("releases, signals and the like, which may have ended a wait") IN_EXPORTS,
+    EVENT
+    DELTA(uint64_t, object)
+    NUMBER(uint32_t, role)   // enum trace_wake_role
+    ID(TRACE_STACKS, stack)) // only for futexes and semaphores
+
+// A read, write or sync. One that moves bytes is a wake too, of its channel's other side.
+TABLE(TRACE_IO_CALLS, 44, io_calls, trace_io_call, IN_VIEWER IN_EXPORTS,
+    EVENT
+    ID(TRACE_SITES, site)       // the path or the address
+    NUMBER(int64_t, dur_ns)
+    NUMBER(uint32_t, kind)      // enum trace_wait_kind
+    NUMBER(uint32_t, operation) // enum trace_io_operation
+    NUMBER(uint64_t, bytes)
+    DELTA(uint64_t, channel))   // the object for which its reader waits, or 0
 
 // A call into a library. A thread's rows come in the order in which its calls ended. The site's
 // `function` is the signature, by which wire/call_values.h unpacks the arguments and the result.

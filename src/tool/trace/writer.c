@@ -167,14 +167,24 @@ static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table ta
                                            : &writer->tables[table].lock;
 }
 
+// These come by the million, so a reader must be able to skip those that ended before its range.
+static size_t duration_offset(enum trace_table table) {
+    return table == TRACE_CALLS            ? offsetof(struct trace_call, dur_ns)
+           : table == TRACE_WAITS          ? offsetof(struct trace_wait, dur_ns)
+           : table == TRACE_BLOCKING_CALLS ? offsetof(struct trace_blocking_call, dur_ns)
+           : table == TRACE_LOCK_WAITS     ? offsetof(struct trace_lock_wait, dur_ns)
+           : table == TRACE_IO_CALLS       ? offsetof(struct trace_io_call, dur_ns)
+                                           : 0;
+}
+
 // Takes the table's lock, which end_rows() releases.
 static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_table table) {
     INVARIANT((unsigned)table < TRACE_TABLE_LIMIT && schema_of(table));
     struct row_buffer *rows = &writer->tables[table];
     pthread_mutex_lock(lock_of(writer, table));
     if (!rows->header.count) {
-        rows->header = (struct block_header){.type = table,
-                                             .flags = table == TRACE_CALLS ? BLOCK_COVERS_ENDS : 0};
+        rows->header = (struct block_header){
+            .type = table, .flags = duration_offset(table) ? BLOCK_COVERS_ENDS : 0};
         rows->history = (struct row_history){{0}};
     }
     return rows;
@@ -210,12 +220,11 @@ static struct trace_event event_of(const void *row) {
     return event;
 }
 
-// Calls come by the million, so a reader must be able to skip those that ended before its range.
 static int64_t reach_of(enum trace_table table, const void *row) {
-    const struct trace_call *call = row;
-    return table == TRACE_CALLS && call->dur_ns > 0 && call->dur_ns < TRACE_TIME_LIMIT
-               ? call->dur_ns
-               : 0;
+    int64_t dur_ns = 0;
+    if (duration_offset(table))
+        memcpy(&dur_ns, (const char *)row + duration_offset(table), sizeof dur_ns);
+    return dur_ns > 0 && dur_ns < TRACE_TIME_LIMIT ? dur_ns : 0;
 }
 
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {

@@ -42,7 +42,9 @@ target_link_libraries(weft_preload_heap PRIVATE weft_preload_core)
 target_compile_options(weft_preload_heap PRIVATE -fno-builtin)
 
 weft_preload_library(locks waits/gil.c waits/locks.c)
-weft_preload_library(waits waits/blocking_calls.c)
+weft_preload_library(waits
+    waits/blocking.c waits/descriptors.c waits/io.c waits/polling.c waits/sockets.c waits/stdio.c
+    waits/synchronization.c waits/system_calls.c waits/tasks.c)
 foreach(name locks waits)
     target_link_libraries(weft_preload_${name} PRIVATE weft_preload_core)
 endforeach()

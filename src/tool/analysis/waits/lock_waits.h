@@ -11,6 +11,7 @@ struct lock_wait {
     int64_t start_ns, dur_ns;
     uint32_t thread, process;
     uint64_t lock;    // its address in that process
+    uint64_t object;  // if it is a futex or a semaphore, and else 0
     const char *name; // "" unless the program or a symbol gave one
     uint32_t stack;
     bool acquired;

@@ -99,6 +99,7 @@ static double size_in_order(const struct zone_stat *stat, enum zone_order order)
     case ZONES_BY_MAX:
         return (double)durations->max_ns;
     case ZONES_BY_SELF:
+    case ZONES_BY_BYTES:
         break;
     }
     return (double)stat->self_ns;

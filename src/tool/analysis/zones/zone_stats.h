@@ -24,7 +24,15 @@ struct zone_stats {
     int64_t stalled_ns;
 };
 
-enum zone_order { ZONES_BY_SELF, ZONES_BY_TOTAL, ZONES_BY_COUNT, ZONES_BY_MEAN, ZONES_BY_MAX };
+// The last is for the report of files and sockets, which shares the option.
+enum zone_order {
+    ZONES_BY_SELF,
+    ZONES_BY_TOTAL,
+    ZONES_BY_COUNT,
+    ZONES_BY_MEAN,
+    ZONES_BY_MAX,
+    ZONES_BY_BYTES
+};
 
 // Of the zones that touch the filter's range, largest first.
 struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,

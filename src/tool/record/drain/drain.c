@@ -308,6 +308,7 @@ static void destroy(struct drain *drain) {
     live_stacks_free(&drain->context.stacks);
     function_sites_free(&drain->context.functions);
     gpu_contexts_free(&drain->context.gpu);
+    call_subjects_free(&drain->context.subjects);
     site_table_free(&drain->context.sites);
     map_free(&drain->context.pools.by_wire_site);
     interner_free(&drain->context.notes);
@@ -327,6 +328,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
         .heaps = {options->writer, options->tasks, .lock = PTHREAD_MUTEX_INITIALIZER},
         .pools.lock = PTHREAD_MUTEX_INITIALIZER,
         .relay.lock = PTHREAD_MUTEX_INITIALIZER,
+        .subjects.lock = PTHREAD_MUTEX_INITIALIZER,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER};
     drain->is_frugal = options->is_frugal;
     drain->counts_resident_memory = options->counts_resident_memory;

@@ -160,6 +160,8 @@ static void pass_on_deferred_event(struct stream *stream, const struct record *r
 
 static void take_task_record(struct stream *stream, const struct record *record) {
     struct tasks *tasks = stream->context->tasks;
+    if (record->kind == WIRE_CHILD_ENDED)
+        blocking_records_add_reaping(stream, record->values[0]);
     if (record->kind == WIRE_COMMAND)
         images_set_command(tasks, stream->task.process, record->text, record->length);
     else if (record->kind == WIRE_LAUNCH)
@@ -224,9 +226,17 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
     case WIRE_INTERPRETER:
         sample_records_take(stream, &record);
         return true;
-    case WIRE_LOCK_WAIT ... WIRE_BLOCKING_CALL_END:
+    case WIRE_LOCK_WAIT ... WIRE_LOCK_RELEASE:
     case WIRE_LOCK_PLACE:
-        wait_records_take(stream, &record);
+        lock_records_take(stream, &record);
+        return true;
+    case WIRE_BLOCKING_CALL:
+    case WIRE_BLOCKING_CALL_END:
+    case WIRE_BARE_BLOCKING_CALL:
+    case WIRE_WAKE:
+    case WIRE_WAKE_WITH_STACK:
+    case WIRE_SUBJECT_NAME:
+        blocking_records_take(stream, &record);
         return true;
     case WIRE_MESSAGE_STACK:
         stream->message_stack = record.stack;

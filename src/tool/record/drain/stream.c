@@ -156,7 +156,8 @@ void stream_flush(struct stream *stream) {
 
 void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns) {
     call_records_write_open(stream, writer, end_ns);
-    wait_records_write_open(stream, writer, end_ns);
+    lock_records_write_open(stream, writer, end_ns);
+    blocking_records_write_open(stream, writer, end_ns);
 }
 
 static void close_last_gap(struct stream *stream) {
@@ -178,7 +179,7 @@ void stream_close(struct stream *stream, bool lives_on) {
     close_last_gap(stream);
     // Without the kernel's word, a thread that has closed its zones is taken to end there.
     bool may_have_run_on = stream->open.count || call_records_are_open(stream) ||
-                           stream->waits.lock.thread || stream->waits.call.thread ||
+                           stream->waits.lock.thread || stream->call.row.thread ||
                            stream->fiber_depth ||
                            stream->identity.tid == stream->identity.image.pid;
     int64_t latest_ns = stream->is_over ? stream->over_by_ns : clock_now_ns(context->clock);
@@ -188,7 +189,8 @@ void stream_close(struct stream *stream, bool lives_on) {
     call_records_close(stream, end_ns);
     gl_groups_close(stream, end_ns);
     stream_close_zones(stream, end_ns);
-    wait_records_write_open(stream, context->writer, end_ns);
+    lock_records_write_open(stream, context->writer, end_ns);
+    blocking_records_write_open(stream, context->writer, end_ns);
     relay_close(stream, end_ns);
     losses_write(&stream->losses, context->writer, stream->task.thread);
     records_free(stream);

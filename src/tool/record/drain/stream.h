@@ -6,16 +6,17 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "record/drain/blocking_records.h"
 #include "record/drain/function_sites.h"
 #include "record/drain/gpu_records.h"
 #include "record/drain/heaps.h"
 #include "record/drain/live_stacks.h"
+#include "record/drain/lock_records.h"
 #include "record/drain/losses.h"
 #include "record/drain/pool.h"
 #include "record/drain/relay.h"
 #include "record/drain/sample_records.h"
 #include "record/drain/site_table.h"
-#include "record/drain/wait_records.h"
 #include "record/tasks/images.h"
 #include "trace/zone_writer.h"
 
@@ -30,6 +31,7 @@ struct stream_context {
     struct heaps heaps;
     struct heap_pools pools;
     struct relay relay;
+    struct call_subjects subjects;
     pthread_mutex_t notes_lock;
     struct interner notes;
     struct trace_writer *writer;
@@ -93,10 +95,11 @@ struct stream {
     uint32_t message_stack;  // for its next message
     struct heap_queue *heap; // or NULL
 
-    struct timer_samples samples; // sample_records.c
-    struct open_waits waits;      // wait_records.c
-    struct thread_calls *calls;   // or NULL
-    struct gl_groups *groups;     // or NULL
+    struct timer_samples samples;   // sample_records.c
+    struct open_waits waits;        // lock_records.c
+    struct open_blocking_call call; // blocking_records.c
+    struct thread_calls *calls;     // or NULL
+    struct gl_groups *groups;       // or NULL
 
     // relay.c
     struct relay_queue *relayed; // or NULL

@@ -110,7 +110,7 @@ static void take_thread_start(struct etw_translator *translator, const struct et
         .causes.space = &process->space};
     process->references++;
     map_put(&translator->threads_by_tid, task.tid, (uintptr_t)thread);
-    waits_thread_created(&translator->waits, task, translator->now_ns);
+    waits_thread_created(&translator->waits, task, 0, translator->now_ns);
     take_name(translator, event);
 }
 

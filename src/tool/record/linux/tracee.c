@@ -41,9 +41,9 @@ static void choose_fallbacks(struct session *session) {
     enum sampler_reach reach = session->options->sample_hz ? sampler_probe() : SAMPLER_KERNEL;
     session->takes_timer_samples = reach == SAMPLER_DENIED;
     if (reach == SAMPLER_KERNEL)
-        session->hook_flags = WIRE_SAMPLES_KERNEL | WIRE_CALLS_FOR_SCRIPTS;
-    session->tracee->takes_call_stacks =
-        session->options->waits && (reach != SAMPLER_KERNEL || !session->options->omits_scripts);
+        session->hook_flags = WIRE_SAMPLES_KERNEL | WIRE_KERNEL_HAS_STACKS;
+    session->hook_flags |= (session->options->waits ? WIRE_RECORDS_WAITS : 0) |
+                           (session->options->locks ? WIRE_RECORDS_LOCKS : 0);
 }
 
 bool tracee_find(struct session *session, struct error *error) {
@@ -64,7 +64,7 @@ static char *preload_libraries(const struct session *session) {
         *next++ = "heap";
     if (session->options->locks)
         *next++ = "locks";
-    if (session->tracee->takes_call_stacks)
+    if (session->options->waits || session->options->locks)
         *next++ = "waits";
     if (call_request_needs_hooks(&session->options->calls))
         *next++ = "calls";

@@ -15,9 +15,8 @@ struct tracee {
     struct inheritance inheritance;
     struct child child;
     bool child_is_held, group_was_interrupted;
-    bool takes_call_stacks; // in the program, as the kernel will not
-    int64_t cpu_before_ns;  // what the kernel had counted at the start
-    struct tids inherited;  // children of the shell that became weft, as for `-o >(gzip)`
+    int64_t cpu_before_ns; // what the kernel had counted at the start
+    struct tids inherited; // children of the shell that became weft, as for `-o >(gzip)`
     int signals;
     struct sentinel sentinel;
 

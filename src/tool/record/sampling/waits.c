@@ -13,6 +13,7 @@ struct thread_state {
     uint32_t kernel_tid; // 0 until it has blocked
     bool is_waiting;
     bool preempted;
+    uint32_t creator; // until its first turn
     int64_t since_ns; // its last switch, or 0
     int64_t running_ns;
     struct unwound_stack stack;
@@ -35,7 +36,8 @@ static struct switched_wait wait_until(const struct waits *waits, const struct t
         .row = {.time_ns = state->since_ns,
                 .thread = tasks_thread_at(waits->tasks, state->task, state->since_ns),
                 .dur_ns = max_i64(end_ns - state->since_ns, 0),
-                .preempted = state->preempted}};
+                .preempted = state->preempted,
+                .waker = state->creator}};
     if (state->preempted)
         return wait;
     bool is_inspected = !state->stack.id && state->inspection.time_ns <= end_ns;
@@ -58,6 +60,7 @@ static void forget_wakeup(struct waits *waits, uint32_t kernel_tid) {
 static struct switched_wait end_wait(struct waits *waits, struct thread_state *state, uint32_t cpu,
                                      int64_t end_ns) {
     struct switched_wait wait = wait_until(waits, state, end_ns);
+    state->creator = 0;
     wait.row.ended = 1;
     wait.row.cpu = cpu;
     if (!state->preempted)
@@ -73,14 +76,18 @@ void switched_wait_write(const struct switched_wait *wait, struct trace_writer *
         trace_writer_add(writer, TRACE_WAITS, &rest);
 }
 
-void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns) {
-    *state_of(waits, task) = (struct thread_state){
-        .task = task, .is_waiting = true, .preempted = true, .since_ns = time_ns};
+void waits_thread_created(struct waits *waits, struct task_id task, uint32_t creator,
+                          int64_t time_ns) {
+    *state_of(waits, task) = (struct thread_state){.task = task,
+                                                   .is_waiting = true,
+                                                   .preempted = true,
+                                                   .creator = creator,
+                                                   .since_ns = time_ns};
 }
 
 // The first row of the new image has no length, and is there to name the CPU.
 void waits_thread_execed(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns) {
-    waits_thread_created(waits, task, time_ns);
+    waits_thread_created(waits, task, 0, time_ns);
     waits_switched_in(waits, task, cpu, time_ns);
 }
 
@@ -115,6 +122,7 @@ void waits_switched_out(struct waits *waits, struct task_id task, bool preempted
         state->stack = (struct unwound_stack){0};
     end_turn(waits, state, time_ns);
     state->inspection = (struct inspection){0};
+    state->creator = 0;
     state->is_waiting = true;
     state->preempted = preempted;
     state->since_ns = time_ns;

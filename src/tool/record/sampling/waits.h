@@ -23,8 +23,9 @@ struct switched_wait {
 };
 void switched_wait_write(const struct switched_wait *wait, struct trace_writer *writer);
 
-// A new thread waits for its first turn on a CPU.
-void waits_thread_created(struct waits *waits, struct task_id task, int64_t time_ns);
+// A new thread waits for its first turn on a CPU. `creator` is a thread's id, or 0.
+void waits_thread_created(struct waits *waits, struct task_id task, uint32_t creator,
+                          int64_t time_ns);
 // The thread goes on under its process's id, on that CPU.
 void waits_thread_execed(struct waits *waits, struct task_id task, uint32_t cpu, int64_t time_ns);
 // Returns how long it has run.

@@ -173,7 +173,9 @@ static void take_fork(struct translator *translator, const struct entry *entry) 
                    child = {record->pid, record->tid};
     live_processes_forked(&translator->processes, record->parent_pid, record->pid);
     tasks_forked(translator->options.tasks, parent, child, entry->time_ns);
-    waits_thread_created(&translator->waits, child, entry->time_ns);
+    waits_thread_created(&translator->waits, child,
+                         tasks_thread_at(translator->options.tasks, parent, entry->time_ns),
+                         entry->time_ns);
     running_time_created(translator->running_time, parent, child, entry->time_ns);
 }
 
