@@ -74,7 +74,8 @@ static void take_lost(struct walk *walk, int64_t start_ns) {
 }
 
 static void take_running(struct walk *walk, int64_t start_ns) {
-    if (!walk->has_waits && !walk->has_hooks) {
+    if (!walk->has_waits && !walk->has_hooks &&
+        !slice_shows_running(walk->slice, walk->thread, start_ns, walk->time_ns)) {
         take_unknown(walk, start_ns, LACKS_SWITCHES, (struct story_node){.name = "not recorded"});
     } else if (slices_lack_switches(walk->slices, start_ns, walk->time_ns)) {
         take_lost(walk, start_ns);

@@ -75,6 +75,8 @@ static bool could_end(const struct slices *slices, const struct slice_wait *wait
     const struct trace_process *process = trace_process(slices->trace, thread->process);
     uint32_t own = trace_thread(slices->trace, wait->thread)->process;
     int64_t gap_ns = wait->end_ns - end->time_ns;
+    if (wait->is_call && gap_ns < 0 && gap_ns > -PROMPT_NS)
+        gap_ns = 0;
     bool is_exec = slices->lifetimes.processes[thread->process].next_image;
     bool is_exit = end->ends_process && !is_exec && thread->process != own;
     if (object_class(wait->object) == OBJECT_END)

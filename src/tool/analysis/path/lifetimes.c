@@ -57,10 +57,14 @@ struct lifetimes lifetimes_index(const struct trace *trace) {
     }
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_THREADS); id++) {
         const struct trace_thread *thread = trace_thread(trace, id);
+        // Without the kernel's records, the end of a process is known better than its threads'.
         if (thread->ended && !thread->is_fiber)
-            ARRAY_PUSH(&lifetimes.ends,
-                       (struct task_end){thread->end_ns, id,
-                                         lifetimes.processes[thread->process].last_thread == id});
+            ARRAY_PUSH(
+                &lifetimes.ends,
+                (struct task_end){
+                    min_i64(thread->end_ns, max_i64(trace_process(trace, thread->process)->end_ns,
+                                                    thread->start_ns)),
+                    id, lifetimes.processes[thread->process].last_thread == id});
     }
     ARRAY_SORT(&lifetimes.ends, compare_ends);
     return lifetimes;

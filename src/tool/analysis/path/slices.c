@@ -1,6 +1,7 @@
 #include "analysis/path/slices.h"
 
 #include "analysis/sums.h"
+#include "analysis/waits/wait_index.h"
 #include "analysis/waits/wait_kinds.h"
 #include "base/bytes.h"
 #include "base/memory.h"
@@ -118,6 +119,47 @@ static void load_waits(struct trace *trace, struct slice *slice, const struct tr
     ARRAY_SORT(&slice->waits, compare_waits);
 }
 
+bool slice_shows_running(const struct slice *slice, uint32_t thread, int64_t from_ns,
+                         int64_t to_ns) {
+    int64_t sampled_ns = 0;
+    size_t end = SLICE_FIND(&slice->samples, thread, to_ns);
+    for (size_t i = SLICE_FIND(&slice->samples, thread, from_ns); i < end; i++)
+        sampled_ns += slice->samples.items[i].weight_ns;
+    return sampled_ns > (to_ns - from_ns) / 3;
+}
+
+static int compare_ends(const void *first, const void *second) {
+    const struct slice_wait *a = first, *b = second;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->end_ns, b->end_ns);
+}
+
+// Without context switches and hooks there are still the waits for children. One that is reaped
+// without a wait was awaited in some other call, unless the thread was busy.
+static void load_waits_for_children(struct trace *trace, struct slice *slice,
+                                    const struct trace_filter *range) {
+    struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_BLOCKING_CALLS, range);
+    for (const struct trace_blocking_call *row; (row = trace_rows_next(rows));)
+        if (row->kind == WAIT_FOR_CHILD)
+            ARRAY_PUSH(&slice->waits, (struct slice_wait){row->time_ns, row->thread,
+                                                          .end_ns = row->time_ns + row->dur_ns,
+                                                          row->object, .kind = WAIT_FOR_CHILD,
+                                                          .has_ended = true, .is_call = true});
+    trace_rows_close(rows);
+    ARRAY_SORT(&slice->waits, compare_ends);
+    size_t kept = 0;
+    ARRAY_EACH (wait, &slice->waits) {
+        const struct slice_wait *last = kept ? &slice->waits.items[kept - 1] : NULL;
+        last = last && last->thread == wait->thread ? last : NULL;
+        int64_t since_ns = last ? last->end_ns : trace_thread(trace, wait->thread)->start_ns;
+        if (wait->start_ns == wait->end_ns && !(last && last->object == wait->object) &&
+            !slice_shows_running(slice, wait->thread, since_ns, wait->end_ns))
+            wait->start_ns = min_i64(since_ns, wait->end_ns);
+        if (wait->start_ns < wait->end_ns)
+            slice->waits.items[kept++] = *wait;
+    }
+    slice->waits.count = kept;
+}
+
 static uint64_t object_of_lock(const struct trace *trace, uint32_t thread, uint64_t address) {
     return object_in_memory(trace_process(trace, trace_thread(trace, thread)->process)->pid,
                             address);
@@ -224,13 +266,16 @@ static void load(struct slices *slices, struct slice *slice, const int64_t *boun
     slice->has_runs = slice->has_events = false;
     map_clear(&slice->waiters);
     struct trace_filter range = {.from_ns = bounds[0] - SLICE_MARGIN_NS, .to_ns = bounds[1] + 1};
+    if (!slices->has_only_waits)
+        load_samples(slices->trace, slice);
     load_waits(slices->trace, slice, &range);
+    if (!trace_has_waits(slices->trace))
+        load_waits_for_children(slices->trace, slice, &range);
     load_lock_waits(slices->trace, slice, &range);
     if (slices->has_only_waits)
         return;
     find_waiters(slice);
     load_wakes(slices->trace, slice, &range);
-    load_samples(slices->trace, slice);
     slice_load_zones(slices, slice);
 }
 

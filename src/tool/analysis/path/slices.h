@@ -110,4 +110,7 @@ static inline uint32_t slice_nest_at(const struct slice *slice, uint32_t thread,
                                                                  : 0;
 }
 
+// Whether samples account for much of that time.
+bool slice_shows_running(const struct slice *slice, uint32_t thread, int64_t from_ns,
+                         int64_t to_ns);
 void slice_load_zones(struct slices *slices, struct slice *slice);

@@ -176,8 +176,20 @@ void story_note_step(struct story *story, const struct path_step *step) {
 }
 
 // Running time in a zone goes by the zone, which gets its main function's stack. Outside zones the
-// functions share it as their samples do, and take the leaf's place.
+// functions share it as their samples do, and take the leaf's place. It keeps the share of the many
+// small ones.
 static void share_out_samples(struct story *story) {
+    enum { SMALL_IN_LEAF = 10, SMALL_IN_ALL = 50 };
+    int64_t total_ns = 0;
+    ARRAY_EACH (node, &story->nodes)
+        add_capped(&total_ns, node->dur_ns);
+    ARRAY_EACH (node, &story->nodes) {
+        const struct story_node *leaf = &story->nodes.items[node->parent];
+        if (node->state == STATE_SAMPLED && !leaf->zone &&
+            node->sampled_ns < leaf->sampled_ns / SMALL_IN_LEAF &&
+            node->sampled_ns < total_ns / SMALL_IN_ALL)
+            node->name = NULL;
+    }
     for (size_t id = story->nodes.count; id--;) {
         struct story_node *node = &story->nodes.items[id],
                           *leaf = &story->nodes.items[node->parent];
@@ -188,6 +200,8 @@ static void share_out_samples(struct story *story) {
             offer_stack(leaf, node->stack, node->sampled_ns);
             continue;
         }
+        if (!node->name)
+            continue;
         node->dur_ns = node->sampled_ns >= leaf->sampled_ns
                            ? leaf->dur_ns
                            : (int64_t)((double)leaf->dur_ns * (double)node->sampled_ns /
