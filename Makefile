@@ -25,6 +25,8 @@ demo: all
 	build/release/bin/weft record -o build/demo.weft -- build/release/examples/particles
 	build/release/bin/weft report build/demo.weft
 	build/release/bin/weft report frames build/demo.weft --top 3
+	build/release/bin/weft record -o build/store.weft --waits -- build/release/examples/store
+	build/release/bin/weft why build/store.weft --zone request
 
 # A first answer while editing: the release build, and the quick tests of each part.
 check: sources

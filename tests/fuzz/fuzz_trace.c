@@ -49,6 +49,12 @@ static void report(const struct subject *subject, const char *text) {
           EXIT_SUCCESS);
 }
 
+// What the trace lacks is refused.
+static void why(const struct subject *subject, const char *text) {
+    CHECK(run_command(command_why, string_format("why %s %s --format %s", subject->path, text,
+                                                 subject->format)) <= EXIT_FAILURE);
+}
+
 // A profile of what the trace lacks is refused.
 static void export(const struct subject *subject, const char *text) {
     CHECK(run_command(command_export, string_format("export %s -o /dev/null --format %s",
@@ -189,6 +195,12 @@ static const struct use uses[] = {
     {ask, "source?file=./fixture_scenes.c"},
     {explain_zone, NULL},
     {explain_frame, NULL},
+    {report, "io"},
+    {report, "processes"},
+    {why, "--top all"},
+    {why, "--zone step --slowest 3 --faster step=50%"},
+    {why, "--frame main"},
+    {ask, "why?thread=1&start=1000&end=90000000"},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

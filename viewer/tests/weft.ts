@@ -12,7 +12,7 @@ import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const BUILD = process.env.WEFT_BUILD ?? "";
+export const BUILD = process.env.WEFT_BUILD ?? "";
 const WEFT = join(BUILD, "bin", "weft");
 
 /** What the command prints. */

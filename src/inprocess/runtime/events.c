@@ -175,6 +175,9 @@ void events_record(struct writer *writer, const struct event *event) {
     if (takes_stacks && event->kind == WIRE_MESSAGE)
         record(writer, &message_stack);
     record(writer, event);
+    // The recorder can learn a Unix socket's peer only while both are open.
+    if (event->kind == WIRE_SUBJECT_NAME && event->values[1] && !event->values[2])
+        wire_ring_doorbell(writer->recording->memory);
     if (takes_stacks && (event->kind == EVENT_BEGIN || event->kind == WIRE_BEGIN_NAMED))
         record(writer, &zone_stack);
 }

@@ -32,6 +32,8 @@ export interface EventRow extends BoxFigures {
   number?: number;
   preempted?: number;
   waker?: number | null;
+  target?: string | null;
+  preempted_by?: number | null;
   holder?: number | null;
   taken_at?: number | null;
   holder_stack?: number | null;

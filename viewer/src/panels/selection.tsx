@@ -14,7 +14,9 @@ import { Explanation } from "./explanation";
 import { FlowSteps } from "./flow_steps";
 import { isOfGl } from "./gl";
 import { GlFrameFacts } from "./gl_frame";
+import { Why } from "./why";
 
+const HAVE_PATHS = ["zones", "frames", "spans"];
 const PROFILE_OF: Partial<Record<Selection["layer"], Profile>> = { samples: "cpu", waits: "waits" };
 
 function profileOf({ layer }: Selection, event?: EventRow): Profile | undefined {
@@ -48,6 +50,9 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
           </Button>
         )}
       </div>
+      {HAVE_PATHS.includes(chosen.layer) && event.thread && event.dur_ns ? (
+        <Why event={event} isZone={chosen.layer === "zones"} />
+      ) : null}
     </>
   );
 }

@@ -25,6 +25,7 @@ import {
   paintRuler,
   ticksOf,
 } from "./paint_marks";
+import { paintPath } from "./paint_path";
 import { paintStacks } from "./paint_stacks";
 import { eventFeed, keyOf, plotFeed } from "./pictures";
 import { isMarker, type Lane } from "./tracks";
@@ -91,6 +92,7 @@ export function paintTimeline(brush: Brush): void {
   brush.within(origin, brush.size.height, () => paintTracks(brush, scrolling));
   brush.within(RULER_HEIGHT, origin, () => paintTracks(brush, pins));
   if (pins.length) brush.rect(brush.colors.faint, 0, origin - 1, brush.size.width, 1);
+  paintPath(brush);
   paintArrows(brush, picture, [...scrolling, ...pins]);
   const hit = hover.value?.hit;
   if (hit?.span?.count === 1 && hit.row.layer === "waits")

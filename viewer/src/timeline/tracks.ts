@@ -134,7 +134,9 @@ function threadTrack(thread: Thread, process: Process, facts: RowFacts[], choice
   const isFolded = choices.folds.has(id);
   const order = laneOrder(thread);
   const rowOf = (layer: Layer) => facts.find((row) => row.layer === layer);
-  const hasMarks = order.some(([layer, pitch]) => pitch === BOX_HEIGHT && rowOf(layer));
+  const hasMarks = order.some(
+    ([layer, pitch]) => pitch === BOX_HEIGHT && layer !== "io_calls" && rowOf(layer),
+  );
   const stacks = rowOf("stacks");
   const lanes: Lane[] = [];
   let top = PADDING;

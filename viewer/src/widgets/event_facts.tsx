@@ -37,7 +37,7 @@ function formatId(id: number | string): string {
 /** The columns that have a fact below, or that the page shows in another way. */
 const KNOWN_COLUMNS = new Set(
   `at time_ns start_ns end_ns dur_ns self_ns thread name depth stack ended id since_ns text value args
-  result holder acquired zone waker fiber end_thread cpu file line`.split(/\s+/),
+  result holder acquired zone waker fiber end_thread cpu file line channel`.split(/\s+/),
 );
 
 /** The page knows nothing of these but their names. */
@@ -76,7 +76,9 @@ export function EventFacts({ event, layer, isBrief }: EventProps) {
     ["Held by", thread(event.holder)],
     ["Acquired", event.acquired === 0 && "never"],
     ["In zone", zone && <Link to={isBrief ? null : showZone}>{printable(zone)}</Link>],
-    ["Woken by", thread(event.waker, end)],
+    ["Waiting for", layer === "waits" && [event.kind, event.target].filter(Boolean).join(" ")],
+    ["Preempted by", thread(event.preempted_by)],
+    [event.preempted ? "Started by" : "Woken by", thread(event.waker, end)],
     ...(defaultLane(layer) ? otherFacts(event) : []),
     timeFact(dur_ns === undefined ? "Time" : "Start", event.at, formatMoment),
   ];

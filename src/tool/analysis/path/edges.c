@@ -41,15 +41,14 @@ static struct edge edge_by_wakes(const struct slice *slice, const struct slice_w
     struct edge found = {0}, closing = {0};
     for (size_t i = end; object && i-- && wakes[i].object == object && end - i < MOST_CANDIDATES;) {
         const struct slice_wake *wake = &wakes[i];
-        bool is_early = wake->end_ns < wait->start_ns;
+        // The thread may have had that one's data already, unless this wait ended soon after it.
+        bool is_early = wake->start_ns < wait->start_ns;
         if (wake->end_ns < wait->start_ns - OVERTAKING_NS || (is_early && found.thread))
             break;
-        struct edge edge = {wake->start_ns >= wait->start_ns - OVERTAKING_NS
-                                ? wake->start_ns
-                                : min_i64(wake->end_ns, wait->end_ns),
+        struct edge edge = {is_early ? min_i64(wake->end_ns, wait->end_ns) : wake->start_ns,
                             wake->thread, true, wake->role == WAKE_RELEASES, false};
         if (wake->thread == wait->thread || !settle(slice, wait, &edge) ||
-            (is_early && wait->end_ns - wait->start_ns > PROMPT_NS))
+            (is_early && wait->end_ns - wake->end_ns > PROMPT_NS))
             continue;
         if (wake->role != WAKE_CLOSES)
             found = edge;

@@ -98,7 +98,7 @@ const char *program_name(const struct trace *trace, uint32_t process, struct int
     const char *command = trace_process(trace, process)->command;
     bool is_quoted = *command == '\'';
     command += is_quoted;
-    size_t length = strcspn(command, is_quoted ? "'" : " ");
+    size_t length = strcspn(command, is_quoted && *command == '/' ? "'" : " '");
     const char *slash = memrchr(command, '/', length), *start = slash ? slash + 1 : command;
     length -= (size_t)(start - command);
     length -= length && start[length - 1] == ':';

@@ -20,10 +20,10 @@ struct replayed_thread {
     struct outcomes now;
     struct outcomes floor; // its last dependency, before which no saving can take it
     struct outcomes owed;  // savings that did not fit since then
-    struct outcomes woken, at_wait, children_end;
+    struct outcomes at_wait, children_end;
     struct outcomes recent; // what would become of the next
     double recent_ns;       // of its running time
-    int64_t resumed_ns, woken_for_ns;
+    int64_t resumed_ns;
     uint32_t creator, barrier_round;
     change_set own, in_zone, in_wait;
     bool is_blocked, is_preempted;
@@ -33,6 +33,11 @@ struct unread_write {
     struct outcomes at;
     uint64_t bytes;
     uint32_t next; // from 1
+};
+
+struct pending_wake {
+    struct outcomes at; // when the wait could end
+    bool is_for_turn;
 };
 
 struct barrier {
@@ -50,6 +55,8 @@ struct replay {
     ARRAY(struct replayed_thread) threads;
     ARRAY(struct unread_write) writes;
     ARRAY(struct barrier) barriers;
+    ARRAY(struct pending_wake) wakes; // in this slice
+    struct map wake_numbers;          // by the index of the wait
     uint32_t unused_write;
     struct map thread_numbers, barrier_numbers, last_releases, ended_processes;
     struct map channels; // the numbers of the first and the last unread write
@@ -89,7 +96,6 @@ static struct replayed_thread *thread_of(struct replay *replay, uint32_t id, int
         max_i64(replay->start_ns, trace_thread(replay->slices->trace, id)->start_ns), time_ns);
     struct replayed_thread thread = {
         .time_ns = since_ns,
-        .woken_for_ns = INT64_MIN,
         .own = changes_of_thread(replay->changes, replay->slices, id),
         .in_zone = changes_of_nest(replay->changes, replay->slices,
                                    slice_nest_at(replay->slice, id, time_ns - 1))};
@@ -177,29 +183,30 @@ static void take_wake(struct replay *replay, const struct replay_event *event) {
         save(replay, waker, set, max_i64(event->time_ns - since_ns, 0), false);
         map_put(&replay->last_releases, event->object, (uint64_t)event->time_ns);
     }
-    struct outcomes at = waker->now;
-    struct replayed_thread *waiter = thread_of(replay, wait->thread, event->time_ns);
-    // What lies between the wake and the end of the wait stays as it is. A thread that comes much
-    // earlier to a lock finds it free.
-    EACH_OUTCOME(k, replay) {
-        at.ns[k] += (double)(wait->end_ns - event->time_ns);
-        if (event->is_for_turn && waiter->is_blocked)
-            at.ns[k] = fmin(at.ns[k], waiter->at_wait.ns[k] +
-                                          LONGEST_TURN * (double)(wait->end_ns - wait->start_ns));
-    }
-    waiter->woken = at;
-    waiter->woken_for_ns = wait->end_ns;
+    struct pending_wake wake = {waker->now, event->is_for_turn};
+    // What lies between the wake and the end of the wait stays as it is.
+    EACH_OUTCOME(k, replay)
+    wake.at.ns[k] += (double)(wait->end_ns - event->time_ns);
+    ARRAY_PUSH(&replay->wakes, wake);
+    map_put(&replay->wake_numbers, event->index, replay->wakes.count);
 }
 
-// A wake from before the subject's start comes when it came.
+// A wake from before the subject's start comes when it came. A thread that gets to a lock much
+// earlier finds it free.
 static void take_resume(struct replay *replay, struct replayed_thread *thread,
                         const struct replay_event *event) {
+    const struct slice_wait *wait = &replay->slice->waits.items[event->index];
+    size_t number = map_remove(&replay->wake_numbers, event->index);
+    const struct pending_wake *wake = number ? &replay->wakes.items[number - 1] : NULL;
+    double longest_ns = wake && wake->is_for_turn
+                            ? LONGEST_TURN * (double)(wait->end_ns - wait->start_ns)
+                            : INFINITY;
     if (event->count && thread->is_blocked) {
-        EACH_OUTCOME(k, replay)
-        thread->now.ns[k] =
-            fmax(thread->at_wait.ns[k], thread->woken_for_ns == event->time_ns
-                                            ? thread->woken.ns[k]
-                                            : (double)(event->time_ns - replay->start_ns));
+        EACH_OUTCOME(k, replay) {
+            double at_ns = wake ? wake->at.ns[k] : (double)(event->time_ns - replay->start_ns);
+            thread->now.ns[k] =
+                fmax(thread->at_wait.ns[k], fmin(at_ns, thread->at_wait.ns[k] + longest_ns));
+        }
         thread->floor = thread->now;
         thread->resumed_ns = event->time_ns;
     }
@@ -342,8 +349,10 @@ static void replay_free(struct replay *replay) {
     ARRAY_FREE(&replay->threads);
     ARRAY_FREE(&replay->writes);
     ARRAY_FREE(&replay->barriers);
-    struct map *maps[] = {&replay->thread_numbers, &replay->barrier_numbers, &replay->last_releases,
-                          &replay->ended_processes, &replay->channels};
+    ARRAY_FREE(&replay->wakes);
+    struct map *maps[] = {&replay->thread_numbers, &replay->barrier_numbers,
+                          &replay->last_releases,  &replay->ended_processes,
+                          &replay->channels,       &replay->wake_numbers};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
 }
@@ -359,6 +368,8 @@ struct outcomes replay_subject(struct slices *slices, const struct subject *subj
     for (int64_t time_ns = subject->start_ns; time_ns <= end_ns; time_ns = replay.slice->to_ns) {
         size_t count;
         replay.slice = slice_at(slices, time_ns);
+        replay.wakes.count = 0;
+        map_clear(&replay.wake_numbers);
         const struct replay_event *events = replay_events_of(slices, replay.slice, &count);
         for (size_t i = PARTITION_POINT(at, 0, count, events[at].time_ns < time_ns);
              i < count && events[i].time_ns <= end_ns; i++)

@@ -56,12 +56,24 @@ static const char *loaders_work(const struct trace *trace, uint32_t stack) {
     return work;
 }
 
+// Every wait of some servers goes through the same few functions, which tell nothing.
+const struct trace_symbol *story_frame_of(const struct trace *trace, uint32_t stack) {
+    static const char plumbing[] = "WaitEventSetWait* WaitLatch* pg_usleep aeApiPoll uv__io_poll";
+    const struct trace_symbol *symbol = stack_users_frame(trace, stack);
+    struct stack_walk walk = stack_walk_as_shown(trace, stack);
+    while (symbol && walk.symbol != symbol && stack_walk_next(&walk))
+        continue;
+    while (symbol && glob_list_matches(plumbing, symbol->function) && stack_walk_next(&walk))
+        symbol = walk.symbol;
+    return symbol;
+}
+
 const char *story_function_of(struct story *story, uint32_t stack) {
     const struct trace *trace = story->slices->trace;
     ARRAY_EXTEND(&story->functions, (size_t)stack + 1);
     const char **name = &story->functions.items[stack];
     if (!*name && !(*name = loaders_work(trace, stack))) {
-        const struct trace_symbol *symbol = stack_users_frame(trace, stack);
+        const struct trace_symbol *symbol = story_frame_of(trace, stack);
         symbol = symbol ? symbol : stack_own_frame(trace, stack);
         *name = symbol && !strstr(symbol->function, "+0x") ? symbol->function : "";
     }

@@ -95,7 +95,8 @@ void story_add_leaf(struct story *story, struct story_node leaf);
 // Call it once for each step, besides those.
 void story_note_step(struct story *story, const struct path_step *step);
 const char *story_program_of(struct story *story, uint32_t thread);
-// The program's own function that a stack is in, or NULL.
+// The program's own frame that a stack is in, and the name under which its time goes; or NULL.
+const struct trace_symbol *story_frame_of(const struct trace *trace, uint32_t stack);
 const char *story_function_of(struct story *story, uint32_t stack);
 const char *story_zone_at(const struct story *story, const struct slice *slice, uint32_t thread,
                           int64_t time_ns);

@@ -53,7 +53,10 @@ static inline struct subject signal_if_interrupted(word result) {
     return subject_of((int)result == -1 && errno == EINTR ? WIRE_ON_SIGNAL : WIRE_ON_NOTHING, 0);
 }
 
-static inline word call_blocking(struct call call, struct subject subject, struct timeout timeout) {
+// Inlined, or each copy of the call would take more of the program's stack.
+#define INLINED static inline __attribute__((always_inline))
+
+INLINED word call_blocking(struct call call, struct subject subject, struct timeout timeout) {
     uint64_t before = timeout_before_call(timeout);
     blocking_begin((void *)call.function, subject);
     word result = call_run(call);

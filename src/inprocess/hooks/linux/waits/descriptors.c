@@ -8,15 +8,21 @@
 #include <sys/syscall.h>
 
 // Higher descriptors are not told apart. Only the pages that are used take memory.
-enum { DESCRIPTOR_BITS = 16, DESCRIPTORS = 1 << DESCRIPTOR_BITS, WAYS = 4, NAME_BYTES = 1024 };
+enum { DESCRIPTOR_BITS = 16, DESCRIPTORS = 1 << DESCRIPTOR_BITS, NAME_BYTES = 1024 };
+enum { REGISTRATION_BITS = 14, WAYS = 4 };
 
-// Threads race here only if the program closes a descriptor that another thread is using.
-static struct entry {
-    struct description description; // `input` is 0 until it is known, and is stored last
-    uint64_t event_data;
-    int poller_plus_1;
-} entries[DESCRIPTORS];
-static uint16_t descriptors_by_event[DESCRIPTORS][WAYS];
+// Threads race here only if the program closes a descriptor that another thread is using. `input`
+// is 0 until the rest is known.
+static struct description descriptions[DESCRIPTORS];
+
+union registration {
+    struct {
+        uint32_t data_hash; // never 0
+        uint16_t poller, descriptor;
+    };
+    uint64_t word;
+};
+static uint64_t registrations[1 << REGISTRATION_BITS][WAYS];
 static unsigned highest_known;
 static bool may_not_ask;
 
@@ -69,7 +75,7 @@ struct question {
 };
 
 static void keep(int descriptor, struct description description) {
-    struct description *kept = &entries[descriptor].description;
+    struct description *kept = &descriptions[descriptor];
     unsigned highest = __atomic_load_n(&highest_known, __ATOMIC_RELAXED);
     while (highest < (unsigned)descriptor &&
            !__atomic_compare_exchange_n(&highest_known, &highest, descriptor, true,
@@ -95,8 +101,9 @@ static void ask(void *context) {
         *answer = (struct description){facts.input, facts.output, 0};
         question->listener = facts.listener;
         lasts = facts.is_settled;
-        if (question->origin.partner_plus_1)
-            read_status(question->origin.partner_plus_1 - 1, &partner);
+        if (question->origin.partner_plus_1 &&
+            read_status(question->origin.partner_plus_1 - 1, &partner))
+            answer->output = wire_subject_of(WIRE_ON_UNIX_SOCKET, partner.st_ino);
     } else {
         read_link(descriptor, name);
         answer->input = answer->output = channel_of_file(descriptor, &status, name);
@@ -114,7 +121,7 @@ static bool is_in_table(int descriptor) {
 }
 
 static struct description known_description(int descriptor) {
-    const struct description *kept = &entries[descriptor].description;
+    const struct description *kept = &descriptions[descriptor];
     uint64_t input = __atomic_load_n(&kept->input.word, __ATOMIC_ACQUIRE);
     return (struct description){{.word = input}, kept->output, kept->name};
 }
@@ -155,45 +162,44 @@ void descriptor_closing(int descriptor) {
 void descriptors_forget(unsigned first, unsigned last) {
     unsigned highest = __atomic_load_n(&highest_known, __ATOMIC_RELAXED);
     for (unsigned descriptor = first; descriptor <= last && descriptor <= highest; descriptor++)
-        __atomic_store_n(&entries[descriptor].description.input.word, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&descriptions[descriptor].input.word, 0, __ATOMIC_RELAXED);
 }
 
-static uint16_t *ways_of(uint64_t data) {
-    return descriptors_by_event[data * UINT64_C(0x9e3779b97f4a7c15) >> (64 - DESCRIPTOR_BITS)];
+static uint64_t hash_of_data(uint64_t data) {
+    return (data ^ data >> 31) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static bool has_event_data(int descriptor, uint64_t data) {
-    return entries[descriptor].poller_plus_1 && entries[descriptor].event_data == data;
+static uint64_t *ways_of(uint64_t data) {
+    return registrations[hash_of_data(data) >> (64 - REGISTRATION_BITS)];
 }
 
-// The latest comes first, since an older one with the same data may have been closed.
+static union registration registration_of(int poller, int descriptor, uint64_t data) {
+    return (union registration){
+        {(uint32_t)(hash_of_data(data) >> 16) | 1, (uint16_t)poller, (uint16_t)descriptor}};
+}
+
+// The latest comes first, and replaces one of that poller with the same data.
 void descriptor_watched(int poller, int descriptor, uint64_t data) {
-    if (!is_in_table(descriptor))
-        return;
-    entries[descriptor].event_data = data;
-    entries[descriptor].poller_plus_1 = poller + 1;
-    uint16_t *ways = ways_of(data), moved = (uint16_t)descriptor;
-    for (int way = 0; way < WAYS; way++) {
-        moved = __atomic_exchange_n(&ways[way], moved, __ATOMIC_RELAXED);
-        if (moved == descriptor)
+    union registration own = registration_of(poller, descriptor, data), moved = own;
+    for (int way = 0; way < WAYS && is_in_table(descriptor); way++) {
+        moved.word = __atomic_exchange_n(&ways_of(data)[way], moved.word, __ATOMIC_RELAXED);
+        if (moved.data_hash == own.data_hash && moved.poller == own.poller)
             break;
     }
 }
 
 // A program may register through a duplicate of the poller's descriptor, as Rust's mio does.
 int descriptor_of_event(int poller, uint64_t data) {
-    const uint16_t *ways = ways_of(data);
-    int found = -1;
-    bool is_ambiguous = false;
+    union registration wanted = registration_of(poller, 0, data);
+    int found = -1, candidates = 0;
     for (int way = 0; way < WAYS; way++) {
-        int descriptor = __atomic_load_n(&ways[way], __ATOMIC_RELAXED);
-        if (!has_event_data(descriptor, data))
+        union registration known = {.word = __atomic_load_n(&ways_of(data)[way], __ATOMIC_RELAXED)};
+        if (known.data_hash != wanted.data_hash)
             continue;
-        if (entries[descriptor].poller_plus_1 == poller + 1)
-            return descriptor;
-        is_ambiguous |=
-            found >= 0 && entries[found].poller_plus_1 != entries[descriptor].poller_plus_1;
-        found = found >= 0 ? found : descriptor;
+        if (known.poller == wanted.poller)
+            return known.descriptor;
+        found = known.descriptor;
+        candidates++;
     }
-    return is_ambiguous ? -1 : found;
+    return candidates == 1 ? found : -1;
 }

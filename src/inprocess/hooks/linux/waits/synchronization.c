@@ -47,7 +47,7 @@ static void release_rwlock(word address) {
         wake(subject, WIRE_RELEASES);
 }
 
-static word await_mutex(struct call call, struct timeout timeout) {
+INLINED word await_mutex(struct call call, struct timeout timeout) {
     return call_blocking(call, mutex_subject(call.a), timeout);
 }
 
@@ -62,7 +62,7 @@ static word await_rwlock(struct call call, struct timeout timeout) {
 // NOLINTBEGIN(bugprone-macro-parentheses): these take names
 #define LOCK(family, kind, busy, await)                                                            \
     DECLARE_NEXT(family##_try##kind)                                                               \
-    static inline word take_##family##_##kind(struct call call) {                                  \
+    INLINED word take_##family##_##kind(struct call call) {                                        \
         int tried = family##_approach((void *)call.a) == TRY_FIRST                                 \
                         ? next_##family##_try##kind()((void *)call.a)                              \
                         : busy;                                                                    \

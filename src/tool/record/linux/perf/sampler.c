@@ -151,7 +151,7 @@ static void note_shortfalls(const struct sampler_options *options, struct sample
         {options->waits && !can.wait_stacks && options->attach,
          "for this user waits have neither stacks nor wakers: see `weft doctor`"},
         {options->waits && !can.wait_stacks && !options->attach,
-         "for this user waits have no wakers, and stacks only at libc's calls: see `weft doctor`"},
+         "for this user waits have no wakers from the kernel, and stacks only at libc's calls: see `weft doctor`"},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++) {
         if (notes[i].applies) {
