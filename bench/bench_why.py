@@ -30,7 +30,8 @@ def measure_prediction(bench: Bench, label: str, before: Command, after: Command
 def measure_predictions(bench: Bench) -> None:
     shapes = bench.compile("shapes", ROOT / "tests/programs/shapes.c")
     for shape in SHAPES:
-        for work, more in ("sleeping", []), ("computing", ["busy"]):
+        for work in "sleeping", "computing":
+            more = ["busy"] if work == "computing" else []
             measure_prediction(bench, f"{shape}, {work}", [shapes, shape, "100", *more],
                                [shapes, shape, "50", *more])
     compiler = bench.compile("compiler", ROOT / "tests/programs/shapes.c")

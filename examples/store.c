@@ -16,6 +16,7 @@ enum { REQUESTS = 400, ROWS = 1 << 16 };
 
 static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t rows[ROWS];
+static volatile uint64_t statistics;
 
 __attribute__((noinline)) static void compact(void) {
     for (int pass = 0; pass < 1000; pass++)
@@ -37,9 +38,9 @@ static void *janitor(void *unused) {
 // The hottest function of all, which holds up nobody.
 __attribute__((noinline)) static void *gather_statistics(void *unused) {
     pthread_setname_np(pthread_self(), "statistics");
-    for (volatile uint64_t sum = 0;; usleep(1000))
+    for (;; usleep(1000))
         for (int i = 0; i < 500000; i++)
-            sum += (uint64_t)i;
+            statistics += (uint64_t)i;
     return unused;
 }
 

@@ -164,4 +164,5 @@ def test_every_heap_report_names_what_it_cannot_see(weft, kind):
     static = weft.compile("hello.c", "-static", link=None, name="static")
     trace = weft.record("sh", "-c", f"{own}; {static}; true", options=HEAP)
     assert [row["command"] for row in trace.report_json(kind)["unseen"]] == [str(own), str(static)]
-    assert re.search(r"cannot see .* own \(\d+\): free in own cannot be patched", trace.report(kind))
+    assert re.search(r"cannot see .* own \(\d+\): free in own cannot be patched",
+                     trace.report(kind))

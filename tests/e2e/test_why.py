@@ -137,8 +137,8 @@ def test_a_neighbour_that_takes_the_cpu_is_named(weft):
     trace = weft.record("taskset", "-c", "0", "sh", "-c",
                         f"{hog} job 300 busy & exec {shapes} job 150 busy")
     assert causes(why(trace))["preempted", "hog"] > 80 * MS
-    assert trace.value("""SELECT sum(dur_ns) FROM waits JOIN threads ON threads.thread = preempted_by
-                          WHERE name = 'hog'""") > 80 * MS
+    assert trace.value("""SELECT sum(dur_ns) FROM waits JOIN threads
+                          ON threads.thread = preempted_by WHERE name = 'hog'""") > 80 * MS
 
 
 def test_frames_spans_flows_and_fibers(weft):
@@ -179,10 +179,12 @@ def test_pgbench_waits_for_the_backend_that_has_the_row(weft):
 def test_nginx_in_front_of_a_slow_backend(weft):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    paths = "".join(f"{kind}_temp_path .;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+    paths = "".join(f"{kind}_temp_path .;"
+                    for kind in "client_body proxy fastcgi uwsgi scgi".split())
     (weft.folder / "nginx.conf").write_text(
         f"daemon off; pid pid; events {{}} http {{ access_log off; {paths} server {{ "
-        f"listen unix:{weft.folder}/front; location / {{ proxy_pass http://127.0.0.1:{port}; }} }} }}")
+        f"listen unix:{weft.folder}/front; "
+        f"location / {{ proxy_pass http://127.0.0.1:{port}; }} }} }}")
     (weft.folder / "backend.py").write_text(f"""
 import os, socket, subprocess, time
 server = socket.create_server(("127.0.0.1", {port}))

@@ -69,7 +69,8 @@ def test_each_wait_that_no_thread_ends_has_its_state(weft):
     scene.wait(0, 10, kind=FILE, target=scene.site("/data/index"))
     scene.wait(10, 30, kind=SOCKET, target=scene.site("10.0.0.7:5432"), object=DATA + 5)
     scene.wait(30, 60, stack=scene.stack("main>touch>handle_mm_fault in [kernel]"))
-    scene.wait(60, 100, stack=scene.stack("main>glFinish in /usr/lib/libGL.so.1>ioctl in /lib/libc.so.6"))
+    scene.wait(60, 100,
+               stack=scene.stack("main>glFinish in /usr/lib/libGL.so.1>ioctl in /lib/libc.so.6"))
     assert in_ms(scene.explain(weft)) == {
         ("file", "/data/index"): 10, ("network", "10.0.0.7:5432"): 20, ("fault", "touch"): 30,
         ("gpu", "the GL driver"): 40}

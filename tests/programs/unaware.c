@@ -123,7 +123,7 @@ static void on_alarm(int signal) {
 }
 
 static void *repeat(void *argument) {
-    int kind = *(char *)argument;
+    int kind = *(unsigned char *)argument;
     if (kind == 's') {
         sigset_t none;
         sigemptyset(&none);
@@ -164,7 +164,7 @@ int main(int argc, char **argv);
 
 static void serve_in_handler(int number) {
     (void)number;
-    exit(main(1, NULL));
+    exit(main(1, (char *[]){"unaware", NULL}));
 }
 
 int main(int argc, char **argv) {

@@ -19,7 +19,6 @@ test("a selected zone tells its story and lights up its path", async ({
   const story = page.getByRole("region", { name: "Critical path" });
   await expect(story).toContainText("waited for the lock table, held by janitor in compact");
   const lit = await picture();
-  await page.screenshot({ path: "/tmp/y/why.png" });
   await viewer.showTab("Zones");
   await expect.poll(async () => (await picture()).equals(lit)).toBe(false);
 });

@@ -76,7 +76,7 @@ static int64_t least_shown_weight(const struct report *report, const struct proc
             ARRAY_PUSH(&weights, weight_of(&times->processes[id]));
     ARRAY_SORT(&weights, compare_descending);
     size_t shown = rows_to_show(report, weights.count, all_unless_text(report, USUAL_PROCESSES));
-    int64_t least = shown ? weights.items[shown - 1] : 0;
+    int64_t least = shown && weights.items ? weights.items[shown - 1] : 0;
     ARRAY_FREE(&weights);
     return least;
 }

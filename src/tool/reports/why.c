@@ -134,7 +134,7 @@ static struct value typical_part(const struct answer *answer, const struct cause
     int64_t count = (int64_t)answer->subjects->typical.count;
     ARRAY_EACH (other, &answer->typical.causes)
         if (other->state == cause->state && other->name == cause->name)
-            return value_integer(other->dur_ns / count);
+            return value_integer(other->dur_ns / max_i64(count, 1));
     return count ? value_integer(0) : value_null();
 }
 
@@ -196,7 +196,7 @@ static void put_commands(struct report *report, const struct answer *answer) {
     BEGIN_TABLE(report, "commands", columns);
     ARRAY_EACH (part, &story->processes) {
         const struct trace_process *process = trace_process(report->trace, part->process);
-        if (is_wanted && part->dur_ns >= times.items[shown - 1])
+        if (is_wanted && times.items && part->dur_ns >= times.items[shown - 1])
             PUT_ROW(report, value_integer(part->first_ns), value_integer(part->dur_ns),
                     value_share(part->dur_ns, answer->total_ns), value_integer(part->process),
                     value_text(process->command),
@@ -231,7 +231,7 @@ static void put_best_changes(struct report *report, const struct answer *answer)
         {.key = "saving"},
     };
     const struct changes *changes = &answer->question->changes;
-    size_t order[MOST_CHANGES], count = 0;
+    size_t order[MOST_CHANGES] = {0}, count = 0;
     for (size_t k = 0; k < changes->count; k++) {
         if (answer->outcomes.ns[k] > (double)answer->total_ns * (100 - NOTABLE_PERCENT) / 100)
             continue;

@@ -21,6 +21,7 @@ export function paintPath(brush: Brush): void {
     if (placed && y !== undefined && brush.shows(span)) {
       const left = brush.x(span.from);
       const width = Math.max(brush.pixel, brush.x(span.to) - left);
+      brush.rect(brush.colors.accent, left, yOf(placed), width, placed.track.height, 0.1);
       brush.rect(colorOf(brush, step), left, y, width, BAND_HEIGHT);
       if (lastY !== undefined && lastY !== y) {
         const height = Math.abs(lastY - y) + BAND_HEIGHT;

@@ -27,7 +27,7 @@ struct changes {
 change_set changes_of_name(struct changes *changes, const char *name);
 change_set changes_of_stack(struct changes *changes, const struct trace *trace, uint32_t stack);
 change_set changes_of_nest(struct changes *changes, const struct slices *slices, uint32_t nest);
-change_set changes_of_thread(struct changes *changes, struct slices *slices, uint32_t thread);
+change_set changes_of_thread(struct changes *changes, struct slices *slices, uint32_t id);
 // Whether the trace has anything of that name, at whatever time.
 bool change_names_something(const struct change *change, struct slices *slices);
 void changes_free(struct changes *changes);

@@ -15,7 +15,7 @@ struct edge {
 struct edge edge_of_wait(struct slices *slices, const struct slice *slice,
                          const struct slice_wait *wait);
 // For a thread whose start lies in the slice. After an exec it is the thread's former self.
-struct edge edge_of_start(const struct slices *slices, const struct slice *slice, uint32_t thread);
+struct edge edge_of_start(const struct slices *slices, const struct slice *slice, uint32_t id);
 // Whether that is known, or the wait's stack or the edge show it.
 bool wait_is_for_lock(struct trace *trace, const struct slice_wait *wait, const struct edge *edge);
 // Whether it waited only for its turn, and not for anything that the other thread made.

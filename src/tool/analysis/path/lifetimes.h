@@ -29,7 +29,7 @@ void lifetimes_free(struct lifetimes *lifetimes);
 uint32_t lifetimes_forker(const struct lifetimes *lifetimes, uint32_t process);
 uint32_t lifetimes_last_image(const struct lifetimes *lifetimes, uint32_t process);
 // The thread that this one was before an exec, or 0.
-uint32_t lifetimes_before_exec(const struct lifetimes *lifetimes, uint32_t thread);
+uint32_t lifetimes_before_exec(const struct lifetimes *lifetimes, uint32_t id);
 
 // The name of its program's file, or for a title the word that it starts with.
 struct interner;

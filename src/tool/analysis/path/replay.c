@@ -360,6 +360,7 @@ static void replay_free(struct replay *replay) {
 struct outcomes replay_subject(struct slices *slices, const struct subject *subject,
                                struct changes *changes) {
     struct replay replay = {.slices = slices,
+                            .slice = slice_at(slices, subject->start_ns),
                             .changes = changes,
                             .start_ns = subject->start_ns,
                             .width = changes->are_apart ? changes->count : 1};

@@ -191,6 +191,7 @@ void story_note_step(struct story *story, const struct path_step *step) {
 // functions share it as their samples do, and take the leaf's place. It keeps the share of the many
 // small ones.
 static void share_out_samples(struct story *story) {
+    INVARIANT(story->nodes.items);
     enum { SMALL_IN_LEAF = 10, SMALL_IN_ALL = 50 };
     int64_t total_ns = 0;
     ARRAY_EACH (node, &story->nodes)

@@ -89,7 +89,7 @@ void story_free(struct story *story);
 // node.
 uint32_t story_wait_node(struct story *story, uint32_t parent, const struct slice_wait *wait,
                          const struct edge *edge);
-void story_add_running(struct story *story, uint32_t node, const struct slice *slice,
+void story_add_running(struct story *story, uint32_t parent, const struct slice *slice,
                        const struct path_step *step);
 void story_add_leaf(struct story *story, struct story_node leaf);
 // Call it once for each step, besides those.

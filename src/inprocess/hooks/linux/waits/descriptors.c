@@ -62,9 +62,9 @@ static union wire_subject channel_of_file(int descriptor, const struct stat *sta
         return wire_subject_of(WIRE_ON_RING, 0);
     if (strcmp(name, "anon_inode:[pidfd]") == 0)
         return wire_subject_of(WIRE_ON_CHILD, 0);
-    uint64_t file[] = {status->st_dev, status->st_ino};
+    uint64_t device = status->st_dev;
     return wire_subject_of(S_ISFIFO(status->st_mode) ? WIRE_ON_PIPE : WIRE_ON_FILE,
-                           hash_bytes(0, file, sizeof file));
+                           hash_bytes(status->st_ino << 8, &device, sizeof device));
 }
 
 struct question {

@@ -13,7 +13,7 @@ struct socket_facts {
 struct socket_facts socket_facts_of(int descriptor, uint64_t inode, const struct origin *origin,
                                     char *name, size_t room);
 // The channel to which a datagram with that address goes.
-union wire_subject datagram_channel(const struct sockaddr *address, socklen_t bytes);
+union wire_subject datagram_channel(const struct sockaddr *given, socklen_t bytes);
 
 __attribute__((format(printf, 3, 4))) void print_to(char *text, size_t room, const char *format,
                                                     ...);
