@@ -7,7 +7,7 @@ from measure import MB, PROGRAMS, ROOT, ROUNDS, Bench, Command, run
 from servers import UNPRIVILEGED
 
 SHAPES = ("pipeline fork_join convoy around_convoy phases queue bystander client_server "
-          "brief_waits").split()
+          "brief_waits wait_group").split()
 REQUESTS = 5000  # of 2,000 waits each
 
 

@@ -13,7 +13,7 @@ def test_each_file_and_peer_has_its_bytes(weft, prefix):  # noqa: F811
             for row in trace.report_json("io")["targets"]}
     moved = {name: (row["read_bytes"], row["written_bytes"]) for name, row in rows.items()}
     expected = {"plain": (500, 7000), "printed": (30000, 30000), "reopened": (0, 3),
-                "duplicated": (0, 11)}
+                "duplicated": (0, 13), "parent's": (0, 5)}
     for host, port in map(str.split, trace.result.stdout.splitlines()):
         if host == "ring":
             assert rows["io_uring"]["total_ns"] > 25 * MS

@@ -97,7 +97,7 @@ def test_the_example_names_the_janitor_and_not_the_hottest_function(weft, prefix
 @pytest.mark.parametrize("shape, lighter", [
     ("pipeline", 0.71), ("fork_join", 0.79), ("convoy", 0.52), ("around_convoy", 0.98),
     ("phases", 0.8), ("queue", 0.7), ("bystander", 1), ("client_server", 0.65),
-    ("brief_waits", 0.52)])
+    ("brief_waits", 0.52), ("wait_group", 0.8)])
 def test_a_prediction_is_what_the_change_gives(weft, shape, lighter):
     """`lighter` is the share of the time that is left, by arithmetic. `make bench` measures it."""
     trace = weft.record(weft.compile("shapes.c"), shape, "100", options=WAITS,

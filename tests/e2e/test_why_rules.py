@@ -78,6 +78,16 @@ def test_each_wait_that_no_thread_ends_has_its_state(weft):
     assert answer["predicted_dur_ns"] == 75 * MS
 
 
+def test_waits_on_nameless_objects_are_one_step(weft):
+    scene = Scene()
+    scene.zones[scene.client].clear()
+    for turn in range(3):
+        scene.zone(scene.client, "request", 30 * turn * MS, (30 * turn + 20) * MS)
+        scene.wait(30 * turn, 30 * turn + 20, kind=CONDITION, object=8 + turn)
+        scene.wake(30 * turn + 20, object=8 + turn)
+    assert scene.explain(weft, "--slowest", "3")["story"].startswith("20.0 ms waiting for `other`")
+
+
 def test_two_threads_that_wake_each_other_at_once_end_the_walk(weft):
     scene = Scene()
     scene.wait(0, 100, waker=scene.other)

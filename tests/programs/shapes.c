@@ -130,6 +130,20 @@ static void *resident(void *unused) {
 }
 static void brief_waits(void) { pthread_create(&(pthread_t){0}, NULL, resident, NULL), visitor(); }
 
+static void count_down(void) {
+    pthread_mutex_lock(&ledger);
+    if (--queued == 0) pthread_cond_signal(&changed);
+    pthread_mutex_unlock(&ledger);
+}
+static void long_part(void) { tuned(300), count_down(); }
+static void short_part(void) { other(240), count_down(); }
+static void wait_group(void) {
+    queued = 2;
+    pthread_create(&(pthread_t){0}, NULL, call, long_part), pthread_create(&(pthread_t){0}, NULL, call, short_part);
+    pthread_mutex_lock(&ledger);
+    while (queued) pthread_cond_wait(&changed, &ledger);
+}
+
 static void job(void) { tuned(100); }
 // clang-format on
 
@@ -140,9 +154,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } shapes[] = {SHAPE(pipeline),    SHAPE(fork_join), SHAPE(convoy),    SHAPE(around_convoy),
-                  SHAPE(phases),      SHAPE(queue),     SHAPE(bystander), SHAPE(client_server),
-                  SHAPE(brief_waits), SHAPE(job)};
+    } shapes[] = {SHAPE(pipeline),    SHAPE(fork_join),  SHAPE(convoy),    SHAPE(around_convoy),
+                  SHAPE(phases),      SHAPE(queue),      SHAPE(bystander), SHAPE(client_server),
+                  SHAPE(brief_waits), SHAPE(wait_group), SHAPE(job)};
     percent = atoi(argv[2]);
     computes = argc > 3;
     pthread_barrier_init(&barrier, NULL, 2);

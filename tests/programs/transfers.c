@@ -30,6 +30,10 @@ static void use_files(void) {
     }
     int other = open("duplicated", O_CREAT | O_WRONLY, 0600);
     CHECK(dup2(other, fileno(stream)) >= 0 && write(fileno(stream), bytes, 11) == 11);
+    file = open("parent's", O_CREAT | O_WRONLY, 0600);
+    if (vfork() == 0) // NOLINT: the child's descriptors are what is tested
+        _exit(dup2(other, file) < 0 || write(file, bytes, 2) != 2); // NOLINT
+    CHECK(wait(NULL) > 0 && write(file, bytes, 5) == 5);
 }
 
 static void use_socket(int family, const char *host) {
@@ -44,7 +48,7 @@ static void use_socket(int family, const char *host) {
     getsockname(listener, (void *)&address, &size);
     CHECK(connect(client, (void *)&address, size) == 0 && send(client, bytes, 300, 0) == 300);
     int served = accept(listener, NULL, NULL);
-    CHECK(recv(served, bytes, 300, MSG_WAITALL) == 300);
+    CHECK(recv(served, bytes, 300, MSG_PEEK) > 0 && recv(served, bytes, 300, MSG_WAITALL) == 300);
     printf("%s %d\n", host, ntohs(address.sin6_port));
 }
 

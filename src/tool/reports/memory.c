@@ -107,7 +107,7 @@ static void put_processes(struct report *report, const struct residence *residen
     size_t shown = rows_to_show(report, count, all_unless_text(report, USUAL_PROCESSES));
     document_heading(report->out, TONE_STRONG, "By process", "--thread PID splits another");
     BEGIN_TABLE(report, "processes", columns);
-    for (size_t i = 0; i < shown && i < count; i++) {
+    for (size_t i = 0; i < shown && residence->processes.items; i++) {
         const struct process_residence *row = &residence->processes.items[i];
         const struct trace_process *process = trace_process(report->trace, row->process);
         PUT_ROW(report, value_count(row->process), value_integer(row->peak.resident_bytes),

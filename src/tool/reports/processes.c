@@ -23,7 +23,7 @@ static void put_parallelism(struct report *report, const struct process_times *t
     document_line(report->out, TONE_PLAIN, "%s",
                   text_of_levels(report, times->busy_ns, PARALLELISM_CELLS, most_ns));
     document_line(report->out, TONE_PLAIN,
-                  "%.1f CPUs were busy on average, and %.1f at most. For %s it was one or less.",
+                  "%.2f CPUs were busy on average, and %.2f at most. For %s it was one or less.",
                   (double)cpu_ns / (double)wall_ns, (double)most_ns / (double)cell_ns,
                   format_duration(min_i64(serial_ns, wall_ns)).text);
     BEGIN_TABLE(report, "parallelism", columns);

@@ -2,6 +2,7 @@
 
 #include "analysis/path/replay.h"
 #include "analysis/selection.h"
+#include "analysis/waits/blocking_call.h"
 
 enum { USUAL_CAUSES = 5, USUAL_COMMANDS = 10, USUAL_CHANGES = 3, NOTABLE_PERCENT = 2 };
 
@@ -59,7 +60,7 @@ static void propose_changes(struct answer *answer) {
     changes->are_apart = true;
     ARRAY_EACH (cause, &answer->story.causes)
         if (changes->count < MOST_OF_CAUSES && cause->state != STATE_PREEMPTED &&
-            cause->state != STATE_UNKNOWN)
+            cause->state != STATE_UNKNOWN && !cause->is_program)
             propose(answer, cause->name, cause->dur_ns);
     ARRAY_EACH (node, &answer->story.nodes)
         if (node->is_lock || (node->is_wait && node->kind == WAIT_FOR_CHILD))
@@ -159,12 +160,15 @@ static void put_causes(struct report *report, const struct answer *answer) {
          shown && cause < answer->story.causes.items + shown; cause++) {
         struct value state = value_text(path_state_names[cause->state]),
                      name = value_text(cause->name);
+        struct blocking_call call = blocking_call_of(report->trace, cause->stack);
         if (document_is_text(report->out) && !report->top && cause->dur_ns < answer->total_ns / 200)
             break;
         PUT_ROW(report, state, name, value_integer(cause->dur_ns),
                 value_integer(cause->dur_ns / answer->count),
                 value_share(cause->dur_ns, answer->total_ns), typical_part(answer, cause), state,
-                name, value_text(text_of_callers(report, NULL, cause->stack)));
+                name,
+                value_text(text_of_callers(report, call.caller ? call.name : NULL,
+                                           call.caller ? call.caller : cause->stack)));
     }
     document_end_table(report->out);
 }
@@ -180,6 +184,7 @@ static void put_commands(struct report *report, const struct answer *answer) {
         {"dur_ns", "on the path", .style = STYLE_DURATION},
         {"share", "", .style = STYLE_SHARE},
         {.key = "process"},
+        {"pid", "pid", .spare = 1},
         {.key = "command"},
         {NULL, "command", .widest = 100},
     };
@@ -199,7 +204,7 @@ static void put_commands(struct report *report, const struct answer *answer) {
         if (is_wanted && times.items && part->dur_ns >= times.items[shown - 1])
             PUT_ROW(report, value_integer(part->first_ns), value_integer(part->dur_ns),
                     value_share(part->dur_ns, answer->total_ns), value_integer(part->process),
-                    value_text(process->command),
+                    value_count(process->pid), value_text(process->command),
                     value_text(text_of_brief_command(report, process)));
     }
     document_end_table(report->out);
@@ -277,6 +282,13 @@ static void put_path(struct report *report, const struct answer *answer) {
     document_end_table(report->out);
 }
 
+static bool has_kernel_frames(const struct trace *trace) {
+    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_MODULES); id++)
+        if (strcmp(trace_module(trace, id)->path, "[kernel]") == 0)
+            return true;
+    return false;
+}
+
 static const char *advice_on(const struct trace *trace, enum unknown_reason reason) {
     bool is_attached = trace_info(trace, "attached", 0);
     switch (reason) {
@@ -288,11 +300,14 @@ static const char *advice_on(const struct trace *trace, enum unknown_reason reas
     case LACKS_RECORDS:
         return "Records were lost then: try a larger --buffer, without --when-full drop.";
     default:
-        return is_attached
-                   ? "No recorded thread ended those waits, as far as the kernel says. Start "
-                     "the program under `weft record --waits` to see files and sockets."
-                   : "No recorded thread is known to have ended those waits. Start the other "
-                     "side in the same command; as root the kernel names more wakers.";
+        if (is_attached)
+            return "No recorded thread ended those waits, as far as the kernel says. Start the "
+                   "program under `weft record --waits` to see files and sockets.";
+        return has_kernel_frames(trace)
+                   ? "No recorded thread ended those waits. If another program did, start it in "
+                     "the same command."
+                   : "No recorded thread is known to have ended those waits. If they do not go "
+                     "through libc, as OpenMP's and Go's do not, record as root.";
     }
 }
 

@@ -68,8 +68,7 @@ static const char *text_of_wait(struct report *report, const struct story *story
         return text_of(report, "for %s, held by %s", text_of_lock_name(report, node->name), who);
     if (is_brief || !ways[node->kind])
         return text_of(report, "for %s", who);
-    bool is_named = node->name && strncmp(node->name, "0x", 2) != 0 &&
-                    node->kind != WAIT_FOR_EVENT && strcmp(node->name, "socket pair") != 0;
+    bool is_named = node->name && strcmp(node->name, "socket pair") != 0;
     return text_of(report, "for %s %s%s", who, ways[node->kind],
                    is_named ? text_of(report, ", %s", quoted(report, node->name)) : "");
 }

@@ -11,7 +11,7 @@ set(WEFT_GLIBC_2.2.5
     sleep usleep nanosleep pause sigsuspend sigtimedwait sigwait sigwaitinfo
     read readv pread pread64 write writev pwrite pwrite64 fsync fdatasync flock
     accept connect recv recvfrom recvmsg send sendmsg sendto poll select pselect
-    open open64 close dup2 shutdown socketpair sendfile freopen freopen64 daemon
+    open open64 lockf lockf64 fcntl close dup2 shutdown socketpair sendfile freopen freopen64 daemon
     fork kill sigqueue syscall pthread_mutex_lock pthread_mutex_unlock)
 set(WEFT_GLIBC_2.3 sendfile64)
 set(WEFT_GLIBC_2.3.2 epoll_wait epoll_ctl
@@ -27,9 +27,9 @@ set(WEFT_GLIBC_2.11 execvpe)
 set(WEFT_GLIBC_2.13 prlimit prlimit64)
 set(WEFT_GLIBC_2.15 posix_spawn posix_spawnp)
 set(WEFT_GLIBC_2.16 aligned_alloc __poll_chk __ppoll_chk)
-set(WEFT_GLIBC_2.26 reallocarray)
+set(WEFT_GLIBC_2.26 reallocarray preadv2 preadv64v2 pwritev2 pwritev64v2)
 set(WEFT_GLIBC_2.27 copy_file_range)
-set(WEFT_GLIBC_2.28 thrd_sleep)
+set(WEFT_GLIBC_2.28 thrd_sleep fcntl64)
 
 # A processor's first version stands for all before it. It must come first in the script, as the
 # loader gives that one to callers that name no version.

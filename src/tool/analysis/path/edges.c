@@ -97,7 +97,12 @@ static bool could_end(const struct slices *slices, const struct slice_wait *wait
         return is_exit && is_child && gap_ns >= 0;
     case WAIT_FOR_PIPE:
         return is_exit && is_soon;
+    case WAIT_FOR_SOCKET: // a Unix socket's id is its inode
+        return is_exit && is_child && is_soon && object_id(wait->object) <= UINT32_MAX;
     case WAIT_FOR_UNKNOWN:
+        // The hooks would have seen a wait for a child or a thread.
+        if (slices->has_hooks && !is_exec)
+            return false;
         // After vfork the parent waits for the exec, which is reported a little late.
         return is_exec ? is_child && gap_ns < SOON_NS &&
                              llabs(process->start_ns - wait->start_ns) < PROMPT_NS

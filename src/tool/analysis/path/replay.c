@@ -20,10 +20,11 @@ struct replayed_thread {
     struct outcomes now;
     struct outcomes floor; // its last dependency, before which no saving can take it
     struct outcomes owed;  // savings that did not fit since then
-    struct outcomes at_wait, children_end;
+    struct outcomes at_wait, children_end, helpers_done;
     struct outcomes recent; // what would become of the next
     double recent_ns;       // of its running time
     int64_t resumed_ns;
+    uint32_t client; // the last that gave it work
     uint32_t creator, barrier_round;
     change_set own, in_zone, in_wait;
     bool is_blocked, is_preempted;
@@ -37,6 +38,7 @@ struct unread_write {
 
 struct pending_wake {
     struct outcomes at; // when the wait could end
+    uint32_t waker, wakers_client;
     bool is_for_turn;
 };
 
@@ -183,12 +185,25 @@ static void take_wake(struct replay *replay, const struct replay_event *event) {
         save(replay, waker, set, max_i64(event->time_ns - since_ns, 0), false);
         map_put(&replay->last_releases, event->object, (uint64_t)event->time_ns);
     }
-    struct pending_wake wake = {waker->now, event->is_for_turn};
+    struct pending_wake wake = {waker->now, event->thread, waker->client, event->is_for_turn};
     // What lies between the wake and the end of the wait stays as it is.
     EACH_OUTCOME(k, replay)
     wake.at.ns[k] += (double)(wait->end_ns - event->time_ns);
     ARRAY_PUSH(&replay->wakes, wake);
     map_put(&replay->wake_numbers, event->index, replay->wakes.count);
+}
+
+static bool is_for_work(const struct slice_wait *wait) {
+    return wait->kind == WAIT_FOR_CONDITION || wait->kind == WAIT_FOR_SEMAPHORE ||
+           wait->kind == WAIT_FOR_FUTEX;
+}
+
+// Of the threads that one has given work to, only the last to be done may signal. Its wait is for
+// all of them, though.
+static void note_work_done(struct replay *replay, const struct replayed_thread *thread) {
+    size_t client = map_get(&replay->thread_numbers, thread->client);
+    if (client)
+        take_later(replay, &replay->threads.items[client - 1].helpers_done, &thread->now);
 }
 
 // A wake from before the subject's start comes when it came. A thread that gets to a lock much
@@ -206,6 +221,12 @@ static void take_resume(struct replay *replay, struct replayed_thread *thread,
             double at_ns = wake ? wake->at.ns[k] : (double)(event->time_ns - replay->start_ns);
             thread->now.ns[k] =
                 fmax(thread->at_wait.ns[k], fmin(at_ns, thread->at_wait.ns[k] + longest_ns));
+        }
+        if (wake && !wake->is_for_turn && is_for_work(wait)) {
+            if (wake->wakers_client == event->thread)
+                take_later(replay, &thread->now, &thread->helpers_done);
+            else
+                thread->client = wake->waker;
         }
         thread->floor = thread->now;
         thread->resumed_ns = event->time_ns;
@@ -281,7 +302,7 @@ static void take_spawn(struct replay *replay, const struct replayed_thread *make
                            : event->thread;
     struct replayed_thread *thread = thread_of(replay, event->index, event->time_ns);
     thread->now = thread->floor = thread->at_wait = at;
-    thread->creator = creator;
+    thread->creator = thread->client = creator;
 }
 
 static void take_exit(struct replay *replay, const struct replayed_thread *thread,
@@ -294,6 +315,8 @@ static void take_exit(struct replay *replay, const struct replayed_thread *threa
                 (size_t)(thread - replay->threads.items) + 1);
     else if (creator)
         take_later(replay, &replay->threads.items[creator - 1].children_end, &thread->now);
+    if (!event->count)
+        note_work_done(replay, thread);
 }
 
 static void take_event(struct replay *replay, const struct replay_event *event) {
@@ -316,6 +339,9 @@ static void take_event(struct replay *replay, const struct replay_event *event) 
             changes_of_nest(replay->changes, replay->slices, slice->zones.items[event->index].nest);
         break;
     case EVENT_WAIT:
+        if (is_for_work(&slice->waits.items[event->index]) ||
+            slice->waits.items[event->index].kind == WAIT_FOR_SIGNAL)
+            note_work_done(replay, thread);
         begin_wait(replay, thread, &slice->waits.items[event->index]);
         break;
     case EVENT_RESUME:

@@ -60,6 +60,8 @@ struct slices *slices_open(struct trace *trace, bool has_only_waits) {
     struct slices *slices = memory_zeroed(1, sizeof *slices);
     slices->trace = trace;
     slices->has_only_waits = has_only_waits;
+    slices->has_hooks =
+        trace_info(trace, "waits", 0) && trace_row_count(trace, TRACE_BLOCKING_CALLS);
     slices->bounds = trace_time_slices(trace, tables, !has_only_waits, EVENTS_PER_SLICE);
     slices->lifetimes = lifetimes_index(trace);
     ARRAY_PUSH(&slices->nests, (struct zone_nest){0});

@@ -70,6 +70,7 @@ struct zone_nest {
 struct slices {
     struct trace *trace;
     bool has_only_waits;
+    bool has_hooks; // on libc's blocking calls
     struct time_slices bounds;
     struct slice kept[KEPT_SLICES];
     uint64_t uses;

@@ -2,6 +2,7 @@
 
 #include "analysis/own_code.h"
 #include "analysis/sums.h"
+#include "analysis/waits/blocking_call.h"
 #include "patterns/glob.h"
 
 const char *const path_state_names[PATH_STATES] = {"running", "preempted", "file", "network",
@@ -74,7 +75,8 @@ const char *story_function_of(struct story *story, uint32_t stack) {
     const char **name = &story->functions.items[stack];
     if (!*name && !(*name = loaders_work(trace, stack))) {
         const struct trace_symbol *symbol = story_frame_of(trace, stack);
-        symbol = symbol ? symbol : stack_own_frame(trace, stack);
+        uint32_t caller = symbol ? 0 : blocking_call_of(trace, stack).caller;
+        symbol = symbol ? symbol : stack_own_frame(trace, caller ? caller : stack);
         *name = symbol && !strstr(symbol->function, "+0x") ? symbol->function : "";
     }
     return **name ? *name : NULL;
@@ -112,8 +114,8 @@ uint32_t story_wait_node(struct story *story, uint32_t parent, const struct slic
         .name = target_of_wait(story->slices, wait),
         .who = is_main || !*thread->name ? story_program_of(story, edge->thread) : thread->name,
         .thread = edge->thread};
-    if (node.kind == WAIT_FOR_PIPE && node.name &&
-        strncmp(node.name, "pipe:", strlen("pipe:")) == 0)
+    // Each future or pipe of a program has a number of its own.
+    if (!node.is_lock && node.name && glob_list_matches("pipe:* 0x* eventfd*", node.name))
         node.name = NULL;
     struct story_node *above = &story->nodes.items[parent];
     if (parent && node.is_lock && above->is_lock && above->name == node.name) {
@@ -191,7 +193,6 @@ void story_note_step(struct story *story, const struct path_step *step) {
 // functions share it as their samples do, and take the leaf's place. It keeps the share of the many
 // small ones.
 static void share_out_samples(struct story *story) {
-    INVARIANT(story->nodes.items);
     enum { SMALL_IN_LEAF = 10, SMALL_IN_ALL = 50 };
     int64_t total_ns = 0;
     ARRAY_EACH (node, &story->nodes)
@@ -203,7 +204,7 @@ static void share_out_samples(struct story *story) {
             node->sampled_ns < total_ns / SMALL_IN_ALL)
             node->name = NULL;
     }
-    for (size_t id = story->nodes.count; id--;) {
+    for (size_t id = story->nodes.count; story->nodes.items && id--;) {
         struct story_node *node = &story->nodes.items[id],
                           *leaf = &story->nodes.items[node->parent];
         if (node->state != STATE_SAMPLED)
@@ -239,6 +240,7 @@ static void add_cause(struct story *story, struct interner *keys, const struct s
     if (leaf->dur_ns > cause->largest_ns) {
         cause->largest_ns = leaf->dur_ns;
         cause->stack = leaf->stack;
+        cause->is_program = !goes_by_zone && !leaf->name;
     }
 }
 

@@ -45,6 +45,7 @@ struct story_node {
 struct cause {
     enum path_state state;
     const char *name;
+    bool is_program; // for want of a better name
     uint32_t stack;
     int64_t dur_ns, largest_ns;
 };

@@ -3,9 +3,11 @@
 #include "hooks/linux/waits/sockets.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 // Higher descriptors are not told apart. Only the pages that are used take memory.
 enum { DESCRIPTOR_BITS = 16, DESCRIPTORS = 1 << DESCRIPTOR_BITS, NAME_BYTES = 1024 };
@@ -25,6 +27,23 @@ union registration {
 static uint64_t registrations[1 << REGISTRATION_BITS][WAYS];
 static unsigned highest_known;
 static bool may_not_ask;
+static long own_pid;
+
+static long ask_pid(void) {
+    return own_system_call(SYS_getpid, 0, 0, 0, 0, 0);
+}
+
+static void note_pid(void) {
+    if (!may_not_ask)
+        own_pid = ask_pid();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    if (!mode_has(WIRE_RECORDS_WAITS))
+        return;
+    note_pid();
+    pthread_atfork(NULL, NULL, note_pid);
+}
 
 void descriptors_stop_asking(void) {
     __atomic_store_n(&may_not_ask, true, __ATOMIC_RELAXED);
@@ -50,7 +69,7 @@ static void read_link(int descriptor, char name[NAME_BYTES]) {
 static union wire_subject channel_of_file(int descriptor, const struct stat *status,
                                           char name[NAME_BYTES]) {
     if (strcmp(name, "anon_inode:[eventfd]") == 0) {
-        long pid = own_system_call(SYS_getpid, 0, 0, 0, 0, 0);
+        long pid = ask_pid();
         print_to(name, NAME_BYTES, "eventfd %d", descriptor);
         return wire_subject_of(WIRE_ON_EVENT, (uint64_t)pid << DESCRIPTOR_BITS | descriptor);
     }
@@ -112,7 +131,8 @@ static void ask(void *context) {
         answer->name = name_announce(name, strlen(name),
                                      answer->input.kind == WIRE_ON_UNIX_SOCKET ? status.st_ino : 0,
                                      partner.st_ino);
-    if (lasts)
+    // After vfork a child has descriptors of its own, but its parent's table.
+    if (lasts && (!own_pid || own_pid == ask_pid()))
         keep(descriptor, *answer);
 }
 
@@ -155,6 +175,10 @@ void descriptor_closing(int descriptor) {
     if (!is_in_table(descriptor))
         return;
     struct description description = known_description(descriptor);
+    // Many programs close their output as they end, whether or not they have used it.
+    if (!description.input.word && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) &&
+        mode_has(WIRE_RECORDS_WAITS))
+        description = ask_aside(descriptor, (struct origin){0}).answer;
     if (description.input.kind >= WIRE_ON_PIPE)
         wake(description.output, WIRE_CLOSES);
 }

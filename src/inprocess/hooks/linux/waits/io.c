@@ -30,13 +30,16 @@ static word transfer(struct call call, word descriptor, enum wire_operation oper
 }
 
 #define READING(name) WRAP(name, transfer(call, a, WIRE_READS))
+#define RECEIVING(name, flags)                                                                     \
+    WRAP(name, transfer(call, a, (flags)&MSG_PEEK ? WIRE_AWAITS : WIRE_READS))
 #define WRITING(name) WRAP(name, transfer(call, a, WIRE_WRITES))
 
 // clang-format off
 READING(read) READING(readv) READING(pread) READING(pread64) READING(preadv) READING(preadv64)
-READING(recv) READING(recvfrom) READING(recvmsg)
-READING(__read_chk) READING(__pread_chk) READING(__pread64_chk) READING(__recv_chk)
-READING(__recvfrom_chk)
+READING(preadv2) READING(preadv64v2) WRITING(pwritev2) WRITING(pwritev64v2)
+RECEIVING(recv, d) RECEIVING(recvfrom, d) RECEIVING(recvmsg, c)
+READING(__read_chk) READING(__pread_chk) READING(__pread64_chk)
+RECEIVING(__recv_chk, e) RECEIVING(__recvfrom_chk, e)
 WRITING(write) WRITING(writev) WRITING(pwrite) WRITING(pwrite64) WRITING(pwritev) WRITING(pwritev64)
 WRITING(send) WRITING(sendfile) WRITING(sendfile64)
 WRAP(splice, transfer(call, c, WIRE_WRITES))
@@ -130,16 +133,35 @@ WRAP(open64, open_file(call, a))
 WRAP(openat, open_file(call, b))
 WRAP(openat64, open_file(call, b))
 
-static word lock_file(struct call call) {
-    struct subject file = descriptor_subject((int)call.a, WIRE_AWAITS);
+static struct subject lock_of_file(word descriptor) {
+    struct subject file = descriptor_subject((int)descriptor, WIRE_AWAITS);
     file.is.kind = WIRE_ON_FILE_LOCK;
-    if (!(call.b & LOCK_UN))
-        return call_blocking(call, file, UNTIMED);
-    wake(file.is, WIRE_RELEASES);
+    return file;
+}
+
+static word lock_file(struct call call, bool unlocks) {
+    if (!unlocks)
+        return call_blocking(call, lock_of_file(call.a), UNTIMED);
+    wake(lock_of_file(call.a).is, WIRE_RELEASES);
     return call_run(call);
 }
 
-WRAP(flock, lock_file(call))
+static word control_file(struct call call) {
+    int command = (int)call.b;
+    bool waits = command == F_SETLKW || command == F_OFD_SETLKW;
+    if (!waits && command != F_SETLK && command != F_OFD_SETLK)
+        return call_run(call);
+    const struct flock *lock = (const void *)call.c;
+    if (weft_hook_is_readable(lock) && lock->l_type == F_UNLCK)
+        wake(lock_of_file(call.a).is, WIRE_RELEASES);
+    return waits ? call_blocking(call, lock_of_file(call.a), UNTIMED) : call_run(call);
+}
+
+WRAP(flock, lock_file(call, b &LOCK_UN))
+WRAP(lockf, lock_file(call, (int)b == F_ULOCK))
+WRAP(lockf64, lock_file(call, (int)b == F_ULOCK))
+WRAP(fcntl, control_file(call))
+WRAP(fcntl64, control_file(call))
 
 // Another thread may be given the number before the call returns.
 static word replace(struct call call, word first, word last) {
