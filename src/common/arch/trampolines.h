@@ -6,14 +6,15 @@
 // in progress owns nothing, and may be left by any means or go on in another thread.
 #pragma once
 
+#include "landing_size.h"
+
 #define ARCH_STUBS 32768
 #define ARCH_STUB_BYTES 16
 #define ARCH_HOOK_BYTES 64
 #define ARCH_LANDINGS 32768
 #define ARCH_TAIL_LANDINGS 4096 // after those: for calls whose return address is a landing
-#define ARCH_LANDING_BYTES 16
 #define ARCH_SITE_BYTES 32
-#define ARCH_VECTOR_BYTES 1664 // the most that any processor keeps
+#define ARCH_VECTOR_BYTES 2688 // the most that any processor keeps
 
 #ifndef __ASSEMBLER__
 #include "call.h"
@@ -30,6 +31,9 @@ extern const char arch_stubs[], arch_landings[];
 void arch_keeping_vectors(void (*work)(void *context), void *context, void *area);
 // Must come before the first use of that.
 void arch_trampolines_start(void);
+// Where the code of a probe jumps, with its hook as a stub would pass it; NULL on a processor
+// without probes. From the first call on, arch_keeping_vectors() keeps every vector register.
+const void *arch_probes_start(void);
 // Calls `function` so that it returns through `exit`, which arch_find_return() gave.
 void *arch_call_through(void *first, const void *second, const void *third, uint64_t function,
                         const void *exit);

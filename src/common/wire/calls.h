@@ -7,6 +7,7 @@
 //   landing    the trampoline that one call site returns to, in place of the site itself
 #pragma once
 
+#include "landing_size.h"
 #include "wire/words.h"
 
 enum {
@@ -14,10 +15,15 @@ enum {
     WIRE_GLOB_BYTES = 256,
     WIRE_SIGNATURE_BYTES = 512,
     WIRE_LANDING_BITS = 16,
-    WIRE_LANDING_BYTES = 16,
+    WIRE_LANDING_BYTES = ARCH_LANDING_BYTES,
 };
 
-enum wire_call_flag { WIRE_CALLS_GL = 1, WIRE_CALLS_GPU = 2, WIRE_CALLS_WITH_STACKS = 4 };
+enum wire_call_flag {
+    WIRE_CALLS_GL = 1,
+    WIRE_CALLS_GPU = 2,
+    WIRE_CALLS_WITH_STACKS = 4,
+    WIRE_CALLS_PROBES = 8, // the recorder is to be asked about each module: see wire/probes.h
+};
 
 // An empty library matches any.
 struct wire_call_rule {

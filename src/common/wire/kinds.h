@@ -178,7 +178,9 @@ struct wire_shape {
     /* union wire_subject, stack */ \
     KIND(68, WAKE_WITH_STACK, BLOCKING_CALLS, HAS_VALUES(1), HAS_STACK) \
     /* a name's hash; the inodes of a Unix socket and of its peer, or 0; text: the name */ \
-    KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT)
+    KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT) \
+    /* the address of a struct wire_probing; the thread waits as after an exit */ \
+    KIND(70, PROBE_REQUEST, TASK_EVENTS, HAS_VALUES(1))
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

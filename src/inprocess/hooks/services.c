@@ -75,6 +75,15 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
         record_block_slowly(writer, kind, address, size, origin);
 }
 
+void weft_hook_record_values(enum wire_kind kind, const uint64_t *values, uint32_t count) {
+    struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
+    if (writer && append_at_hint(writer, wire_head(kind, count), values, count))
+        return;
+    struct event event = {.kind = kind};
+    memcpy(event.values, values, count * sizeof *values);
+    front_record(&event);
+}
+
 bool weft_hook_find_module(uint64_t address, struct os_module *module) {
     return os_find_module(address, module);
 }

@@ -163,12 +163,28 @@ static const char *fault_of_subject(const struct session_options *session, bool 
     if (attach->is_all && (session->heap || session->heap_sample_bytes || session->locks))
         return "--heap and --locks load hooks into each process, so they do not go with --all";
     if (call_request_needs_hooks(&session->calls))
-        return "--calls, --gl and --gpu preload a library, so they need a command and not -p";
+        return "--probe, --calls, --gl and --gpu preload a library, so they need a command and not -p";
     return NULL;
 }
 
 static bool option_calls(const char *value, void *target, struct error *error) {
     return call_request_add(target, value, error);
+}
+
+static bool option_probe(const char *value, void *target, struct error *error) {
+    struct session_options *session = target;
+    session->probes.is_of_probes = true;
+    session->calls.wire.flags |= WIRE_CALLS_PROBES;
+    return call_request_add(&session->probes, value, error);
+}
+
+static bool option_frame_at(const char *value, void *target, struct error *error) {
+    struct call_request *probes = &((struct session_options *)target)->probes;
+    uint32_t first = probes->wire.rule_count;
+    bool is_sound = option_probe(value, target, error);
+    while (first < probes->wire.rule_count)
+        probes->marks_frames[first++] = true;
+    return is_sound;
 }
 
 static bool option_functions(const char *value, void *target, struct error *error) {
@@ -219,6 +235,10 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          &session->takes_all_stacks},
         {"calls", 0, "PATTERN,...", "record calls into libraries: [!][CALLER:]NAME[@LIBRARY]",
          option_calls, &session->calls},
+        {"probe", 0, "PATTERN,...", "time any function, also inside a module: [!]NAME[@MODULE]",
+         option_probe, session},
+        {"frame-at", 0, "FUNCTION", "probe it, and start a frame at each call", option_frame_at,
+         session},
         {"gl", 0, NULL, "record all GL, GLES, EGL and GLX calls, and swaps as frames", option_flag,
          &gl},
         {"gpu", 0, NULL, "the same, with the GPU's time for frames, groups and draws", option_flag,
@@ -267,14 +287,16 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
-    session->calls.wire.flags = (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
-                                (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
+    session->calls.wire.flags |= (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
+                                 (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
     bool has_rate = session->sample_hz;
     if (!no_sample && !has_rate)
         session->sample_hz = session->flight.every_ns ? CONTINUOUS_SAMPLE_HZ : DEFAULT_SAMPLE_HZ;
     struct error error;
     const char *fault =
-        !call_request_check(&session->calls, &error) ? error.message
+        !call_request_check(&session->calls, &error) ||
+                !call_request_check(&session->probes, &error)
+            ? error.message
         : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)
             ? error.message
         : no_sample && has_rate       ? "--sample contradicts --no-sample"
@@ -297,6 +319,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
 void record_request_release(struct record_request *request) {
     ARRAY_FREE(&request->session.attach.pids);
     call_request_free(&request->session.calls);
+    call_request_free(&request->session.probes);
     function_filter_free(&request->session.functions);
     flight_options_free(&request->session.flight);
 }

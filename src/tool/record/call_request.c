@@ -101,6 +101,24 @@ static bool copy_glob(char *out, char *glob, const char *what, struct error *err
            error_set(error, "the %s is too long", what);
 }
 
+// A C++ or Rust name has colons of its own, and a probe sees every caller.
+static bool parse_probe(char *text, struct wire_call_rule *rule, struct error *error) {
+    rule->excludes = *text == '!' || *text == '-';
+    text += rule->excludes;
+    char *arguments = cut_at(text, "("), *module = cut_at(text, "@"), *colon = strchr(text, ':');
+    if (colon && colon[1] != ':')
+        return error_set(error, strncmp(text, "usdt:", strlen("usdt:")) == 0
+                                    ? "weft does not record USDT probes"
+                                    : "a probe sees every caller: give NAME or NAME@MODULE");
+    if (arguments && rule->excludes)
+        return error_set(error, "an exclusion takes no signature");
+    if (!*trimmed(text) ||
+        snprintf(rule->name, WIRE_GLOB_BYTES, "%s", trimmed(text)) >= WIRE_GLOB_BYTES)
+        return error_set(error, "the function's name is missing or too long");
+    return copy_glob(rule->callee, module, "module", error) &&
+           (!arguments || parse_signature(arguments, rule->signature, error));
+}
+
 static bool parse_rule(char *text, struct wire_call_rule *rule, struct error *error) {
     if (strstr(text, "::"))
         return error_set(error, "C++ functions go by their mangled names, as in '_ZN6Parser*'");
@@ -123,7 +141,8 @@ static bool add_rule(struct call_request *request, const char *text, size_t leng
     char *copy = string_copy_bytes(text, length), *pattern = trimmed(copy);
     request->patterns[index] = string_copy(pattern);
     struct error cause;
-    bool is_sound = parse_rule(pattern, &request->wire.rules[index], &cause);
+    bool is_sound = (request->is_of_probes ? parse_probe : parse_rule)(
+        pattern, &request->wire.rules[index], &cause);
     free(copy);
     return is_sound ||
            error_set(error, "in '%.200s': %.500s", request->patterns[index], cause.message);
@@ -151,8 +170,10 @@ bool call_request_check(const struct call_request *request, struct error *error)
     for (size_t i = 0; i < wire->rule_count; i++)
         includes |= !wire->rules[i].excludes;
     if (!includes && wire->rule_count)
-        return error_set(error, "--calls has only exclusions: add '*' for all the rest");
-    return includes || !wire->flags || error_set(error, "--call-stacks needs --calls or --gl");
+        return error_set(error, "%s has only exclusions: add '*' for all the rest",
+                         request->is_of_probes ? "--probe" : "--calls");
+    return includes || !wire->flags || wire->flags & WIRE_CALLS_PROBES ||
+           error_set(error, "--call-stacks needs --calls or --gl, or --probe");
 }
 
 void call_request_free(struct call_request *request) {

@@ -9,6 +9,8 @@
 struct call_request {
     struct wire_call_request wire;
     char *patterns[WIRE_MAX_CALL_RULES]; // of each rule, as it was typed
+    // Of --probe, whose rules stay with the recorder.
+    bool is_of_probes, marks_frames[WIRE_MAX_CALL_RULES];
 };
 
 // Adds the rules of a list with commas. Each is [!][CALLER:]NAME[@CALLEE][(ARGUMENTS)[->RESULT]].
@@ -18,7 +20,7 @@ bool call_request_check(const struct call_request *request, struct error *error)
 void call_request_free(struct call_request *request);
 
 static inline bool call_request_needs_hooks(const struct call_request *request) {
-    return request->wire.rule_count || request->wire.flags & WIRE_CALLS_GL;
+    return request->wire.rule_count || request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_PROBES);
 }
 
 void call_request_share(const struct call_request *request, struct wire_calls *shared);

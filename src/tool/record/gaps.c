@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "record/patcher.h"
 #include "trace/cpu_remainder.h"
 #include "trace/heap_writer.h"
 
@@ -74,6 +75,9 @@ static void check_hooks(struct session *session) {
                                      "other kinds of lock");
     if (options->calls.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
         say_nothing_came(session, "--calls saw no call", "what it matched was never called");
+    if (options->probes.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
+        say_nothing_came(session, "--probe saw no call",
+                         "what it matched was never called, or the summary's notes say why");
     if (options->calls.wire.flags & WIRE_CALLS_GPU && has_rows(session, TRACE_CALLS) &&
         !has_rows(session, TRACE_GPU_ZONES))
         say_nothing_came(session, "--gpu has no times",
@@ -107,6 +111,8 @@ static void check_kernel(struct session *session, struct drain_totals drained) {
 void gaps_report(struct session *session, const struct yields *yields, int64_t end_ns) {
     call_request_conclude(&session->options->calls, &session->shared.memory->calls, session->writer,
                           end_ns, say, session);
+    if (session->patcher)
+        patcher_explain_probes(session->patcher, say, session);
     check_hooks(session);
     check_marks(session, yields->drained);
     check_kernel(session, yields->drained);

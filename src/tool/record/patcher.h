@@ -5,6 +5,7 @@
 
 #include "record/tasks/images.h"
 
+struct call_request;
 struct modules;
 struct patcher;
 
@@ -14,6 +15,7 @@ struct patcher_options {
     struct tasks *tasks;
     uint32_t recording;
     bool heap, locks;
+    const struct call_request *probes;
 };
 
 // NULL where nothing is ever patched.
@@ -25,8 +27,12 @@ struct patch_request {
     struct task_id task;
     bool has_inner_tid;
     uint32_t process;
-    uint64_t patching; // the address of its struct wire_patching
+    uint64_t patching; // the address of its struct wire_patching, or wire_probing
     uint32_t *answer;  // which the thread waits on
 };
 
 void patcher_answer(struct patcher *patcher, const struct patch_request *request);
+void patcher_answer_probing(struct patcher *patcher, const struct patch_request *request);
+// Has `say` tell of the patterns that met nothing, and of the functions that are not seen.
+void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, const char *line),
+                            void *context);

@@ -144,10 +144,11 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
     if (session->options->sample_hz)
         session->sampled = sampled_time_create(session->writer, session->stacks);
     start_sampler(session, why_unsampled);
-    if (session->options->heap || (session->options->locks && session->attached_command))
+    if (session->options->heap || session->options->probes.wire.rule_count ||
+        (session->options->locks && session->attached_command))
         session->patcher = patcher_create(&(struct patcher_options){
             stacks_modules(session->stacks), session->tasks, session->shared.settings.recording,
-            session->options->heap, session->options->locks});
+            session->options->heap, session->options->locks, &session->options->probes});
     describe_recording(session);
     session->drain = drain_start(
         &(struct drain_options){
@@ -207,7 +208,6 @@ static bool finish(struct session *session, struct error *error) {
         yields.drained = drain_finish(session->drain);
     result->totals.zones = yields.drained.zones;
     session->drain = NULL;
-    patcher_destroy(session->patcher);
     // Closing the kernel's events takes long, and nothing is known of that time.
     int64_t end_ns = clock_now_ns(&session->clock);
     if (session->sampler)
@@ -243,5 +243,7 @@ bool session_run(const struct session_options *options, struct session_result *r
     if (has_started)
         supervise(&session);
     struct error ignored;
-    return finish(&session, has_started ? error : &ignored) && has_started;
+    bool has_finished = finish(&session, has_started ? error : &ignored);
+    patcher_destroy(session.patcher);
+    return has_finished && has_started;
 }

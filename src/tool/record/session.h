@@ -36,7 +36,7 @@ struct session_options {
     uint64_t heap_sample_bytes; // 0 for every block
     bool takes_all_stacks;
     bool omits_scripts;
-    struct call_request calls;
+    struct call_request calls, probes;
     struct function_filter functions;
     struct flight_options flight;
     uint64_t buffer_bytes;

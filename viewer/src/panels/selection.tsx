@@ -16,7 +16,7 @@ import { isOfGl } from "./gl";
 import { GlFrameFacts } from "./gl_frame";
 import { Why } from "./why";
 
-const HAVE_PATHS = ["zones", "frames", "spans"];
+const HAVE_PATHS = ["zones", "frames", "spans", "calls"];
 const PROFILE_OF: Partial<Record<Selection["layer"], Profile>> = { samples: "cpu", waits: "waits" };
 
 function profileOf({ layer }: Selection, event?: EventRow): Profile | undefined {

@@ -147,6 +147,11 @@ function arch_keeping_vectors
     close_frame
 end arch_keeping_vectors
 
+function arch_probes_start
+    mov x0, #0
+    ret
+end arch_probes_start
+
 function arch_trampolines_start
     ret
 end arch_trampolines_start

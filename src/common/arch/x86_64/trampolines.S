@@ -1,10 +1,14 @@
-// See trampolines.h. Of the registers only r10 changes, as it may in any call through the PLT.
+// See trampolines.h. In a call through a stub only r10 changes, as it may in any call through the PLT.
+// A compiler that can see a function knows which registers that leaves alone, so a probe changes none.
+// It parks r10 below the stack pointer, where signals leave it alone.
 #include "arch/functions.inc"
 #include "arch/trampolines.h"
 
 #define CALL_BYTES 136 // of struct arch_call, up to the return address
 #define LANDING 128
 #define KEPT_STATE 0x46 // for xsave: the xmm registers, and the upper parts of ymm and zmm
+#define ALL_STATE 0xe6  // and what else AVX-512 has
+#define PARKED -16
 
 .macro each_register action
     .set .Lslot, 0
@@ -47,6 +51,7 @@ function arch_stubs
     mov %r10, %rsi
     call calls_enter
     mov %rax, %r10
+.Lentered:
     each_register restore
     cmpq $0, LANDING(%rsp)
     move_stack CALL_BYTES
@@ -58,23 +63,54 @@ function arch_stubs
 1:  jmp *%r10
 end arch_stubs
 
-// DWARF: (rip & -16) + end + *(uint32_t *)((rip & -16) + end - 4), in 19 bytes. That is where the
+// r10 is parked where the last vector goes, so it waits in rbx, which waits below the call.
+function arch_probe_entrance
+    move_stack -CALL_BYTES
+    each_register save
+    push %rbx
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset %rbx, 0
+    mov CALL_BYTES + 8 + PARKED(%rsp), %rbx
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7
+        movq %xmm\number, 72 + 8 * \number(%rsp)
+    .endr
+    lea 8(%rsp), %rdi
+    move_stack -8
+    mov %r10, %rsi
+    call calls_enter
+    mov %rax, %r10
+    move_stack 8
+    mov %rbx, CALL_BYTES + 8 + PARKED(%rsp)
+    pop %rbx
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore %rbx
+    jmp .Lentered
+end arch_probe_entrance
+
+function arch_probes_start
+    movb $ALL_STATE, kept_state(%rip)
+    lea arch_probe_entrance(%rip), %rax
+    ret
+end arch_probes_start
+
+// DWARF: (rip & -32) + end + *(uint32_t *)((rip & -32) + end - 4), in 19 bytes. That is where the
 // instruction leads that ends at that offset of the landing. Valgrind aborts on DW_OP_dup and
 // DW_OP_deref_size, so the 32 bits are read as the upper half of a word.
-#define LANDING_PLUS(offset) 0x80, 0, 0x09, 0xf0, 0x1a, 0x23, offset
+#define LANDING_PLUS(offset) 0x80, 0, 0x09, 0xe0, 0x1a, 0x23, offset
 #define REACH_OF(end) LANDING_PLUS(end), LANDING_PLUS((end) - 8), 0x06, 0x08, 32, 0x25, 0x22
-#define SITE REACH_OF(10)
-#define LEAVE REACH_OF(15)
+#define SITE REACH_OF(15)
+#define LEAVE REACH_OF(20)
 #define IS_AT 0x10 // DW_CFA_expression
 #define IS 0x16    // DW_CFA_val_expression
 
 .macro landings count
     .rept \count
         call *%r10
+        mov %r10, PARKED(%rsp)
         lea calls_sites + .Lindex * ARCH_SITE_BYTES(%rip), %r10
         .byte 0xe9
         .long .Lleave - . - 4
-        int3
+        .fill ARCH_LANDING_BYTES - 20, 1, 0xcc
         .set .Lindex, .Lindex + 1
     .endr
 .endm
@@ -84,6 +120,7 @@ end arch_stubs
 // stack pointer, whatever the rule for rsp says. So a landing claims a CFA that is too high by 1,
 // and arch_relay for its caller. There rsp shows which kind of unwinder is at work.
     .set .Lindex, 0
+    .balign ARCH_LANDING_BYTES
 function arch_landings
     .cfi_def_cfa_offset 1
     .cfi_escape IS, 7, 2, 0x77, 2              // rsp = rsp + 2
@@ -126,6 +163,7 @@ function arch_leave
     mov %r10, %rsi
     call calls_leave
     each_register restore
+    mov CALL_BYTES + 8 + PARKED(%rsp), %r10
     move_stack CALL_BYTES
     ret
 end arch_leave
@@ -150,13 +188,14 @@ end arch_leave
 #define XSAVEC 2 // skips the parts that are zero
 
 .macro choose_vectors
-    mov $KEPT_STATE, %eax
+    movzbl kept_state(%rip), %eax
     xor %edx, %edx
     cmpb $XSAVE, saving(%rip)
 .endm
 
 function arch_keeping_vectors
     open_frame
+    and $-16, %rsp // a compiler may call a function that it can see with any alignment
     push %rdx
     push %rdx
     mov %rdx, %rcx
@@ -214,6 +253,9 @@ function arch_call_through
 1:  close_frame
 end arch_call_through
 
+    .data
+kept_state:
+    .byte KEPT_STATE
     .local saving // FXSAVE, XSAVE or XSAVEC
     .comm saving, 1, 1
     .section .note.GNU-stack, "", @progbits

@@ -20,6 +20,7 @@ enum role {
     ROLE_KNOWS_CALLER, // works by its return address, which must be the program's own
     ROLE_DESCRIBE,     // dladdr and dladdr1
     ROLE_CATCH,        // the start of a C++ handler
+    ROLE_FRAME,        // a probe whose calls mark frames; its `key` is their name
     ROLE_GL_LOOKUP,
     ROLE_GL_SWAP,
     ROLE_GL_PUSH_GROUP,

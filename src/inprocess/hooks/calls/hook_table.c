@@ -33,15 +33,26 @@ static uint16_t *entry_of(uint64_t key, const char *name) {
     }
 }
 
-static void keep_details(struct hook *hook, const char *name) {
-    hook->name = memcpy(texts + text_bytes, name, strlen(name) + 1);
-    text_bytes += strlen(name) + 1;
+void hook_plan_values(struct hook *hook) {
     hook->values = plans + plan_count;
     size_t count = plan_values(hook->signature, plans + plan_count);
     plan_count += count;
     hook->argument_count = (uint8_t)(count - 2);
     for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
         hook->has_strings |= call_type_is_string(plan->type);
+}
+
+static void keep_details(struct hook *hook, const char *name) {
+    hook->name = memcpy(texts + text_bytes, name, strlen(name) + 1);
+    text_bytes += strlen(name) + 1;
+    hook_plan_values(hook);
+}
+
+struct hook *hooks_reserve(uint64_t count) {
+    if (count > ARCH_STUBS - hook_count)
+        return NULL;
+    hook_count += (uint32_t)count;
+    return &calls_hooks[hook_count - count];
 }
 
 // A library that is loaded again at the same place gets the hooks that it had.

@@ -59,6 +59,15 @@ bool weft_hook_pause_for_patches(struct wire_patching *patching) {
     return has_asked;
 }
 
+bool weft_hook_pause_for_probes(struct wire_probing *probing) {
+    int error = os_last_error();
+    probing->is_done = false;
+    if (core_recording() == &launch_recording && !os_has_memory_checker())
+        pause_for(WIRE_PROBE_REQUEST, probing);
+    os_set_last_error(error);
+    return __atomic_load_n(&probing->is_done, __ATOMIC_ACQUIRE);
+}
+
 void weft_hook_pause_at_exit(const void *return_slot, const void *exit_code, const void *allocator,
                              bool may_be_vforked) {
     struct recording *recording = &launch_recording;

@@ -3,6 +3,7 @@
 
 #include "hooks/linux/next.h"
 #include "wire/patches.h"
+#include "wire/probes.h"
 
 #include <stdbool.h>
 
@@ -13,3 +14,5 @@ HOOK bool weft_hook_pause_for_patches(struct wire_patching *patching);
 // and may run in a signal handler.
 HOOK void weft_hook_pause_at_exit(const void *return_slot, const void *exit_code,
                                   const void *allocator, bool may_be_vforked);
+// Has the recorder take that step. False if it has not.
+HOOK bool weft_hook_pause_for_probes(struct wire_probing *probing);

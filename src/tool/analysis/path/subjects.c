@@ -4,6 +4,7 @@
 #include "analysis/path/lifetimes.h"
 #include "analysis/selection.h"
 #include "trace/fiber_runs.h"
+#include "trace/site_names.h"
 
 enum { DRAWN = 4096, MOST_TYPICAL = 51 };
 
@@ -62,7 +63,7 @@ static void consider(struct search *search, struct subject subject) {
 }
 
 static bool has_name(const struct search *search, uint32_t site) {
-    return strcmp(trace_site(search->trace, site)->name, search->query->name) == 0;
+    return site_has_name(trace_site(search->trace, site), search->query->name);
 }
 
 static void consider_summary(void *context, const struct trace_site_summary *summary) {
@@ -82,6 +83,15 @@ static void consider_zones(struct search *search, struct trace_zones *zones) {
     trace_zones_close(zones);
 }
 
+static void find_calls(struct search *search) {
+    struct trace_rows *rows = trace_rows_open(search->trace, TRACE_CALLS, &search->query->filter);
+    for (const struct trace_call *call; (call = trace_rows_next(rows));)
+        if (has_name(search, call->site))
+            consider(search, (struct subject){call->time_ns, call->dur_ns, .thread = call->thread});
+    trace_rows_close(rows);
+}
+
+// A probed function or a library call is as good as a zone.
 static void find_zones(struct search *search) {
     const struct subject_query *query = search->query;
     struct trace_filter moment = query->filter;
@@ -93,6 +103,8 @@ static void find_zones(struct search *search) {
         trace_summarize_starting_zones(search->trace, &query->filter, consider_summary, search);
     else if (!search->found.count)
         consider_zones(search, trace_zones_open(search->trace, &query->filter));
+    if (!search->found.count)
+        find_calls(search);
 }
 
 static void find_frames(struct search *search) {

@@ -43,9 +43,20 @@ static uint32_t site_of_name(struct stream_context *context, uint64_t hash, cons
         trace_writer_add(context->writer, TRACE_SITES, &row), site |= IS_NAMED;
     if (site != known)
         map_put(&subjects->sites_by_name, hash, site);
+    if (!site && !subjects->site_of_others)
+        subjects->site_of_others = site_table_add(
+            &context->sites, &(struct trace_site){.name = "others, past the limit on names"});
+    site = site ? site : subjects->site_of_others;
     pthread_mutex_unlock(&subjects->lock);
-    return site ? (uint32_t)site
-                : site_table_named(&context->sites, 0, "others, past the limit on names");
+    return (uint32_t)site;
+}
+
+// Most threads use few descriptors, and then need not take the lock.
+static uint32_t site_of_use(struct stream *stream, uint64_t hash) {
+    struct recent_name *recent = &stream->call.recent_names[hash / 2 % RECENT_NAMES];
+    if (recent->hash != hash)
+        *recent = (struct recent_name){hash, site_of_name(stream->context, hash, NULL)};
+    return recent->site;
 }
 
 // The kernel knows it only while both ends are open, and once the server has accepted.
@@ -132,7 +143,7 @@ static void set_subject(struct stream *stream, union wire_subject subject) {
 static void take_found(struct stream *stream, union wire_subject found, uint64_t name) {
     struct open_blocking_call *call = &stream->call;
     if (name)
-        call->row.target = site_of_name(stream->context, name, NULL);
+        call->row.target = site_of_use(stream, name);
     if (!found.kind)
         return;
     if (call->row.kind && (found.kind == WIRE_ON_SIGNAL || found.kind == WIRE_ON_MUTEX))
@@ -192,7 +203,7 @@ static void begin_call(struct stream *stream, const uint64_t *values, uint32_t s
         .thread = stream->task.thread,
         .stack = stack,
         .target = subject.kind == WIRE_ON_RING      ? site_table_named(sites, 0, "io_uring")
-                  : values[1]                       ? site_of_name(stream->context, values[1], NULL)
+                  : values[1]                       ? site_of_use(stream, values[1])
                   : subject.kind <= WIRE_ON_BARRIER ? lock_records_variable_at(stream, subject.id)
                                                     : 0};
     set_subject(stream, subject);

@@ -10,16 +10,23 @@
 struct record;
 struct stream;
 
+enum { RECENT_NAMES = 8 };
+
 struct open_blocking_call {
     struct trace_blocking_call row; // its `thread` is 0 if there is none
     union wire_subject subject;
+    struct recent_name {
+        uint64_t hash;
+        uint32_t site;
+    } recent_names[RECENT_NAMES];
 };
 
 // What all threads have said of descriptors. Safe to use from any thread.
 struct call_subjects {
     pthread_mutex_t lock;
     struct map sites_by_name; // by its hash
-    struct map unix_peers;    // by inode
+    uint32_t site_of_others;
+    struct map unix_peers; // by inode
 };
 
 void blocking_records_take(struct stream *stream, const struct record *record);

@@ -1,7 +1,5 @@
 #include "record/drain/heap_records.h"
 
-#include "record/patcher.h"
-
 #include "base/numbers.h"
 #include "record/drain/stamped.h"
 
@@ -77,17 +75,6 @@ static void take_exit(struct stream *stream, uint64_t state) {
                                    .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
                                    .state = state};
     enqueue(stream, QUEUED_EXIT, 0, 0, 0, 0);
-}
-
-void heap_records_take_patch_request(struct stream *stream, uint64_t patching) {
-    const struct wire_image *image = &stream->identity.image;
-    struct patch_request request = {.task = {image->outer_pid, (uint32_t)stream->identity.tid},
-                                    .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
-                                    .process = stream->task.process,
-                                    .patching = patching,
-                                    .answer = &stream->slot->waiting};
-    if (stream->context->patcher)
-        patcher_answer(stream->context->patcher, &request);
 }
 
 static enum heap_start start_of(const struct wire_image *image) {

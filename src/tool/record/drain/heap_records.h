@@ -5,8 +5,6 @@
 
 void heap_records_take(struct stream *stream, const struct record *record);
 
-void heap_records_take_patch_request(struct stream *stream, uint64_t patching);
-
 static inline bool plain_blocks_may_start_at(uint64_t head) {
     return wire_head_kind(head) == WIRE_MALLOC || wire_head_kind(head) == WIRE_FREE;
 }

@@ -9,6 +9,7 @@
 #include "record/drain/heap_records.h"
 #include "record/drain/nesting.h"
 #include "record/flight/flight.h"
+#include "record/patcher.h"
 #include "record/tasks/deferred_events.h"
 
 enum { MOST_NOTES = 100 };
@@ -177,6 +178,18 @@ static void take_task_record(struct stream *stream, const struct record *record)
                            record->kind == WIRE_THREAD_NAME, stream->time_ns);
 }
 
+static void take_patch_request(struct stream *stream, const struct record *record) {
+    const struct wire_image *image = &stream->identity.image;
+    struct patch_request request = {.task = {image->outer_pid, (uint32_t)stream->identity.tid},
+                                    .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
+                                    .process = stream->task.process,
+                                    .patching = record->values[0],
+                                    .answer = &stream->slot->waiting};
+    if (stream->context->patcher)
+        (record->kind == WIRE_PATCH_REQUEST ? patcher_answer : patcher_answer_probing)(
+            stream->context->patcher, &request);
+}
+
 static void take_gap(struct stream *stream, uint64_t head, const struct record *record) {
     int64_t before_ns = stream->time_ns;
     decoder_advance(stream, head);
@@ -204,7 +217,8 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         heap_records_take(stream, &record);
         return true;
     case WIRE_PATCH_REQUEST:
-        heap_records_take_patch_request(stream, record.values[0]);
+    case WIRE_PROBE_REQUEST:
+        take_patch_request(stream, &record);
         return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
         call_records_take(stream, &record);

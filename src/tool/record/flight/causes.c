@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "trace/deaths.h"
+#include "trace/site_names.h"
 
 #define EPISODE_GAP_NS (50 * NS_PER_MS)
 
@@ -56,7 +57,7 @@ static void see_zones(void *context, const struct trace_zone *zones, size_t coun
 
 static void see_site(struct cause_finder *finder, const struct trace_site *site) {
     uint32_t trigger = (uint32_t)finder->options->triggers.count;
-    while (trigger && strcmp(finder->options->triggers.items[trigger - 1].name, site->name) != 0)
+    while (trigger && !site_has_name(site, finder->options->triggers.items[trigger - 1].name))
         trigger--;
     if (!trigger && !trigger_of(finder, site->id))
         return;
@@ -98,6 +99,13 @@ static void see_span(struct cause_finder *finder, const struct trace_span *span)
               (struct hitch){span->time_ns, span->time_ns + span->dur_ns, trigger - 1, "span"});
 }
 
+static void see_call(struct cause_finder *finder, const struct trace_call *call) {
+    uint32_t trigger = trigger_of(finder, call->site);
+    if (trigger)
+        check(finder,
+              (struct hitch){call->time_ns, call->time_ns + call->dur_ns, trigger - 1, "call"});
+}
+
 static void see_row(void *finder, enum trace_table table, const void *row) {
     if (table == TRACE_SITES)
         see_site(finder, row);
@@ -107,6 +115,8 @@ static void see_row(void *finder, enum trace_table table, const void *row) {
         see_thread(finder, row);
     else if (table == TRACE_FRAME_MARKS)
         see_mark(finder, row);
+    else if (table == TRACE_CALLS)
+        see_call(finder, row);
     else
         see_span(finder, row);
 }

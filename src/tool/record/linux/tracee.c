@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "record/linux/attach/target.h"
 #include "record/linux/launch/signals.h"
+#include "record/linux/patching/processor.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/tracee_state.h"
 #include "record/sampling/sampler.h"
@@ -16,6 +17,8 @@
 #include <unistd.h>
 
 const char *session_obstacle(const struct session_options *options) {
+    if (options->probes.wire.rule_count && processor_obstacle)
+        return processor_obstacle;
     return options->etw ? "only weft.exe has --etw: on Linux the kernel's records need no option"
                         : NULL;
 }

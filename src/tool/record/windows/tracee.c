@@ -27,6 +27,7 @@ const char *session_obstacle(const struct session_options *options) {
            : options->memory                        ? "weft.exe has no --memory"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
            : options->waits && !options->etw ? "on Windows --waits needs --etw"
+           : options->probes.wire.rule_count ? "weft.exe has no --probe"
            : options->calls.wire.rule_count  ? "weft.exe has no --calls, only --gl"
                                              : NULL;
 }

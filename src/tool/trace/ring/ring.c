@@ -97,7 +97,7 @@ static void take_block(struct ring *ring, struct held_block *block, int64_t newe
                        int64_t now_ns) {
     const struct block_header *header = &block->header;
     if (is_replaceable(header->type) || header->type == TRACE_FRAME_MARKS ||
-        header->type == TRACE_SPANS)
+        header->type == TRACE_SPANS || (header->type == TRACE_CALLS && ring->watcher.zones))
         visit_rows(ring, block, ring->watcher.row, ring->watcher.context);
     else if (header->type == BLOCK_ZONES && ring->watcher.zones)
         show_zones(ring, block);

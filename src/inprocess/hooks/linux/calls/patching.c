@@ -2,6 +2,7 @@
 
 #include "hooks/linux/calls/elf_hooks.h"
 #include "hooks/linux/calls/own_addresses.h"
+#include "hooks/linux/calls/probes.h"
 #include "machine_code.h"
 
 static bool has_started;
@@ -95,6 +96,8 @@ static void patch_new_modules(void *unused) {
         if (!module->is_wefts && module->symbols) {
             patch(module, module->calls);
             patch(module, module->data);
+            if (calls.request.flags & WIRE_CALLS_PROBES)
+                probes_put_into(module);
         }
     }
     if (starts_over)

@@ -21,6 +21,12 @@ static void show_real_caller(struct arch_call *call) {
     call->return_address = caller_of(call->return_address);
 }
 
+static void mark_frame(const char *name) {
+    static struct weft_site site = {.name = ""};
+    weft_hook_record(&(struct event){
+        .kind = WIRE_FRAME_NAMED, .site = &site, .text = name, .length = strlen(name)});
+}
+
 void special_call_to_loader(void *context) {
     const struct hooked_call *hooked_call = context;
     struct arch_call *call = hooked_call->call;
@@ -28,6 +34,9 @@ void special_call_to_loader(void *context) {
     switch (hooked_call->hook->role) {
     case ROLE_CATCH:
         abandon_calls(call);
+        break;
+    case ROLE_FRAME:
+        mark_frame((const char *)hooked_call->hook->key);
         break;
     case ROLE_DESCRIBE:
         call->integers[0] = described ? described->target : caller_of(call->integers[0]);

@@ -18,8 +18,13 @@ void blocking_begin(const void *function, struct subject subject) {
         kernel_has_stacks && mode_has(WIRE_RECORDS_WAITS) && weft_hook_has_interpreter();
     if (kernel_has_stacks && !subject.is.has_scripts && subject.is.kind != WIRE_ON_FUTEX &&
         subject.is.kind != WIRE_ON_SEMAPHORE) {
-        weft_hook_record(&(struct event){.kind = WIRE_BARE_BLOCKING_CALL,
-                                         .values = {subject.is.word, subject.name}});
+        // Only the slower way gives a lock the name of its variable.
+        if (subject.is.kind >= WIRE_ON_MUTEX && subject.is.kind <= WIRE_ON_BARRIER)
+            weft_hook_record(
+                &(struct event){.kind = WIRE_BARE_BLOCKING_CALL, .values = {subject.is.word}});
+        else
+            weft_hook_record_values(WIRE_BARE_BLOCKING_CALL,
+                                    (uint64_t[]){subject.is.word, subject.name}, 2);
         return;
     }
     struct arch_registers here = arch_registers_here();
@@ -29,8 +34,8 @@ void blocking_begin(const void *function, struct subject subject) {
 }
 
 void blocking_end(uint64_t timeout, uint64_t count, struct subject found) {
-    weft_hook_record(&(struct event){.kind = WIRE_BLOCKING_CALL_END,
-                                     .values = {timeout, count, found.is.word, found.name}});
+    weft_hook_record_values(WIRE_BLOCKING_CALL_END,
+                            (uint64_t[]){timeout, count, found.is.word, found.name}, 4);
 }
 
 // Call it before the real function, so that it is stamped earlier than the end of the wait.

@@ -119,8 +119,7 @@ static uint64_t farthest_distance(const struct image_module *module, uint64_t ad
     return address < module->start ? module->end - address : address - module->start;
 }
 
-// At the edge of a gap, but not where the break or the stack would grow. 0 if there is none.
-static uint64_t find_free_place(uint32_t pid, const struct image_module *module, uint64_t size) {
+uint64_t area_find_free_place(uint32_t pid, const struct image_module *module, uint64_t size) {
     uint64_t best = 0, gap_start = LOWEST_ADDRESS;
     struct procfs_maps maps = procfs_maps_open(pid);
     for (bool is_break = false; procfs_maps_next(&maps); gap_start = maps.mapping.end) {
@@ -142,7 +141,7 @@ static uint64_t find_free_place(uint32_t pid, const struct image_module *module,
 static bool map_area(struct areas *areas, struct module_area *area,
                      const struct remote_caller *caller, struct error *error) {
     uint64_t page = host_page_bytes(), size = (area_size(area) + page - 1) / page * page;
-    uint64_t place = find_free_place(areas->image->pid, area->module, size);
+    uint64_t place = area_find_free_place(areas->image->pid, area->module, size);
     struct remote_call call = {
         .function = HELPER_MMAP,
         .arguments = {place, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX}};

@@ -16,6 +16,9 @@ struct module_area {
 };
 
 size_t area_size(const struct module_area *area);
+// Within reach of the module and at the edge of a gap, but not where the break or the stack would
+// grow. 0 if there is none.
+uint64_t area_find_free_place(uint32_t pid, const struct image_module *module, uint64_t size);
 
 // Starts with the first three set, and the rest zero.
 struct areas {

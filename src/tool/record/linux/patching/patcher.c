@@ -4,6 +4,7 @@
 #include "record/linux/attach/target.h"
 #include "record/linux/patching/areas.h"
 #include "record/linux/patching/attach_library.h"
+#include "record/linux/patching/probing.h"
 #include "record/linux/patching/running.h"
 #include "record/linux/patching/safe_points.h"
 #include "record/linux/procfs.h"
@@ -25,6 +26,7 @@ struct patcher {
     struct patcher_options options;
     pthread_mutex_t lock;
     struct module_plans plans;
+    struct probe_planner probes;
 };
 
 // The work on one process.
@@ -43,13 +45,16 @@ struct job {
 
 struct patcher *patcher_create(const struct patcher_options *options) {
     struct patcher *patcher = memory_zeroed(1, sizeof *patcher);
-    *patcher = (struct patcher){*options, PTHREAD_MUTEX_INITIALIZER, {{0}}};
+    *patcher = (struct patcher){*options, PTHREAD_MUTEX_INITIALIZER,
+                                .probes.names.request = options->probes};
     return patcher;
 }
 
 void patcher_destroy(struct patcher *patcher) {
-    if (patcher)
-        module_plans_free(&patcher->plans);
+    if (!patcher)
+        return;
+    module_plans_free(&patcher->plans);
+    probe_planner_free(&patcher->probes);
     free(patcher);
 }
 
@@ -228,6 +233,25 @@ void patcher_answer(struct patcher *patcher, const struct patch_request *request
     job_end(&job);
     __atomic_store_n(request->answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
     os_wake_all(request->answer);
+}
+
+void patcher_answer_probing(struct patcher *patcher, const struct patch_request *request) {
+    struct job job;
+    __atomic_store_n(request->answer, WIRE_PAUSE_IS_HEARD, __ATOMIC_SEQ_CST);
+    if (job_begin(&job, patcher, request->task.pid, (struct patch_choice){0}, NULL) &&
+        is_in_own_library(&job.image, request->patching))
+        probing_answer(&patcher->probes, &job.image, patcher->options.modules, request->patching,
+                       request->answer);
+    job_end(&job);
+    __atomic_store_n(request->answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
+    os_wake_all(request->answer);
+}
+
+void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, const char *line),
+                            void *context) {
+    pthread_mutex_lock(&patcher->lock);
+    probe_planner_explain(&patcher->probes, say, context);
+    pthread_mutex_unlock(&patcher->lock);
 }
 
 static bool has_round(const struct patcher *patcher, uint32_t pid, uint64_t patching) {

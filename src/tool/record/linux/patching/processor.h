@@ -32,6 +32,21 @@ bool function_calls_unknown_code(const struct elf_file *file, const struct elf_f
 void patch_assemble(struct wire_patch *patch, uint64_t place, uint64_t entry,
                     const struct displaced_code *displaced, uint64_t hook, bool passes_function);
 
+// The same for a probe, whose code is appended to `area`. Returns where the way into the function
+// starts there.
+struct probe_places {
+    uint64_t area, entry, hook;
+    uint64_t entrance; // where that of the trampolines is stored
+};
+size_t probe_assemble(struct bytes *area, const struct probe_places *places,
+                      const struct displaced_code *displaced);
+void jump_assemble(uint8_t jump[WIRE_JUMP_BYTES], uint64_t entry, uint64_t destination);
+// Visits the branches in a module's code that can lead from one function into another.
+void far_branches_visit(const uint8_t *code, size_t size, uint64_t address,
+                        void (*visit)(void *context, uint64_t from, uint64_t to), void *context);
+// As setjmp and its like do.
+bool displaced_code_takes_return_address(const struct displaced_code *displaced);
+
 // Where a stopped thread is.
 struct thread_place {
     uint64_t registers[32]; // by DWARF number

@@ -24,6 +24,28 @@ void patch_assemble(struct wire_patch *patch, uint64_t place, uint64_t entry,
     abort();
 }
 
+size_t probe_assemble(struct bytes *area, const struct probe_places *places,
+                      const struct displaced_code *displaced) {
+    (void)area, (void)places, (void)displaced;
+    abort();
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): other processors write there
+void jump_assemble(uint8_t jump[WIRE_JUMP_BYTES], uint64_t entry, uint64_t destination) {
+    (void)jump, (void)entry, (void)destination;
+    abort();
+}
+
+void far_branches_visit(const uint8_t *code, size_t size, uint64_t address,
+                        void (*visit)(void *context, uint64_t from, uint64_t to), void *context) {
+    (void)code, (void)size, (void)address, (void)visit, (void)context;
+}
+
+bool displaced_code_takes_return_address(const struct displaced_code *displaced) {
+    (void)displaced;
+    abort();
+}
+
 struct thread_place thread_place_of(const struct stopped_thread *thread) {
     (void)thread;
     abort();

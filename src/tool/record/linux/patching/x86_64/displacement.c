@@ -6,7 +6,7 @@
 
 #include <capstone/capstone.h>
 
-enum { JUMP = 0xe9, LONGEST_INSTRUCTION = 15, TRAP = 0xcc };
+enum { CALL = 0xe8, JUMP = 0xe9, LONGEST_INSTRUCTION = 15, TRAP = 0xcc };
 
 const char *const processor_obstacle = NULL;
 const uint16_t processor_elf_machine = EM_X86_64;
@@ -73,6 +73,14 @@ static bool ends_the_flow(const cs_insn *instruction) {
     return instruction->id == X86_INS_JMP || instruction->id == X86_INS_RET;
 }
 
+// It becomes a push and a jump, so where it leads must not depend on the stack pointer.
+static bool indirect_call_can_be_moved(const cs_insn *call) {
+    const cs_x86_op *operand = call->detail->x86.operands;
+    uint8_t modrm_at = call->detail->x86.encoding.modrm_offset;
+    return modrm_at && modrm_at < call->size && call->bytes[modrm_at - 1] == 0xff &&
+           (operand->type == X86_OP_MEM ? operand->mem.base : operand->reg) != X86_REG_RSP;
+}
+
 static bool can_be_moved(const struct decoder *decoder) {
     const cs_insn *instruction = decoder->instruction;
     if (destination_of(decoder))
@@ -80,7 +88,7 @@ static bool can_be_moved(const struct decoder *decoder) {
                condition_of(instruction) >= 0;
     const cs_x86_op *operand = relative_operand(instruction);
     uint8_t at = instruction->detail->x86.encoding.disp_offset;
-    return instruction->id != X86_INS_CALL &&
+    return (instruction->id != X86_INS_CALL || indirect_call_can_be_moved(instruction)) &&
            (!operand ||
             (at + 4 <= instruction->size &&
              memcmp(instruction->bytes + at, &(int32_t){(int32_t)operand->mem.disp}, 4) == 0));
@@ -123,9 +131,56 @@ struct branch {
 
 typedef ARRAY(struct branch) branch_list;
 
+// Whether what lies at `table`, taken as distances from there or as addresses, leads into the jump.
+static bool table_leads_to_start(const struct elf_file *file, const struct elf_function *function,
+                                 uint64_t table) {
+    enum { MOST_BYTES = 16 << 10 };
+    uint64_t size = MOST_BYTES;
+    uint8_t *bytes = NULL;
+    for (; size >= sizeof(uint64_t) && !(bytes = elf_file_read_loaded(file, table, size));)
+        size /= 2;
+    bool does = table - function->address - 1 < WIRE_JUMP_BYTES - 1;
+    for (size_t width = 4; bytes && width <= 8; width *= 2) {
+        for (size_t at = 0; at + width <= size; at += width) {
+            int32_t distance;
+            uint64_t address = 0;
+            memcpy(&distance, bytes + at, sizeof distance);
+            memcpy(&address, bytes + at, width);
+            uint64_t offset =
+                (width == 4 ? table + (uint64_t)(int64_t)distance : address) - function->address;
+            does |= offset && offset < WIRE_JUMP_BYTES;
+            if (offset >= function->size && at > 16 * width) // some may lead to its cold part
+                break;
+        }
+    }
+    free(bytes);
+    return does;
+}
+
+// Of a function that jumps to an address that it has computed.
+static bool has_table_into_start(struct decoder *decoder, const struct elf_file *file,
+                                 const struct elf_function *function) {
+    for (const cs_insn *instruction; (instruction = decode(decoder));) {
+        const cs_x86_op *operand = instruction->detail->x86.operands,
+                        *relative = relative_operand(instruction);
+        uint64_t table =
+            instruction->id == X86_INS_LEA && relative
+                ? decoder->address + (uint64_t)relative->mem.disp
+            : instruction->id == X86_INS_JMP && operand->type == X86_OP_MEM && !relative
+                ? (uint64_t)operand->mem.disp
+                : 0;
+        if (table && table_leads_to_start(file, function, table))
+            return true;
+    }
+    return false;
+}
+
 // Those that lead to where instructions may be displaced. False if some code is not understood.
-static bool list_branches(struct decoder *decoder, uint64_t start, branch_list *branches) {
+static bool list_branches(struct decoder *decoder, uint64_t start, branch_list *branches,
+                          bool *has_computed_jump) {
     while (decode(decoder)) {
+        *has_computed_jump |= decoder->instruction->id == X86_INS_JMP && !destination_of(decoder) &&
+                              !relative_operand(decoder->instruction);
         struct branch branch = {decoder->address - start, destination_of(decoder) - start};
         if (branch.destination < sizeof(struct displaced_code){0}.bytes &&
             (branch.destination || decoder->instruction->id != X86_INS_CALL))
@@ -169,11 +224,15 @@ const char *displaced_code_find(const struct elf_file *file, const struct elf_fu
     branch_list branches = {0};
     const char *obstacle = "it has instructions that are not understood";
     *displaced = (struct displaced_code){0};
-    if (list_branches(&decoder, function->address, &branches) &&
+    bool has_computed_jump = false;
+    if (list_branches(&decoder, function->address, &branches, &has_computed_jump) &&
         (obstacle = displace(&decoder, code, function, &branches, displaced))) {
         displaced->is_reentered = true;
         obstacle = displace(&decoder, code, function, &branches, displaced);
     }
+    rewind_to(&decoder, code, function->size, function->address);
+    if (!obstacle && has_computed_jump && has_table_into_start(&decoder, file, function))
+        obstacle = "a table of jumps leads into its first instructions";
     ARRAY_FREE(&branches);
     decoder_close(&decoder);
     free(code);
@@ -241,52 +300,67 @@ static void put_jump(struct assembler *out, uint64_t destination) {
     put_distance(out, destination);
 }
 
+static void put_copy(struct assembler *out, const struct decoder *decoder) {
+    const cs_insn *instruction = decoder->instruction;
+    const cs_x86_op *operand = relative_operand(instruction);
+    uint8_t *distance = out->next + instruction->detail->x86.encoding.disp_offset;
+    put(out, instruction->bytes, instruction->size);
+    if (operand)
+        memcpy(distance,
+               &(int32_t){(int32_t)(decoder->address + (uint64_t)operand->mem.disp - out->address)},
+               4);
+}
+
 // The callee returns into the function itself, where unwinders know their way.
-static void put_call(struct assembler *out, uint64_t destination, uint64_t return_address) {
-    PUT_BYTES(out, 0xff, 0x35, WIRE_JUMP_BYTES, 0, 0, 0); // push what follows the jump
-    put_jump(out, destination);
-    put(out, &return_address, sizeof return_address);
+static void put_call(struct assembler *out, const struct decoder *decoder, uint64_t destination) {
+    enum { CALL_TO_JUMP = (2 ^ 4) << 3 }; // in the ModRM byte
+    const cs_insn *call = decoder->instruction;
+    uint8_t jump_bytes = destination ? WIRE_JUMP_BYTES : (uint8_t)call->size;
+    PUT_BYTES(out, 0xff, 0x35, jump_bytes, 0, 0, 0); // push what follows the jump
+    if (destination) {
+        put_jump(out, destination);
+    } else {
+        uint8_t *modrm = out->next + call->detail->x86.encoding.modrm_offset;
+        put_copy(out, decoder);
+        *modrm ^= CALL_TO_JUMP;
+    }
+    put(out, &decoder->address, sizeof decoder->address);
 }
 
 // `destination` is where a branch leads now.
 static void put_moved(struct assembler *out, const struct decoder *decoder, uint64_t destination) {
     const cs_insn *instruction = decoder->instruction;
-    const cs_x86_op *operand = relative_operand(instruction);
-    if (destination && instruction->id == X86_INS_CALL) {
-        put_call(out, destination, decoder->address);
+    if (instruction->id == X86_INS_CALL) {
+        put_call(out, decoder, destination);
     } else if (destination && instruction->id == X86_INS_JMP) {
         put_jump(out, destination);
     } else if (destination) {
         PUT_BYTES(out, 0x0f, 0x80 | (uint8_t)condition_of(instruction));
         put_distance(out, destination);
     } else {
-        uint8_t *distance = out->next + instruction->detail->x86.encoding.disp_offset;
-        put(out, instruction->bytes, instruction->size);
-        if (operand)
-            memcpy(distance,
-                   &(int32_t){
-                       (int32_t)(decoder->address + (uint64_t)operand->mem.disp - out->address)},
-                   4);
+        put_copy(out, decoder);
     }
 }
 
 // The first pass learns where each instruction comes to lie.
-static void put_displaced(struct wire_patch *patch, uint64_t place,
+static void put_displaced(struct assembler *to, uint64_t entry,
                           const struct displaced_code *displaced) {
+    const struct assembler start = *to;
     uint64_t moved_to[sizeof displaced->bytes] = {0};
     struct decoder decoder = decoder_open(NULL, 0, 0);
     for (int pass = 0; pass < 2; pass++) {
-        struct assembler out = {patch->to_function, place};
-        rewind_to(&decoder, displaced->bytes, displaced->length, patch->entry);
+        struct assembler out = start;
+        rewind_to(&decoder, displaced->bytes, displaced->length, entry);
         for (const cs_insn *instruction; (instruction = decode(&decoder));) {
-            moved_to[instruction->address - patch->entry] = out.address;
-            uint64_t destination = destination_of(&decoder), inside = destination - patch->entry;
+            moved_to[instruction->address - entry] = out.address;
+            uint64_t destination = destination_of(&decoder), inside = destination - entry;
             bool stays_inside =
                 inside < displaced->length && moved_to[inside] && instruction->id != X86_INS_CALL;
             put_moved(&out, &decoder, stays_inside ? moved_to[inside] : destination);
         }
-        put_jump(&out, patch->entry + displaced->length);
-        INVARIANT(out.next <= patch->to_function + sizeof patch->to_function);
+        put_jump(&out, entry + displaced->length);
+        INVARIANT((size_t)(out.next - start.next) <= sizeof(struct wire_patch){0}.to_function);
+        *to = out;
     }
     decoder_close(&decoder);
 }
@@ -307,5 +381,51 @@ void patch_assemble(struct wire_patch *patch, uint64_t place, uint64_t entry,
     PUT_BYTES(&out, 0xff, 0x25, 0, 0, 0, 0); // jump to the address that follows
     put(&out, &hook, sizeof hook);
 
-    put_displaced(patch, to_function, displaced);
+    put_displaced(&(struct assembler){patch->to_function, to_function}, entry, displaced);
+}
+
+// See trampolines.S for where r10 is parked.
+size_t probe_assemble(struct bytes *area, const struct probe_places *places,
+                      const struct displaced_code *displaced) {
+    uint8_t code[64 + sizeof(struct wire_patch){0}.to_function];
+    struct assembler out = {code, places->area + area->count};
+    PUT_BYTES(&out, 0x4c, 0x89, 0x54, 0x24, 0xf0); // mov %r10, -16(%rsp)
+    PUT_BYTES(&out, 0x49, 0xba);                   // movabs $hook, %r10
+    put(&out, &places->hook, sizeof places->hook);
+    PUT_BYTES(&out, 0xff, 0x25); // jmp *entrance(%rip)
+    put_distance(&out, places->entrance);
+    size_t function = area->count + (size_t)(out.next - code);
+    PUT_BYTES(&out, 0x4c, 0x8b, 0x54, 0x24, 0xf0); // mov -16(%rsp), %r10
+    put_displaced(&out, places->entry, displaced);
+    bytes_put(area, code, (size_t)(out.next - code));
+    return function;
+}
+
+void jump_assemble(uint8_t jump[WIRE_JUMP_BYTES], uint64_t entry, uint64_t destination) {
+    put_jump(&(struct assembler){jump, entry}, destination);
+}
+
+// Any bytes that could be one count, which needs no decoding and misses none.
+void far_branches_visit(const uint8_t *code, size_t size, uint64_t address,
+                        void (*visit)(void *context, uint64_t from, uint64_t to), void *context) {
+    for (size_t at = 1; at + WIRE_JUMP_BYTES <= size; at++) {
+        if (code[at] != JUMP && code[at] != CALL && !(code[at - 1] == 0x0f && code[at] >> 4 == 8))
+            continue;
+        int32_t distance;
+        memcpy(&distance, code + at + 1, sizeof distance);
+        visit(context, address + at, address + at + WIRE_JUMP_BYTES + (uint64_t)(int64_t)distance);
+    }
+}
+
+bool displaced_code_takes_return_address(const struct displaced_code *displaced) {
+    struct decoder decoder = decoder_open(displaced->bytes, displaced->length, 0);
+    const cs_insn *first = decode(&decoder);
+    if (first && first->id == X86_INS_ENDBR64)
+        first = decode(&decoder);
+    const cs_x86_op *source = first ? &first->detail->x86.operands[1] : NULL;
+    bool does = first && (first->id == X86_INS_POP ||
+                          (first->id == X86_INS_MOV && source->type == X86_OP_MEM &&
+                           source->mem.base == X86_REG_RSP && !source->mem.disp));
+    decoder_close(&decoder);
+    return does;
 }

@@ -1,0 +1,16 @@
+// What debug information says of functions: their signatures, and where they were inlined.
+#pragma once
+
+#include "symbols/linux/elf_file.h"
+
+struct function_visitor {
+    bool (*wants_signature)(void *context, uint64_t address);
+    // See wire/call_values.h. It ends before the first argument whose place is not certain.
+    void (*take_signature)(void *context, uint64_t address, const char *signature);
+    // Both are symbols, or else plain names. They last as long as the walk.
+    void (*take_inlining)(void *context, const char *function, const char *caller);
+    void *context;
+};
+
+// False if it has stopped at `deadline_ns` of os_clock_ns().
+bool dwarf_functions_walk(Elf *elf, const struct function_visitor *visitor, uint64_t deadline_ns);

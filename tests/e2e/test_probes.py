@@ -1,0 +1,118 @@
+"""--probe and --frame-at: what is recorded, and that the program cannot tell."""
+import json
+import platform
+
+import pytest
+
+from calling import VERSIONS, call_counts, library
+from harness import needs
+from sampling import in_order, needs_perf, notes_of, samples_of, within
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes are for x86-64")
+
+ROUNDS, FRAMES = 1000, 20
+compilers = pytest.mark.parametrize(
+    "compiler", ["gcc", pytest.param("clang", marks=needs("clang"))])
+
+
+def probe(weft, patterns, *flags, compiler="gcc", way="shapes"):
+    program = weft.compile("probed.c", *flags, compiler=compiler, link=None)
+    return weft.record_unchanged(program, way, options=["--no-sample", "--probe", patterns])
+
+
+def exits(weft):
+    return weft.compile("call_exits.cpp", library(weft, "called.c", VERSIONS), "-rdynamic",
+                        link=None)
+
+
+@compilers
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O3 -fcf-protection", "-Os -no-pie -fno-pie",
+                                   "-O2 -fno-plt"])
+def test_every_call_is_counted_and_no_register_changes(weft, compiler, flags):
+    trace = probe(weft, "*@probed", *flags.split(), compiler=compiler)
+    counts = call_counts(trace, "ended")
+    expected = {"main": 1, "weigh": 1, "depth_of": 5, "jumping": 1, "jumped_to": 1, "scaled": 2,
+                "own_id": 1, "keep_registers": 1, "count_round": ROUNDS}
+    assert {name: counts.get(name) for name in expected} == expected
+    assert trace.value("SELECT max(depth) - min(depth) FROM calls WHERE name = 'depth_of'") == 4
+    assert trace.losses() == {}
+
+
+@compilers
+def test_values_have_their_names_and_types_from_debug_information(weft, compiler):
+    trace = probe(weft, "weigh,depth_of(hex)", compiler=compiler)
+    assert trace.rows("SELECT args, result FROM calls WHERE name = 'weigh'") \
+        == [('label="flour", grams=-300, factor=1.5, is_wet=true, tare=20', -464)]
+    assert trace.value("SELECT args FROM calls WHERE name = 'depth_of' AND depth = 0") == "0x4"
+
+
+def test_a_clone_goes_by_its_functions_name_without_arguments(weft):
+    assert probe(weft, "scaled").rows("SELECT name, args FROM calls") == [("scaled", None)] * 2
+
+
+def test_what_has_no_probe_is_named_with_the_reason(weft):
+    trace = probe(weft, "tiny,spinning,folded,wiegh,count_rounds,usleep")
+    assert call_counts(trace) == {}
+    for said in ("no probe in tiny: ", "no probe in spinning: ", "folded was inlined into main",
+                 "'count_rounds' matched no function; near it are count_round",
+                 "'usleep' matched only in libc.so.6"):
+        assert said in trace.result.stderr and said in notes_of(trace)
+
+
+def test_a_library_gets_its_probes_each_time_that_it_is_loaded(weft):
+    trace = weft.record_unchanged(
+        weft.compile("probed.c", link=None), "plugin",
+        library(weft, "probed.c", name="libplugin.so"), options=["--probe", "jump*@libplugin"])
+    assert trace.rows("SELECT name, args FROM calls ORDER BY start_ns, depth") == [
+        ("jumping", "value=0"), ("jumped_to", "value=1"),
+        ("jumping", "value=1"), ("jumped_to", "value=2")]
+
+
+@pytest.mark.parametrize("way, calls", [("throw", 200), ("longjmp", 200), ("pthread_exit", 200),
+                                        ("cancel", 200), ("fiber", 100)])
+def test_a_probed_function_may_be_left_in_any_way(weft, way, calls):
+    trace = weft.record_unchanged(exits(weft), way, options=["--no-sample", "--probe", "*"])
+    assert call_counts(trace, "NOT ended")["lib_call_back"] == calls
+
+
+def test_cpp_functions_go_by_their_plain_names_and_may_run_in_signal_handlers(weft):
+    trace = weft.record(exits(weft), "signals", options=["--probe", "*::with_signals,lib_*"])
+    counts = call_counts(trace, "ended")
+    assert (counts["lib_compared"], counts["lib_tail"]) == (300_000, int(trace.result.stdout))
+    assert counts["(anonymous namespace)::with_signals()"] == 1
+
+
+@needs_perf
+def test_stacks_pass_through_probes(weft):
+    trace = weft.record_unchanged(exits(weft), "stacks",
+                                  options=["--probe", "*most,lib_call_back"])
+    samples = within(samples_of(trace), "innermost")
+    assert len(samples) > 30
+    for sample in samples:
+        assert sample.complete and not any("libweft" in module for module in sample.modules)
+        assert in_order(sample.functions, "innermost", "lib_call_back", "outermost", "main")
+
+
+def test_a_function_makes_frames_and_is_explained_like_a_zone(weft):
+    trace = weft.record(weft.compile("probed.c", link=None), "frames",
+                        options=["--frame-at", "update"])
+    durations = [row[0] for row in trace.rows("SELECT dur_ns FROM frames ORDER BY start_ns")]
+    assert len(durations) >= FRAMES - 1 and durations.index(max(durations)) == 12
+    story = json.loads(weft.run("why", trace.path, "--zone", "update", "--format", "json").stdout)
+    assert story["total_ns"] == trace.value("SELECT max(dur_ns) FROM calls") >= 300e6
+
+
+def test_a_slow_call_is_a_trigger(weft):
+    trace = weft.record(weft.compile("probed.c", link=None), "frames",
+                        options=["--probe", "update", "--trigger", "update>250ms"])
+    assert trace.value("SELECT args FROM calls WHERE dur_ns > 250e6") == "frame=12"
+    assert "call" in notes_of(trace) and "update" in notes_of(trace)
+
+
+@pytest.mark.parametrize("command", [
+    pytest.param(["lua5.4", "-e", "print(pcall(error, ('x'):rep(3)))"], marks=needs("lua5.4")),
+    pytest.param(["sqlite3", ":memory:", "SELECT 6 * 7"], marks=needs("sqlite3"))],
+    ids=["lua", "sqlite"])
+def test_a_real_program_runs_with_a_probe_in_every_function(weft, command):
+    counts = call_counts(weft.record_unchanged(*command, options=["--probe", "*"]))
+    assert len(counts) > 50 and counts.get("luaL_newstate", counts.get("sqlite3_open_v2")) == 1
