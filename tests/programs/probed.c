@@ -73,7 +73,7 @@ CALLED void update(int frame) {
 __asm__(
     ".text\n"
     ".type tiny, @function\ntiny: ret\n.size tiny, . - tiny\n"
-    ".type spinning, @function\nspinning: nop\n1: dec %edi\n.fill 40, 1, 0x90\njnz 1b\nmov $7, %eax\nret\n"
+    ".type spinning, @function\nspinning: nop\n1: dec %edi\n.fill 200, 1, 0x90\njnz 1b\nmov $7, %eax\nret\n"
     ".size spinning, . - spinning\n");
 void tiny(void);
 int spinning(int turns);
