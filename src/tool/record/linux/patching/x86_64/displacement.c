@@ -313,7 +313,7 @@ static void put_copy(struct assembler *out, const struct decoder *decoder) {
 
 // The callee returns into the function itself, where unwinders know their way.
 static void put_call(struct assembler *out, const struct decoder *decoder, uint64_t destination) {
-    enum { CALL_TO_JUMP = (2 ^ 4) << 3 }; // in the ModRM byte
+    enum { CALL_TO_JUMP = 0x30 }; // the bits of the ModRM byte in which they differ
     const cs_insn *call = decoder->instruction;
     uint8_t jump_bytes = destination ? WIRE_JUMP_BYTES : (uint8_t)call->size;
     PUT_BYTES(out, 0xff, 0x35, jump_bytes, 0, 0, 0); // push what follows the jump
