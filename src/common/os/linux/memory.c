@@ -18,7 +18,7 @@ static bool locks_new_mappings;
 static char *map(size_t bytes, long descriptor) {
     int flags = descriptor < 0 ? ANONYMOUS : MAP_SHARED | MAP_NORESERVE;
     void *memory =
-        (void *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
+        (void *)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE, flags, descriptor, (off_t)0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 

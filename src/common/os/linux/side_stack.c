@@ -36,7 +36,7 @@ __attribute__((noinline)) static struct side_stack *add_stack(void) {
     char *bottom = os_map_inherited(STACK_BYTES);
     if (!bottom)
         return NULL;
-    syscall(SYS_mmap, bottom, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    syscall(SYS_mmap, bottom, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, (off_t)0);
     struct side_stack *stack = (struct side_stack *)(bottom + STACK_BYTES) - 1;
     *stack = (struct side_stack){__atomic_load_n(&stacks, __ATOMIC_RELAXED), bottom, true};
     while (!__atomic_compare_exchange_n(&stacks, &stack->next, stack, true, __ATOMIC_RELEASE,

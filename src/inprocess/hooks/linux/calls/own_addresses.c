@@ -35,7 +35,7 @@ static const struct survey *survey_of(const struct loaded *module, uint64_t star
     if (count == MOST_SURVEYS)
         own_addresses_forget();
     uint8_t *bits = (uint8_t *)syscall(SYS_mmap, NULL, size / 8 + 1, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, (off_t)0);
     if (bits == MAP_FAILED)
         return NULL;
     struct survey *survey = &surveys[count++];

@@ -19,7 +19,7 @@ static bool take_step(enum wire_probing_step step) {
 // It stays for good, as a thread may be in it.
 static const char *map_area(void) {
     uint64_t area = (uint64_t)syscall(SYS_mmap, probing.place, probing.bytes, PROT_READ | PROT_EXEC,
-                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1, (off_t)0);
     if (area != probing.place && (void *)area != MAP_FAILED)
         syscall(SYS_munmap, area, probing.bytes);
     return area == probing.place ? (const char *)area : NULL;

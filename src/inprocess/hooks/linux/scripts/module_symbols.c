@@ -134,7 +134,7 @@ static bool find_static(const struct link_map *module, union symbols *found) {
     long size = syscall(SYS_newfstatat, fd, "", &status, AT_EMPTY_PATH) == 0 ? status.st_size : 0;
     void *bytes = size < READER_PAGE_BYTES
                       ? MAP_FAILED
-                      : (void *)syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+                      : (void *)syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)0);
     syscall(SYS_close, fd);
     if (bytes == MAP_FAILED)
         return false;
