@@ -1,6 +1,7 @@
 """--probe and --frame-at: what is recorded, and that the program cannot tell."""
 import json
 import platform
+import re
 
 import pytest
 
@@ -51,11 +52,11 @@ def test_a_clone_goes_by_its_functions_name_without_arguments(weft):
 
 
 def test_what_has_no_probe_is_named_with_the_reason(weft):
-    trace = probe(weft, "tiny,spinning,folded,wiegh,count_rounds,usleep")
+    trace = probe(weft, "tiny,spinning,folded,count_rounds,usleep,weigh@nowhere")
     assert call_counts(trace) == {}
     for said in ("no probe in tiny: ", "no probe in spinning: ", "folded was inlined into main",
                  "'count_rounds' matched no function; near it are count_round",
-                 "'usleep' matched only in libc.so.6"):
+                 "'usleep' matched only in libc.so.6", "no such module was loaded"):
         assert said in trace.result.stderr and said in notes_of(trace)
 
 
@@ -116,3 +117,34 @@ def test_a_slow_call_is_a_trigger(weft):
 def test_a_real_program_runs_with_a_probe_in_every_function(weft, command):
     counts = call_counts(weft.record_unchanged(*command, options=["--probe", "*"]))
     assert len(counts) > 50 and counts.get("luaL_newstate", counts.get("sqlite3_open_v2")) == 1
+
+
+@pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=needs("clang++"))])
+def test_cpp_names_select_one_function_and_no_value_is_wrong(weft, compiler):
+    program = weft.compile("probed_names.cpp", compiler=compiler, link=None)
+    right = {"shop::Cart::operator()": {"count=3"}, "shop::Cart::operator[]": {"index=4"},
+             "shop::label": {"number=5"}, "shop::twice": {"value=6"},
+             "(anonymous namespace)::pick": {"", "unused=7, first=8, second=9"}}
+    for name, arguments in right.items():
+        trace = weft.record_unchanged(program, options=["--no-sample", "--probe", name])
+        [(shown, result)] = trace.rows("SELECT coalesce(args, ''), result FROM calls")
+        assert re.sub(r"(this|result)=0x\w+, ", "", shown) in arguments, name
+        assert result in (None, 17)
+        assert " took " in weft.run("why", trace.path, "--zone", name).stdout
+
+
+@needs("node")
+def test_a_runtime_that_walks_its_own_stacks_gets_no_probe(weft):
+    script = "console.log([1].map(() => { try { throw Error() } catch { return true } }))"
+    trace = weft.record_unchanged("node", "-e", script, options=[
+        "--no-sample", "--probe", "Builtins_ArrayMap,v8::Isolate::New"])
+    assert call_counts(trace) == {} and "a language runtime" in trace.result.stderr
+
+
+def test_more_functions_than_hooks_are_refused_aloud(weft):
+    source = weft.folder / "many.s"
+    source.write_text('.section .note.GNU-stack, ""\n.text\n' + "".join(
+        f".type f{i}, @function\nf{i}: mov $1, %eax\nret\n.size f{i}, 6\n" for i in range(33_000)))
+    trace = probe(weft, "*@probed", source)
+    assert "probed did not get its 33,0" in trace.result.stderr
+    assert "32,768 hooks" in notes_of(trace)

@@ -101,11 +101,25 @@ static bool copy_glob(char *out, char *glob, const char *what, struct error *err
            error_set(error, "the %s is too long", what);
 }
 
+// Ends the name at the parenthesis that opens its signature, and returns what follows, or NULL.
+static char *cut_at_signature(char *text) {
+    static const char anonymous[] = "(anonymous namespace)", call[] = "operator()";
+    for (char *at = text; *at; at++)
+        if (strncmp(at, anonymous, strlen(anonymous)) == 0)
+            at += strlen(anonymous) - 1;
+        else if (strncmp(at, call, strlen(call)) == 0)
+            at += strlen(call) - 1;
+        else if (*at == '(')
+            return cut_at(at, "(");
+    return NULL;
+}
+
 // A C++ or Rust name has colons of its own, and a probe sees every caller.
 static bool parse_probe(char *text, struct wire_call_rule *rule, struct error *error) {
     rule->excludes = *text == '!' || *text == '-';
     text += rule->excludes;
-    char *arguments = cut_at(text, "("), *module = cut_at(text, "@"), *colon = strchr(text, ':');
+    char *arguments = cut_at_signature(text), *module = cut_at(text, "@"),
+         *colon = strchr(text, ':');
     if (colon && colon[1] != ':')
         return error_set(error, strncmp(text, "usdt:", strlen("usdt:")) == 0
                                     ? "weft does not record USDT probes"
@@ -151,9 +165,9 @@ static bool add_rule(struct call_request *request, const char *text, size_t leng
 bool call_request_add(struct call_request *request, const char *list, struct error *error) {
     for (size_t length;; list += length + 1) {
         length = strcspn(list, ",(");
-        if (list[length] == '(') {
+        while (list[length] == '(') {
             length += strcspn(list + length, ")");
-            length += strcspn(list + length, ",");
+            length += strcspn(list + length, ",(");
         }
         if (!add_rule(request, list, length, error))
             return false;

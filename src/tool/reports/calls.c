@@ -22,7 +22,7 @@ static void put_functions(struct report *report, const struct call_stats *stats,
         {"name", "function", .widest = NAME_WIDTH},
     };
     if (stats->count)
-        document_heading(report->out, TONE_STRONG, "Library calls", "%s of %s, %s in all",
+        document_heading(report->out, TONE_STRONG, "Calls", "%s of %s, %s in all",
                          text_of_count(report, stats->count, "call"),
                          text_of_count(report, stats->rows.count, "function"),
                          format_duration(stats->self_ns).text);
@@ -167,7 +167,7 @@ void report_calls(struct report *report) {
     put_field(report, "count", value_count(stats.count));
     put_field(report, "self_ns", value_integer(stats.self_ns));
     if (!stats.count)
-        put_nothing(report, "library calls", "Record with --calls 'PATTERN,...' or --gl.");
+        put_nothing(report, "calls", "Record with --probe or --calls 'PATTERN,...', or --gl.");
     put_functions(report, &stats, all_unless_text(report, USUAL_FUNCTIONS));
     put_stalling_calls(report, &stats);
     put_gl_frames(report);

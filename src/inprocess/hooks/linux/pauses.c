@@ -6,15 +6,19 @@
 #include "runtime/writers.h"
 
 enum { PAUSE_US = 100 * 1000, PAUSES_IN_SILENCE = 50, MOST_PAUSES = 3000 };
+// The recorder has no heartbeat while it plans the probes of a module, which may be large.
+enum { PAUSES_IN_PLANNING = 300 };
 
 extern void *__libc_stack_end;
 
 // Pauses are counted, not timed, since the process may be stopped along with the recorder.
-static void await_recorder(struct recording *recording, uint32_t *answer) {
+static void await_recorder(struct recording *recording, uint32_t *answer, int patience) {
     const uint32_t *heartbeat = &recording->memory->heartbeat;
     uint32_t last_beat = __atomic_load_n(heartbeat, __ATOMIC_RELAXED);
-    for (int pauses = 0, silent = 0; pauses < MOST_PAUSES && silent < PAUSES_IN_SILENCE; pauses++) {
+    for (int pauses = 0, silent = 0; pauses < MOST_PAUSES; pauses++) {
         uint32_t seen = __atomic_load_n(answer, __ATOMIC_ACQUIRE);
+        if (silent >= (seen == WIRE_PAUSE_IS_HEARD ? patience : PAUSES_IN_SILENCE))
+            break;
         uint32_t beat = __atomic_load_n(heartbeat, __ATOMIC_RELAXED);
         if (seen == WIRE_PAUSE_IS_OVER || core_recorder_is_gone(recording) ||
             ~beat == __atomic_load_n(&recording->memory->given_up_at, __ATOMIC_RELAXED))
@@ -40,7 +44,8 @@ static bool pause_for(enum wire_kind kind, const void *subject) {
     if (slot->dropped[WIRE_DROPPED_TASK_EVENTS] != dropped)
         return false;
     wire_ring_doorbell(recording->memory);
-    await_recorder(recording, &slot->waiting);
+    await_recorder(recording, &slot->waiting,
+                   kind == WIRE_PROBE_REQUEST ? PAUSES_IN_PLANNING : PAUSES_IN_SILENCE);
     return true;
 }
 

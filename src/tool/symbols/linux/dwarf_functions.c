@@ -1,5 +1,6 @@
 #include "symbols/linux/dwarf_functions.h"
 
+#include "base/array.h"
 #include "base/bytes.h"
 #include "os/os.h"
 #include "wire/call_values.h"
@@ -72,7 +73,7 @@ static char letter_of(Dwarf_Die *die, int *bytes) {
 
 struct walk {
     const struct function_visitor *visitor;
-    bool is_c;
+    bool is_c, is_of_llvm;
     struct bytes signature;
 };
 
@@ -82,20 +83,57 @@ static void put_argument(struct bytes *signature, char letter, const char *name)
         bytes_put(signature, name, strnlen(name, LONGEST_NAME));
 }
 
-// A structure may be returned by way of a first argument, and only in C does its size tell. The
-// concrete copy of an inlined function may list its arguments in another order than its origin.
-static void find_signature(struct walk *walk, Dwarf_Die *function) {
-    struct bytes *signature = &walk->signature;
+enum { IN_MEMORY = -1, NOWHERE = -2 };
+
+// At the entry: a register's number, or one of the above. The concrete copy of an inlined function
+// may list its arguments in another order than its origin.
+static int place_of(Dwarf_Die *function, Dwarf_Addr entry, Dwarf_Die *argument) {
+    Dwarf_Die child;
+    for (int more = dwarf_child(function, &child); more == 0;
+         more = dwarf_siblingof(&child, &child)) {
+        Dwarf_Attribute attribute;
+        Dwarf_Die origin = child;
+        Dwarf_Op *operations;
+        size_t count;
+        dwarf_formref_die(dwarf_attr(&child, DW_AT_abstract_origin, &attribute), &origin);
+        if (origin.addr != argument->addr ||
+            dwarf_getlocation_addr(dwarf_attr(&child, DW_AT_location, &attribute), entry,
+                                   &operations, &count, 1) < 1 ||
+            !count)
+            continue;
+        uint8_t atom = operations->atom;
+        if (count > 1) // as for a bool, which is worked out from a register
+            return atom >= DW_OP_breg0 && atom <= DW_OP_breg31 && !operations->number &&
+                           operations[count - 1].atom == DW_OP_stack_value
+                       ? atom - DW_OP_breg0
+                       : NOWHERE;
+        return atom >= DW_OP_reg0 && atom <= DW_OP_reg31 ? atom - DW_OP_reg0
+               : atom == DW_OP_fbreg || (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) ? IN_MEMORY
+                                                                                      : NOWHERE;
+    }
+    return NOWHERE;
+}
+
+// GCC lists arguments of its own for constructors and destructors, which it does not pass.
+static bool may_be_passed(Dwarf_Die *argument) {
+    const char *name = text_of(argument, DW_AT_name);
+    return !name || (strcmp(name, "__in_chrg") != 0 && strcmp(name, "__vtt_parm") != 0);
+}
+
+struct argument {
+    const char *name;
+    int place;
+    char letter;
+};
+
+// Up to the first that does not travel in one register. Returns how many.
+static size_t list_arguments(Dwarf_Die *function, Dwarf_Addr entry, struct argument *arguments,
+                             size_t room) {
     Dwarf_Attribute attribute;
     Dwarf_Die origin = *function, child;
     dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
-    int bytes, count = 0;
-    char result = letter_of(function, &bytes);
-    bytes_put(signature, result ? &result : "v", 1);
-    if (!result && walk->is_c && bytes > LARGEST_IN_REGISTERS)
-        put_argument(signature, CALL_POINTER, "result"), count++;
-    for (int more = result || walk->is_c ? dwarf_child(&origin, &child) : 1;
-         more == 0 && count < CALL_MAX_ARGUMENTS && signature->count < LONGEST_SIGNATURE;
+    size_t count = 0;
+    for (int more = dwarf_child(&origin, &child), bytes; more == 0 && count < room;
          more = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_GNU_formal_parameter_pack)
@@ -103,10 +141,40 @@ static void find_signature(struct walk *walk, Dwarf_Die *function) {
         if (tag != DW_TAG_formal_parameter)
             continue;
         char letter = letter_of(&child, &bytes);
-        if (!letter || letter == CALL_VOID)
+        if (!letter || letter == CALL_VOID || !may_be_passed(&child))
             break;
-        put_argument(signature, letter, text_of(&child, DW_AT_name));
-        count++;
+        arguments[count++] = (struct argument){text_of(&child, DW_AT_name),
+                                               place_of(function, entry, &child), letter};
+    }
+    return count;
+}
+
+// A structure may be returned by way of a first argument. In C its size tells, and elsewhere only
+// the register of the next. LLVM drops unused arguments, and a local function's unused result,
+// without renaming the function. So its arguments count only while they are where they should be.
+static void find_signature(struct walk *walk, Dwarf_Die *function, Dwarf_Addr entry,
+                           bool is_local) {
+    int (*const register_of)(bool, int) = walk->visitor->argument_register;
+    struct argument arguments[CALL_MAX_ARGUMENTS];
+    size_t count = list_arguments(function, entry, arguments, COUNT_OF(arguments));
+    int bytes, taken[2] = {0, 0}, first = count ? arguments->place : NOWHERE;
+    char result = letter_of(function, &bytes);
+    bool is_optimised = first != IN_MEMORY || dwarf_hasattr(function, DW_AT_call_all_calls) ||
+                        dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+    bytes_put(&walk->signature,
+              result && !(walk->is_of_llvm && is_local && is_optimised) ? &result : "v", 1);
+    if (!result && (walk->is_c ? bytes > LARGEST_IN_REGISTERS : first == register_of(false, 1)))
+        put_argument(&walk->signature, CALL_POINTER, "result"), taken[false]++;
+    else if (!result && !walk->is_c && first != register_of(false, 0))
+        return;
+    for (size_t i = 0; i < count && taken[0] + taken[1] < CALL_MAX_ARGUMENTS &&
+                       walk->signature.count < LONGEST_SIGNATURE;
+         i++) {
+        bool is_real = arguments[i].letter == CALL_FLOAT || arguments[i].letter == CALL_DOUBLE;
+        int expected = register_of(is_real, taken[is_real]++);
+        if (walk->is_of_llvm && arguments[i].place != expected && arguments[i].place != IN_MEMORY)
+            break;
+        put_argument(&walk->signature, arguments[i].letter, arguments[i].name);
     }
 }
 
@@ -114,13 +182,14 @@ static void find_signature(struct walk *walk, Dwarf_Die *function) {
 static void visit_function(struct walk *walk, Dwarf_Die *function) {
     const struct function_visitor *visitor = walk->visitor;
     Dwarf_Addr entry, base, end;
+    bool is_local;
     if ((dwarf_entrypc(function, &entry) != 0 &&
          dwarf_ranges(function, 0, &base, &entry, &end) <= 0) ||
         number_of(function, DW_AT_calling_convention) > DW_CC_normal ||
-        !visitor->wants_signature(visitor->context, entry))
+        !visitor->wants_signature(visitor->context, entry, &is_local))
         return;
     walk->signature.count = 0;
-    find_signature(walk, function);
+    find_signature(walk, function, entry, is_local);
     bytes_put_string(&walk->signature, "");
     visitor->take_signature(visitor->context, entry, (const char *)walk->signature.items);
 }
@@ -143,7 +212,9 @@ static void visit_children(struct walk *walk, Dwarf_Die *parent, const char *cal
             visit_function(walk, &child);
         if (inlined)
             walk->visitor->take_inlining(walk->visitor->context, inlined, caller);
-        if (has_code || inlined || tag == DW_TAG_namespace || tag == DW_TAG_lexical_block)
+        bool is_local_class = caller && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type);
+        if (has_code || inlined || is_local_class || tag == DW_TAG_namespace ||
+            tag == DW_TAG_lexical_block)
             visit_children(walk, &child, has_code ? symbol_of(&child) : caller, depth + 1);
     }
 }
@@ -159,6 +230,8 @@ bool dwarf_functions_walk(Elf *elf, const struct function_visitor *visitor, uint
         int language = dwarf_srclang(&unit);
         walk.is_c = language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
                     language == DW_LANG_C11;
+        const char *producer = text_of(&unit, DW_AT_producer);
+        walk.is_of_llvm = !producer || strncmp(producer, "GNU ", strlen("GNU ")) != 0;
         visit_children(&walk, &unit, NULL, 0);
     }
     ARRAY_FREE(&walk.signature);

@@ -4,11 +4,12 @@
 #include "symbols/linux/elf_file.h"
 
 struct function_visitor {
-    bool (*wants_signature)(void *context, uint64_t address);
+    bool (*wants_signature)(void *context, uint64_t address, bool *is_local);
     // See wire/call_values.h. It ends before the first argument whose place is not certain.
     void (*take_signature)(void *context, uint64_t address, const char *signature);
     // Both are symbols, or else plain names. They last as long as the walk.
     void (*take_inlining)(void *context, const char *function, const char *caller);
+    int (*argument_register)(bool is_real, int index); // as DWARF numbers it, or -1
     void *context;
 };
 

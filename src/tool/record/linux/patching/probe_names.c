@@ -4,60 +4,43 @@
 #include "base/numbers.h"
 #include "patterns/glob.h"
 #include "symbols/demangling.h"
+#include "trace/site_names.h"
 
 #include <ctype.h>
 
 enum { LONGEST_COMPARED = 64 };
 
-// In place: "void ns::f<int>(int) const" becomes "ns::f<int>".
-static char *without_types(char *name) {
-    char *start = name;
-    int nesting = 0;
-    for (char *at = name; *at; at++) {
-        if (strncmp(at, "(anonymous namespace)", strlen("(anonymous namespace)")) == 0) {
-            at += strlen("(anonymous namespace)") - 1;
-        } else if (!nesting && strncmp(at, "operator", strlen("operator")) == 0 && at[8] &&
-                   !isalnum((unsigned char)at[8])) {
-            char *end = strchr(at + strlen("operator") + 1, '(');
-            at = (end ? end : at + strlen(at)) - 1;
-        } else if (*at == '(' && !nesting) {
-            *at = '\0';
-            break;
-        } else if (*at == ' ' && !nesting) {
-            start = at + 1;
-        } else {
-            nesting += (*at == '<' || *at == '{') - (*at == '>' || *at == '}');
-        }
-    }
-    return start;
-}
-
 struct spellings {
     const char *symbol;
     size_t stem_length; // before a compiler's suffix
-    char *demangled;    // or NULL
+    char *demangled;
     const char *plain;
+    size_t plain_stem_length;
 };
 
 // A symbol of Rust's may have dots of its own.
 static struct spellings spellings_of(const char *symbol) {
     static const char *const suffixes[] = {".isra.",     ".constprop.", ".part.",
                                            ".lto_priv.", ".llvm.",      ".__uniq."};
-    struct spellings spellings = {symbol, strlen(symbol), NULL, NULL};
+    struct spellings spellings = {.symbol = symbol, .stem_length = strlen(symbol)};
     for (size_t i = 0; strchr(symbol, '.') && i < COUNT_OF(suffixes); i++)
         if (strstr(symbol, suffixes[i]))
             spellings.stem_length =
                 min_u64(spellings.stem_length, (size_t)(strstr(symbol, suffixes[i]) - symbol));
     char *stem = string_copy_bytes(symbol, spellings.stem_length);
     spellings.demangled = symbol_demangled(stem);
-    spellings.plain = without_types(spellings.demangled);
+    struct plain_name plain = plain_name_of(spellings.demangled);
+    spellings.demangled[(size_t)(plain.start - spellings.demangled) + plain.length] = '\0';
+    spellings.plain = plain.start;
+    spellings.plain_stem_length = plain.stem_length;
     free(stem);
     return spellings;
 }
 
 static bool is_matched(const char *pattern, const struct spellings *spellings) {
-    return glob_matches(pattern, spellings->plain, strlen(spellings->plain)) ||
-           glob_matches(pattern, spellings->plain, strcspn(spellings->plain, "<[")) ||
+    return strcmp(pattern, spellings->plain) == 0 || // as for operator[]
+           glob_matches(pattern, spellings->plain, strlen(spellings->plain)) ||
+           glob_matches(pattern, spellings->plain, spellings->plain_stem_length) ||
            glob_matches(pattern, spellings->symbol, spellings->stem_length) ||
            glob_matches(pattern, spellings->symbol, strlen(spellings->symbol));
 }
@@ -117,6 +100,7 @@ struct probe_verdict probe_names_judge(struct probe_names *names, const char *sy
         const struct wire_call_rule *rule = &request->wire.rules[i];
         if (!is_in(rule->callee, module))
             continue;
+        names->outcomes[i].has_met_module = true;
         if (!is_matched(rule->name, &spellings)) {
             if (!names->outcomes[i].is_matched)
                 consider_suggesting(names, i, spellings.plain);
@@ -135,6 +119,7 @@ struct probe_verdict probe_names_judge(struct probe_names *names, const char *sy
 void probe_names_see_unprobed(struct probe_names *names, const char *symbol, const char *module) {
     for (size_t i = 0; i < names->request->wire.rule_count; i++) {
         const struct wire_call_rule *rule = &names->request->wire.rules[i];
+        names->outcomes[i].has_met_module |= is_in(rule->callee, module);
         if (is_in(rule->callee, module) && glob_matches(rule->name, symbol, strlen(symbol)))
             names->outcomes[i].library_function = interner_keep(&names->texts, module);
     }
@@ -166,8 +151,11 @@ void probe_names_explain(const struct probe_names *names,
             bytes_put_text(&advice, j ? ", " : "; near it are ");
             bytes_put_text(&advice, outcome->suggestions[j].name);
         }
-        bytes_put_string(&advice,
-                         advice.count ? "" : ": a stripped file names only what it exports");
+        bool is_of_stripped = names->has_stripped_program || *names->request->wire.rules[i].callee;
+        bytes_put_string(&advice, !outcome->has_met_module ? ": no such module was loaded"
+                                  : advice.count || !is_of_stripped
+                                      ? ""
+                                      : ": a stripped file names only what it exports");
         const char *option = names->request->marks_frames[i] ? "--frame-at" : "--probe";
         char *line = outcome->library_function
                          ? string_format(

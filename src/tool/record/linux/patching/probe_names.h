@@ -7,7 +7,7 @@
 enum { MOST_SUGGESTIONS = 3 };
 
 struct pattern_outcome {
-    bool is_matched;
+    bool is_matched, has_met_module;
     const char *library_function; // that it names in a module which is never probed, or NULL
     struct suggestion {
         const char *name;
@@ -20,6 +20,7 @@ struct probe_names {
     const struct call_request *request;
     struct pattern_outcome outcomes[WIRE_MAX_CALL_RULES];
     struct interner texts;
+    bool has_stripped_program;
 };
 
 struct probe_verdict {

@@ -12,7 +12,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-// A process waits five seconds for its plan.
+// A process waits for its plan.
 enum { DEBUG_INFORMATION_MS = 3000, MOST_NAMED = 10, MOST_CALLERS = 3 };
 
 // The hooks run on these.
@@ -75,6 +75,7 @@ static struct planned_probe probe_of(struct probe_planner *planner,
     struct interner *texts = &planner->names.texts;
     return (struct planned_probe){.address = function->address,
                                   .size = function->size,
+                                  .is_local = function->is_local,
                                   .symbol = interner_text(texts, interner_add(texts, name, length)),
                                   .signature = is_part || is_clone ? "" : verdict.signature,
                                   .frame_name = is_part ? NULL : verdict.frame_name};
@@ -125,7 +126,7 @@ static void see_branch(void *context, uint64_t from, uint64_t to) {
     if (probe && to > probe->address && to < probe->address + probe->displaced.length &&
         from - probe->address >= probe->size) {
         add_obstacle(planning->planner, probe->symbol,
-                     "other code jumps into its first instructions");
+                     "other code may jump into its first instructions");
         probe->displaced.length = 0;
     }
 }
@@ -149,8 +150,9 @@ static void drop_those_entered_elsewhere(struct planning *planning) {
     plan->count = kept;
 }
 
-static bool wants_signature(void *context, uint64_t address) {
+static bool wants_signature(void *context, uint64_t address, bool *is_local) {
     const struct planned_probe *probe = probe_from(((struct planning *)context)->plan, address);
+    *is_local = probe && probe->is_local;
     return probe && probe->address == address && !probe->signature;
 }
 
@@ -182,10 +184,30 @@ static void take_inlining(void *context, const char *function, const char *calle
     ARRAY_PUSH(&planner->inlinings, remark);
 }
 
-static const char *refusal_of(Elf *elf, const struct elf_functions *all) {
+static bool has_dynamic_symbol_with(Elf *elf, const char *text) {
     GElf_Shdr header;
-    return elf_section_named(elf, ".go.buildinfo", &header)
-               ? "Go's runtime would not know its own stacks"
+    Elf_Data *names = elf_getdata(elf_section_named(elf, ".dynstr", &header), NULL);
+    return names && names->d_buf && memmem(names->d_buf, names->d_size, text, strlen(text));
+}
+
+// Such a runtime looks up return addresses, and would not know a landing's. V8 calls the functions
+// of modules that use it straight from its own code.
+static bool has_runtime_that_walks_stacks(Elf *elf, const struct elf_functions *all) {
+    static const char *const signs[] = {
+        "Builtins_JSEntry",      "JNI_CreateJavaVM", "caml_start_program", "hs_init",
+        "Dart_Initialize",       "mono_jit_init",    "coreclr_initialize", "JS_ShutDown",
+        "JSGlobalContextCreate", "call_into_lisp"};
+    GElf_Shdr header;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (elf_functions_find(all, signs[i]))
+            return true;
+    return elf_section_named(elf, ".go.buildinfo", &header) ||
+           has_dynamic_symbol_with(elf, "_ZN2v8");
+}
+
+static const char *refusal_of(Elf *elf, const struct elf_functions *all) {
+    return has_runtime_that_walks_stacks(elf, all)
+               ? "its module has a language runtime that would not know its own stacks"
            : elf_functions_find(all, "__sanitizer_set_report_path")
                ? "its program has a sanitizer linked in"
                : NULL;
@@ -199,11 +221,14 @@ static void plan_with_symbols(struct planning *planning, Elf *elf) {
     Elf *debug = debug_file ? elf_file_begin(debug_file) : NULL;
     struct elf_functions all = {0};
     if (!elf_functions_add(&all, elf, SHT_SYMTAB) &&
-        !(debug && elf_functions_add(&all, debug, SHT_SYMTAB)))
+        !(debug && elf_functions_add(&all, debug, SHT_SYMTAB))) {
         elf_functions_add(&all, elf, SHT_DYNSYM);
+        planning->planner->names.has_stripped_program |= module->is_program;
+    }
     add_functions(planning, &all, elf, refusal_of(elf, &all));
     drop_those_entered_elsewhere(planning);
-    struct function_visitor visitor = {wants_signature, take_signature, take_inlining, planning};
+    struct function_visitor visitor = {wants_signature, take_signature, take_inlining,
+                                       argument_register, planning};
     if ((planning->plan->count || module->is_program ||
          probe_names_mention(&planning->planner->names, planning->name)) &&
         !dwarf_functions_walk(debug ? debug : elf, &visitor,
@@ -225,8 +250,7 @@ static void see_unprobed(const struct planning *planning, Elf *elf) {
     ARRAY_FREE(&all);
 }
 
-const struct probe_plan *probe_plan_of(struct probe_planner *planner,
-                                       const struct image_module *module) {
+struct probe_plan *probe_plan_of(struct probe_planner *planner, const struct image_module *module) {
     struct probe_plan *plan = map_get_pointer(&planner->plans, module->module->number);
     if (plan)
         return plan;
@@ -240,7 +264,7 @@ const struct probe_plan *probe_plan_of(struct probe_planner *planner,
         plan_with_symbols(&planning, elf);
     elf_end(elf);
     map_free(&planning.verdicts);
-    planner->planned += plan->count;
+    plan->module_name = interner_keep(&planner->names.texts, planning.name);
     return plan;
 }
 
@@ -271,7 +295,15 @@ static void explain_inlining(const struct probe_planner *planner, const struct p
 void probe_planner_explain(const struct probe_planner *planner,
                            void (*say)(void *context, const char *line), void *context) {
     probe_names_explain(&planner->names, say, context);
-    size_t left_out = planner->obstacles.count;
+    size_t left_out = planner->obstacles.count, probed = 0;
+    MAP_EACH (entry, &planner->plans) {
+        const struct probe_plan *plan = (void *)(uintptr_t)entry->value;
+        probed += plan->is_carried_out ? plan->count : 0;
+        if (plan->count && !plan->is_carried_out)
+            say_and_free(say, context,
+                         string_format("%.200s did not get its %s probes; weft report says why",
+                                       plan->module_name, format_count(plan->count).text));
+    }
     for (size_t i = 0; i < min_u64(left_out, MOST_NAMED); i++)
         say_and_free(say, context,
                      string_format("no probe in %.200s: %s", planner->obstacles.items[i].function,
@@ -279,8 +311,7 @@ void probe_planner_explain(const struct probe_planner *planner,
     if (left_out > MOST_NAMED)
         say_and_free(say, context,
                      string_format("%s functions have probes, and %s cannot; name one to learn why",
-                                   format_count(planner->planned).text,
-                                   format_count(left_out).text));
+                                   format_count(probed).text, format_count(left_out).text));
     if (planner->inlining_numbers.count > MOST_NAMED)
         say_and_free(
             say, context,

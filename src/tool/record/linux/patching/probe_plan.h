@@ -7,6 +7,7 @@
 // Its texts last as long as the planner.
 struct planned_probe {
     uint64_t address, size; // as in the file
+    bool is_local;
     const char *symbol, *signature, *frame_name;
     struct displaced_code displaced;
 };
@@ -14,6 +15,8 @@ struct planned_probe {
 struct probe_plan {
     struct planned_probe *items; // by address
     size_t count, capacity;
+    const char *module_name;
+    bool is_carried_out; // in some process
 };
 
 struct probe_remark {
@@ -23,14 +26,12 @@ struct probe_remark {
 // Zero-initialised but for `names.request` it is ready.
 struct probe_planner {
     struct probe_names names;
-    struct map plans; // by module
-    uint64_t planned;
+    struct map plans;                                // by module
     ARRAY(struct probe_remark) obstacles, inlinings; // the latter's texts are callers
     struct map inlining_numbers;
 };
 
-const struct probe_plan *probe_plan_of(struct probe_planner *planner,
-                                       const struct image_module *module);
+struct probe_plan *probe_plan_of(struct probe_planner *planner, const struct image_module *module);
 // What the user must know: patterns that met nothing, and functions that are not seen or only in
 // part.
 void probe_planner_explain(const struct probe_planner *planner,

@@ -98,10 +98,11 @@ void probing_answer(struct probe_planner *planner, const struct process_image *i
     ARRAY_EACH (module, &image->modules) {
         if (probing.module < module->start || probing.module >= module->end)
             continue;
-        const struct probe_plan *plan = probe_plan_of(planner, module);
+        struct probe_plan *plan = probe_plan_of(planner, module);
         if (__atomic_load_n(answer, __ATOMIC_SEQ_CST) != WIRE_PAUSE_IS_HEARD)
             return;
         probing.is_done = take_step(image, module, plan, &probing);
+        plan->is_carried_out |= probing.is_done && probing.step == WIRE_PROBES_JUMP;
         if (probing.is_done && probing.step == WIRE_PROBES_WRITE)
             modules_add_own_code(modules, probing.place, probing.bytes);
     }

@@ -78,3 +78,6 @@ struct user_regs_struct diversion_prepare(const struct diversion *diversion,
 // outcome, and changes the registers so that the call is put off.
 bool diversion_take_result(const struct diversion *diversion, struct user_regs_struct *registers,
                            uint64_t *result, int *error);
+
+// DWARF's number for the register of the nth integer or real argument, or -1 for the stack.
+int argument_register(bool is_real, int index);

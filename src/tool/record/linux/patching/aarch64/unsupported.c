@@ -68,3 +68,8 @@ bool diversion_take_result(const struct diversion *diversion, struct user_regs_s
     (void)diversion, (void)registers, (void)result, (void)error;
     abort();
 }
+
+int argument_register(bool is_real, int index) {
+    (void)is_real, (void)index;
+    abort();
+}

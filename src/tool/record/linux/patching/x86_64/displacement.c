@@ -429,3 +429,11 @@ bool displaced_code_takes_return_address(const struct displaced_code *displaced)
     decoder_close(&decoder);
     return does;
 }
+
+int argument_register(bool is_real, int index) {
+    enum { XMM0 = 17, REALS = 8 };
+    static const int integers[] = {5, 4, 1, 2, 8, 9};
+    return is_real                           ? (index < REALS ? XMM0 + index : -1)
+           : index < (int)COUNT_OF(integers) ? integers[index]
+                                             : -1;
+}
