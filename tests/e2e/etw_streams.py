@@ -155,7 +155,8 @@ class Stream:
 
     def add_wakeup(self, wait, start, end):
         """At the last moment that the waker ran during the wait. Returns its tid and the time."""
-        for turn in reversed(self.turns.get(wait["waker"], [])):
+        # The waker of a new thread's first wait is its creator, which no record of these names.
+        for turn in reversed([] if wait["preempted"] else self.turns.get(wait["waker"], [])):
             ticks = min(turn.end, end) - 1
             if ticks > max(turn.start, start):
                 by_interrupt = self.random.random() < 0.2
