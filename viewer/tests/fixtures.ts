@@ -74,6 +74,7 @@ export class Viewer {
 
   track(name: string | RegExp): Locator {
     return this.page
+      .getByLabel("Tracks", { exact: true })
       .getByRole("listitem")
       .filter({ has: this.page.getByText(name, { exact: true }) });
   }

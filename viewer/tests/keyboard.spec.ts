@@ -8,7 +8,7 @@ const selectOf = (it: Zone) => `zones_${it.thread}_${it.depth}_${it.start_ns}_${
 async function expectSteps(page: Page, steps: [keys: string, title: string][]): Promise<void> {
   for (const [keys, title] of steps) {
     for (const key of keys.split(" ")) await page.keyboard.press(key);
-    await expect(page.getByLabel("Details").getByRole("heading"), keys).toHaveText(title);
+    await expect(page.getByLabel("Details").getByRole("heading").first(), keys).toHaveText(title);
   }
 }
 
@@ -80,7 +80,7 @@ test("arrows work after any click, and brackets go on from a zone", async ({
     ["[", "Frame 7 of game"],
   ]);
   await page.getByLabel("Overview").click({ position: { x: 400, y: 40 } });
-  const heading = page.getByLabel("Details").getByRole("heading");
+  const heading = page.getByLabel("Details").getByRole("heading").first();
   await expect(heading).not.toHaveText("Frame 7 of game");
   const number = Number((await heading.textContent())?.split(" ")[1]);
   await expectSteps(page, [["ArrowRight", `Frame ${number + 1} of game`]]);

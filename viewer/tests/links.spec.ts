@@ -51,7 +51,7 @@ test("an explanation leads to a function's line and a waker", async ({ viewer, s
   await expectLine(viewer, "the hot line");
   await viewer.showTab("Selection");
   await linkIn(viewer, "Off the CPU", /lock|futex|blocked/).click();
-  await expect(viewer.panel.getByRole("heading")).toHaveText("Blocked");
+  await expect(viewer.panel.getByRole("heading").first()).toHaveText("Blocked");
   test.skip(!trace.value("SELECT count(waker) FROM waits"), "this machine gives no wakers");
   await viewer.fact("Woken by").getByRole("button", { name: "journal writer" }).click();
   await expect(viewer.track("journal writer")).toBeInViewport();
@@ -130,6 +130,6 @@ test("a stack leads to a function's costs", async ({ viewer, studio }) => {
     tab: "memory",
   });
   await linkIn(viewer, "Stack", "leak").click();
-  await expect(viewer.panel.getByRole("heading")).toHaveText("leak");
+  await expect(viewer.panel.getByRole("heading").first()).toHaveText("leak");
   await expect(viewer.page.getByRole("table", { name: "Callers" })).toContainText("heap");
 });

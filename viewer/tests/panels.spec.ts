@@ -45,7 +45,7 @@ test("zone statistics equal SQL, for the trace, a range and a thread", async ({
 test("the histogram holds every zone, and leads to the slowest", async ({ viewer, game, page }) => {
   await viewer.open(game);
   await page.getByRole("row", { name: /^render/ }).click();
-  await expect(viewer.panel.getByRole("heading")).toHaveText("render");
+  await expect(viewer.panel.getByRole("heading").first()).toHaveText("render");
   const bars = await page
     .locator("figure button")
     .evaluateAll((all: HTMLElement[]) => all.map((bar) => Number.parseInt(bar.title, 10)));
@@ -110,7 +110,7 @@ test("the flame graph of zones finds and focuses", async ({ viewer, game, page }
 test("callers and source lines equal SQL", async ({ viewer, game, page }) => {
   needsSamples(game);
   await viewer.open(game, { tab: "functions", match: "spin" });
-  await expect(viewer.panel.getByRole("heading")).toHaveText("spin");
+  await expect(viewer.panel.getByRole("heading").first()).toHaveText("spin");
   const self = `SELECT function, sum(weight_ns) ${LEAVES} WHERE function = 'spin'`;
   await expect
     .poll(async () => (await viewer.table("Functions", "Function", "Self"))[0])

@@ -66,13 +66,13 @@ test("a function's box is named, selected, kept in the URL and lit by the search
   await page.mouse.move(...load);
   await expect(viewer.tooltip).toContainText("load");
   await page.mouse.click(...draw);
-  await expect(page.getByLabel("Details").getByRole("heading")).toHaveText("draw");
+  await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText("draw");
   await expect(viewer.fact("Duration")).toHaveAttribute("title", exactly(50_000_000));
   await expect(viewer.fact("Samples")).toHaveText("50");
   await expect(page.getByRole("table", { name: "Most common stack" })).toContainText(/draw.*main/);
   await expect.poll(() => viewer.state("select")).toContain("stacks");
   await page.reload();
-  await expect(page.getByLabel("Details").getByRole("heading")).toHaveText("draw");
+  await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText("draw");
 
   await viewer.settle();
   const lit = await vividness(viewer, load);
@@ -85,7 +85,7 @@ test("the arrow keys walk a flame chart", async ({ viewer, studio, page }) => {
   const paths = [...times(5000, "main;load"), "main;brief", ...times(5000, "main;draw")];
   await viewer.open(sampled(studio, "walk", { worker: paths }));
   await page.mouse.click(...(await level(viewer, "worker", 0.3)));
-  const heading = page.getByLabel("Details").getByRole("heading");
+  const heading = page.getByLabel("Details").getByRole("heading").first();
   await expect(heading).toHaveText("load");
   for (const [key, name] of [
     ["ArrowRight", "brief"],
@@ -112,7 +112,7 @@ test("deep stacks start with the levels that differ, and open to all", async ({
   expect((await viewer.track("worker").last().boundingBox())?.height).toBeGreaterThan(51 * LEVEL);
 
   await viewer.open(trace, { select: "stacks_1_3_0_1000", tab: "selection" });
-  await expect(page.getByLabel("Details").getByRole("heading")).toHaveText("outer3");
+  await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText("outer3");
   await expect(page.getByLabel("Show all stacks of worker")).toHaveAttribute(
     "aria-pressed",
     "true",
@@ -136,7 +136,7 @@ test("a thread with zones shows its stacks when asked, and a wait is hollow", as
   const outermost: [number, number] = [x, (before?.y ?? 0) + (before?.height ?? 0) + 3];
   const hollow = await vividness(viewer, outermost);
   await page.mouse.click(...outermost);
-  await expect(page.getByLabel("Details").getByRole("heading")).toHaveText("main");
+  await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText("main");
   await expect(viewer.fact("Blocked")).toHaveText(/^\d{3} ms$/);
   await viewer.fact("Source").getByRole("button").click();
   await expect(page.getByRole("tab", { selected: true })).toHaveText("Source");

@@ -146,7 +146,7 @@ test("the keyboard alone selects, steps and asks for help", async ({ viewer, gam
   ];
   for (const [key = "", name = ""] of steps) {
     await page.keyboard.press(key);
-    await expect(page.getByLabel("Details").getByRole("heading")).toHaveText(name);
+    await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText(name);
     await viewer.settle();
   }
   await page.keyboard.press("?");
@@ -173,7 +173,7 @@ test("stepping through frames crosses their pauses", async ({ viewer, studio, pa
     ["[", 1],
   ] as const) {
     await page.keyboard.press(key);
-    await expect(page.getByLabel("Details").getByRole("heading")).toHaveText(
+    await expect(page.getByLabel("Details").getByRole("heading").first()).toHaveText(
       `Frame ${number} of mix`,
     );
   }

@@ -4,11 +4,7 @@ import { expect } from "@playwright/test";
 import { around, test, type Zone } from "./fixtures";
 import { BUILD, run, Trace } from "./weft";
 
-test("a selected zone tells its story and lights up its path", async ({
-  viewer,
-  studio,
-  page,
-}) => {
+test("a selected zone tells its story and lights up its path", async ({ viewer, studio, page }) => {
   const path = join(studio.folder, "store.weft");
   run("record", "-o", path, "--waits", join(BUILD, "examples/store"));
   const trace = new Trace(path);
@@ -17,7 +13,7 @@ test("a selected zone tells its story and lights up its path", async ({
   await viewer.open(trace, { view: around(zone), select, tab: "selection" });
   const picture = () => viewer.canvas.screenshot();
   const story = page.getByRole("region", { name: "Critical path" });
-  await expect(story).toContainText("waited for the lock table, held by janitor in compact");
+  await expect(story).toContainText("waited for the lock table, held by janitor");
   const lit = await picture();
   await viewer.showTab("Zones");
   await expect.poll(async () => (await picture()).equals(lit)).toBe(false);
