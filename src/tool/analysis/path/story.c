@@ -181,11 +181,15 @@ void story_note_step(struct story *story, const struct path_step *step) {
     part->first_ns = min_i64(part->first_ns, step->start_ns);
     part->last_ns = max_i64(part->last_ns, end_ns);
     add_capped(&part->dur_ns, step->dur_ns);
-    struct path_step *later = story->steps.count ? ARRAY_LAST(&story->steps) : NULL;
-    if (story->keeps_steps && later && later->thread == step->thread && later->state == step->state)
-        *later = (struct path_step){step->start_ns, step->dur_ns + later->dur_ns, step->thread,
-                                    step->state};
-    else if (story->keeps_steps)
+    if (!story->keeps_steps)
+        return;
+    struct path_step *steps = story->steps.items;
+    size_t last = story->steps.count - 1;
+    if (story->steps.count && steps[last].thread == step->thread &&
+        steps[last].state == step->state)
+        steps[last] = (struct path_step){step->start_ns, step->dur_ns + steps[last].dur_ns,
+                                         step->thread, step->state};
+    else
         ARRAY_PUSH(&story->steps, *step);
 }
 
