@@ -5,6 +5,7 @@
 #include "record/linux/patching/processor.h"
 
 #include <capstone/capstone.h>
+#include <stdatomic.h>
 
 enum { CALL = 0xe8, JUMP = 0xe9, LONGEST_INSTRUCTION = 15, TRAP = 0xcc };
 
@@ -20,11 +21,16 @@ struct decoder {
     uint64_t address;
 };
 
+// A new handle builds its tables at first use, which takes longer than decoding most functions.
+static _Atomic csh spare_handle;
+
 static struct decoder decoder_open(const uint8_t *code, size_t size, uint64_t address) {
-    struct decoder decoder = {.next = code, .left = code ? size : 0, .address = address};
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder.handle) != CS_ERR_OK ||
-        cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON) != CS_ERR_OK ||
-        !(decoder.instruction = cs_malloc(decoder.handle)))
+    struct decoder decoder = {atomic_exchange(&spare_handle, 0), NULL, code, code ? size : 0,
+                              address};
+    if (!decoder.handle && (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder.handle) != CS_ERR_OK ||
+                            cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON) != CS_ERR_OK))
+        memory_fail();
+    if (!(decoder.instruction = cs_malloc(decoder.handle)))
         memory_fail();
     return decoder;
 }
@@ -39,7 +45,9 @@ static const cs_insn *decode(struct decoder *decoder) {
 
 static void decoder_close(struct decoder *decoder) {
     cs_free(decoder->instruction, 1);
-    cs_close(&decoder->handle);
+    csh other = atomic_exchange(&spare_handle, decoder->handle);
+    if (other)
+        cs_close(&other);
 }
 
 // Of a branch whose destination is in the instruction, and else 0.
