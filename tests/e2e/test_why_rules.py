@@ -61,6 +61,7 @@ def test_lost_records_give_unknown_and_no_edge(weft, kind, row):
     scene.add("losses", thread=scene.other, time_ns=60 * MS, count=1, kind=kind)
     answer = scene.explain(weft)
     assert in_ms(answer)["unknown", "lost records"] == 80
+    assert any("--on-full drop" in note for note in answer["notes"])
     assert {step["thread"] for step in answer["path"]} == {scene.client}
 
 
@@ -106,3 +107,23 @@ def test_two_threads_that_wake_each_other_at_once_end_the_walk(weft):
 def test_errors_name_their_cause(weft, options, status, words):
     result = weft.run("why", Scene().save(weft, 200 * MS).path, *options, status=status)
     assert words in result.stderr and not result.stdout
+
+
+def test_a_child_that_started_after_a_wait_has_not_ended_it(weft):
+    """As when ninja starts two commands at once, and waits for the exec of each."""
+    sketch, us = Sketch(), 1000
+
+    def image(pid, parent, start_us, end_us):
+        times = {"start_ns": start_us * us, "end_ns": end_us * us}
+        process = sketch.add("processes", pid=pid, parent=parent, command=f"app{pid}", **times)
+        return process, sketch.add("threads", process=process, tid=pid, ended=1, **times)
+
+    parent, waiter = image(100, 0, 0, 9000)
+    before_exec = []
+    for pid, start_us in (101, 1000), (102, 1500):
+        process, thread = image(pid, parent, start_us, start_us + 190)
+        image(pid, process, start_us + 190, 8000)
+        before_exec.append(thread)
+    sketch.add("waits", thread=waiter, time_ns=1010 * us, dur_ns=190 * us, ended=1)
+    path = why(sketch.save(weft, 9000 * us))["path"]
+    assert {step["thread"] for step in path} == {waiter, before_exec[0]}

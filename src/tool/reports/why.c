@@ -298,7 +298,7 @@ static const char *advice_on(const struct trace *trace, enum unknown_reason reas
     case LACKS_SWITCHES:
         return "Record with --waits, and without --no-sample, to tell running from waiting.";
     case LACKS_RECORDS:
-        return "Records were lost then: try a larger --buffer, without --when-full drop.";
+        return "Records were lost then: try a larger --buffer, without --on-full drop.";
     default:
         if (is_attached)
             return "No recorded thread ended those waits, as far as the kernel says. Start the "

@@ -86,7 +86,7 @@ static bool could_end(const struct slices *slices, const struct slice_wait *wait
     bool is_soon =
         gap_ns >= 0 &&
         gap_ns < max_i64(PROMPT_NS, min_i64(SOON_NS, (wait->end_ns - wait->start_ns) / 4));
-    if (end->time_ns < wait->start_ns)
+    if (end->time_ns < wait->start_ns || thread->start_ns > wait->end_ns)
         return false;
     switch (wait->kind) {
     case WAIT_FOR_CHILD:
