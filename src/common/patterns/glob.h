@@ -1,8 +1,9 @@
-// Shell patterns without libc, whose fnmatch may allocate. Code inside the program uses this.
+// Shell patterns without libc's fnmatch, which may allocate. Code inside the program uses this.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 // Returns what follows the pattern's first element if that matches the character, or else NULL.
 static inline const char *glob_step(const char *pattern, char character) {
@@ -58,4 +59,11 @@ static inline bool glob_list_matches(const char *patterns, const char *text) {
             return false;
         out = pattern;
     }
+}
+
+// For the name of a module's file: "libz" is enough for libz.so.1, and "" matches any.
+static inline bool glob_matches_module(const char *pattern, const char *file) {
+    const char *suffix = strstr(file, ".so");
+    return !*pattern || glob_matches(pattern, file, strlen(file)) ||
+           (suffix && glob_matches(pattern, file, (size_t)(suffix - file)));
 }

@@ -131,14 +131,10 @@ void distribution_free(struct distribution *distribution) {
     *distribution = (struct distribution){0};
 }
 
-static int compare_durations(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 struct duration_stats duration_stats_of(int64_t *durations, size_t count) {
     if (!count)
         return (struct duration_stats){0};
-    qsort(durations, count, sizeof *durations, compare_durations);
+    qsort(durations, count, sizeof *durations, compare_i64);
     int64_t total_ns = 0;
     for (size_t i = 0; i < count; i++)
         add_capped(&total_ns, durations[i]);

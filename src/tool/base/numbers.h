@@ -24,3 +24,12 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b) {
 
 // -1, 0 or 1, for qsort.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// For sorting arrays of int64_t.
+static inline int compare_i64(const void *first, const void *second) {
+    return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
+}
+
+static inline int compare_i64_descending(const void *first, const void *second) {
+    return COMPARE(*(const int64_t *)second, *(const int64_t *)first);
+}

@@ -26,13 +26,13 @@ void patcher_destroy(struct patcher *patcher); // takes NULL too
 struct patch_request {
     struct task_id task;
     bool has_inner_tid;
+    bool is_for_probes; // and else for its allocator
     uint32_t process;
     uint64_t patching; // the address of its struct wire_patching, or wire_probing
     uint32_t *answer;  // which the thread waits on
 };
 
 void patcher_answer(struct patcher *patcher, const struct patch_request *request);
-void patcher_answer_probing(struct patcher *patcher, const struct patch_request *request);
 // Has `say` tell of the patterns that met nothing, and of the functions that are not seen.
 void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, const char *line),
                             void *context);

@@ -65,16 +65,12 @@ static int64_t weight_of(const struct process_time *process) {
     return max_i64(process->end_ns - process->start_ns, process->tree_cpu_ns);
 }
 
-static int compare_descending(const void *first, const void *second) {
-    return COMPARE(*(const int64_t *)second, *(const int64_t *)first);
-}
-
 static int64_t least_shown_weight(const struct report *report, const struct process_times *times) {
     ARRAY(int64_t) weights = {0};
     for (uint32_t id = 1; id <= trace_last_id(report->trace, TRACE_PROCESSES); id++)
         if (times->processes[id].is_selected)
             ARRAY_PUSH(&weights, weight_of(&times->processes[id]));
-    ARRAY_SORT(&weights, compare_descending);
+    ARRAY_SORT(&weights, compare_i64_descending);
     size_t shown = rows_to_show(report, weights.count, all_unless_text(report, USUAL_PROCESSES));
     int64_t least = shown && weights.items ? weights.items[shown - 1] : 0;
     ARRAY_FREE(&weights);

@@ -173,10 +173,6 @@ static void put_causes(struct report *report, const struct answer *answer) {
     document_end_table(report->out);
 }
 
-static int compare_descending(const void *first, const void *second) {
-    return COMPARE(*(const int64_t *)second, *(const int64_t *)first);
-}
-
 // The longest, in order of time.
 static void put_commands(struct report *report, const struct answer *answer) {
     static const struct column columns[] = {
@@ -192,7 +188,7 @@ static void put_commands(struct report *report, const struct answer *answer) {
     ARRAY(int64_t) times = {0};
     ARRAY_EACH (part, &story->processes)
         ARRAY_PUSH(&times, part->dur_ns);
-    ARRAY_SORT(&times, compare_descending);
+    ARRAY_SORT(&times, compare_i64_descending);
     size_t shown = rows_to_show(report, times.count, all_unless_text(report, USUAL_COMMANDS));
     bool is_wanted = !document_is_text(report->out) ||
                      (answer->question->query.kind == SUBJECT_COMMAND && times.count > 2);

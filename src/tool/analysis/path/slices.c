@@ -14,10 +14,6 @@ enum {
     LOSS_DELAY_NS = 20000000, // a loss is noticed up to this much later
 };
 
-static int compare_times(const void *first, const void *second) {
-    return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
-}
-
 static void load_losses(struct slices *slices) {
     struct trace_rows *rows = trace_rows_open(slices->trace, TRACE_LOSSES, &TRACE_EVERYTHING);
     for (const struct trace_loss *loss; (loss = trace_rows_next(rows));) {
@@ -29,8 +25,8 @@ static void load_losses(struct slices *slices) {
             ARRAY_PUSH(&slices->lost_calls, loss->time_ns);
     }
     trace_rows_close(rows);
-    ARRAY_SORT(&slices->lost_switches, compare_times);
-    ARRAY_SORT(&slices->lost_calls, compare_times);
+    ARRAY_SORT(&slices->lost_switches, compare_i64);
+    ARRAY_SORT(&slices->lost_calls, compare_i64);
 }
 
 static bool has_time_in(const int64_t *times, size_t count, int64_t from_ns, int64_t to_ns) {

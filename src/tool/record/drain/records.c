@@ -183,11 +183,11 @@ static void take_patch_request(struct stream *stream, const struct record *recor
     struct patch_request request = {.task = {image->outer_pid, (uint32_t)stream->identity.tid},
                                     .has_inner_tid = image->flags & WIRE_IMAGE_OWN_NAMESPACE,
                                     .process = stream->task.process,
+                                    .is_for_probes = record->kind == WIRE_PROBE_REQUEST,
                                     .patching = record->values[0],
                                     .answer = &stream->slot->waiting};
     if (stream->context->patcher)
-        (record->kind == WIRE_PATCH_REQUEST ? patcher_answer : patcher_answer_probing)(
-            stream->context->patcher, &request);
+        patcher_answer(stream->context->patcher, &request);
 }
 
 static void take_gap(struct stream *stream, uint64_t head, const struct record *record) {

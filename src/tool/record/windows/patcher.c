@@ -14,10 +14,6 @@ void patcher_answer(struct patcher *patcher, const struct patch_request *request
     (void)patcher, (void)request;
 }
 
-void patcher_answer_probing(struct patcher *patcher, const struct patch_request *request) {
-    (void)patcher, (void)request;
-}
-
 void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, const char *line),
                             void *context) {
     (void)patcher, (void)say, (void)context;

@@ -148,18 +148,26 @@ uint64_t elf_file_address_of(const struct elf_file *file, uint64_t offset) {
     return offset;
 }
 
-void *elf_file_read_from(const struct elf_file *file, uint64_t address, uint64_t *size) {
-    ARRAY_EACH (segment, &file->segments) {
-        uint64_t inside = address - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && inside < segment->p_filesz) {
-            void *bytes =
-                elf_file_read(file, segment->p_offset + inside, segment->p_filesz - inside);
-            *size = bytes ? segment->p_filesz - inside : 0;
-            return bytes;
-        }
-    }
-    *size = 0;
+// NULL unless the file has contents for that address.
+static const GElf_Phdr *segment_at(const struct elf_file *file, uint64_t address) {
+    ARRAY_EACH (segment, &file->segments)
+        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_filesz)
+            return segment;
     return NULL;
+}
+
+void *elf_file_read_loaded(const struct elf_file *file, uint64_t address, uint64_t size) {
+    const GElf_Phdr *segment = segment_at(file, address);
+    return segment ? elf_file_read(file, segment->p_offset + address - segment->p_vaddr, size)
+                   : NULL;
+}
+
+void *elf_file_read_from(const struct elf_file *file, uint64_t address, uint64_t *size) {
+    const GElf_Phdr *segment = segment_at(file, address);
+    uint64_t rest = segment ? segment->p_vaddr + segment->p_filesz - address : 0;
+    void *bytes = elf_file_read_loaded(file, address, rest);
+    *size = bytes ? rest : 0;
+    return bytes;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header) {
@@ -180,14 +188,5 @@ Elf_Data *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, header) && header->sh_type == type)
             return elf_getdata(section, NULL);
-    return NULL;
-}
-
-void *elf_file_read_loaded(const struct elf_file *file, uint64_t address, uint64_t size) {
-    ARRAY_EACH (segment, &file->segments) {
-        uint64_t inside = address - segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && inside < segment->p_filesz)
-            return elf_file_read(file, segment->p_offset + inside, size);
-    }
     return NULL;
 }

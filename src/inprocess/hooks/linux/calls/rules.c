@@ -28,13 +28,6 @@ static bool names(const struct wire_call_rule *rule, const char *name) {
     return glob_matches(rule->name, name, strlen(name));
 }
 
-// "libz" is enough for libz.so.1.
-static bool is_library(const char *pattern, const char *file) {
-    const char *suffix = strstr(file, ".so");
-    return !*pattern || glob_matches(pattern, file, strlen(file)) ||
-           (suffix && glob_matches(pattern, file, (size_t)(suffix - file)));
-}
-
 #define EACH_RULE(rule)                                                                            \
     for (const struct wire_call_rule *rule = calls.request.rules; /* NOLINT: it is declared */     \
          (rule) < calls.request.rules + calls.request.rule_count; (rule)++)
@@ -56,8 +49,8 @@ static uint8_t *match_of(const struct wire_call_rule *rule) {
 // A NULL caller may be any.
 static bool covers(const struct wire_call_rule *rule, const char *name, const char *caller,
                    const char *callee) {
-    return names(rule, name) && is_library(rule->callee, callee) &&
-           (!caller || is_library(rule->caller, caller));
+    return names(rule, name) && glob_matches_module(rule->callee, callee) &&
+           (!caller || glob_matches_module(rule->caller, caller));
 }
 
 static void note_unhookable(const char *name, const char *caller, const char *callee) {

@@ -203,45 +203,40 @@ static const char *lock_obstacle(const struct job *job) {
 // libraries.
 static bool is_in_own_library(const struct process_image *image, uint64_t address) {
     ARRAY_EACH (module, &image->modules)
-        if (module->module->kind == MODULE_WEFT && address >= module->start &&
-            address < module->end)
+        if (module->module->kind == MODULE_WEFT && image_module_holds(module, address))
             return true;
     return false;
 }
 
-void patcher_answer(struct patcher *patcher, const struct patch_request *request) {
+static void patch_allocator(struct job *job, const struct patch_request *request) {
     struct task_id task = request->task;
-    struct job job;
-    struct error error;
-    __atomic_store_n(request->answer, WIRE_PAUSE_IS_HEARD, __ATOMIC_SEQ_CST);
-    if (job_begin(&job, patcher, task.pid,
-                  (struct patch_choice){.heap = true, .omits_standard = true}, &error) &&
-        is_in_own_library(&job.image, request->patching)) {
-        job.round = WIRE_ROUND_AT_LAUNCH;
-        job.areas.patching = request->patching;
-        job.asking_tid = request->has_inner_tid ? task_outer_tid(task.pid, task.tid) : task.tid;
-        if (heap_obstacle(&job))
-            images_add_blind_spot(patcher->options.tasks, request->process, heap_obstacle(&job));
-        if (job.areas.all.count && patch(&job, NULL, NULL) != PATCH_DONE) {
-            char *why =
-                string_format("the allocator in %s could not be patched: %s",
-                              basename(job.areas.all.items->module->module->path), error.message);
-            images_add_blind_spot(patcher->options.tasks, request->process, why);
-            free(why);
-        }
+    struct tasks *tasks = job->patcher->options.tasks;
+    job->round = WIRE_ROUND_AT_LAUNCH;
+    job->areas.patching = request->patching;
+    job->asking_tid = request->has_inner_tid ? task_outer_tid(task.pid, task.tid) : task.tid;
+    if (heap_obstacle(job))
+        images_add_blind_spot(tasks, request->process, heap_obstacle(job));
+    if (job->areas.all.count && patch(job, NULL, NULL) != PATCH_DONE) {
+        char *why = string_format("the allocator in %s could not be patched: %s",
+                                  basename(job->areas.all.items->module->module->path),
+                                  job->error->message);
+        images_add_blind_spot(tasks, request->process, why);
+        free(why);
     }
-    job_end(&job);
-    __atomic_store_n(request->answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
-    os_wake_all(request->answer);
 }
 
-void patcher_answer_probing(struct patcher *patcher, const struct patch_request *request) {
+void patcher_answer(struct patcher *patcher, const struct patch_request *request) {
     struct job job;
+    struct error error;
+    struct patch_choice choice = {.heap = !request->is_for_probes, .omits_standard = true};
     __atomic_store_n(request->answer, WIRE_PAUSE_IS_HEARD, __ATOMIC_SEQ_CST);
-    if (job_begin(&job, patcher, request->task.pid, (struct patch_choice){0}, NULL) &&
-        is_in_own_library(&job.image, request->patching))
+    bool is_sound = job_begin(&job, patcher, request->task.pid, choice, &error) &&
+                    is_in_own_library(&job.image, request->patching);
+    if (is_sound && request->is_for_probes)
         probing_answer(&patcher->probes, &job.image, patcher->options.modules, request->patching,
                        request->answer);
+    else if (is_sound)
+        patch_allocator(&job, request);
     job_end(&job);
     __atomic_store_n(request->answer, WIRE_PAUSE_IS_OVER, __ATOMIC_SEQ_CST);
     os_wake_all(request->answer);

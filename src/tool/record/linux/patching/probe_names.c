@@ -45,13 +45,6 @@ static bool is_matched(const char *pattern, const struct spellings *spellings) {
            glob_matches(pattern, spellings->symbol, strlen(spellings->symbol));
 }
 
-// "libz" is enough for libz.so.1.
-static bool is_in(const char *pattern, const char *module) {
-    const char *suffix = strstr(module, ".so");
-    return !*pattern || glob_matches(pattern, module, strlen(module)) ||
-           (suffix && glob_matches(pattern, module, (size_t)(suffix - module)));
-}
-
 static size_t edit_distance(const char *one, const char *other) {
     size_t row[LONGEST_COMPARED + 1], length = strnlen(other, LONGEST_COMPARED);
     for (size_t j = 0; j <= length; j++)
@@ -98,7 +91,7 @@ struct probe_verdict probe_names_judge(struct probe_names *names, const char *sy
     bool is_excluded = false;
     for (size_t i = 0; i < request->wire.rule_count; i++) {
         const struct wire_call_rule *rule = &request->wire.rules[i];
-        if (!is_in(rule->callee, module))
+        if (!glob_matches_module(rule->callee, module))
             continue;
         names->outcomes[i].has_met_module = true;
         if (!is_matched(rule->name, &spellings)) {
@@ -119,8 +112,9 @@ struct probe_verdict probe_names_judge(struct probe_names *names, const char *sy
 void probe_names_see_unprobed(struct probe_names *names, const char *symbol, const char *module) {
     for (size_t i = 0; i < names->request->wire.rule_count; i++) {
         const struct wire_call_rule *rule = &names->request->wire.rules[i];
-        names->outcomes[i].has_met_module |= is_in(rule->callee, module);
-        if (is_in(rule->callee, module) && glob_matches(rule->name, symbol, strlen(symbol)))
+        names->outcomes[i].has_met_module |= glob_matches_module(rule->callee, module);
+        if (glob_matches_module(rule->callee, module) &&
+            glob_matches(rule->name, symbol, strlen(symbol)))
             names->outcomes[i].library_function = interner_keep(&names->texts, module);
     }
 }
@@ -128,7 +122,7 @@ void probe_names_see_unprobed(struct probe_names *names, const char *symbol, con
 bool probe_names_mention(const struct probe_names *names, const char *module) {
     for (size_t i = 0; i < names->request->wire.rule_count; i++)
         if (*names->request->wire.rules[i].callee &&
-            is_in(names->request->wire.rules[i].callee, module))
+            glob_matches_module(names->request->wire.rules[i].callee, module))
             return true;
     return false;
 }

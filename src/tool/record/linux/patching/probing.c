@@ -96,7 +96,7 @@ void probing_answer(struct probe_planner *planner, const struct process_image *i
         return;
     probing.is_done = probing.step == WIRE_PROBES_PLAN;
     ARRAY_EACH (module, &image->modules) {
-        if (probing.module < module->start || probing.module >= module->end)
+        if (!image_module_holds(module, probing.module))
             continue;
         struct probe_plan *plan = probe_plan_of(planner, module);
         if (__atomic_load_n(answer, __ATOMIC_SEQ_CST) != WIRE_PAUSE_IS_HEARD)

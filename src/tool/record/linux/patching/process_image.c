@@ -34,10 +34,6 @@ static struct image_module describe(const struct mapped_range *range, const stru
     return module;
 }
 
-static bool holds(const struct image_module *module, uint64_t address) {
-    return address >= module->start && address < module->end;
-}
-
 bool process_image_read(struct process_image *image, uint32_t pid, struct modules *modules,
                         struct module_plans *plans) {
     *image = (struct process_image){.pid = pid, .memory = target_open_memory(pid)};
@@ -48,11 +44,12 @@ bool process_image_read(struct process_image *image, uint32_t pid, struct module
     code_mappings_list(pid, add_mapping, &(struct reading){image, modules});
     ARRAY_EACH (range, &image->space.ranges) {
         const struct held_elf *held = (const struct held_elf *)module_file(range->module);
-        if (!held || (image->modules.count && holds(ARRAY_LAST(&image->modules), range->start)))
+        if (!held ||
+            (image->modules.count && image_module_holds(ARRAY_LAST(&image->modules), range->start)))
             continue;
         struct image_module module = describe(range, held->file);
-        module.is_loader = loader && holds(&module, loader);
-        module.is_program = holds(&module, entry);
+        module.is_loader = loader && image_module_holds(&module, loader);
+        module.is_program = image_module_holds(&module, entry);
         module.plan = module_plan_of(plans, range->module, held->file, module.is_program);
         ARRAY_PUSH(&image->modules, module);
     }

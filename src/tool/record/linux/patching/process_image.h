@@ -12,6 +12,10 @@ struct image_module {
     bool is_program, is_loader;
 };
 
+static inline bool image_module_holds(const struct image_module *module, uint64_t address) {
+    return address >= module->start && address < module->end;
+}
+
 struct process_image {
     uint32_t pid;
     int memory; // of the program that it had when this was read
