@@ -7,6 +7,7 @@ pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(debuginfod REQUIRED libdebuginfod) # its header: it is loaded when needed
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone>=4)
+pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=0.7)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(yajl REQUIRED IMPORTED_TARGET yajl>=2)

@@ -1,5 +1,7 @@
 """What the tests of library calls and of GL share."""
 import os
+import re
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,12 @@ SCENE = {"glCreateProgram": 1, "glCreateShader": 2, "glShaderSource": 2, "glComp
          "glTexImage2D": 1, "glEnable": 1, "glFinish": 1, "glClearColor": FRAMES, "glClear": FRAMES,
          "glBufferData": FRAMES, "glReadPixels": FRAMES, "glGetError": FRAMES,
          "glPushDebugGroup": 2 * FRAMES, "glPopDebugGroup": 2 * FRAMES, "glDrawArrays": 2 * FRAMES}
+
+CAP_SYS_ADMIN = 1 << 21
+CAPABILITIES = int(re.search(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[1], 16)
+needs_uprobes = pytest.mark.skipif(
+    not CAPABILITIES & CAP_SYS_ADMIN or not os.path.exists("/sys/bus/event_source/devices/uprobe"),
+    reason="needs root, and a kernel with uprobes")
 
 
 def needs_library(*names):

@@ -202,9 +202,9 @@ def attach_briefly(program, *options):
          "--no-sample", "--duration", "5ms", *options])
 
 
-def kill_at_some_moment(program, chance, longest_s):
-    recorder = start([program.weft.binary, "record", "-o", "/dev/null", "-p", program.pid, *HOOKS,
-                      "--no-sample"])
+def kill_at_some_moment(program, chance, longest_s, options=HOOKS):
+    recorder = start([program.weft.binary, "record", "-o", "/dev/null", "-p", program.pid,
+                      *options, "--no-sample"])
     # Most kills are to fall into the time in which threads are stopped or diverted.
     deadline = time.monotonic() + 2
     while program.status("TracerPid") == "0" and time.monotonic() < deadline:

@@ -55,7 +55,7 @@ def test_signatures_decode_arguments_and_results(weft):
     assert rows[:len(rows) // ROUNDS] * ROUNDS == rows
     nothing, varargs, many, *echoes, opening = rows[:len(rows) // ROUNDS]
     printed = trace.result.stdout.split()
-    assert nothing == ("lib_nothing", None, None)
+    assert nothing == ("lib_nothing", "", None)
     assert varargs[1:] == ("10, 1, 0.1", pytest.approx(float(printed[0])))
     assert many[1].startswith(f"a=-1, {-2**63}, -3, {2**32 - 1}, 0x")
     assert many[1].endswith(", 0.1, 16256, 2.5, 0, j=-10") and many[2] == int(printed[1])

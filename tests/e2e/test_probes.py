@@ -5,20 +5,20 @@ import re
 
 import pytest
 
-from calling import VERSIONS, call_counts, library
-from harness import needs
+from calling import VERSIONS, call_counts, library, needs_uprobes
+from harness import AS_ORDINARY_USER, needs
 from sampling import in_order, needs_perf, notes_of, samples_of, within
-
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="probes are for x86-64")
+from viewing import viewing
 
 ROUNDS, FRAMES = 1000, 20
 compilers = pytest.mark.parametrize(
     "compiler", ["gcc", pytest.param("clang", marks=needs("clang"))])
 
 
-def probe(weft, patterns, *flags, compiler="gcc", way="shapes"):
+def probe(weft, patterns, *flags, compiler="gcc", way="shapes", prefix=AS_ORDINARY_USER):
     program = weft.compile("probed.c", *flags, compiler=compiler, link=None)
-    return weft.record_unchanged(program, way, options=["--no-sample", "--probe", patterns])
+    return weft.record_unchanged(program, way, options=["--no-sample", "--probe", patterns],
+                                 prefix=prefix)
 
 
 def exits(weft):
@@ -51,6 +51,56 @@ def test_a_clone_goes_by_its_functions_name_without_arguments(weft):
     assert probe(weft, "scaled").rows("SELECT name, args FROM calls") == [("scaled", None)] * 2
 
 
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="has code for x86-64")
+
+
+@on_x86
+@needs_uprobes
+def test_what_is_named_in_full_has_a_uprobe_and_nests_among_the_others(weft):
+    trace = probe(weft, "main,tiny,spinning(int turns)->int", prefix=[])
+    assert trace.rows("SELECT name, depth, args, result, ended FROM calls ORDER BY start_ns")[1:] \
+        == [("tiny", 1, None, None, 1), ("spinning", 1, "turns=3", 7, 1)]
+    assert "tiny has a uprobe" in notes_of(trace) and trace.losses() == {}
+    assert call_counts(probe(weft, "tin*,spinnin?", prefix=[])) == {}
+
+
+@needs_uprobes
+def test_uprobes_serve_a_static_program_and_let_exceptions_pass(weft):
+    flags = "-static", "-Wl,--no-warnings"
+    trace = probe(weft, "weigh,depth_of,jumping,count_round", *flags, prefix=[])
+    assert call_counts(trace, "ended") == {"weigh": 1, "depth_of": 5, "jumping": 1,
+                                           "count_round": ROUNDS}
+    assert trace.rows("SELECT args, result FROM calls WHERE name = 'weigh'") \
+        == [('label="flour", grams=-300', -464)]
+    assert trace.value("SELECT max(depth) FROM calls") == 4
+    program = weft.compile("parses.cpp", "-std=c++17", "-w", *flags, link=None)
+    trace = weft.record_unchanged(program, options=["--probe", "main,std::__throw_regex_error"])
+    assert call_counts(trace, "ended") == {"main": 1} and call_counts(trace, "NOT ended")
+
+
+@on_x86
+@needs_uprobes
+def test_a_forked_child_has_the_uprobes_too(weft):
+    trace = probe(weft, "tiny,weigh", way="forks", prefix=[])
+    assert trace.rows("SELECT name, count(DISTINCT thread) FROM calls GROUP BY 1") \
+        == [("tiny", 2), ("weigh", 2)]
+
+
+def test_library_calls_have_signatures_from_debug_information(weft):
+    plugin = library(weft, "probed.c", name="libplugin.so")
+    program = weft.compile("probed.c", link=None)
+    trace = weft.record_unchanged("sh", "-c", f"{program} plugin {plugin}; {program} plugin {plugin}",
+                                  options=["--calls", "jumping"])
+    assert trace.rows("SELECT args, result FROM calls ORDER BY start_ns") \
+        == [("value=0", 1), ("value=1", 2)] * 2
+
+
+def test_a_result_beyond_the_signed_numbers_stays_unsigned(weft):
+    trace = probe(weft, "weigh()->size")
+    assert trace.value("SELECT result FROM calls") == str(2**64 - 464)
+
+
+@on_x86
 def test_what_has_no_probe_is_named_with_the_reason(weft):
     trace = probe(weft, "tiny,spinning,folded,count_rounds,usleep,weigh@nowhere")
     assert call_counts(trace) == {}
@@ -101,6 +151,9 @@ def test_a_function_makes_frames_and_is_explained_like_a_zone(weft):
     assert len(durations) >= FRAMES - 1 and durations.index(max(durations)) == 12
     story = json.loads(weft.run("why", trace.path, "--zone", "update", "--format", "json").stdout)
     assert story["total_ns"] == trace.value("SELECT max(dur_ns) FROM calls") >= 300e6
+    with viewing(trace) as client:
+        why = client.ask("explain", layer="calls", owner=story["thread"], start=story["start_ns"])
+    assert why["peers"] == FRAMES and why["median"]["dur_ns"] < 100e6 < why["own"]["dur_ns"]
 
 
 def test_a_slow_call_is_a_trigger(weft):
@@ -137,10 +190,11 @@ def test_cpp_names_select_one_function_and_no_value_is_wrong(weft, compiler):
 def test_a_runtime_that_walks_its_own_stacks_gets_no_probe(weft):
     script = "console.log([1].map(() => { try { throw Error() } catch { return true } }))"
     trace = weft.record_unchanged("node", "-e", script, options=[
-        "--no-sample", "--probe", "Builtins_ArrayMap,v8::Isolate::New"])
+        "--no-sample", "--probe", "Builtins_ArrayMap,v8::Isolate::New"], prefix=AS_ORDINARY_USER)
     assert call_counts(trace) == {} and "a language runtime" in trace.result.stderr
 
 
+@on_x86
 def test_more_functions_than_hooks_are_refused_aloud(weft):
     source = weft.folder / "many.s"
     source.write_text('.section .note.GNU-stack, ""\n.text\n' + "".join(

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CALLED __attribute__((noinline))
@@ -91,7 +92,9 @@ static void call_all(int one) {
 }
 
 int main(int argc, char **argv) {
-    if (strcmp(argv[1], "shapes") == 0)
+    if (strcmp(argv[1], "forks") == 0 && fork())
+        wait(NULL);
+    if (strcmp(argv[1], "shapes") == 0 || strcmp(argv[1], "forks") == 0)
         call_all(argc - 1);
     for (int frame = 0; strcmp(argv[1], "frames") == 0 && frame < FRAMES; frame++)
         update(frame);

@@ -9,6 +9,11 @@
 #include "landing_size.h"
 
 #define ARCH_STUBS 32768
+#ifdef WEFT_ATTACHED // which has only probes, and is copied for each process
+#define ARCH_BUILT_STUBS 0
+#else
+#define ARCH_BUILT_STUBS ARCH_STUBS
+#endif
 #define ARCH_STUB_BYTES 16
 #define ARCH_HOOK_BYTES 64
 #define ARCH_LANDINGS 32768
@@ -31,9 +36,11 @@ extern const char arch_stubs[], arch_landings[];
 void arch_keeping_vectors(void (*work)(void *context), void *context, void *area);
 // Must come before the first use of that.
 void arch_trampolines_start(void);
-// Where the code of a probe jumps, with its hook as a stub would pass it; NULL on a processor
-// without probes. From the first call on, arch_keeping_vectors() keeps every vector register.
-const void *arch_probes_start(void);
+// From then on it keeps all of them, as probes need.
+void arch_keep_all_vectors(void);
+// Where the code of a probe jumps with its hook, and what that of a mark calls. The recorder writes
+// that code.
+extern const char arch_probe_entrance[], arch_mark_entrance[];
 // Calls `function` so that it returns through `exit`, which arch_find_return() gave.
 void *arch_call_through(void *first, const void *second, const void *third, uint64_t function,
                         const void *exit);

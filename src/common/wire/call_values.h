@@ -35,6 +35,7 @@ enum {
     CALL_MAX_ARGUMENTS = 24,
     CALL_MAX_NUMBER_BYTES = 10,
     CALL_MAX_STRING_BYTES = 256,
+    CALL_MAX_MARK_TEXT_BYTES = 1024, // in all the strings of a USDT probe
 };
 
 // A string is one of these as a number, and then its address or its length and bytes.
@@ -42,6 +43,10 @@ enum call_string { CALL_STRING_UNREAD, CALL_STRING_WHOLE, CALL_STRING_CUT };
 
 static inline bool call_type_is_signed(char type) {
     return type == CALL_INT8 || type == CALL_INT16 || type == CALL_INT || type == CALL_LONG;
+}
+
+static inline bool call_type_is_real(char type) {
+    return type == CALL_FLOAT || type == CALL_DOUBLE;
 }
 
 static inline bool call_type_is_string(char type) {

@@ -15,6 +15,7 @@ enum {
     WIRE_GLOB_BYTES = 256,
     WIRE_SIGNATURE_BYTES = 512,
     WIRE_LANDING_BITS = 16,
+    WIRE_BARE_MODULES = 256,
     WIRE_LANDING_BYTES = ARCH_LANDING_BYTES,
 };
 
@@ -47,6 +48,7 @@ struct wire_calls {
     // The real return address of each landing, which no copy of a stack holds. Processes share the
     // entries, so each call puts its own back.
     uint64_t landings[1 << WIRE_LANDING_BITS];
+    uint32_t bare_modules[WIRE_BARE_MODULES]; // the keys of some that have no debug information
 };
 
 // The one value of a call or a return.

@@ -180,7 +180,9 @@ struct wire_shape {
     /* a name's hash; the inodes of a Unix socket and of its peer, or 0; text: the name */ \
     KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT) \
     /* the address of a struct wire_probing; the thread waits as after an exit */ \
-    KIND(70, PROBE_REQUEST, TASK_EVENTS, HAS_VALUES(1))
+    KIND(70, PROBE_REQUEST, TASK_EVENTS, HAS_VALUES(1)) \
+    /* union wire_call, enum wire_mark_step, the site of its span or 0, text: the packed values */ \
+    KIND(71, MARK, CALLS, HAS_VALUES(3), HAS_TEXT)
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -5,6 +5,8 @@
 // come from one build.
 #pragma once
 
+#include "landing_size.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -44,14 +46,18 @@ static inline bool wire_form_is_locks(enum wire_form form) {
     return form >= WIRE_FORM_pthread_mutex_lock;
 }
 
-enum { WIRE_JUMP_BYTES = 5, WIRE_ALLOCATOR_RANGES = 16 };
+enum { WIRE_JUMP_BYTES = ARCH_JUMP_BYTES, WIRE_ALLOCATOR_RANGES = 16 };
+
+struct wire_jump {
+    uint64_t place;
+    uint8_t displaced[8], code[8]; // WIRE_JUMP_BYTES of each
+};
 
 // One function. The jump leads to `to_hook`.
 struct wire_patch {
-    uint8_t to_hook[24];
+    uint8_t to_hook[32];
     uint8_t to_function[208]; // the instructions that the jump has displaced, and a jump back
-    uint64_t entry;
-    uint8_t displaced[8], jump[8]; // WIRE_JUMP_BYTES of each
+    struct wire_jump jump;
 };
 
 // Memory within a jump's reach of one module. It stays for good, as a thread may be in it.
@@ -81,13 +87,26 @@ union wire_patch_state {
 // Any other round has the number of its recording, which is odd.
 enum { WIRE_ROUND_AT_LAUNCH = 2 };
 
+// Where the code of probes jumps: see arch/trampolines.h.
+struct wire_entrances {
+    const void *probe, *mark;
+};
+
 // Each library that has such hooks exports one of these.
 #define WIRE_PATCHING_SYMBOL "weft_patching"
 struct wire_patching {
     const void *hooks[WIRE_FORMS]; // NULL for those that it lacks
+    // All NULL unless it serves probes: see wire/probes.h.
+    struct {
+        struct wire_entrances entrances;
+        const void *hooks, *landings;
+        const uint64_t *landing_entry; // of the first; the others are ARCH_SITE_BYTES apart
+    } probes;
     // The recorder writes all of the rest at once.
     uint64_t state;                 // union wire_patch_state
     uint64_t areas;                 // the first, or 0
+    uint64_t probe_areas;           // likewise
+    uint64_t hook_count;            // of all those
     uint64_t mallctl;               // of a jemalloc that is in part inlined, or 0
     uint64_t functions[WIRE_FORMS]; // the ways to those of libc
     struct {

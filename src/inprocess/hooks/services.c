@@ -117,5 +117,7 @@ bool weft_hook_is_readable(const void *address) {
 
 struct call_services weft_hook_serve_calls(void (*mark_gpu_zone)(const struct event *event)) {
     launch_recording.mark_gpu_zone = mark_gpu_zone;
-    return (struct call_services){&launch_recording.memory->calls, OS_MARKED_OBJECT.writer_offset};
+    const struct recording *recording = core_recording() ? core_recording() : &launch_recording;
+    return (struct call_services){recording->memory ? &recording->memory->calls : NULL,
+                                  OS_MARKED_OBJECT.writer_offset};
 }

@@ -30,6 +30,10 @@ static inline int compare_i64(const void *first, const void *second) {
     return COMPARE(*(const int64_t *)first, *(const int64_t *)second);
 }
 
+static inline int compare_u64(const void *first, const void *second) {
+    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
+}
+
 static inline int compare_i64_descending(const void *first, const void *second) {
     return COMPARE(*(const int64_t *)second, *(const int64_t *)first);
 }

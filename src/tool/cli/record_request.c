@@ -160,10 +160,11 @@ static const char *fault_of_subject(const struct session_options *session, bool 
         return "give only one of a command, -p, --cgroup, --unit and --all";
     if (attach_request_is_cpu_wide(attach) && !session->sample_hz)
         return "--cgroup, --unit and --all need the kernel's samples, so not --no-sample";
-    if (attach->is_all && (session->heap || session->heap_sample_bytes || session->locks))
-        return "--heap and --locks load hooks into each process, so they do not go with --all";
-    if (call_request_needs_hooks(&session->calls))
-        return "--probe, --calls, --gl and --gpu preload a library, so they need a command and not -p";
+    if (attach->is_all && (session->heap || session->heap_sample_bytes || session->locks ||
+                           session->probes.wire.rule_count))
+        return "--heap, --locks and --probe load hooks into each process, so they do not go with --all";
+    if (session->calls.wire.rule_count || session->calls.wire.flags & WIRE_CALLS_GL)
+        return "--calls, --gl and --gpu preload a library, so they need a command; with -p try --probe";
     return NULL;
 }
 
@@ -235,7 +236,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          &session->takes_all_stacks},
         {"calls", 0, "PATTERN,...", "record calls into libraries: [!][CALLER:]NAME[@LIBRARY]",
          option_calls, &session->calls},
-        {"probe", 0, "PATTERN,...", "time any function, also inside a module: [!]NAME[@MODULE]",
+        {"probe", 0, "PATTERN,...", "time any function: [!]NAME[@MODULE], or usdt:PROVIDER:NAME",
          option_probe, session},
         {"frame-at", 0, "FUNCTION", "probe it, and start a frame at each call", option_frame_at,
          session},

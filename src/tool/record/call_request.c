@@ -118,18 +118,21 @@ static char *cut_at_signature(char *text) {
 static bool parse_probe(char *text, struct wire_call_rule *rule, struct error *error) {
     rule->excludes = *text == '!' || *text == '-';
     text += rule->excludes;
-    char *arguments = cut_at_signature(text), *module = cut_at(text, "@"),
-         *colon = strchr(text, ':');
-    if (colon && colon[1] != ':')
-        return error_set(error, strncmp(text, "usdt:", strlen("usdt:")) == 0
-                                    ? "weft does not record USDT probes"
-                                    : "a probe sees every caller: give NAME or NAME@MODULE");
+    bool is_mark = strncmp(text, "usdt:", strlen("usdt:")) == 0 && text[strlen("usdt:")] != ':';
+    char *arguments = cut_at_signature(text), *module = cut_at(text, "@"), *provider = NULL;
+    if (is_mark && !(text = cut_at(provider = text + strlen("usdt:"), ":")))
+        return error_set(error, "give usdt:PROVIDER:NAME; either may be *");
+    const char *colon = strchr(text, ':');
+    if (colon && (is_mark || colon[1] != ':'))
+        return error_set(error, is_mark ? "give usdt:PROVIDER:NAME, and a module as @MODULE"
+                                        : "a probe sees every caller: give NAME or NAME@MODULE");
     if (arguments && rule->excludes)
         return error_set(error, "an exclusion takes no signature");
     if (!*trimmed(text) ||
         snprintf(rule->name, WIRE_GLOB_BYTES, "%s", trimmed(text)) >= WIRE_GLOB_BYTES)
         return error_set(error, "the function's name is missing or too long");
-    return copy_glob(rule->callee, module, "module", error) &&
+    return copy_glob(rule->caller, provider, "provider", error) &&
+           copy_glob(rule->callee, module, "module", error) &&
            (!arguments || parse_signature(arguments, rule->signature, error));
 }
 

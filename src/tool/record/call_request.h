@@ -9,7 +9,7 @@
 struct call_request {
     struct wire_call_request wire;
     char *patterns[WIRE_MAX_CALL_RULES]; // of each rule, as it was typed
-    // Of --probe, whose rules stay with the recorder.
+    // Of --probe, whose rules stay with the recorder. Those for USDT have the provider as `caller`.
     bool is_of_probes, marks_frames[WIRE_MAX_CALL_RULES];
 };
 

@@ -8,6 +8,7 @@
 struct call_request;
 struct modules;
 struct patcher;
+struct probe_hit;
 
 // All that it points to is borrowed until patcher_destroy().
 struct patcher_options {
@@ -15,7 +16,8 @@ struct patcher_options {
     struct tasks *tasks;
     uint32_t recording;
     bool heap, locks;
-    const struct call_request *probes;
+    const struct call_request *probes, *calls;
+    struct wire_calls *shared;
 };
 
 // NULL where nothing is ever patched.
@@ -36,3 +38,10 @@ void patcher_answer(struct patcher *patcher, const struct patch_request *request
 // Has `say` tell of the patterns that met nothing, and of the functions that are not seen.
 void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, const char *line),
                             void *context);
+
+// Cheap, and takes NULL too. Only if it is so, the hits of uprobes may be taken: in the order of
+// each thread. A sweep, which is needed now and then, returns how many were lost since the last.
+bool patcher_may_have_hits(const struct patcher *patcher);
+uint64_t patcher_take_hits(struct patcher *patcher,
+                           void (*take)(void *context, const struct probe_hit *hit), void *context,
+                           bool is_sweep);

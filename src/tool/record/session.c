@@ -145,10 +145,12 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
         session->sampled = sampled_time_create(session->writer, session->stacks);
     start_sampler(session, why_unsampled);
     if (session->options->heap || session->options->probes.wire.rule_count ||
+        session->options->calls.wire.rule_count ||
         (session->options->locks && session->attached_command))
         session->patcher = patcher_create(&(struct patcher_options){
             stacks_modules(session->stacks), session->tasks, session->shared.settings.recording,
-            session->options->heap, session->options->locks, &session->options->probes});
+            session->options->heap, session->options->locks, &session->options->probes,
+            &session->options->calls, &session->shared.memory->calls});
     describe_recording(session);
     session->drain = drain_start(
         &(struct drain_options){

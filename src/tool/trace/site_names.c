@@ -1,5 +1,7 @@
 #include "trace/site_names.h"
 
+#include "base/array.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -36,13 +38,26 @@ struct plain_name plain_name_of(const char *demangled) {
                                (size_t)((stem_end ? stem_end : at) - start)};
 }
 
-bool site_has_name(const struct trace_site *site, const char *name) {
-    if (strcmp(site->name, name) == 0)
+bool function_has_name(const char *demangled, const char *name) {
+    if (strcmp(demangled, name) == 0)
         return true;
-    if (!strstr(site->name, name) || !strchr(site->name, '('))
+    if (!strstr(demangled, name) || !strchr(demangled, '('))
         return false;
-    struct plain_name plain = plain_name_of(site->name);
+    struct plain_name plain = plain_name_of(demangled);
     size_t length = strlen(name);
     return (length == plain.length || length == plain.stem_length) &&
            strncmp(plain.start, name, length) == 0;
+}
+
+// A symbol of Rust's may have dots of its own.
+size_t lasting_name_length(const char *name) {
+    static const char *const suffixes[] = {" [clone .", ".constprop.", ".isra.",     ".part.",
+                                           ".cold",     ".llvm.",      ".lto_priv.", ".__uniq."};
+    size_t length = strlen(name);
+    for (size_t i = 0; strchr(name, '.') && i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(name, suffixes[i]);
+        if (suffix && suffix > name && (size_t)(suffix - name) < length)
+            length = (size_t)(suffix - name);
+    }
+    return length;
 }

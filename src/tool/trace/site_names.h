@@ -14,4 +14,12 @@ struct plain_name {
 };
 
 struct plain_name plain_name_of(const char *demangled);
-bool site_has_name(const struct trace_site *site, const char *name);
+bool function_has_name(const char *demangled, const char *name);
+
+static inline bool site_has_name(const struct trace_site *site, const char *name) {
+    return function_has_name(site->name, name);
+}
+
+// How much of a function's name is the same from build to build. Which copies of it a compiler
+// makes, and how it numbers them, changes with any edit.
+size_t lasting_name_length(const char *name);

@@ -1,7 +1,7 @@
 // What accounts for the difference between a frame or zone and the median one.
 import { FIRST_ROWS, pageOf, routeList } from "../api/lists";
 import { useAnswer } from "../api/use_answer";
-import { revealZone, showEvent, showProbed, showSource } from "../state/actions";
+import { revealCall, revealZone, showEvent, showProbed, showSource } from "../state/actions";
 import { showFunction } from "../state/jumps";
 import type { Selection } from "../state/view";
 import { counted, formatBytes, formatCount, formatDuration } from "../text";
@@ -17,11 +17,14 @@ import { Link, type Place, SourceLink } from "../widgets/links";
 import { Awaited, Notice } from "../widgets/states";
 import { Table } from "../widgets/table";
 
+/** The layers whose events are compared with the median one, and what such an event is called. */
+export const EXPLAINED: Record<string, string> = { zones: "zone", frames: "frame", calls: "call" };
+
 const KINDS = {
   zone: "Zones",
   wait: "Off the CPU",
   lock: "Waits for locks",
-  call: "Library calls",
+  call: "Calls",
   other_zone: "Zones of other threads",
   function: "Sampled functions",
   allocation: "Allocations",
@@ -174,11 +177,12 @@ function verdictOf({ own, median }: Reply): string {
 
 function showMedian(event: Selection, { thread, start_ns, dur_ns }: Stretch): void {
   if (event.layer === "zones") revealZone(thread, start_ns, dur_ns);
+  else if (event.layer === "calls") revealCall(thread, start_ns, dur_ns);
   else showProbed({ ...event, from: start_ns, to: start_ns });
 }
 
 function Comparison({ event, reply }: { event: Selection; reply: Reply }) {
-  const noun = event.layer === "zones" ? "zone" : "frame";
+  const noun = EXPLAINED[event.layer] ?? "event";
   if (reply.peers < 2)
     return <Notice title="Nothing to compare with">{`No other ${noun} has this name.`}</Notice>;
   return (

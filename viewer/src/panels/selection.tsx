@@ -10,7 +10,7 @@ import { Button } from "../widgets/inputs";
 import { Name } from "../widgets/name";
 import { Stack } from "../widgets/stack";
 import { Awaited, Notice } from "../widgets/states";
-import { Explanation } from "./explanation";
+import { EXPLAINED, Explanation } from "./explanation";
 import { FlowSteps } from "./flow_steps";
 import { isOfGl } from "./gl";
 import { GlFrameFacts } from "./gl_frame";
@@ -73,7 +73,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
           }
         </Awaited>
       </section>
-      {(chosen.layer === "zones" || chosen.layer === "frames") && <Explanation event={chosen} />}
+      {(chosen.layer in EXPLAINED) && <Explanation event={chosen} />}
       {flow ? <FlowSteps flow={flow} step={step} /> : null}
       {stack || release || taken_at ? (
         <div class="stacks">

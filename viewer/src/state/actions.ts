@@ -171,6 +171,10 @@ export function revealZone(owner: number, start_ns: number, dur_ns: number): voi
   revealAtItsDepth({ layer: "zones", owner, start_ns, dur_ns }, `zones WHERE thread = ${owner}`);
 }
 
+export function revealCall(owner: number, start_ns: number, dur_ns: number): void {
+  revealAtItsDepth({ layer: "calls", owner, start_ns, dur_ns }, `calls WHERE thread = ${owner}`);
+}
+
 export function revealGpuZone(owner: number, start_ns: number, dur_ns: number): void {
   revealAtItsDepth({ layer: "gpu", owner, start_ns, dur_ns }, `gpu_zones WHERE context = ${owner}`);
 }

@@ -2,3 +2,4 @@
 #pragma once
 
 #define ARCH_LANDING_BYTES 16
+#define ARCH_JUMP_BYTES 4 // of the jump that a patch writes

@@ -64,3 +64,12 @@ static inline bool arch_is_endless_loop(const uint8_t *code, size_t size) {
     }
     return is_jump;
 }
+
+static inline bool arch_can_swap_jump(uint64_t place) {
+    return place % A64_BYTES == 0;
+}
+
+static inline void arch_swap_jump(uint64_t place, const uint8_t *code) {
+    __atomic_store_n((uint32_t *)place, a64_at(code), __ATOMIC_RELAXED);
+    __builtin___clear_cache((char *)place, (char *)place + A64_BYTES);
+}

@@ -22,9 +22,3 @@ static inline uint64_t arch_stopped_thread_pointer(const struct user_regs_struct
 }
 
 enum { ARCH_THREAD_POINTER_NOTE = NT_ARM_TLS };
-
-// The result has taken the place of the call's first argument.
-static inline bool arch_stopped_restart_call(struct user_regs_struct *registers) {
-    (void)registers;
-    return false;
-}

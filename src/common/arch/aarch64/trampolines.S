@@ -1,5 +1,6 @@
-// See trampolines.h. Only x9 to x15 and x17 change, as they may in any call. x16 stays, since it
-// tells the loader which entry of the PLT to bind.
+// See trampolines.h. In a call through a stub x9 to x15 and x17 change, as they may in any call. x16
+// stays, since it tells the loader which entry of the PLT to bind. A compiler that can see a function
+// knows which registers that leaves alone, so a probe changes only x16 and x17, as a linker may.
 #include "arch/functions.inc"
 #include "arch/trampolines.h"
 
@@ -36,10 +37,39 @@
     .cfi_restore x30
 .endm
 
+// The other registers that C code may change. They lie below the call.
+#define TEMPORARY_BYTES 64
+.macro temporaries pair
+    \pair x9, x10, [sp]
+    \pair x11, x12, [sp, 16]
+    \pair x13, x14, [sp, 32]
+    \pair x15, x18, [sp, 48]
+.endm
+
+// Calls `function` with the call and x16.
+.macro call_keeping_temporaries function
+    sub sp, sp, TEMPORARY_BYTES
+    .cfi_adjust_cfa_offset TEMPORARY_BYTES
+    temporaries stp
+    add x0, sp, TEMPORARY_BYTES
+    mov x1, x16
+    bl \function
+    temporaries ldp
+    add sp, sp, TEMPORARY_BYTES
+    .cfi_adjust_cfa_offset -TEMPORARY_BYTES
+.endm
+
+.macro save_reals
+    stp d0, d1, [sp, REALS]
+    stp d2, d3, [sp, REALS + 16]
+    stp d4, d5, [sp, REALS + 32]
+    stp d6, d7, [sp, REALS + 48]
+.endm
+
     .text
 function arch_stubs
     .set .Lindex, 0
-    .rept ARCH_STUBS
+    .rept ARCH_BUILT_STUBS
         hint 34 // bti c
         adrp x9, calls_hooks + .Lindex * ARCH_HOOK_BYTES
         add x9, x9, :lo12:calls_hooks + .Lindex * ARCH_HOOK_BYTES
@@ -48,10 +78,7 @@ function arch_stubs
     .endr
 .Lenter:
     open_call x30
-    stp d0, d1, [sp, REALS]
-    stp d2, d3, [sp, REALS + 16]
-    stp d4, d5, [sp, REALS + 32]
-    stp d6, d7, [sp, REALS + 48]
+    save_reals
     mov x0, sp
     mov x1, x9
     bl calls_enter
@@ -63,6 +90,65 @@ function arch_stubs
 1:  add x30, x9, 4 // as after the landing's call, for whoever unwinds just before it
     br x9
 end arch_stubs
+
+// The hook is in x16.
+function arch_probe_entrance
+    open_call x30
+    save_reals
+    call_keeping_temporaries calls_enter
+    mov x17, x0
+    ldr x16, [sp, LANDING]
+    str x16, [sp, SCRATCH + 8]
+    close_call
+    cbnz x16, 1f
+    br x17
+1:  add x30, x16, 4
+    br x16
+end arch_probe_entrance
+
+// The stack holds x16, x17, x30 and an address within the mark's function, and the hook is in x16.
+// The registers are saved in the order of their DWARF numbers, then the flags and the way back.
+#define MARK_BYTES (34 * 8)
+.macro mark_registers pair
+    \pair x0, x1, [sp]
+    \pair x2, x3, [sp, 16]
+    \pair x4, x5, [sp, 32]
+    \pair x6, x7, [sp, 48]
+    \pair x8, x9, [sp, 64]
+    \pair x10, x11, [sp, 80]
+    \pair x12, x13, [sp, 96]
+    \pair x14, x15, [sp, 112]
+    \pair x18, x19, [sp, 144]
+.endm
+
+function arch_mark_entrance
+    .cfi_def_cfa_offset 32
+    .cfi_offset x30, -8
+    sub sp, sp, MARK_BYTES
+    .cfi_adjust_cfa_offset MARK_BYTES
+    mark_registers stp
+    stp x20, x21, [sp, 160]
+    stp x22, x23, [sp, 176]
+    stp x24, x25, [sp, 192]
+    stp x26, x27, [sp, 208]
+    stp x28, x29, [sp, 224]
+    ldp x0, x1, [sp, MARK_BYTES]
+    stp x0, x1, [sp, 128]
+    ldr x0, [sp, MARK_BYTES + 16]
+    add x1, sp, MARK_BYTES + 32
+    stp x0, x1, [sp, 240]
+    mrs x0, nzcv
+    stp x0, x30, [sp, 256]
+    mov x0, sp
+    mov x1, x16
+    bl calls_mark
+    ldp x0, x30, [sp, 256]
+    msr nzcv, x0
+    mark_registers ldp
+    add sp, sp, MARK_BYTES
+    .cfi_adjust_cfa_offset -MARK_BYTES
+    ret
+end arch_mark_entrance
 
 // DWARF, in 18 bytes: the real return address, from the site that the word at x30 + 4 leads to.
 // Valgrind aborts on DW_OP_dup and DW_OP_deref_size, so that word is the upper half of a wider one.
@@ -98,15 +184,13 @@ end arch_tail_landings
 function arch_leave
 .Lleave:
     .cfi_escape IS, 30, 18, CALLER
-    ldr w9, [x30, 4]
-    add x9, x9, x30
-    ldr x10, [x9]
-    open_call x10
+    ldr w16, [x30, 4]
+    add x16, x16, x30
+    ldr x17, [x16]
+    open_call x17
     str x0, [sp, RESULT]
     str d0, [sp, REALS]
-    mov x0, sp
-    mov x1, x9
-    bl calls_leave
+    call_keeping_temporaries calls_leave
     close_call
     ret
 end arch_leave
@@ -129,16 +213,18 @@ end arch_leave
     ret
 .endm
 
-// Up to q23, which the convention for vector functions has a callee keep whole.
 .macro vectors move
-    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \move q\number, [sp, 16 * \number]
+    .endr
+    .irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
         \move q\number, [sp, 16 * \number]
     .endr
 .endm
 
 function arch_keeping_vectors
     open_frame
-    sub sp, sp, 16 * 24
+    sub sp, sp, 16 * 32
     vectors str
     mov x9, x0
     mov x0, x1
@@ -147,10 +233,9 @@ function arch_keeping_vectors
     close_frame
 end arch_keeping_vectors
 
-function arch_probes_start
-    mov x0, #0
+function arch_keep_all_vectors
     ret
-end arch_probes_start
+end arch_keep_all_vectors
 
 function arch_trampolines_start
     ret

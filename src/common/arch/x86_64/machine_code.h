@@ -1,6 +1,8 @@
 // The relocations and the few instructions that are looked for in other modules.
 #pragma once
 
+#include "landing_size.h"
+
 #include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -70,4 +72,22 @@ static inline bool arch_is_endless_loop(const uint8_t *code, size_t size) {
             size + (size_t)(int8_t)code[size - 1] < size) ||
            (size >= 5 && code[size - 5] == JUMP &&
             (uint64_t)arch_reach(code + size - 5, 5) + size - 5 < size);
+}
+
+enum { ARCH_FETCHED_BYTES = 16 }; // the processor sees such an aligned block change at once
+
+// Whether a patch's jump can be replaced while other threads run.
+static inline bool arch_can_swap_jump(uint64_t place) {
+    return place % ARCH_FETCHED_BYTES + ARCH_JUMP_BYTES <= ARCH_FETCHED_BYTES;
+}
+
+static inline void arch_swap_jump(uint64_t place, const uint8_t *code) {
+    struct __attribute__((packed)) unaligned {
+        uint64_t word;
+    };
+    uint64_t word, last_word = (place | (ARCH_FETCHED_BYTES - 1)) + 1 - sizeof word;
+    uint64_t start = place < last_word ? place : last_word;
+    memcpy(&word, (const void *)start, sizeof word);
+    memcpy((char *)&word + (place - start), code, ARCH_JUMP_BYTES);
+    ((volatile struct unaligned *)start)->word = word;
 }

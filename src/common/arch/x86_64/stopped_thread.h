@@ -1,7 +1,6 @@
 // The registers of a thread that ptrace has stopped.
 #pragma once
 
-#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/user.h>
@@ -22,12 +21,3 @@ static inline uint64_t arch_stopped_thread_pointer(const struct user_regs_struct
 }
 
 enum { ARCH_THREAD_POINTER_NOTE = 0 };
-
-// A stop makes a few calls fail, such as epoll_wait. True if the registers now have it made again.
-static inline bool arch_stopped_restart_call(struct user_regs_struct *registers) {
-    enum { RESTART_UNLESS_HANDLED = 514 }; // the kernel's ERESTARTNOHAND
-    if (!arch_stopped_in_call(registers) || (int64_t)registers->rax != -EINTR)
-        return false;
-    registers->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
-    return true;
-}

@@ -34,7 +34,7 @@
     .text
 function arch_stubs
     .set .Lindex, 0
-    .rept ARCH_STUBS
+    .rept ARCH_BUILT_STUBS
         endbr64
         lea calls_hooks + .Lindex * ARCH_HOOK_BYTES(%rip), %r10
         .byte 0xe9 // jmp, in its long form
@@ -87,11 +87,50 @@ function arch_probe_entrance
     jmp .Lentered
 end arch_probe_entrance
 
-function arch_probes_start
-    movb $ALL_STATE, kept_state(%rip)
-    lea arch_probe_entrance(%rip), %rax
+// Above its return address lie the hook, an address within the mark's function, and the red zone.
+// The registers are saved in the order of their DWARF numbers.
+#define MARK_BYTES (8 + 16 + 128)
+#define MARK_REGISTERS rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15
+function arch_mark_entrance
+    .cfi_def_cfa_offset MARK_BYTES
+    .cfi_offset %rip, 16 - MARK_BYTES
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    move_stack -128
+    .set .Lslot, 0
+    .irp register, MARK_REGISTERS
+        save %\register
+        .set .Lslot, .Lslot + 8
+    .endr
+    addq $136 + MARK_BYTES, 56(%rsp)
+    mov %rsp, %rbx
+    .cfi_rel_offset %rbx, 24
+    .cfi_def_cfa_register %rbx
+    and $-16, %rsp
+    cld
+    mov %rbx, %rdi
+    mov 144(%rbx), %rsi
+    call calls_mark
+    mov %rbx, %rsp
+    .cfi_def_cfa_register %rsp
+    .set .Lslot, 0
+    .irp register, MARK_REGISTERS
+        .ifnc \register, rsp
+            restore %\register
+        .endif
+        .set .Lslot, .Lslot + 8
+    .endr
+    .cfi_restore %rbx
+    move_stack 128
+    popfq
+    .cfi_adjust_cfa_offset -8
     ret
-end arch_probes_start
+end arch_mark_entrance
+
+function arch_keep_all_vectors
+    movb $ALL_STATE, kept_state(%rip)
+    ret
+end arch_keep_all_vectors
 
 // DWARF: (rip & -32) + end + *(uint32_t *)((rip & -32) + end - 4), in 19 bytes. That is where the
 // instruction leads that ends at that offset of the landing. Valgrind aborts on DW_OP_dup and

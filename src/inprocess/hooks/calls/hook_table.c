@@ -33,19 +33,10 @@ static uint16_t *entry_of(uint64_t key, const char *name) {
     }
 }
 
-void hook_plan_values(struct hook *hook) {
-    hook->values = plans + plan_count;
-    size_t count = plan_values(hook->signature, plans + plan_count);
-    plan_count += count;
-    hook->argument_count = (uint8_t)(count - 2);
-    for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
-        hook->has_strings |= call_type_is_string(plan->type);
-}
-
 static void keep_details(struct hook *hook, const char *name) {
     hook->name = memcpy(texts + text_bytes, name, strlen(name) + 1);
     text_bytes += strlen(name) + 1;
-    hook_plan_values(hook);
+    plan_count += hook_plan_values(hook, PLACES_OF_CALL, plans + plan_count);
 }
 
 struct hook *hooks_reserve(uint64_t count) {

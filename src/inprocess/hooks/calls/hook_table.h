@@ -7,9 +7,8 @@
 
 // The one with the key and the name of `wanted`. NULL if there is no room for it.
 struct hook *hook_find_or_add(const struct hook *wanted, const struct verdict *verdict);
-// For probes, which have no key: that many in a row, or NULL; and the last step in making one.
+// For probes, which the recorder fills in: that many in a row, or NULL.
 struct hook *hooks_reserve(uint64_t count);
-void hook_plan_values(struct hook *hook);
 // What is to stand for the address `wanted.target`: a stub, or the address itself.
 uint64_t hook_replacement(struct hook wanted, const struct verdict *verdict);
 

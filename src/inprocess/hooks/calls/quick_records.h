@@ -46,7 +46,7 @@ __attribute__((noinline)) static bool append_with_numbers(const struct arch_call
                                                           const struct hook *hook, uint64_t value) {
     uint8_t packed[CALL_MAX_ARGUMENTS * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)], *end = packed;
     for (const struct value_plan *plan = hook->values + 1; plan->type; plan++)
-        end = pack_scalar(end, call, *plan);
+        end = pack_scalar(end, planned_word(call, *plan), *plan);
     return append_quickly(WIRE_CALL, value, packed, pad(packed, end));
 }
 
@@ -68,6 +68,7 @@ __attribute__((always_inline)) static inline bool append_return(const struct arc
                                                                 const struct hook *hook) {
     struct value_plan plan = hook->values[0];
     uint8_t packed[CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
-    uint8_t *end = plan.type == CALL_VOID ? packed : pack_scalar(packed, call, plan);
+    uint8_t *end =
+        plan.type == CALL_VOID ? packed : pack_scalar(packed, planned_word(call, plan), plan);
     return append_quickly(WIRE_RETURN, call_value(call, hook->site), packed, pad(packed, end));
 }

@@ -8,6 +8,14 @@
 
 void slow_path_call(void *context);
 void slow_path_return(void *context);
+// For a call that gets no landing: it is recorded as one that did not return.
+void slow_path_untimed(void *context);
+// For ROLE_FRAME.
+void slow_path_frame(void *context);
+void mark_frame(const char *name);
+// Runs `work` with PACKING_ROOM bytes.
+typedef void packing_work(const struct hooked_call *hooked_call, uint8_t *packed);
+void slow_path_pack(const struct hooked_call *hooked_call, packing_work *work);
 // Says that no call in this frame or below it will return.
 void abandon_calls(const struct arch_call *call);
 // The wire id of the hook's site, or 0 if there is no room for it.

@@ -59,8 +59,11 @@ target_link_libraries(weft_preload_calls PRIVATE weft_preload_core)
 set_source_files_properties(calls/call_path.c PROPERTIES COMPILE_OPTIONS "${WEFT_NO_VECTOR_FLAGS}")
 
 # This one is not preloaded: a recorder has a running process load it.
+list(FILTER calls_parts INCLUDE REGEX "/(call_path|fork_guard|loaded|marks|personality)\\.c$")
+file(GLOB patches_parts CONFIGURE_DEPENDS patches/*.c)
 add_library(weft_attach SHARED ${shared_heap_parts} ../services.c binding.c lookup.c heap/mmap.c
-    patches/allocators.c patches/attached.c patches/gate.c patches/jemalloc.c waits/gil.c waits/locks.c)
+    ${patches_parts} waits/gil.c waits/locks.c ${calls_parts} ../calls/packing.c ../calls/slow_path.c
+    ${PROJECT_SOURCE_DIR}/src/common/arch/${WEFT_ARCH}/trampolines.S)
 weft_in_program_settings(weft_attach)
 weft_in_program_library(weft_attach)
 set(attach_script ${CMAKE_CURRENT_SOURCE_DIR}/patches/attached.map)

@@ -23,6 +23,8 @@ extern struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
 // call_path.c, for the trampolines. The first returns where the call goes.
 uint64_t calls_enter(struct arch_call *call, struct hook *hook);
 void calls_leave(struct arch_call *call, struct call_site *site);
+// `registers` are in the order of their DWARF numbers.
+void calls_mark(uint64_t *registers, struct hook *hook);
 
 // personality.c: what unwinders call for a landing that an exception is about to pass.
 int calls_personality(int version, int actions, uint64_t exception_class, void *exception,

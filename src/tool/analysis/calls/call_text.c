@@ -28,7 +28,7 @@ static bool unpack_string(const char **packed, struct call_value *value) {
         return false;
     if (value->reading != CALL_STRING_UNREAD) {
         value->string = (struct text_span){
-            *packed, (int)strnlen(*packed, min_u64(value->bits, CALL_MAX_STRING_BYTES))};
+            *packed, (int)strnlen(*packed, min_u64(value->bits, CALL_MAX_MARK_TEXT_BYTES))};
         *packed += value->string.length;
     }
     return true;
@@ -172,11 +172,12 @@ struct value call_result(const struct trace *trace, const struct trace_call *cal
             &value))
         return value_null();
     *text = '\0';
-    if (value.type == CALL_FLOAT || value.type == CALL_DOUBLE)
+    if (call_type_is_real(value.type))
         return value_real(real_of(&value));
     if (value.reading != CALL_STRING_UNREAD)
         append(text, "%.*s", value.string.length, value.string.start);
-    else if (value.type == CALL_MASK || (value.type == CALL_ENUM && enum_name(&value)))
+    else if (value.type == CALL_MASK || (value.type == CALL_SIZE && value.bits > INT64_MAX) ||
+             (value.type == CALL_ENUM && enum_name(&value)))
         append_value(text, &value);
     else
         return value_integer((int64_t)value.bits);

@@ -32,6 +32,7 @@ bool call_arguments_next(struct call_arguments *arguments, struct call_value *va
 // As in: mode=GL_TRIANGLES, first=0, count=3
 struct value call_arguments_text(const struct trace *trace, const struct trace_call *call,
                                  char text[static CALL_TEXT_BYTES]);
-// A number, also for a pointer, or a text for a string or a named constant.
+// A number, also for a pointer, or a text for a string, a named constant, and what is too large
+// for a signed number.
 struct value call_result(const struct trace *trace, const struct trace_call *call,
                          char text[static CALL_TEXT_BYTES]);

@@ -1,7 +1,6 @@
 // Takes the figures of one run, by name.
 #include "analysis/calls/call_stats.h"
 #include "analysis/cpu/cpu_profile.h"
-#include "analysis/diff/function_names.h"
 #include "analysis/diff/steps.h"
 #include "analysis/frames/frames.h"
 #include "analysis/heap/heap_profile.h"
@@ -11,6 +10,7 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 #include "trace/periods.h"
+#include "trace/site_names.h"
 
 #define SUM_NAME "[all]"
 #define GUESSED_NOISE 0.05       // between runs, as a standard deviation

@@ -1,8 +1,8 @@
 #include "analysis/diff/tree_pair.h"
 
-#include "analysis/diff/function_names.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "trace/site_names.h"
 
 static void merge(struct call_tree *pair, const struct call_tree *tree, bool is_first,
                   struct interner *names) {

@@ -1,15 +1,14 @@
 #include "analysis/path/changes.h"
 
 #include "analysis/stack_walk.h"
+#include "trace/site_names.h"
 
 enum { IS_KNOWN = 1 << MOST_CHANGES };
 
 // A function goes without its parameters too, and a file without its folder.
 static bool is_named(const char *name, const char *wanted) {
-    size_t length = strlen(wanted);
     const char *slash = *name == '/' ? strrchr(name, '/') : NULL;
-    return (strncmp(name, wanted, length) == 0 && (!name[length] || name[length] == '(')) ||
-           (slash && strcmp(slash + 1, wanted) == 0);
+    return function_has_name(slash ? slash + 1 : name, wanted) || strcmp(name, wanted) == 0;
 }
 
 change_set changes_of_name(struct changes *changes, const char *name) {

@@ -72,7 +72,7 @@ int command_doctor(int argc, char **argv) {
         .description =
             "Says what this machine lets this user record, and how to get the rest.\n"
             "Given a file, it lists instead the symbols that two of the loaded files define,\n"
-            "and whose calls get captured.",
+            "whose calls get captured, and their USDT probes.",
         .options = options,
         .option_count = COUNT_OF(options),
     };

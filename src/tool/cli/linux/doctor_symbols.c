@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/input.h"
+#include "cli/linux/doctor_probes.h"
 #include "linking/survey.h"
 #include "symbols/demangling.h"
 
@@ -124,6 +125,7 @@ static void put_survey(const struct survey *survey, const struct symbols_request
     document_begin_object(out, NULL);
     put_self_calls(out, &survey->clashes);
     put_clashes(out, &survey->clashes, request->shows_all);
+    doctor_put_probes(out, &survey->clashes.files);
     document_begin_list(out, "files");
     ARRAY_EACH (file, &survey->clashes.files)
         document_field(out, NULL, value_text((*file)->path));

@@ -8,6 +8,7 @@
 #include "record/drain/workers.h"
 #include "record/flight/flight.h"
 #include "record/memory_watch.h"
+#include "record/patcher.h"
 #include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
 #include "record/sampling/script_stacks.h"
@@ -182,6 +183,7 @@ static void take_snapshot(struct drain *drain, struct naming *naming) {
     int64_t now_ns = clock_now_ns(&drain->clock);
     ARRAY_EACH (stream, &drain->slots.streams)
         stream_write_open(*stream, unfinished, now_ns);
+    callers_write_open(&drain->context.callers, unfinished, now_ns);
     relay_write_open(&drain->context.relay, unfinished, now_ns);
     flight_snapshot(drain->context.flight, unfinished, naming, now_ns);
     if (drain->slots.sampler)
@@ -232,6 +234,7 @@ static struct memory_subjects take_memory_subjects(struct drain *drain) {
 static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns) {
     drain->needs_merge |= heaps_merge(&drain->context.heaps, start_ticks);
     drain->needs_merge |= relay_merge(&drain->context, start_ticks);
+    losses_add(&drain->losses, WIRE_DROPPED_CALLS, callers_sweep(&drain->context, now_ns), now_ns);
     tasks_settle(drain->context.tasks, now_ns);
     if (drain->context.sampled)
         script_stacks_heard_until(sampled_time_scripts(drain->context.sampled), now_ns);
@@ -275,7 +278,8 @@ static uint32_t pass(struct drain *drain, bool is_urgent, bool is_last) {
         flush(drain, now_ns);
     if (drain->has_unvisited_chunks)
         return 0;
-    if (drain->is_frugal && !drain->slots.streams.count)
+    if (drain->is_frugal && !drain->slots.streams.count &&
+        !patcher_may_have_hits(drain->context.patcher))
         return IDLE_PAUSE_US;
     int64_t period_ns =
         min_i64(elapsed_ns * WORDS_PER_PASS / (int64_t)(words + 1), SWEEP_PERIOD_NS);
@@ -327,6 +331,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
         .tasks = options->tasks,
         .heaps = {options->writer, options->tasks, .lock = PTHREAD_MUTEX_INITIALIZER},
         .pools.lock = PTHREAD_MUTEX_INITIALIZER,
+        .callers.lock = PTHREAD_MUTEX_INITIALIZER,
         .relay.lock = PTHREAD_MUTEX_INITIALIZER,
         .subjects.lock = PTHREAD_MUTEX_INITIALIZER,
         .notes_lock = PTHREAD_MUTEX_INITIALIZER};
@@ -373,6 +378,7 @@ struct drain_totals drain_finish(struct drain *drain) {
     // That may have shown an image to be gone whose threads gave no sign of it.
     pass(drain, true, true);
     slots_close_all(&drain->slots);
+    callers_finish(&drain->context);
     relay_finish(&drain->context);
     losses_write(&drain->losses, drain->context.writer, 0);
     const struct function_sites *functions = &drain->context.functions;

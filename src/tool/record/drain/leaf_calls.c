@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "record/drain/call_records.h"
 #include "record/drain/decoder.h"
+#include "record/patcher.h"
 
 enum {
     BATCH_CALLS = 256,
@@ -76,7 +77,8 @@ static void write_batch(struct stream *stream, const struct batch *batch, size_t
 uint32_t leaf_calls_read(struct stream *stream, const uint64_t *words, uint32_t count) {
     enum { BARE_WORDS = 2 }; // a head and a value
     struct thread_calls *calls = stream->calls;
-    if (!calls || calls->next_stack || calls->open.count == MOST_OPEN_CALLS)
+    if (!calls || calls->next_stack || calls->open.count == MOST_OPEN_CALLS ||
+        patcher_may_have_hits(stream->context->patcher))
         return 0;
     struct batch batch;
     struct open_call *outer = calls->open.count ? ARRAY_LAST(&calls->open) : NULL;
@@ -97,7 +99,7 @@ uint32_t leaf_calls_read(struct stream *stream, const uint64_t *words, uint32_t 
         union wire_call about = {.word = wire_field_value(value)};
         if (!value || take_record(&at, end, WIRE_RETURN, WIRE_RETURN_WITH, &at.results) != value ||
             at.ticks > stream->latest_ticks ||
-            (outer && open_call_is_left_by(outer, call_frame_in_use(about))) ||
+            (outer && frame_is_left_by(outer->about.frame, call_frame_in_use(about))) ||
             !(batch.sites[row] = __atomic_load_n(&site_ids[about.site], __ATOMIC_ACQUIRE)))
             break;
         int64_t start_ns = max_i64(time_ns, clock_ns_at(&clock, start_ticks));

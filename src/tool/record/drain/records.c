@@ -221,6 +221,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         take_patch_request(stream, &record);
         return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
+    case WIRE_MARK:
         call_records_take(stream, &record);
         return true;
     case WIRE_CATCH:

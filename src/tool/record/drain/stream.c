@@ -155,7 +155,6 @@ void stream_flush(struct stream *stream) {
 }
 
 void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns) {
-    call_records_write_open(stream, writer, end_ns);
     lock_records_write_open(stream, writer, end_ns);
     blocking_records_write_open(stream, writer, end_ns);
 }

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "record/drain/blocking_records.h"
+#include "record/drain/callers.h"
 #include "record/drain/function_sites.h"
 #include "record/drain/gpu_records.h"
 #include "record/drain/heaps.h"
@@ -31,6 +32,7 @@ struct stream_context {
     struct heaps heaps;
     struct heap_pools pools;
     struct relay relay;
+    struct callers callers;
     struct call_subjects subjects;
     pthread_mutex_t notes_lock;
     struct interner notes;
@@ -123,7 +125,7 @@ uint64_t stream_unread_words_at_most(const struct stream *stream);
 void stream_read(struct stream *stream);
 
 void stream_flush(struct stream *stream);
-// Gives the calls and waits that are under way to another writer, as unfinished.
+// Gives the waits that are under way to another writer, as unfinished.
 void stream_write_open(const struct stream *stream, struct trace_writer *writer, int64_t end_ns);
 // Follows the visit after which `is_over` is set, and frees the stream. Ends the thread unless it
 // `lives_on`.

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "record/linux/attach/cgroup.h"
 #include "record/linux/attach/target.h"
+#include "record/linux/patching/attach_library.h"
 #include "record/linux/perf/sampler.h"
 #include "record/linux/procfs.h"
 #include "record/linux/tracee_state.h"
@@ -107,7 +108,6 @@ static bool start_without_samples(struct session *session, const struct error *w
     struct tracee *tracee = session->tracee;
     if (tracee->tree.is_cpu_wide)
         return error_set(error, "%s", why_unsampled->message);
-    process_tree_refresh(&tracee->tree);
     const char *obstacle = invitations_obstacle(&tracee->invitations, &tracee->tree);
     if (obstacle)
         return error_set(error, "nothing to record of process %u: no zones, as %s; and %s",
@@ -135,6 +135,9 @@ bool attaching_start(struct session *session, const struct error *why_unsampled,
     tracee->invitations.session = session;
     memcpy(tracee->invitations.invitation.fields, tracee->join_socket.invitation,
            sizeof tracee->join_socket.invitation);
+    process_tree_refresh(&tracee->tree);
+    ARRAY_EACH (member, &tracee->tree.members)
+        attach_library_share_landings(member->pid, &session->shared.memory->calls);
     if (session->sampler)
         sampler_attach(session->sampler, session_say_and_note, session);
     else if (!start_without_samples(session, why_unsampled, error))

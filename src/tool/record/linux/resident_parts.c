@@ -178,10 +178,6 @@ static void fit_to(const struct split *split, int64_t anonymous, int64_t *parts)
     }
 }
 
-static int compare_starts(const void *first, const void *second) {
-    return COMPARE(*(const uint64_t *)first, *(const uint64_t *)second);
-}
-
 #define SET_PART(name, title) row->name##_bytes = parts[PART_##name];
 
 bool resident_parts_measure(struct memory_subject *subject, struct trace_memory *row) {
@@ -189,8 +185,8 @@ bool resident_parts_measure(struct memory_subject *subject, struct trace_memory 
     snprintf(path, sizeof path, "/proc/%u/pagemap", subject->pid);
     struct split split = {&subject->footprint, open(path, O_RDONLY | O_CLOEXEC), host_page_bytes(),
                           .first_page = 0};
-    ARRAY_SORT(&subject->footprint.ranges, compare_starts);
-    ARRAY_SORT(&subject->footprint.addresses, compare_starts);
+    ARRAY_SORT(&subject->footprint.ranges, compare_u64);
+    ARRAY_SORT(&subject->footprint.addresses, compare_u64);
     if (split.pagemap >= 0) {
         count_regions(&split, subject->pid);
         close(split.pagemap);

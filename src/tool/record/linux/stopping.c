@@ -36,14 +36,13 @@ static void keep_words(struct stopped_threads *threads, const void *words, size_
     memcpy(threads->registers.items + count, words, bytes - bytes % sizeof(uint64_t));
 }
 
-static bool take_if_stopped(struct stopped_threads *threads, uint32_t tid) {
+static bool take_if_stopped(struct stopped_threads *threads, struct task_id task) {
+    uint32_t tid = task.tid;
     struct user_regs_struct registers;
     siginfo_t cause;
     if (!thread_get_registers(tid, NT_PRSTATUS, &registers, sizeof registers) ||
         ptrace(PTRACE_GETSIGINFO, (pid_t)tid, NULL, &cause) != 0)
         return false;
-    if (arch_stopped_restart_call(&registers))
-        thread_set_registers(tid, NT_PRSTATUS, &registers, sizeof registers);
     bool is_event = cause.si_code >> 8 == PTRACE_EVENT_STOP;
     struct stopped_thread thread = {.tid = tid,
                                     .signal = is_event ? 0 : cause.si_signo,
@@ -51,6 +50,7 @@ static bool take_if_stopped(struct stopped_threads *threads, uint32_t tid) {
                                     .stack_start = arch_stopped_stack_start(&registers),
                                     .thread_pointer = arch_stopped_thread_pointer(&registers),
                                     .registers = registers};
+    thread_restart_call(task, &thread);
     if (!thread.thread_pointer)
         thread_get_registers(tid, ARCH_THREAD_POINTER_NOTE, &thread.thread_pointer,
                              sizeof(uint64_t));
@@ -93,7 +93,8 @@ static const char *await_stops(struct stopped_threads *threads, const struct tid
                                uint32_t pid, uint64_t deadline_ns) {
     const char *failure = NULL;
     ARRAY_EACH (tid, tids) {
-        while (!take_if_stopped(threads, *tid) && procfs_is_alive((struct task_id){pid, *tid})) {
+        while (!take_if_stopped(threads, (struct task_id){pid, *tid}) &&
+               procfs_is_alive((struct task_id){pid, *tid})) {
             if (threads->omits_uninterruptible && is_uninterruptible((struct task_id){pid, *tid}))
                 break;
             if (os_clock_ns() > deadline_ns) {

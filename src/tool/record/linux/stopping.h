@@ -36,3 +36,7 @@ void threads_let_go(struct stopped_threads *threads);
 // These give false, or 0 bytes, unless the thread has stopped.
 size_t thread_get_registers(uint32_t tid, uintptr_t note, void *registers, size_t size);
 bool thread_set_registers(uint32_t tid, uintptr_t note, const void *registers, size_t size);
+
+// A stop makes a few calls fail, such as epoll_wait. This has the thread make its call again. Each
+// processor's folder in patching/ provides it.
+void thread_restart_call(struct task_id task, struct stopped_thread *thread);

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 #include "record/linux/attach/target.h"
 #include "record/linux/launch/signals.h"
-#include "record/linux/patching/processor.h"
+#include "record/linux/patching/running.h"
 #include "record/linux/perf/survey.h"
 #include "record/linux/tracee_state.h"
 #include "record/sampling/sampler.h"
@@ -17,8 +17,6 @@
 #include <unistd.h>
 
 const char *session_obstacle(const struct session_options *options) {
-    if (options->probes.wire.rule_count && processor_obstacle)
-        return processor_obstacle;
     return options->etw ? "only weft.exe has --etw: on Linux the kernel's records need no option"
                         : NULL;
 }
@@ -75,7 +73,8 @@ static char *preload_libraries(const struct session *session) {
 }
 
 static void warn_if_out_of_reach(struct session *session, bool is_wanted, const char *what) {
-    const char *program = is_wanted ? session->options->argv[0] : NULL;
+    const char *program =
+        is_wanted && !session->attached_command ? session->options->argv[0] : NULL;
     const char *reason = program ? untraced_reason_in_file(program) : NULL;
     if (!reason)
         return;
@@ -126,6 +125,8 @@ bool tracee_prepare(struct session *session, struct error *error) {
 static bool release_child(struct session *session, struct error *error) {
     char *const *argv = session->options->argv;
     tasks_launched(session->tasks, session->pid, argv[0], argv, clock_now_ns(&session->clock));
+    if (session->options->probes.wire.rule_count && untraced_reason_in_file(argv[0]))
+        patcher_probe_program(session->patcher, session->pid, argv[0]);
     session->tracee->child_is_held = false;
     int failure = session->result->exec_failure = child_release(&session->tracee->child);
     return !failure || error_set(error, "cannot run %s: %s", argv[0], strerror(failure));
@@ -139,8 +140,10 @@ bool tracee_start(struct session *session, const struct error *why_unsampled, st
     session_commit(session, why_unsampled);
     leave_input_and_output_to_the_program();
     warn_if_out_of_reach(session, options->heap, "--heap cannot see the allocations");
-    warn_if_out_of_reach(session, call_request_needs_hooks(&options->calls),
-                         "cannot see the library calls");
+    warn_if_out_of_reach(
+        session, options->calls.wire.rule_count || options->calls.wire.flags & WIRE_CALLS_GL,
+        "cannot see the library calls");
+    warn_if_out_of_reach(session, options->probes.wire.rule_count, "cannot patch the functions");
     return true;
 }
 
@@ -153,7 +156,9 @@ void tracee_close(struct session *session) {
     session->result->cpu_ns = (session->attached_command ? process_tree_cpu_ns(&tracee->tree)
                                                          : cpu_of_ended_children_ns()) -
                               tracee->cpu_before_ns;
-    invitations_explain(&tracee->invitations);
+    invitations_conclude(&tracee->invitations);
+    if (session->patcher)
+        patcher_remove_uprobes(session->patcher);
     if (session->tracee->child_is_held)
         child_cancel(&session->tracee->child);
     join_socket_close(&session->tracee->join_socket);

@@ -18,3 +18,15 @@ void patcher_explain_probes(struct patcher *patcher, void (*say)(void *context, 
                             void *context) {
     (void)patcher, (void)say, (void)context;
 }
+
+bool patcher_may_have_hits(const struct patcher *patcher) {
+    (void)patcher;
+    return false;
+}
+
+uint64_t patcher_take_hits(struct patcher *patcher,
+                           void (*take)(void *context, const struct probe_hit *hit), void *context,
+                           bool is_sweep) {
+    (void)patcher, (void)take, (void)context, (void)is_sweep;
+    return 0;
+}

@@ -1,6 +1,7 @@
-// Why a frame or a zone took longer than the median one of its name.
+// Why a frame, a zone or a call took longer than the median one of its name.
 #include "server/routes.h"
 
+#include "analysis/calls/median_call.h"
 #include "analysis/frames/explanation.h"
 #include "analysis/zones/median_zone.h"
 
@@ -32,12 +33,13 @@ static struct pair pair_of_frame(struct request *request, uint32_t process, uint
     return (struct pair){0};
 }
 
-static struct stretch stretch_of_zone(const struct trace *trace, const struct trace_zone *zone) {
-    return (struct stretch){.span = {.name = trace_site(trace, zone->site)->name,
-                                     .process = trace_thread(trace, zone->thread)->process,
-                                     .thread = zone->thread,
-                                     .start_ns = zone->start_ns,
-                                     .dur_ns = zone->dur_ns}};
+static struct stretch stretch_of(const struct trace *trace, uint32_t site, uint32_t thread,
+                                 int64_t start_ns, int64_t dur_ns) {
+    return (struct stretch){.span = {.name = trace_site(trace, site)->name,
+                                     .process = trace_thread(trace, thread)->process,
+                                     .thread = thread,
+                                     .start_ns = start_ns,
+                                     .dur_ns = dur_ns}};
 }
 
 static struct pair pair_of_zone(struct trace *trace, uint32_t thread, uint32_t depth,
@@ -51,8 +53,27 @@ static struct pair pair_of_zone(struct trace *trace, uint32_t thread, uint32_t d
             zone = *next;
     trace_zones_close(zones);
     if (zone.site && (pair.peers = median_zone_find(trace, &zone, &median))) {
-        pair.stretches[0] = stretch_of_zone(trace, &zone);
-        pair.stretches[1] = stretch_of_zone(trace, &median);
+        pair.stretches[0] = stretch_of(trace, zone.site, zone.thread, zone.start_ns, zone.dur_ns);
+        pair.stretches[1] =
+            stretch_of(trace, median.site, median.thread, median.start_ns, median.dur_ns);
+    }
+    return pair;
+}
+
+static struct pair pair_of_call(struct trace *trace, uint32_t thread, uint32_t depth,
+                                int64_t start_ns) {
+    struct pair pair = {0};
+    struct trace_call call = {0}, median;
+    struct trace_rows *rows = trace_rows_open(
+        trace, TRACE_CALLS, &(struct trace_filter){start_ns, start_ns + 1, thread, NULL});
+    for (const struct trace_call *next; (next = trace_rows_next(rows));)
+        if (next->depth == depth && next->time_ns == start_ns)
+            call = *next;
+    trace_rows_close(rows);
+    if (call.site && (pair.peers = median_call_find(trace, &call, &median))) {
+        pair.stretches[0] = stretch_of(trace, call.site, call.thread, call.time_ns, call.dur_ns);
+        pair.stretches[1] =
+            stretch_of(trace, median.site, median.thread, median.time_ns, median.dur_ns);
     }
     return pair;
 }
@@ -120,18 +141,21 @@ static void put_differences(struct request *request, const struct differences *d
 }
 
 void route_explain(struct request *request) {
-    bool is_frame = request_choice(request, "layer", (const char *[]){"zones", "frames", NULL});
+    enum { ZONE, FRAME, CALL };
+    static const char *const nouns[] = {"zone", "frame", "call"};
+    size_t layer =
+        request_choice(request, "layer", (const char *[]){"zones", "frames", "calls", NULL});
     uint32_t owner = (uint32_t)request_integer(request, "owner", 1, UINT32_MAX, 1);
     uint32_t depth = (uint32_t)request_integer(request, "depth", 0, UINT32_MAX, 0);
     int64_t start_ns = request_time(request, "start", 0);
     size_t top = request_top(request, USUAL_OF_A_KIND);
     if (request_failed(request))
         return;
-    struct pair pair = is_frame ? pair_of_frame(request, owner, depth, start_ns)
-                                : pair_of_zone(request->trace, owner, depth, start_ns);
+    struct pair pair = layer == FRAME  ? pair_of_frame(request, owner, depth, start_ns)
+                       : layer == CALL ? pair_of_call(request->trace, owner, depth, start_ns)
+                                       : pair_of_zone(request->trace, owner, depth, start_ns);
     if (!pair.peers) {
-        request_fail(request, HTTP_NOT_FOUND, "no such %s starts then",
-                     is_frame ? "frame" : "zone");
+        request_fail(request, HTTP_NOT_FOUND, "no such %s starts then", nouns[layer]);
         return;
     }
     json_count(&request->out, "peers", pair.peers);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/bytes.h"
+#include "base/numbers.h"
 #include "os/os.h"
 #include "wire/call_values.h"
 
@@ -210,7 +211,7 @@ static void visit_children(struct walk *walk, Dwarf_Die *parent, const char *cal
                                                      dwarf_hasattr(&child, DW_AT_ranges));
         if (has_code)
             visit_function(walk, &child);
-        if (inlined)
+        if (inlined && walk->visitor->take_inlining)
             walk->visitor->take_inlining(walk->visitor->context, inlined, caller);
         bool is_local_class = caller && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type);
         if (has_code || inlined || is_local_class || tag == DW_TAG_namespace ||
@@ -219,7 +220,8 @@ static void visit_children(struct walk *walk, Dwarf_Die *parent, const char *cal
     }
 }
 
-bool dwarf_functions_walk(Elf *elf, const struct function_visitor *visitor, uint64_t deadline_ns) {
+bool dwarf_functions_walk(Elf *elf, const struct function_visitor *visitor) {
+    uint64_t deadline_ns = os_clock_ns() + 3 * NS_PER_S;
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     struct walk walk = {.visitor = visitor};
     Dwarf_Die unit;

@@ -29,3 +29,11 @@ const struct elf_function *elf_functions_find(const struct elf_functions *functi
             return function;
     return NULL;
 }
+
+const struct elf_function *elf_functions_at(const struct elf_functions *functions,
+                                            uint64_t address) {
+    ARRAY_EACH (function, functions)
+        if (function->address == address)
+            return function;
+    return NULL;
+}

@@ -19,3 +19,6 @@ bool elf_functions_add(struct elf_functions *functions, Elf *elf, uint32_t table
 // The first of that name, or NULL.
 const struct elf_function *elf_functions_find(const struct elf_functions *functions,
                                               const char *name);
+// The first that starts there, or NULL.
+const struct elf_function *elf_functions_at(const struct elf_functions *functions,
+                                            uint64_t address);

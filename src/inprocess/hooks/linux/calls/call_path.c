@@ -2,7 +2,8 @@
 // this file is compiled not to use them, and reaches all other code through arch_keeping_vectors().
 #include "hooks/calls/gl.h"
 #include "hooks/calls/quick_records.h"
-#include "hooks/linux/calls/special_calls.h"
+#include "hooks/linux/calls/marks.h"
+#include "hooks/linux/calls/rounds.h"
 #include "runtime/scratch.h"
 
 enum { MOST_PROBES = 128, NEARBY_BYTES = 1 << 20, SCRATCHES = 256 };
@@ -11,7 +12,7 @@ _Static_assert(sizeof(struct call_site) == ARCH_SITE_BYTES, "the landings count 
 _Static_assert((int)WIRE_LANDING_BYTES == ARCH_LANDING_BYTES &&
                    ARCH_LANDINGS + ARCH_TAIL_LANDINGS <= 1 << WIRE_LANDING_BITS,
                "the landings of one process have an entry each");
-_Static_assert(ARCH_VECTOR_BYTES + PACKED_NUMBERS_BYTES + PACKED_STRINGS_BYTES <= SCRATCH_BYTES,
+_Static_assert(ARCH_VECTOR_BYTES + PACKING_ROOM <= SCRATCH_BYTES,
                "one holds the vector registers and then the packed values");
 static struct scratch scratches[SCRATCHES];
 struct call_site calls_sites[ARCH_LANDINGS + ARCH_TAIL_LANDINGS];
@@ -87,6 +88,14 @@ __attribute__((noinline)) static uint64_t step_aside(void (*work)(void *hooked_c
     return hooked_call.target;
 }
 
+static void catch_up(void *context) {
+    ((struct hooked_call *)context)->target = ROUND_CATCH_UP();
+}
+
+static inline bool records(struct arch_call *call, struct hook *hook) {
+    return LIKELY(ROUND_GOES_ON()) || step_aside(catch_up, call, hook);
+}
+
 static inline bool may_be_quick(const struct arch_call *call, const struct hook *hook) {
     return !hook->role && !is_landing(call->return_address);
 }
@@ -134,17 +143,18 @@ static inline bool is_passed_over(const struct arch_call *call, const struct hoo
 __attribute__((noinline)) static uint64_t enter(struct arch_call *call, struct hook *hook) {
     call->landing = 0;
     if (!LIKELY(!hook->role || hook->is_gl)) {
-        uint64_t target = step_aside(special_call_to_loader, call, hook);
+        uint64_t target = step_aside(
+            hook->role == ROLE_FRAME ? slow_path_frame : calls.before_loader, call, hook);
         if (!hook->is_recorded)
             return target;
     }
     if (LIKELY(!is_passed_over(call, hook))) {
         struct call_site *site = find_site(call->return_address, hook);
         if (!LIKELY(site))
-            return step_aside(special_call_untimed, call, hook);
+            return step_aside(slow_path_untimed, call, hook);
         choose_landing(call, site);
         if (hook->is_gl && hook->role)
-            step_aside(gl_before, call, hook);
+            step_aside(calls.before_gl, call, hook);
         if (LIKELY(hook->is_recorded))
             record_call(call, hook, site);
     }
@@ -152,6 +162,10 @@ __attribute__((noinline)) static uint64_t enter(struct arch_call *call, struct h
 }
 
 uint64_t calls_enter(struct arch_call *call, struct hook *hook) {
+    if (!records(call, hook)) {
+        call->landing = 0;
+        return hook->target;
+    }
     const struct call_site *site =
         &calls_sites[site_hash(call->return_address, hook) % ARCH_LANDINGS];
     uint32_t id = is_site_of(site, call->return_address, hook)
@@ -170,13 +184,20 @@ __attribute__((noinline)) static void leave(struct arch_call *call, struct call_
     if (LIKELY(hook->is_recorded))
         record_return(call, hook, site);
     if (hook->is_gl && hook->role)
-        step_aside(gl_after, call, hook);
+        step_aside(calls.after_gl, call, hook);
 }
 
 void calls_leave(struct arch_call *call, struct call_site *site) {
+    if (!records(call, site->hook))
+        return;
     uint32_t id = __atomic_load_n(&site->bare_return, __ATOMIC_RELAXED);
     if (!id || !LIKELY(append_quickly(WIRE_RETURN, call_value_as(call, id, false), NULL, 0)))
         leave(call, site);
     if (site->hook->is_gl)
         gl_call.frame = NULL;
+}
+
+void calls_mark(uint64_t *registers, struct hook *hook) {
+    if (records((void *)registers, hook))
+        step_aside(marks_record, (void *)registers, hook);
 }

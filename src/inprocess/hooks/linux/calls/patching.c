@@ -1,6 +1,8 @@
 #include "hooks/linux/calls/patching.h"
 
+#include "hooks/calls/gl.h"
 #include "hooks/linux/calls/elf_hooks.h"
+#include "hooks/linux/calls/loader_calls.h"
 #include "hooks/linux/calls/own_addresses.h"
 #include "hooks/linux/calls/probes.h"
 #include "machine_code.h"
@@ -110,6 +112,9 @@ static bool start(void) {
         return false;
     arch_trampolines_start();
     calls_take_request();
+    calls.before_loader = loader_calls_prepare;
+    calls.before_gl = gl_before;
+    calls.after_gl = gl_after;
     weft_hook_find_module((uintptr_t)weft_hook_record, &calls.core);
     weft_hook_find_module((uintptr_t)start, &calls.self);
     return true;

@@ -1,7 +1,13 @@
-// The process's side of wire/probes.h.
+// The process's side of wire/probes.h. Only while the modules are held.
 #pragma once
 
 #include "hooks/linux/calls/loaded.h"
 
-// Only while the modules are held, and before the module's code runs.
-__attribute__((visibility("hidden"))) void probes_put_into(const struct loaded *module);
+#pragma GCC visibility push(hidden)
+
+// Before the module's code runs.
+void probes_put_into(const struct loaded *module);
+// Of a function that the module exports, from its debug information. NULL if there is none.
+const char *probes_find_signature(const struct loaded *module, const char *name);
+
+#pragma GCC visibility pop

@@ -1,5 +1,6 @@
 #include "hooks/linux/calls/rules.h"
 
+#include "hooks/linux/calls/probes.h"
 #include "patterns/glob.h"
 
 // They return twice or on another stack, do not follow the calling convention, or would show the
@@ -103,10 +104,13 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
         verdict = gl_rules_judge(name);
     else
         verdict.signature = find_signature(&gl_signatures, name);
-    if (!verdict.signature && callee &&
-        glob_list_matches("libc.so* libm.so* libpthread.so*", callee->name))
+    bool is_libcs =
+        callee && glob_list_matches("libc.so* libm.so* libpthread.so* ld-*", callee->name);
+    if (!verdict.signature && is_libcs)
         verdict.signature = find_signature(&libc_signatures, name);
     apply_rules(&verdict, name, caller_name, callee_name);
+    if (verdict.is_recorded && !verdict.signature && !verdict.is_gl && callee && !is_libcs)
+        verdict.signature = probes_find_signature(callee, name);
     return verdict;
 }
 

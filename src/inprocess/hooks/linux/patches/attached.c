@@ -1,7 +1,8 @@
 // What is particular to the library that a recorder loads into a running process. It has a core of
-// its own, and the hooks of --heap and --locks behind patched functions.
+// its own, and the hooks of --heap, --locks and --probe behind patched functions.
 #include "hooks/linux/heap/allocator.h"
 #include "hooks/linux/patches/allocators.h"
+#include "hooks/linux/patches/attached_probes.h"
 #include "hooks/linux/waits/locks.h"
 #include "runtime/core.h"
 #include "runtime/live_modules.h"
@@ -34,11 +35,13 @@ typedef uintptr_t libc_function(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uint
     }
 WIRE_LIBC_FUNCTIONS(GATED)
 
-struct wire_patching weft_patching = {.hooks = {ALLOCATOR_HOOKS WIRE_LIBC_FUNCTIONS(LIST_HOOK)}};
+struct wire_patching weft_patching = {.hooks = {ALLOCATOR_HOOKS WIRE_LIBC_FUNCTIONS(LIST_HOOK)},
+                                      .probes = PROBE_SUPPORT};
 
 void gate_forget_last_round(void) {
     sampling_start_anew();
     locks_forget_owners();
+    attached_probes_start_round();
 }
 
 bool allocator_holds_code(const void *address) {

@@ -1,6 +1,8 @@
 #include "hooks/linux/patches/gate.h"
 
 #include "hooks/heap/heap.h"
+#include "machine_code.h"
+#include "wire/probes.h"
 
 #include <linux/futex.h>
 #include <sys/auxv.h>
@@ -8,8 +10,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { FETCHED_BYTES = 16 }; // the processor sees such an aligned block change at once
 
 THREAD_VARIABLE uint64_t gate_seen_state = UINT64_MAX;
 struct recorder_signs gate_signs;
@@ -20,29 +20,43 @@ static bool protect(uint64_t address, int protection) {
     return syscall(SYS_mprotect, address & -page, page, protection) == 0;
 }
 
+static bool is_readable(uint64_t address) {
+    return weft_hook_is_readable((const void *)(address & -sizeof address));
+}
+
+// Its module may be gone.
+static bool is_there(const struct wire_jump *jump) {
+    return is_readable(jump->place) && is_readable(jump->place + WIRE_JUMP_BYTES - 1) &&
+           memcmp((const void *)jump->place, jump->code, WIRE_JUMP_BYTES) == 0;
+}
+
 // A jump that cannot be taken out in one store stays, and leads straight on to its function.
-static void remove_jump(const struct wire_patch *patch) {
-    uint64_t word, last_word = (patch->entry | (FETCHED_BYTES - 1)) + 1 - sizeof word;
-    uint64_t place = patch->entry < last_word ? patch->entry : last_word;
-    uint64_t offset = patch->entry - place;
-    if (offset + WIRE_JUMP_BYTES > sizeof word || !weft_hook_is_readable((const void *)place) ||
-        memcmp((const void *)patch->entry, patch->jump, WIRE_JUMP_BYTES) != 0 ||
-        !protect(place, PROT_READ | PROT_WRITE | PROT_EXEC))
+static void remove_jump(const struct wire_jump *jump) {
+    if (!arch_can_swap_jump(jump->place) || !is_there(jump) ||
+        !protect(jump->place, PROT_READ | PROT_WRITE | PROT_EXEC))
         return;
-    memcpy(&word, (const void *)place, sizeof word);
-    memcpy((char *)&word + offset, patch->displaced, WIRE_JUMP_BYTES);
-    struct __attribute__((packed)) unaligned {
-        uint64_t word;
-    };
-    ((volatile struct unaligned *)place)->word = word;
-    protect(place, PROT_READ | PROT_EXEC);
+    arch_swap_jump(jump->place, jump->displaced);
+    protect(jump->place, PROT_READ | PROT_EXEC);
+}
+
+static void remove_probes(const struct wire_probe_area *area) {
+    for (uint64_t i = 0; i < area->count; i++) {
+        volatile uint16_t *semaphore = (uint16_t *)area->probes[i].semaphore;
+        if (semaphore && is_there(&area->probes[i].jump) && *semaphore)
+            --*semaphore;
+    }
+    for (uint64_t i = 0; i < area->count; i++)
+        remove_jump(&area->probes[i].jump);
 }
 
 static void remove_jumps(void) {
     for (const struct wire_patch_area *area = (const void *)weft_patching.areas; area;
          area = (const void *)area->next)
         for (uint64_t i = 0; i < area->count; i++)
-            remove_jump(&area->patches[i]);
+            remove_jump(&area->patches[i].jump);
+    for (const struct wire_probe_area *area = (const void *)weft_patching.probe_areas; area;
+         area = (const void *)area->next)
+        remove_probes(area);
 }
 
 static bool enter_phase(union wire_patch_state *state, enum wire_patch_phase phase) {
@@ -75,8 +89,8 @@ static void start_round(void *context) {
         return;
     }
     is_starting = true;
-    gate_forget_last_round();
     bool has_started = weft_hook_watch_recorder(&gate_signs);
+    gate_forget_last_round();
     is_starting = false;
     enter_phase(state, has_started ? WIRE_PATCHES_ON : WIRE_PATCHES_WRITTEN);
 }

@@ -17,12 +17,15 @@ bool gate_catch_up(void);
 // Before any thread records in a round. Each library defines it.
 void gate_forget_last_round(void);
 
+static inline bool gate_stays_open(void) {
+    // Acquire: pairs with the store that turns a round on, and shows `gate_signs`.
+    return __atomic_load_n(&weft_patching.state, __ATOMIC_ACQUIRE) == gate_seen_state &&
+           recorder_signs_hold(&gate_signs);
+}
+
 // If not, a hook only calls the real function.
 static inline bool gate_is_open(void) {
-    // Acquire: pairs with the store that turns a round on, and shows `gate_signs`.
-    return LIKELY(__atomic_load_n(&weft_patching.state, __ATOMIC_ACQUIRE) == gate_seen_state &&
-                  recorder_signs_hold(&gate_signs)) ||
-           gate_catch_up();
+    return LIKELY(gate_stays_open()) || gate_catch_up();
 }
 
 // Whether a call from there is the allocator's own.

@@ -18,7 +18,8 @@ struct invitee {
     uint64_t start_ticks;
     int claim; // or -1
     bool has_had_a_look, is_given_up;
-    uint64_t patching; // for patcher_is_done_with()
+    uint64_t patching;   // for patcher_is_done_with()
+    uint64_t probed_sum; // the `code_sum` for which it has its probes
     uint32_t tries_to_patch;
     char *why_unpatched; // as of the last try, until that is told; or NULL
 };
@@ -90,6 +91,10 @@ const char *invitations_obstacle(struct invitations *invitations, const struct p
 
 static const char *what_is_missed(const struct invitations *invitations) {
     const struct session_options *options = invitations->session->options;
+    if (options->probes.wire.rule_count)
+        return options->heap    ? "no allocations or patched probes"
+               : options->locks ? "no locks or patched probes"
+                                : "no patched probes";
     return options->heap && options->locks ? "no allocations or locks"
            : options->heap                 ? "no allocations"
            : options->locks                ? "no locks"
@@ -161,20 +166,45 @@ static void tell_why_unpatched(struct invitations *invitations, struct invitee *
     invitee->why_unpatched = NULL;
 }
 
+static bool has_probes(const struct invitations *invitations) {
+    return invitations->session->options->probes.wire.rule_count;
+}
+
+static void renew_probes(struct invitations *invitations, struct invitee *invitee) {
+    struct runtimes *runtimes = &invitee->runtimes;
+    if (!has_probes(invitations) || !runtimes_find(runtimes) ||
+        runtimes->code_sum == invitee->probed_sum)
+        return;
+    struct patch_result result;
+    patcher_renew_probes(invitations->session->patcher, runtimes->pid, &result);
+    if (result.outcome == PATCH_NOT_NOW && ++invitee->tries_to_patch < MOST_TRIES_TO_PATCH)
+        return;
+    invitee->tries_to_patch = 0;
+    invitee->probed_sum = runtimes->code_sum;
+    const char *obstacle =
+        result.outcome == PATCH_DONE ? result.probe_obstacle : result.error.message;
+    if (obstacle && procfs_is_alive((struct task_id){runtimes->pid, runtimes->pid}))
+        tell(invitations, runtimes->pid, "not all probes", obstacle);
+}
+
 // After an exec it is patched anew.
 static void patch(struct invitations *invitations, struct invitee *invitee) {
     struct patcher *patcher = invitations->session->patcher;
     uint32_t pid = invitee->runtimes.pid;
-    if (invitee->is_given_up || invitee->tries_to_patch >= MOST_TRIES_TO_PATCH ||
-        patcher_is_done_with(patcher, pid, &invitee->patching))
+    if (invitee->is_given_up || invitee->tries_to_patch >= MOST_TRIES_TO_PATCH)
         return;
+    if (patcher_is_done_with(patcher, pid, &invitee->patching)) {
+        renew_probes(invitations, invitee);
+        return;
+    }
     const char *obstacle = obstacle_of(invitations, invitee, true);
     if (obstacle) {
         give_up(invitations, invitee, obstacle);
+        patcher_give_up(patcher, pid);
         return;
     }
-    struct patch_result result =
-        patcher_attach(patcher, pid, invite_hooks, &(struct visit){invitations, invitee});
+    struct patch_result result;
+    patcher_attach(patcher, pid, &result, invite_hooks, &(struct visit){invitations, invitee});
     enum patch_outcome outcome = result.outcome;
     invitee->tries_to_patch = outcome == PATCH_DONE     ? 0
                               : outcome == PATCH_FAILED ? MOST_TRIES_TO_PATCH
@@ -185,8 +215,12 @@ static void patch(struct invitations *invitations, struct invitee *invitee) {
         tell(invitations, pid, "not all allocations", result.heap_obstacle);
     if (outcome == PATCH_DONE && result.lock_obstacle)
         tell(invitations, pid, "no locks", result.lock_obstacle);
-    if (invitee->tries_to_patch == MOST_TRIES_TO_PATCH)
+    if (result.probe_obstacle)
+        tell(invitations, pid, "not all probes", result.probe_obstacle);
+    if (invitee->tries_to_patch == MOST_TRIES_TO_PATCH) {
         tell_why_unpatched(invitations, invitee);
+        patcher_give_up(patcher, pid);
+    }
 }
 
 static void look_at(struct invitations *invitations, struct invitee *invitee) {
@@ -208,9 +242,13 @@ void invitations_renew(struct invitations *invitations, const struct process_tre
     invitations->next_turn += TURNS_AT_A_TIME;
 }
 
-void invitations_explain(struct invitations *invitations) {
-    MAP_EACH (entry, &invitations->invitees_by_pid)
-        tell_why_unpatched(invitations, (void *)(uintptr_t)entry->value);
+void invitations_conclude(struct invitations *invitations) {
+    MAP_EACH (entry, &invitations->invitees_by_pid) {
+        struct invitee *invitee = (void *)(uintptr_t)entry->value;
+        tell_why_unpatched(invitations, invitee);
+        if (has_probes(invitations) && !invitee->is_given_up)
+            patcher_remove_probes(invitations->session->patcher, invitee->runtimes.pid);
+    }
 }
 
 void invitations_withdraw(struct invitations *invitations) {

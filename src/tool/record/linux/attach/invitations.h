@@ -1,5 +1,5 @@
 // Invites the runtimes in a tree of running processes, as they turn up, and hears their answers.
-// With --heap or --locks it first gives each process one.
+// With --heap, --locks or --probe it first gives each process one.
 #pragma once
 
 #include "os/os.h"
@@ -25,7 +25,7 @@ struct invitations {
 // Why none of those processes can be invited, or NULL.
 const char *invitations_obstacle(struct invitations *invitations, const struct process_tree *tree);
 void invitations_renew(struct invitations *invitations, const struct process_tree *tree);
-// At the end: tells of the processes that were still to be patched.
-void invitations_explain(struct invitations *invitations);
+// At the end: tells of the processes that were still to be patched, and takes probes out.
+void invitations_conclude(struct invitations *invitations);
 // So that no runtime goes looking for a recorder that has left. Frees them too.
 void invitations_withdraw(struct invitations *invitations);

@@ -66,6 +66,7 @@ static bool has_own_invitation(const struct runtimes *runtimes,
 // A shared one may be a device's.
 static void look_at_mapping(struct runtimes *runtimes, int memory, const struct procfs_maps *maps) {
     uint64_t start = maps->mapping.start, inode = maps->mapping.inode;
+    runtimes->code_sum += inode && maps->permissions[2] == 'x' ? (start ^ inode) * (inode | 1) : 0;
     if (maps->mapping.file_offset || !inode || maps->permissions[0] != 'r' ||
         maps->permissions[3] != 'p' || map_get(&runtimes->foreign, start) == inode)
         return;
@@ -80,7 +81,7 @@ static void look_at_mapping(struct runtimes *runtimes, int memory, const struct 
 }
 
 bool runtimes_find(struct runtimes *runtimes) {
-    runtimes->copies.count = 0;
+    runtimes->copies.count = runtimes->code_sum = 0;
     runtimes->lacks_invitation = false;
     int memory = target_open_memory(runtimes->pid);
     if (memory < 0)

@@ -11,6 +11,7 @@ struct runtimes {
     struct os_invitation invitation;
     ARRAY(uint64_t) copies; // the addresses of their attachments
     struct map foreign;     // by address, the inodes of mapped files that hold no copy
+    uint64_t code_sum;      // changes with the files whose code is mapped
     bool lacks_invitation;  // whether any copy did when they were last looked for
 };
 

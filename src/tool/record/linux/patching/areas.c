@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "os/host.h"
 #include "record/linux/patching/safe_points.h"
+#include "record/linux/probes/area.h"
 #include "record/linux/procfs.h"
 #include "record/stacks/modules.h"
 
@@ -137,25 +138,32 @@ uint64_t area_find_free_place(uint32_t pid, const struct image_module *module, u
     return best;
 }
 
-// It is linked only once it is whole.
-static bool map_area(struct areas *areas, struct module_area *area,
-                     const struct remote_caller *caller, struct error *error) {
-    uint64_t page = host_page_bytes(), size = (area_size(area) + page - 1) / page * page;
-    uint64_t place = area_find_free_place(areas->image->pid, area->module, size);
+uint64_t area_map_near(const struct remote_caller *caller, const struct image_module *module,
+                       uint64_t size, struct error *error) {
+    uint64_t place = area_find_free_place(caller->image->pid, module, size);
     struct remote_call call = {
         .function = HELPER_MMAP,
         .arguments = {place, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX}};
     if (place && !remote_call(caller, &call, error))
-        return false;
+        return 0;
     if ((void *)call.result == MAP_FAILED)
         return error_set(error, "it could not map memory for the patches: %s",
                          strerror(call.error));
-    if (!place || farthest_distance(area->module, call.result) > processor_reach)
-        return error_set(error, "there is no free address near %s", area->module->module->path);
+    if (!place || farthest_distance(module, call.result) > processor_reach)
+        return error_set(error, "there is no free address near %s", module->module->path);
+    return call.result;
+}
+
+// It is linked only once it is whole.
+static bool map_area(struct areas *areas, struct module_area *area,
+                     const struct remote_caller *caller, struct error *error) {
+    uint64_t page = host_page_bytes(), size = (area_size(area) + page - 1) / page * page;
+    if (!(area->address = area_map_near(caller, area->module, size, error)))
+        return false;
     struct wire_patching patching;
     if (!read_patching(areas, &patching))
         return error_set(error, "it has ended");
-    struct wire_patch_area *content = assemble(area, area->address = call.result, &patching);
+    struct wire_patch_area *content = assemble(area, area->address, &patching);
     content->next = patching.areas;
     bool is_written =
         process_image_poke(areas->image, area->address, content, area_size(area)) &&
@@ -177,12 +185,10 @@ static void remove_old_jumps(const struct process_image *image, uint64_t first_a
     struct wire_patch_area *area;
     EACH_LINKED_AREA(area, address, image, first_area) {
         for (const struct wire_patch *patch = area->patches; patch < area->patches + area->count;
-             patch++) {
-            uint8_t code[WIRE_JUMP_BYTES];
-            if (process_image_peek(image, patch->entry, code, sizeof code) &&
-                memcmp(code, patch->jump, sizeof code) == 0)
-                process_image_poke(image, patch->entry, patch->displaced, sizeof code);
-        }
+             patch++)
+            if (process_image_has(image, patch->jump.place, patch->jump.code, WIRE_JUMP_BYTES))
+                process_image_poke(image, patch->jump.place, patch->jump.displaced,
+                                   WIRE_JUMP_BYTES);
     }
 }
 
@@ -231,25 +237,29 @@ static void list_allocator_code(const struct process_image *image, struct wire_p
     ARRAY_FREE(&ranges);
 }
 
-static enum jump_outcome check_jumps(const struct process_image *image, const jump_list *jumps,
-                                     const struct stopped_threads *threads, struct error *error) {
-    ARRAY(struct os_range) insides = {0};
+// A thread that is still in a hook of the last round might store one of that round's ids.
+static enum jump_outcome check_jumps(const struct areas *areas, const jump_list *jumps,
+                                     const struct stopped_threads *threads, bool had_probes,
+                                     struct error *error) {
+    const struct process_image *image = areas->image;
+    struct resumptions busy = threads_resume_at(image, threads);
     enum jump_outcome outcome = JUMPS_WRITTEN;
+    ARRAY_EACH (module, &image->modules)
+        if (had_probes && image_module_holds(module, areas->patching) &&
+            resumptions_lie_within(&busy, module->start, module->end))
+            outcome = JUMPS_NOT_NOW;
     ARRAY_EACH (jump, jumps) {
         const struct displaced_code *expected = &jump->function->displaced;
-        uint8_t code[sizeof expected->bytes];
-        ARRAY_PUSH(&insides, (struct os_range){jump->entry + 1, jump->entry + expected->length});
-        if (!process_image_peek(image, jump->entry, code, expected->length) ||
-            memcmp(code, expected->bytes, expected->length) != 0) {
+        if (!process_image_has(image, jump->entry, expected->bytes, expected->length)) {
             error_set(error, "a debugger or another tool has changed the code of %s",
                       basename(jump->module->module->path));
             outcome = JUMPS_FAILED;
+            break;
         }
+        if (resumptions_lie_within(&busy, jump->entry + 1, jump->entry + expected->length))
+            outcome = JUMPS_NOT_NOW;
     }
-    if (outcome == JUMPS_WRITTEN &&
-        threads_resume_within(image, threads, insides.items, insides.count))
-        outcome = JUMPS_NOT_NOW;
-    ARRAY_FREE(&insides);
+    ARRAY_FREE(&busy);
     return outcome;
 }
 
@@ -260,12 +270,10 @@ static bool write_jumps(const struct areas *areas, const jump_list *jumps,
         process_image_poke(areas->image, FIELD_AT(areas, state), (const char *)patching + skipped,
                            sizeof *patching - skipped);
     ARRAY_EACH (jump, jumps) {
-        uint8_t code[WIRE_JUMP_BYTES];
-        is_written =
-            is_written &&
-            process_image_peek(areas->image, jump->patch + offsetof(struct wire_patch, jump), code,
-                               sizeof code) &&
-            process_image_poke(areas->image, jump->entry, code, sizeof code);
+        struct wire_jump written =
+            jump_assemble(jump->entry, &jump->function->displaced, jump->patch);
+        is_written = is_written &&
+                     process_image_poke(areas->image, written.place, written.code, WIRE_JUMP_BYTES);
     }
     return is_written;
 }
@@ -281,10 +289,11 @@ enum jump_outcome areas_write_jumps(const struct areas *areas,
     if (phase == WIRE_PATCHES_STARTING || phase == WIRE_PATCHES_REMOVING)
         return JUMPS_NOT_NOW;
     remove_old_jumps(areas->image, patching.areas);
+    probe_areas_remove_jumps(areas->image, patching.probe_areas);
     patching.state = (union wire_patch_state){{WIRE_PATCHES_WRITTEN, round}}.word;
     jump_list jumps = list_jumps(areas, &patching);
     list_allocator_code(areas->image, &patching);
-    enum jump_outcome outcome = check_jumps(areas->image, &jumps, threads, error);
+    enum jump_outcome outcome = check_jumps(areas, &jumps, threads, patching.probe_areas, error);
     if (outcome == JUMPS_WRITTEN && !write_jumps(areas, &jumps, &patching))
         outcome = JUMPS_FAILED;
     ARRAY_FREE(&jumps);

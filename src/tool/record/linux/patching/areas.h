@@ -19,6 +19,9 @@ size_t area_size(const struct module_area *area);
 // Within reach of the module and at the edge of a gap, but not where the break or the stack would
 // grow. 0 if there is none.
 uint64_t area_find_free_place(uint32_t pid, const struct image_module *module, uint64_t size);
+// Has the process map such a place for code. 0 if it could not.
+uint64_t area_map_near(const struct remote_caller *caller, const struct image_module *module,
+                       uint64_t size, struct error *error);
 
 // Starts with the first three set, and the rest zero.
 struct areas {

@@ -1,7 +1,10 @@
 #include "record/linux/patching/attach_library.h"
 
+#include "arch/trampolines.h"
 #include "base/memory.h"
+#include "record/linux/attach/target.h"
 #include "record/linux/launch/preload.h"
+#include "record/linux/procfs.h"
 #include "record/stacks/modules.h"
 
 #include <dlfcn.h>
@@ -146,4 +149,38 @@ bool attach_library_load(const struct remote_caller *caller, struct error *error
                        &(struct remote_call){.function = HELPER_CLOSE, .arguments = {call.result}},
                        is_loaded ? error : &ignored) &&
            is_loaded;
+}
+
+static uint64_t find_in_mappings(uint32_t pid) {
+    uint64_t patching = 0;
+    struct procfs_maps maps = procfs_maps_open(pid);
+    while (!patching && procfs_maps_next(&maps))
+        patching =
+            attach_library_is_ours(maps.mapping.path) ? maps.mapping.start + library.patching : 0;
+    procfs_maps_close(&maps);
+    return patching;
+}
+
+void attach_library_share_landings(uint32_t pid, struct wire_calls *calls) {
+    enum {
+        COUNT = ARCH_LANDINGS + ARCH_TAIL_LANDINGS,
+        STRIDE = ARCH_SITE_BYTES / sizeof(uint64_t)
+    };
+    uint64_t address = find_in_mappings(pid);
+    struct process_image image = {.memory = address ? target_open_memory(pid) : -1};
+    struct wire_patching patching;
+    if (image.memory >= 0 && process_image_peek(&image, address, &patching, sizeof patching) &&
+        patching.hook_count) {
+        uint64_t *words = memory_zeroed(COUNT, ARCH_SITE_BYTES),
+                 first = (uintptr_t)patching.probes.landings;
+        process_image_peek(&image, (uintptr_t)patching.probes.landing_entry, words,
+                           (size_t)COUNT * ARCH_SITE_BYTES);
+        for (uint64_t i = 0; i < COUNT; i++)
+            if (words[i * STRIDE])
+                __atomic_store_n(
+                    &calls->landings[wire_landing_index(first + i * ARCH_LANDING_BYTES)],
+                    words[i * STRIDE], __ATOMIC_RELAXED);
+        free(words);
+    }
+    process_image_close(&image);
 }

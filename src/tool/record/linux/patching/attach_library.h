@@ -13,3 +13,6 @@ struct elf_file *attach_library_open(void);
 // The address of the process's struct wire_patching, or 0 if it has not loaded the library.
 uint64_t attach_library_find(const struct process_image *image);
 bool attach_library_load(const struct remote_caller *caller, struct error *error);
+// A call that began under an earlier recorder's probe still returns through a landing. This tells
+// where those of the process lead.
+void attach_library_share_landings(uint32_t pid, struct wire_calls *calls);

@@ -5,7 +5,7 @@
 #include "record/linux/patching/allocator_names.h"
 #include "record/linux/patching/inlined_jemalloc.h"
 #include "record/stacks/modules.h"
-#include "symbols/linux/debug_file.h"
+#include "symbols/linux/described_elf.h"
 
 #define AS_NAME(name) [WIRE_FORM_##name] = #name,
 static const char *const libc_names[WIRE_FORMS] = {WIRE_LIBC_FUNCTIONS(AS_NAME)};
@@ -107,20 +107,13 @@ static const char *allocator_in(Elf *elf) {
 
 // A library's allocator counts only if it is exported: a plugin that has a private one may go away.
 static void make_plan(struct planning *planning, const char *path, bool is_program) {
-    Elf *elf = elf_file_begin(planning->file), *debug = NULL;
-    struct elf_file *debug_file = NULL;
-    bool has_all = elf && is_program && elf_functions_add(&planning->all, elf, SHT_SYMTAB);
-    if (elf && is_program && !has_all) {
-        char *debug_path = NULL;
-        debug_file = debug_file_find(planning->file, elf, path, &debug_path);
-        debug = debug_file ? elf_file_begin(debug_file) : NULL;
-        has_all = debug && elf_functions_add(&planning->all, debug, SHT_SYMTAB);
-        free(debug_path);
-    }
-    if (elf && !has_all)
-        elf_functions_add(&planning->all, elf, SHT_DYNSYM);
-    if (elf && is_program && !has_all)
-        planning->known_allocator = allocator_in(elf);
+    struct described_elf described =
+        is_program ? described_elf_open(planning->file, path)
+                   : (struct described_elf){.elf = elf_file_begin(planning->file)};
+    if (described.elf && !is_program)
+        elf_functions_add(&planning->all, described.elf, SHT_DYNSYM);
+    else if (described.elf && !described_elf_add_functions(&described, &planning->all))
+        planning->known_allocator = allocator_in(described.elf);
     add_allocator(planning, is_program);
     if (planning->plan->is_libc)
         add_libc(planning);
@@ -130,9 +123,7 @@ static void make_plan(struct planning *planning, const char *path, bool is_progr
             string_format("%s has %s linked in, and no symbols by which to find it", planning->name,
                           planning->known_allocator);
     ARRAY_FREE(&planning->all);
-    elf_end(debug);
-    elf_file_close(debug_file);
-    elf_end(elf);
+    described_elf_close(&described);
 }
 
 const struct module_plan *module_plan_of(struct module_plans *plans, const struct module *module,

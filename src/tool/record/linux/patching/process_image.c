@@ -93,3 +93,9 @@ bool process_image_poke(const struct process_image *image, uint64_t address, con
                         size_t size) {
     return pwrite(image->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
+
+bool process_image_has(const struct process_image *image, uint64_t address, const void *bytes,
+                       size_t size) {
+    uint8_t found[sizeof(struct displaced_code){0}.bytes];
+    return process_image_peek(image, address, found, size) && memcmp(found, bytes, size) == 0;
+}

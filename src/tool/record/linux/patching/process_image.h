@@ -3,6 +3,7 @@
 
 #include "record/linux/patching/module_plan.h"
 #include "record/stacks/address_space.h"
+#include "wire/calls.h"
 
 struct image_module {
     struct module *module;
@@ -23,6 +24,7 @@ struct process_image {
     ARRAY(struct image_module) modules; // those whose files can be read, by address
     const struct image_module *libc;    // or NULL
     bool has_loader;
+    const struct wire_calls *calls; // for its landings; whoever walks its stacks sets it
 };
 
 // False if the process is gone, or may not be looked at. Close it either way.
@@ -40,3 +42,6 @@ bool process_image_peek(const struct process_image *image, uint64_t address, voi
                         size_t size);
 bool process_image_poke(const struct process_image *image, uint64_t address, const void *bytes,
                         size_t size);
+// Whether the memory holds those bytes, which are no more than a struct displaced_code has.
+bool process_image_has(const struct process_image *image, uint64_t address, const void *bytes,
+                       size_t size);

@@ -30,7 +30,7 @@ static uint64_t place_code(const struct process_image *image) {
         if (!module->plan->is_libc && !module->is_loader && !module->is_program)
             continue;
         ARRAY_EACH (segment, &module->file->segments) {
-            uint64_t end = module->bias + segment->p_vaddr + segment->p_memsz;
+            uint64_t end = (module->bias + segment->p_vaddr + segment->p_memsz + 3) / 4 * 4;
             if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && -end % page >= bytes &&
                 process_image_poke(image, end, code, bytes))
                 return end;
@@ -71,18 +71,15 @@ static bool await_result(const struct remote_caller *caller, const struct divers
     uint32_t tid = caller->thread->tid;
     uint64_t start_ns = os_clock_ns();
     siginfo_t cause = {.si_code = CALL_STOP};
-    struct user_regs_struct registers;
     do {
         if (ptrace(PTRACE_SYSCALL, (pid_t)tid, NULL, (uintptr_t)signal_to_pass_on(&cause)) != 0 ||
             !await_stop(caller, start_ns, &cause))
             return false;
     } while (cause.si_code != CALL_STOP ||
-             !thread_get_registers(tid, NT_PRSTATUS, &registers, sizeof registers) ||
-             !diversion_take_result(diversion, &registers, &call->result, &call->error));
+             !diversion_take_result(diversion, tid, &call->result, &call->error));
     // Only from a stop like the first does the kernel make an interrupted call again, as it would
     // have: with what was left of its timeout, or not at all if a signal has come.
-    return thread_set_registers(tid, NT_PRSTATUS, &registers, sizeof registers) &&
-           ptrace(PTRACE_INTERRUPT, (pid_t)tid, NULL, NULL) == 0 &&
+    return ptrace(PTRACE_INTERRUPT, (pid_t)tid, NULL, NULL) == 0 &&
            ptrace(PTRACE_CONT, (pid_t)tid, NULL, NULL) == 0 && await_stop(caller, start_ns, &cause);
 }
 
@@ -101,7 +98,7 @@ static bool divert(const struct remote_caller *caller, const struct diversion *d
 
 // Until the last step, the thread would still return through the frame.
 static bool put_back(const struct stopped_thread *thread, const struct diversion *diversion) {
-    return thread_set_registers(thread->tid, diversion_vector_note, diversion->vectors,
+    return thread_set_registers(thread->tid, diversion_vector_note(), diversion->vectors,
                                 diversion->vector_bytes) &&
            set_mask(thread->tid, diversion->signal_mask) &&
            thread_set_registers(thread->tid, NT_PRSTATUS, &thread->registers,
@@ -120,7 +117,7 @@ bool remote_call(const struct remote_caller *caller, struct remote_call *call,
         .stack_top = thread->stack_start - STACK_MARGIN_BYTES - text_bytes,
         .vectors = vectors,
         .vector_bytes =
-            thread_get_registers(thread->tid, diversion_vector_note, vectors, sizeof vectors)};
+            thread_get_registers(thread->tid, diversion_vector_note(), vectors, sizeof vectors)};
     for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
         diversion.arguments[i] =
             call->arguments[i] == REMOTE_TEXT ? diversion.stack_top : call->arguments[i];

@@ -1,6 +1,7 @@
 #include "record/linux/patching/safe_points.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "record/linux/procfs.h"
 #include "record/linux/stacks/frame_walk.h"
 
@@ -37,7 +38,6 @@ static struct walker *walker_create(const struct process_image *image) {
 }
 
 static void walk(struct walker *walker, const struct stopped_thread *thread) {
-    static const struct wire_calls no_landings;
     walker->place = thread_place_of(thread);
     const uint64_t *registers = walker->place.registers;
     uint64_t sp = registers[ARCH_REGISTER_SP];
@@ -45,7 +45,7 @@ static void walk(struct walker *walker, const struct stopped_thread *thread) {
         process_vm_readv((pid_t)thread->tid, &(struct iovec){walker->stack, COPIED_BYTES}, 1,
                          &(struct iovec){(void *)sp, COPIED_BYTES}, 1, 0);
     struct frame_walk walk = {.space = &walker->image->space,
-                              .calls = &no_landings,
+                              .calls = walker->image->calls,
                               .cache = &walker->cache,
                               .stack = {walker->stack, bytes > 0 ? (size_t)bytes : 0, sp},
                               .frame = frame_walk_innermost(registers)};
@@ -187,17 +187,19 @@ const struct stopped_thread *safe_thread_find(const struct process_image *image,
     return found;
 }
 
-bool threads_resume_within(const struct process_image *image, const struct stopped_threads *threads,
-                           const struct os_range *ranges, size_t count) {
+struct resumptions threads_resume_at(const struct process_image *image,
+                                     const struct stopped_threads *threads) {
     struct walker *walker = walker_create(image);
-    bool is_so = false;
+    struct resumptions all = {0};
     ARRAY_EACH (thread, &threads->all) {
         walk(walker, thread);
         for (size_t i = 0; i < COUNT_OF(walker->place.resumes_at); i++)
-            is_so |= is_within(walker->place.resumes_at[i], ranges, count);
+            ARRAY_PUSH(&all, walker->place.resumes_at[i]);
         for (size_t i = 0; i < walker->depth; i++)
-            is_so |= is_within(walker->frames[i].interrupted_at, ranges, count);
+            if (walker->frames[i].interrupted_at)
+                ARRAY_PUSH(&all, walker->frames[i].interrupted_at);
     }
     free(walker);
-    return is_so;
+    ARRAY_SORT(&all, compare_u64);
+    return all;
 }

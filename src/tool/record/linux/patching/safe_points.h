@@ -13,6 +13,17 @@ const struct stopped_thread *safe_thread_find(const struct process_image *image,
                                               const struct stopped_threads *threads,
                                               bool shuns_loader);
 
-// Whether a thread will go on within one of the ranges, now or after a signal handler.
-bool threads_resume_within(const struct process_image *image, const struct stopped_threads *threads,
-                           const struct os_range *ranges, size_t count);
+struct resumptions {
+    uint64_t *items; // in order; release with ARRAY_FREE()
+    size_t count, capacity;
+};
+
+// Where the threads will go on, now or after a signal handler.
+struct resumptions threads_resume_at(const struct process_image *image,
+                                     const struct stopped_threads *threads);
+
+static inline bool resumptions_lie_within(const struct resumptions *all, uint64_t start,
+                                          uint64_t end) {
+    size_t next = PARTITION_POINT(i, 0, all->count, all->items[i] < start);
+    return next < all->count && all->items[next] < end;
+}

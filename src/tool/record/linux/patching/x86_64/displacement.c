@@ -1,81 +1,11 @@
-// Moves the first instructions of a function elsewhere.
+// Works out which instructions can make way for a jump.
 #include "base/map.h"
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "record/linux/patching/processor.h"
+#include "record/linux/patching/x86_64/decoder.h"
 
-#include <capstone/capstone.h>
-#include <stdatomic.h>
-
-enum { CALL = 0xe8, JUMP = 0xe9, LONGEST_INSTRUCTION = 15, TRAP = 0xcc };
-
-const char *const processor_obstacle = NULL;
 const uint16_t processor_elf_machine = EM_X86_64;
 const uint64_t processor_reach = INT32_MAX - (64 << 20);
-
-struct decoder {
-    csh handle;
-    cs_insn *instruction;
-    const uint8_t *next;
-    size_t left;
-    uint64_t address;
-};
-
-// A new handle builds its tables at first use, which takes longer than decoding most functions.
-static _Atomic csh spare_handle;
-
-static struct decoder decoder_open(const uint8_t *code, size_t size, uint64_t address) {
-    struct decoder decoder = {atomic_exchange(&spare_handle, 0), NULL, code, code ? size : 0,
-                              address};
-    if (!decoder.handle && (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder.handle) != CS_ERR_OK ||
-                            cs_option(decoder.handle, CS_OPT_DETAIL, CS_OPT_ON) != CS_ERR_OK))
-        memory_fail();
-    if (!(decoder.instruction = cs_malloc(decoder.handle)))
-        memory_fail();
-    return decoder;
-}
-
-// NULL at the end, and at bytes that are not understood.
-static const cs_insn *decode(struct decoder *decoder) {
-    return cs_disasm_iter(decoder->handle, &decoder->next, &decoder->left, &decoder->address,
-                          decoder->instruction)
-               ? decoder->instruction
-               : NULL;
-}
-
-static void decoder_close(struct decoder *decoder) {
-    cs_free(decoder->instruction, 1);
-    csh other = atomic_exchange(&spare_handle, decoder->handle);
-    if (other)
-        cs_close(&other);
-}
-
-// Of a branch whose destination is in the instruction, and else 0.
-static uint64_t destination_of(const struct decoder *decoder) {
-    const cs_insn *instruction = decoder->instruction;
-    const cs_x86_op *operand = instruction->detail->x86.operands;
-    return cs_insn_group(decoder->handle, instruction, CS_GRP_BRANCH_RELATIVE) &&
-                   operand->type == X86_OP_IMM
-               ? (uint64_t)operand->imm
-               : 0;
-}
-
-static const cs_x86_op *relative_operand(const cs_insn *instruction) {
-    const cs_x86 *parts = &instruction->detail->x86;
-    for (const cs_x86_op *operand = parts->operands; operand < parts->operands + parts->op_count;
-         operand++)
-        if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-            return operand;
-    return NULL;
-}
-
-// The low bits of a conditional jump's opcode, or -1.
-static int condition_of(const cs_insn *instruction) {
-    const uint8_t *opcode = instruction->detail->x86.opcode;
-    return opcode[0] >> 4 == 7                        ? opcode[0] & 15
-           : opcode[0] == 0x0f && opcode[1] >> 4 == 8 ? opcode[1] & 15
-                                                      : -1;
-}
 
 static bool ends_the_flow(const cs_insn *instruction) {
     return instruction->id == X86_INS_JMP || instruction->id == X86_INS_RET;
@@ -197,10 +127,6 @@ static bool list_branches(struct decoder *decoder, uint64_t start, branch_list *
     return !decoder->left;
 }
 
-static void rewind_to(struct decoder *decoder, const uint8_t *code, size_t size, uint64_t address) {
-    decoder->next = code, decoder->left = size, decoder->address = address;
-}
-
 // Grows the displaced part until no branch leads into it from the rest.
 static const char *displace(struct decoder *decoder, const uint8_t *code,
                             const struct elf_function *function, const branch_list *branches,
@@ -249,10 +175,8 @@ const char *displaced_code_find(const struct elf_file *file, const struct elf_fu
 
 static uint64_t size_at(const struct elf_functions *all, uint64_t address) {
     enum { STUB_BYTES = 16 }; // what has no name is taken for a stub that leads to a library
-    ARRAY_EACH (function, all)
-        if (function->address == address)
-            return function->size;
-    return STUB_BYTES;
+    const struct elf_function *function = elf_functions_at(all, address);
+    return function ? function->size : STUB_BYTES;
 }
 
 bool function_calls_unknown_code(const struct elf_file *file, const struct elf_functions *all,
@@ -284,147 +208,6 @@ bool function_calls_unknown_code(const struct elf_file *file, const struct elf_f
     return is_found;
 }
 
-struct assembler {
-    uint8_t *next;
-    uint64_t address;
-};
-
-static void put(struct assembler *out, const void *bytes, size_t size) {
-    memcpy(out->next, bytes, size);
-    out->next += size;
-    out->address += size;
-}
-
-#define PUT_BYTES(out, ...)                                                                        \
-    put(out, (const uint8_t[]){__VA_ARGS__}, sizeof(const uint8_t[]){__VA_ARGS__})
-
-// As the last part of an instruction.
-static void put_distance(struct assembler *out, uint64_t destination) {
-    put(out, &(int32_t){(int32_t)(destination - out->address - 4)}, 4);
-}
-
-static void put_jump(struct assembler *out, uint64_t destination) {
-    PUT_BYTES(out, JUMP);
-    put_distance(out, destination);
-}
-
-static void put_copy(struct assembler *out, const struct decoder *decoder) {
-    const cs_insn *instruction = decoder->instruction;
-    const cs_x86_op *operand = relative_operand(instruction);
-    uint8_t *distance = out->next + instruction->detail->x86.encoding.disp_offset;
-    put(out, instruction->bytes, instruction->size);
-    if (operand)
-        memcpy(distance,
-               &(int32_t){(int32_t)(decoder->address + (uint64_t)operand->mem.disp - out->address)},
-               4);
-}
-
-// The callee returns into the function itself, where unwinders know their way.
-static void put_call(struct assembler *out, const struct decoder *decoder, uint64_t destination) {
-    enum { CALL_TO_JUMP = 0x30 }; // the bits of the ModRM byte in which they differ
-    const cs_insn *call = decoder->instruction;
-    uint8_t jump_bytes = destination ? WIRE_JUMP_BYTES : (uint8_t)call->size;
-    PUT_BYTES(out, 0xff, 0x35, jump_bytes, 0, 0, 0); // push what follows the jump
-    if (destination) {
-        put_jump(out, destination);
-    } else {
-        uint8_t *modrm = out->next + call->detail->x86.encoding.modrm_offset;
-        put_copy(out, decoder);
-        *modrm ^= CALL_TO_JUMP;
-    }
-    put(out, &decoder->address, sizeof decoder->address);
-}
-
-// `destination` is where a branch leads now.
-static void put_moved(struct assembler *out, const struct decoder *decoder, uint64_t destination) {
-    const cs_insn *instruction = decoder->instruction;
-    if (instruction->id == X86_INS_CALL) {
-        put_call(out, decoder, destination);
-    } else if (destination && instruction->id == X86_INS_JMP) {
-        put_jump(out, destination);
-    } else if (destination) {
-        PUT_BYTES(out, 0x0f, 0x80 | (uint8_t)condition_of(instruction));
-        put_distance(out, destination);
-    } else {
-        put_copy(out, decoder);
-    }
-}
-
-// The first pass learns where each instruction comes to lie.
-static void put_displaced(struct assembler *to, uint64_t entry,
-                          const struct displaced_code *displaced) {
-    const struct assembler start = *to;
-    uint64_t moved_to[sizeof displaced->bytes] = {0};
-    struct decoder decoder = decoder_open(NULL, 0, 0);
-    for (int pass = 0; pass < 2; pass++) {
-        struct assembler out = start;
-        rewind_to(&decoder, displaced->bytes, displaced->length, entry);
-        for (const cs_insn *instruction; (instruction = decode(&decoder));) {
-            moved_to[instruction->address - entry] = out.address;
-            uint64_t destination = destination_of(&decoder), inside = destination - entry;
-            bool stays_inside =
-                inside < displaced->length && moved_to[inside] && instruction->id != X86_INS_CALL;
-            put_moved(&out, &decoder, stays_inside ? moved_to[inside] : destination);
-        }
-        put_jump(&out, entry + displaced->length);
-        INVARIANT((size_t)(out.next - start.next) <= sizeof(struct wire_patch){0}.to_function);
-        *to = out;
-    }
-    decoder_close(&decoder);
-}
-
-void patch_assemble(struct wire_patch *patch, uint64_t place, uint64_t entry,
-                    const struct displaced_code *displaced, uint64_t hook, bool passes_function) {
-    *patch = (struct wire_patch){.entry = entry};
-    memset(patch, TRAP, offsetof(struct wire_patch, entry));
-    memcpy(patch->displaced, displaced->bytes, WIRE_JUMP_BYTES);
-    put_jump(&(struct assembler){patch->jump, entry}, place);
-
-    uint64_t to_function = place + offsetof(struct wire_patch, to_function);
-    struct assembler out = {patch->to_hook, place};
-    if (passes_function) {
-        PUT_BYTES(&out, 0x4c, 0x8d, 0x0d); // lea to_function(%rip), %r9
-        put_distance(&out, to_function);
-    }
-    PUT_BYTES(&out, 0xff, 0x25, 0, 0, 0, 0); // jump to the address that follows
-    put(&out, &hook, sizeof hook);
-
-    put_displaced(&(struct assembler){patch->to_function, to_function}, entry, displaced);
-}
-
-// See trampolines.S for where r10 is parked.
-size_t probe_assemble(struct bytes *area, const struct probe_places *places,
-                      const struct displaced_code *displaced) {
-    uint8_t code[64 + sizeof(struct wire_patch){0}.to_function];
-    struct assembler out = {code, places->area + area->count};
-    PUT_BYTES(&out, 0x4c, 0x89, 0x54, 0x24, 0xf0); // mov %r10, -16(%rsp)
-    PUT_BYTES(&out, 0x49, 0xba);                   // movabs $hook, %r10
-    put(&out, &places->hook, sizeof places->hook);
-    PUT_BYTES(&out, 0xff, 0x25); // jmp *entrance(%rip)
-    put_distance(&out, places->entrance);
-    size_t function = area->count + (size_t)(out.next - code);
-    PUT_BYTES(&out, 0x4c, 0x8b, 0x54, 0x24, 0xf0); // mov -16(%rsp), %r10
-    put_displaced(&out, places->entry, displaced);
-    bytes_put(area, code, (size_t)(out.next - code));
-    return function;
-}
-
-void jump_assemble(uint8_t jump[WIRE_JUMP_BYTES], uint64_t entry, uint64_t destination) {
-    put_jump(&(struct assembler){jump, entry}, destination);
-}
-
-// Any bytes that could be one count, which needs no decoding and misses none.
-void far_branches_visit(const uint8_t *code, size_t size, uint64_t address,
-                        void (*visit)(void *context, uint64_t from, uint64_t to), void *context) {
-    for (size_t at = 1; at + WIRE_JUMP_BYTES <= size; at++) {
-        if (code[at] != JUMP && code[at] != CALL && !(code[at - 1] == 0x0f && code[at] >> 4 == 8))
-            continue;
-        int32_t distance;
-        memcpy(&distance, code + at + 1, sizeof distance);
-        visit(context, address + at, address + at + WIRE_JUMP_BYTES + (uint64_t)(int64_t)distance);
-    }
-}
-
 bool displaced_code_takes_return_address(const struct displaced_code *displaced) {
     struct decoder decoder = decoder_open(displaced->bytes, displaced->length, 0);
     const cs_insn *first = decode(&decoder);
@@ -438,10 +221,90 @@ bool displaced_code_takes_return_address(const struct displaced_code *displaced)
     return does;
 }
 
-int argument_register(bool is_real, int index) {
-    enum { XMM0 = 17, REALS = 8 };
-    static const int integers[] = {5, 4, 1, 2, 8, 9};
-    return is_real                           ? (index < REALS ? XMM0 + index : -1)
-           : index < (int)COUNT_OF(integers) ? integers[index]
-                                             : -1;
+bool displaced_code_is_entered_at(const struct displaced_code *displaced, uint64_t offset) {
+    struct decoder decoder = decoder_open(displaced->bytes, displaced->length, 0);
+    while (decoder.address < offset && decode(&decoder))
+        continue;
+    bool is = offset && offset < displaced->length && decoder.address == offset;
+    decoder_close(&decoder);
+    return is;
+}
+
+// What follows the end of the flow may be entered from a table of handlers, unless it is padding.
+static bool is_straight(struct decoder *decoder, uint64_t end, const struct map *entered) {
+    uint64_t start = decoder->address;
+    bool has_ended = false;
+    for (const cs_insn *instruction; decoder->address < end && (instruction = decode(decoder));) {
+        if ((instruction->address > start && map_get(entered, instruction->address)) ||
+            instruction->id == X86_INS_SYSCALL ||
+            (has_ended && instruction->id != X86_INS_NOP && instruction->id != X86_INS_INT3))
+            return false;
+        has_ended |= ends_the_flow(instruction) || instruction->id == X86_INS_UD2 ||
+                     instruction->id == X86_INS_UD2B || instruction->id == X86_INS_HLT;
+    }
+    return true;
+}
+
+static bool displace_from(struct decoder *decoder, const uint8_t *code,
+                          const struct mark_search *search, uint64_t start,
+                          struct displaced_code *displaced) {
+    struct elf_function rest = {.address = start,
+                                .size = search->around.address + search->around.size - start};
+    size_t size = rest.size + LONGEST_INSTRUCTION + WIRE_JUMP_BYTES;
+    uint64_t length = max_u64(WIRE_JUMP_BYTES, search->mark + 1 - start);
+    code += start - search->around.address;
+    rewind_to(decoder, code, size, start);
+    if (take_instructions(decoder, &rest, &length))
+        return false;
+    *displaced = (struct displaced_code){.length = (uint8_t)length};
+    memcpy(displaced->bytes, code, length);
+    rewind_to(decoder, code, size, start);
+    return is_straight(decoder, start + length, search->entered);
+}
+
+// The jump may take the place of instructions before the mark as well as after it.
+const char *displaced_code_find_at_mark(const struct elf_file *file,
+                                        const struct mark_search *search, uint64_t *start,
+                                        struct displaced_code *displaced) {
+    const struct elf_function *around = &search->around;
+    size_t size = around->size + LONGEST_INSTRUCTION + WIRE_JUMP_BYTES;
+    uint8_t *code = around->size ? elf_file_read_loaded(file, around->address, size) : NULL;
+    struct decoder decoder = decoder_open(code, around->size, around->address);
+    ARRAY(uint64_t) starts = {0};
+    for (const cs_insn *instruction; (instruction = decode(&decoder));) {
+        if (destination_of(&decoder))
+            map_put(search->entered, destination_of(&decoder), 1);
+        if (instruction->address >= search->lowest &&
+            search->mark - instruction->address < LONGEST_INSTRUCTION + WIRE_JUMP_BYTES)
+            ARRAY_PUSH(&starts, instruction->address);
+    }
+    bool is_understood = !decoder.left && starts.count && *ARRAY_LAST(&starts) == search->mark;
+    bool is_found = false;
+    for (size_t i = starts.count; is_understood && !is_found && i--;)
+        is_found = displace_from(&decoder, code, search, *start = starts.items[i], displaced);
+    ARRAY_FREE(&starts);
+    decoder_close(&decoder);
+    free(code);
+    return is_found        ? NULL
+           : is_understood ? "there is no room for a jump around it"
+                           : "the code around it is not understood";
+}
+
+bool function_exits_visit(const struct elf_file *file, const struct elf_function *function,
+                          void (*visit)(void *context, uint64_t address, bool is_jump),
+                          void *context) {
+    uint8_t *code = elf_file_read_loaded(file, function->address, function->size);
+    struct decoder decoder = decoder_open(code, function->size, function->address);
+    for (const cs_insn *instruction; (instruction = decode(&decoder));) {
+        uint64_t destination = destination_of(&decoder);
+        if (instruction->id == X86_INS_RET ||
+            (instruction->id == X86_INS_JMP &&
+             (destination ? destination - function->address >= function->size
+                          : relative_operand(instruction) != NULL)))
+            visit(context, instruction->address, instruction->id == X86_INS_JMP);
+    }
+    bool is_understood = code && function->size && !decoder.left;
+    decoder_close(&decoder);
+    free(code);
+    return is_understood;
 }

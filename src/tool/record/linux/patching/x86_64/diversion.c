@@ -4,6 +4,7 @@
 #include "stopped_thread.h"
 
 #include <cpuid.h>
+#include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
 #include <sys/ucontext.h>
@@ -21,7 +22,9 @@ enum {
     DIRECTION_FLAG = 0x400,
 };
 
-const uintptr_t diversion_vector_note = NT_X86_XSTATE;
+uintptr_t diversion_vector_note(void) {
+    return NT_X86_XSTATE;
+}
 
 // The stack holds the six arguments, and above them the frame. `errno` is left as it was.
 __asm__(".pushsection .rodata\n"
@@ -47,6 +50,15 @@ const void *diversion_code(size_t *bytes) {
 
 static bool will_restart(const struct user_regs_struct *at) {
     return arch_stopped_in_call(at) && -at->rax >= FIRST_RESTART && -at->rax <= LAST_RESTART;
+}
+
+void thread_restart_call(struct task_id task, struct stopped_thread *thread) {
+    enum { RESTART_UNLESS_HANDLED = 514 }; // the kernel's ERESTARTNOHAND
+    struct user_regs_struct *at = &thread->registers;
+    if (!arch_stopped_in_call(at) || (int64_t)at->rax != -EINTR)
+        return;
+    at->rax = (uint64_t)-RESTART_UNLESS_HANDLED;
+    thread_set_registers(task.tid, NT_PRSTATUS, at, sizeof *at);
 }
 
 struct thread_place thread_place_of(const struct stopped_thread *thread) {
@@ -139,16 +151,18 @@ struct user_regs_struct diversion_prepare(const struct diversion *diversion,
     return call;
 }
 
-bool diversion_take_result(const struct diversion *diversion, struct user_regs_struct *registers,
-                           uint64_t *result, int *error) {
+bool diversion_take_result(const struct diversion *diversion, uint32_t tid, uint64_t *result,
+                           int *error) {
+    struct user_regs_struct at;
     size_t bytes;
     diversion_code(&bytes);
-    if (registers->rip != diversion->code + bytes)
+    if (!thread_get_registers(tid, NT_PRSTATUS, &at, sizeof at) ||
+        at.rip != diversion->code + bytes)
         return false;
-    *result = registers->rdi;
-    *error = (int)registers->rsi;
-    registers->orig_rax = UINT64_MAX;
-    registers->rax = SYS_rt_sigreturn;
-    registers->rip -= CALL_BYTES;
-    return true;
+    *result = at.rdi;
+    *error = (int)at.rsi;
+    at.orig_rax = UINT64_MAX;
+    at.rax = SYS_rt_sigreturn;
+    at.rip -= CALL_BYTES;
+    return thread_set_registers(tid, NT_PRSTATUS, &at, sizeof at);
 }

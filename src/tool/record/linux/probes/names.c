@@ -1,4 +1,4 @@
-#include "record/linux/patching/probe_names.h"
+#include "record/linux/probes/names.h"
 
 #include "base/bytes.h"
 #include "base/numbers.h"
@@ -18,15 +18,8 @@ struct spellings {
     size_t plain_stem_length;
 };
 
-// A symbol of Rust's may have dots of its own.
 static struct spellings spellings_of(const char *symbol) {
-    static const char *const suffixes[] = {".isra.",     ".constprop.", ".part.",
-                                           ".lto_priv.", ".llvm.",      ".__uniq."};
-    struct spellings spellings = {.symbol = symbol, .stem_length = strlen(symbol)};
-    for (size_t i = 0; strchr(symbol, '.') && i < COUNT_OF(suffixes); i++)
-        if (strstr(symbol, suffixes[i]))
-            spellings.stem_length =
-                min_u64(spellings.stem_length, (size_t)(strstr(symbol, suffixes[i]) - symbol));
+    struct spellings spellings = {.symbol = symbol, .stem_length = lasting_name_length(symbol)};
     char *stem = string_copy_bytes(symbol, spellings.stem_length);
     spellings.demangled = symbol_demangled(stem);
     struct plain_name plain = plain_name_of(spellings.demangled);
@@ -83,37 +76,100 @@ static void consider_suggesting(struct probe_names *names, size_t index, const c
     }
 }
 
+static bool is_for_marks(const struct wire_call_rule *rule) {
+    return *rule->caller;
+}
+
+// True if the rule excludes.
+static bool apply_rule(struct probe_names *names, size_t index, struct probe_verdict *verdict) {
+    const struct wire_call_rule *rule = &names->request->wire.rules[index];
+    names->outcomes[index].is_matched = true;
+    verdict->is_wanted |= !rule->excludes;
+    verdict->is_named |= !strpbrk(rule->name, "*?");
+    verdict->signature = *rule->signature ? rule->signature : verdict->signature;
+    verdict->frame_name = names->request->marks_frames[index] ? rule->name : verdict->frame_name;
+    return rule->excludes;
+}
+
 struct probe_verdict probe_names_judge(struct probe_names *names, const char *symbol,
                                        const char *module) {
-    const struct call_request *request = names->request;
     struct spellings spellings = spellings_of(symbol);
     struct probe_verdict verdict = {0};
     bool is_excluded = false;
-    for (size_t i = 0; i < request->wire.rule_count; i++) {
-        const struct wire_call_rule *rule = &request->wire.rules[i];
-        if (!glob_matches_module(rule->callee, module))
+    for (size_t i = 0; i < names->request->wire.rule_count; i++) {
+        const struct wire_call_rule *rule = &names->request->wire.rules[i];
+        if (is_for_marks(rule) || !glob_matches_module(rule->callee, module))
             continue;
-        names->outcomes[i].has_met_module = true;
-        if (!is_matched(rule->name, &spellings)) {
-            if (!names->outcomes[i].is_matched)
-                consider_suggesting(names, i, spellings.plain);
-            continue;
-        }
-        names->outcomes[i].is_matched = true;
-        *(rule->excludes ? &is_excluded : &verdict.is_wanted) = true;
-        verdict.signature = *rule->signature ? rule->signature : verdict.signature;
-        verdict.frame_name = request->marks_frames[i] ? rule->name : verdict.frame_name;
+        if (is_matched(rule->name, &spellings))
+            is_excluded |= apply_rule(names, i, &verdict);
+        else if (!names->outcomes[i].is_matched)
+            consider_suggesting(names, i, spellings.plain);
     }
     free(spellings.demangled);
     verdict.is_wanted &= !is_excluded;
     return verdict;
 }
 
+// DTrace, and so PostgreSQL's manual, writes a dash for two underscores.
+static bool matches_mark(const char *pattern, size_t length, const char *name) {
+    char *glob = string_copy_bytes(pattern, length), *dashed = string_copy(name);
+    for (char *at; (at = strstr(dashed, "__")); *at = '-')
+        memmove(at, at + 1, strlen(at));
+    bool does =
+        glob_matches(glob, name, strlen(name)) || glob_matches(glob, dashed, strlen(dashed));
+    free(glob);
+    free(dashed);
+    return does;
+}
+
+struct mark_verdict probe_names_judge_mark(struct probe_names *names, const char *provider,
+                                           const char *name, const char *module) {
+    struct mark_verdict verdict = {0};
+    bool is_excluded = false;
+    for (size_t i = 0; i < names->request->wire.rule_count; i++) {
+        const struct wire_call_rule *rule = &names->request->wire.rules[i];
+        if (!is_for_marks(rule) || !glob_matches_module(rule->callee, module) ||
+            !glob_matches(rule->caller, provider, strlen(provider)))
+            continue;
+        const char *dots = strstr(rule->name, "..");
+        size_t length = dots ? (size_t)(dots - rule->name) : strlen(rule->name);
+        bool is_first = matches_mark(rule->name, length, name);
+        if (is_first) {
+            is_excluded |= apply_rule(names, i, &verdict.probe);
+        } else if (dots && matches_mark(dots + 2, strlen(dots + 2), name)) {
+            *(rule->excludes ? &is_excluded : &verdict.probe.is_wanted) = true;
+            names->outcomes[i].has_done = true;
+        } else {
+            consider_suggesting(names, i, name);
+            continue;
+        }
+        if (dots) {
+            verdict.step = is_first ? WIRE_MARK_START : WIRE_MARK_DONE;
+            verdict.start =
+                interner_text(&names->texts, interner_add(&names->texts, rule->name, length));
+        }
+    }
+    verdict.probe.is_wanted &= !is_excluded;
+    return verdict;
+}
+
+bool probe_names_ask_for(const struct probe_names *names, bool marks) {
+    for (size_t i = 0; i < names->request->wire.rule_count; i++)
+        if (is_for_marks(&names->request->wire.rules[i]) == marks)
+            return true;
+    return false;
+}
+
+void probe_names_see_module(struct probe_names *names, const char *module) {
+    for (size_t i = 0; i < names->request->wire.rule_count; i++)
+        names->outcomes[i].has_met_module |=
+            glob_matches_module(names->request->wire.rules[i].callee, module);
+}
+
 void probe_names_see_unprobed(struct probe_names *names, const char *symbol, const char *module) {
     for (size_t i = 0; i < names->request->wire.rule_count; i++) {
         const struct wire_call_rule *rule = &names->request->wire.rules[i];
-        names->outcomes[i].has_met_module |= glob_matches_module(rule->callee, module);
-        if (glob_matches_module(rule->callee, module) &&
+        if (!is_for_marks(rule) && glob_matches_module(rule->callee, module) &&
             glob_matches(rule->name, symbol, strlen(symbol)))
             names->outcomes[i].library_function = interner_keep(&names->texts, module);
     }
@@ -138,7 +194,9 @@ void probe_names_explain(const struct probe_names *names,
                          void (*say)(void *context, const char *line), void *context) {
     for (size_t i = 0; i < names->request->wire.rule_count; i++) {
         const struct pattern_outcome *outcome = &names->outcomes[i];
-        if (outcome->is_matched)
+        bool is_of_marks = is_for_marks(&names->request->wire.rules[i]);
+        if (outcome->is_matched &&
+            (outcome->has_done || !strstr(names->request->wire.rules[i].name, "..")))
             continue;
         struct bytes advice = {0};
         for (size_t j = 0; j < MOST_SUGGESTIONS && outcome->suggestions[j].name; j++) {
@@ -147,16 +205,21 @@ void probe_names_explain(const struct probe_names *names,
         }
         bool is_of_stripped = names->has_stripped_program || *names->request->wire.rules[i].callee;
         bytes_put_string(&advice, !outcome->has_met_module ? ": no such module was loaded"
+                                  : is_of_marks            ? "; weft doctor PROGRAM lists them"
                                   : advice.count || !is_of_stripped
                                       ? ""
                                       : ": a stripped file names only what it exports");
         const char *option = names->request->marks_frames[i] ? "--frame-at" : "--probe";
-        char *line = outcome->library_function
-                         ? string_format(
-                               "%s '%s' matched only in %s, which weft does not patch: try --calls",
-                               option, names->request->patterns[i], outcome->library_function)
-                         : string_format("%s '%s' matched no function%s", option,
-                                         names->request->patterns[i], (const char *)advice.items);
+        char *line =
+            outcome->library_function
+                ? string_format(
+                      "%s '%s' matched only in %s, which weft does not patch: try --calls", option,
+                      names->request->patterns[i], outcome->library_function)
+                : string_format("%s '%s' matched no %s%s", option, names->request->patterns[i],
+                                !is_of_marks          ? "function"
+                                : outcome->is_matched ? "second probe"
+                                                      : "USDT probe",
+                                (const char *)advice.items);
         say(context, line);
         free(line);
         ARRAY_FREE(&advice);
