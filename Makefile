@@ -47,6 +47,8 @@ test-slow: all
 	@scripts/install-packages test rust aarch64 slow
 	@scripts/install-pythons $(CURDIR)/build/pythons
 	@scripts/fetch-guest-kernel build/guest/vmlinuz
+	@scripts/fetch-arm64-root build/guest/arm64
+	@scripts/fetch-source lua5.4 build/sources/lua && scripts/fetch-source python3.11 build/sources/python || true
 	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
 	WEFT_BUILD=build/sanitize WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -n auto -m 'not slow' tests/e2e

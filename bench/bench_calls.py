@@ -58,7 +58,7 @@ def under_uftrace(bench: Bench, *command: str) -> Run:
 def measure_library_call(bench: Bench) -> None:
     library = bench.compile("libcalled.so", SOURCE, "-DLIBRARY", "-shared", "-fPIC")
     program = bench.compile("caller", SOURCE, library)
-    compare(bench, "library call", ["--calls", "called"], [program], "uftrace",
+    compare(bench, "library call", ["--calls", "called()"], [program], "uftrace",
             lambda: under_uftrace(bench, "--force", str(program)), 1 / 3, floor_goal=1.5)
 
 

@@ -1,8 +1,12 @@
-"""What a probe costs beside uftrace's, and how long many of them delay the start."""
-from bench_calls import SOURCE, compare, lacks, under_uftrace
-from measure import Bench, interleave, run
+"""What a probe costs beside uftrace's and bpftrace's, and how long many of them delay the start."""
+import os
+import shutil
+
+from bench_calls import CALLS, SOURCE, compare, lacks, under_uftrace
+from measure import Bench, interleave, ratios, run
 
 FUNCTIONS = 10_000
+TRAPPED_CALLS = 200_000
 
 
 def measure_call(bench: Bench) -> None:
@@ -11,6 +15,30 @@ def measure_call(bench: Bench) -> None:
     compare(bench, "probe", ["--probe", "called()"], [program], "uftrace",
             lambda: under_uftrace(bench, "-P", "called", "--no-libcall", str(program)), 1 / 3,
             floor_goal=1.6)
+
+
+def measure_against_bpftrace(bench: Bench) -> None:
+    """It only counts each entry and return, which is the least that it could do."""
+    program = bench.compile("probed", SOURCE, "-DWHOLE", "-O0")
+    marked = bench.compile("marked", SOURCE, "-DWHOLE", "-DUSDT", "-O0")
+    static = bench.compile("static", SOURCE, "-DWHOLE", "-O0", "-static")
+    function = f"uprobe:{program}:called, uretprobe:{program}:called"
+    for label, traced, points, recorded, pattern, count in (
+            ("probe", program, function, program, "called()", CALLS),
+            ("USDT probe", marked, f"usdt:{marked}:bench:called", marked, "usdt:bench:*", CALLS),
+            ("uprobe", program, function, static, "called()", TRAPPED_CALLS)):
+        runs = interleave({
+            "plain": lambda: run([recorded, str(count)]),
+            "weft": lambda: bench.record(["--probe", pattern], [recorded, str(count)]),
+            "peer": lambda: run(["bpftrace", "-q", "-e", f"{points} {{ @ = count() }}",
+                                 "-c", f"{traced} {TRAPPED_CALLS}"])})
+        if bench.query("SELECT count(*) FROM calls") != count:
+            raise RuntimeError(f"{label}: the trace lacks calls")
+        added = {name: [float(result.stdout.split()[0]) - float(plain.stdout)
+                        for result, plain in zip(runs[name], runs["plain"])] for name in runs}
+        bench.show(f"{label}: weft adds", added["weft"], "ns")
+        bench.show(f"{label}: bpftrace adds", added["peer"], "ns")
+        bench.show(f"{label}: weft's over bpftrace's", ratios(added["weft"], added["peer"]), "x")
 
 
 def measure_start(bench: Bench) -> None:
@@ -30,4 +58,8 @@ def measure_start(bench: Bench) -> None:
 def measure(bench: Bench) -> None:
     if not lacks(bench, "probe", "uftrace"):
         measure_call(bench)
+    if os.geteuid() == 0 and shutil.which("bpftrace"):
+        measure_against_bpftrace(bench)
+    else:
+        bench.skip("beside bpftrace", "needs root, and bpftrace")
     measure_start(bench)

@@ -1,14 +1,20 @@
 // calls COUNT: prints the wall-clock nanoseconds of one call, which include any wait for a
-// profiler. -DLIBRARY builds only the function that is called, -DWHOLE both parts, and -DGL calls
-// GLES.
+// profiler. -DLIBRARY builds only the function that is called, -DWHOLE both parts, -DUSDT puts a
+// probe into it, and -DGL calls GLES.
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#ifdef USDT
+#include <sys/sdt.h>
+#endif
 
 void called(long number);
 
 #if defined(LIBRARY) || defined(WHOLE)
 __attribute__((noipa)) void called(long number) {
+#ifdef USDT
+    DTRACE_PROBE1(bench, called, number);
+#endif
     (void)number;
 }
 #endif

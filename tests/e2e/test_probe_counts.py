@@ -1,4 +1,5 @@
 """A probe in every function of real programs: the same output, and the counts of callgrind."""
+import os
 import platform
 import re
 from collections import Counter
@@ -6,12 +7,13 @@ from collections import Counter
 import pytest
 
 from calling import call_counts
-from harness import ROOT, needs, run
+from harness import BUILD, ROOT, needs, run
 
 pytestmark = [pytest.mark.slow, needs("valgrind", "clang"),
-              pytest.mark.skipif(platform.machine() != "x86_64", reason="probes are for x86-64")]
+              pytest.mark.skipif(platform.machine() != "x86_64", reason="compared only on x86-64")]
 
-SQLITE = ROOT / "build" / "sources" / "sqlite" / "sqlite3.c"
+SOURCES = ROOT / "build" / "sources"
+SQLITE = SOURCES / "sqlite" / "sqlite3.c"
 PYTHON = ROOT / "build" / "pythons" / "3.13" / "bin" / "python3.13"
 SQL = ("CREATE TABLE t(a, b); CREATE INDEX i ON t(b);"
        "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 2000)"
@@ -19,6 +21,10 @@ SQL = ("CREATE TABLE t(a, b); CREATE INDEX i ON t(b);"
        "SELECT b, sum(a), rank() OVER (ORDER BY sum(a)) FROM t GROUP BY b LIMIT 20")
 LUA = ("local t = {} for i = 1, 2000 do t[i] = tostring(i * 7919 % 997) end table.sort(t) "
        "print(#table.concat(t):gsub('1', 'ab'), pcall(error, 'x'), coroutine.wrap(math.abs)(-1))")
+
+
+def needs_source(name):
+    return pytest.mark.skipif(not (SOURCES / name).exists(), reason=f"no source of {name}")
 
 
 def functions_by_address(program):
@@ -85,9 +91,12 @@ def test_cpp_with_exceptions(weft, compiler):
 
 
 # These two hash addresses, which differ from run to run, and some counts with them.
-def test_lua(weft):
-    program = weft.compile("interprets.c", "-DLUA", "-I/usr/include/lua5.4", "-l:liblua5.4.a",
-                           "-lm", link=None)
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs_source("lua"))])
+def test_lua(weft, compiler):
+    parts = ["-l:liblua5.4.a"] if compiler == "gcc" else [
+        "-w", *(path for path in SOURCES.glob("lua/src/*.c") if not path.name.startswith("lua"))]
+    program = weft.compile("interprets.c", "-DLUA", "-I/usr/include/lua5.4", *parts, "-lm",
+                           compiler=compiler, link=None)
     probed, different = differences(weft, program, LUA)
     assert len(different) < 0.05 * probed, different
 
@@ -95,4 +104,16 @@ def test_lua(weft):
 @pytest.mark.skipif(not PYTHON.exists(), reason="not installed: conda-forge's Pythons")
 def test_python(weft):
     probed, different = differences(weft, PYTHON, "-ISc", "import json; print(json.dumps([1.5]))")
+    assert len(different) < 0.15 * probed, different
+
+
+@needs_source("python")
+def test_python_from_clang(weft):
+    build = BUILD / "python-from-clang"
+    if not (build / "python").exists():
+        build.mkdir(exist_ok=True)
+        run([SOURCES / "python/configure", "CC=clang", "OPT=-O2 -DNDEBUG"], cwd=build)
+        run(["make", f"-j{os.cpu_count()}", "python", "pybuilddir.txt"], cwd=build)
+    probed, different = differences(weft, build / "python", "-ISc",
+                                    "import json; print(json.dumps([1.5]))")
     assert len(different) < 0.15 * probed, different

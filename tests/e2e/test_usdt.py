@@ -47,8 +47,8 @@ def test_without_a_signature_values_are_numbers(weft):
         .endswith(", -300, 11, 13, -7, 251")
 
 
-def check_orders(trace):
-    spans = trace.rows("SELECT name, text, ended, dur_ns FROM spans ORDER BY start_ns")
+def check_orders(trace, where="1"):
+    spans = trace.rows(f"SELECT name, text, ended, dur_ns FROM spans WHERE {where} ORDER BY start_ns")
     assert [span[:3] for span in spans] == [
         ("shop:order", "tea", 1), ("shop:order", "bad", 0), ("shop:order", "slow", 1),
         ("shop:order", "x" * 1024 + "...", 1)]

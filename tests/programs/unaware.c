@@ -97,7 +97,11 @@ static void lock(void) {
     pthread_mutex_unlock(&ledger);
 }
 
-__attribute__((target_clones("avx2", "default"))) static void use_vectors(void) {
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+static void
+use_vectors(void) {
     typedef long vector __attribute__((vector_size(32)));
     vector sum = {0};
     for (long i = 0; i < 1000000; i++) {

@@ -21,4 +21,4 @@ static inline uint64_t arch_stopped_thread_pointer(const struct user_regs_struct
     return 0;
 }
 
-enum { ARCH_THREAD_POINTER_NOTE = NT_ARM_TLS };
+enum { ARCH_THREAD_POINTER_NOTE = NT_ARM_TLS, ARCH_RESULT_REPLACES_ARGUMENT = true };

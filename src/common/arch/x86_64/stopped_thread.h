@@ -21,3 +21,6 @@ static inline uint64_t arch_stopped_thread_pointer(const struct user_regs_struct
 }
 
 enum { ARCH_THREAD_POINTER_NOTE = 0 };
+
+// Of a system call.
+enum { ARCH_RESULT_REPLACES_ARGUMENT = false };

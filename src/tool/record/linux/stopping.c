@@ -36,7 +36,8 @@ static void keep_words(struct stopped_threads *threads, const void *words, size_
     memcpy(threads->registers.items + count, words, bytes - bytes % sizeof(uint64_t));
 }
 
-static bool take_if_stopped(struct stopped_threads *threads, struct task_id task) {
+static bool take_if_stopped(struct stopped_threads *threads, struct task_id task,
+                            const struct procfs_place *before) {
     uint32_t tid = task.tid;
     struct user_regs_struct registers;
     siginfo_t cause;
@@ -50,7 +51,7 @@ static bool take_if_stopped(struct stopped_threads *threads, struct task_id task
                                     .stack_start = arch_stopped_stack_start(&registers),
                                     .thread_pointer = arch_stopped_thread_pointer(&registers),
                                     .registers = registers};
-    thread_restart_call(task, &thread);
+    thread_restart_call(task, &thread, before);
     if (!thread.thread_pointer)
         thread_get_registers(tid, ARCH_THREAD_POINTER_NOTE, &thread.thread_pointer,
                              sizeof(uint64_t));
@@ -63,8 +64,11 @@ static bool take_if_stopped(struct stopped_threads *threads, struct task_id task
     return true;
 }
 
-// Leaves in `tids` those that are new and will stop.
-static const char *interrupt_new(struct tids *tids, uint32_t pid, struct map *known) {
+typedef ARRAY(struct procfs_place) place_list;
+
+// Leaves in `tids` those that are new and will stop, and adds a place for each.
+static const char *interrupt_new(struct tids *tids, place_list *places, uint32_t pid,
+                                 struct map *known) {
     const char *failure = NULL;
     size_t kept = 0;
     ARRAY_EACH (tid, tids) {
@@ -72,6 +76,9 @@ static const char *interrupt_new(struct tids *tids, uint32_t pid, struct map *kn
             continue;
         map_put(known, *tid, 1);
         if (ptrace(PTRACE_SEIZE, (pid_t)*tid, NULL, PTRACE_O_TRACESYSGOOD) == 0) {
+            ARRAY_PUSH(places, (struct procfs_place){.call = -1});
+            if (ARCH_RESULT_REPLACES_ARGUMENT)
+                procfs_blocked_at((struct task_id){pid, *tid}, ARRAY_LAST(places));
             ptrace(PTRACE_INTERRUPT, (pid_t)*tid, NULL, NULL);
             tids->items[kept++] = *tid;
         } else if (procfs_is_alive((struct task_id){pid, *tid})) {
@@ -90,10 +97,11 @@ static bool is_uninterruptible(struct task_id task) {
 }
 
 static const char *await_stops(struct stopped_threads *threads, const struct tids *tids,
-                               uint32_t pid, uint64_t deadline_ns) {
+                               const place_list *places, uint32_t pid, uint64_t deadline_ns) {
     const char *failure = NULL;
     ARRAY_EACH (tid, tids) {
-        while (!take_if_stopped(threads, (struct task_id){pid, *tid}) &&
+        while (!take_if_stopped(threads, (struct task_id){pid, *tid},
+                                &places->items[tid - tids->items]) &&
                procfs_is_alive((struct task_id){pid, *tid})) {
             if (threads->omits_uninterruptible && is_uninterruptible((struct task_id){pid, *tid}))
                 break;
@@ -115,11 +123,13 @@ const char *threads_stop(struct stopped_threads *threads, struct task_id task) {
     for (size_t before = 0; known.count > before && !failure;) {
         before = known.count;
         struct tids tids = procfs_threads(task.pid);
-        const char *refusal = interrupt_new(&tids, task.pid, &known);
-        failure = await_stops(threads, &tids, task.pid, in_ms(PATIENCE_MS));
+        place_list places = {0};
+        const char *refusal = interrupt_new(&tids, &places, task.pid, &known);
+        failure = await_stops(threads, &tids, &places, task.pid, in_ms(PATIENCE_MS));
         threads->was_refused = refusal;
         failure = refusal ? refusal : failure;
         ARRAY_FREE(&tids);
+        ARRAY_FREE(&places);
     }
     map_free(&known);
     return failure;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "record/tasks/task_facts.h"
+#include "record/linux/procfs.h"
 
 #include <sys/user.h>
 
@@ -38,5 +38,7 @@ size_t thread_get_registers(uint32_t tid, uintptr_t note, void *registers, size_
 bool thread_set_registers(uint32_t tid, uintptr_t note, const void *registers, size_t size);
 
 // A stop makes a few calls fail, such as epoll_wait. This has the thread make its call again. Each
-// processor's folder in patching/ provides it.
-void thread_restart_call(struct task_id task, struct stopped_thread *thread);
+// processor's folder in patching/ provides it. `before` is where it was blocked, if the processor
+// needs that.
+void thread_restart_call(struct task_id task, struct stopped_thread *thread,
+                         const struct procfs_place *before);

@@ -4,6 +4,7 @@
 #include "record/linux/patching/processor.h"
 #include "record/linux/procfs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -45,32 +46,44 @@ static bool is_call_at(uint32_t tid, uint64_t address) {
     return (uint32_t)ptrace(PTRACE_PEEKTEXT, (pid_t)tid, address, NULL) == SVC;
 }
 
-static bool set_call(uint32_t tid, int number) {
-    return thread_set_registers(tid, NT_ARM_SYSTEM_CALL, &number, sizeof number);
-}
-
-static bool is_epoll(struct task_id task, uint64_t descriptor) {
-    char path[64], target[32] = "";
-    snprintf(path, sizeof path, "/proc/%u/fd/%d", task.tid, (int)descriptor);
-    return readlink(path, target, sizeof target - 1) > 0 && strstr(target, "[eventpoll]");
-}
-
-// The result has taken the place of the first argument, which /proc shows while there is a call.
-// It may be that of a handler's return instead, so only a call is made again whose argument can be
-// checked.
-void thread_restart_call(struct task_id task, struct stopped_thread *thread) {
-    struct user_regs_struct *at = &thread->registers;
-    struct procfs_place place;
-    if ((int64_t)at->regs[0] != -EINTR || thread->signal ||
-        (at->regs[NUMBER] != SYS_epoll_pwait && at->regs[NUMBER] != EPOLL_PWAIT2) ||
-        !is_call_at(task.tid, at->pc - CALL_BYTES) || !set_call(task.tid, (int)at->regs[NUMBER]))
-        return;
-    bool is_known = procfs_blocked_at(task, &place) && is_epoll(task, place.arguments[0]);
-    if (set_call(task.tid, -1) && is_known) {
-        at->regs[0] = place.arguments[0];
-        at->pc -= CALL_BYTES;
-        thread_set_registers(task.tid, NT_PRSTATUS, at, sizeof *at);
+// -1 unless the process has exactly one.
+static int only_epoll(uint32_t pid) {
+    char path[64], target[32];
+    snprintf(path, sizeof path, "/proc/%u/fd", pid);
+    DIR *folder = opendir(path);
+    int found = -1, count = 0;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        ssize_t length = readlinkat(dirfd(folder), entry->d_name, target, sizeof target);
+        if (length > 0 && memmem(target, (size_t)length, "[eventpoll]", strlen("[eventpoll]")) &&
+            !count++)
+            found = (int)strtol(entry->d_name, NULL, 10);
     }
+    if (folder)
+        closedir(folder);
+    return count == 1 ? found : -1;
+}
+
+// The result has taken the place of the first argument. It is known if the thread was seen in that
+// call just before the stop, or if it can be only one thing.
+void thread_restart_call(struct task_id task, struct stopped_thread *thread,
+                         const struct procfs_place *before) {
+    struct user_regs_struct *at = &thread->registers;
+    if ((int64_t)at->regs[0] != -EINTR || thread->signal ||
+        !is_call_at(task.tid, at->pc - CALL_BYTES))
+        return;
+    bool was_seen =
+        before->call == (int64_t)at->regs[NUMBER] && before->sp == at->sp && before->ip == at->pc &&
+        memcmp(before->arguments + 1, at->regs + 1, sizeof before->arguments - sizeof *at->regs) ==
+            0;
+    int epoll =
+        !was_seen && (at->regs[NUMBER] == SYS_epoll_pwait || at->regs[NUMBER] == EPOLL_PWAIT2)
+            ? only_epoll(task.pid)
+            : -1;
+    if (!was_seen && epoll < 0)
+        return;
+    at->regs[0] = was_seen ? before->arguments[0] : (uint64_t)epoll;
+    at->pc -= CALL_BYTES;
+    thread_set_registers(task.tid, NT_PRSTATUS, at, sizeof *at);
 }
 
 struct thread_place thread_place_of(const struct stopped_thread *thread) {
@@ -150,5 +163,6 @@ bool diversion_take_result(const struct diversion *diversion, uint32_t tid, uint
     *result = at.regs[0];
     *error = (int)at.regs[1];
     at.pc -= CALL_BYTES;
-    return thread_set_registers(tid, NT_PRSTATUS, &at, sizeof at) && set_call(tid, -1);
+    return thread_set_registers(tid, NT_PRSTATUS, &at, sizeof at) &&
+           thread_set_registers(tid, NT_ARM_SYSTEM_CALL, &(int){-1}, sizeof(int));
 }

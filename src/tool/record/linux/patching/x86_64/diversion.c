@@ -52,7 +52,9 @@ static bool will_restart(const struct user_regs_struct *at) {
     return arch_stopped_in_call(at) && -at->rax >= FIRST_RESTART && -at->rax <= LAST_RESTART;
 }
 
-void thread_restart_call(struct task_id task, struct stopped_thread *thread) {
+void thread_restart_call(struct task_id task, struct stopped_thread *thread,
+                         const struct procfs_place *before) {
+    (void)before;
     enum { RESTART_UNLESS_HANDLED = 514 }; // the kernel's ERESTARTNOHAND
     struct user_regs_struct *at = &thread->registers;
     if (!arch_stopped_in_call(at) || (int64_t)at->rax != -EINTR)
