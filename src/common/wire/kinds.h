@@ -181,8 +181,10 @@ struct wire_shape {
     KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT) \
     /* the address of a struct wire_probing; the thread waits as after an exit */ \
     KIND(70, PROBE_REQUEST, TASK_EVENTS, HAS_VALUES(1)) \
-    /* union wire_call, enum wire_mark_step, the site of its span or 0, text: the packed values */ \
-    KIND(71, MARK, CALLS, HAS_VALUES(3), HAS_TEXT)
+    /* as WIRE_CALL. The packed values follow the number of wire_mark_pairing(). */ \
+    KIND(71, MARK, CALLS, HAS_VALUES(1)) \
+    /* the same as WIRE_CALL_WITH */ \
+    KIND(72, MARK_WITH, CALLS, HAS_VALUES(1), HAS_TEXT)
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -73,6 +73,10 @@ static inline uint64_t wire_operand_value(const struct wire_operand *operand, ui
 // left by an error. One that nests spares those of its own frame.
 enum wire_mark_step { WIRE_MARK_ALONE, WIRE_MARK_START, WIRE_MARK_NESTING_START, WIRE_MARK_DONE };
 
+static inline uint64_t wire_mark_pairing(uint64_t step, uint32_t span_site) {
+    return (uint64_t)span_site << 2 | step;
+}
+
 // What the `key` of a mark's hook points to.
 struct wire_mark {
     struct hook *span;      // which gives the name, unless it stands alone

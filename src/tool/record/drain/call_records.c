@@ -1,16 +1,16 @@
 #include "record/drain/call_records.h"
 
-static bool take_mark(struct stream *stream, const struct record *record,
-                      const struct call_event *event) {
+static bool take_mark(struct stream *stream, struct call_event *event) {
     struct site_table *sites = &stream->context->sites;
-    uint64_t step = record->values[1] <= WIRE_MARK_DONE ? record->values[1] : WIRE_MARK_ALONE;
+    uint64_t pairing;
+    call_unpack_number(&event->packed, &pairing);
+    enum wire_mark_step step = (enum wire_mark_step)(pairing % 4);
     union site_copy copy;
     struct trace_site site = {.function = ""};
     if (step == WIRE_MARK_START || step == WIRE_MARK_NESTING_START)
         site_table_read(sites, event->about.site, &copy, &site);
-    uint32_t span =
-        step ? callers_span_site(stream->context, record->values[2] % WIRE_SITE_WORDS) : 0;
-    return thread_calls_mark(stream->calls, event, site.function, (enum wire_mark_step)step, span);
+    uint32_t span = step ? callers_span_site(stream->context, pairing / 4 % WIRE_SITE_WORDS) : 0;
+    return thread_calls_mark(stream->calls, event, site.function, step, span);
 }
 
 void call_records_take(struct stream *stream, const struct record *record) {
@@ -35,7 +35,7 @@ void call_records_take(struct stream *stream, const struct record *record) {
         return;
     }
     event.site = site_table_id(&stream->context->sites, event.about.site);
-    if (!(record->kind == WIRE_MARK ? take_mark(stream, record, &event)
+    if (!(record->kind >= WIRE_MARK ? take_mark(stream, &event)
                                     : thread_calls_begin(stream->calls, &event)))
         stream_count(stream, WIRE_DROPPED_CALLS, 1);
 }

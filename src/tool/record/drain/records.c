@@ -222,6 +222,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         return true;
     case WIRE_CALL ... WIRE_CALL_STACK:
     case WIRE_MARK:
+    case WIRE_MARK_WITH:
         call_records_take(stream, &record);
         return true;
     case WIRE_CATCH:

@@ -197,7 +197,26 @@ void calls_leave(struct arch_call *call, struct call_site *site) {
         gl_call.frame = NULL;
 }
 
+// False if the core has to do it.
+static bool append_mark(const uint64_t *registers, const struct hook *hook) {
+    const struct wire_mark *mark = (const void *)hook->key;
+    if (!has_quick_call(hook) || mark->frame_name || (mark->span && !is_plain(mark->span)))
+        return false;
+    uint8_t packed[(1 + WIRE_MOST_OPERANDS) * CALL_MAX_NUMBER_BYTES + sizeof(uint64_t)];
+    uint8_t *end =
+        call_pack_number(packed, wire_mark_pairing(mark->step, mark->span ? mark->span->site : 0));
+    for (size_t i = 0; i < hook->argument_count; i++) {
+        const struct wire_operand *operand = &mark->operands[i];
+        uint64_t word = wire_operand_sum(operand, registers);
+        if (operand->is_in_memory && !is_in_frame(operand, word, registers))
+            return false;
+        word = operand->is_in_memory ? read_number(word, operand->bytes) : word;
+        end = pack_scalar(end, wire_operand_value(operand, word), hook->values[1 + i]);
+    }
+    return append_quickly(WIRE_MARK, mark_value(hook->site, registers), packed, pad(packed, end));
+}
+
 void calls_mark(uint64_t *registers, struct hook *hook) {
-    if (records((void *)registers, hook))
+    if (records((void *)registers, hook) && !append_mark(registers, hook))
         step_aside(marks_record, (void *)registers, hook);
 }

@@ -2,18 +2,19 @@
 
 #include "hooks/calls/packing.h"
 #include "hooks/calls/slow_path.h"
-#include "wire/probes.h"
 
-enum { PACKED_BYTES = WIRE_MOST_OPERANDS * 2 * CALL_MAX_NUMBER_BYTES + CALL_MAX_MARK_TEXT_BYTES };
+enum {
+    PACKED_BYTES = (WIRE_MOST_OPERANDS * 2 + 1) * CALL_MAX_NUMBER_BYTES + CALL_MAX_MARK_TEXT_BYTES
+};
 
 _Static_assert(PACKED_BYTES <= (int)PACKING_ROOM, "a mark's values fit");
 
 // The program does not read an operand itself, so it may lie behind a bad pointer.
 static uint64_t read_operand(const struct wire_operand *operand, const uint64_t *registers) {
     uint64_t sum = wire_operand_sum(operand, registers), word = operand->is_in_memory ? 0 : sum;
-    if (operand->is_in_memory && (operand->base == ARCH_REGISTER_SP ||
+    if (operand->is_in_memory && (is_in_frame(operand, sum, registers) ||
                                   weft_hook_is_readable((const void *)(sum & -sizeof sum))))
-        memcpy(&word, (const void *)sum, operand->bytes);
+        word = read_number(sum, operand->bytes);
     return wire_operand_value(operand, word);
 }
 
@@ -25,20 +26,18 @@ static void record(const struct hooked_call *hooked_call, uint8_t *packed) {
     uint64_t values[WIRE_MOST_OPERANDS];
     for (size_t i = 0; i < hook->argument_count; i++)
         values[i] = read_operand(&mark->operands[i], registers);
-    const uint8_t *end =
-        pack_values(packed, values, hook->values + 1, WIRE_MOST_OPERANDS,
-                    (struct string_room){CALL_MAX_MARK_TEXT_BYTES, CALL_MAX_MARK_TEXT_BYTES});
-    union wire_call about = {.site = hook_site(hook),
-                             .frame = wire_mark_frame(registers[ARCH_REGISTER_SP])};
+    uint8_t *end = call_pack_number(
+        packed, wire_mark_pairing(mark->step, mark->span ? hook_site(mark->span) : 0));
+    end = pack_values(end, values, hook->values + 1, WIRE_MOST_OPERANDS,
+                      (struct string_room){CALL_MAX_MARK_TEXT_BYTES, CALL_MAX_MARK_TEXT_BYTES});
     if (mark->frame_name)
         mark_frame(mark->frame_name);
     if (calls.request.flags & WIRE_CALLS_WITH_STACKS)
         weft_hook_record(&stack);
-    weft_hook_record(
-        &(struct event){.kind = WIRE_MARK,
-                        .values = {about.word, mark->step, mark->span ? hook_site(mark->span) : 0},
-                        .text = (const char *)packed,
-                        .length = (size_t)(end - packed)});
+    weft_hook_record(&(struct event){.kind = WIRE_MARK_WITH,
+                                     .values = {mark_value(hook_site(hook), registers)},
+                                     .text = (const char *)packed,
+                                     .length = (size_t)(end - packed)});
 }
 
 void marks_record(void *context) {
