@@ -36,7 +36,8 @@ def measure_against_bpftrace(bench: Bench) -> None:
             raise RuntimeError(f"{label}: the trace lacks calls")
         added = {name: [float(result.stdout.split()[0]) - float(plain.stdout)
                         for result, plain in zip(runs[name], runs["plain"])] for name in runs}
-        bench.show(f"{label}: weft adds", added["weft"], "ns")
+        if label != "probe":
+            bench.show(f"{label}: weft adds", added["weft"], "ns")
         bench.show(f"{label}: bpftrace adds", added["peer"], "ns")
         bench.show(f"{label}: weft's over bpftrace's", ratios(added["weft"], added["peer"]), "x")
 

@@ -95,9 +95,10 @@ CALLED double turn_over(long a) {
 #ifdef __x86_64__
 // Both the probe and the instruction after it are the targets of jumps.
 CALLED long cramped(long value) {
-    __asm__ volatile("test $1, %0; jz 7f; test $2, %0; jz 6f; add $4, %0; 6:\n" STAP_PROBE_ASM(
-                         shop, cramped, 8 @ % % rdi) "7: add $8, %0"
-                     : "+D"(value));
+    // clang-format off
+    __asm__ volatile("test $1, %0; jz 7f; test $2, %0; jz 6f; add $4, %0; 6:\n"
+                     STAP_PROBE_ASM(shop, cramped, 8@%%rdi) "7: add $8, %0" : "+D"(value));
+    // clang-format on
     return value;
 }
 
