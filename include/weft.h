@@ -73,6 +73,11 @@
 #define WEFT_GPU_ZONE(name) WEFT_GPU_SCOPE_(WEFT_UNIQUE_, name)
 #define WEFT_GPU_BEGIN(name) WEFT_AT_SITE_(name, weft_gpu_begin(WEFT_HERE_))
 #define WEFT_GPU_END() WEFT_CALL_(weft_gpu_end())
+// The same for what is recorded into a VkCommandBuffer in between, each time that it is submitted.
+#define WEFT_VULKAN_ZONE(commands, name) WEFT_VULKAN_SCOPE_(WEFT_UNIQUE_, commands, name)
+#define WEFT_VULKAN_BEGIN(commands, name)                                                          \
+    WEFT_AT_SITE_(name, weft_vulkan_begin(WEFT_HERE_, commands))
+#define WEFT_VULKAN_END(commands) WEFT_CALL_(weft_vulkan_end(commands))
 
 // For a lock of the program's own. Put the first two around the wait for one that is not free.
 // Mark every taking after it succeeds, and every release before it is done.
@@ -175,6 +180,8 @@ WEFT_API_(WEFT_ADDRESS_ONLY_ void weft_free(struct weft_site *pool, const void *
 WEFT_API_(void weft_free_all(struct weft_site *pool))
 WEFT_API_(void weft_gpu_begin(struct weft_site *site))
 WEFT_API_(void weft_gpu_end(void))
+WEFT_API_(void weft_vulkan_begin(struct weft_site *site, void *commands))
+WEFT_API_(void weft_vulkan_end(void *commands))
 WEFT_API_(void weft_lock_wait(struct weft_site *name, const volatile void *lock))
 WEFT_API_(void weft_lock_wait_end(const volatile void *lock))
 WEFT_API_(void weft_lock_give_up(const volatile void *lock))
@@ -203,6 +210,7 @@ WEFT_API_(void weft_flow_end(struct weft_site *site, uint64_t id))
 #define WEFT_SCOPE_(id, name, rgb) WEFT_CALL_((void)(name); (void)(rgb))
 #define WEFT_NAMED_SCOPE_(id, name) WEFT_CALL_((void)(name))
 #define WEFT_GPU_SCOPE_(id, name) WEFT_CALL_((void)(name))
+#define WEFT_VULKAN_SCOPE_(id, commands, name) WEFT_CALL_((void)(commands); (void)(name))
 #else
 // Not 0 while events may be recorded.
 extern __attribute__((visibility("default"))) int weft_active;
@@ -238,6 +246,11 @@ WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
         weft_gpu_end();
 }
 
+WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
+    if (*commands)
+        weft_vulkan_end(*commands);
+}
+
 #define WEFT_IS_ACTIVE_ (__atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0)
 #define WEFT_SITE_(variable, name, rgb)                                                            \
     WEFT_REQUIRE_CONSTANT_(WEFT_JOIN_(variable, name_), name)                                      \
@@ -251,6 +264,12 @@ WEFT_INLINE_ void weft_leave_gpu_scope_(struct weft_site *const *site) {
 #define WEFT_GPU_SCOPE_(id, name)                                                                  \
     WEFT_SITE_(id, name, 0);                                                                       \
     WEFT_UNTIL_SCOPE_ENDS_(id, weft_gpu_begin(WEFT_ADDRESS_(id)), weft_leave_gpu_scope_)
+#define WEFT_VULKAN_SCOPE_(id, commands, name)                                                     \
+    WEFT_SITE_(id, name, 0);                                                                       \
+    __attribute__((cleanup(weft_leave_vulkan_scope_))) void *const WEFT_JOIN_(id, scope_) =        \
+        WEFT_IS_ACTIVE_ ? (commands) : WEFT_NULL_;                                                 \
+    (WEFT_JOIN_(id, scope_) ? weft_vulkan_begin(WEFT_ADDRESS_(id), WEFT_JOIN_(id, scope_))         \
+                            : WEFT_AS_(void, 0))
 #define WEFT_UNTIL_SCOPE_ENDS_(id, begin, leave)                                                   \
     __attribute__((cleanup(leave), unused)) struct weft_site *const WEFT_JOIN_(id, scope_) =       \
         WEFT_IS_ACTIVE_ ? ((begin), WEFT_ADDRESS_(id)) : WEFT_NULL_

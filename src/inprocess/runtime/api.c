@@ -86,6 +86,17 @@ void weft_gpu_end(void) {
     record_at(EVENT_GPU_END, NULL);
 }
 
+void weft_vulkan_begin(struct weft_site *site, void *commands) {
+    if (commands)
+        front_record(&(struct event){
+            .kind = EVENT_GPU_BEGIN, .site = site, .values = {(uintptr_t)commands}});
+}
+
+void weft_vulkan_end(void *commands) {
+    if (commands)
+        front_record(&(struct event){.kind = EVENT_GPU_END, .values = {(uintptr_t)commands}});
+}
+
 static uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);

@@ -20,6 +20,7 @@ struct fast_writer {
 
 // Besides these, an event's kind may be that of a longer record: enum wire_kind.
 // A begin or an end without a site has an instrumented function, or 0, as its first value.
+// That of a GPU zone is a Vulkan command buffer, or 0 for GL.
 enum { EVENT_BEGIN = 64, EVENT_END, EVENT_GPU_BEGIN, EVENT_GPU_END };
 
 struct event {
