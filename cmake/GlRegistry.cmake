@@ -1,5 +1,5 @@
-# The signatures of GL, GLES, GLX, WGL and EGL, and the names of their constants. Without the registry
-# the tables are empty, and `record --gl` says what is missing.
+# The signatures of GL, GLES, GLX, WGL, EGL and Vulkan, and the names of their constants. Without a
+# registry its part is left out, and `record` says what is missing.
 find_file(WEFT_GL_REGISTRY gl.xml PATHS /usr/share /usr/local/share
     PATH_SUFFIXES khronos-api opengl/api DOC "gl.xml of the Khronos registry, with the others beside it")
 find_file(WEFT_EGL_HEADER EGL/egl.h DOC "egl.h, with eglext.h beside it"
@@ -19,6 +19,22 @@ foreach(need "WEFT_GL_REGISTRY;the Khronos registry (package khronos-api)"
 endforeach()
 
 file(MAKE_DIRECTORY ${WEFT_GL_FOLDER})
+
+find_file(WEFT_VULKAN_REGISTRY vk.xml PATHS /usr/share /usr/local/share PATH_SUFFIXES vulkan/registry)
+find_path(WEFT_VULKAN_HEADERS vulkan/vk_layer.h PATHS /usr/include /usr/local/include)
+set(WEFT_VULKAN_MISSING "${WEFT_GL_MISSING}")
+if(EXISTS "${WEFT_VULKAN_REGISTRY}" AND EXISTS "${WEFT_VULKAN_HEADERS}")
+    set(vulkan_registry ${WEFT_VULKAN_REGISTRY})
+    # A folder with nothing else, since a cross compiler must not see this system's other headers.
+    set(WEFT_VULKAN_INCLUDE ${WEFT_GL_FOLDER}/include)
+    file(MAKE_DIRECTORY ${WEFT_VULKAN_INCLUDE})
+    foreach(name vulkan vk_video)
+        file(CREATE_LINK ${WEFT_VULKAN_HEADERS}/${name} ${WEFT_VULKAN_INCLUDE}/${name} SYMBOLIC)
+    endforeach()
+else()
+    set(WEFT_VULKAN_MISSING "Vulkan's headers and registry (package libvulkan-dev)")
+endif()
+
 if(WEFT_GL_MISSING)
     message(WARNING "weft is built without --gl, for lack of ${WEFT_GL_MISSING}")
     file(WRITE ${WEFT_GL_FOLDER}/signatures.c
@@ -28,9 +44,11 @@ if(WEFT_GL_MISSING)
 else()
     # At configuration, since two folders compile the results. Unchanged files are left alone.
     execute_process(RESULT_VARIABLE failure
-        COMMAND ${WEFT_PYTHON} ${generator} ${WEFT_GL_REGISTRY} ${WEFT_EGL_HEADER} ${tables})
+        COMMAND ${WEFT_PYTHON} -B ${generator} ${WEFT_GL_REGISTRY} ${WEFT_EGL_HEADER} ${tables}
+            ${vulkan_registry})
     if(failure)
         message(FATAL_ERROR "cannot read ${WEFT_GL_REGISTRY}")
     endif()
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator} ${WEFT_GL_REGISTRY})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator} ${WEFT_GL_REGISTRY}
+        ${PROJECT_SOURCE_DIR}/scripts/vulkan_registry.py ${vulkan_registry})
 endif()

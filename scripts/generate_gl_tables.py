@@ -1,13 +1,15 @@
-"""generate_gl_tables.py GL_XML EGL_H SIGNATURES_C CONSTANTS_C
+"""generate_gl_tables.py GL_XML EGL_H SIGNATURES_C CONSTANTS_C [VK_XML]
 
-Writes the signatures of GL's functions, in the form of src/common/wire/call_values.h, and the names
-of its constants. Debian's registry has no egl.xml, so EGL is read from its headers.
+Writes the signatures of GL's and Vulkan's functions, as in src/common/wire/call_values.h, and the
+names of their constants. Debian's registry has no egl.xml, so EGL's come from its headers.
 """
 import re
 import sys
 from pathlib import Path
 from typing import Iterator, NamedTuple
 from xml.etree import ElementTree
+
+import vulkan_registry
 
 LETTERS = {name: letter for letter, names in {
     "v": "void GLvoid VOID",
@@ -126,11 +128,12 @@ def write_table(path: str, header: str, row_type: str, table: str, rows: list[st
         Path(path).write_text(text)
 
 
-def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str) -> None:
+def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str, vk_xml: str = "") -> None:
+    vulkan = ElementTree.parse(vk_xml).getroot() if vk_xml else ElementTree.Element("registry")
     gl, *others = (ElementTree.parse(Path(gl_xml).with_name(name)).getroot()
                    for name in (Path(gl_xml).name, "glx.xml", "wgl.xml"))
     egl = Path(egl_h).read_text() + Path(egl_h).with_name("eglext.h").read_text()
-    signatures = {*header_signatures(egl), *WITHOUT_ENTRY}.union(
+    signatures = {*header_signatures(egl), *WITHOUT_ENTRY, *vulkan_registry.signatures(vulkan)}.union(
         *map(registry_signatures, (gl, *others)))
     write_table(signatures_c, "hooks/calls/gl_rules.h", "const char *const",
                 "struct signatures gl_signatures", [f'"{text}"' for text in sorted(signatures)])
@@ -139,7 +142,8 @@ def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str) -> None:
     vendors |= set(re.findall(r"^#ifndef EGL_([A-Z]+)_[a-z]", egl, re.M))
     write_table(constants_c, "analysis/calls/gl_constants.h", "const struct gl_constant",
                 "struct gl_constants gl_constants",
-                best_names([*registry_constants(gl), *header_constants(egl)], vendors))
+                best_names([*registry_constants(gl), *header_constants(egl),
+                            *vulkan_registry.constants(vulkan)], vendors))
 
 
 if __name__ == "__main__":

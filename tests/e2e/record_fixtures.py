@@ -31,7 +31,7 @@ def without_perf(name, *options):
 
 
 def gl(weft):
-    return weft.record("./gl_scene", options=["--no-sample", "--gpu"], env=SOFTWARE_RENDERER)
+    return weft.record("./gl_scene", options=["--no-sample", "--gpu-draws"], env=SOFTWARE_RENDERER)
 
 
 def killed_recorder(weft):
@@ -107,7 +107,7 @@ def windows_gl(weft):
     program = build_for_windows(windows, "gl_scene.c", "gl.exe", "-DLINKED_GL", "-lopengl32",
                                 "-lgdi32")
     run(["xvfb-run", "-a", "wine", windows.binary, "record", "-o", trace.path, "--no-sample",
-         "--gpu", program], **windows.options(env=SOFTWARE_RENDERER))
+         "--gpu-draws", program], **windows.options(env=SOFTWARE_RENDERER))
     return trace
 
 

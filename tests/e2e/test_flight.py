@@ -104,7 +104,7 @@ def test_each_hitch_gets_a_file_with_what_surrounds_it(weft, trigger):
     numbers = [number for number, in second.rows(FRAME_NUMBERS)]
     assert 5000 < numbers[0] < 8990 and 9010 < numbers[-1] < 11000
     assert "took" in second.report("summary") and end.rows(FRAME_NUMBERS)[-1] == (12000,)
-    assert "no zone or frame was named 'typo'" in trace.result.stderr
+    assert "no zone, call or frame was named 'typo'" in trace.result.stderr
 
 
 def test_a_trigger_alone_saves_the_time_around_it_and_nothing_else(weft):

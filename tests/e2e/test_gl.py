@@ -54,7 +54,8 @@ def test_gl_is_seen_however_it_is_reached(weft, flags):
 def test_gl_is_seen_and_timed_in_a_window(weft, display, flags):
     trace = record_scene(weft, flags=flags, env=display, options=["--gpu", "--no-sample"])
     check_counts(trace, asks_too="SDL" in flags)
-    assert trace.value("SELECT count(*) FROM gpu_zones WHERE kind = 'frame'") == FRAMES
+    assert dict(trace.rows("SELECT kind, count(*) FROM gpu_zones GROUP BY 1")) \
+        == {"frame": FRAMES, "group": 2 * FRAMES, "zone": FRAMES}
 
 
 @pytest.mark.parametrize("real", ['dlsym(RTLD_NEXT,"glAttachShader")',
@@ -101,7 +102,7 @@ def test_arguments_frames_groups_and_the_report(weft):
 
 
 def test_gpu_times_are_by_context_and_on_the_cpus_clock(weft):
-    trace = record_scene(weft, "contexts", options=["--gpu", "--no-sample"])
+    trace = record_scene(weft, "contexts", options=["--gpu-draws", "--no-sample"])
     assert call_counts(trace, GL_PROPER) == {name: 2 * count for name, count in SCENE.items()}
     assert trace.rows("SELECT context, kind, name, depth, count(*) FROM gpu_zones "
                       "GROUP BY 1, 2, 3, 4") == [
@@ -123,7 +124,7 @@ def test_gpu_times_are_by_context_and_on_the_cpus_clock(weft):
 
 
 def test_the_programs_own_queries_and_errors_are_unaffected(weft):
-    trace = record_scene(weft, "queries", options=["--gpu", "--no-sample"])
+    trace = record_scene(weft, "queries", options=["--gpu-draws", "--no-sample"])
     assert re.search(r"samples [1-9]\d+, error 0\n", trace.result.stdout)
     assert dict(trace.rows("SELECT name, count(*) FROM gpu_zones WHERE kind = 'draw' GROUP BY 1")) \
         == {"glClear": FRAMES + 1, "glDrawArrays": 2 * FRAMES + 2, "glCallList": 1, "glBegin": 1}
@@ -137,7 +138,7 @@ def test_a_context_without_timer_queries_is_said(weft):
 
 
 def test_calls_can_be_left_out_and_still_make_frames_and_gpu_times(weft):
-    trace = record_scene(weft, options=["--gpu", "--no-sample", "--calls", "!glDraw*,!egl*"])
+    trace = record_scene(weft, options=["--gpu-draws", "--no-sample", "--calls", "!glDraw*,!egl*"])
     assert set(call_counts(trace)) == set(SCENE) - {"glDrawArrays"}
     assert trace.value("SELECT count(*) FROM frames") == FRAMES - 1
     assert trace.value("SELECT count(*) FROM gpu_zones WHERE name = 'glDrawArrays'") == 2 * FRAMES

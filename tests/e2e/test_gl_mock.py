@@ -7,7 +7,7 @@ from harness import columns
 FRAMES, MS = 20, 1_000_000
 
 
-def record(weft, *arguments, options=("--gpu", "--no-sample")):
+def record(weft, *arguments, options=("--gpu-draws", "--no-sample")):
     driver = library(weft, "mock_gl.c", name="libEGL_mock.so")
     program = weft.compile("mock_gl_scenes.c", driver)
     return weft.record_unchanged(program, *arguments, options=options)

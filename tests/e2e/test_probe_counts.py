@@ -94,7 +94,8 @@ def test_cpp_with_exceptions(weft, compiler):
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs_source("lua"))])
 def test_lua(weft, compiler):
     parts = ["-l:liblua5.4.a"] if compiler == "gcc" else [
-        "-w", *(path for path in SOURCES.glob("lua/src/*.c") if not path.name.startswith("lua"))]
+        "-w", "-g0",
+        *(path for path in SOURCES.glob("lua/src/*.c") if not path.name.startswith("lua"))]
     program = weft.compile("interprets.c", "-DLUA", "-I/usr/include/lua5.4", *parts, "-lm",
                            compiler=compiler, link=None)
     probed, different = differences(weft, program, LUA)

@@ -76,6 +76,8 @@ def test_uprobes_serve_a_static_program_and_let_exceptions_pass(weft):
     program = weft.compile("parses.cpp", "-std=c++17", "-w", *flags, link=None)
     trace = weft.record_unchanged(program, options=["--probe", "main,std::__throw_regex_error"])
     assert call_counts(trace, "ended") == {"main": 1} and call_counts(trace, "NOT ended")
+    assert not trace.value("SELECT count(*) FROM calls c JOIN threads t USING (thread) "
+                           "WHERE c.end_ns > t.end_ns")
 
 
 @on_x86
@@ -176,7 +178,7 @@ def test_a_real_program_runs_with_a_probe_in_every_function(weft, command):
 def test_cpp_names_select_one_function_and_no_value_is_wrong(weft, compiler):
     program = weft.compile("probed_names.cpp", compiler=compiler, link=None)
     right = {"shop::Cart::operator()": {"count=3"}, "shop::Cart::operator[]": {"index=4"},
-             "shop::label": {"number=5"}, "shop::twice": {"value=6"},
+             "shop::label": {"number=5"}, "shop::twice": {"value=6"}, "climb": {"slope=-3"},
              "(anonymous namespace)::pick": {"", "unused=7, first=8, second=9"}}
     for name, arguments in right.items():
         trace = weft.record_unchanged(program, options=["--no-sample", "--probe", name])

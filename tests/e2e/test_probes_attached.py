@@ -112,3 +112,12 @@ def test_rounds_of_attaching_and_killing_under_load(weft, rounds):
             program.tell("work")
         check_jobs(trace, 100)
         wait_until(lambda: program.tell("hello") == before)
+
+
+@needs_uprobes
+def test_a_second_recorder_puts_no_uprobe_over_the_first_ones_jumps(weft):
+    with serving(weft) as program:
+        with program.recorded(*JOBS) as first, program.recorded(*JOBS) as second:
+            program.tell("work")
+    check_jobs(first, 100)
+    assert "another recorder" in second.said and "has a uprobe" not in second.said

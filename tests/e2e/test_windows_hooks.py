@@ -195,7 +195,7 @@ def test_the_macros_take_stacks_beside_the_hooks(windows, link):
                                        ("-DGET_PROC_ADDRESS", "wglSwapBuffers")])
 def test_gl_is_seen_and_timed_as_on_linux(windows, display, way, swap):
     program = windows.compile("gl_scene.c", way, "-lopengl32", "-lgdi32")
-    trace = windows.record_unchanged(program, options=["--gpu", "--no-sample"], env=display)
+    trace = windows.record_unchanged(program, options=["--gpu-draws", "--no-sample"], env=display)
     assert "found 0 0, equal 1" in trace.result.stdout
     assert call_counts(trace, "name != 'wglGetProcAddress'") == {
         **SCENE, swap: FRAMES, "wglCreateContext": 1, "wglMakeCurrent": 1}

@@ -39,7 +39,7 @@ TABLES = {
     "wakes": (43, EVENT + "object:d role stack"),
     "io_calls": (44, EVENT + "site dur_ns kind operation bytes channel:d"),
     "calls": (48, EVENT + "site dur_ns inner_ns depth ended stack arguments:t result:t"),
-    "gpu_zones": (49, EVENT + "context site kind depth dur_ns api"),
+    "gpu_zones": (49, EVENT + "context site kind depth dur_ns api device has_submit queued_ns"),
     "loads": (50, EVENT + "path:t"),
     "fiber_runs": (56, EVENT + "fiber:d dur_ns id:d is_first"),
     "spans": (57, EVENT + "site dur_ns id:d ended end_thread:d text:t"),

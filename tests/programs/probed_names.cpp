@@ -49,9 +49,16 @@ template <typename Number> CALLED Number twice(Number value) {
 
 } // namespace shop
 
+enum Slope : signed char { DOWN = -3 };
+
+__attribute__((noinline)) int climb(Slope slope) {
+    return slope + 20;
+}
+
 int main(int one, char **) {
     shop::Cart cart, other;
     printf("%d %d %d\n", cart(one + 2), cart[one + 3], cart < other);
     printf("%s %d\n", shop::label(one + 4).c_str(), shop::twice(one + 5));
     pick(one + 6, one + 7, one + 8);
+    sink = climb(static_cast<Slope>(DOWN * one));
 }

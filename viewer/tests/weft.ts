@@ -73,7 +73,7 @@ export class Studio {
     execFileSync("gcc", ["-Iinclude", "-o", program, ...inputs, "-lOpenGL", "-lEGL"], {
       cwd: ROOT,
     });
-    execFileSync(WEFT, ["record", "-o", path, "--gpu", "--no-sample", program], {
+    execFileSync(WEFT, ["record", "-o", path, "--gpu-draws", "--no-sample", program], {
       env,
       stdio: "pipe",
     });

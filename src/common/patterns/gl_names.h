@@ -1,4 +1,4 @@
-// Kinds of GL functions and libraries, for glob_list_matches().
+// Kinds of GL and Vulkan functions and libraries, for glob_list_matches().
 #pragma once
 
 #include "patterns/glob.h"
@@ -17,3 +17,10 @@
 #define GL_LIBRARIES                                                                               \
     "libGL.so* libGLX* libEGL* libGLES* libOpenGL.so* libGLdispatch* libglapi* libgallium* "       \
     "*_dri.so libnvidia-* libOSMesa* libmali* libMali*"
+
+#define VULKAN_FUNCTIONS "vk[A-Z]*"
+#define VULKAN_LOADER "libvulkan.so*"
+#define VULKAN_LIBRARIES VULKAN_LOADER " libvulkan_* libVkLayer* libvk_swiftshader* amdvlk*"
+
+// The `file` of the site of a context, or of a swapchain's frames, whose GPU is the CPU.
+#define SOFTWARE_RENDERER "software renderer"

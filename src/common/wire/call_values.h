@@ -2,6 +2,8 @@
 //
 // A signature is "RESULT,ARGUMENT,...". Each item is the letter of its type, for an enum or a mask
 // the name of its group, and then a space and its name if it has one: "v,ePrimitiveType mode,i".
+// In place of a group, "@16" takes the member at that offset of what the argument points to, and
+// "&24" one more of the same argument.
 // Packed values hold no NUL, so they can be stored as a text. Code inside the program uses this
 // header, so it needs nothing but itself.
 #pragma once

@@ -24,6 +24,8 @@ enum wire_call_flag {
     WIRE_CALLS_GPU = 2,
     WIRE_CALLS_WITH_STACKS = 4,
     WIRE_CALLS_PROBES = 8, // the recorder is to be asked about each module: see wire/probes.h
+    WIRE_CALLS_VULKAN = 16,
+    WIRE_CALLS_GPU_DRAWS = 32,
 };
 
 // An empty library matches any.
@@ -78,11 +80,22 @@ static inline char *wire_unpad_field(char *out, uint64_t value) {
 }
 
 // In a GPU zone's record.
-enum wire_gpu_kind { WIRE_GPU_FRAME, WIRE_GPU_GROUP, WIRE_GPU_DRAW, WIRE_GPU_MARKED };
+enum wire_gpu_kind {
+    WIRE_GPU_FRAME,
+    WIRE_GPU_GROUP,
+    WIRE_GPU_DRAW,
+    WIRE_GPU_MARKED,
+    WIRE_GPU_SUBMIT,
+    WIRE_GPU_PASS,
+    WIRE_GPU_DISPATCH
+};
+
+// In the number of a context that is a Vulkan queue. Its clock is the system's.
+enum { WIRE_VULKAN_CONTEXT = 1 << 30 };
 
 union wire_gpu_zone {
     struct {
-        uint64_t site : WIRE_SITE_BITS, kind : 2, depth : 7, context : 32;
+        uint64_t site : WIRE_SITE_BITS, kind : 3, depth : 7, context : 31;
     };
     uint64_t word;
 };
@@ -92,8 +105,9 @@ enum { WIRE_MOST_GPU_CLOCK_BITS = 61 };
 union wire_gpu_clock {
     struct {
         uint64_t context : 32;
-        uint64_t bits : 7;         // after which it wraps
-        uint64_t was_disjoint : 1; // earlier readings mean nothing now
+        uint64_t bits : 7;              // after which it wraps
+        uint64_t was_disjoint : 1;      // earlier readings mean nothing now
+        uint64_t site : WIRE_SITE_BITS; // has the context's name, and as `function` its device's
     };
     uint64_t word;
 };

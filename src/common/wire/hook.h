@@ -14,7 +14,8 @@ enum role {
     ROLE_KNOWS_CALLER, // works by its return address, which must be the program's own
     ROLE_DESCRIBE,     // dladdr and dladdr1
     ROLE_CATCH,        // the start of a C++ handler
-    ROLE_FRAME,        // a probe whose calls mark frames; its `key` is their name
+    ROLE_VULKAN_LOOKUP,
+    ROLE_FRAME, // a probe whose calls mark frames; its `key` is their name
     ROLE_GL_LOOKUP,
     ROLE_GL_SWAP,
     ROLE_GL_PUSH_GROUP,
@@ -45,6 +46,7 @@ struct value_plan {
     uint8_t word;
     uint8_t unused_bits; // at the top of the word, where they are undefined
     bool is_signed;
+    uint8_t member; // the offset of the value in what the word points to, or 0
 };
 
 struct hook {
@@ -57,7 +59,8 @@ struct hook {
     uint32_t site; // its wire id, from its first call on
     const char *signature;
     uint8_t role, argument_count;
-    bool is_recorded, is_gl, has_strings;
+    bool is_recorded, is_gl;
+    bool has_strings;   // or other values that have to be read from memory
     bool checks_caller; // a pointer hook, where the rules depend on who calls
 };
 
@@ -78,8 +81,8 @@ struct value_places {
 
 static inline struct value_plan value_plan_of(char type, size_t word) {
     int bits = strchr("bcC", type) ? 8 : strchr("hH", type) ? 16 : strchr("lzpdst", type) ? 64 : 32;
-    return (struct value_plan){type, (uint8_t)word, (uint8_t)(64 - bits),
-                               call_type_is_signed(type)};
+    return (struct value_plan){type, (uint8_t)word, (uint8_t)(64 - bits), call_type_is_signed(type),
+                               0};
 }
 
 // Writes a plan for each item of the hook's signature, and one to end them, and sets what follows
@@ -95,11 +98,15 @@ static inline size_t hook_plan_values(struct hook *hook, struct value_places pla
         if (places.keep_position)
             integers = reals = count - 1;
         bool is_real = call_type_is_real(type);
-        size_t word = is_real && reals < places.real_count          ? places.reals + reals++
+        size_t word = signature[1] == '&'                           ? plans[count - 1].word
+                      : is_real && reals < places.real_count        ? places.reals + reals++
                       : !is_real && integers < places.integer_count ? places.integers + integers++
                                                                     : places.stack + stacked++;
-        plans[count++] = value_plan_of(type, word);
-        hook->has_strings |= call_type_is_string(type);
+        plans[count] = value_plan_of(type, word);
+        if ((signature[1] == '@' || signature[1] == '&') && signature[2])
+            plans[count].member = (uint8_t)((signature[2] - '0') * 10 + signature[3] - '0');
+        hook->has_strings |= call_type_is_string(type) || plans[count].member;
+        count++;
     }
     plans[count] = (struct value_plan){0};
     hook->values = plans;

@@ -122,8 +122,8 @@ struct wire_shape {
     KIND(36, CALL_STACK, CALL_DETAILS, HAS_STACK) \
     /* union wire_gpu_clock, what it reads now */ \
     KIND(37, GPU_CLOCK, TASK_EVENTS, HAS_VALUES(2)) \
-    /* union wire_gpu_zone, start and duration by the context's clock */ \
-    KIND(38, GPU_ZONE, TASK_EVENTS, HAS_VALUES(3)) \
+    /* union wire_gpu_zone, start and duration by the context's clock, its submission or 0 */ \
+    KIND(38, GPU_ZONE, TASK_EVENTS, HAS_VALUES(4)) \
     /* site, code at which the lock was taken, lock, its owner's tid, stack */ \
     KIND(39, LOCK_WAIT, LOCK_EVENTS, HAS_SITE, HAS_VALUES(3), HAS_STACK, HAS_CODE) \
     /* 1 if it got the lock */ \
@@ -184,7 +184,9 @@ struct wire_shape {
     /* as WIRE_CALL. The packed values follow the number of wire_mark_pairing(). */ \
     KIND(71, MARK, CALLS, HAS_VALUES(1)) \
     /* the same as WIRE_CALL_WITH */ \
-    KIND(72, MARK_WITH, CALLS, HAS_VALUES(1), HAS_TEXT)
+    KIND(72, MARK_WITH, CALLS, HAS_VALUES(1), HAS_TEXT) \
+    /* a context, the serial number of a submission: of the open call for Vulkan, the next for GL */ \
+    KIND(73, GPU_SUBMIT_CALL, CALL_DETAILS, HAS_VALUES(2))
 // clang-format on
 
 #define WIRE_KIND_NUMBER(number, name, ...) WIRE_##name = (number),

@@ -163,8 +163,8 @@ static const char *fault_of_subject(const struct session_options *session, bool 
     if (attach->is_all && (session->heap || session->heap_sample_bytes || session->locks ||
                            session->probes.wire.rule_count))
         return "--heap, --locks and --probe load hooks into each process, so they do not go with --all";
-    if (session->calls.wire.rule_count || session->calls.wire.flags & WIRE_CALLS_GL)
-        return "--calls, --gl and --gpu preload a library, so they need a command; with -p try --probe";
+    if (call_request_is_of_libraries(&session->calls))
+        return "--calls, --gl, --vulkan and --gpu preload a library, so they need a command; with -p try --probe";
     return NULL;
 }
 
@@ -196,7 +196,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     *request = (struct record_request){
         .session = {.flight.around_ns = FLIGHT_UNSET, .buffer_bytes = DEFAULT_BUFFER_BYTES}};
     struct session_options *session = &request->session;
-    bool gl = false, gpu = false, call_stacks = false;
+    bool gl = false, vulkan = false, gpu = false, gpu_draws = false, call_stacks = false;
     bool no_sample = false;
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
@@ -242,8 +242,11 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          session},
         {"gl", 0, NULL, "record all GL, GLES, EGL and GLX calls, and swaps as frames", option_flag,
          &gl},
-        {"gpu", 0, NULL, "the same, with the GPU's time for frames, groups and draws", option_flag,
+        {"vulkan", 0, NULL, "record all Vulkan calls and device memory, and presents as frames",
+         option_flag, &vulkan},
+        {"gpu", 0, NULL, "add the GPU's times to --gl or --vulkan; alone, to both", option_flag,
          &gpu},
+        {"gpu-draws", 0, NULL, "the same, with the time of each draw", option_flag, &gpu_draws},
         {"call-stacks", 0, NULL, "take the stack of each of those calls", option_flag,
          &call_stacks},
         {"functions", 0, "PATTERN,...", "of -finstrument-functions keep only these; ! excludes",
@@ -288,7 +291,14 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
-    session->calls.wire.flags |= (gl || gpu ? WIRE_CALLS_GL : 0) | (gpu ? WIRE_CALLS_GPU : 0) |
+    gpu |= gpu_draws;
+    if (gpu && !gl && !vulkan) {
+        gl = true;
+        vulkan = call_request_can_have_vulkan();
+    }
+    session->calls.wire.flags |= (vulkan ? WIRE_CALLS_VULKAN : 0) |
+                                 (gpu_draws ? WIRE_CALLS_GPU_DRAWS : 0) | (gl ? WIRE_CALLS_GL : 0) |
+                                 (gpu ? WIRE_CALLS_GPU : 0) |
                                  (call_stacks ? WIRE_CALLS_WITH_STACKS : 0);
     bool has_rate = session->sample_hz;
     if (!no_sample && !has_rate)

@@ -139,7 +139,13 @@ static void say_none(struct why_request *request, const struct subjects *subject
                  format_duration(query->above_ns).text);
     else
         text_say("no %s is named '%s'%s (weft report %ss %s lists them)", noun, query->name,
-                 is_filtered ? " within these filters" : "", noun, text_of_path(&request->report));
+                 is_filtered ? " within these filters" : "",
+                 query->kind == SUBJECT_ZONE &&
+                         trace_row_count(request->report.trace, TRACE_CALLS) &&
+                         !trace_zone_count(request->report.trace)
+                     ? "call"
+                     : noun,
+                 text_of_path(&request->report));
 }
 
 static bool answer(struct why_request *request, bool *threads) {

@@ -6,7 +6,8 @@ list(FILTER processor_parts INCLUDE REGEX "/patching/${WEFT_ARCH}/")
 list(FILTER system_parts EXCLUDE REGEX "/patching/[^/]+/[^/]+$")
 weft_tool_library(weft_record ${processor_parts} ${parts} ${system_parts})
 set_source_files_properties(call_request.c PROPERTIES
-    COMPILE_DEFINITIONS WEFT_GL_MISSING="${WEFT_GL_MISSING}")
+    COMPILE_DEFINITIONS
+    "WEFT_GL_MISSING=\"${WEFT_GL_MISSING}\";WEFT_VULKAN_MISSING=\"${WEFT_VULKAN_MISSING}\"")
 target_link_libraries(weft_record PUBLIC weft_symbols weft_unwind weft_trace weft_base)
 if(TARGET weft_inject)
     target_link_libraries(weft_record PUBLIC weft_inject)

@@ -124,8 +124,10 @@ static bool parse_probe(char *text, struct wire_call_rule *rule, struct error *e
         return error_set(error, "give usdt:PROVIDER:NAME; either may be *");
     const char *colon = strchr(text, ':');
     if (colon && (is_mark || colon[1] != ':'))
-        return error_set(error, is_mark ? "give usdt:PROVIDER:NAME, and a module as @MODULE"
-                                        : "a probe sees every caller: give NAME or NAME@MODULE");
+        return error_set(
+            error, is_mark
+                       ? "give usdt:PROVIDER:NAME, and a module as @MODULE"
+                       : "a probe sees every caller: give NAME, NAME@MODULE or usdt:PROVIDER:NAME");
     if (arguments && rule->excludes)
         return error_set(error, "an exclusion takes no signature");
     if (!*trimmed(text) ||
@@ -184,13 +186,21 @@ bool call_request_check(const struct call_request *request, struct error *error)
     bool includes = wire->flags & WIRE_CALLS_GL;
     if (includes && *WEFT_GL_MISSING)
         return error_set(error, "--gl is not in this build, which lacked %s", WEFT_GL_MISSING);
+    if (wire->flags & WIRE_CALLS_VULKAN && *WEFT_VULKAN_MISSING)
+        return error_set(error, "--vulkan is not in this build, which lacked %s",
+                         WEFT_VULKAN_MISSING);
+    includes |= (wire->flags & WIRE_CALLS_VULKAN) != 0;
     for (size_t i = 0; i < wire->rule_count; i++)
         includes |= !wire->rules[i].excludes;
     if (!includes && wire->rule_count)
         return error_set(error, "%s has only exclusions: add '*' for all the rest",
                          request->is_of_probes ? "--probe" : "--calls");
     return includes || !wire->flags || wire->flags & WIRE_CALLS_PROBES ||
-           error_set(error, "--call-stacks needs --calls or --gl, or --probe");
+           error_set(error, "--call-stacks needs --calls or --gl, --vulkan or --probe");
+}
+
+bool call_request_can_have_vulkan(void) {
+    return !*WEFT_VULKAN_MISSING;
 }
 
 void call_request_free(struct call_request *request) {
@@ -217,8 +227,13 @@ void call_request_conclude(const struct call_request *request, const struct wire
             say(context, line);
         free(line);
     }
-    if (request->wire.flags & WIRE_CALLS_GL && !trace_writer_row_count(writer, TRACE_CALLS))
-        say(context, "--gl saw no GL call");
+    if (request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_VULKAN) &&
+        !trace_writer_row_count(writer, TRACE_CALLS))
+        say(context, !(request->wire.flags & WIRE_CALLS_VULKAN)
+                         ? "--gl saw no GL call; for Vulkan, add --vulkan"
+                     : request->wire.flags & WIRE_CALLS_GL
+                         ? "weft saw no GL call and no Vulkan call"
+                         : "--vulkan saw no Vulkan call");
     uint64_t closed = __atomic_load_n(&shared->gpu_zones, __ATOMIC_RELAXED);
     uint64_t timed = trace_writer_row_count(writer, TRACE_GPU_ZONES);
     if (request->wire.flags & WIRE_CALLS_GPU && closed > timed)

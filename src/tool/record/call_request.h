@@ -17,10 +17,15 @@ struct call_request {
 bool call_request_add(struct call_request *request, const char *list, struct error *error);
 // False if the request as a whole makes no sense, or this build cannot serve it.
 bool call_request_check(const struct call_request *request, struct error *error);
+bool call_request_can_have_vulkan(void); // in this build
 void call_request_free(struct call_request *request);
 
+static inline bool call_request_is_of_libraries(const struct call_request *request) {
+    return request->wire.rule_count || request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_VULKAN);
+}
+
 static inline bool call_request_needs_hooks(const struct call_request *request) {
-    return request->wire.rule_count || request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_PROBES);
+    return call_request_is_of_libraries(request) || request->wire.flags & WIRE_CALLS_PROBES;
 }
 
 void call_request_share(const struct call_request *request, struct wire_calls *shared);

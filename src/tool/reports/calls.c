@@ -55,7 +55,7 @@ static void put_stalling_calls(struct report *report, const struct call_stats *s
         has_any |= gl_function_named(row->name).stall != NULL;
     if (has_any)
         document_heading(report->out, TONE_WARNING, "Calls that stall",
-                         "they wait for the GPU or for the shader compiler");
+                         "they wait for the GPU, the display or the shader compiler");
     BEGIN_TABLE(report, "stalling", columns);
     ARRAY_EACH (row, &stats->rows) {
         const char *reason = gl_function_named(row->name).stall;
@@ -73,12 +73,14 @@ static void put_first_frames(struct report *report, const struct gl_frames *fram
         if (frame->number)
             continue;
         uint32_t pid = trace_process(report->trace, frame->process)->pid;
-        document_heading(report->out, TONE_STRONG, "First frame",
-                         "%s after process %u started, with %s in %s and %s uploaded",
-                         format_duration(frame->dur_ns).text, pid,
-                         format_duration(frame->call_ns).text,
-                         text_of_count(report, frame->calls, "GL call"),
-                         format_size(frame->uploaded_bytes).text);
+        document_heading(
+            report->out, TONE_STRONG, "First frame", "%s after process %u started, with %s in %s%s",
+            format_duration(frame->dur_ns).text, pid, format_duration(frame->call_ns).text,
+            text_of_count(report, frame->calls,
+                          frame->api == TRACE_GPU_VULKAN ? "Vulkan call" : "GL call"),
+            frame->api == TRACE_GPU_VULKAN
+                ? ""
+                : text_of(report, " and %s uploaded", format_size(frame->uploaded_bytes).text));
         document_begin_object(report->out, NULL);
         put_field(report, "process", value_integer(frame->process));
         put_field(report, "dur_ns", value_integer(frame->dur_ns));
@@ -116,10 +118,10 @@ static void put_per_frame(struct report *report, const struct gl_frames *frames)
     static const struct column columns[] = {
         {"statistic", "", .style = STYLE_DETAIL},
         {"dur_ns", "frame", .style = STYLE_DURATION},
-        {"call_ns", "in GL", .style = STYLE_DURATION},
+        {"call_ns", "in calls", .style = STYLE_DURATION},
         {"calls", "calls", .style = STYLE_COUNT},
         {"draws", "draw calls", .style = STYLE_COUNT},
-        {"uploaded_bytes", "uploaded", .style = STYLE_SIZE},
+        {"uploaded_bytes", "uploaded", STYLE_SIZE, .hide_if_blank = true, .blank_if_zero = true},
     };
     int64_t *samples = memory_zeroed(MEASURES * frames->count, sizeof *samples);
     size_t count = 0;
@@ -167,7 +169,8 @@ void report_calls(struct report *report) {
     put_field(report, "count", value_count(stats.count));
     put_field(report, "self_ns", value_integer(stats.self_ns));
     if (!stats.count)
-        put_nothing(report, "calls", "Record with --probe or --calls 'PATTERN,...', or --gl.");
+        put_nothing(report, "calls",
+                    "Record with --probe or --calls 'PATTERN,...', --gl or --vulkan.");
     put_functions(report, &stats, all_unless_text(report, USUAL_FUNCTIONS));
     put_stalling_calls(report, &stats);
     put_gl_frames(report);

@@ -1,4 +1,5 @@
 // The differences between a slow frame and the median one.
+#include "analysis/calls/gl_work.h"
 #include "reports/report.h"
 
 enum {
@@ -24,6 +25,10 @@ static const char *text_of_cause(struct report *report, const struct difference 
         return difference->kind == FACTOR_ZONE   ? "outside any zone"
                : difference->kind == FACTOR_LOCK ? "waiting for a lock"
                                                  : "allocated";
+    const char *stall =
+        difference->kind == FACTOR_CALL ? gl_function_named(difference->name).stall : NULL;
+    if (stall)
+        return text_of(report, "%s %s (%s)", verbs[FACTOR_CALL], difference->name, stall);
     return text_of(report, "%s %s", verbs[difference->kind], difference->name);
 }
 

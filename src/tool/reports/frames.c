@@ -134,7 +134,8 @@ static void put_waits(struct report *report, const struct frame *frame, struct w
 }
 
 static void put_slow_frame(struct report *report, const struct stretch *slow,
-                           const struct stretch *median, struct wait_index *waits) {
+                           const struct stretch *median, struct wait_index *waits,
+                           const struct frame_bounds *bounds) {
     const struct frame *frame = &slow->span;
     int64_t median_ns = median->span.dur_ns;
     struct trace_filter within = frame_filter(report->trace, frame, &report->filter);
@@ -155,6 +156,7 @@ static void put_slow_frame(struct report *report, const struct stretch *slow,
     if (contents.stalled_ns)
         document_line(report->out, TONE_WARNING, "stalled for %s by the recorder",
                       format_duration(contents.stalled_ns).text);
+    put_frame_bound(report, bounds, frame);
     put_waits(report, frame, waits);
     put_parts(report, frame, &contents);
     put_functions(report, &within);
@@ -165,7 +167,7 @@ static void put_slow_frame(struct report *report, const struct stretch *slow,
 }
 
 static void put_slowest_of(struct report *report, const struct frame_stat *stat, size_t count,
-                           struct wait_index *waits) {
+                           struct wait_index *waits, const struct frame_bounds *bounds) {
     struct frame *slowest = frames_slowest(stat, &count);
     struct stretch *stretches = memory_zeroed(count + 1, sizeof *stretches);
     for (size_t i = 0; i <= count; i++)
@@ -173,7 +175,7 @@ static void put_slowest_of(struct report *report, const struct frame_stat *stat,
             (struct stretch){i < count ? slowest[i] : frames_median(stat), .is_frame = true};
     stretches_measure(report->trace, &report->filter, stretches, count + 1);
     for (size_t i = 0; i < count; i++)
-        put_slow_frame(report, &stretches[i], &stretches[count], waits);
+        put_slow_frame(report, &stretches[i], &stretches[count], waits, bounds);
     stretches_free(stretches, count + 1);
     free(stretches);
     free(slowest);
@@ -183,12 +185,15 @@ static void put_slowest_of(struct report *report, const struct frame_stat *stat,
 static void put_slowest(struct report *report, const struct frame_stats *stats) {
     size_t series_count = rows_to_show(report, stats->series.count, USUAL_SERIES);
     struct wait_index waits = wait_index_load(report->trace, &TRACE_EVERYTHING);
+    struct frame_bounds bounds = frame_bounds_load(report->trace);
+    put_pacing(report, stats, series_count, &bounds);
     document_begin_list(report->out, "slowest");
     for (size_t i = 0; i < series_count; i++) {
         size_t count =
             rows_to_show(report, SIZE_MAX, max_u64(1, 2 * USUAL_SLOWEST / (series_count + 1)));
-        put_slowest_of(report, &stats->series.items[i], count, &waits);
+        put_slowest_of(report, &stats->series.items[i], count, &waits, &bounds);
     }
+    frame_bounds_free(&bounds);
     wait_index_free(&waits);
     document_end(report->out);
 }

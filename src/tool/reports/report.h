@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/calls/call_stats.h"
+#include "analysis/calls/frame_bounds.h"
 #include "analysis/cpu/cpu_profile.h"
 #include "analysis/frames/explanation.h"
 #include "analysis/frames/frames.h"
@@ -147,6 +148,12 @@ void put_longest_block(struct report *report, const struct trace_filter *filter)
 bool put_heap_summary(struct report *report);
 bool put_memory_summary(struct report *report);
 bool put_calls_summary(struct report *report, const struct call_stats *stats);
+// Of the first `count` series.
+void put_pacing(struct report *report, const struct frame_stats *stats, size_t count,
+                const struct frame_bounds *bounds);
+void put_frame_bound(struct report *report, const struct frame_bounds *bounds,
+                     const struct frame *frame);
+void put_software_warning(struct report *report);
 // What accounts for the difference between a slow frame and the median one.
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);

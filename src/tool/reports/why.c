@@ -333,9 +333,23 @@ static void put_doubts(struct report *report, const struct answer *answer) {
     ARRAY_FREE(&lines);
 }
 
+static void put_bound(struct report *report, const struct subject *slowest) {
+    struct frame_bounds bounds = frame_bounds_load(report->trace);
+    struct frame frame = {.process = trace_thread(report->trace, slowest->thread)->process,
+                          .thread = slowest->thread,
+                          .start_ns = slowest->start_ns,
+                          .dur_ns = slowest->dur_ns};
+    put_frame_bound(report, &bounds, &frame);
+    if (frame_bounds_are_of_software(&bounds, frame.process))
+        put_software_warning(report);
+    frame_bounds_free(&bounds);
+}
+
 static void put_answer(struct report *report, const struct answer *answer) {
     document_begin_object(report->out, NULL);
     put_heading(report, answer);
+    if (answer->question->query.kind == SUBJECT_FRAME && answer->count == 1)
+        put_bound(report, &answer->slowest);
     document_heading(report->out, TONE_STRONG, "The critical path", NULL);
     put_story_tree(report, &answer->story, (size_t)answer->count);
     put_commands(report, answer);

@@ -113,6 +113,22 @@ static struct value gpu_zone_api(const struct trace *trace, const void *row) {
     return value_text(gpu_api_name(((const struct trace_gpu_zone *)row)->api));
 }
 
+static struct value gpu_zone_submit(const struct trace *trace, const void *row) {
+    (void)trace;
+    const struct trace_gpu_zone *zone = row;
+    return zone->has_submit ? value_integer(gpu_zone_submit_ns(zone)) : value_null();
+}
+
+static struct value gpu_zone_queue(const struct trace *trace, const void *row) {
+    return value_unless_empty(
+        trace_site(trace, ((const struct trace_gpu_zone *)row)->device)->name);
+}
+
+static struct value gpu_zone_device(const struct trace *trace, const void *row) {
+    return value_unless_empty(
+        trace_site(trace, ((const struct trace_gpu_zone *)row)->device)->function);
+}
+
 static const struct table_column gpu_zones_columns[] = {
     {"context", COLUMN_MEMBER(struct trace_gpu_zone, context)},
     NAME_COLUMN(struct trace_gpu_zone),
@@ -122,8 +138,12 @@ static const struct table_column gpu_zones_columns[] = {
     {"depth", COLUMN_MEMBER(struct trace_gpu_zone, depth)},
     THREAD_COLUMN,
     {"api", VALUE_TEXT, .compute = gpu_zone_api},
+    {"submit_ns", VALUE_INTEGER, .compute = gpu_zone_submit},
+    {"queue", VALUE_TEXT, .compute = gpu_zone_queue},
+    {"device", VALUE_TEXT, .compute = gpu_zone_device},
 };
-EVENT_TABLE(gpu_zones, "the GPU's time for frames, debug groups, draw calls and marked zones",
+EVENT_TABLE(gpu_zones,
+            "the GPU's time for frames, submits, passes, groups, dispatches, draws and zones",
             TRACE_GPU_ZONES);
 
 static struct value stalled_zone(const struct trace *trace, const void *row) {

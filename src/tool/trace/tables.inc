@@ -264,7 +264,7 @@ TABLE(TRACE_CALLS, 48, calls, trace_call, IN_VIEWER IN_EXPORTS,
     STRING(arguments)
     STRING(result))
 
-// What the GPU spent on some commands. Its thread read the times back. Rows come in the order in
+// What the GPU spent on some commands. Its thread submitted them, or read the times back. Rows come in the order in
 // which the zones ended.
 TABLE(TRACE_GPU_ZONES, 49, gpu_zones, trace_gpu_zone, IN_EXPORTS,
     EVENT
@@ -273,7 +273,11 @@ TABLE(TRACE_GPU_ZONES, 49, gpu_zones, trace_gpu_zone, IN_EXPORTS,
     NUMBER(uint32_t, kind)    // enum trace_gpu_kind
     NUMBER(uint32_t, depth)
     NUMBER(int64_t, dur_ns)
-    NUMBER(uint32_t, api))    // enum trace_gpu_api
+    NUMBER(uint32_t, api)     // enum trace_gpu_api
+    // Its name is the queue's, its function the device's, and its file not empty if that is the CPU.
+    ID(TRACE_SITES, device)
+    NUMBER(uint32_t, has_submit) // 1 if the call is known that submitted it, on the row's thread
+    NUMBER(int64_t, queued_ns))  // from the start of that call to the zone's
 
 // The thread mapped the code of a file.
 TABLE(TRACE_LOADS, 50, loads, trace_load,

@@ -54,6 +54,9 @@ export interface EventRow extends BoxFigures {
   role?: string;
   since_ns?: number | null;
   module?: string;
+  submit_ns?: number | null;
+  queue?: string | null;
+  device?: string | null;
   displaced?: number | null;
   displaced_by?: number | null;
 }

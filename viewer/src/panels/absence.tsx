@@ -57,10 +57,10 @@ const ORIGINS: Record<Recorded, Origin> = {
   calls: {
     from: "weft record --calls PATTERN",
     fact: "calls",
-    notes: /^--(calls|gl) /,
+    notes: /^--(calls|probe|gl|vulkan) /,
     quiet: "The program called none of those functions.",
   },
-  gpu_zones: { from: "weft record --gpu", notes: /^--gl / },
+  gpu_zones: { from: "weft record --gpu", notes: /^--(gl|vulkan|gpu) / },
   memory: { ...RESIDENCE, quiet: "No process lived long enough." },
   page_faults: { ...RESIDENCE, notes: /perf_event/, quiet: "There were too few for a sample." },
   allocations: {

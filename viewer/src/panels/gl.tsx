@@ -1,4 +1,4 @@
-// The lists of the Calls panel that only a GL program has.
+// The lists of the Calls panel that only a program with GL or Vulkan has.
 import type { Signal } from "@preact/signals";
 import { revealGpuZone } from "../state/actions";
 import { showLongestCall } from "../state/jumps";
@@ -19,9 +19,9 @@ import { Absence } from "./absence";
 import { TIME_COLUMNS, type Times } from "./call_times";
 import { useReport } from "./reports";
 
-/** Whether frames of that name are those of a window: "GL", "GL 2" and so on. */
+/** Whether frames of that name are those of a window: "GL", "Vulkan 2" and so on. */
 export function isOfGl(name?: string | null): boolean {
-  return /^GL( \d+)?$/.test(name ?? "");
+  return /^(GL|Vulkan)( \d+)?$/.test(name ?? "");
 }
 
 type Figures<Name extends string> = Record<Name, number>;
@@ -64,7 +64,7 @@ export function StallingCalls({ match }: { match: Signal<string> }) {
 const FRAME_COLUMNS: Column<PerFrame>[] = [
   textColumn("Per frame", "statistic", (row) => row.statistic),
   durationColumn("Frame", "dur_ns"),
-  durationColumn("In GL", "call_ns"),
+  durationColumn("In calls", "call_ns"),
   countColumn("Calls", "calls"),
   countColumn("Draw calls", "draws"),
   bytesColumn("Uploaded", "uploaded_bytes"),
@@ -72,8 +72,9 @@ const FRAME_COLUMNS: Column<PerFrame>[] = [
 
 function firstFrameText({ process, dur_ns, call_ns, calls, uploaded_bytes }: FirstFrame): string {
   const pid = trace.value?.processes[process - 1]?.pid;
-  const work = `${formatDuration(call_ns)} in ${counted(calls, "GL call")}`;
-  return `The first frame came ${formatDuration(dur_ns)} after process ${pid} started, with ${work} and ${formatBytes(uploaded_bytes)} uploaded.`;
+  const work = `${formatDuration(call_ns)} in ${counted(calls, "call")}`;
+  const uploads = uploaded_bytes ? ` and ${formatBytes(uploaded_bytes)} uploaded` : "";
+  return `The first frame came ${formatDuration(dur_ns)} after process ${pid} started, with ${work}${uploads}.`;
 }
 
 export function GlFrames() {
@@ -115,11 +116,13 @@ const GPU_COLUMNS: Column<GpuZone>[] = [
 
 export function GpuZones({ match }: { match: Signal<string> }) {
   const text = match.value;
-  type Report = Record<"frames" | "zones" | "draws", GpuZone[]>;
+  type Report = Record<"frames" | "submits" | "passes" | "zones" | "draws", GpuZone[]>;
   return (
     <Awaited answer={useReport<Report>("gpu", { isWhole: true })}>
-      {({ report: { frames, zones, draws } }) => {
-        const rows = [...frames, ...zones, ...draws].filter((it) => hasText(it.name, text));
+      {({ report: { frames, submits, passes, zones, draws } }) => {
+        const rows = [...frames, ...submits, ...passes, ...zones, ...draws].filter((it) =>
+          hasText(it.name, text),
+        );
         return rows.length ? (
           <Table id="gpu" label="GPU" columns={GPU_COLUMNS} rows={rows} onChoose={showLongest} />
         ) : (

@@ -13,7 +13,7 @@ import { Awaited, Notice } from "../widgets/states";
 import { EXPLAINED, Explanation } from "./explanation";
 import { FlowSteps } from "./flow_steps";
 import { isOfGl } from "./gl";
-import { GlFrameFacts } from "./gl_frame";
+import { GlFrameFacts, GpuZoneFacts } from "./gl_frame";
 import { Why } from "./why";
 
 const HAVE_PATHS = ["zones", "frames", "spans", "calls"];
@@ -34,6 +34,7 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
       </h2>
       <EventFacts event={event} layer={chosen.layer} />
       {chosen.layer === "frames" && isOfGl(event.name) && <GlFrameFacts frame={chosen} />}
+      {chosen.layer === "gpu" && <GpuZoneFacts zone={event} />}
       <div class="buttons">
         <Button onClick={zoomToSelection}>Zoom</Button>
         {to > from && <Button onClick={() => selectRange(from, to)}>Select its time</Button>}
@@ -73,7 +74,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
           }
         </Awaited>
       </section>
-      {(chosen.layer in EXPLAINED) && <Explanation event={chosen} />}
+      {chosen.layer in EXPLAINED && <Explanation event={chosen} />}
       {flow ? <FlowSteps flow={flow} step={step} /> : null}
       {stack || release || taken_at ? (
         <div class="stacks">

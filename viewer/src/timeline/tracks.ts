@@ -210,7 +210,7 @@ function stackTrack(facts: RowFacts, process: Process, folds: Set<string>): Trac
     id,
     kind: "stack",
     title: isGpu ? "GPU" : printable(facts.title ?? ""),
-    note: isGpu ? `context ${facts.owner}` : "spans",
+    note: isGpu ? printable(facts.title || `context ${facts.owner}`) : "spans",
     process,
     lanes: [lane],
     height: lane.height + 2 * PADDING,

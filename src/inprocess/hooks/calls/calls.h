@@ -22,6 +22,7 @@ struct calls {
     struct os_module core, self;
     // The work of the roles that only a preloaded library has. Each takes a `struct hooked_call`.
     void (*before_loader)(void *context), (*before_gl)(void *context), (*after_gl)(void *context);
+    void (*mark_vulkan_zone)(const struct event *event); // once the loader has taken the layer
 };
 
 extern struct calls calls;

@@ -34,18 +34,6 @@ static void pop_group(void) {
             .kind = WIRE_GL_GROUP, .site = &group_site, .values = {--gl_call.groups}, .text = ""});
 }
 
-// The frames of the second window are "GL 2" and "frame 2".
-static const char *name_for_window(char name[static 16], const char *stem, unsigned number) {
-    _Static_assert(MOST_WINDOWS < 100, "two digits are enough");
-    char *end = (char *)memcpy(name, stem, strlen(stem) + 1) + strlen(stem);
-    *end++ = ' ';
-    if (++number >= 10)
-        *end++ = (char)('0' + number / 10);
-    *end++ = (char)('0' + number % 10);
-    *end = '\0';
-    return name;
-}
-
 static void begin_swap(const struct hooked_call *hooked_call) {
     static uint32_t sites[MOST_WINDOWS];
     unsigned window =
@@ -54,20 +42,20 @@ static void begin_swap(const struct hooked_call *hooked_call) {
     if (!(calls.request.flags & WIRE_CALLS_GPU))
         return;
     window = gpu_own_window_number(window);
-    char name[16];
+    char name[WINDOW_NAME_BYTES];
     if (!__atomic_load_n(&sites[window], __ATOMIC_RELAXED))
-        __atomic_store_n(&sites[window],
-                         weft_hook_site(&(struct weft_site){
-                             .name = window ? name_for_window(name, "frame", window) : "frame"}),
-                         __ATOMIC_RELAXED);
+        __atomic_store_n(
+            &sites[window],
+            weft_hook_site(&(struct weft_site){.name = window_name(name, "frame", window)}),
+            __ATOMIC_RELAXED);
     gpu_end_frame(__atomic_load_n(&sites[window], __ATOMIC_RELAXED));
 }
 
 static void end_swap(unsigned window) {
-    char name[16];
+    char name[WINDOW_NAME_BYTES];
     struct event mark = {.kind = window ? WIRE_FRAME_NAMED : WIRE_FRAME, .site = &frame_site};
     if (window) {
-        mark.text = name_for_window(name, frame_site.name, window);
+        mark.text = window_name(name, frame_site.name, window);
         mark.length = strlen(name);
     }
     weft_hook_record(&mark);

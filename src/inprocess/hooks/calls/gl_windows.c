@@ -1,11 +1,24 @@
 #include "hooks/calls/gl_windows.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 #define IN_USE (UINT64_C(1) << 63)
 #define IN_DOUBT (UINT64_C(1) << 62)
 
 static uint64_t entries[MOST_WINDOWS]; // a handle and those bits, or 0
+
+const char *numbered_name(char name[static WINDOW_NAME_BYTES], const char *stem, char separator,
+                          uint32_t number) {
+    char *start = name + WINDOW_NAME_BYTES - 1;
+    *start = '\0';
+    do
+        *--start = (char)('0' + number % 10);
+    while (number /= 10);
+    *--start = separator;
+    return memcpy(start - strlen(stem), stem,
+                  strlen(stem)); // NOLINT(bugprone-not-null-terminated-result)
+}
 
 static uint64_t entry_of(uint64_t window) {
     return (window & ~IN_DOUBT) | IN_USE;

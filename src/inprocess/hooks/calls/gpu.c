@@ -1,6 +1,7 @@
 #include "hooks/calls/gpu.h"
 
 #include "hooks/calls/timer_queries.h"
+#include "patterns/gl_names.h"
 
 enum {
     MOST_CONTEXTS = 64,
@@ -19,13 +20,14 @@ enum support { UNTRIED, SUPPORTED, UNSUPPORTED };
 
 struct zone {
     union wire_gpu_zone about;
+    uint32_t submission;              // of a frame
     uint32_t first_query, last_query; // 0 if it could not be timed
 };
 
 // Only the thread in which a context is current uses it. Pages that are not touched cost nothing.
 struct gpu_context {
     struct state {
-        uint32_t number, index;
+        uint32_t number, index, site, submissions;
         enum support support;
         unsigned bans; // enum gpu_ban
         bool is_current, may_have_query_buffer, is_calibrated;
@@ -97,6 +99,10 @@ static bool is_supported(struct gpu_context *context) {
         }
         if (state->gl.bits > WIRE_MOST_GPU_CLOCK_BITS)
             state->gl.bits = WIRE_MOST_GPU_CLOCK_BITS;
+        state->site = weft_hook_site(
+            &(struct weft_site){.name = "",
+                                .function = state->gl.renderer,
+                                .file = state->gl.is_software ? SOFTWARE_RENDERER : NULL});
         take_disjoint_flag(state);
         state->gl.generate(QUERY_BATCH, context->spare + QUERY_BATCH);
         state->gl.generate(QUERY_BATCH, context->spare);
@@ -144,8 +150,10 @@ static void calibrate(struct state *state, uint64_t gpu_ns) {
         return;
     int64_t now_ns = 0;
     state->gl.get_integer(GL_TIMESTAMP, &now_ns);
-    union wire_gpu_clock clock = {
-        .context = state->number, .bits = state->gl.bits, .was_disjoint = state->was_disjoint};
+    union wire_gpu_clock clock = {.context = state->number,
+                                  .bits = state->gl.bits,
+                                  .was_disjoint = state->was_disjoint,
+                                  .site = state->site};
     weft_hook_record(&(struct event){.kind = WIRE_GPU_CLOCK,
                                      .values = {clock.word, as_field((uint64_t)now_ns)}});
     state->is_calibrated = true;
@@ -178,9 +186,10 @@ static void record_zone(struct state *state, const struct zone *zone) {
     int64_t dur_ns = time_between(state, start_ns, end_ns);
     calibrate(state, end_ns);
     if (dur_ns > -MOST_DISORDER_NS)
-        weft_hook_record(&(struct event){
-            .kind = WIRE_GPU_ZONE,
-            .values = {zone->about.word, as_field(start_ns), dur_ns > 0 ? (uint64_t)dur_ns : 0}});
+        weft_hook_record(
+            &(struct event){.kind = WIRE_GPU_ZONE,
+                            .values = {zone->about.word, as_field(start_ns),
+                                       dur_ns > 0 ? (uint64_t)dur_ns : 0, zone->submission}});
 }
 
 // The disjoint flag speaks for the results that were ready before it was read.
@@ -242,15 +251,18 @@ static uint32_t depth_of(const struct gpu_context *context, enum wire_gpu_kind k
 
 // What goes into a display list is timed when the list is called.
 static bool is_left_out(const struct gpu_context *context, enum wire_gpu_kind kind) {
-    return kind == WIRE_GPU_DRAW && context->state.bans;
+    return kind == WIRE_GPU_DRAW &&
+           (context->state.bans || !(calls.request.flags & WIRE_CALLS_GPU_DRAWS));
 }
 
 void gpu_begin(enum wire_gpu_kind kind, uint32_t site) {
-    if (!current_context || !is_supported(current_context) || is_left_out(current_context, kind))
+    if (!current_context || !is_supported(current_context) ||
+        (kind == WIRE_GPU_DRAW && current_context->state.bans))
         return;
     if (!depth_of(current_context, WIRE_GPU_FRAME))
         open_zone(current_context, WIRE_GPU_FRAME, 0);
-    open_zone(current_context, kind, site);
+    if (!is_left_out(current_context, kind))
+        open_zone(current_context, kind, site);
 }
 
 static void queue(struct gpu_context *context, struct zone zone) {
@@ -299,7 +311,11 @@ void gpu_end_frame(uint32_t site) {
     if (!depth)
         return;
     current_context->open[depth - 1].about.site = site;
+    uint32_t submission = current_context->open[depth - 1].submission =
+        ++current_context->state.submissions;
     gpu_end(WIRE_GPU_FRAME);
+    weft_hook_record(&(struct event){.kind = WIRE_GPU_SUBMIT_CALL,
+                                     .values = {current_context->state.number, submission}});
 }
 
 bool gpu_share_disjoint(bool is_set) {

@@ -35,6 +35,8 @@ uint8_t *pack_values(uint8_t *out, const void *words, const struct value_plan *p
     int32_t previous = -1;
     for (const struct value_plan *plan = plans; count-- && plan->type; plan++) {
         uint64_t word = planned_word(words, *plan);
+        if (plan->member && word)
+            memcpy(&word, (const char *)word + plan->member, sizeof word);
         if (call_type_is_string(plan->type))
             out = pack_string(&room, out, word, plan->type == CALL_STRING ? -1 : previous);
         else if (plan->type != CALL_VOID)

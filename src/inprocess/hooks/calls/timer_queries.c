@@ -1,8 +1,9 @@
 #include "hooks/calls/timer_queries.h"
 
-#include <string.h>
+#include "patterns/glob.h"
 
 enum {
+    GL_RENDERER = 0x1f01,
     GL_VERSION = 0x1f02,
     GL_EXTENSIONS = 0x1f03,
     GL_NUM_EXTENSIONS = 0x821d,
@@ -81,7 +82,10 @@ bool timer_queries_find(struct timer_queries *queries, bool is_egl) {
         .bind_buffer = has_buffers ? driver.look_up("glBindBuffer") : NULL,
         .get_flag = driver.is_es ? driver.look_up("glGetIntegerv") : NULL,
         .bits = bits,
+        .renderer = get_string(&driver, GL_RENDERER),
     };
+    queries->is_software = glob_list_matches(
+        "*llvmpipe* *softpipe* *SwiftShader* SWR* *Software* *Basic?Render*", queries->renderer);
     return queries->generate && queries->remove && queries->stamp && queries->get_result &&
            queries->get_integer;
 }

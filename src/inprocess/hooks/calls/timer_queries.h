@@ -23,6 +23,8 @@ struct timer_queries {
     void (*bind_buffer)(uint32_t target, uint32_t buffer); // NULL without query buffers
     void (*get_flag)(uint32_t what, int32_t *value);       // NULL without GL_GPU_DISJOINT
     uint32_t bits;                                         // of a timestamp
+    const char *renderer;
+    bool is_software;
 };
 
 // For the current context. False if it has no timestamps. Causes no GL error.

@@ -56,6 +56,12 @@ endforeach()
 weft_preload_library(calls ${calls_parts} ${shared_calls_parts}
     ${PROJECT_SOURCE_DIR}/src/common/arch/${WEFT_ARCH}/trampolines.S)
 target_link_libraries(weft_preload_calls PRIVATE weft_preload_core)
+if(NOT WEFT_VULKAN_MISSING)
+    file(GLOB vulkan_parts CONFIGURE_DEPENDS vulkan/*.c)
+    target_sources(weft_preload_calls PRIVATE ${vulkan_parts})
+    target_include_directories(weft_preload_calls SYSTEM PRIVATE ${WEFT_VULKAN_INCLUDE})
+    configure_file(vulkan/weft.json ${folder}/vulkan/implicit_layer.d/weft.json COPYONLY)
+endif()
 set_source_files_properties(calls/call_path.c PROPERTIES COMPILE_OPTIONS "${WEFT_NO_VECTOR_FLAGS}")
 
 # This one is not preloaded: a recorder has a running process load it.

@@ -29,7 +29,7 @@ struct tally {
 static uint32_t row_for(struct tally *tally, struct call_stat wanted) {
     uint32_t name = number_name(&tally->names, wanted.name);
     uint32_t number =
-        number_key(&tally->rows, map_pair_key(name << 2 | (wanted.kind & 3), wanted.context));
+        number_key(&tally->rows, map_pair_key(name << 3 | (wanted.kind & 7), wanted.context));
     if (number == tally->stats.rows.count)
         ARRAY_PUSH(&tally->stats.rows, wanted);
     return number;
@@ -112,7 +112,8 @@ static void add_gpu_zone(void *context, const void *row) {
     const struct trace_gpu_zone *zone = row;
     struct call_stat wanted = {.name = trace_site(tally->trace, zone->site)->name,
                                .context = zone->context,
-                               .kind = zone->kind};
+                               .kind = zone->kind,
+                               .device = zone->device};
     add(tally, zone->thread,
         &(struct stretch){zone->time_ns, zone->dur_ns, zone->depth, row_for(tally, wanted)},
         zone->kind == TRACE_GPU_GROUP || zone->kind == TRACE_GPU_MARKED);

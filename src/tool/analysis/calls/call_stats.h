@@ -2,13 +2,14 @@
 #pragma once
 
 #include "analysis/distribution.h"
+#include "analysis/sums.h"
 #include "base/array.h"
 
 // Durations are those of whole events. The sums have only what lies within the range, and count an
 // event inside another of the same name once.
 struct call_stat {
     const char *name;
-    uint32_t context, kind; // of GPU zones
+    uint32_t context, kind, device; // of GPU zones
     struct distribution durations;
     int64_t total_ns;
     int64_t self_ns;     // of calls: without the calls that they made
@@ -36,6 +37,12 @@ static inline int64_t call_self_ns(const struct trace_call *call) {
     return call->inner_ns >= 0 && call->inner_ns < call->dur_ns ? call->dur_ns - call->inner_ns : 0;
 }
 
+// Only if it `has_submit`.
+static inline int64_t gpu_zone_submit_ns(const struct trace_gpu_zone *zone) {
+    return zone->time_ns - (zone->queued_ns < 0 ? -capped_duration(-(zone->queued_ns + 1)) - 1
+                                                : capped_duration(zone->queued_ns));
+}
+
 static inline const char *gpu_api_name(uint32_t api) {
     static const char *const names[] = {
         [TRACE_GPU_OPENGL] = "OpenGL", [TRACE_GPU_VULKAN] = "Vulkan"};
@@ -43,9 +50,9 @@ static inline const char *gpu_api_name(uint32_t api) {
 }
 
 static inline const char *gpu_kind_name(uint32_t kind) {
-    static const char *const names[] = {[TRACE_GPU_FRAME] = "frame",
-                                        [TRACE_GPU_GROUP] = "group",
-                                        [TRACE_GPU_DRAW] = "draw",
-                                        [TRACE_GPU_MARKED] = "zone"};
+    static const char *const names[] = {
+        [TRACE_GPU_FRAME] = "frame",      [TRACE_GPU_GROUP] = "group",   [TRACE_GPU_DRAW] = "draw",
+        [TRACE_GPU_MARKED] = "zone",      [TRACE_GPU_SUBMIT] = "submit", [TRACE_GPU_PASS] = "pass",
+        [TRACE_GPU_DISPATCH] = "dispatch"};
     return kind < COUNT_OF(names) ? names[kind] : "";
 }

@@ -68,8 +68,10 @@ static const char *find_constant(struct text_span group, uint32_t value) {
 // The registry's groups are not complete.
 static const char *enum_name(const struct call_value *value) {
     const char *name = find_constant(value->group, (uint32_t)value->bits);
-    bool is_egl = value->group.length == 3 && strncmp(value->group.start, "EGL", 3) == 0;
-    return name || is_egl ? name : find_constant((struct text_span){"", 0}, (uint32_t)value->bits);
+    bool is_other =
+        strncmp(value->group.start, "EGL", 3) == 0 || strncmp(value->group.start, "Vk", 2) == 0;
+    return name || is_other ? name
+                            : find_constant((struct text_span){"", 0}, (uint32_t)value->bits);
 }
 
 // Adds to a text of CALL_TEXT_BYTES, as far as there is room.

@@ -1,4 +1,4 @@
-// The names of GL's and EGL's constants, generated from the Khronos registry.
+// The names of GL's, EGL's and Vulkan's constants, generated from the Khronos registry.
 #pragma once
 
 #include <stddef.h>

@@ -17,6 +17,9 @@ static void add_series(struct gl_frames *frames, const struct frame_series *seri
         int64_t end_ns = series->marks.items[i].time_ns;
         start_ns = min_i64(start_ns, end_ns);
         ARRAY_PUSH(frames, (struct gl_frame){.process = series->process,
+                                             .thread = series->marks.items[i].thread,
+                                             .api = *series->name == 'V' ? TRACE_GPU_VULKAN
+                                                                         : TRACE_GPU_OPENGL,
                                              .number = i,
                                              .start_ns = start_ns,
                                              .dur_ns = end_ns - start_ns});
@@ -42,10 +45,10 @@ static void add_calls(struct gl_frames *frames, struct trace *trace) {
     for (const struct trace_call *call; (call = trace_rows_next(rows));) {
         const struct gl_function *function = gl_function_of_site(&functions, trace, call->site);
         struct gl_frame *frame =
-            function->is_gl
+            function->is_graphics
                 ? frame_of(frames, trace_thread(trace, call->thread)->process, call->time_ns)
                 : NULL;
-        if (!frame)
+        if (!frame || frame->api != function->api)
             continue;
         frame->calls++;
         frame->draws += function->is_draw;
@@ -62,14 +65,27 @@ static void add_gpu_times(struct gl_frames *frames, struct trace *trace) {
     for (const struct trace_gpu_zone *zone; (zone = trace_rows_next(rows));) {
         struct gl_frame *frame =
             frame_of(frames, trace_thread(trace, zone->thread)->process, zone->time_ns);
-        if (frame && zone->api == TRACE_GPU_OPENGL && zone->kind == TRACE_GPU_FRAME)
+        if (frame && zone->api == frame->api &&
+            (zone->kind == TRACE_GPU_FRAME || zone->kind == TRACE_GPU_SUBMIT))
             add_capped(&frame->gpu_ns, zone->dur_ns);
     }
     trace_rows_close(rows);
 }
 
+static void add_bounds(struct gl_frames *frames, struct trace *trace) {
+    struct frame_bounds bounds = frame_bounds_load(trace);
+    ARRAY_EACH (frame, frames)
+        frame->bound = frame_bounds_judge(&bounds, &(struct frame){.process = frame->process,
+                                                                   .thread = frame->thread,
+                                                                   .start_ns = frame->start_ns,
+                                                                   .dur_ns = frame->dur_ns});
+    frame_bounds_free(&bounds);
+}
+
 static bool is_of_window(const char *name) {
-    return glob_list_matches("GL GL?[1-9] GL?[1-9][0-9]", name) && (!name[2] || name[2] == ' ');
+    size_t length = strcspn(name, " ");
+    return (glob_matches("GL", name, length) || glob_matches("Vulkan", name, length)) &&
+           (!name[length] || glob_list_matches("[1-9] [1-9][0-9]", name + length + 1));
 }
 
 struct gl_frames gl_frames_compute(struct trace *trace) {
@@ -92,6 +108,7 @@ struct gl_frames gl_frames_compute(struct trace *trace) {
     if (frames.count) {
         add_calls(&frames, trace);
         add_gpu_times(&frames, trace);
+        add_bounds(&frames, trace);
     }
     return frames;
 }

@@ -9,21 +9,31 @@ enum { GL_MAP_WRITE_BIT = 2 };
 
 static const struct {
     const char *names, *reason;
+    enum graphics_wait wait;
 } stalls[] = {
     {"glReadPixels glReadnPixels* glGet*TexImage* glGet*TextureImage* glGet*TextureSubImage glGet*BufferSubData*",
-     "readback"},
-    {"glFinish eglWaitClient eglWaitGL glXWaitGL", "finish"},
-    {"glClientWaitSync* eglClientWaitSync* glFinishFence*", "fence"},
-    {"glCompileShader* glSpecializeShader* glCreateShaderProgram*", "shader compile"},
-    {"glLinkProgram* glProgramBinary*", "shader link"},
+     "readback", WAITS_FOR_GPU},
+    {"glFinish eglWaitClient eglWaitGL glXWaitGL", "finish", WAITS_FOR_GPU},
+    {"glClientWaitSync* eglClientWaitSync* glFinishFence* vkWaitForFences", "fence", WAITS_FOR_GPU},
+    {"vkWaitSemaphores*", "semaphore", WAITS_FOR_GPU},
+    {"vkQueueWaitIdle vkDeviceWaitIdle", "idle queue", WAITS_FOR_GPU},
+    {"vkGetQueryPoolResults", "query results", WAITS_FOR_GPU},
+    {"vkAcquireNextImage*", "acquire", WAITS_FOR_DISPLAY},
+    {"vkWaitForPresent*", "wait for present", WAITS_FOR_DISPLAY},
+    {GL_SWAPS " vkQueuePresentKHR", NULL, WAITS_FOR_DISPLAY},
+    {"glCompileShader* glSpecializeShader* glCreateShaderProgram* vkCreateShaderModule vkCreateShadersEXT",
+     "shader compile", WAITS_FOR_NOTHING},
+    {"glLinkProgram* glProgramBinary*", "shader link", WAITS_FOR_NOTHING},
+    {"vkCreate*Pipelines vkCreate*Pipelines[A-Z]*", "pipeline compile", WAITS_FOR_NOTHING},
 };
 
 struct gl_function gl_function_named(const char *name) {
-    struct gl_function function = {.is_gl = glob_list_matches(GL_FUNCTIONS, name)};
-    if (!function.is_gl)
+    struct gl_function function = {.is_graphics =
+                                       glob_list_matches(GL_FUNCTIONS " " VULKAN_FUNCTIONS, name)};
+    if (!function.is_graphics)
         return function;
-    function.is_draw = glob_list_matches(GL_DRAWS, name);
-    function.is_swap = glob_list_matches(GL_SWAPS, name);
+    function.api = *name == 'v' ? TRACE_GPU_VULKAN : TRACE_GPU_OPENGL;
+    function.is_draw = glob_list_matches(GL_DRAWS " vkCmdDraw*", name);
     if (glob_list_matches(
             "glBuffer*Data* glNamedBuffer*Data* glBufferStorage* glNamedBufferStorage*", name))
         function.upload = UPLOADS_BUFFER;
@@ -36,7 +46,7 @@ struct gl_function gl_function_named(const char *name) {
         function.upload = UPLOADS_IMAGE;
     for (size_t i = 0; i < COUNT_OF(stalls); i++)
         if (glob_list_matches(stalls[i].names, name))
-            function.stall = stalls[i].reason;
+            function.stall = stalls[i].reason, function.wait = stalls[i].wait;
     return function;
 }
 

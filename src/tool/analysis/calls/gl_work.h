@@ -1,13 +1,17 @@
-// What a GL call amounts to.
+// What a call of GL or Vulkan amounts to.
 #pragma once
 
 #include "trace/reader.h"
 
 enum gl_upload { UPLOADS_NOTHING, UPLOADS_BUFFER, UPLOADS_MAPPING, UPLOADS_IMAGE };
 
+enum graphics_wait { WAITS_FOR_NOTHING, WAITS_FOR_GPU, WAITS_FOR_DISPLAY };
+
 // What the name tells.
 struct gl_function {
-    bool is_gl, is_draw, is_swap;
+    bool is_graphics, is_draw;
+    enum trace_gpu_api api;
+    enum graphics_wait wait;
     enum gl_upload upload;
     const char *stall; // why it makes the CPU wait, or NULL
 };

@@ -201,14 +201,16 @@ static enum path_state state_of_kind(enum trace_wait_kind kind) {
 // For a wait that no thread is known to have ended.
 static void take_wait(struct walk *walk, const struct slice_wait *wait, int64_t start_ns) {
     struct story *story = walk->story;
-    bool is_in_gl = wait_meaning_of(walk->slices->trace, wait->stack)->is_in_gl;
-    enum trace_wait_kind kind = is_in_gl && wait->kind != WAIT_FOR_PAGE ? WAIT_FOR_GPU : wait->kind;
+    const struct wait_meaning meaning = *wait_meaning_of(walk->slices->trace, wait->stack);
+    enum trace_wait_kind kind =
+        meaning.is_in_gl && wait->kind != WAIT_FOR_PAGE ? WAIT_FOR_GPU : wait->kind;
     const char *target = kind == WAIT_FOR_GPU ? NULL : target_of_wait(walk->slices, wait);
     struct story_node leaf = {
         .kind = kind,
         .state = state_of_kind(kind),
-        .name = target             ? target
-                : kind_names[kind] ? kind_names[kind]
+        .name = target                                         ? target
+                : kind == WAIT_FOR_GPU && meaning.is_in_vulkan ? "the Vulkan driver"
+                : kind_names[kind]                             ? kind_names[kind]
                                    : story_function_of(story, wait->stack),
         .zone = story_zone_at(story, walk->slice, walk->thread, walk->time_ns - 1),
         .who = story_program_of(story, walk->thread),

@@ -70,17 +70,19 @@ static enum awaited awaited_by_name(const struct inner_frames *inner) {
 }
 
 // The driver's own threads have no frame of the program's outside the driver's.
-static bool is_inside_gl(const struct trace *trace, uint32_t stack) {
-    bool has_passed_driver = false;
+static const char *driver_around(const struct trace *trace, uint32_t stack) {
+    const char *driver = NULL;
     for (const struct trace_stack *frame = trace_stack(trace, stack); frame->id;
          frame = trace_stack(trace, frame->caller)) {
         const char *path = module_of(trace, frame), *slash = strrchr(path, '/');
         if (glob_list_matches(GL_LIBRARIES, slash ? slash + 1 : path))
-            has_passed_driver = true;
-        else if (has_passed_driver && !MATCHES_ANY(path, system_modules))
-            return true;
+            driver = "GL driver";
+        else if (glob_list_matches(VULKAN_LIBRARIES, slash ? slash + 1 : path))
+            driver = "Vulkan driver";
+        else if (driver && !MATCHES_ANY(path, system_modules))
+            return driver;
     }
-    return false;
+    return NULL;
 }
 
 // A thread's function may be inlined into the library's, as with std::thread.
@@ -190,7 +192,7 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
         call.purpose = "lock";
     else if (inner.is_on_disk)
         call.purpose = "disk";
-    else if (call.awaited != AWAITS_LOCK && is_inside_gl(trace, call.caller))
-        call.awaited = AWAITS_OTHER, call.purpose = "GL driver";
+    else if (call.awaited != AWAITS_LOCK && driver_around(trace, call.caller))
+        call.awaited = AWAITS_OTHER, call.purpose = driver_around(trace, call.caller);
     return call;
 }

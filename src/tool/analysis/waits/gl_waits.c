@@ -17,11 +17,13 @@ struct gl_waits gl_waits_load(struct trace *trace) {
     struct gl_waits calls = {0};
     bool has_gl = false;
     for (uint32_t site = 1; site <= trace_last_id(trace, TRACE_SITES) && !has_gl; site++)
-        has_gl = glob_list_matches(GL_FUNCTIONS, trace_site(trace, site)->name);
+        has_gl =
+            glob_list_matches(GL_FUNCTIONS " " VULKAN_FUNCTIONS, trace_site(trace, site)->name);
     struct trace_rows *rows = trace_rows_open(trace, TRACE_CALLS, &TRACE_EVERYTHING);
     for (const struct trace_call *row; has_gl && (row = trace_rows_next(rows));)
         if (row->dur_ns >= SHORTEST_BLOCK_NS &&
-            glob_list_matches(GL_FUNCTIONS, trace_site(trace, row->site)->name))
+            glob_list_matches(GL_FUNCTIONS " " VULKAN_FUNCTIONS,
+                              trace_site(trace, row->site)->name))
             ARRAY_PUSH(&calls, (struct gl_stretch){row->thread, row->time_ns,
                                                    row->time_ns + capped_duration(row->dur_ns)});
     trace_rows_close(rows);

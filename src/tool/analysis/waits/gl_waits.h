@@ -1,4 +1,4 @@
-// The recorded GL calls that lasted long enough to have blocked.
+// The recorded calls of GL and Vulkan that lasted long enough to have blocked.
 #pragma once
 
 #include "trace/reader.h"

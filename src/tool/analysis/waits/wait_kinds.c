@@ -81,7 +81,8 @@ const struct wait_meaning *wait_meaning_of(struct trace *trace, uint32_t stack) 
         (struct wait_meaning){.is_known = true,
                               .is_lock = call.awaited == AWAITS_LOCK,
                               .is_condition = call.awaited == AWAITS_CONDITION,
-                              .is_in_gl = call.purpose && strcmp(call.purpose, "GL driver") == 0,
+                              .is_in_gl = call.purpose && strstr(call.purpose, " driver"),
+                              .is_in_vulkan = call.purpose && strstr(call.purpose, "Vulkan driver"),
                               .is_kernels_own = kind == WAIT_FOR_PAGE || kind == WAIT_FOR_MUTEX,
                               .kind = kind ? kind : kind_of_call(&call),
                               .lock_kind = kind == WAIT_FOR_MUTEX ? "kernel lock"

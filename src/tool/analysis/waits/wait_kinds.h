@@ -6,8 +6,8 @@
 struct wait_meaning {
     bool is_known; // the rest has been worked out
     bool is_lock, is_condition;
-    bool is_in_gl;
-    bool is_kernels_own; // a fault or a lock of the kernel's, which any call may run into
+    bool is_in_gl, is_in_vulkan; // the first goes with the second
+    bool is_kernels_own;         // a fault or a lock of the kernel's, which any call may run into
     enum trace_wait_kind kind;
     const char *lock_kind; // such as "row lock", or NULL
 };

@@ -157,6 +157,10 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
         add_detail(moment, "context", value_integer(zone->context));
         add_detail(moment, "api", value_text(gpu_api_name(zone->api)));
         add_detail(moment, "kind", value_text(gpu_kind_name(zone->kind)));
+        add_detail(moment, "queue",
+                   value_unless_empty(trace_site(timeline->trace, zone->device)->name));
+        add_detail(moment, "queued_ns",
+                   zone->has_submit ? value_integer(zone->queued_ns) : value_null());
     } else {
         add_details(timeline, roles, row, moment);
     }

@@ -4,6 +4,7 @@
 #include "record/drain/thread_calls.h"
 #include "record/patcher.h"
 #include "record/probe_hit.h"
+#include "record/tasks/task_facts.h"
 #include "registers.h"
 #include "symbols/demangling.h"
 
@@ -17,6 +18,8 @@ struct caller {
     uint32_t streams; // that use it
     ARRAY(struct waiting_hit) hits;
     size_t hits_taken;
+    struct task_id task; // of its hits
+    int64_t end_ns;
 };
 
 static struct caller *caller_of(struct stream_context *context, uint32_t thread) {
@@ -63,6 +66,7 @@ static void keep_hit(void *argument, const struct probe_hit *hit) {
             wire_landing_return(&context->shared->memory->calls, hit->return_address) != 0;
     }
     struct caller *caller = caller_of(context, tasks_thread_at(context->tasks, hit->task, time_ns));
+    caller->task = hit->task;
     ARRAY_PUSH(&caller->hits,
                (struct waiting_hit){
                    point, {about, site_of(context, point), time_ns, string_copy(hit->packed)}});
@@ -135,16 +139,27 @@ void callers_close(struct stream_context *context, struct thread_calls *calls, i
         close_caller(context, (struct caller *)calls, end_ns);
 }
 
-static void close_streamless(struct stream_context *context, bool all) {
+// Without the kernel's word of its end, a thread is taken to have ended at its last hit.
+static bool is_over(struct stream_context *context, struct caller *caller, bool is_last) {
+    if (caller->streams || (caller->hits.count && !is_last))
+        return false;
+    caller->end_ns = 0;
+    if (!thread_calls_are_open(&caller->calls) ||
+        images_thread_has_ended(context->tasks, caller->calls.thread, &caller->end_ns))
+        return true;
+    if ((is_last || !context->has_switches) && !task_name(caller->task, (char[TASK_NAME_BYTES]){0}))
+        return true;
+    caller->end_ns = clock_now_ns(context->clock);
+    return is_last;
+}
+
+static void close_streamless(struct stream_context *context, bool is_last) {
     ARRAY(struct caller *) over = {0};
-    MAP_EACH (entry, &context->callers.by_thread) {
-        struct caller *caller = (void *)(uintptr_t)entry->value;
-        if (!caller->streams &&
-            (all || (!caller->hits.count && !thread_calls_are_open(&caller->calls))))
-            ARRAY_PUSH(&over, caller);
-    }
+    MAP_EACH (entry, &context->callers.by_thread)
+        if (is_over(context, (void *)(uintptr_t)entry->value, is_last))
+            ARRAY_PUSH(&over, (void *)(uintptr_t)entry->value);
     ARRAY_EACH (caller, &over)
-        close_caller(context, *caller, clock_now_ns(context->clock));
+        close_caller(context, *caller, (*caller)->end_ns);
     ARRAY_FREE(&over);
 }
 

@@ -235,6 +235,7 @@ static void end_sweep(struct drain *drain, uint64_t start_ticks, int64_t now_ns)
     drain->needs_merge |= heaps_merge(&drain->context.heaps, start_ticks);
     drain->needs_merge |= relay_merge(&drain->context, start_ticks);
     losses_add(&drain->losses, WIRE_DROPPED_CALLS, callers_sweep(&drain->context, now_ns), now_ns);
+    gpu_contexts_sweep(&drain->context.gpu, drain->context.writer, now_ns);
     tasks_settle(drain->context.tasks, now_ns);
     if (drain->context.sampled)
         script_stacks_heard_until(sampled_time_scripts(drain->context.sampled), now_ns);

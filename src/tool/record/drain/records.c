@@ -233,6 +233,7 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
         return true;
     case WIRE_GPU_CLOCK:
     case WIRE_GPU_ZONE:
+    case WIRE_GPU_SUBMIT_CALL:
         gpu_records_take(stream, &record);
         return true;
     case WIRE_TIMER_SAMPLE:

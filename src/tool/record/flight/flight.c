@@ -280,8 +280,9 @@ static void tell_what_was_missed(struct flight *flight) {
         const struct trigger *trigger = &options->triggers.items[i];
         const struct trigger_state *state = &flight->finder.triggers.items[i];
         if (!state->is_seen)
-            saver_tell(flight->saver,
-                       string_format("--trigger: no zone or frame was named '%s'", trigger->name));
+            saver_tell(
+                flight->saver,
+                string_format("--trigger: no zone, call or frame was named '%s'", trigger->name));
         else if (!state->covered_to_ns)
             saver_tell(flight->saver, string_format("'%s' never took more than %s", trigger->name,
                                                     format_duration(trigger->limit_ns).text));

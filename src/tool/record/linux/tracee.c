@@ -100,6 +100,9 @@ static bool fork_child(struct session *session, struct error *error) {
         // See hooks/linux/sanitizers.c.
         string_format("ASAN_OPTIONS=%s%sverify_asan_link_order=0", sanitizer ? sanitizer : "",
                       sanitizer ? ":" : ""),
+        session->options->calls.wire.flags & WIRE_CALLS_VULKAN
+            ? preload_vulkan_entry(&session->tracee->preload)
+            : NULL,
         NULL,
     };
     session->tracee->inherited = procfs_own_children();
@@ -140,9 +143,8 @@ bool tracee_start(struct session *session, const struct error *why_unsampled, st
     session_commit(session, why_unsampled);
     leave_input_and_output_to_the_program();
     warn_if_out_of_reach(session, options->heap, "--heap cannot see the allocations");
-    warn_if_out_of_reach(
-        session, options->calls.wire.rule_count || options->calls.wire.flags & WIRE_CALLS_GL,
-        "cannot see the library calls");
+    warn_if_out_of_reach(session, call_request_is_of_libraries(&options->calls),
+                         "cannot see the library calls");
     warn_if_out_of_reach(session, options->probes.wire.rule_count, "cannot patch the functions");
     return true;
 }
@@ -157,8 +159,6 @@ void tracee_close(struct session *session) {
                                                          : cpu_of_ended_children_ns()) -
                               tracee->cpu_before_ns;
     invitations_conclude(&tracee->invitations);
-    if (session->patcher)
-        patcher_remove_uprobes(session->patcher);
     if (session->tracee->child_is_held)
         child_cancel(&session->tracee->child);
     join_socket_close(&session->tracee->join_socket);

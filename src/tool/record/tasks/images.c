@@ -287,3 +287,13 @@ void images_name_thread(struct tasks *tasks, uint32_t id, const char *name, bool
         registry_name_thread(tasks, thread, name, is_own, time_ns);
     pthread_mutex_unlock(&tasks->lock);
 }
+
+bool images_thread_has_ended(struct tasks *tasks, uint32_t id, int64_t *end_ns) {
+    pthread_mutex_lock(&tasks->lock);
+    const struct thread *thread = registry_thread(tasks, id);
+    bool has_ended = !thread || thread->row.ended;
+    if (thread && has_ended)
+        *end_ns = thread->row.end_ns;
+    pthread_mutex_unlock(&tasks->lock);
+    return has_ended;
+}

@@ -25,6 +25,8 @@ bool images_is_gone(struct tasks *tasks, struct task_binding task);
 bool images_has_ended(struct tasks *tasks, uint32_t id);
 // `otherwise` if the process has not ended, or is forgotten.
 int64_t images_end_ns(struct tasks *tasks, uint32_t id, int64_t otherwise);
+// Gives the time, unless the thread is forgotten.
+bool images_thread_has_ended(struct tasks *tasks, uint32_t id, int64_t *end_ns);
 // An id among those of threads, for a fiber. Its row is the caller's to write.
 uint32_t images_new_fiber(struct tasks *tasks);
 // The same for a track that counts as neither a thread nor a fiber.

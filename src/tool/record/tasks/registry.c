@@ -166,6 +166,20 @@ void registry_start_thread(struct tasks *tasks, struct thread *thread, int64_t t
     touch_thread(tasks, thread);
 }
 
+void registry_learn_start(struct tasks *tasks, struct thread *thread, const struct process *creator,
+                          int64_t time_ns) {
+    struct process *process = registry_process(tasks, thread->row.process);
+    registry_start_thread(tasks, thread, time_ns);
+    if (process == creator || process->row.parent)
+        return;
+    process->row.start_ns = time_ns;
+    process->row.parent = creator->row.id;
+    process->parent_pid = creator->row.pid;
+    registry_name_process(tasks, process, creator->name);
+    registry_set_command(tasks, process, creator->row.command);
+    touch_process(tasks, process);
+}
+
 void registry_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns) {
     time_ns = max_i64(time_ns, thread->row.start_ns);
     touch_thread(tasks, thread);

@@ -99,6 +99,9 @@ struct thread *registry_claim_first_thread(struct tasks *tasks, const struct pro
 
 // Of several accounts of a start, the earliest counts.
 void registry_start_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
+// Of a thread that something later gave away first. `creator` is the process that made it.
+void registry_learn_start(struct tasks *tasks, struct thread *thread, const struct process *creator,
+                          int64_t time_ns);
 // Of several accounts of an end, the earliest time counts, and any status over none.
 void registry_end_thread(struct tasks *tasks, struct thread *thread, int64_t time_ns);
 void registry_end_process(struct tasks *tasks, struct process *process, enum trace_ending ending,

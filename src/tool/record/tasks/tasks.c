@@ -95,7 +95,11 @@ void tasks_forked(struct tasks *tasks, struct task_id parent, struct task_id chi
     pthread_mutex_lock(&tasks->lock);
     struct thread *creator = thread_at(tasks, parent, time_ns);
     struct process *process = process_at(tasks, parent.pid, time_ns);
-    if (child.pid == child.tid)
+    struct thread *known = registry_thread_at(tasks, child.tid, time_ns);
+    // A uprobe's hit has a ring of its own, so it may be read before its thread's start.
+    if (known && known->row.start_ns > time_ns && !known->row.ended)
+        registry_learn_start(tasks, known, process, time_ns);
+    else if (child.pid == child.tid)
         registry_fork(tasks, process, child.pid, true, time_ns);
     else
         registry_add_thread(tasks, process_at(tasks, child.pid, time_ns), child.tid, true, time_ns);

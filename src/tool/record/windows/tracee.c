@@ -26,10 +26,11 @@ const char *session_obstacle(const struct session_options *options) {
            : options->flight.every_ns               ? "weft.exe has no --every"
            : options->memory                        ? "weft.exe has no --memory"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
-           : options->waits && !options->etw ? "on Windows --waits needs --etw"
-           : options->probes.wire.rule_count ? "weft.exe has no --probe"
-           : options->calls.wire.rule_count  ? "weft.exe has no --calls, only --gl"
-                                             : NULL;
+           : options->waits && !options->etw               ? "on Windows --waits needs --etw"
+           : options->probes.wire.rule_count               ? "weft.exe has no --probe"
+           : options->calls.wire.flags & WIRE_CALLS_VULKAN ? "weft.exe has no --vulkan"
+           : options->calls.wire.rule_count                ? "weft.exe has no --calls, only --gl"
+                                                           : NULL;
 }
 
 // The handler takes no argument of ours. The port is never closed, so it cannot come too late.

@@ -17,7 +17,7 @@ struct layer_cache {
     struct stack_chart chart;
     struct path_scales scales;
     struct map sites_by_name;
-    struct map processes_by_context; // of the GPU zones read so far
+    struct map processes_by_context; // of the GPU zones read so far, each below its device's site
 };
 
 const struct frames *layer_cache_frames(struct layer_cache *cache);

@@ -67,7 +67,7 @@ static void read_gpu(struct layer_cache *cache, const struct trace_filter *filte
     struct trace_rows *rows = trace_rows_open(cache->trace, TRACE_GPU_ZONES, filter);
     ROWS_EACH (struct trace_gpu_zone, zone, rows) {
         map_put(&cache->processes_by_context, zone->context,
-                trace_thread(cache->trace, zone->thread)->process);
+                map_pair_key(zone->device, trace_thread(cache->trace, zone->thread)->process));
         put(sink,
             cell_of_event(zone->context, zone->depth, zone->time_ns, zone->dur_ns, zone->site));
     }
@@ -76,6 +76,12 @@ static void read_gpu(struct layer_cache *cache, const struct trace_filter *filte
 
 static uint32_t process_of_context(const struct layer_cache *cache, uint32_t context) {
     return (uint32_t)map_get(&cache->processes_by_context, context);
+}
+
+static const char *title_of_context(const struct layer_cache *cache, uint32_t context) {
+    return trace_site(cache->trace,
+                      (uint32_t)(map_get(&cache->processes_by_context, context) >> 32))
+        ->name;
 }
 
 static void read_fibers(struct layer_cache *cache, const struct trace_filter *filter,
@@ -200,7 +206,8 @@ static struct layer layers[LAYER_LIMIT] = {
     [LAYER_ZONES] = {"zones", read_zones, .has_site_labels = true, .has_pyramid = true},
     [LAYER_WAITS] = {"waits", .read = waits_layer_read},
     [LAYER_LOCKS] = {"locks", .table = TRACE_LOCK_WAITS, .has_site_labels = true},
-    [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .has_site_labels = true},
+    [LAYER_GPU] = {"gpu", read_gpu, .process_of = process_of_context, .title_of = title_of_context,
+                   .has_site_labels = true},
     [LAYER_FIBERS] = {"fibers", .read = read_fibers},
     [LAYER_SPANS] = {"spans", read_spans, .process_of = process_of_group,
                      .title_of = title_of_group},

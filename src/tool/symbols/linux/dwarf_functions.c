@@ -49,6 +49,14 @@ static char letter_of_number(Dwarf_Word encoding, int bytes) {
                   : letters[encoding == DW_ATE_signed || encoding == DW_ATE_signed_char][bytes]);
 }
 
+static Dwarf_Word encoding_of_enum(Dwarf_Die *enumeration) {
+    Dwarf_Die base;
+    if (type_of(enumeration, &base) && dwarf_peel_type(&base, &base) == 0)
+        return number_of(&base, DW_AT_encoding);
+    return dwarf_hasattr(enumeration, DW_AT_encoding) ? number_of(enumeration, DW_AT_encoding)
+                                                      : DW_ATE_signed;
+}
+
 // 0 for what does not travel in one register. `bytes` gets its size.
 static char letter_of(Dwarf_Die *die, int *bytes) {
     Dwarf_Die type;
@@ -64,7 +72,7 @@ static char letter_of(Dwarf_Die *die, int *bytes) {
     case DW_TAG_rvalue_reference_type:
         return (char)(points_to_text(&type) ? CALL_STRING : CALL_POINTER);
     case DW_TAG_enumeration_type:
-        return letter_of_number(*bytes < 4 ? DW_ATE_unsigned : DW_ATE_signed, *bytes);
+        return letter_of_number(encoding_of_enum(&type), *bytes);
     case DW_TAG_base_type:
         return letter_of_number(number_of(&type, DW_AT_encoding), *bytes);
     default:
@@ -173,8 +181,14 @@ static void find_signature(struct walk *walk, Dwarf_Die *function, Dwarf_Addr en
          i++) {
         bool is_real = arguments[i].letter == CALL_FLOAT || arguments[i].letter == CALL_DOUBLE;
         int expected = register_of(is_real, taken[is_real]++);
-        if (walk->is_of_llvm && arguments[i].place != expected && arguments[i].place != IN_MEMORY)
+        // GCC tells of another calling convention by nothing but the place.
+        if (arguments[i].place != expected &&
+            (walk->is_of_llvm ? arguments[i].place != IN_MEMORY : arguments[i].place >= 0))
             break;
+        // Without a prototype it comes as a double.
+        if (arguments[i].letter == CALL_FLOAT && walk->is_c &&
+            !dwarf_hasattr_integrate(function, DW_AT_prototyped))
+            arguments[i].letter = CALL_DOUBLE;
         put_argument(&walk->signature, arguments[i].letter, arguments[i].name);
     }
 }

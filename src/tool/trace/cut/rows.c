@@ -99,6 +99,8 @@ static void shorten(const struct cutter *cutter, const struct table *table, unio
         field_store(table->ended, row, 0);
     if (table->end_thread && end_ns > cutter->end_ns)
         field_store(table->end_thread, row, 0);
+    if (start_ns < cutter->range.from_ns && table->id == TRACE_GPU_ZONES)
+        ((struct trace_gpu_zone *)row)->has_submit = false;
     if (start_ns < cutter->range.from_ns)
         row->event.thread = cut_thread_at(cutter, row->event.thread, start_ns);
 }

@@ -66,6 +66,19 @@ uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
     return wanted.target;
 }
 
+static void replace_vulkan_function(void *context) {
+    struct hook *wanted = context;
+    struct verdict verdict = rules_judge_vulkan(wanted->name);
+    wanted->target = hook_replacement(*wanted, &verdict);
+}
+
+uint64_t hook_for_vulkan_pointer(const char *name, uint64_t function) {
+    struct hook wanted = {.target = function, .name = name};
+    if (name && function && !hook_of_stub(function))
+        loaded_hold(replace_vulkan_function, &wanted);
+    return wanted.target;
+}
+
 static void find_in_gl_libraries(void *context) {
     struct hook *wanted = context;
     const struct loaded *module;

@@ -10,5 +10,7 @@
 struct hook *hook_for_call(struct reference wanted, const struct loaded *caller, uint64_t *entry);
 // What is to stand for the address of that function: a stub, or the address itself.
 uint64_t hook_for_pointer(struct reference wanted, uint64_t function);
+// The same for a function of Vulkan's. This one holds the modules itself.
+uint64_t hook_for_vulkan_pointer(const char *name, uint64_t function);
 
 #pragma GCC visibility pop

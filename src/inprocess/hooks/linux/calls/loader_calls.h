@@ -1,4 +1,4 @@
-// Calls of the loader and of C++'s runtime, which need more than a landing.
+// Calls of the loader, of C++'s runtime and of Vulkan's lookups, which need more than a landing.
 #pragma once
 
 // For arch_keeping_vectors(), with a `struct hooked_call`. It may change the arguments and the

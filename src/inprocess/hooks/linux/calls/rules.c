@@ -1,7 +1,7 @@
 #include "hooks/linux/calls/rules.h"
 
 #include "hooks/linux/calls/probes.h"
-#include "patterns/glob.h"
+#include "patterns/gl_names.h"
 
 // They return twice or on another stack, do not follow the calling convention, or would show the
 // program a trampoline. The last would only put all of the main thread's calls inside one.
@@ -16,13 +16,15 @@ static const struct role_of_names loader_roles[] = {
     {ROLE_KNOWS_CALLER, "dlopen dlmopen"},
     {ROLE_DESCRIBE, "dladdr dladdr1"},
     {ROLE_CATCH, "__cxa_begin_catch"},
+    {ROLE_VULKAN_LOOKUP, "vkGetInstanceProcAddr vkGetDeviceProcAddr"},
     {ROLE_NONE, "*"},
 };
 
 // Most names fail at the first letter, which saves the search.
 static enum role loader_role(const char *name) {
-    return name[0] == 'd' || (name[0] == '_' && name[1] == '_') ? role_in(loader_roles, name)
-                                                                : ROLE_NONE;
+    return name[0] == 'd' || name[0] == 'v' || (name[0] == '_' && name[1] == '_')
+               ? role_in(loader_roles, name)
+               : ROLE_NONE;
 }
 
 static bool names(const struct wire_call_rule *rule, const char *name) {
@@ -88,8 +90,29 @@ static bool implements_gl(const struct loaded *module) {
                       (loaded_export(module, "eglInitialize") && loaded_export(module, "glClear")));
 }
 
+struct verdict rules_judge_vulkan(const char *name) {
+    struct verdict verdict = {.is_recorded = calls.request.flags & WIRE_CALLS_VULKAN,
+                              .signature = find_signature(&gl_signatures, name)};
+    if (loader_role(name))
+        return (struct verdict){.role = loader_role(name)};
+    apply_rules(&verdict, name, NULL, "libvulkan.so.1");
+    verdict.checks_caller = false;
+    return verdict;
+}
+
+// With --vulkan the layer has all that needs an instance. Without it the loader's lookups are
+// watched, but not those of the layers and drivers behind it.
+static bool is_left_to_others(const char *name, const struct loaded *callee) {
+    bool is_loaders = callee && glob_list_matches(VULKAN_LOADER, callee->name);
+    if (is_loaders && calls.request.flags & WIRE_CALLS_VULKAN)
+        return strncmp(name, "vkEnumerateInstance", strlen("vkEnumerateInstance")) != 0;
+    return loader_role(name) == ROLE_VULKAN_LOOKUP && (!is_loaders || !calls.request.rule_count);
+}
+
 struct verdict rules_judge(const char *name, const struct loaded *caller,
                            const struct loaded *callee) {
+    if (name[0] == 'v' && name[1] == 'k' && is_left_to_others(name, callee))
+        return (struct verdict){0};
     struct verdict verdict = {.role = loader_role(name)};
     const char *caller_name = caller ? caller->name : NULL,
                *callee_name = callee ? callee->name : "";

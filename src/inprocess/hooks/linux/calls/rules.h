@@ -11,6 +11,8 @@ bool rules_may_want(const char *name);
 // module defines the function yet.
 struct verdict rules_judge(const char *name, const struct loaded *caller,
                            const struct loaded *callee);
+// For a function that the layer or a lookup of Vulkan's gives.
+struct verdict rules_judge_vulkan(const char *name);
 
 extern const struct signatures libc_signatures;
 

@@ -67,7 +67,7 @@ static bool copy_entry(const char *from, const char *to) {
     return readlink(from, link, sizeof link - 1) > 0 ? symlink(link, to) == 0 : copy_file(from, to);
 }
 
-// Two levels. Folders end in a slash, and come before what is in them.
+// Three levels. Folders end in a slash, and come before what is in them.
 static glob_t list_tree(const char *folder) {
     ARRAY(char) pattern = {0};
     for (; *folder; folder++) {
@@ -76,9 +76,9 @@ static glob_t list_tree(const char *folder) {
         ARRAY_PUSH(&pattern, *folder);
     }
     glob_t found = {0};
-    for (int level = 0; level < 2; level++) {
+    for (int level = 0; level < 3; level++) {
         char *text =
-            string_format("%.*s%s", (int)pattern.count, pattern.items, level ? "/*/*" : "/*");
+            string_format("%.*s%.*s", (int)pattern.count, pattern.items, 2 * level + 2, "/*/*/*");
         glob(text, GLOB_MARK | (level ? GLOB_APPEND : 0), NULL, &found);
         free(text);
     }
@@ -161,4 +161,12 @@ void preload_release(struct preload *preload, bool is_still_needed) {
     if (preload->is_copy && !is_still_needed)
         remove_tree(preload->folder);
     free(preload->folder);
+}
+
+// The loader looks there for layers that are on by themselves. Those come before any that the
+// program or the user asks for, so that a validation layer sees weft's commands too.
+char *preload_vulkan_entry(const struct preload *preload) {
+    const char *users = getenv("XDG_CONFIG_DIRS");
+    return string_format("XDG_CONFIG_DIRS=%s:%s", users && *users ? users : "/etc/xdg",
+                         preload->folder);
 }

@@ -18,3 +18,5 @@ bool preload_find(struct preload *preload, struct error *error);
 char *preload_entry(const struct preload *preload, const char *const *names);
 // `is_still_needed` if processes live on, whose children would fail to load a removed copy.
 void preload_release(struct preload *preload, bool is_still_needed);
+// The entry with which Vulkan's loader finds weft's layer. To be freed.
+char *preload_vulkan_entry(const struct preload *preload);

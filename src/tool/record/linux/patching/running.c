@@ -41,12 +41,22 @@ static bool was_launched(const struct process_image *image) {
     return false;
 }
 
+// Another recorder's jumps would lead past a uprobe, or lie beneath it.
+static bool may_have_other_jumps(const struct process_image *image) {
+    ARRAY_EACH (module, &image->modules)
+        if (attach_library_is_any(module->module->path))
+            return true;
+    return was_launched(image);
+}
+
 static void place_uprobes(const struct job *job, bool is_unpatchable) {
     struct prober *prober = &job->patcher->prober;
+    if (!job->patcher->options.probes->wire.rule_count ||
+        (is_unpatchable && may_have_other_jumps(&job->image)))
+        return;
     ARRAY_EACH (module, &job->image.modules)
-        if (job->patcher->options.probes->wire.rule_count)
-            uprobes_place(prober->uprobes, job->image.pid, module->file,
-                          probe_plan_of(&prober->planner, module), is_unpatchable);
+        uprobes_place(prober->uprobes, job->image.pid, module->file,
+                      probe_plan_of(&prober->planner, module), is_unpatchable);
 }
 
 static enum patch_outcome write_probes(struct job *job, struct stopped_threads *threads) {
@@ -136,8 +146,4 @@ void patcher_remove_probes(struct patcher *patcher, uint32_t pid) {
         (job.areas.patching = attach_library_find(&job.image)))
         job_while_stopped(&job, remove_probes);
     job_end(&job);
-}
-
-void patcher_remove_uprobes(struct patcher *patcher) {
-    uprobes_remove_all(patcher->prober.uprobes);
 }

@@ -29,4 +29,3 @@ void patcher_give_up(struct patcher *patcher, uint32_t pid);
 void patcher_probe_program(struct patcher *patcher, uint32_t pid, const char *program);
 // A process takes its probes out by itself, but only at the next that it reaches.
 void patcher_remove_probes(struct patcher *patcher, uint32_t pid);
-void patcher_remove_uprobes(struct patcher *patcher);

@@ -83,6 +83,9 @@ void probes_explain(const struct probe_planner *planner,
     struct tally tally = {.say = say, .context = context};
     MAP_EACH (entry, &planner->plans)
         explain_plan(&tally, (void *)(uintptr_t)entry->value);
+    if (tally.trapped > MOST_NAMED)
+        say_and_free(say, context,
+                     string_format("%s in all have uprobes", format_count(tally.trapped).text));
     if (tally.left_out > MOST_NAMED)
         say_and_free(say, context,
                      string_format("%s functions have probes, and %s cannot; name one to learn why",

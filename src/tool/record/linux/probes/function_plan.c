@@ -107,7 +107,7 @@ static void add_functions(struct planning *planning, struct elf_functions *all) 
         bool is_usual = is_called_as_usual(frames, function);
         probe.may_have_uprobe = verdict.is_named && is_usual && !moves_stacks;
         probe.obstacle = refusal     ? refusal
-                         : !is_usual ? "it is not called and left as other functions are"
+                         : !is_usual ? "it does not keep to the rules of calls and returns"
                                      : obstacle_of(planning, function, &probe.displaced);
         ARRAY_PUSH(&planning->all, probe);
     }

@@ -76,9 +76,9 @@ static struct planned_probes list_wanted(const struct planning *planning) {
         struct planned_probe probe = {.address = note->address,
                                       .symbol =
                                           keep_name(&names->texts, note->provider, note->name),
-                                      .frame_name = verdict.probe.frame_name,
                                       .mark = memory_zeroed(1, sizeof *probe.mark),
                                       .may_have_uprobe = true};
+        probe.frame_name = verdict.probe.frame_name ? probe.symbol : NULL;
         probe.mark->semaphore = note->semaphore;
         if ((probe.mark->step = verdict.step))
             probe.mark->span =

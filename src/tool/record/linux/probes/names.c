@@ -213,8 +213,8 @@ void probe_names_explain(const struct probe_names *names,
         char *line =
             outcome->library_function
                 ? string_format(
-                      "%s '%s' matched only in %s, which weft does not patch: try --calls", option,
-                      names->request->patterns[i], outcome->library_function)
+                      "%s '%s' matched only in %s, where weft does not patch it: try --calls",
+                      option, names->request->patterns[i], outcome->library_function)
                 : string_format("%s '%s' matched no %s%s", option, names->request->patterns[i],
                                 !is_of_marks          ? "function"
                                 : outcome->is_matched ? "second probe"

@@ -25,12 +25,19 @@ void planning_visit_code(const struct planning *planning,
     }
 }
 
-static void see_unprobed(const struct planning *planning) {
-    struct elf_functions all = {0};
-    elf_functions_add(&all, planning->described.elf, SHT_DYNSYM);
-    ARRAY_EACH (function, &all)
-        probe_names_see_unprobed(&planning->planner->names, function->name, planning->name);
-    ARRAY_FREE(&all);
+// The symbol of an IFUNC is that of the code which picks one of several functions.
+static void see_unprobed(const struct planning *planning, bool all) {
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf *elf = planning->described.elf;
+    Elf_Data *symbols = elf_section_of_type(elf, SHT_DYNSYM, &header);
+    for (int i = 1; symbols && gelf_getsym(symbols, i, &symbol); i++)
+        if ((GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ||
+             (all && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)) &&
+            symbol.st_shndx != SHN_UNDEF && elf_strptr(elf, header.sh_link, symbol.st_name))
+            probe_names_see_unprobed(&planning->planner->names,
+                                     elf_strptr(elf, header.sh_link, symbol.st_name),
+                                     planning->name);
 }
 
 // A function comes before a mark at its very start.
@@ -44,9 +51,8 @@ static void make_plan(struct planning *planning) {
     struct probe_names *names = &planning->planner->names;
     bool is_unprobed = glob_list_matches(unprobed_modules, planning->name);
     probe_names_see_module(names, planning->name);
-    if (is_unprobed)
-        see_unprobed(planning);
-    else if (probe_names_ask_for(names, false))
+    see_unprobed(planning, is_unprobed);
+    if (!is_unprobed && probe_names_ask_for(names, false))
         function_plan_add(planning);
     if (probe_names_ask_for(names, true))
         mark_plan_add(planning, is_unprobed ? "weft's hooks run on its module" : NULL);

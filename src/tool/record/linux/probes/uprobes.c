@@ -246,12 +246,6 @@ bool uprobes_place(struct uprobes *uprobes, uint32_t pid, const struct elf_file 
     return has_any;
 }
 
-void uprobes_remove_all(struct uprobes *uprobes) {
-    pthread_mutex_lock(&uprobes->lock);
-    forget_processes(uprobes, true);
-    pthread_mutex_unlock(&uprobes->lock);
-}
-
 bool uprobes_may_hit(const struct uprobes *uprobes) {
     return __atomic_load_n(&uprobes->reader, __ATOMIC_ACQUIRE);
 }
@@ -289,7 +283,7 @@ uint64_t uprobes_take(struct uprobes *uprobes,
 }
 
 void uprobes_destroy(struct uprobes *uprobes) {
-    uprobes_remove_all(uprobes);
+    forget_processes(uprobes, true);
     ring_buffer__free(uprobes->reader);
     if (uprobes->ring >= 0)
         close(uprobes->ring);

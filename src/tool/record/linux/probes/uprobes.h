@@ -15,7 +15,6 @@ void uprobes_destroy(struct uprobes *uprobes);
 // it has any of them.
 bool uprobes_place(struct uprobes *uprobes, uint32_t pid, const struct elf_file *file,
                    struct probe_plan *plan, bool is_unpatchable);
-void uprobes_remove_all(struct uprobes *uprobes);
 // Cheap.
 bool uprobes_may_hit(const struct uprobes *uprobes);
 // Only after that. Hits come in the order of each thread. A sweep, which is needed now and then,
