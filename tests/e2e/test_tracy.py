@@ -92,7 +92,9 @@ def test_each_macro_is_documented_and_tried():
 
 
 def check_newer_calls(trace):
-    assert trace.rows("SELECT name, text, value, ended FROM zones") == [("work", "some", 42, 1)]
+    assert trace.rows("SELECT name, text, value, ended FROM zones") == [
+        ("work 2", "some\n1 2.5 three", 42, 1)]
+    assert trace.rows("SELECT text, severity FROM messages") == [("late", "warning")]
     assert trace.rows("SELECT pool, size, freed_ns IS NULL FROM allocations ORDER BY size") == [
         ("meshes", 10, 0), ("meshes", 20, 0), ("meshes", 30, 1)]
 

@@ -27,7 +27,7 @@ TABLES = {
     "unsampled_time": (33, EVENT + "kernel_ns"),
     "frame_marks": (34, EVENT + "site step"),
     "counters": (35, EVENT + "site value:r"),
-    "messages": (36, EVENT + "text:t stack"),
+    "messages": (36, EVENT + "text:t stack severity:t file:t line"),
     "stalls": (37, EVENT + "site dur_ns"),
     "losses": (38, EVENT + "count kind:t"),
     "waits": (39, EVENT + "preempted dur_ns ended cpu stack complete waker:d origin woken kind "
@@ -48,6 +48,7 @@ TABLES = {
                            "stacks_bytes:d variables_bytes:d files_bytes:d shared_bytes:d "
                            "weft_bytes:d other_bytes:d swapped_bytes:d known_blocks"),
     "page_faults": (60, EVENT + "stack count"),
+    "frame_images": (61, EVENT + "frames_ago width height png:t"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

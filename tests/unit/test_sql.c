@@ -54,7 +54,7 @@ static struct trace *small_trace(void) {
     for (int64_t time_ns = 10; time_ns <= 90; time_ns *= 3)
         SKETCH_ADD(&sketch, TRACE_FRAME_MARKS, trace_frame_mark, time_ns, thread, outer, 0);
     SKETCH_ADD(&sketch, TRACE_COUNTERS, trace_counter, 30, thread, inner, 2.5);
-    SKETCH_ADD(&sketch, TRACE_MESSAGES, trace_message, 40, victim, "hello", 0);
+    SKETCH_ADD(&sketch, TRACE_MESSAGES, trace_message, 40, victim, "hello", 0, "info", "", 0);
     SKETCH_ADD(&sketch, TRACE_STALLS, trace_stall, 21, thread, inner, 5);
     SKETCH_ADD(&sketch, TRACE_LOSSES, trace_loss, 60, 0, 7, "samples");
     uint32_t root = sketch_call(&sketch, 0, "main", NULL);
@@ -76,7 +76,7 @@ static void tables_hold_what_was_written(void **state) {
     expect(trace, "SELECT * FROM frames", "outer|1|10|20|1|1;outer|2|30|60|1|1;");
     expect(trace, "SELECT number FROM frames WHERE start_ns >= 30", "2;");
     expect(trace, "SELECT * FROM counters", "inner|30|2.5|1;");
-    expect(trace, "SELECT * FROM messages", "2|40|hello|NULL;");
+    expect(trace, "SELECT * FROM messages", "2|40|hello|NULL|info|NULL|NULL;");
     expect(trace, "SELECT * FROM stalls", "1|21|5|inner;");
     expect(trace, "SELECT * FROM losses", "samples|7|NULL|60;");
     expect(trace, "SELECT * FROM modules", "1|/bin/app|ab12|NULL;");

@@ -31,7 +31,7 @@ static void write_round(struct sketch *sketch, int64_t start_ns, int64_t busy_zo
     sketch_sample(sketch, 2, sketch_call(sketch, sketch->stacks, "work", "helper"), start_ns + 15);
     SKETCH_ADD(sketch, TRACE_FRAME_MARKS, trace_frame_mark, start_ns, 2, 1, 0);
     SKETCH_ADD(sketch, TRACE_COUNTERS, trace_counter, start_ns, 2, 2, 0.5);
-    SKETCH_ADD(sketch, TRACE_MESSAGES, trace_message, start_ns, 2, "hello", 1);
+    SKETCH_ADD(sketch, TRACE_MESSAGES, trace_message, start_ns, 2, "hello", 1, "", "", 0);
     SKETCH_ADD(sketch, TRACE_STALLS, trace_stall, start_ns, 2, 1, 5);
     SKETCH_ADD(sketch, TRACE_UNSAMPLED_TIME, trace_unsampled_time, start_ns, 1, 5);
     SKETCH_ADD(sketch, TRACE_LOSSES, trace_loss, start_ns, 0, 1, "samples");

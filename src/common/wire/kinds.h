@@ -24,6 +24,16 @@ enum wire_drop {
     WIRE_DROP_KINDS = 2 * WIRE_DROP_GROUP,
 };
 
+enum wire_severity {
+    WIRE_SEVERITY_NONE,
+    WIRE_SEVERITY_TRACE,
+    WIRE_SEVERITY_DEBUG,
+    WIRE_SEVERITY_INFO,
+    WIRE_SEVERITY_WARNING,
+    WIRE_SEVERITY_ERROR,
+    WIRE_SEVERITY_FATAL,
+};
+
 // The fields of a kind come in this order. A wide value takes two, for its low and high half.
 // Of a text, one field holds its length and serial number, and the rest its last bytes; pieces
 // before the record hold the others. A stack is a label and frames, likewise in pieces if there are
@@ -179,6 +189,10 @@ struct wire_shape {
     KIND(68, WAKE_WITH_STACK, BLOCKING_CALLS, HAS_VALUES(1), HAS_STACK) \
     /* a name's hash; the inodes of a Unix socket and of its peer, or 0; text: the name */ \
     KIND(69, SUBJECT_NAME, BLOCKING_CALLS, HAS_VALUES(3), HAS_TEXT) \
+    /* width, height, how many frames ago it was drawn, text: the pixels of thumbnails.h */ \
+    KIND(80, FRAME_IMAGE, ANNOTATIONS, HAS_VALUES(3), HAS_TEXT) \
+    /* site or 0, enum wire_severity, text: a message */ \
+    KIND(81, LOG, MESSAGES, HAS_SITE, HAS_VALUES(1), HAS_TEXT) \
     /* the address of a struct wire_probing; the thread waits as after an exit */ \
     KIND(70, PROBE_REQUEST, TASK_EVENTS, HAS_VALUES(1)) \
     /* as WIRE_CALL. The packed values follow the number of wire_mark_pairing(). */ \

@@ -172,7 +172,7 @@ void events_record(struct writer *writer, const struct event *event) {
             record_place_of_lock(writer, subject.id);
     }
     bool takes_stacks = writer->recording->settings.flags & WIRE_ALL_STACKS;
-    if (takes_stacks && event->kind == WIRE_MESSAGE)
+    if (takes_stacks && (event->kind == WIRE_MESSAGE || event->kind == WIRE_LOG))
         record(writer, &message_stack);
     record(writer, event);
     // The recorder can learn a Unix socket's peer only while both are open.

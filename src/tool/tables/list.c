@@ -8,37 +8,26 @@ extern const struct table allocations_table, calls_table, counters_table, cpu_ru
     flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, io_calls_table,
     lock_waits_table, losses_table, modules_table, processes_table, samples_table, stacks_table,
     stalls_table, threads_table, waits_table, zones_table;
+extern const struct table frame_images_table;
 
 // A default table need not be named here. It then comes last.
 static const struct {
     const struct table *by_hand;
     enum trace_table by_default;
 } order[] = {
-    {.by_hand = &processes_table},
-    {.by_hand = &threads_table},
-    {.by_hand = &zones_table},
-    {.by_hand = &frames_table},
-    {.by_hand = &counters_table},
-    {.by_default = TRACE_MESSAGES},
-    {.by_default = TRACE_FIBER_RUNS},
-    {.by_default = TRACE_SPANS},
-    {.by_hand = &flows_table},
-    {.by_hand = &samples_table},
-    {.by_hand = &waits_table},
-    {.by_hand = &cpu_runs_table},
-    {.by_hand = &lock_waits_table},
-    {.by_hand = &io_calls_table},
-    {.by_default = TRACE_WAKES},
-    {.by_hand = &stacks_table},
-    {.by_hand = &allocations_table},
-    {.by_hand = &calls_table},
-    {.by_hand = &gl_frames_table},
-    {.by_hand = &gpu_zones_table},
-    {.by_default = TRACE_LOADS},
-    {.by_hand = &modules_table},
-    {.by_default = TRACE_UNSAMPLED_TIME},
-    {.by_hand = &stalls_table},
-    {.by_hand = &losses_table},
+    {.by_hand = &processes_table},    {.by_hand = &threads_table},
+    {.by_hand = &zones_table},        {.by_hand = &frames_table},
+    {.by_hand = &frame_images_table}, {.by_hand = &counters_table},
+    {.by_default = TRACE_MESSAGES},   {.by_default = TRACE_FIBER_RUNS},
+    {.by_default = TRACE_SPANS},      {.by_hand = &flows_table},
+    {.by_hand = &samples_table},      {.by_hand = &waits_table},
+    {.by_hand = &cpu_runs_table},     {.by_hand = &lock_waits_table},
+    {.by_hand = &io_calls_table},     {.by_default = TRACE_WAKES},
+    {.by_hand = &stacks_table},       {.by_hand = &allocations_table},
+    {.by_hand = &calls_table},        {.by_hand = &gl_frames_table},
+    {.by_hand = &gpu_zones_table},    {.by_default = TRACE_LOADS},
+    {.by_hand = &modules_table},      {.by_default = TRACE_UNSAMPLED_TIME},
+    {.by_hand = &stalls_table},       {.by_hand = &losses_table},
     {.by_hand = &info_table},
 };
 

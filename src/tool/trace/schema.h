@@ -18,7 +18,7 @@ struct field {
     enum field_coding coding;
     uint16_t offset, size;
     uint16_t refers_to; // the table whose id it holds, or 0
-    bool is_optional;   // of a text: "" means that there is none
+    bool is_optional;   // "" or 0 means that there is none
     const char *name;
 };
 

@@ -20,6 +20,7 @@
 // Fields. A DELTA is stored as the difference from the previous row, which suits values that
 // change slowly. An ID refers to a row of a table of definitions, or is 0.
 #define NUMBER(type, name)     FIELD(type, name, .coding = FIELD_NUMBER)
+#define NUMBER_OR_NONE(type, name) FIELD(type, name, .coding = FIELD_NUMBER, .is_optional = true)
 #define DELTA(type, name)      FIELD(type, name, .coding = FIELD_DELTA)
 #define REAL(name)             FIELD(double, name, .coding = FIELD_REAL)
 #define STRING(name)           FIELD(const char *, name, .coding = FIELD_TEXT)
@@ -166,7 +167,10 @@ TABLE(TRACE_MESSAGES, 36, messages, trace_message,
       IN_SQL("what the program logged") IN_VIEWER IN_EXPORTS,
     EVENT
     STRING(text)
-    ID(TRACE_STACKS, stack)) // 0 unless it was asked for
+    ID(TRACE_STACKS, stack)  // 0 unless it was asked for
+    STRING_OR_NONE(severity) // "trace", "debug", "info", "warning", "error" or "fatal"
+    STRING_OR_NONE(file)     // of the script that logged it
+    NUMBER_OR_NONE(uint32_t, line))
 
 // The thread waited for the recorder to make room: weft's time, not the program's.
 TABLE(TRACE_STALLS, 37, stalls, trace_stall, IN_EXPORTS,
@@ -334,7 +338,16 @@ TABLE(TRACE_PAGE_FAULTS, 60, page_faults, trace_page_fault,
     ID(TRACE_STACKS, stack)
     NUMBER(uint32_t, count)) // how many it stands for
 
+// A thumbnail of what the program drew.
+TABLE(TRACE_FRAME_IMAGES, 61, frame_images, trace_frame_image, IN_EXPORTS,
+    EVENT
+    NUMBER(uint32_t, frames_ago) // 0 if it shows the frame in which it was sent
+    NUMBER(uint32_t, width)
+    NUMBER(uint32_t, height)
+    STRING(png))                 // in base64
+
 #undef NUMBER
+#undef NUMBER_OR_NONE
 #undef DELTA
 #undef REAL
 #undef STRING

@@ -118,7 +118,8 @@ export type Counted =
   | "flow_steps"
   | "allocations"
   | "memory"
-  | "page_faults";
+  | "page_faults"
+  | "frame_images";
 
 /** From `heap` on they say that the recording asked for such events. */
 type InfoKey =

@@ -31,6 +31,7 @@ const RESIDENCE = { from: "weft record --memory", fact: "memory", isKernels: tru
 const ORIGINS: Record<Recorded, Origin> = {
   zones: { from: 'WEFT_ZONE("name")' },
   frames: { from: 'WEFT_FRAME("name")' },
+  frame_images: { from: "FrameImage(rgba, width, height, 0, false)" },
   messages: { from: 'WEFT_MESSAGE("loaded %d meshes", n)' },
   spans: { from: 'WEFT_SPAN_BEGIN("name", id)' },
   flow_steps: { from: 'WEFT_FLOW_BEGIN("name", id)' },

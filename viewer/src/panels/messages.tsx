@@ -1,10 +1,16 @@
 import { useSqlList } from "../api/lists";
-import { contains, inScope, useRows } from "../api/sql";
+import { contains, inScope, quote, useRows } from "../api/sql";
 import { reveal } from "../state/actions";
 import { asText, inUrl } from "../state/url";
 import { selection } from "../state/view";
 import { counted } from "../text";
-import { type Column, momentColumn, plainColumn, threadColumn } from "../widgets/columns";
+import {
+  type Column,
+  momentColumn,
+  plainColumn,
+  threadColumn,
+  unlessBlank,
+} from "../widgets/columns";
 import { TextFilter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
 import { Awaited } from "../widgets/states";
@@ -15,6 +21,7 @@ export interface Message {
   time_ns: number;
   thread: number;
   text: string;
+  severity?: string | null;
 }
 
 const match = inUrl("message-match", "", asText, true);
@@ -27,13 +34,18 @@ export function messageColumns(heading: string): Column<Message>[] {
   ];
 }
 
+const SEVERITY = unlessBlank(
+  plainColumn<Message>("Severity", "severity", (message) => message.severity ?? ""),
+);
+
 export function revealMessage({ thread, time_ns }: Message): void {
   reveal({ layer: "messages", owner: thread, depth: 0, start_ns: time_ns, dur_ns: 0 });
 }
 
 export function MessagesPanel() {
-  const source = `FROM messages WHERE ${inScope("time_ns")} AND ${contains("text", match.value)}`;
-  const answer = useSqlList<Message>(`SELECT time_ns, thread, text ${source}`, "time_ns");
+  const matches = `(${contains("text", match.value)} OR severity = ${quote(match.value)})`;
+  const source = `FROM messages WHERE ${inScope("time_ns")} AND ${matches}`;
+  const answer = useSqlList<Message>(`SELECT time_ns, thread, text, severity ${source}`, "time_ns");
   const count = useRows<{ count: number }>(`SELECT count(*) AS count ${source}`, "side").data?.[0]
     ?.count;
   const chosen = selection.value?.layer === "messages" ? selection.value : null;
@@ -48,7 +60,7 @@ export function MessagesPanel() {
             <Table
               id="message"
               label="Messages"
-              columns={messageColumns("Message")}
+              columns={[...messageColumns("Message"), SEVERITY]}
               sortedBy="time_ns"
               {...messages}
               isChosen={(row) => row.time_ns === chosen?.start_ns && row.thread === chosen.owner}

@@ -6,6 +6,7 @@ import { defaultLane } from "../state/trace";
 import { type Profile, type Selection, selection, selectRange } from "../state/view";
 import { printable } from "../text";
 import { EventFacts } from "../widgets/event_facts";
+import { FrameImage } from "../widgets/frame_image";
 import { Button } from "../widgets/inputs";
 import { Name } from "../widgets/name";
 import { Stack } from "../widgets/stack";
@@ -32,6 +33,9 @@ function Details({ chosen, event }: { chosen: Selection; event: EventRow }) {
       <h2 title={title}>
         <Name name={title} />
       </h2>
+      {chosen.layer === "frames" && (
+        <FrameImage process={chosen.owner} frame={event} channel="image" />
+      )}
       <EventFacts event={event} layer={chosen.layer} />
       {chosen.layer === "frames" && isOfGl(event.name) && <GlFrameFacts frame={chosen} />}
       <div class="buttons">
@@ -73,7 +77,7 @@ function Inspector({ chosen }: { chosen: Selection }) {
           }
         </Awaited>
       </section>
-      {(chosen.layer in EXPLAINED) && <Explanation event={chosen} />}
+      {chosen.layer in EXPLAINED && <Explanation event={chosen} />}
       {flow ? <FlowSteps flow={flow} step={step} /> : null}
       {stack || release || taken_at ? (
         <div class="stacks">

@@ -6,6 +6,7 @@ import { abbreviate } from "../names";
 import { threadName } from "../state/trace";
 import { formatCount, formatDuration, printable } from "../text";
 import { EventFacts } from "../widgets/event_facts";
+import { FrameImage } from "../widgets/frame_image";
 import { Tooltip } from "../widgets/tooltip";
 import { type Hit, hover } from "./hit";
 import { formatPlotValue } from "./paint_lanes";
@@ -64,6 +65,9 @@ function EventSummary({ hit: { row, span, probe } }: { hit: Hit }) {
       <>
         <strong>{abbreviate(event ? printable(title(event)) : name || "…", MOST_LETTERS)}</strong>
         {event && <EventFacts event={event} layer={row.layer} isBrief />}
+        {event && row.layer === "frames" && (
+          <FrameImage process={row.owner} frame={event} channel="hover-image" />
+        )}
       </>
     );
   if (row.layer === "stacks")

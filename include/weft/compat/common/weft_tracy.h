@@ -53,6 +53,11 @@ WEFT_INLINE_ void weft_tracy_keep_frame_(void) {
     WEFT_TRACY_CALL_(___tracy_emit_memory_free_named(block, 0, pool))
 #define WEFT_TRACY_MESSAGE_(text, size, depth)                                                     \
     WEFT_TRACY_CALL_(___tracy_emit_message(text, WEFT_AS_(size_t, size), WEFT_AS_(int32_t, depth)))
+#ifdef TRACY_NO_FRAME_IMAGE
+#define WEFT_TRACY_IMAGE_(...) WEFT_TRACY_IGNORE_(___tracy_emit_frame_image(__VA_ARGS__))
+#else
+#define WEFT_TRACY_IMAGE_(...) WEFT_TRACY_CALL_(___tracy_emit_frame_image(__VA_ARGS__))
+#endif
 #define WEFT_TRACY_PLOT_(name, value)                                                              \
     WEFT_TRACY_CALL_(___tracy_emit_plot(name, WEFT_AS_(double, value)))
 

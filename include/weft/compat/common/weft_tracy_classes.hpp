@@ -13,6 +13,7 @@ namespace tracy {
 
 using SourceLocationData = ___tracy_source_location_data;
 enum class PlotFormatType : uint8_t { Number, Memory, Percentage, Watt };
+enum class MessageSeverity : uint8_t { Trace, Debug, Info, Warning, Error, Fatal, COUNT };
 
 inline void StartupProfiler() {}
 inline void ShutdownProfiler() {}
@@ -21,6 +22,12 @@ inline bool IsProfilerStarted() {
 }
 
 template <class... Arguments> void weft_ignore(const Arguments &...) {}
+
+// Other names for the C functions, since a wrapper would show in the message's stack.
+WEFT_TRACY_API_ void weft_log(MessageSeverity, uint32_t rgb, int32_t depth, size_t size,
+                              const char *text) __asm__("___tracy_emit_logString");
+WEFT_TRACY_API_ void weft_log(MessageSeverity, uint32_t rgb, int32_t depth,
+                              const char *text) __asm__("___tracy_emit_logStringL");
 
 class ScopedZone {
   public:
@@ -43,7 +50,7 @@ class ScopedZone {
                                              : TracyCZoneCtx{0, 0}) {}
     WEFT_METHOD_ ScopedZone(uint32_t line, const char *file, size_t file_size, const char *function,
                             size_t function_size, const char *name, size_t name_size, uint32_t rgb,
-                            int32_t depth, bool is_wanted = true) noexcept
+                            int32_t depth = 0, bool is_wanted = true) noexcept
         : zone_{0, 0} {
         if (is_wanted && WEFT_IS_ACTIVE_)
             zone_ = ___tracy_emit_zone_begin_alloc_callstack(
@@ -53,7 +60,7 @@ class ScopedZone {
     }
     WEFT_METHOD_ ScopedZone(uint32_t line, const char *file, size_t file_size, const char *function,
                             size_t function_size, const char *name, size_t name_size, int32_t depth,
-                            bool is_wanted) noexcept
+                            bool is_wanted = true) noexcept
         : ScopedZone(line, file, file_size, function, function_size, name, name_size, 0U, depth,
                      is_wanted) {}
     WEFT_METHOD_ ScopedZone(uint32_t line, const char *file, size_t file_size, const char *function,
@@ -79,6 +86,20 @@ class ScopedZone {
         if (zone_.active)
             ___tracy_emit_zone_name(zone_, text, size);
     }
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wformat-security"
+    template <class... Values>
+    WEFT_METHOD_ void TextFmt(const char *format, Values... values) const noexcept {
+        if (zone_.active)
+            weft_zone_text(format, values...);
+    }
+    template <class... Values>
+    WEFT_METHOD_ void NameFmt(const char *format, Values... values) const noexcept {
+        if (zone_.active)
+            weft_zone_name(format, values...);
+    }
+#pragma GCC diagnostic pop
     WEFT_METHOD_ void Color(uint32_t rgb) const noexcept {
         if (zone_.active)
             weft_zone_color(rgb);

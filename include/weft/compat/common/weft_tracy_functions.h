@@ -1,6 +1,9 @@
-// The C interface of Tracy 0.13, which bindings for other languages call. libweft defines it.
+// The C interface of Tracy 0.13 and 0.14, which bindings for other languages call. libweft defines
+// it.
 #ifndef WEFT_TRACY_FUNCTIONS_H
 #define WEFT_TRACY_FUNCTIONS_H
+
+#include "../../../weft.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +24,7 @@ typedef struct ___tracy_c_zone_context {
 } TracyCZoneCtx;
 
 typedef struct __tracy_lockable_context_data *TracyCLockCtx;
+typedef struct __tracy_shared_lockable_context_data *TracyCSharedLockCtx;
 
 // clang-format off
 struct ___tracy_gpu_zone_begin_data { uint64_t srcloc; uint16_t queryId; uint8_t context; };
@@ -44,6 +48,7 @@ WEFT_TRACY_API_ void ___tracy_startup_profiler(void);
 WEFT_TRACY_API_ void ___tracy_shutdown_profiler(void);
 WEFT_TRACY_API_ int32_t ___tracy_profiler_started(void);
 WEFT_TRACY_API_ int32_t ___tracy_connected(void);
+WEFT_TRACY_API_ int64_t ___tracy_get_time(void);
 WEFT_TRACY_API_ int ___tracy_begin_sampling_profiling(void);
 WEFT_TRACY_API_ void ___tracy_end_sampling_profiling(void);
 WEFT_TRACY_API_ void ___tracy_set_thread_name(const char *name);
@@ -69,6 +74,10 @@ WEFT_TRACY_API_ TracyCZoneCtx ___tracy_emit_zone_begin_alloc_callstack(uint64_t 
 WEFT_TRACY_API_ void ___tracy_emit_zone_end(TracyCZoneCtx zone);
 WEFT_TRACY_API_ void ___tracy_emit_zone_text(TracyCZoneCtx zone, const char *text, size_t size);
 WEFT_TRACY_API_ void ___tracy_emit_zone_name(TracyCZoneCtx zone, const char *text, size_t size);
+WEFT_TRACY_API_ WEFT_FORMAT_(2, 3) void ___tracy_emit_zone_text_fmt(TracyCZoneCtx zone,
+                                                                    const char *format, ...);
+WEFT_TRACY_API_ WEFT_FORMAT_(2, 3) void ___tracy_emit_zone_name_fmt(TracyCZoneCtx zone,
+                                                                    const char *format, ...);
 WEFT_TRACY_API_ void ___tracy_emit_zone_color(TracyCZoneCtx zone, uint32_t rgb);
 WEFT_TRACY_API_ void ___tracy_emit_zone_value(TracyCZoneCtx zone, uint64_t value);
 
@@ -90,6 +99,10 @@ WEFT_TRACY_API_ void ___tracy_emit_messageC(const char *text, size_t size, uint3
                                             int32_t depth);
 WEFT_TRACY_API_ void ___tracy_emit_messageLC(const char *text, uint32_t rgb, int32_t depth);
 WEFT_TRACY_API_ void ___tracy_emit_message_appinfo(const char *text, size_t size);
+WEFT_TRACY_API_ void ___tracy_emit_logString(int8_t severity, int32_t rgb, int32_t depth,
+                                             size_t size, const char *text);
+WEFT_TRACY_API_ void ___tracy_emit_logStringL(int8_t severity, int32_t rgb, int32_t depth,
+                                              const char *text);
 
 // Otherwise GCC warns that a fresh block is read before it is written.
 #if !defined(__clang__) && __GNUC__ >= 11
@@ -126,6 +139,22 @@ WEFT_TRACY_API_ void ___tracy_mark_lockable_ctx(TracyCLockCtx lock, WEFT_TRACY_P
 WEFT_TRACY_API_ void ___tracy_custom_name_lockable_ctx(TracyCLockCtx lock, const char *name,
                                                        size_t size);
 
+WEFT_TRACY_API_ TracyCSharedLockCtx ___tracy_announce_shared_lockable_ctx(WEFT_TRACY_PLACE_);
+WEFT_TRACY_API_ void ___tracy_terminate_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ int32_t ___tracy_before_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ void ___tracy_after_lock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ void ___tracy_after_try_lock_shared_lockable_ctx(TracyCSharedLockCtx lock,
+                                                                 int32_t acquired);
+WEFT_TRACY_API_ void ___tracy_after_unlock_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ int32_t ___tracy_before_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ void ___tracy_after_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ void ___tracy_after_try_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock,
+                                                                        int32_t acquired);
+WEFT_TRACY_API_ void ___tracy_after_unlock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock);
+WEFT_TRACY_API_ void ___tracy_mark_shared_lockable_ctx(TracyCSharedLockCtx lock, WEFT_TRACY_PLACE_);
+WEFT_TRACY_API_ void ___tracy_custom_name_shared_lockable_ctx(TracyCSharedLockCtx lock,
+                                                              const char *name, size_t size);
+
 // Each of these also has a twin whose name ends in _serial.
 #define WEFT_TRACY_DECLARE_GPU_(name, type)                                                        \
     WEFT_TRACY_API_ void ___tracy_emit_gpu_##name(struct ___tracy_gpu_##type##_data data);         \
@@ -141,6 +170,18 @@ WEFT_TRACY_DECLARE_GPU_(context_name, context_name)
 WEFT_TRACY_DECLARE_GPU_(calibration, calibration)
 WEFT_TRACY_DECLARE_GPU_(time_sync, time_sync)
 // NOLINTEND(bugprone-reserved-identifier)
+
+// For what Tracy has only in C++.
+WEFT_TRACY_API_ WEFT_FORMAT_(2, 3) void weft_tracy_section_setup(uint16_t category,
+                                                                 const char *format, ...);
+// 0 if nothing records.
+WEFT_TRACY_API_ WEFT_FORMAT_(2, 3) uint32_t
+    weft_tracy_section_enter(uint16_t category, const char *format, ...);
+WEFT_TRACY_API_ void weft_tracy_section_leave(uint32_t id);
+WEFT_TRACY_API_ void weft_tracy_message_at(struct weft_site *site, const char *text);
+WEFT_TRACY_API_ uint32_t weft_tracy_thread_id(void);
+// NULL if the thread has not named itself.
+WEFT_TRACY_API_ const char *weft_tracy_thread_name(uint32_t id);
 
 #ifdef __cplusplus
 }

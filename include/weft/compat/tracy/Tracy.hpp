@@ -17,6 +17,10 @@
                 ::tracy::ScopedZone zone{site, argument};                                          \
                 _Pragma("GCC diagnostic pop")                                                      \
                 WEFT_TRACY_IF_((depth) > 0 && (zone).IsActive(), weft_zone_stack());)
+#define SuppressVarShadowWarning(...)                                                              \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")                  \
+    __VA_ARGS__;                                                                                   \
+    _Pragma("GCC diagnostic pop")
 // clang-format on
 #define WEFT_TRACY_TRANSIENT_(zone, name, rgb, depth, active)                                      \
     WEFT_TRACY_ZONE_(WEFT_UNIQUE_, zone, "", 0, depth,                                             \
@@ -71,6 +75,15 @@
 #define FrameMark FrameMarkNamed(nullptr)
 #define FrameMarkStart(name) WEFT_TRACY_CALL_(___tracy_emit_frame_mark_start(name))
 #define FrameMarkEnd(name) WEFT_TRACY_CALL_(___tracy_emit_frame_mark_end(name))
+#define FrameImage(image, width, height, offset, flip)                                             \
+    WEFT_TRACY_IMAGE_(image, width, height, offset, static_cast<bool>(flip))
+
+#define TracySectionEnterCategory(category, ...)                                                   \
+    WEFT_TRACY_OR_((WEFT_IS_ACTIVE_ ? weft_tracy_section_enter(category, __VA_ARGS__) : 0U), 0)
+#define TracySectionEnter(...) TracySectionEnterCategory(0, __VA_ARGS__)
+#define TracySectionLeave(id) WEFT_TRACY_CALL_(weft_tracy_section_leave(id))
+#define TracySectionSetup(category, ...)                                                           \
+    WEFT_TRACY_(weft_tracy_section_setup(category, __VA_ARGS__))
 
 #define TracyPlot(name, value) WEFT_TRACY_PLOT_(name, value)
 
@@ -83,6 +96,8 @@
 #define TracyMessageL(text) TracyMessageLS(text, TRACY_CALLSTACK)
 #define TracyMessageC(text, size, rgb) TracyMessageCS(text, size, rgb, TRACY_CALLSTACK)
 #define TracyMessageLC(text, rgb) TracyMessageLCS(text, rgb, TRACY_CALLSTACK)
+#define TracyLogString(severity, rgb, depth, ...)                                                  \
+    WEFT_TRACY_CALL_(::tracy::weft_log(severity, rgb, depth, __VA_ARGS__))
 #define TracyAppInfo(text, size) WEFT_TRACY_CALL_(___tracy_emit_message_appinfo(text, size))
 
 // An allocation always has its stack.
@@ -128,11 +143,13 @@
 // These have no counterpart.
 #define WEFT_TRACY_NOTHING_(...) WEFT_TRACY_IGNORE_(::tracy::weft_ignore(__VA_ARGS__))
 #define TracyNoop WEFT_TRACY_NOTHING_()
-#define FrameImage(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
 #define TracyPlotConfig(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
 #define TracySetProgramName(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
 #define TracyParameterRegister(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
 #define TracyParameterSetup(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
+#define TracyParamTypeInt 0
+#define TracyParamTypeBool 1
+#define TracyParamTypeTrigger 2
 #define TracySourceCallbackRegister(...) WEFT_TRACY_NOTHING_(__VA_ARGS__)
 
 #endif

@@ -4,6 +4,9 @@
 #define WEFT_TRACY_C_H
 
 #include "../common/weft_tracy.h"
+#if WEFT_TRACY_ENABLED_
+#include "../common/weft_tracy_memory.h"
+#endif
 
 enum TracyPlotFormatEnum {
     TracyPlotFormatNumber,
@@ -12,8 +15,17 @@ enum TracyPlotFormatEnum {
     TracyPlotFormatWatt
 };
 
+enum TracyMessageSeverity {
+    TracyMessageSeverityTrace,
+    TracyMessageSeverityDebug,
+    TracyMessageSeverityInfo,
+    TracyMessageSeverityWarning,
+    TracyMessageSeverityError,
+    TracyMessageSeverityFatal
+};
+
 #if !WEFT_TRACY_ENABLED_
-typedef const void *TracyCZoneCtx, *TracyCLockCtx;
+typedef const void *TracyCZoneCtx, *TracyCLockCtx, *TracyCSharedLockCtx;
 #endif
 
 #define WEFT_TRACY_C_ZONE_(site, zone, name, rgb, depth, is_wanted)                                \
@@ -49,8 +61,7 @@ typedef const void *TracyCZoneCtx, *TracyCLockCtx;
     WEFT_TRACY_DO_(WEFT_TRACY_CALL_(___tracy_emit_frame_mark_start(name)))
 #define TracyCFrameMarkEnd(name)                                                                   \
     WEFT_TRACY_DO_(WEFT_TRACY_CALL_(___tracy_emit_frame_mark_end(name)))
-#define TracyCFrameImage(...)                                                                      \
-    WEFT_TRACY_DO_(WEFT_TRACY_IGNORE_(___tracy_emit_frame_image(__VA_ARGS__)))
+#define TracyCFrameImage(...) WEFT_TRACY_DO_(WEFT_TRACY_IMAGE_(__VA_ARGS__))
 
 #define TracyCPlot(name, value) WEFT_TRACY_DO_(WEFT_TRACY_PLOT_(name, value))
 #define TracyCPlotF(name, value) TracyCPlot(name, value)
@@ -58,7 +69,13 @@ typedef const void *TracyCZoneCtx, *TracyCLockCtx;
 #define TracyCPlotConfig(...)                                                                      \
     WEFT_TRACY_DO_(WEFT_TRACY_IGNORE_(___tracy_emit_plot_config(__VA_ARGS__)))
 
+// These are statements in Tracy 0.13 and expressions in 0.14, and no macro can be both.
+#ifdef WEFT_TRACY_MESSAGE_EXPRESSIONS
+#define TracyCMessageS(text, size, depth)                                                          \
+    WEFT_TRACY_OR_(WEFT_TRACY_MESSAGE_(text, size, depth), (void)0)
+#else
 #define TracyCMessageS(text, size, depth) WEFT_TRACY_DO_(WEFT_TRACY_MESSAGE_(text, size, depth))
+#endif
 #define TracyCMessageLS(text, depth) TracyCMessageS(text, SIZE_MAX, depth)
 #define TracyCMessageCS(text, size, rgb, depth)                                                    \
     TracyCMessageS(text, size, (WEFT_TRACY_USE_(rgb), depth))
@@ -95,12 +112,13 @@ typedef const void *TracyCZoneCtx, *TracyCLockCtx;
 #define TracyCSecureMemoryDiscard TracyCMemoryDiscard
 #define TracyCSecureMemoryDiscardS TracyCMemoryDiscardS
 
-#define WEFT_TRACY_C_LOCK_(place, lock)                                                            \
+#define WEFT_TRACY_C_LOCK_(place, lock, announce)                                                  \
     WEFT_TRACY_(static const struct ___tracy_source_location_data place = {#lock, TracyFunction,   \
                                                                            TracyFile, TracyLine,   \
                                                                            0};                     \
-                (lock) = ___tracy_announce_lockable_ctx(&(place));)
-#define TracyCLockAnnounce(lock) WEFT_TRACY_C_LOCK_(WEFT_UNIQUE_, lock)
+                (lock) = announce(&(place));)
+#define TracyCLockAnnounce(lock)                                                                   \
+    WEFT_TRACY_C_LOCK_(WEFT_UNIQUE_, lock, ___tracy_announce_lockable_ctx)
 #define TracyCLockTerminate(lock) WEFT_TRACY_DO_(___tracy_terminate_lockable_ctx(lock))
 #define TracyCLockBeforeLock(lock) WEFT_TRACY_DO_(___tracy_before_lock_lockable_ctx(lock))
 #define TracyCLockAfterLock(lock)                                                                  \
@@ -113,8 +131,31 @@ typedef const void *TracyCZoneCtx, *TracyCLockCtx;
 #define TracyCLockCustomName(lock, name, size)                                                     \
     WEFT_TRACY_DO_(___tracy_custom_name_lockable_ctx(lock, name, size))
 
-#define TracyCSetThreadName(name)                                                                  \
-    WEFT_TRACY_OR_(WEFT_TRACY_CALL_(weft_thread_name(name)), (void)(name));
+#define TracyCSharedLockAnnounce(lock)                                                             \
+    WEFT_TRACY_C_LOCK_(WEFT_UNIQUE_, lock, ___tracy_announce_shared_lockable_ctx)
+#define TracyCSharedLockTerminate(lock) WEFT_TRACY_DO_(___tracy_terminate_shared_lockable_ctx(lock))
+#define TracyCSharedLockBeforeLock(lock)                                                           \
+    WEFT_TRACY_DO_(___tracy_before_lock_shared_lockable_ctx(lock))
+#define TracyCSharedLockAfterLock(lock)                                                            \
+    WEFT_TRACY_DO_(WEFT_TRACY_IF_(1, ___tracy_after_lock_shared_lockable_ctx(lock)))
+#define TracyCSharedLockAfterTryLock(lock, acquired)                                               \
+    WEFT_TRACY_DO_(WEFT_TRACY_IF_(1, ___tracy_after_try_lock_shared_lockable_ctx(lock, acquired)))
+#define TracyCSharedLockAfterUnlock(lock)                                                          \
+    WEFT_TRACY_DO_(WEFT_TRACY_IF_(1, ___tracy_after_unlock_shared_lockable_ctx(lock)))
+#define TracyCSharedLockBeforeSharedLock(lock)                                                     \
+    WEFT_TRACY_DO_(___tracy_before_lock_shared_shared_lockable_ctx(lock))
+#define TracyCSharedLockAfterSharedLock(lock)                                                      \
+    WEFT_TRACY_DO_(WEFT_TRACY_IF_(1, ___tracy_after_lock_shared_shared_lockable_ctx(lock)))
+#define TracyCSharedLockAfterTrySharedLock(lock, acquired)                                         \
+    WEFT_TRACY_DO_(                                                                                \
+        WEFT_TRACY_IF_(1, ___tracy_after_try_lock_shared_shared_lockable_ctx(lock, acquired)))
+#define TracyCSharedLockAfterSharedUnlock(lock)                                                    \
+    WEFT_TRACY_DO_(WEFT_TRACY_IF_(1, ___tracy_after_unlock_shared_shared_lockable_ctx(lock)))
+#define TracyCSharedLockMark(lock) TracyCLockMark(lock)
+#define TracyCSharedLockCustomName(lock, name, size)                                               \
+    WEFT_TRACY_DO_(___tracy_custom_name_shared_lockable_ctx(lock, name, size))
+
+#define TracyCSetThreadName(name) WEFT_TRACY_OR_(___tracy_set_thread_name(name), (void)(name));
 #define TracyCFiberEnter(name) WEFT_TRACY_DO_(WEFT_TRACY_CALL_(___tracy_fiber_enter(name)))
 #define TracyCFiberLeave WEFT_TRACY_DO_(WEFT_TRACY_CALL_(weft_fiber_leave()))
 #define TracyCIsConnected WEFT_TRACY_OR_(WEFT_IS_ACTIVE_, 0)

@@ -6,9 +6,13 @@
 enum { THREAD_IDS = 1 << 22 };
 
 struct __tracy_lockable_context_data {
-    uint32_t is_used, claims, owner;
+    uint32_t is_used, claims, shared_claims, owner;
     struct weft_site site;
     char name[64];
+};
+
+struct __tracy_shared_lockable_context_data {
+    struct __tracy_lockable_context_data plain;
 };
 
 static struct tracy_pool locks = {.object_bytes = sizeof(struct __tracy_lockable_context_data),
@@ -24,7 +28,7 @@ static bool *is_waiting(uint32_t thread) {
 TracyCLockCtx ___tracy_announce_lockable_ctx(const struct ___tracy_source_location_data *place) {
     TracyCLockCtx lock = tracy_pool_take(&locks);
     if (lock) {
-        lock->claims = lock->owner = 0;
+        lock->claims = lock->shared_claims = lock->owner = 0;
         ___tracy_custom_name_lockable_ctx(lock, place->name ? place->name : place->function,
                                           SIZE_MAX);
     }
@@ -43,15 +47,22 @@ void ___tracy_custom_name_lockable_ctx(TracyCLockCtx lock, const char *name, siz
     lock->site = (struct weft_site){.name = lock->name};
 }
 
-int32_t ___tracy_before_lock_lockable_ctx(TracyCLockCtx lock) {
-    if (!lock || !__atomic_fetch_add(&lock->claims, 1, __ATOMIC_RELAXED) || !tracy_is_active())
-        return 1;
+static void begin_wait(TracyCLockCtx lock) {
+    if (!tracy_is_active())
+        return;
     uint32_t thread = os_known_thread_id();
     bool *waits = is_waiting(thread);
     if (waits && __atomic_load_n(&lock->owner, __ATOMIC_RELAXED) != thread) {
         *waits = true;
         weft_lock_wait(&lock->site, lock);
     }
+}
+
+// Of a writer and a reader that come at once, at least one sees the other's claim.
+int32_t ___tracy_before_lock_lockable_ctx(TracyCLockCtx lock) {
+    if (lock && (__atomic_fetch_add(&lock->claims, 1, __ATOMIC_SEQ_CST) ||
+                 __atomic_load_n(&lock->shared_claims, __ATOMIC_SEQ_CST)))
+        begin_wait(lock);
     return 1;
 }
 
@@ -95,4 +106,79 @@ void ___tracy_after_unlock_lockable_ctx(TracyCLockCtx lock) {
 void ___tracy_mark_lockable_ctx(TracyCLockCtx lock,
                                 const struct ___tracy_source_location_data *place) {
     (void)lock, (void)place;
+}
+
+// A writer takes a shared lock as it takes a plain one.
+static TracyCLockCtx plain(TracyCSharedLockCtx lock) {
+    return (TracyCLockCtx)lock;
+}
+
+TracyCSharedLockCtx
+___tracy_announce_shared_lockable_ctx(const struct ___tracy_source_location_data *place) {
+    return (TracyCSharedLockCtx)___tracy_announce_lockable_ctx(place);
+}
+
+void ___tracy_terminate_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    ___tracy_terminate_lockable_ctx(plain(lock));
+}
+
+void ___tracy_custom_name_shared_lockable_ctx(TracyCSharedLockCtx lock, const char *name,
+                                              size_t size) {
+    ___tracy_custom_name_lockable_ctx(plain(lock), name, size);
+}
+
+void ___tracy_mark_shared_lockable_ctx(TracyCSharedLockCtx lock,
+                                       const struct ___tracy_source_location_data *place) {
+    ___tracy_mark_lockable_ctx(plain(lock), place);
+}
+
+int32_t ___tracy_before_lock_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    return ___tracy_before_lock_lockable_ctx(plain(lock));
+}
+
+void ___tracy_after_lock_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    ___tracy_after_lock_lockable_ctx(plain(lock));
+}
+
+void ___tracy_after_try_lock_shared_lockable_ctx(TracyCSharedLockCtx lock, int32_t acquired) {
+    ___tracy_after_try_lock_lockable_ctx(plain(lock), acquired);
+}
+
+void ___tracy_after_unlock_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    ___tracy_after_unlock_lockable_ctx(plain(lock));
+}
+
+// A reader waits only for writers.
+int32_t ___tracy_before_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    if (!lock)
+        return 1;
+    __atomic_fetch_add(&lock->plain.shared_claims, 1, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&lock->plain.claims, __ATOMIC_SEQ_CST))
+        begin_wait(plain(lock));
+    return 1;
+}
+
+void ___tracy_after_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    if (!lock)
+        return;
+    end_wait(plain(lock), os_known_thread_id());
+    if (tracy_is_active())
+        weft_lock_taken(lock);
+}
+
+void ___tracy_after_try_lock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock,
+                                                        int32_t acquired) {
+    if (!lock || !acquired)
+        return;
+    __atomic_fetch_add(&lock->plain.shared_claims, 1, __ATOMIC_RELAXED);
+    ___tracy_after_lock_shared_shared_lockable_ctx(lock);
+}
+
+void ___tracy_after_unlock_shared_shared_lockable_ctx(TracyCSharedLockCtx lock) {
+    if (!lock)
+        return;
+    // By now a writer may have it.
+    if (!__atomic_load_n(&lock->plain.owner, __ATOMIC_RELAXED) && tracy_is_active())
+        weft_lock_release(lock);
+    __atomic_fetch_sub(&lock->plain.shared_claims, 1, __ATOMIC_RELAXED);
 }

@@ -1,4 +1,5 @@
-// Tracy's C functions for frames, plots, messages, memory, threads and fibers.
+// Tracy's C functions for frames, plots, messages, memory and fibers.
+#include "os/os.h"
 #include "runtime/texts.h"
 #include "runtime/tracy/tracy.h"
 
@@ -22,8 +23,6 @@ static struct weft_site *site_named(struct weft_site *room, const char *name,
 void ___tracy_startup_profiler(void) {}
 void ___tracy_shutdown_profiler(void) {}
 void ___tracy_end_sampling_profiling(void) {}
-void ___tracy_emit_frame_image(const void *image, uint16_t width, uint16_t height, uint8_t offset,
-                               int32_t flip) {}
 void ___tracy_emit_plot_config(const char *name, int32_t type, int32_t step, int32_t fill,
                                uint32_t rgb) {}
 
@@ -40,8 +39,8 @@ int32_t ___tracy_connected(void) {
     return tracy_is_active();
 }
 
-void ___tracy_set_thread_name(const char *name) {
-    WEFT_THREAD_NAME(name);
+int64_t ___tracy_get_time(void) {
+    return (int64_t)os_clock_ns();
 }
 
 // The address of its name is what tells a fiber from others.
@@ -77,12 +76,30 @@ void ___tracy_emit_plot_int(const char *name, int64_t value) {
     ___tracy_emit_plot(name, (double)value);
 }
 
-void ___tracy_emit_message(const char *text, size_t size, int32_t depth) {
+static void record_message(struct event *event, const char *text, size_t size, int32_t depth) {
     if (!tracy_is_active())
         return;
     if (depth > 0)
         front_record(&(struct event){.kind = WIRE_MESSAGE_STACK});
-    texts_record_part(&(struct event){.kind = WIRE_MESSAGE}, text, size);
+    texts_record_part(event, text, size);
+}
+
+void ___tracy_emit_logString(int8_t severity, int32_t rgb, int32_t depth, size_t size,
+                             const char *text) {
+    uint64_t level = (uint64_t)WIRE_SEVERITY_TRACE + (uint8_t)severity;
+    record_message(&(struct event){.kind = WIRE_LOG, .values = {level}}, text, size, depth);
+}
+
+void ___tracy_emit_logStringL(int8_t severity, int32_t rgb, int32_t depth, const char *text) {
+    ___tracy_emit_logString(severity, rgb, depth, SIZE_MAX, text);
+}
+
+void weft_tracy_message_at(struct weft_site *site, const char *text) {
+    record_message(&(struct event){.kind = WIRE_LOG, .site = site}, text, SIZE_MAX, 0);
+}
+
+void ___tracy_emit_message(const char *text, size_t size, int32_t depth) {
+    record_message(&(struct event){.kind = WIRE_MESSAGE}, text, size, depth);
 }
 
 void ___tracy_emit_messageL(const char *text, int32_t depth) {

@@ -116,6 +116,26 @@ ANNOTATING_FUNCTION(name)
 ANNOTATING_FUNCTION(color)
 ANNOTATING_FUNCTION(value)
 
+// `rest` follows the handle's first word.
+static void format_for_zone(enum wire_kind kind, uint64_t handle, va_list *rest) {
+    const uint64_t words[] = {handle, va_arg(*rest, uint64_t)};
+    uint64_t format =
+        arguments_after_handle(words) == &words[1] ? words[1] : va_arg(*rest, uint64_t);
+    texts_format(&(struct event){.kind = kind}, (const char *)format, *rest);
+}
+
+#define FORMATTING_FUNCTION(part, kind)                                                            \
+    TRACY_EITHER_FORM(void, zone_##part##_fmt, uint64_t handle, ...) {                             \
+        va_list rest;                                                                              \
+        va_start(rest, handle);                                                                    \
+        if (handle_is_active(handle))                                                              \
+            format_for_zone(kind, handle, &rest);                                                  \
+        va_end(rest);                                                                              \
+    }
+
+FORMATTING_FUNCTION(text, WIRE_ZONE_TEXT)
+FORMATTING_FUNCTION(name, WIRE_ZONE_NAME)
+
 // GPU times that the program measures itself have no counterpart.
 #define GPU_FUNCTION(name, type, place)                                                            \
     void ___tracy_emit_gpu_##name(struct ___tracy_gpu_##type##_data data) {                        \

@@ -1,5 +1,6 @@
 #include "cli/linux/export_page.h"
 
+#include "base/base64.h"
 #include "base/numbers.h"
 #include "base/paths.h"
 #include "base/scratch_file.h"
@@ -24,15 +25,14 @@ struct page {
 };
 
 static void put_base64(FILE *out, const uint8_t *bytes, size_t size) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < size; at += 3) {
-        size_t count = min_u64(3, size - at);
-        uint32_t group = 0;
-        for (size_t i = 0; i < count; i++)
-            group |= (uint32_t)bytes[at + i] << (16 - 8 * i);
-        for (size_t i = 0; i < 4; i++)
-            putc_unlocked(i <= count ? digits[group >> (18 - 6 * i) & 63] : '=', out);
+    enum { PART_BYTES = 3 << 14 }; // needs no padding
+    struct bytes text = {0};
+    for (size_t at = 0; at < size; at += PART_BYTES) {
+        text.count = 0;
+        base64_put(&text, bytes + at, min_u64(PART_BYTES, size - at));
+        fwrite(text.items, 1, text.count, out);
     }
+    ARRAY_FREE(&text);
 }
 
 // As base64, no text of a trace or a source file can be taken for markup.

@@ -150,6 +150,9 @@ static void describe(const struct timeline *timeline, const struct roles *roles,
         const struct trace_message *message = row;
         moment->name = message->text;
         add_detail(moment, "stack", innermost_function(timeline->trace, message->stack));
+        add_detail(moment, "severity", value_unless_empty(message->severity));
+        add_detail(moment, "file", value_unless_empty(message->file));
+        add_detail(moment, "line", value_unless_zero(message->line));
     } else if (moment->table == TRACE_CALLS) {
         add_call_details(timeline->trace, row, moment);
     } else if (moment->table == TRACE_GPU_ZONES) {

@@ -63,6 +63,8 @@ static void add_with_arguments(struct chrome_translator *translator,
                    *value = chrome_text(event, argument->value);
         if (item->kind != ITEM_MESSAGE && !argument->is_string && take_as_field(item, key, value))
             continue;
+        if (strcmp(key, "png") == 0 && strcmp(member(event, MEMBER_CATEGORY), "frame_images") == 0)
+            continue; // it would drown the list of messages
         if (text->count)
             bytes_put_text(text, ", ");
         if (text->count || strcmp(key, "text") != 0) {

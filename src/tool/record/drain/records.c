@@ -7,6 +7,7 @@
 #include "record/drain/decoder.h"
 #include "record/drain/gl_groups.h"
 #include "record/drain/heap_records.h"
+#include "record/drain/image_records.h"
 #include "record/drain/nesting.h"
 #include "record/flight/flight.h"
 #include "record/patcher.h"
@@ -122,10 +123,29 @@ static bool add_counter(struct stream *stream, const struct record *record) {
     return row.site;
 }
 
-static void add_message(struct stream *stream, const char *text) {
-    struct trace_message row = {stream->time_ns, stream->task.thread, text, stream->message_stack};
+static void add_message(struct stream *stream, struct trace_message row) {
+    row.time_ns = stream->time_ns;
+    row.thread = stream->task.thread;
+    row.stack = stream->message_stack;
     trace_writer_add(stream->context->writer, TRACE_MESSAGES, &row);
     stream->message_stack = 0;
+}
+
+static void add_log(struct stream *stream, const struct record *record) {
+    static const char *const severities[] = {
+        [WIRE_SEVERITY_TRACE] = "trace", [WIRE_SEVERITY_DEBUG] = "debug",
+        [WIRE_SEVERITY_INFO] = "info",   [WIRE_SEVERITY_WARNING] = "warning",
+        [WIRE_SEVERITY_ERROR] = "error", [WIRE_SEVERITY_FATAL] = "fatal"};
+    uint64_t level = record->values[0];
+    union site_copy copy;
+    struct trace_site site;
+    if (!site_table_read(&stream->context->sites, record->wire_id, &copy, &site))
+        site = (struct trace_site){0};
+    add_message(stream, (struct trace_message){
+                            .text = record->text,
+                            .severity = level < COUNT_OF(severities) ? severities[level] : NULL,
+                            .file = site.file,
+                            .line = site.line});
 }
 
 static void add_note(struct stream_context *context, const char *text, size_t length) {
@@ -292,8 +312,13 @@ bool records_take(struct stream *stream, uint64_t head, const uint64_t *values, 
             flight_save_for_program(stream->context->flight, stream->time_ns, record.text);
         __attribute__((fallthrough));
     case WIRE_MESSAGE:
-        add_message(stream, record.text);
+        add_message(stream, (struct trace_message){.text = record.text});
         return true;
+    case WIRE_LOG:
+        add_log(stream, &record);
+        return true;
+    case WIRE_FRAME_IMAGE:
+        return image_records_take(stream, &record);
     case WIRE_THREAD_NAME ... WIRE_CHILD_ENDED:
         take_task_record(stream, &record);
         return true;

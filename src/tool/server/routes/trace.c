@@ -32,12 +32,19 @@ static void put_counts(struct json *out, const struct trace *trace) {
     static const struct {
         const char *name;
         enum trace_table table;
-    } tables[] = {{"samples", TRACE_SAMPLES},       {"waits", TRACE_WAITS},
-                  {"lock_waits", TRACE_LOCK_WAITS}, {"calls", TRACE_CALLS},
-                  {"gpu_zones", TRACE_GPU_ZONES},   {"counters", TRACE_COUNTERS},
-                  {"messages", TRACE_MESSAGES},     {"spans", TRACE_SPANS},
-                  {"fiber_runs", TRACE_FIBER_RUNS}, {"flow_steps", TRACE_FLOW_STEPS},
-                  {"memory", TRACE_MEMORY},         {"page_faults", TRACE_PAGE_FAULTS}};
+    } tables[] = {{"samples", TRACE_SAMPLES},
+                  {"waits", TRACE_WAITS},
+                  {"lock_waits", TRACE_LOCK_WAITS},
+                  {"calls", TRACE_CALLS},
+                  {"gpu_zones", TRACE_GPU_ZONES},
+                  {"counters", TRACE_COUNTERS},
+                  {"messages", TRACE_MESSAGES},
+                  {"spans", TRACE_SPANS},
+                  {"fiber_runs", TRACE_FIBER_RUNS},
+                  {"flow_steps", TRACE_FLOW_STEPS},
+                  {"memory", TRACE_MEMORY},
+                  {"page_faults", TRACE_PAGE_FAULTS},
+                  {"frame_images", TRACE_FRAME_IMAGES}};
     json_open(out, "counts", '{');
     json_count(out, "zones", trace_zone_count(trace));
     json_count(out, "allocations", trace_allocation_count(trace));
