@@ -69,6 +69,15 @@ def test_tracys_newer_calls(windows, flags):
         windows.record_unchanged(windows.compile("tracy_newer_calls.c", *flags)))
 
 
+def test_tracys_sections_and_images(windows):
+    trace = windows.record(windows.compile(
+        "tracy_newer_marks.cpp", "-DTRACY_ENABLE", "-pthread", f"-I{ROOT}/include/weft/compat"))
+    assert trace.rows("SELECT name, text FROM spans WHERE ended ORDER BY start_ns") == [
+        ("section", "menu"), ("level loads", "level 7"), ("renamed", "last")]
+    assert trace.rows("SELECT frame, width FROM frame_images WHERE frame ORDER BY frame") == [
+        (1, 128), (2, 64), (3, 8)]
+
+
 @pytest.mark.parametrize("threads", ["posix", "win32"])
 @pytest.mark.parametrize("link", ["static", "shared"])
 @pytest.mark.parametrize("count", [1000, pytest.param(10000, marks=pytest.mark.slow)])

@@ -25,16 +25,15 @@ async function expectImage(within: Locator, width: number, upperLeft: number[]) 
 
 test("a frame shows its image, and a message its severity", async ({ viewer, studio }) => {
   const trace = record(studio);
-  const [first, second] = trace.query<Zone>("SELECT * FROM frames ORDER BY number") as [Zone, Zone];
-  await viewer.open(trace, {
-    view: `${first.start_ns}_${first.start_ns + first.dur_ns}`,
-    select: `frames_1_0_${second.start_ns}_${second.dur_ns}`,
-    tab: "selection",
-  });
-  // The second frame's image was sent two frames late, and upside down.
-  await expectImage(viewer.panel, 64, [0, 0, 132]);
-  await viewer.hover("frame", 0.5);
+  const first = trace.row<Zone>("SELECT * FROM frames WHERE number = 1");
+  await viewer.open(trace, { view: `${first.start_ns}_${first.start_ns + first.dur_ns}` });
+  const place = await viewer.hover("frame", 0.5);
   await expectImage(viewer.tooltip, 128, [255, 0, 0]);
+  await viewer.page.mouse.click(...place);
+  await expectImage(viewer.panel, 128, [255, 0, 0]);
+  // The second frame's image was sent two frames late, and upside down.
+  await viewer.page.keyboard.press("]");
+  await expectImage(viewer.panel, 64, [0, 0, 132]);
 
   await viewer.showTab("Messages");
   await viewer.page.getByLabel("Filter messages").fill("warning");

@@ -1,17 +1,12 @@
 // The thumbnail that the program sent of a frame.
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { EventRow } from "../api/events";
-import { useRows } from "../api/sql";
+import { useAnswer } from "../api/use_answer";
 import { trace } from "../state/trace";
-
-interface Image {
-  width: number;
-  height: number;
-  png: string;
-}
 
 /** How many frames after its own an image may be sent. */
 const LATEST = 255;
+const SCALE = 1.5;
 
 // Images belong to the series "frame", so a frame of another takes that of the one at its middle.
 // Without such a one it takes an image that was sent meanwhile.
@@ -20,7 +15,7 @@ function imageSql(process: number, { at, dur_ns = 0 }: EventRow): string {
   const series = `FROM frames WHERE process = ${process} AND name = 'frame'`;
   return `WITH own AS MATERIALIZED (
       SELECT number, start_ns ${series} AND start_ns <= ${middle} AND start_ns + dur_ns > ${middle})
-    SELECT width, height, png FROM frame_images
+    SELECT png FROM frame_images
     WHERE process = ${process} AND frame IS (SELECT number FROM own)
     AND time_ns >= coalesce((SELECT start_ns FROM own), ${at})
     AND time_ns < coalesce(
@@ -29,28 +24,27 @@ function imageSql(process: number, { at, dur_ns = 0 }: EventRow): string {
     LIMIT 1`;
 }
 
-async function decode(png: string): Promise<ImageBitmap> {
+async function decode(csv: Blob): Promise<ImageBitmap | null> {
+  const [, png] = (await csv.text()).split("\n");
+  if (!png) return null;
   const bytes = Uint8Array.from(atob(png), (letter) => letter.charCodeAt(0));
   return createImageBitmap(new Blob([bytes], { type: "image/png" }));
 }
 
 // On a canvas, since the page may load no image from a data URL.
-function Thumbnail({ width, height, png }: Image) {
+function Thumbnail({ bitmap }: { bitmap: ImageBitmap }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  useEffect(() => {
-    decode(png).then(
-      (bitmap) => canvas.current?.getContext("2d")?.drawImage(bitmap, 0, 0),
-      () => {}, // a damaged one stays blank
-    );
-  }, [png]);
+  useLayoutEffect(() => canvas.current?.getContext("2d")?.drawImage(bitmap, 0, 0), [bitmap]);
+  const { width, height } = bitmap;
   return (
     <canvas
-      class="frame-image"
       role="img"
       aria-label="Image of the frame"
+      class="frame-image"
       ref={canvas}
-      width={Math.min(width, 128)}
-      height={Math.min(height, 128)}
+      width={width}
+      height={height}
+      style={{ width: width * SCALE, height: height * SCALE }}
     />
   );
 }
@@ -62,8 +56,22 @@ interface Props {
 }
 
 export function FrameImage({ process, frame, channel }: Props) {
-  const sql = trace.value?.counts.frame_images ? imageSql(process, frame) : null;
-  const { data, isLoading } = useRows<Image>(sql, channel);
-  const image = isLoading ? undefined : data?.[0];
-  return image ? <Thumbnail key={image.png} {...image} /> : null;
+  // As CSV, in which long texts come whole.
+  const question = { sql: imageSql(process, frame), format: "csv" };
+  const answer = useAnswer<Blob>(
+    "sql",
+    trace.value?.counts.frame_images ? question : null,
+    channel,
+  );
+  const csv = answer.isLoading ? undefined : answer.data;
+  const [decoded, setDecoded] = useState<{ csv: Blob; bitmap: ImageBitmap | null }>();
+  useEffect(() => {
+    if (csv)
+      void decode(csv)
+        .catch(() => null)
+        .then((bitmap) => setDecoded({ csv, bitmap }));
+  }, [csv]);
+  return csv && decoded?.bitmap && decoded.csv === csv ? (
+    <Thumbnail bitmap={decoded.bitmap} />
+  ) : null;
 }

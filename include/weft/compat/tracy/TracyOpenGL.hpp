@@ -30,8 +30,14 @@ class GpuCtxScope {
 
 } // namespace tracy
 
+#ifdef TRACY_OPENGL_DISABLE
+#define WEFT_TRACY_GL_(...)
+#else
+#define WEFT_TRACY_GL_(...) WEFT_TRACY_(__VA_ARGS__)
+#endif
+
 #define WEFT_TRACY_GPU_ZONE_(site, zone, name, rgb, active)                                        \
-    WEFT_TRACY_(WEFT_TRACY_SITE_(site, name, rgb); ::tracy::GpuCtxScope zone(site, active);)
+    WEFT_TRACY_GL_(WEFT_TRACY_SITE_(site, name, rgb); ::tracy::GpuCtxScope zone(site, active);)
 
 #define TracyGpuNamedZoneC(zone, name, rgb, active)                                                \
     WEFT_TRACY_GPU_ZONE_(WEFT_UNIQUE_, zone, name, rgb, active)
@@ -39,8 +45,8 @@ class GpuCtxScope {
 #define TracyGpuZoneC(name, rgb) TracyGpuNamedZoneC(WEFT_UNIQUE_, name, rgb, true)
 #define TracyGpuZone(name) TracyGpuZoneC(name, 0)
 #define TracyGpuZoneTransient(zone, name, active)                                                  \
-    WEFT_TRACY_(::tracy::GpuCtxScope zone(                                                         \
-                    weft_site{0, name, TracyFile, TracyFunction, TracyLine, 0}, active);)
+    WEFT_TRACY_GL_(::tracy::GpuCtxScope zone(                                                      \
+                       weft_site{0, name, TracyFile, TracyFunction, TracyLine, 0}, active);)
 
 // A GPU zone has no stack.
 #define TracyGpuNamedZoneCS(zone, name, rgb, depth, active)                                        \
@@ -52,8 +58,8 @@ class GpuCtxScope {
 #define TracyGpuZoneTransientS(zone, name, depth, active)                                          \
     TracyGpuZoneTransient(zone, name, (WEFT_TRACY_USE_(depth), active))
 
-#define TracyGpuContext WEFT_TRACY_(TracyNoop;)
-#define TracyGpuCollect WEFT_TRACY_(TracyNoop;)
-#define TracyGpuContextName(...) WEFT_TRACY_(WEFT_TRACY_NOTHING_(__VA_ARGS__);)
+#define TracyGpuContext WEFT_TRACY_GL_(TracyNoop;)
+#define TracyGpuCollect WEFT_TRACY_GL_(TracyNoop;)
+#define TracyGpuContextName(...) WEFT_TRACY_GL_(WEFT_TRACY_NOTHING_(__VA_ARGS__);)
 
 #endif
