@@ -147,6 +147,7 @@ KINDS = {
     "period": period,
     "deadlock": deadlock,
     "script": script,
+    "tracy": lambda weft: weft.record("./tracy_newer_marks", options=["--no-sample"]),
     "imported-json": imported("phases.json"),
     "imported-perf": imported("perf.txt"),
     "stripped-functions": functions,
@@ -167,6 +168,8 @@ def prepare():
     for source, flags in [
             ("fixture_scenes.c", ["-lweft"]), ("deny_syscall.c", []), ("hung.c", []),
             ("gl_scene.c", ["-lweft", "-lOpenGL", "-lEGL"]),
+            ("tracy_newer_marks.cpp", ["-DTRACY_ENABLE", f"-I{FOLDER}/include/weft/compat",
+                                       "-lweft", "-lstdc++"]),
             ("inlined_calls.cpp", ["-lweft", "-fno-exceptions", "-Wl,--build-id=none",
                                    "-finstrument-functions",
                                    "-finstrument-functions-exclude-function-list=add"])]:

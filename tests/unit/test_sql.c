@@ -91,8 +91,9 @@ static void tables_can_be_discovered(void **state) {
     (void)state;
     struct trace *trace = small_trace();
     expect(trace, "SELECT name FROM sqlite_master WHERE name LIKE 'z%'", "zones;");
-    expect(trace, "SELECT name, type FROM pragma_table_info('messages')",
-           "thread|INTEGER;time_ns|INTEGER;text|TEXT;stack|INTEGER;");
+    expect(
+        trace, "SELECT name, type FROM pragma_table_info('messages')",
+        "thread|INTEGER;time_ns|INTEGER;text|TEXT;stack|INTEGER;severity|TEXT;file|TEXT;line|INTEGER;");
     expect(trace, "PRAGMA table_info(info)", "0|key|TEXT|0|NULL|0;1|value|TEXT|0|NULL|0;");
     expect(trace, "SELECT sum(value), x'00ff' FROM json_each('[1, 2]'); -- done", "3|00ff;");
     trace_close(trace);

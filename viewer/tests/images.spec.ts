@@ -1,6 +1,7 @@
 // The images of frames and the severities of messages, from a program that is marked up for Tracy.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, type Locator } from "@playwright/test";
 import { test, type Zone } from "./fixtures";
 import { BUILD, run, type Studio, Trace } from "./weft";
@@ -33,6 +34,10 @@ test("a frame shows its image, and a message its severity", async ({ viewer, stu
   await expectImage(viewer.panel, 128, [255, 0, 0]);
   // The second frame's image was sent two frames late, and upside down.
   await viewer.page.keyboard.press("]");
+  await expectImage(viewer.panel, 64, [0, 0, 132]);
+
+  await expect.poll(() => viewer.state("select")).not.toContain(`_${first.start_ns}_`);
+  await viewer.page.goto(`${pathToFileURL(trace.exportPage())}${new URL(viewer.page.url()).hash}`);
   await expectImage(viewer.panel, 64, [0, 0, 132]);
 
   await viewer.showTab("Messages");

@@ -3,8 +3,8 @@ add_library(weft_core OBJECT
     live_scripts.c live_stack.c live_walk.c scratch.c sites.c waiting.c writers.c ${WEFT_OS}/live_step.c)
 add_library(weft_linked OBJECT api.c api_async.c api_locks.c linked.c texts.c
     format/decimal.c format/format.c
-    tracy/images.c tracy/locks.c tracy/marks.c tracy/sections.c tracy/tables.c tracy/threads.c
-    tracy/zones.c ${WEFT_OS}/thread_writer.c)
+    tracy/images.c tracy/locks.c tracy/marks.c tracy/sections.c tracy/short_forms.c
+    tracy/tables.c tracy/threads.c tracy/zones.c ${WEFT_OS}/thread_writer.c)
 add_library(weft_preloaded OBJECT preloaded.c ${WEFT_OS}/thread_writer.c)
 add_library(weft_attached OBJECT EXCLUDE_FROM_ALL attached.c ${WEFT_OS}/thread_writer.c)
 target_compile_definitions(weft_attached PRIVATE WEFT_TLS_MODEL="initial-exec")

@@ -24,9 +24,9 @@ inline bool IsProfilerStarted() {
 template <class... Arguments> void weft_ignore(const Arguments &...) {}
 
 // Other names for the C functions, since a wrapper would show in the message's stack.
-WEFT_TRACY_API_ void weft_log(MessageSeverity, uint32_t rgb, int32_t depth, size_t size,
+WEFT_TRACY_API_ void weft_log(int8_t severity, int32_t rgb, int32_t depth, size_t size,
                               const char *text) __asm__("___tracy_emit_logString");
-WEFT_TRACY_API_ void weft_log(MessageSeverity, uint32_t rgb, int32_t depth,
+WEFT_TRACY_API_ void weft_log(int8_t severity, int32_t rgb, int32_t depth,
                               const char *text) __asm__("___tracy_emit_logStringL");
 
 class ScopedZone {

@@ -3,17 +3,17 @@
 #ifndef WEFT_TRACY_MEMORY_H
 #define WEFT_TRACY_MEMORY_H
 
-#include "weft_tracy.h"
+#include "weft_tracy_functions.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
-// libweft's functions take both, so these are only other names for them.
+// The short forms have symbols of their own, or link-time optimisation would warn of the two types.
 #ifdef __cplusplus
 #define WEFT_TRACY_SHORT_(attributes, name, ...)                                                   \
     extern "C++" attributes void ___tracy_emit_memory_##name(__VA_ARGS__) __asm__(                 \
-        "___tracy_emit_memory_" #name)
+        "weft_tracy_short_" #name)
 #else
 #define WEFT_TRACY_SHORT_(attributes, name, ...)                                                   \
-    attributes void weft_tracy_short_##name(__VA_ARGS__) __asm__("___tracy_emit_memory_" #name)
+    attributes void weft_tracy_short_##name(__VA_ARGS__)
 #endif
 
 WEFT_TRACY_SHORT_(WEFT_TRACY_MEMORY_, alloc, const void *block, size_t size);

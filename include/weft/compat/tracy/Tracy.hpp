@@ -97,7 +97,8 @@
 #define TracyMessageC(text, size, rgb) TracyMessageCS(text, size, rgb, TRACY_CALLSTACK)
 #define TracyMessageLC(text, rgb) TracyMessageLCS(text, rgb, TRACY_CALLSTACK)
 #define TracyLogString(severity, rgb, depth, ...)                                                  \
-    WEFT_TRACY_CALL_(::tracy::weft_log(severity, rgb, depth, __VA_ARGS__))
+    WEFT_TRACY_CALL_(::tracy::weft_log(static_cast<int8_t>(severity), static_cast<int32_t>(rgb),   \
+                                       depth, __VA_ARGS__))
 #define TracyAppInfo(text, size) WEFT_TRACY_CALL_(___tracy_emit_message_appinfo(text, size))
 
 // An allocation always has its stack.
