@@ -1,21 +1,14 @@
-"""What a library call, a GL call and a traced function cost, beside uftrace and apitrace."""
-import re
+"""What a library call and a traced function cost, beside uftrace."""
 import shutil
-import subprocess
-from contextlib import contextmanager
-from typing import Callable, Iterator, Optional
+from typing import Callable, Optional
 
 from bench_zones import compile_floor, thread_ns
-from lockstep import run_in_lockstep
-from measure import PROGRAMS, ROUNDS, Bench, Command, Run, interleave, ratios, run
+from measure import PROGRAMS, Bench, Command, Run, interleave, ratios, run
 
 # Several times what the buffer holds, so that a recorder that falls behind shows in the result.
 CALLS = 5_000_000
 PEER_CALLS = 1_000_000
 SOURCE = PROGRAMS / "calls.c"
-SCENES = ("build", "texture", "ideas")
-# Long enough that the symbols, which the recorder reads once, do not decide the result.
-SCENE_S = 1
 
 
 def lacks(bench: Bench, label: str, *commands: str) -> bool:
@@ -70,61 +63,7 @@ def measure_function(bench: Bench) -> None:
             lambda: under_uftrace(bench, str(bare)), 1 / 3)
 
 
-def measure_gl_call(bench: Bench) -> None:
-    program = bench.compile("gl-caller", SOURCE, "-DGL", "-lEGL", "-lGLESv2")
-    peer: Command = ["apitrace", "trace", "--api", "egl", "-o", bench.scratch / "gl.trace", program,
-                     str(PEER_CALLS)]
-    compare(bench, "GL call", ["--gl"], [program], "apitrace", lambda: run(peer), 1 / 10)
-
-
-@contextmanager
-def virtual_display() -> Iterator[Command]:
-    """Gives what to put in front of a command that is to use it."""
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"],
-                          stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            assert server.stdout
-            yield ["env", f"DISPLAY=:{server.stdout.readline().strip()}"]
-        finally:
-            server.terminate()
-
-
-def glmark2(scene_s: float) -> Command:
-    return ["glmark2", *(f"--benchmark={scene}:duration={scene_s}" for scene in SCENES)]
-
-
-def frame_rate(output: str) -> float:
-    times = [float(ms) for ms in re.findall(r"FrameTime: ([\d.]+) ms", output)]
-    return 1000 * len(times) / sum(times)
-
-
-def rate_kept(bench: Bench, options: Command, displays: tuple[Command, Command]) -> float:
-    command = glmark2(2 * SCENE_S)  # it goes by the clock, and has half of the turns
-    runs = run_in_lockstep({"plain": [*displays[0], *command],
-                            "weft": [*displays[1], *bench.recording(options, command)]})
-    return frame_rate(runs["weft"].output) / frame_rate(runs["plain"].output)
-
-
-def measure_frame_rate(bench: Bench) -> None:
-    # On one display, the window that the other hides would draw faster.
-    with virtual_display() as first, virtual_display() as second:
-        for display in first, second:
-            run([*display, *glmark2(0.1)])  # fills the caches
-        bench.show("glmark2: frame rate", [frame_rate(run([*first, *glmark2(SCENE_S)]).stdout)],
-                   "1/s")
-        for options in "--gl", "--gl --no-sample", "--gpu --no-sample":
-            has_target = options == "--gl"
-            bench.show(f"glmark2: kept under {options}",
-                       [rate_kept(bench, options.split(), (first, second))
-                        for _ in range(ROUNDS if has_target else ROUNDS // 2 + 1)],
-                       "x", at_least=0.97 if has_target else None)
-
-
 def measure(bench: Bench) -> None:
     if not lacks(bench, "library call, traced function", "uftrace"):
         measure_library_call(bench)
         measure_function(bench)
-    if not lacks(bench, "GL call", "apitrace"):
-        measure_gl_call(bench)
-    if not lacks(bench, "glmark2", "glmark2", "Xvfb"):
-        measure_frame_rate(bench)

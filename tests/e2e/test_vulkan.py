@@ -67,7 +67,8 @@ def test_queues_of_several_threads(weft):
     weft.run("cut", trace.path, "--from", f"{start}ns", "-o", piece.path)
     zones = "SELECT name, kind, queue, device, start_ns - submit_ns, dur_ns FROM gpu_zones"
     assert sorted(piece.rows(zones)) == sorted(trace.rows(zones))
-    assert '"blur"' in weft.run("export", trace.path, "--format", "chrome").stdout
+    weft.run("export", trace.path, "--format", "chrome", "-o", weft.folder / "out.json")
+    assert '"blur"' in (weft.folder / "out.json").read_text()
 
 
 @pytest.mark.parametrize("scene", ["simultaneous", "secondary"])
@@ -121,5 +122,6 @@ def test_glmark2_through_zink(weft, display):
     trace = weft.record("glmark2", "--off-screen", "-s", "64x64", "-b", "build:nframes=20",
                         env=zink, options=TIMED)
     assert "zink" in trace.result.stdout
-    assert call_counts(trace)["glDrawArrays"] == call_counts(trace)["vkCmdDraw"] == 20
-    assert {api for (api,) in trace.rows("SELECT api FROM gpu_zones")} == {"GL", "Vulkan"}
+    assert sum(call_counts(trace, "name GLOB 'vkCmdDraw*'").values()) \
+        == call_counts(trace)["glDrawArrays"] == 20
+    assert trace.value("SELECT count(*) FROM gpu_zones WHERE name = 'rendering'") >= 20

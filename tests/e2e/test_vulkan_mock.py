@@ -113,7 +113,8 @@ def test_a_stutter_is_counted_and_its_compilation_named(weft):
     assert pacing["stutters"] == 1
     assert pacing["low_per_second"] == pytest.approx(1000 / 68, rel=0.1)
     assert "vkCreateComputePipelines (pipeline compile)" in trace.report("frames")
-    assert "pipeline compile" in weft.run("why", trace.path, "--frame", "Vulkan").stdout
+    assert "waiting for the Vulkan driver in `vkCreateComputePipelines`" \
+        in weft.run("why", trace.path, "--frame", "Vulkan").stdout
 
 
 def test_each_swapchain_has_its_frames_and_its_successor_continues_them(weft):

@@ -1,6 +1,7 @@
 // Walks back from the end of a subject. At each wait it goes on in whoever ended it, so each moment
 // belongs to one thread. What a lock's holder did before it took the lock has held up nobody, so
 // from there the walk returns to the waiter.
+#include "analysis/calls/gl_work.h"
 #include "analysis/path/preemption.h"
 #include "analysis/path/story.h"
 #include "analysis/selection.h"
@@ -201,20 +202,24 @@ static enum path_state state_of_kind(enum trace_wait_kind kind) {
 // For a wait that no thread is known to have ended.
 static void take_wait(struct walk *walk, const struct slice_wait *wait, int64_t start_ns) {
     struct story *story = walk->story;
-    const struct wait_meaning meaning = *wait_meaning_of(walk->slices->trace, wait->stack);
+    struct wait_meaning meaning = *wait_meaning_of(walk->slices->trace, wait->stack);
+    const char *zone = story_zone_at(story, walk->slice, walk->thread, walk->time_ns - 1);
+    struct gl_function call = gl_function_named(zone ? zone : "");
+    meaning.is_in_gl |= call.is_graphics;
+    meaning.is_in_vulkan |= call.is_graphics && call.api == TRACE_GPU_VULKAN;
     enum trace_wait_kind kind =
         meaning.is_in_gl && wait->kind != WAIT_FOR_PAGE ? WAIT_FOR_GPU : wait->kind;
     const char *target = kind == WAIT_FOR_GPU ? NULL : target_of_wait(walk->slices, wait);
-    struct story_node leaf = {
-        .kind = kind,
-        .state = state_of_kind(kind),
-        .name = target                                         ? target
-                : kind == WAIT_FOR_GPU && meaning.is_in_vulkan ? "the Vulkan driver"
-                : kind_names[kind]                             ? kind_names[kind]
-                                   : story_function_of(story, wait->stack),
-        .zone = story_zone_at(story, walk->slice, walk->thread, walk->time_ns - 1),
-        .who = story_program_of(story, walk->thread),
-        .stack = wait->stack};
+    struct story_node leaf = {.kind = kind,
+                              .state = state_of_kind(kind),
+                              .name = target ? target
+                                      : kind == WAIT_FOR_GPU && meaning.is_in_vulkan
+                                          ? "the Vulkan driver"
+                                      : kind_names[kind] ? kind_names[kind]
+                                                         : story_function_of(story, wait->stack),
+                              .zone = zone,
+                              .who = story_program_of(story, walk->thread),
+                              .stack = wait->stack};
     if (slices_lack_switches(walk->slices, wait->start_ns, wait->end_ns) ||
         slices_lack_calls(walk->slices, wait->start_ns, wait->end_ns))
         take_lost(walk, start_ns);

@@ -1,6 +1,8 @@
 // Which zone each thread is in during a slice.
 #include "analysis/path/slices.h"
 
+#include "analysis/calls/gl_work.h"
+#include "analysis/sums.h"
 #include "trace/fiber_runs.h"
 #include "trace/zones.h"
 
@@ -37,9 +39,21 @@ static int compare_zones(const void *first, const void *second) {
                                         : COMPARE(a->order, b->order);
 }
 
+typedef ARRAY(struct slice_zone) zone_list;
+
+static void add_zones(struct slice *slice, zone_list *added) {
+    ARRAY_EACH (zone, added) {
+        zone->order = slice->zones.count;
+        ARRAY_PUSH(&slice->zones, *zone);
+    }
+    if (added->count)
+        ARRAY_SORT(&slice->zones, compare_zones);
+    ARRAY_FREE(added);
+}
+
 // A thread takes on the zones of a fiber while it runs it.
 static void add_fibers(struct trace *trace, struct slice *slice) {
-    ARRAY(struct slice_zone) added = {0};
+    zone_list added = {0};
     ARRAY_EACH (run, trace_fiber_runs(trace)) {
         int64_t end_ns = run->time_ns + run->dur_ns;
         if (run->time_ns > slice->to_ns || end_ns < slice->from_ns)
@@ -53,13 +67,30 @@ static void add_fibers(struct trace *trace, struct slice *slice) {
         ARRAY_PUSH(&added, (struct slice_zone){end_ns, run->thread,
                                                slice_nest_at(slice, run->thread, end_ns), 0});
     }
-    ARRAY_EACH (zone, &added) {
-        zone->order = slice->zones.count;
-        ARRAY_PUSH(&slice->zones, *zone);
+    add_zones(slice, &added);
+}
+
+// A call of GL or Vulkan that compiles or waits counts as a zone, so that it is named.
+static void add_stalling_calls(struct slices *slices, struct slice *slice) {
+    zone_list added = {0};
+    struct gl_functions functions = {0};
+    struct trace_filter range = {.from_ns = slice->from_ns, .to_ns = slice->to_ns};
+    struct trace_rows *rows = trace_rows_open(slices->trace, TRACE_CALLS, &range);
+    for (const struct trace_call *call; (call = trace_rows_next(rows));) {
+        const struct gl_function *function =
+            gl_function_of_site(&functions, slices->trace, call->site);
+        if (!function->stall && !function->wait)
+            continue;
+        int64_t end_ns = call->time_ns + capped_duration(call->dur_ns);
+        uint32_t outer = slice_nest_at(slice, call->thread, call->time_ns);
+        ARRAY_PUSH(&added, (struct slice_zone){call->time_ns, call->thread,
+                                               nest_inside(slices, outer, call->site), 0});
+        ARRAY_PUSH(&added, (struct slice_zone){end_ns, call->thread,
+                                               slice_nest_at(slice, call->thread, end_ns), 0});
     }
-    if (added.count)
-        ARRAY_SORT(&slice->zones, compare_zones);
-    ARRAY_FREE(&added);
+    trace_rows_close(rows);
+    free(functions.items);
+    add_zones(slice, &added);
 }
 
 void slice_load_zones(struct slices *slices, struct slice *slice) {
@@ -70,4 +101,5 @@ void slice_load_zones(struct slices *slices, struct slice *slice) {
     map_free(&loader.nests);
     ARRAY_SORT(&slice->zones, compare_zones);
     add_fibers(slices->trace, slice);
+    add_stalling_calls(slices, slice);
 }

@@ -28,6 +28,9 @@ struct gl_waits gl_waits_load(struct trace *trace) {
                                                    row->time_ns + capped_duration(row->dur_ns)});
     trace_rows_close(rows);
     ARRAY_SORT(&calls, compare_stretches);
+    for (size_t i = 1; i < calls.count; i++) // under Zink, Vulkan's lie within GL's
+        if (calls.items[i].thread == calls.items[i - 1].thread)
+            calls.items[i].end_ns = max_i64(calls.items[i].end_ns, calls.items[i - 1].end_ns);
     return calls;
 }
 

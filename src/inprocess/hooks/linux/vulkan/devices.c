@@ -16,7 +16,7 @@ static void describe_families(struct device *device, const struct instance *inst
                               VkPhysicalDevice physical, const VkDeviceCreateInfo *info) {
     VkQueueFamilyProperties families[MOST_FAMILIES];
     uint32_t count = MOST_FAMILIES;
-    INSTANCE_FUNCTION(instance, GetPhysicalDeviceQueueFamilyProperties)(physical, &count, families);
+    instance->next.GetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
     const VkDeviceGroupDeviceCreateInfo *group =
         find_in_chain(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     for (uint32_t i = 0; i < count && !(group && group->physicalDeviceCount > 1); i++)
@@ -31,8 +31,8 @@ static void describe_families(struct device *device, const struct instance *inst
 static void describe(struct device *device, const struct instance *instance,
                      VkPhysicalDevice physical) {
     VkPhysicalDeviceProperties properties;
-    INSTANCE_FUNCTION(instance, GetPhysicalDeviceProperties)(physical, &properties);
-    INSTANCE_FUNCTION(instance, GetPhysicalDeviceMemoryProperties)(physical, &device->memory);
+    instance->next.GetPhysicalDeviceProperties(physical, &properties);
+    instance->next.GetPhysicalDeviceMemoryProperties(physical, &device->memory);
     memcpy(device->name, properties.deviceName, sizeof device->name - 1);
     device->is_software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     device->tick_ns = properties.limits.timestampPeriod;
@@ -43,7 +43,7 @@ static const char *clock_extension(const struct instance *instance, VkPhysicalDe
     static const char *const wanted[] = {"VK_KHR_calibrated_timestamps",
                                          "VK_EXT_calibrated_timestamps"};
     PFN_vkEnumerateDeviceExtensionProperties list =
-        INSTANCE_FUNCTION(instance, EnumerateDeviceExtensionProperties);
+        instance->next.EnumerateDeviceExtensionProperties;
     uint32_t count = 0;
     list(physical, NULL, &count, NULL);
     VkExtensionProperties *all = object_allocate(count * sizeof *all);
@@ -76,7 +76,7 @@ static VkResult create_device_below(struct device *device, const struct instance
         info.ppEnabledExtensionNames = extensions;
         info.enabledExtensionCount++;
     }
-    VkResult result = INSTANCE_FUNCTION(instance, CreateDevice)(physical, &info, allocator, handle);
+    VkResult result = instance->next.CreateDevice(physical, &info, allocator, handle);
     device->hides_clock = extensions;
     object_free(extensions);
     if (result != VK_SUCCESS)
@@ -85,8 +85,8 @@ static VkResult create_device_below(struct device *device, const struct instance
 #define FIND_NEXT(name)                                                                            \
     device->next.name = (PFN_vk##name)find_next(device, instance, "vk" #name, "vk" #name "KHR");
     WRAPPED(FIND_NEXT)
-    CALLED_ONLY(FIND_NEXT) if (clock)
-        device->read_clock = (PFN_vkGetCalibratedTimestampsEXT)find_next(
+    CALLED_ONLY(FIND_NEXT)
+    if (clock) device->read_clock = (PFN_vkGetCalibratedTimestampsEXT)find_next(
         device, instance, "vkGetCalibratedTimestampsKHR", "vkGetCalibratedTimestampsEXT");
     return result;
 }

@@ -54,13 +54,16 @@ static VkResult wrapped_CreateInstance(const VkInstanceCreateInfo *info,
     instance->look_up = chain->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     instance->look_up_physical = chain->u.pLayerInfo->pfnNextGetPhysicalDeviceProcAddr;
     chain->u.pLayerInfo = chain->u.pLayerInfo->pNext;
-    VkResult result = create_instance_below(INSTANCE_FUNCTION(instance, CreateInstance), *info,
-                                            allocator, handle);
+    VkResult result =
+        create_instance_below((PFN_vkCreateInstance)instance->look_up(NULL, "vkCreateInstance"),
+                              *info, allocator, handle);
     if (result == VK_SUCCESS) {
         instance->handle = *handle;
+#define FIND_NEXT(name) instance->next.name = (PFN_vk##name)instance->look_up(*handle, "vk" #name);
+        INSTANCE_FUNCTIONS(FIND_NEXT)
         if (handles_swap(KEPT_INSTANCE, *(uint64_t *)*handle, instance) != instance)
             return result;
-        INSTANCE_FUNCTION(instance, DestroyInstance)(*handle, allocator);
+        instance->next.DestroyInstance(*handle, allocator);
     }
     object_free(instance);
     return result == VK_SUCCESS ? VK_ERROR_OUT_OF_HOST_MEMORY : result;
@@ -68,7 +71,7 @@ static VkResult wrapped_CreateInstance(const VkInstanceCreateInfo *info,
 
 static void wrapped_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator) {
     struct instance *instance = handles_swap(KEPT_INSTANCE, *(uint64_t *)handle, NULL);
-    INSTANCE_FUNCTION(instance, DestroyInstance)(handle, allocator);
+    instance->next.DestroyInstance(handle, allocator);
     object_free(instance);
 }
 

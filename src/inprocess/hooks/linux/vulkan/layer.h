@@ -97,8 +97,19 @@ static inline const void *find_in_chain(const void *chain, VkStructureType type)
 VkResult wrapped_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkDevice *handle);
 
+// Looked up at once: later the loader would answer with the first layer's, which may be this one.
+#define INSTANCE_FUNCTIONS(X)                                                                      \
+    X(DestroyInstance)                                                                             \
+    X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceMemoryProperties)                            \
+        X(GetPhysicalDeviceQueueFamilyProperties) X(EnumerateDeviceExtensionProperties)            \
+            X(CreateDevice)
+
 struct instance {
     VkInstance handle;
+    struct {
+#define DECLARE_OF_INSTANCE(name) PFN_vk##name name;
+        INSTANCE_FUNCTIONS(DECLARE_OF_INSTANCE)
+    } next;
     PFN_vkGetInstanceProcAddr look_up;
     PFN_GetPhysicalDeviceProcAddr look_up_physical; // or NULL
 };
@@ -107,9 +118,6 @@ struct instance {
 static inline struct instance *instance_of(const void *handle) {
     return handles_find(KEPT_INSTANCE, *(const uint64_t *)handle);
 }
-
-#define INSTANCE_FUNCTION(instance, name)                                                          \
-    ((PFN_vk##name)(instance)->look_up((instance)->handle, "vk" #name))
 
 // The list with one more name, to be given to object_free(). NULL if it has that already.
 const char **names_with(const char *const *names, uint32_t count, const char *name);
