@@ -34,6 +34,13 @@ def gl(weft):
     return weft.record("./gl_scene", options=["--no-sample", "--gpu-draws"], env=SOFTWARE_RENDERER)
 
 
+def vulkan(weft):
+    trace = weft.new_trace()
+    run(["xvfb-run", "-a", weft.binary, "record", "-o", trace.path, "--gpu", "--no-sample",
+         "vkcube", "--c", "5"], env=SOFTWARE_RENDERER, cwd=weft.folder)
+    return trace
+
+
 def killed_recorder(weft):
     trace, recorder = weft.start_recording("./fixture_scenes", "idle", options=["--no-sample"])
     wait_until(lambda: "never ended" in weft.run(
@@ -132,6 +139,7 @@ KINDS = {
     "waits": scene("waits", "--waits"),
     "blocking-calls": scene("waits", "--waits", prefix=AS_ORDINARY_USER),
     "locks": scene("waits", "--no-sample", "--locks"),
+    "vulkan": vulkan,
     "heap": scene("heap", "--no-sample", "--heap"),
     "memory": scene("heap", "--heap"),
     "sampled-heap": scene("heap", "--no-sample", "--heap-sample", "4k"),

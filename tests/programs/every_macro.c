@@ -43,6 +43,9 @@ __attribute__((noinline)) static void zones(const char *name) {
     WEFT_GPU_ZONE("without --gpu");
     WEFT_GPU_BEGIN("without --gpu");
     WEFT_GPU_END();
+    WEFT_VULKAN_ZONE(NULL, "without --gpu");
+    WEFT_VULKAN_BEGIN(NULL, "without --gpu");
+    WEFT_VULKAN_END(NULL);
 }
 
 __attribute__((noinline)) static void moments(const char *name) {
