@@ -15,8 +15,8 @@ import wine  # noqa: E402
 
 # These compare samples and waits with the time that a program meant to spend. That is statistics,
 # and depends on the scheduler, so a figure out of bounds is measured again. The count says so.
-MEASURING = re.compile(r"test_(continuous|cpu_books|cpu_runs|everything|guides|idle|jit|lua|memory"
-                       r"|python|sampling|titles|waits|why|windows_sampling|without_perf)"
+MEASURING = re.compile(r"test_(annotate|continuous|counters|cpu_books|cpu_runs|everything|guides|idle"
+                       r"|jit|lua|memory|python|sampling|titles|waits|why|windows_sampling|without_perf)"
                        r"\.py::")
 
 

@@ -140,6 +140,7 @@ KINDS = {
     "blocking-calls": scene("waits", "--waits", prefix=AS_ORDINARY_USER),
     "locks": scene("waits", "--no-sample", "--locks"),
     "vulkan": vulkan,
+    "counters": scene("samples", "--counters"),
     "heap": scene("heap", "--no-sample", "--heap"),
     "memory": scene("heap", "--heap"),
     "sampled-heap": scene("heap", "--no-sample", "--heap-sample", "4k"),

@@ -1,9 +1,13 @@
 """The whole tool on a real arm64 kernel, with pointer authentication, BTI and SVE."""
+import copy
+import re
+
 import pytest
 
+from annotating import annotate, totals_of
 from calling import VERSIONS, call_counts
 from guest import ARM_ROOT, ArmMachine, needs_arm_guest, run_in_guest
-from harness import Trace
+from harness import Trace, columns
 from test_attach_hooks import blocks
 from test_probes import ROUNDS
 from test_probes_attached import JOBS, check_jobs
@@ -110,3 +114,43 @@ def test_probes_and_hooks_in_running_programs(guest):
     heap = guest.trace("heap")
     assert blocks(heap).get("grow_cache") == (1000, 1_000_000), heap.said
     assert "hold_ledger" in heap.report("locks")
+
+
+def test_the_processors_counters(weft, machine):
+    """Under -icount the emulator counts each instruction, as one cycle."""
+    counting = copy.copy(machine)
+    counting.emulator = [*machine.emulator, "-icount", "shift=0"]
+    guest = Guest(weft, counting, [])
+    guest.add("annotated.c", machine.prefix / "lib/libweft.a")
+    guest.add("counts_itself.c")
+    guest.run("""
+        run() { name=$1; shift; weft record -o $name.weft "$@" 2> $name.said; }
+        run whole --counters -- counts_itself annotated work 5000000 > counted
+        run frames --counters -- annotated frames 1000000
+        run cycles --sample-event cycles -- annotated work 5000000
+        for side in 1 2; do run same$side --counters instructions -- annotated work 5000000; done
+        run more --counters instructions -- annotated work 5150000
+        run turns --counters cycles,instructions,inst_retired,r008,r0008,r00008,r000008,r011 \\
+            -- annotated work 10000000""")
+    whole = guest.trace("whole")
+    assert re.search("no counter of (cache-misses, )?branch-misses", whole.said)
+    ours = dict(columns(whole.report_json("counters", "--thread", "annotated")["events"],
+                        "event", "count"))
+    counted = int((guest.results / "counted").read_text())
+    assert ours["instructions"] == pytest.approx(counted, rel=0.03)
+    assert counted < totals_of(whole)["instructions"] < 1.1 * counted
+    [work] = [row for row in whole.report_json("counters")["functions"] if row["function"] == "work"]
+    assert work["instructions_per_cycle"] == pytest.approx(1, abs=0.1)
+    assert re.search(r"more work: (2\.[6-9]|3\.[0-4]) times", guest.trace("frames").report("frames"))
+
+    answer = annotate(guest.trace("cycles"), "work", "--asm")
+    assert answer["unit"] == "cycles" and answer["loops"][0]["share"] == pytest.approx(0.5, abs=0.1)
+    assert {"udiv", "bl"} <= {row["text"].split()[0] for row in answer["instructions"]}
+    assert "bl callee" in [row["text"] for row in answer["instructions"]]
+
+    for other, status in ("same2", 0), ("more", 3):
+        weft.run("diff", guest.trace("same1").path, guest.trace(other).path, "--only",
+                 "instructions", "--fail-above", "1%", status=status)
+    turns = guest.trace("turns")
+    assert "took turns" in turns.report("counters")
+    assert totals_of(turns)["r0008"] == pytest.approx(2 * counted, rel=0.15)

@@ -88,10 +88,14 @@ def test_the_name_of_any_object_is_in_the_call_that_gives_it(weft):
 
 
 def test_device_memory_is_a_pool_with_stacks_and_leaks(weft):
-    trace = weft.record_unchanged(build(weft, "vulkan_compute.c"), "leak", options=TIMED)
-    assert trace.rows("SELECT pool, size, freed_ns IS NULL FROM allocations ORDER BY 2") == [
-        ("Vulkan device memory", 4096, 0), ("Vulkan device memory", 1 << 20, 1)]
-    assert "load_texture" in functions_of(trace, "SELECT stack FROM allocations WHERE size > 4096")[0]
+    trace = weft.record_unchanged(build(weft, "vulkan_compute.c"), "leak",
+                                  options=["--vulkan", "--heap", "--no-sample"])
+    blocks = "allocations WHERE pool = 'Vulkan device memory'"
+    assert trace.rows(f"SELECT size, freed_ns IS NULL FROM {blocks} ORDER BY 1") \
+        == [(4096, 0), (1 << 20, 1)]
+    assert "load_texture" in functions_of(trace, f"SELECT stack FROM {blocks} AND size > 4096")[0]
+    leaks = trace.report_json("leaks", "--pool", "Vulkan device memory")["leaks"]
+    assert columns(leaks, "bytes") == [(1 << 20,)]
 
 
 def test_a_child_that_is_not_recorded_goes_without_the_layer(weft):

@@ -1,10 +1,11 @@
-"""--gpu on a Vulkan driver with an odd clock, whose times are known, and what frames are bound by."""
+"""--gpu, and what frames are bound by, on a Vulkan driver with an odd clock and known times."""
 import json
 
 import pytest
 
 from calling import library
 from harness import columns
+from sampling import needs_perf
 from vulkan import ROUNDS, build, check_zones_follow_their_submits, needs_vulkan, zone_counts
 
 pytestmark = needs_vulkan
@@ -71,6 +72,12 @@ def test_it_never_waits_for_the_gpu(weft):
     assert trace.value("SELECT count(*) FROM gpu_zones") == 5 * ROUNDS
 
 
+def test_a_submit_with_too_many_zones_is_timed_as_a_whole(weft):
+    trace = record(weft, "vulkan_compute.c", "crowded")
+    check_durations(trace, "kind = 'submit'", 70 * MS)
+    assert trace.losses() == {"GPU zones": 70000} and "only as a whole" in trace.report("summary")
+
+
 def test_a_lost_device(weft):
     trace = record(weft, "vulkan_compute.c", "lost", mock="lost")
     assert trace.result.stdout.splitlines()[8:11] == ["0 0", "0 -4", "-4 -4"]
@@ -99,6 +106,13 @@ def test_what_frames_are_bound_by(weft, cpu_ms, gpu_ms, mock, bound, latency_ms)
     middle = trace.value("SELECT start_ns + dur_ns / 2 FROM gl_frames WHERE number = 10")
     assert f"bound by the {bound}" in weft.run("why", trace.path, "--frame", "Vulkan", "--at",
                                                f"{middle}ns").stdout.lower()
+
+
+@needs_perf
+@pytest.mark.parametrize("scene, bound", [("sleeps", "other waits"), ("polls", "gpu")])
+def test_a_thread_that_sleeps_is_not_bound_by_the_cpu(weft, scene, bound):
+    trace = record(weft, "vulkan_frames.c", 2000, 4000, scene, options=["--gpu"])
+    assert columns(trace.report_json("frames")["pacing"], "bound") == [(bound,)]
 
 
 def test_without_gpu_times_a_wait_may_be_for_either(weft):

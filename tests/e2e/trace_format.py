@@ -22,6 +22,7 @@ TABLES = {
     "symbols": (8, "location:d depth inlined line function:t file:t"),
     "pools": (9, "id:d kind sample_bytes name:t"),
     "hosts": (10, "id:d name:t boot_id:t wall_ns monotonic_ns"),
+    "code": (11, "id:d module start size machine bytes:t sources:t"),
     "samples": (32, EVENT + "stack complete in_kernel weight_ns:d by_timer cpu_plus_1 event "
                             "event_count:d"),
     "unsampled_time": (33, EVENT + "kernel_ns"),
@@ -49,6 +50,7 @@ TABLES = {
                            "weft_bytes:d other_bytes:d swapped_bytes:d known_blocks"),
     "page_faults": (60, EVENT + "stack count"),
     "frame_images": (61, EVENT + "frames_ago width height png:t"),
+    "event_counts": (62, EVENT + "site stack count"),
 }
 RUNNING, EXITED, KILLED, REPLACED = range(4)
 

@@ -18,7 +18,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters): Vulkan sets them
 
-enum { QUEUES = 3, BITS = 36, MOST_COMMANDS = 64, MOST_QUERIES = 1 << 16, MS = 1000 * 1000 };
+enum { QUEUES = 3, BITS = 36, MS = 1000 * 1000 };
 static const float tick_ns = 52.08f;
 
 struct query {
@@ -36,7 +36,7 @@ struct command {
 struct VkCommandBuffer_T {
     VK_LOADER_DATA loader;
     uint32_t count;
-    struct command commands[MOST_COMMANDS];
+    struct command *commands;
 };
 
 struct VkQueue_T {
@@ -195,7 +195,8 @@ static VkResult CreateFence(VkDevice device, const VkFenceCreateInfo *info, cons
 }
 
 static void add(VkCommandBuffer buffer, struct command command) {
-    assert(buffer->count < MOST_COMMANDS);
+    if (!(buffer->count & (buffer->count + 1)))
+        buffer->commands = realloc(buffer->commands, 2 * (buffer->count + 1UL) * sizeof command);
     buffer->commands[buffer->count++] = command;
 }
 

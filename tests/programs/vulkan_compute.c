@@ -127,6 +127,15 @@ static void ahead(const struct worker *worker) {
     vkDestroyFence(worker->device, fence, NULL);
 }
 
+static void crowded(const struct worker *worker) {
+    VkCommandBuffer commands = begin_commands(worker->device, worker->pool, 0, NULL);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, worker->pipeline);
+    for (int i = 0; i < 70000; i++)
+        vkCmdDispatch(commands, 1, 1, 1);
+    CHECK(vkEndCommandBuffer(commands));
+    CHECK(submit(worker->queue, 1, &commands, NULL));
+}
+
 static void until_lost(const struct worker *worker) {
     VkCommandBuffer commands = record(worker, 0, false, 100);
     for (int i = 0; i < ROUNDS; i++) {
@@ -158,6 +167,7 @@ int main(int count, char **arguments) {
             open_worker(open_device(count > 2 ? (uint32_t)atoi(arguments[2]) : 1, NULL, false), 0);
         (strcmp(scene, "simultaneous") == 0 ? simultaneous
          : strcmp(scene, "secondary") == 0  ? secondary
+         : strcmp(scene, "crowded") == 0    ? crowded
          : strcmp(scene, "ahead") == 0      ? ahead
                                             : until_lost)(&worker);
         close_worker(&worker);

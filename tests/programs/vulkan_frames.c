@@ -1,6 +1,7 @@
-// vulkan_frames CPU_US GPU_US [stutter|windows]: a game's loop with two frames in flight, for the
-// mock driver.
+// vulkan_frames CPU_US GPU_US [stutter|windows|sleeps|polls]: a game's loop with two frames in
+// flight, for the mock driver.
 #include <time.h>
+#include <unistd.h>
 
 #include "vulkan_setup.h"
 
@@ -41,6 +42,11 @@ int main(int count, char **arguments) {
                         new_fence(device, VK_FENCE_CREATE_SIGNALED_BIT)};
     VkCommandPool pool = new_pool(device);
     for (int frame = 0; frame < FRAMES; frame++) {
+        if (strcmp(scene, "sleeps") == 0)
+            usleep(10000);
+        while (frame && strcmp(scene, "polls") == 0 &&
+               vkGetFenceStatus(device, fences[(frame + 1) % 2]) == VK_NOT_READY)
+            usleep(500);
         CHECK(vkWaitForFences(device, 1, &fences[frame % 2], true, UINT64_MAX));
         CHECK(vkResetFences(device, 1, &fences[frame % 2]));
         CHECK(vkAcquireNextImageKHR(device, swapchains[0], UINT64_MAX, NULL, NULL, images));

@@ -24,3 +24,5 @@
 
 // The `file` of the site of a context, or of a swapchain's frames, whose GPU is the CPU.
 #define SOFTWARE_RENDERER "software renderer"
+
+#define VULKAN_MEMORY_POOL "Vulkan device memory"

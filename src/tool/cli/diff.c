@@ -189,7 +189,8 @@ int command_diff(int argc, char **argv) {
     const struct cli_option options[] = {
         {"fail-above", 0, "PERCENT", "exit with 3 if anything is that much worse", option_growth,
          &request.fail_above},
-        {"only", 0, "KINDS", "of wall,frames,zones,calls,gpu,cpu,blocked,allocations", option_kinds,
+        {"only", 0, "KINDS",
+         "of wall,frames,zones,calls,gpu,cpu,instructions,events,blocked,allocations", option_kinds,
          &request.options.kinds},
         {"ignore", 0, "NAME", "leave out this name or 'pattern*'; may be repeated", option_words,
          &ignored},

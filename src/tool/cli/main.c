@@ -18,6 +18,7 @@ static const struct command commands[] = {
      "say what this machine and user can record, or find clashing symbols"},
     {"report", command_report, "say where the time went"},
     {"why", command_why, "follow a slow request, frame or command to its cause"},
+    {"annotate", command_annotate, "show a function's lines or instructions, with their samples"},
     {"view", command_view, "explore a trace in a browser"},
     {"query", command_query, "run SQL on a trace"},
     {"diff", command_diff, "compare two traces, or two sets of runs"},

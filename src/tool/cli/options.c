@@ -114,12 +114,21 @@ static bool take_option(const struct syntax *syntax, char ***words, struct error
     int name_length = word[1] == '-' ? (int)strcspn(word, "=") : 2;
     if (value && !option->value_name)
         return error_set(error, "%.*s takes no value", name_length, word);
-    if (!value && option->value_name) {
+    struct error cause;
+    if (!value && option->value_name && *option->value_name == '[') {
+        // The next word may be a command. It is the value if it makes sense as one, or stands like
+        // one.
+        const char *next = (*words)[1];
+        if (next && *next != '-' && option->parse(next, option->target, &cause))
+            return ++*words;
+        if (next && *next != '-' && !strchr(next, '/') &&
+            (strchr(next, ',') || ((*words)[2] && strcmp((*words)[2], "--") == 0)))
+            value = *++*words;
+    } else if (!value && option->value_name) {
         value = *++*words;
         if (!value)
             return error_set(error, "%s needs a value: %s", word, option->value_name);
     }
-    struct error cause;
     return option->parse(value, option->target, &cause) ||
            error_set(error, "%.*s: %.900s", name_length, word, cause.message);
 }

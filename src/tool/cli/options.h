@@ -8,9 +8,10 @@
 enum { EXIT_USAGE = 2 };
 
 struct cli_option {
-    const char *name;       // without the dashes
-    char letter;            // or 0
-    const char *value_name; // as the help shows it; NULL if the option takes no value
+    const char *name; // without the dashes
+    char letter;      // or 0
+    const char *
+        value_name; // as the help shows it; NULL if the option takes no value; in [] if it need not
     const char *help;
     // Stores the value, which is NULL if there is none. The option's name is added to the error.
     bool (*parse)(const char *value, void *target, struct error *error);

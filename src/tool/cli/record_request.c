@@ -188,6 +188,14 @@ static bool option_frame_at(const char *value, void *target, struct error *error
     return is_sound;
 }
 
+static bool option_counters(const char *value, void *target, struct error *error) {
+    return event_request_add_counters(target, value, error);
+}
+
+static bool option_sample_event(const char *value, void *target, struct error *error) {
+    return event_request_set_sampled(target, value, error);
+}
+
 static bool option_functions(const char *value, void *target, struct error *error) {
     return function_filter_add(target, value, error);
 }
@@ -217,6 +225,11 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
          option_flag, &session->ignores_seccomp},
         {"sample", 0, "HZ", "CPU samples a second on each thread (999; with --every, 99)",
          option_rate, &session->sample_hz},
+        {"sample-event", 0, "EVENT",
+         "sample on that in place of time, such as cache-misses or page-faults/10",
+         option_sample_event, &session->events},
+        {"counters", 0, "[EVENT,...]", "count cycles, instructions and misses, or those events",
+         option_counters, &session->events},
         {"no-sample", 0, NULL, "use no kernel source: no samples and no waits", option_flag,
          &no_sample},
         {"no-scripts", 0, NULL, "leave out the frames of Python and Lua", option_flag,
@@ -310,7 +323,9 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
             ? error.message
         : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)
             ? error.message
-        : no_sample && has_rate       ? "--sample contradicts --no-sample"
+        : no_sample && has_rate ? "--sample contradicts --no-sample"
+        : no_sample && (session->events.counter_count || *session->events.sampled.name)
+            ? "--counters and --sample-event contradict --no-sample"
         : no_sample && session->etw   ? "--etw contradicts --no-sample"
         : no_sample && session->waits ? "--waits contradicts --no-sample"
                                       : fault_of_subject(session, operands.count);

@@ -6,10 +6,10 @@
 #include "cli/input.h"
 #include "cli/report_request.h"
 
-static bool select_threads(struct report_request *request, bool *threads) {
-    struct report *report = &request->report;
-    ARRAY_EACH (name, &request->threads) {
-        report->filter.threads = threads;
+bool report_select_threads(struct report *report, const struct words *names) {
+    bool *threads = names->count ? select_no_threads(report->trace) : NULL;
+    report->filter.threads = threads;
+    ARRAY_EACH (name, names) {
         if (!select_threads_named(report->trace, *name, threads)) {
             text_say("no thread is named '%s' (weft query %s 'SELECT tid, name FROM threads' lists "
                      "them)",
@@ -43,6 +43,7 @@ static void print_report(const struct report_request *request, struct report *re
         input_warn("--from is past the end of the trace, at %s", format_duration(end_ns).text);
     report->out = document_open(request->format, request->table);
     report_write(report, request->kind);
+    document_close(report->out);
 }
 
 static int run_request(struct report_request *request) {
@@ -51,12 +52,11 @@ static int run_request(struct report_request *request) {
     if (!report->trace)
         return EXIT_FAILURE;
     frame_options_apply(&request->frames, report->trace);
-    bool *threads = select_no_threads(report->trace);
-    bool is_selected = select_threads(request, threads) && select_pool(report, request->pool) &&
-                       read_suppressions(request);
+    bool is_selected = report_select_threads(report, &request->threads) &&
+                       select_pool(report, request->pool) && read_suppressions(request);
     if (is_selected)
         print_report(request, report);
-    free(threads);
+    free((void *)report->filter.threads);
     suppressions_free(&report->suppressions);
     release_texts(report);
     input_close(report->trace);

@@ -20,3 +20,7 @@ struct report_request {
 // False means exit with `*status`. Release the request either way.
 bool report_request_parse(struct report_request *request, int argc, char **argv, int *status);
 void report_request_release(struct report_request *request);
+
+// Sets the filter's threads, which are to be freed either way. Tells the user of a name that none
+// has.
+bool report_select_threads(struct report *report, const struct words *names);

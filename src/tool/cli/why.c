@@ -1,12 +1,12 @@
 // weft why: its command line, and the errors for what it does not find.
 #include "reports/why.h"
 
-#include "analysis/selection.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/frame_options.h"
 #include "cli/input.h"
+#include "cli/report_request.h"
 
 static const char *const kind_options[] = {NULL, "zone", "frame", "span", "flow"};
 
@@ -148,15 +148,10 @@ static void say_none(struct why_request *request, const struct subjects *subject
                  text_of_path(&request->report));
 }
 
-static bool answer(struct why_request *request, bool *threads) {
+static bool answer(struct why_request *request) {
     struct report *report = &request->report;
-    ARRAY_EACH (name, &request->threads) {
-        report->filter.threads = threads;
-        if (!select_threads_named(report->trace, *name, threads)) {
-            text_say("no thread is named '%s'", *name);
-            return false;
-        }
-    }
+    if (!report_select_threads(report, &request->threads))
+        return false;
     request->question.query.filter = report->filter;
     struct subjects subjects = subjects_find(report->trace, &request->question.query);
     struct error error;
@@ -182,9 +177,8 @@ int command_why(int argc, char **argv) {
         status = EXIT_FAILURE;
         if (trace) {
             frame_options_apply(&request.frames, trace);
-            bool *threads = select_no_threads(trace);
-            status = answer(&request, threads) ? EXIT_SUCCESS : EXIT_FAILURE;
-            free(threads);
+            status = answer(&request) ? EXIT_SUCCESS : EXIT_FAILURE;
+            free((void *)request.report.filter.threads);
             release_texts(&request.report);
             input_close(trace);
         }

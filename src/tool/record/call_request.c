@@ -214,6 +214,9 @@ void call_request_share(const struct call_request *request, struct wire_calls *s
                request->wire.rule_count * sizeof *request->wire.rules);
 }
 
+#define LAYER_ADVICE                                                                               \
+    ": its layer needs XDG_CONFIG_DIRS as weft sets it, and no VK_LOADER_LAYERS_DISABLE"
+
 void call_request_conclude(const struct call_request *request, const struct wire_calls *shared,
                            struct trace_writer *writer, int64_t end_ns,
                            void (*say)(void *context, const char *line), void *context) {
@@ -232,8 +235,8 @@ void call_request_conclude(const struct call_request *request, const struct wire
         say(context, !(request->wire.flags & WIRE_CALLS_VULKAN)
                          ? "--gl saw no GL call; for Vulkan, add --vulkan"
                      : request->wire.flags & WIRE_CALLS_GL
-                         ? "weft saw no GL call and no Vulkan call"
-                         : "--vulkan saw no Vulkan call");
+                         ? "--gpu saw no GL call, and no Vulkan call" LAYER_ADVICE
+                         : "--vulkan saw no Vulkan call" LAYER_ADVICE);
     uint64_t closed = __atomic_load_n(&shared->gpu_zones, __ATOMIC_RELAXED);
     uint64_t timed = trace_writer_row_count(writer, TRACE_GPU_ZONES);
     if (request->wire.flags & WIRE_CALLS_GPU && closed > timed)

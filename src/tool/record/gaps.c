@@ -28,7 +28,8 @@ static bool has_rows(const struct session *session, enum trace_table table) {
 static void check_cpu_time(struct session *session, int64_t sampled_ns) {
     enum { NOTABLE_PERIODS = 20, NOTABLE_SHARE = 10 };
     int64_t cpu_ns = session->result->cpu_ns, missing_ns = cpu_ns - sampled_ns;
-    if (cpu_ns <= 0 || !(session->sampler || session->takes_timer_samples))
+    if (cpu_ns <= 0 || !(session->sampler || session->takes_timer_samples) ||
+        *session->options->events.sampled.name)
         return;
     char figure[24];
     snprintf(figure, sizeof figure, "%" PRId64, cpu_ns);

@@ -117,6 +117,7 @@ static void start_sampler(struct session *session, struct error *why_not) {
                                        .attach =
                                            session->attached_command ? &options->attach : NULL,
                                        .hz = options->sample_hz,
+                                       .events = &options->events,
                                        .waits = options->waits,
                                        .locks = options->locks,
                                        .faults = options->memory,
@@ -132,8 +133,8 @@ static void start_sampler(struct session *session, struct error *why_not) {
         return;
     struct error cause = *why_not;
     if (session->takes_timer_samples)
-        error_set(why_not, "no context switches, and samples only by timer, since %.900s",
-                  cause.message);
+        error_set(why_not, "no %scontext switches, and samples only by timer, since %.900s",
+                  options->events.counter_count ? "counters, no " : "", cause.message);
     trace_writer_note(session->writer, "%s", why_not->message);
 }
 
@@ -143,7 +144,10 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
     session->stacks = stacks_create(session->writer);
     if (session->options->sample_hz)
         session->sampled = sampled_time_create(session->writer, session->stacks);
+    uint32_t event_sites = event_request_write_sites(&session->options->events, session->writer);
     start_sampler(session, why_unsampled);
+    if (!session->sampler && *session->options->events.sampled.name)
+        return error_set(error, "--sample-event: %.900s", why_unsampled->message);
     if (session->options->heap || session->options->probes.wire.rule_count ||
         session->options->calls.wire.rule_count ||
         (session->options->locks && session->attached_command))
@@ -155,6 +159,7 @@ static bool start_sources(struct session *session, struct error *why_unsampled,
     session->drain = drain_start(
         &(struct drain_options){
             .shared = &session->shared,
+            .taken_sites = event_sites,
             .clock = session->clock,
             .writer = session->writer,
             .tasks = session->tasks,

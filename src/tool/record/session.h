@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "record/attach_request.h"
 #include "record/call_request.h"
+#include "record/event_request.h"
 #include "record/flight/flight.h"
 #include "record/function_filter.h"
 #include "record/tasks/tasks.h"
@@ -29,6 +30,7 @@ struct session_options {
     bool ignores_seccomp;
     const char *output;
     uint32_t sample_hz; // 0 for no kernel source
+    struct event_request events;
     bool waits;
     bool etw;
     bool locks;

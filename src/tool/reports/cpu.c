@@ -1,6 +1,7 @@
 #include "analysis/cpu/zone_cpu.h"
 #include "analysis/selection.h"
 #include "reports/report.h"
+#include "trace/counted_events.h"
 
 enum { USUAL_FUNCTIONS = 25, USUAL_THREADS = 10, USUAL_ZONES = 10 };
 
@@ -12,9 +13,9 @@ void put_cpu_heading(struct report *report, const struct cpu_profile *profile) {
     size_t count = threads.count;
     map_free(&threads);
     document_heading(
-        report->out, TONE_STRONG, "CPU", "%s on %s, %s%s",
-        format_duration(profile->calls.total.weight).text, text_of_count(report, count, "thread"),
-        text_of_count(report, profile->samples, "sample"),
+        report->out, TONE_STRONG, trace_sample_event(report->trace) ? "Events" : "CPU",
+        "%s on %s, %s%s", text_of_sampled(report, profile->calls.total.weight),
+        text_of_count(report, count, "thread"), text_of_count(report, profile->samples, "sample"),
         cut ? text_of(report, ", %s with an incomplete stack", format_count(cut).text) : "");
 }
 
@@ -56,7 +57,7 @@ void put_function_table(struct report *report, const struct cpu_profile *profile
     while (!by_total && document_is_text(report->out) && count && !ranked[count - 1]->self.weight)
         count--;
     size_t shown = rows_to_show(report, count, usual_rows);
-    BEGIN_TABLE(report, "functions", columns);
+    BEGIN_SAMPLED_TABLE(report, "functions", columns);
     for (size_t i = 0; i < shown; i++)
         put_function(report, ranked[i], calls->total.weight);
     document_end_table(report->out);
@@ -95,7 +96,7 @@ static void put_threads(struct report *report, const struct cpu_profile *profile
     size_t shown = rows_to_show(report, count, all_unless_text(report, USUAL_THREADS));
     if (count)
         document_heading(report->out, TONE_STRONG, "By thread", NULL);
-    BEGIN_TABLE(report, "threads", columns);
+    BEGIN_SAMPLED_TABLE(report, "threads", columns);
     for (size_t i = 0; i < shown; i++)
         put_thread(report, &profile->threads.items[i], profile->calls.total.weight);
     document_end_table(report->out);
@@ -118,7 +119,7 @@ static void put_zones(struct report *report, struct cpu_profile *profile) {
         document_heading(report->out, TONE_STRONG, "By zone", "the innermost one of each sample");
     }
     size_t shown = rows_to_show(report, zones.count, all_unless_text(report, USUAL_ZONES));
-    BEGIN_TABLE(report, "zones", columns);
+    BEGIN_SAMPLED_TABLE(report, "zones", columns);
     ARRAY_EACH (zone, &zones) {
         if (zone == zones.items + shown)
             break;
@@ -142,7 +143,8 @@ static void explain_absence(struct report *report) {
 
 void report_cpu(struct report *report) {
     struct cpu_profile profile = cpu_profile_compute(report->trace, &report->filter);
-    put_field(report, "cpu_ns", value_integer(profile.calls.total.weight));
+    put_sample_unit(report);
+    put_field(report, sampled_key(report, "cpu_ns"), value_integer(profile.calls.total.weight));
     put_field(report, "unsampled_ns", value_integer(profile.unsampled_ns));
     put_field(report, "unrecorded_ns", value_integer(profile.unrecorded_ns));
     put_field(report, "samples", value_count(profile.samples));
@@ -152,12 +154,14 @@ void report_cpu(struct report *report) {
     else
         explain_absence(report);
     if (report->wants_tree)
-        put_call_tree(report, &profile.calls, STYLE_DURATION, "samples");
+        put_call_tree(report, &profile.calls,
+                      trace_sample_event(report->trace) ? STYLE_COUNT : STYLE_DURATION, "samples");
     else
         put_function_table(report, &profile, all_unless_text(report, USUAL_FUNCTIONS));
     if (profile.samples && !report->wants_tree)
-        document_line(report->out, TONE_FAINT,
-                      "For callers and callees, add --tree bottom-up or --tree top-down.");
+        document_line(
+            report->out, TONE_FAINT,
+            "For callers and callees, add --tree bottom-up or --tree top-down. For lines, use weft annotate.");
     put_threads(report, &profile);
     put_zones(report, &profile);
     cpu_profile_free(&profile);

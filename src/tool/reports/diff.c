@@ -4,10 +4,17 @@
 
 enum { USUAL_ROWS = 10, MOST_COLUMNS = 12 };
 
-const char *const diff_kind_names[] = {
-    [DIFF_WALL] = "wall",       [DIFF_FRAMES] = "frames",    [DIFF_ZONES] = "zones",
-    [DIFF_CALLS] = "calls",     [DIFF_GPU] = "gpu",          [DIFF_CPU] = "cpu",
-    [DIFF_BLOCKED] = "blocked", [DIFF_HEAP] = "allocations", NULL};
+const char *const diff_kind_names[] = {[DIFF_WALL] = "wall",
+                                       [DIFF_FRAMES] = "frames",
+                                       [DIFF_ZONES] = "zones",
+                                       [DIFF_CALLS] = "calls",
+                                       [DIFF_GPU] = "gpu",
+                                       [DIFF_CPU] = "cpu",
+                                       [DIFF_INSTRUCTIONS] = "instructions",
+                                       [DIFF_EVENTS] = "events",
+                                       [DIFF_BLOCKED] = "blocked",
+                                       [DIFF_HEAP] = "allocations",
+                                       NULL};
 
 static const struct {
     const char *key, *heading, *lower, *higher;
@@ -40,6 +47,8 @@ static const struct layout {
     [DIFF_CALLS] = {"Calls", "call", OF_CALLS, HAS(COUNT) | HAS(MEAN), HAS(MEDIAN) | HAS(SELF)},
     [DIFF_GPU] = {"GPU", "zone", OF_CALLS, HAS(COUNT) | HAS(MEAN), HAS(MEDIAN)},
     [DIFF_CPU] = {"CPU", "function", HAS(COUNT) | HAS(CPU), HAS(CPU), 0},
+    [DIFF_INSTRUCTIONS] = {"Instructions", "function", HAS(COUNT), HAS(COUNT), 0},
+    [DIFF_EVENTS] = {"Events", "function", HAS(COUNT), HAS(COUNT), 0},
     [DIFF_BLOCKED] = {"Blocked", "function or zone", HAS(COUNT) | HAS(BLOCKED), HAS(BLOCKED), 0},
     [DIFF_HEAP] = {"Allocations", "function", HAS(COUNT) | HAS(BYTES) | HAS(PEAK),
                    HAS(COUNT) | HAS(BYTES), HAS(PEAK)},

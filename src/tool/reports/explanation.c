@@ -1,6 +1,7 @@
 // The differences between a slow frame and the median one.
 #include "analysis/calls/gl_work.h"
 #include "reports/report.h"
+#include "trace/counted_events.h"
 
 enum {
     USUAL_OF_A_KIND = 2,
@@ -9,10 +10,11 @@ enum {
 
 static const char *text_of_change(struct report *report, const struct difference *difference) {
     int64_t change = difference->own.weight - difference->median.weight;
-    struct quantity size = difference->kind == FACTOR_ALLOCATION
-                               ? format_size((uint64_t)llabs(change))
-                               : format_duration(llabs(change));
-    return text_of(report, "%c%s", change < 0 ? '-' : '+', size.text);
+    return text_of(report, "%c%s", change < 0 ? '-' : '+',
+                   difference->kind == FACTOR_FUNCTION ? text_of_sampled(report, llabs(change))
+                   : difference->kind == FACTOR_ALLOCATION
+                       ? format_size((uint64_t)llabs(change)).text
+                       : format_duration(llabs(change)).text);
 }
 
 static const char *text_of_cause(struct report *report, const struct difference *difference) {
@@ -45,9 +47,12 @@ static const char *text_of_detail(struct report *report, const struct difference
                    format_count(difference->median.count).text);
 }
 
-static bool is_worth_reading(const struct difference *difference, int64_t excess_ns) {
+static bool is_worth_reading(const struct report *report, const struct difference *difference,
+                             int64_t excess_ns) {
+    bool is_time = difference->kind == FACTOR_FUNCTION ? !trace_sample_event(report->trace)
+                                                       : difference->kind != FACTOR_ALLOCATION;
     int64_t change = llabs(difference->own.weight - difference->median.weight);
-    return change > (difference->kind == FACTOR_ALLOCATION ? 0 : excess_ns / SMALLEST_PART);
+    return change > (is_time ? excess_ns / SMALLEST_PART : 0);
 }
 
 void put_explanation(struct report *report, const struct stretch *slow,
@@ -76,7 +81,7 @@ void put_explanation(struct report *report, const struct stretch *slow,
                       format_count(median->span.number).text);
     BEGIN_TABLE(report, "differences", columns);
     ARRAY_EACH (difference, &differences) {
-        if (is_text && (excess_ns <= 0 || !is_worth_reading(difference, excess_ns) ||
+        if (is_text && (excess_ns <= 0 || !is_worth_reading(report, difference, excess_ns) ||
                         shown[difference->kind]++ >= USUAL_OF_A_KIND))
             continue;
         PUT_ROW(

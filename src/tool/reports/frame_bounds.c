@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "reports/report.h"
 
-static const char *const bound_texts[BOUNDS] = {NULL, "the CPU", "the GPU", "the display",
-                                                "the GPU or the display"};
+static const char *const bound_texts[BOUNDS] = {
+    NULL, "the CPU", "the GPU", "the display", "the GPU or the display", "a sleep or another wait"};
 
 void put_software_warning(struct report *report) {
     document_line(
@@ -21,6 +21,7 @@ static void put_series(struct report *report, const struct frame_stat *stat,
     struct pacing pacing = pacing_measure(stat);
     uint64_t count = stat->durations.count;
     PUT_ROW(report, value_text(stat->series->name), value_integer(stat->series->process),
+            value_integer(trace_process(report->trace, stat->series->process)->pid),
             value_real((double)NS_PER_S / (double)max_i64(1, pacing.low_ns)),
             value_count(pacing.stutters), value_integer(pacing.change_ns),
             value_text(bound_name(sum->most)),
@@ -36,9 +37,10 @@ static void put_series(struct report *report, const struct frame_stat *stat,
 
 void put_pacing(struct report *report, const struct frame_stats *stats, size_t count,
                 const struct frame_bounds *bounds) {
-    static const struct column columns[] = {
+    const struct column columns[] = {
         {"name", "frame", .widest = NAME_WIDTH},
         {.key = "process"},
+        {"pid", trace_last_id(report->trace, TRACE_PROCESSES) > 1 ? "pid" : NULL, .spare = 3},
         {"low_per_second", "1% low", .style = STYLE_ROUNDED},
         {"stutters", "stutters", .style = STYLE_COUNT},
         {"change_ns", "mean change", STYLE_DURATION, .spare = 2},

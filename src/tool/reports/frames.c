@@ -105,10 +105,10 @@ static void put_functions(struct report *report, const struct trace_filter *with
     for (size_t i = 0; i < count; i++)
         line = text_of(report, "%s%s %s (%s)", line, i ? "," : "",
                        text_cut_to(report, ranked[i]->name, 60),
-                       format_duration(ranked[i]->self.weight).text);
+                       text_of_sampled(report, ranked[i]->self.weight));
     if (count)
         document_line(report->out, TONE_FAINT, "%s", line);
-    BEGIN_TABLE(report, "functions", columns);
+    BEGIN_SAMPLED_TABLE(report, "functions", columns);
     for (size_t i = 0; i < count; i++)
         PUT_ROW(report, value_text(ranked[i]->name), value_count(ranked[i]->self.count),
                 value_integer(ranked[i]->self.weight));
@@ -160,6 +160,7 @@ static void put_slow_frame(struct report *report, const struct stretch *slow,
     put_waits(report, frame, waits);
     put_parts(report, frame, &contents);
     put_functions(report, &within);
+    put_work(report, frame, &median->span);
     put_explanation(report, slow, median);
     document_end(report->out);
     ARRAY_FREE(&contents.parts);

@@ -61,7 +61,8 @@ void report_gpu(struct report *report) {
     };
     struct call_stats stats = gpu_stats_compute(report->trace, &report->filter);
     if (!stats.count)
-        put_nothing(report, "GPU zones", "Record with --gpu, and for Vulkan with --vulkan too.");
+        put_nothing(report, "GPU zones",
+                    "Record with --gpu; if you did, the summary's notes say why.");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         put_part(report, &stats, &parts[i]);
     bool is_software = false;

@@ -8,9 +8,12 @@ const struct report_kind report_kinds[] = {
     {"zones", report_zones, "count, total, self and percentiles of each zone",
      WORDS("zones", "losses"), TAKES_SORT},
     {"frames", report_frames, "percentiles, and the slowest frames with what filled them",
-     WORDS("frames", "slowest", "losses"), TAKES_CALLERS},
+     WORDS("frames", "pacing", "slowest", "losses"), TAKES_CALLERS},
     {"cpu", report_cpu, "CPU samples by function, call path, thread and zone",
      WORDS("functions", "threads", "zones", "losses"), TAKES_SORT | TAKES_TREE},
+    {"lines", report_lines, "CPU samples by line of source", WORDS("lines", "losses"), TAKES_SORT},
+    {"counters", report_counters, "cycles, instructions and misses, and what limits each function",
+     WORDS("functions", "events", "zones", "frames", "threads", "losses"), 0},
     {"waits", report_waits, "where threads were blocked or preempted, and who woke them",
      WORDS("blocked", "idle", "threads", "losses"), TAKES_TREE | TAKES_CALLERS},
     {"locks", report_locks, "the time lost to each lock, and who held it",
@@ -34,10 +37,11 @@ const struct report_kind report_kinds[] = {
      TAKES_STACKS | TAKES_SUPPRESSIONS},
     {"memory", report_memory, "the parts of the resident size over time, and who faulted it in",
      WORDS("parts", "timeline", "processes", "faults", "losses"), TAKES_TREE | TAKES_CALLERS},
-    {"calls", report_calls, "library and GL calls by time, those that stall, and work per frame",
+    {"calls", report_calls,
+     "library and graphics calls by time, those that stall, and work per frame",
      WORDS("calls", "stalling", "per_frame", "losses"), 0},
-    {"gpu", report_gpu, "the GPU's time by frame, debug group and draw call",
-     WORDS("zones", "frames", "draws", "losses"), 0},
+    {"gpu", report_gpu, "the GPU's time by frame, submit, pass, debug group and draw",
+     WORDS("zones", "frames", "submits", "passes", "draws", "losses"), 0},
     {0},
 };
 
@@ -57,6 +61,4 @@ void report_write(struct report *report, const struct report_kind *kind) {
     document_begin_object(report->out, NULL);
     kind->run(report);
     document_end(report->out);
-    document_close(report->out);
-    release_texts(report);
 }

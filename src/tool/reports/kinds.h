@@ -26,5 +26,4 @@ extern const struct report_kind report_kinds[];
 
 // NULL if there is none.
 const struct report_kind *report_kind_named(const char *name, struct error *error);
-// Runs the report, and closes its document.
 void report_write(struct report *report, const struct report_kind *kind);

@@ -10,11 +10,12 @@
 #include "analysis/own_code.h"
 #include "analysis/trees/call_paths.h"
 #include "analysis/zones/zone_stats.h"
+#include "base/interner.h"
 #include "base/units.h"
 #include "output/document.h"
 
 // Names in text are cut here even off a terminal; JSON and CSV have them whole.
-enum { NAME_WIDTH = 200 };
+enum { NAME_WIDTH = 200, MOST_MADE_COLUMNS = 32 };
 
 enum heap_order { HEAP_BY_PEAK, HEAP_BY_BYTES, HEAP_BY_COUNT };
 
@@ -32,13 +33,18 @@ struct report {
     enum heap_order heap_order; // of the tree
     uint32_t pool;              // 0 if the user did not say
     struct suppressions suppressions;
+    bool keeps_keys; // see sampled_key()
     ARRAY(char *) texts;
+    struct interner keys;
+    struct column columns[MOST_MADE_COLUMNS]; // of a table whose columns depend on the trace
 };
 
 void report_summary(struct report *report);
 void report_zones(struct report *report);
 void report_frames(struct report *report);
 void report_cpu(struct report *report);
+void report_lines(struct report *report);
+void report_counters(struct report *report);
 void report_waits(struct report *report);
 void report_locks(struct report *report);
 void report_io(struct report *report);
@@ -67,10 +73,21 @@ void put_nothing(struct report *report, const char *what, const char *advice);
 void put_row(struct report *report, const struct value *values);
 void put_field(struct report *report, const char *key, struct value value);
 
+// For the weights of samples. If those count an event, durations become counts, and keys that end
+// in _ns end in _count, unless the viewer is asking.
+#define BEGIN_SAMPLED_TABLE(report, key, columns)                                                  \
+    begin_sampled_table(report, key, columns, COUNT_OF(columns))
+void begin_sampled_table(struct report *report, const char *key, const struct column *columns,
+                         size_t count);
+const char *sampled_key(struct report *report, const char *key);
+void put_sample_unit(struct report *report);
+
 // The texts of these last until the next row is put.
 const char *text_of(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
 // "1 zone", "1,200 zones". A noun that ends in s takes "es".
 const char *text_of_count(struct report *report, uint64_t count, const char *noun);
+// "1.25 ms" or "1,200 page-faults".
+const char *text_of_sampled(struct report *report, int64_t weight);
 // "worker (1234)", with its tid.
 const char *text_of_thread(struct report *report, uint32_t id);
 // "parse.c:12", or NULL without a file.
@@ -154,6 +171,8 @@ void put_pacing(struct report *report, const struct frame_stats *stats, size_t c
 void put_frame_bound(struct report *report, const struct frame_bounds *bounds,
                      const struct frame *frame);
 void put_software_warning(struct report *report);
+// Whether the slow one did more work than the median one, or did the same more slowly.
+void put_work(struct report *report, const struct frame *slow, const struct frame *median);
 // What accounts for the difference between a slow frame and the median one.
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);

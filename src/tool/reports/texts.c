@@ -17,6 +17,7 @@ void forget_texts(struct report *report) {
 }
 
 void release_texts(struct report *report) {
+    interner_free(&report->keys);
     forget_texts(report);
     ARRAY_FREE(&report->texts);
 }

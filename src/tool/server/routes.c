@@ -25,6 +25,7 @@ static const struct route routes[] = {
     {"flame", route_flame, READER_OF_ANYTHING},
     {"functions", route_functions, READER_OF_ANYTHING},
     {"source", route_source, READER_OF_ANYTHING},
+    {"assembly", route_assembly, READER_OF_ANYTHING},
     {"sql", route_sql, READER_OF_ANYTHING},
     {"report", route_report, READER_OF_ANYTHING},
 };

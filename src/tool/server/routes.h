@@ -21,6 +21,12 @@ void route_explain(struct request *request);
 void route_why(struct request *request);
 void route_flame(struct request *request);
 void route_functions(struct request *request);
+void route_assembly(struct request *request);
 void route_source(struct request *request);
 void route_sql(struct request *request);
 void route_report(struct request *request);
+
+struct report;
+// Has `write` fill the member "report". It sets the report's trace and document.
+void request_put_report(struct request *request, struct report *report,
+                        void (*write)(struct report *report, const void *what), const void *what);

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "server/source_files.h"
-#include "trace/reader.h"
+#include "trace/instructions.h"
 
 #define USUAL_SQL_LIMIT_NS (10 * NS_PER_S)
 
@@ -19,6 +19,7 @@ struct server_options {
     const char *const *source_folders;       // ends with NULL
     // Gets a source file of a build from elsewhere. May be NULL.
     bool (*fetch_source)(const char *build_id, const char *name, struct source_file *);
+    const struct code_reader *code_reader; // or NULL
     int64_t sql_limit_ns;
 };
 

@@ -101,6 +101,8 @@ static void read_load(struct jit_symbols *symbols, struct byte_reader *record, i
     if (record->failed || !*name)
         return;
     function.name = keep(symbols, name, strlen(name));
+    if (byte_reader_left(record) >= function.size)
+        function.code_at = symbols->read_bytes - byte_reader_left(record);
     if (function.start == symbols->pending_start) {
         function.first_line = symbols->lines.count - symbols->pending_lines;
         function.line_count = symbols->pending_lines;
@@ -151,6 +153,7 @@ size_t jit_symbols_read_dump(struct jit_symbols *symbols, const void *bytes, siz
             break;
         if (length > size - used)
             return used;
+        symbols->read_bytes += length;
         if (symbols->has_header) {
             read_record(symbols, byte_reader_of((const char *)bytes + used, length), times);
         } else {

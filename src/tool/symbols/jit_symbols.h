@@ -16,6 +16,7 @@ struct jit_function {
     int64_t since_ns;
     const char *name;
     uint32_t first_line, line_count; // in `lines`
+    uint64_t code_at;                // where the dump has its bytes, or 0
 };
 
 struct jit_link {
@@ -30,6 +31,7 @@ struct jit_symbols {
     struct interner strings;
     // Of the dump: lines come ahead of their function.
     bool has_header, has_own_clock, is_damaged;
+    uint64_t read_bytes; // up to the end of the record that is being read
     uint64_t pending_start;
     uint32_t pending_lines;
 };

@@ -122,6 +122,14 @@ char *symbolizer_name_variable(const struct symbolizer *symbolizer, uint64_t add
     return member;
 }
 
+bool symbolizer_find_range(const struct symbolizer *symbolizer, uint64_t address, uint64_t *start,
+                           uint64_t *size) {
+    const struct range *range = range_index_find(&symbolizer->symbols.ranges, address);
+    *start = range ? range->start : 0;
+    *size = range ? range->end - range->start : 0;
+    return range;
+}
+
 bool symbolizer_is_by_clang(const struct symbolizer *symbolizer) {
     return symbolizer->symbols.is_by_clang;
 }

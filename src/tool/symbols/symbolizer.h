@@ -21,6 +21,9 @@ void symbolizer_close(struct symbolizer *symbolizer); // takes NULL too
 // At least one frame, innermost first; all but the last are inlined. Valid until the next call.
 const struct source_frame *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,
                                            size_t *count);
+// Of the symbol that covers the address.
+bool symbolizer_find_range(const struct symbolizer *symbolizer, uint64_t address, uint64_t *start,
+                           uint64_t *size);
 bool symbolizer_is_by_clang(const struct symbolizer *symbolizer);
 // A file of debug information that was there but could not be used, or NULL.
 const char *symbolizer_refused_file(const struct symbolizer *symbolizer);

@@ -131,6 +131,16 @@ TABLE(TRACE_HOSTS, 10, hosts, trace_host,
     NUMBER(int64_t, wall_ns)       // since 1970
     NUMBER(int64_t, monotonic_ns)) // lines up the traces of one boot exactly
 
+// The machine code of a function that samples fell in. See function_code.h.
+TABLE(TRACE_CODE, 11, code, trace_code, NO_DEFAULTS,
+    DELTA(uint32_t, id)
+    ID(TRACE_MODULES, module)
+    NUMBER(uint64_t, start)
+    NUMBER(uint32_t, size)
+    NUMBER(uint32_t, machine) // enum code_machine
+    STRING(bytes)
+    STRING(sources))
+
 // Events, numbered from 32 to 127, which the reader streams. Their fields start with EVENT.
 
 // The thread was on a CPU.
@@ -349,6 +359,14 @@ TABLE(TRACE_FRAME_IMAGES, 61, frame_images, trace_frame_image, IN_EXPORTS,
     NUMBER(uint32_t, width)
     NUMBER(uint32_t, height)
     STRING(png))                 // in base64
+
+// So many of the site's event happened on the thread since its previous row of that on the same CPU.
+TABLE(TRACE_EVENT_COUNTS, 62, event_counts, trace_event_count,
+      IN_SQL("samples of the processor's and the kernel's counters") IN_EXPORTS,
+    EVENT
+    ID(TRACE_SITES, site)
+    ID(TRACE_STACKS, stack) // only the innermost frame, or 0
+    NUMBER(int64_t, count))
 
 #undef NUMBER
 #undef NUMBER_OR_NONE

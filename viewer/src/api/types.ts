@@ -134,7 +134,9 @@ type InfoKey =
   | "waits"
   | "locks"
   | "calls"
-  | "memory";
+  | "memory"
+  | "counted"
+  | "sample_event";
 
 export interface TraceFacts {
   version: number;
@@ -149,6 +151,7 @@ export interface TraceFacts {
   has_scripts: boolean;
   warnings: string[];
   counts: Record<Counted, number>;
+  has_disassembler: boolean;
   default_lanes: DefaultLane[];
   processes: Process[];
   threads: Thread[];

@@ -1,11 +1,12 @@
 // CPU time by thread and by zone.
 import { showFunction, showZoneStatistics } from "../state/jumps";
-import { counted, formatCount, formatDuration } from "../text";
+import { formatSampled } from "../state/trace";
+import { counted, formatCount } from "../text";
 import {
   type Column,
   countColumn,
-  durationColumn,
   linked,
+  numberColumns,
   shareColumn,
   textColumn,
   threadColumn,
@@ -29,13 +30,15 @@ type Report = Record<"cpu_ns" | "samples" | "complete_samples", number> & {
   zones: ZoneCpu[];
 };
 
+const sampledColumn = numberColumns(formatSampled);
+
 const THREAD_COLUMNS: Column<ThreadCpu>[] = [
   threadColumn("Thread", "thread", undefined, "text"),
-  durationColumn("CPU", "cpu_ns"),
+  sampledColumn("CPU", "cpu_ns"),
   shareColumn((row) => row.share, 1),
   countColumn("Samples", "samples"),
-  unlessBlank(durationColumn("In kernel", "kernel_ns")),
-  unlessBlank(durationColumn("Kernel, not sampled", "unsampled_ns")),
+  unlessBlank(sampledColumn("In kernel", "kernel_ns")),
+  unlessBlank(sampledColumn("Kernel, not sampled", "unsampled_ns")),
 ];
 
 const ZONE_COLUMNS: Column<ZoneCpu>[] = [
@@ -44,7 +47,7 @@ const ZONE_COLUMNS: Column<ZoneCpu>[] = [
     (row) => showZoneStatistics(row.name ?? ""),
     (row) => row.name,
   ),
-  durationColumn("CPU", "self_ns"),
+  sampledColumn("CPU", "self_ns"),
   shareColumn((row) => row.share, 1),
   countColumn("Samples", "samples"),
   linked<ZoneCpu>(
@@ -56,7 +59,7 @@ const ZONE_COLUMNS: Column<ZoneCpu>[] = [
 function summaryOf({ cpu_ns, samples, complete_samples }: Report): string {
   const cut = samples - complete_samples;
   const doubt = cut ? `, ${formatCount(cut)} with an incomplete stack` : "";
-  return `${formatDuration(cpu_ns)} in ${counted(samples, "sample")}${doubt}`;
+  return `${formatSampled(cpu_ns)} in ${counted(samples, "sample")}${doubt}`;
 }
 
 function Breakdown({ by, report, list }: Reported<Report> & { by: "threads" | "zones" }) {

@@ -3,6 +3,7 @@ import { FIRST_ROWS, pageOf, routeList } from "../api/lists";
 import { useAnswer } from "../api/use_answer";
 import { revealCall, revealZone, showEvent, showProbed, showSource } from "../state/actions";
 import { showFunction } from "../state/jumps";
+import { formatSampled } from "../state/trace";
 import type { Selection } from "../state/view";
 import { counted, formatBytes, formatCount, formatDuration } from "../text";
 import {
@@ -102,7 +103,8 @@ function causeColumns(kind: Kind, event: Selection, reply: Reply): Column<Differ
 }
 
 function figureColumns(kind: Kind, scale: number): Column<Difference>[] {
-  const format = kind === "allocation" ? formatBytes : formatDuration;
+  const format =
+    kind === "allocation" ? formatBytes : kind === "function" ? formatSampled : formatDuration;
   const amount = (heading: string, of: "" | "median_"): Column<Difference> => ({
     heading,
     key: `${of}amount`,

@@ -2,8 +2,9 @@ import type { Parameters } from "../api/client";
 import { FIRST_ROWS, pageOf, routeList } from "../api/lists";
 import type { FunctionFacts } from "../api/types";
 import { useAnswer } from "../api/use_answer";
-import { profile } from "../state/actions";
+import { profile, showSource } from "../state/actions";
 import { functionList, showFunction } from "../state/jumps";
+import { trace } from "../state/trace";
 import { functionModule, functionName, scope } from "../state/view";
 import { baseName, counted, printable } from "../text";
 import {
@@ -16,10 +17,11 @@ import {
 } from "../widgets/columns";
 import { Choice, setter, TextFilter } from "../widgets/inputs";
 import { Split, Toolbar } from "../widgets/layout";
-import { SourceLink } from "../widgets/links";
+import { Link, SourceLink } from "../widgets/links";
 import { Name } from "../widgets/name";
 import { Awaited } from "../widgets/states";
 import { Table } from "../widgets/table";
+import { CountersBreakdown } from "./counters";
 import { CpuBreakdown } from "./cpu";
 import { about, functionMatch, NoProfile, ProfileChoice, profileParameters } from "./profiles";
 
@@ -39,6 +41,7 @@ const LISTS = [
   ["functions", "By function"],
   ["threads", "By thread"],
   ["zones", "By zone"],
+  ["counters", "Counters"],
 ] as const;
 
 const weightColumn = numberColumns((weight) => about().format(weight));
@@ -86,6 +89,11 @@ function Details({ reply, chosen }: { reply: Reply; chosen: Ranked }) {
           <Name name={chosen.name} />
         </h2>
         <SourceLink file={chosen.file} line={chosen.line} />
+        {profile.value === "cpu" && trace.value?.has_disassembler && (
+          <Link to={() => showSource(chosen.file ?? "", chosen.line ?? 0, chosen.name)}>
+            Assembly
+          </Link>
+        )}
       </header>
       <Neighbours label="Callers" reply={reply} of={chosen} />
       <Neighbours label="Callees" reply={reply} of={chosen} />
@@ -138,7 +146,7 @@ function Bar({ summary }: { summary?: string }) {
       {isOfCpu && (
         <Choice
           label="List"
-          options={LISTS}
+          options={LISTS.filter(([name]) => name !== "counters" || trace.value?.info.counted)}
           value={functionList.value}
           onChoose={setter(functionList)}
         />
@@ -179,7 +187,7 @@ export function FunctionsPanel() {
   return (
     <>
       <Bar />
-      <CpuBreakdown by={by} />
+      {by === "counters" ? <CountersBreakdown /> : <CpuBreakdown by={by} />}
     </>
   );
 }

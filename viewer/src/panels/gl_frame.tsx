@@ -22,6 +22,7 @@ const BOUNDS: Record<string, string> = {
   gpu: "the GPU",
   display: "the display",
   "gpu or display": "the GPU or the display",
+  "other waits": "a sleep or another wait",
 };
 
 /** What GL or Vulkan and the GPU did in a frame. Only the busiest window of a process has these figures. */

@@ -1,7 +1,7 @@
 // What the flame graph and the list of functions have in common.
 import type { Signal } from "@preact/signals";
 import { profile } from "../state/actions";
-import { trace } from "../state/trace";
+import { formatSampled, trace } from "../state/trace";
 import { asText, inUrl } from "../state/url";
 import { chosenProfile, PROFILES, type Profile } from "../state/view";
 import { formatBytes, formatCount, formatDuration } from "../text";
@@ -18,7 +18,7 @@ interface About {
 }
 
 const ABOUT: Record<Profile, About> = {
-  cpu: { label: "CPU", format: formatDuration, noun: "sample", kind: "samples" },
+  cpu: { label: "CPU", format: formatSampled, noun: "sample", kind: "samples" },
   waits: { label: "Waits", format: formatDuration, noun: "wait", kind: "wait_stacks" },
   zones: { label: "Zones", format: formatDuration, noun: "zone", kind: "zones" },
   peak: { label: "Heap at peak", format: formatBytes, noun: "block", kind: "allocations" },
@@ -42,9 +42,13 @@ export function profileParameters() {
 
 export function ProfileChoice() {
   const hasHeap = trace.value?.counts.allocations;
+  const special: Partial<Record<Profile, string>> = {
+    cpu: trace.value?.info.sample_event ?? "",
+    peak: hasHeap ? "" : "Heap",
+  };
   const options = PROFILES.filter(
     (name) => hasHeap || (name !== "bytes" && name !== "allocations"),
-  ).map((name) => [name, !hasHeap && name === "peak" ? "Heap" : ABOUT[name].label] as const);
+  ).map((name) => [name, special[name] || ABOUT[name].label] as const);
   return (
     <>
       <Choice

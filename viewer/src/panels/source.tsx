@@ -1,16 +1,16 @@
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { batch } from "@preact/signals";
+import { useMemo } from "preact/hooks";
 import { useAnswer } from "../api/use_answer";
-import { trace } from "../state/trace";
-import { scope, sourceFile, sourceLine } from "../state/view";
-import { formatDuration, printable } from "../text";
-import { Button, setter } from "../widgets/inputs";
+import { formatSampled, trace } from "../state/trace";
+import { assemblyOf, scope, sourceFile, sourceLine } from "../state/view";
+import { printable } from "../text";
+import { Button, Choice, setter } from "../widgets/inputs";
 import { Toolbar } from "../widgets/layout";
+import { Code, type Line, Listing } from "../widgets/listing";
 import { Awaited, Notice } from "../widgets/states";
+import { Assembly, SYNTAXES, syntax } from "./assembly";
 
-const LINE_HEIGHT = 19;
-const LINES_DRAWN = 160; // a file may have a quarter of a million
-
-/** In nanoseconds of CPU time. */
+/** In nanoseconds of CPU time, or in the events that samples count. */
 interface LineCost {
   line: number;
   self: number;
@@ -28,67 +28,41 @@ interface Reply {
 // Enough of the syntax that C, C++ and Rust share to make a listing easy to scan.
 const TOKEN =
   /(\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*(?:\s.*|\/|$))|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])')|(^\s*#\s*\w+|\b(?:auto|bool|break|case|char|class|const|continue|default|do|double|else|enum|extern|float|fn|for|goto|if|impl|inline|int|let|long|match|mut|namespace|new|pub|return|short|sizeof|static|struct|switch|template|typedef|typename|union|unsigned|use|using|void|while)\b)/;
-const TOKEN_CLASSES = ["", "comment", "string", "keyword"];
 
-function Code({ text }: { text: string }) {
-  const parts = printable(text.slice(0, 1000).replaceAll("\t", "    ")).split(TOKEN);
+function chooseLine(line: number): void {
+  batch(() => {
+    assemblyOf.value = "";
+    sourceLine.value = line;
+  });
+}
+
+function Lines({ reply }: { reply: Reply }) {
+  const lines = useMemo(() => reply.text.split(/\r?\n/), [reply.text]);
+  const costs = useMemo(() => new Map(reply.lines.map((cost) => [cost.line, cost])), [reply]);
+  const wanted = sourceLine.value;
+  const lineAt = (index: number): Line => ({
+    self: 0,
+    total: 0,
+    ...costs.get(index + 1),
+    label: index + 1,
+    isChosen: index + 1 === wanted,
+    choose: () => chooseLine(index + 1),
+    content: <Code text={lines[index] ?? ""} tokens={TOKEN} />,
+  });
   return (
-    <code>
-      {parts.map(
-        (part, i) =>
-          part && (
-            <span key={i} class={TOKEN_CLASSES[i % TOKEN_CLASSES.length]}>
-              {part}
-            </span>
-          ),
-      )}
-    </code>
+    <Listing
+      label="Source"
+      count={lines.length}
+      lineAt={lineAt}
+      hottest={reply.lines.reduce((most, cost) => Math.max(most, cost.total), 1)}
+      wanted={wanted - 1}
+    />
   );
 }
 
-function Listing({ reply }: { reply: Reply }) {
-  const scroller = useRef<HTMLDivElement>(null);
-  const [top, setTop] = useState(0);
-  const lines = useMemo(() => reply.text.split(/\r?\n/), [reply.text]);
-  const costs = useMemo(() => new Map(reply.lines.map((cost) => [cost.line, cost])), [reply]);
-  const hottest = reply.lines.reduce((most, cost) => Math.max(most, cost.total), 1);
-  const wanted = sourceLine.value;
-  useEffect(() => {
-    scroller.current?.scrollTo(0, (wanted - 0.5) * LINE_HEIGHT - scroller.current.clientHeight / 2);
-  }, [wanted, lines]);
-  const first = Math.max(0, Math.floor(top / LINE_HEIGHT) - LINES_DRAWN / 4);
-  return (
-    <div class="listing" ref={scroller} onScroll={(event) => setTop(event.currentTarget.scrollTop)}>
-      <ol
-        aria-label="Source"
-        style={{
-          height: `${lines.length * LINE_HEIGHT}px`,
-          paddingTop: `${first * LINE_HEIGHT}px`,
-        }}
-      >
-        {lines.slice(first, first + LINES_DRAWN).map((text, i) => {
-          const line = first + i + 1;
-          const { self = 0, total = 0 } = costs.get(line) ?? {};
-          return (
-            <li
-              key={line}
-              class={line === wanted ? "chosen" : ""}
-              style={{ "--heat": total && 0.15 + (0.85 * total) / hottest }}
-            >
-              <span class="total" title="CPU time here and in what it calls">
-                {total ? formatDuration(total) : ""}
-              </span>
-              <span class="self" title="CPU time here">
-                {self ? formatDuration(self) : ""}
-              </span>
-              <span class="line">{line}</span>
-              <Code text={text} />
-            </li>
-          );
-        })}
-      </ol>
-    </div>
-  );
+/** An exported page has no disassembler. */
+function hasAssembly(): boolean {
+  return Boolean(trace.value?.has_disassembler && trace.value.counts.samples);
 }
 
 function Heading({ reply }: { reply?: Reply }) {
@@ -99,7 +73,7 @@ function Heading({ reply }: { reply?: Reply }) {
     <Toolbar
       summary={
         reply?.cpu_ns
-          ? `${formatDuration(here)} of ${formatDuration(reply.cpu_ns)} in this file; the columns are total and self`
+          ? `${formatSampled(here)} of ${formatSampled(reply.cpu_ns)} in this file; the columns are total and self`
           : ""
       }
     >
@@ -111,8 +85,16 @@ function Heading({ reply }: { reply?: Reply }) {
       )}
       {isNewer && <span class="chip warning">Newer than the recording</span>}
       {hottest?.self ? (
-        <Button onClick={() => setter(sourceLine)(hottest.line)}>Go to the hottest line</Button>
+        <Button onClick={() => chooseLine(hottest.line)}>Go to the hottest line</Button>
       ) : null}
+      {hasAssembly() && (
+        <Choice
+          label="Beside it"
+          options={SYNTAXES}
+          value={syntax.value}
+          onChoose={setter(syntax)}
+        />
+      )}
     </Toolbar>
   );
 }
@@ -120,7 +102,7 @@ function Heading({ reply }: { reply?: Reply }) {
 export function SourcePanel() {
   const file = sourceFile.value;
   const answer = useAnswer<Reply>("source", file ? { ...scope.value, file } : null);
-  if (!file)
+  if (!file && !assemblyOf.value)
     return (
       <Notice title="No file is open">
         Follow the link to the source of a zone, a function or a stack.
@@ -129,9 +111,16 @@ export function SourcePanel() {
   return (
     <>
       <Heading reply={answer.data} />
-      <Awaited answer={answer} failure="The source cannot be shown">
-        {(reply) => <Listing reply={reply} />}
-      </Awaited>
+      <div class="beside">
+        {file && (
+          <div class="code-pane">
+            <Awaited answer={answer} failure="The source cannot be shown">
+              {(reply) => <Lines reply={reply} />}
+            </Awaited>
+          </div>
+        )}
+        {hasAssembly() && syntax.value !== "none" && <Assembly />}
+      </div>
     </>
   );
 }

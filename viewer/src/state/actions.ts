@@ -9,6 +9,7 @@ import { trackIdOf } from "../timeline/tracks";
 import { thread, trace } from "./trace";
 import { arrivals } from "./url";
 import {
+  assemblyOf,
   chosenProfile,
   chosenTab,
   chosenTrack,
@@ -148,8 +149,9 @@ export function showThread(id: number, at?: number): void {
 
 const LEAST_USEFUL_PERCENT = 20;
 
-export function showSource(file: string, line: number): void {
+export function showSource(file: string, line: number, ofFunction = ""): void {
   batch(() => {
+    assemblyOf.value = ofFunction;
     sourceFile.value = file;
     sourceLine.value = line;
     chosenTab.value = "source";

@@ -18,10 +18,10 @@ import {
 
 export const zoneList = inUrl("zones", "zones", asOneOf(["zones", "off_cpu", "frames"]));
 export const zoneMatch = inUrl("zone-match", "", asText, true);
-export const functionList = inUrl<"functions" | "threads" | "zones">(
+export const functionList = inUrl<"functions" | "threads" | "zones" | "counters">(
   "costs",
   "functions",
-  asOneOf(["functions", "threads", "zones"]),
+  asOneOf(["functions", "threads", "zones", "counters"]),
 );
 
 type Found = Omit<Selection, "layer">;

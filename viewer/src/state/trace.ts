@@ -10,7 +10,7 @@ import {
   type Thread,
   type TraceFacts,
 } from "../api/types";
-import { printable } from "../text";
+import { formatCount, formatDuration, printable } from "../text";
 import { frameForm } from "./frames";
 import { amend } from "./url";
 import { selection, zoomed } from "./view";
@@ -158,4 +158,9 @@ frameForm.subscribe((form) => form !== loadedFrames && setTimeout(followTrace));
 export function reconnect(): void {
   if (outage.value) abandonRequests();
   setTimeout(followTrace);
+}
+
+/** The weight of samples is CPU time, unless they count an event. */
+export function formatSampled(weight: number): string {
+  return (trace.value?.info.sample_event ? formatCount : formatDuration)(weight);
 }

@@ -84,6 +84,8 @@ export const zoneName = inUrl("zone", "", asText);
 export const functionName = inUrl("function", "", asText);
 export const functionModule = inUrl("module", "", asText);
 export const sourceFile = inUrl("file", "", asText);
+/** If it is empty, the function at the source's line. */
+export const assemblyOf = inUrl("assembly", "", asText);
 export const sourceLine = inUrl("line", 0, asNumber);
 
 /** The range and threads that the panels follow. */

@@ -3,13 +3,15 @@
 #include "analysis/calls/call_stats.h"
 #include "analysis/calls/gl_work.h"
 #include "analysis/sums.h"
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "patterns/gl_names.h"
 
-enum { USES_GRAPHICS = 1, IS_TIMED = 2, HAS_TRUE_BUSY_TIME = 4, IS_SOFTWARE = 8 };
+enum { USES_GRAPHICS = 1, IS_TIMED = 2, HAS_TRUE_BUSY_TIME = 4, IS_SOFTWARE = 8, PRESENTS = 16 };
 
 const char *bound_name(enum bound bound) {
-    static const char *const names[BOUNDS] = {NULL, "cpu", "gpu", "display", "gpu or display"};
+    static const char *const names[BOUNDS] = {
+        NULL, "cpu", "gpu", "display", "gpu or display", "other waits"};
     return names[bound];
 }
 
@@ -52,7 +54,8 @@ static void load_waits(struct frame_bounds *bounds, struct trace *trace) {
         enum graphics_wait wait = gl_function_of_site(&functions, trace, call->site)->wait;
         if (!wait)
             continue;
-        flag(bounds, trace_thread(trace, call->thread)->process, USES_GRAPHICS);
+        flag(bounds, trace_thread(trace, call->thread)->process,
+             USES_GRAPHICS | (wait == WAITS_FOR_DISPLAY ? PRESENTS : 0));
         ARRAY_PUSH(&bounds->waits,
                    (struct owned_stretch){call->thread, call->time_ns,
                                           call->time_ns + capped_duration(call->dur_ns), wait});
@@ -96,6 +99,9 @@ struct frame_bounds frame_bounds_load(struct trace *trace) {
     if (has_graphics_site(trace)) {
         load_waits(&bounds, trace);
         load_gpu_times(&bounds, trace);
+        if (trace_has_waits(trace))
+            *(bounds.off_cpu = memory_zeroed(1, sizeof *bounds.off_cpu)) =
+                wait_index_load(trace, &TRACE_EVERYTHING);
         load_renderers(&bounds, trace);
     }
     return bounds;
@@ -139,14 +145,29 @@ static int64_t longest_latency(const struct owned_stretches *all, uint32_t proce
 static enum bound decide(const struct frame_bound *frame, int64_t dur_ns, uint64_t flags) {
     enum { NOTABLE_PART = 5, SMALL_PART = 10 };
     int64_t waited_ns = frame->gpu_wait_ns + frame->display_wait_ns;
-    if (!frame->is_timed)
-        return waited_ns >= dur_ns / NOTABLE_PART ? BOUND_BY_GPU_OR_DISPLAY : BOUND_BY_CPU;
+    if (!frame->is_timed && waited_ns >= dur_ns / NOTABLE_PART)
+        return flags & PRESENTS ? BOUND_BY_GPU_OR_DISPLAY : BOUND_BY_GPU;
     if (frame->busy_ns >= dur_ns - dur_ns / SMALL_PART &&
         (flags & HAS_TRUE_BUSY_TIME || frame->gpu_wait_ns >= dur_ns / SMALL_PART))
         return BOUND_BY_GPU;
-    if (frame->display_wait_ns >= dur_ns / NOTABLE_PART)
+    if (frame->display_wait_ns >= dur_ns / NOTABLE_PART && flags & PRESENTS)
         return BOUND_BY_DISPLAY;
-    return frame->gpu_wait_ns > dur_ns - waited_ns ? BOUND_BY_GPU : BOUND_BY_CPU;
+    // It may poll, or give way to a software renderer's threads.
+    int64_t running_ns = dur_ns - waited_ns - frame->blocked_ns - frame->preempted_ns;
+    if ((flags & PRESENTS ? frame->gpu_wait_ns : waited_ns) > dur_ns - waited_ns ||
+        (flags & HAS_TRUE_BUSY_TIME && frame->busy_ns > dur_ns / 2 &&
+         frame->busy_ns > running_ns + (flags & IS_SOFTWARE ? 0 : frame->preempted_ns)))
+        return BOUND_BY_GPU;
+    return frame->blocked_ns > dur_ns / 2 ? BOUND_BY_OTHER_WAITS : BOUND_BY_CPU;
+}
+
+static void add_off_cpu(const struct frame_bounds *bounds, struct frame_bound *found,
+                        uint32_t thread, int64_t from_ns, int64_t to_ns) {
+    struct off_cpu off = bounds->off_cpu && from_ns < to_ns
+                             ? wait_index_between(bounds->off_cpu, thread, from_ns, to_ns)
+                             : (struct off_cpu){0};
+    found->blocked_ns += off.blocked_ns;
+    found->preempted_ns += off.preempted_ns;
 }
 
 struct frame_bound frame_bounds_judge(const struct frame_bounds *bounds,
@@ -160,6 +181,7 @@ struct frame_bound frame_bounds_judge(const struct frame_bounds *bounds,
         .busy_ns = busy_between(&bounds->busy, frame->process, frame->start_ns, end_ns),
         .latency_ns = longest_latency(&bounds->submitted, frame->process, frame->start_ns, end_ns)};
     const struct owned_stretches *waits = &bounds->waits;
+    int64_t reached_ns = frame->start_ns;
     for (size_t i = first_after(waits, frame->thread, frame->start_ns);
          starts_before(waits, i, frame->thread, end_ns); i++) {
         int64_t from_ns = max_i64(waits->items[i].start_ns, frame->start_ns),
@@ -170,7 +192,10 @@ struct frame_bound frame_bounds_judge(const struct frame_bounds *bounds,
                                                                        : 0;
         found.gpu_wait_ns += for_gpu_ns;
         found.display_wait_ns += to_ns - from_ns - for_gpu_ns;
+        add_off_cpu(bounds, &found, frame->thread, reached_ns, from_ns);
+        reached_ns = to_ns;
     }
+    add_off_cpu(bounds, &found, frame->thread, reached_ns, end_ns);
     found.bound = decide(&found, dur_ns, flags);
     return found;
 }
@@ -184,6 +209,9 @@ void frame_bounds_free(struct frame_bounds *bounds) {
     ARRAY_FREE(&bounds->busy);
     ARRAY_FREE(&bounds->submitted);
     map_free(&bounds->processes);
+    if (bounds->off_cpu)
+        wait_index_free(bounds->off_cpu);
+    free(bounds->off_cpu);
 }
 
 struct series_bound frame_bounds_sum_up(const struct frame_bounds *bounds,

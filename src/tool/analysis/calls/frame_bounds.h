@@ -11,6 +11,7 @@ enum bound {
     BOUND_BY_GPU,
     BOUND_BY_DISPLAY,
     BOUND_BY_GPU_OR_DISPLAY,
+    BOUND_BY_OTHER_WAITS,
     BOUNDS
 };
 
@@ -24,6 +25,7 @@ struct frame_bound {
     // Of the frame's thread in calls that wait. Where it is timed, by whether the GPU was busy
     // meanwhile.
     int64_t gpu_wait_ns, display_wait_ns;
+    int64_t blocked_ns, preempted_ns; // outside those calls
     int64_t latency_ns; // the longest from a submit of this frame to the end of its work; or 0
 };
 
@@ -38,10 +40,11 @@ struct frame_bounds {
     struct owned_stretches {
         struct owned_stretch *items;
         size_t count, capacity;
-    } waits,              // by thread; the detail is an enum graphics_wait
-        busy,             // by process, without overlaps
-        submitted;        // by process, from each submit to the end of its work
-    struct map processes; // those that use graphics, and how
+    } waits,                    // by thread; the detail is an enum graphics_wait
+        busy,                   // by process, without overlaps
+        submitted;              // by process, from each submit to the end of its work
+    struct wait_index *off_cpu; // NULL without context switches
+    struct map processes;       // those that use graphics, and how
 };
 
 struct frame_bounds frame_bounds_load(struct trace *trace);

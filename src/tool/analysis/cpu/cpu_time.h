@@ -15,6 +15,6 @@ struct cpu_time {
 };
 
 // Visits the samples that stand for CPU time, then the kernel's time that has none, and last what
-// the kernel counted beyond both.
+// the kernel counted beyond both. If the samples count an event, the weights are of that.
 void cpu_time_walk(struct trace *trace, const struct trace_filter *filter,
                    void (*visit)(void *context, const struct cpu_time *time), void *context);

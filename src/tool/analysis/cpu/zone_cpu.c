@@ -28,7 +28,7 @@ static void claim(void *context, const struct cpu_time *time) {
     uint32_t function = call_tree_leaf(&attribution->profile->calls, sample->stack);
     int64_t weight_ns =
         add_capped_by_key(&attribution->weights_by_function, map_pair_key(number, function),
-                          max_i64(1, sample->weight_ns));
+                          max_i64(1, time->cost.weight));
     if (weight_ns > zone->hottest_ns) {
         zone->hottest_ns = weight_ns;
         zone->hottest_function = function;

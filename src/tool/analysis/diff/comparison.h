@@ -13,6 +13,8 @@ enum diff_kind {
     DIFF_CALLS,
     DIFF_GPU,
     DIFF_CPU,
+    DIFF_INSTRUCTIONS,
+    DIFF_EVENTS, // that the samples count
     DIFF_BLOCKED,
     DIFF_HEAP,
     DIFF_KINDS
@@ -62,7 +64,7 @@ struct change {
 
 struct diff_row {
     const char *name;
-    const char *pool; // of allocations, or ""
+    const char *pool; // of allocations; the event that samples count; or ""
     bool is_sum;      // of the rows of its kind or pool
     bool is_regression;
     struct change changes[MEASURES];
@@ -110,14 +112,18 @@ static inline double change_difference(const struct change *change) {
     return change->sides[AFTER].mean - change->sides[BEFORE].mean;
 }
 
+static inline bool diff_is_of_counter(enum diff_kind kind) {
+    return kind == DIFF_INSTRUCTIONS || kind == DIFF_EVENTS;
+}
+
 // The amount by which rows of that kind are ranked.
 static inline enum measure diff_main_measure(enum diff_kind kind) {
-    return kind == DIFF_CPU       ? MEASURE_CPU
-           : kind == DIFF_WALL    ? MEASURE_WALL
-           : kind == DIFF_BLOCKED ? MEASURE_BLOCKED
-           : kind == DIFF_HEAP    ? MEASURE_COUNT
-           : kind == DIFF_FRAMES  ? MEASURE_TOTAL
-                                  : MEASURE_SELF;
+    return kind == DIFF_CPU                                ? MEASURE_CPU
+           : kind == DIFF_WALL                             ? MEASURE_WALL
+           : kind == DIFF_BLOCKED                          ? MEASURE_BLOCKED
+           : kind == DIFF_HEAP || diff_is_of_counter(kind) ? MEASURE_COUNT
+           : kind == DIFF_FRAMES                           ? MEASURE_TOTAL
+                                                           : MEASURE_SELF;
 }
 
 static inline bool diff_row_is_on(const struct diff_row *row, enum side side) {

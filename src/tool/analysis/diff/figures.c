@@ -2,6 +2,7 @@
 #include "analysis/calls/call_stats.h"
 #include "analysis/cpu/cpu_profile.h"
 #include "analysis/diff/steps.h"
+#include "analysis/events/event_profile.h"
 #include "analysis/frames/frames.h"
 #include "analysis/heap/heap_profile.h"
 #include "analysis/own_code.h"
@@ -17,7 +18,8 @@
 #define GUESSED_SINGLE_NOISE 0.1 // of one occurrence
 #define GUESSED_WAIT_NOISE 0.1   // others decide how long a wait takes
 #define GUESSED_JITTER_NS 5e6    // of a run of any length, as from a cold cache
-#define BUCKET_NOISE 0.004       // percentiles come from a histogram
+#define GUESSED_INSTRUCTION_NOISE 0.002
+#define BUCKET_NOISE 0.004 // percentiles come from a histogram
 
 struct figure {
     double value, sampling, guessed; // the last two are variances
@@ -142,6 +144,36 @@ static void measure_cpu(struct measuring *measuring) {
     cpu_profile_free(&profile);
 }
 
+static void add_count(struct figure *of, double count, double sampling, double noise) {
+    of[MEASURE_COUNT].value += count;
+    of[MEASURE_COUNT].sampling += sampling;
+    of[MEASURE_COUNT].guessed = square(noise * of[MEASURE_COUNT].value);
+}
+
+// The sum of samples is off by one at most, and the kernel's total not at all.
+static void measure_counter(struct measuring *measuring, enum diff_kind kind) {
+    struct event_profile profile =
+        event_profile_compute(measuring->run->trace, &measuring->run->filter);
+    const char *name =
+        kind == DIFF_EVENTS ? trace_sample_event(measuring->run->trace) : "instructions";
+    const char *pool = kind == DIFF_EVENTS ? name : "";
+    size_t event = counted_event_named(&profile.events, name);
+    double noise = strcmp(name, "instructions") == 0 ? GUESSED_INSTRUCTION_NOISE : GUESSED_NOISE;
+    double period =
+        (double)profile.sampled.counts[event] / fmax((double)profile.sampled.samples[event], 1);
+    bool is_exact = event != NO_EVENT && profile.events.all[event].has_total;
+    add_count(figures_named(measuring, pool, NULL, 0), (double)profile.all.counts[event],
+              is_exact ? 0 : square(period), noise);
+    ARRAY_EACH (function, &profile.functions) {
+        double count = (double)function->tally.counts[event],
+               samples = (double)function->tally.samples[event];
+        if (samples > 0)
+            add_count(figures_of_function(measuring, pool, function->name), count,
+                      square(count) / samples, noise);
+    }
+    event_profile_free(&profile);
+}
+
 double run_wall_ns(const struct run *run) {
     int64_t from_ns = INT64_MAX, to_ns = INT64_MIN;
     for (uint32_t id = 1; id <= trace_last_id(run->trace, TRACE_PROCESSES); id++) {
@@ -264,8 +296,13 @@ bool run_has_kind(struct trace *trace, enum diff_kind kind) {
         return trace_has_waits(trace);
     if (kind == DIFF_HEAP)
         return trace_allocation_count(trace) || trace_info(trace, "heap", 0);
+    struct counted_events events = counted_events_of(trace);
+    if (kind == DIFF_INSTRUCTIONS)
+        return counted_event_named(&events, "instructions") != NO_EVENT;
+    if (kind == DIFF_EVENTS)
+        return trace_sample_event(trace) && strcmp(trace_sample_event(trace), "instructions") != 0;
     if (kind == DIFF_CPU && trace_info(trace, "sample_hz", 0))
-        return true;
+        return !trace_sample_event(trace);
     return kind == DIFF_ZONES ? trace_zone_count(trace) : trace_row_count(trace, tables[kind]);
 }
 
@@ -294,6 +331,8 @@ void run_measure(const struct run *run, enum diff_kind kind, struct diff_table *
         measure_zones(&measuring);
     else if (kind == DIFF_CPU)
         measure_cpu(&measuring);
+    else if (diff_is_of_counter(kind))
+        measure_counter(&measuring, kind);
     else if (kind != DIFF_HEAP)
         measure_calls(&measuring, kind == DIFF_GPU);
     for (uint32_t id = 1; kind == DIFF_HEAP && id <= trace_last_id(run->trace, TRACE_POOLS); id++)

@@ -62,6 +62,14 @@ static void choose_amounts(const struct judging *judging, struct diff_row *row) 
         judge_from(judging, &row->changes[MEASURE_PEAK], LEAST_BYTES);
 }
 
+// Runs that sampled different events have nothing in common.
+static void choose_count(const struct judging *judging, struct diff_row *row) {
+    const struct diff_row *sum = sum_of(judging->table, row);
+    if (diff_row_is_on(sum, BEFORE) && diff_row_is_on(sum, AFTER))
+        judge_from(judging, &row->changes[MEASURE_COUNT],
+                   judging->options->least_share * sum->changes[MEASURE_COUNT].sides[BEFORE].mean);
+}
+
 // Waits that are a small part of a run vary many times over, so the threshold is of the run too.
 static void choose_blocked(const struct judging *judging, struct change *change, double run_ns) {
     double least = LEAST_DELAY_NS * judging->run_share;
@@ -85,6 +93,8 @@ void rules_choose_changes(struct comparison *comparison, enum diff_kind kind,
     ARRAY_EACH (row, &table->rows) {
         if (kind == DIFF_HEAP)
             choose_amounts(&judging, row);
+        else if (diff_is_of_counter(kind))
+            choose_count(&judging, row);
         else if (kind == DIFF_WALL)
             judge_from(&judging, &row->changes[MEASURE_WALL], LEAST_DELAY_NS * judging.run_share);
         else if (kind == DIFF_BLOCKED)
@@ -159,7 +169,7 @@ static bool is_regression(const struct comparison *comparison, const struct diff
         return diff_row_has(row, VERDICT_HIGHER);
     if (kind == DIFF_BLOCKED)
         return blocks_longer(comparison, row, threshold);
-    if (kind == DIFF_CPU || kind == DIFF_HEAP)
+    if (kind == DIFF_CPU || kind == DIFF_HEAP || diff_is_of_counter(kind))
         return is_net_growth(table, row, diff_main_measure(kind)) ||
                is_net_growth(table, row, MEASURE_BYTES) || is_net_growth(table, row, MEASURE_PEAK);
     // A new zone may be no more than a new mark.
@@ -173,7 +183,8 @@ void rules_find_regressions(struct comparison *comparison, enum diff_kind kind,
         row->is_regression = is_regression(comparison, row, kind, options->threshold);
         comparison->regressions += row->is_regression;
         // Some function always has too few samples or waits to tell.
-        bool is_detail = !row->is_sum && (kind == DIFF_CPU || kind == DIFF_BLOCKED);
+        bool is_detail =
+            !row->is_sum && (kind == DIFF_CPU || kind == DIFF_BLOCKED || diff_is_of_counter(kind));
         comparison->inconclusive +=
             !row->is_regression && !is_detail && diff_row_has(row, VERDICT_INCONCLUSIVE);
     }

@@ -1,11 +1,18 @@
 #include "analysis/heap/reach.h"
 
 #include "analysis/own_code.h"
+#include "patterns/gl_names.h"
 
 #include <string.h>
 
+static bool is_device_memory(const struct trace *trace, const struct trace_allocation *block) {
+    return strcmp(trace_pool(trace, block->pool)->name, VULKAN_MEMORY_POOL) == 0;
+}
+
 enum trace_reach block_reach(const struct trace *trace, const struct trace_allocation *block,
                              struct map *cache) {
+    if (is_device_memory(trace, block))
+        return REACH_UNKNOWN;
     if (block->reach != REACH_LOST)
         return block->reach;
     enum trace_reach reach = (enum trace_reach)map_get(cache, block->stack);
@@ -20,6 +27,8 @@ const char *why_unscanned(const struct trace *trace, uint32_t process,
                           const struct trace_allocation *block) {
     const struct trace_process *row = trace_process(trace, process);
     const char *system = trace_info(trace, "system", 0);
+    if (is_device_memory(trace, block))
+        return "no scan can tell of device memory, to which the driver has pointers too";
     if (block->reach == REACH_UNKNOWN)
         return "their addresses are not in the process's memory";
     if (row->ending == TRACE_KILLED)

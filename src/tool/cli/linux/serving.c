@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "os/os.h"
+#include "record/linux/code/code_reader.h"
 #include "symbols/linux/debuginfod.h"
 
 #include <errno.h>
@@ -49,6 +50,7 @@ struct server_options serving_defaults(const char *path) {
                                    .address = "127.0.0.1",
                                    .source_folders = working_folder,
                                    .fetch_source = fetch_source,
+                                   .code_reader = &local_code_reader,
                                    .sql_limit_ns = USUAL_SQL_LIMIT_NS};
 }
 

@@ -19,6 +19,7 @@ static int refuse(const char *what) {
         return refuse("'" #name "'");                                                              \
     }
 
+ON_LINUX_ONLY(annotate)
 ON_LINUX_ONLY(doctor)
 ON_LINUX_ONLY(export)
 ON_LINUX_ONLY(import)

@@ -4,6 +4,7 @@
 #include "analysis/heap/residence.h"
 #include "analysis/numbering.h"
 #include "analysis/zones/zone_tree.h"
+#include "trace/counted_events.h"
 #include "trace/shown_stacks.h"
 
 struct builder {
@@ -175,9 +176,12 @@ bool profile_build(struct profile *profile, struct trace *trace,
     const struct recipe *recipe = &recipes[kind];
     // Readers of folded stacks take the number for samples unless they are told otherwise.
     bool counts_samples = kind == PROFILE_CPU && options->format == EXPORT_FOLDED;
-    *profile = (struct profile){.trace = trace,
-                                .values = recipe->values,
-                                .chosen_value = counts_samples ? 0 : recipe->usual_value};
+    *profile =
+        (struct profile){.trace = trace, .chosen_value = counts_samples ? 0 : recipe->usual_value};
+    memcpy(profile->values, recipe->values, sizeof profile->values);
+    if (kind == PROFILE_CPU && trace_sample_event(trace))
+        profile->values[profile->chosen_value = 1] =
+            (struct profile_value){trace_sample_event(trace), "count"};
     while (profile->value_count < PROFILE_MOST_VALUES && recipe->values[profile->value_count].name)
         profile->value_count++;
     if (options->value && !choose_value(profile, options->value, error))

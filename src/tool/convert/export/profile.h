@@ -24,7 +24,7 @@ struct profile_node {
 
 struct profile {
     struct trace *trace;
-    const struct profile_value *values;
+    struct profile_value values[PROFILE_MOST_VALUES];
     size_t value_count, chosen_value;
     ARRAY(struct place) places;       // from 1
     ARRAY(struct profile_node) nodes; // from 1

@@ -342,6 +342,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
     function_sites_init(&drain->context.functions, &drain->context.stacks, options->functions);
     pthread_mutex_init(&drain->context.gpu.lock, NULL);
     site_table_init(&drain->context.sites, options->shared->memory, options->writer);
+    drain->context.sites.count = options->taken_sites;
     pool_init(&drain->pool, options->shared, options->expects_events);
     drain->slots.context = &drain->context;
     drain->context.sampled = options->sampled;

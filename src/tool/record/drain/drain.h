@@ -15,6 +15,7 @@ struct stacks;
 // All that it points to is borrowed until drain_finish().
 struct drain_options {
     struct shared *shared;
+    uint32_t taken_sites; // the ids up to that are in use
     struct tick_clock clock;
     struct trace_writer *writer;
     struct tasks *tasks;

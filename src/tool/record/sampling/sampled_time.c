@@ -40,6 +40,7 @@ struct sampled_time *sampled_time_create(struct trace_writer *writer, struct sta
 
 void sampled_time_add(struct sampled_time *time, const struct trace_sample *sample) {
     time->total_ns += sample->weight_ns;
+    stacks_count_sample(time->stacks, sample->stack);
     script_stacks_add_sample(time->scripts, sample);
 }
 

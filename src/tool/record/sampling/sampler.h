@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/event_request.h"
 #include "trace/writer.h"
 #include "wire/calls.h"
 
@@ -21,6 +22,7 @@ struct sampler_options {
     const struct attach_request *attach; // or else running processes
     const char *cgroup;                  // the folder of the one that `attach` stands for, or NULL
     uint32_t hz;
+    const struct event_request *events;
     bool waits;        // take the stack at each blocking switch, and note who ends the wait
     bool locks;        // the program itself tells of its waits for locks
     bool faults;       // sample page faults

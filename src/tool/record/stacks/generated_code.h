@@ -17,6 +17,10 @@ void generated_code_see_mapping(struct generated_code *code, const struct code_m
 // The offset that stands for the code at that address at that time, by os_clock_ns(). It is the
 // address itself until other code has taken its place.
 uint64_t generated_code_offset(struct generated_code *code, uint64_t address, int64_t time_ns);
+// The bytes of the function at one of those offsets, if a jitdump has them; else NULL. They last as
+// long as `code`. Only on Linux.
+const void *generated_code_function(struct generated_code *code, uint64_t offset, uint64_t *start,
+                                    uint64_t *size);
 // Names those offsets. It borrows `code`.
 struct symbolizer *generated_code_symbolizer(struct generated_code *code);
 

@@ -260,6 +260,15 @@ struct module *modules_acquire(struct modules *modules, const struct code_mappin
     return module;
 }
 
+bool module_retain_if_open(struct module *module) {
+    pthread_mutex_lock(&module->owner->lock);
+    bool is_open = module->contents;
+    if (is_open && !module->references++)
+        leave_idle_list(module->owner, module);
+    pthread_mutex_unlock(&module->owner->lock);
+    return is_open;
+}
+
 void module_retain(struct module *module) {
     pthread_mutex_lock(&module->owner->lock);
     module->references++;

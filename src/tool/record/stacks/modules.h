@@ -74,6 +74,8 @@ bool modules_is_own_code(struct modules *modules, uint64_t address);
 // NULL past the last.
 struct module *modules_by_number(struct modules *modules, uint32_t number);
 
+// Takes a reference, unless the module has been closed.
+bool module_retain_if_open(struct module *module);
 // These need a reference, and what they return lives as long as that.
 void module_retain(struct module *module);
 void module_release(struct module *module);

@@ -25,7 +25,9 @@ struct request {
     struct code_place place;
     struct answer *answer; // or NULL
     bool is_variable;
-    bool forgets_symbols; // and nothing else
+    bool forgets_symbols;       // and nothing else
+    void (*job)(void *context); // likewise, and it has no place
+    void *context;
 };
 
 struct naming {
@@ -185,6 +187,10 @@ static void tell_functions(const struct request *request) {
 }
 
 static void serve(struct naming *naming, const struct request *request) {
+    if (request->job) {
+        request->job(request->context);
+        return;
+    }
     if (request->forgets_symbols)
         module_forget_symbols(request->place.module);
     else if (request->is_variable)
@@ -231,7 +237,8 @@ struct naming *naming_start(struct trace_writer *writer) {
 }
 
 static void enqueue(struct naming *naming, struct request request) {
-    module_retain(request.place.module);
+    if (!request.job)
+        module_retain(request.place.module);
     pthread_mutex_lock(&naming->lock);
     naming->requested++;
     if (request.answer && !naming->has_thread)
@@ -281,6 +288,10 @@ struct place_functions naming_ask_functions(struct naming *naming, struct code_p
 
 void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place) {
     enqueue(naming, (struct request){.site = site, .place = place, .is_variable = true});
+}
+
+void naming_request_job(struct naming *naming, void (*job)(void *context), void *context) {
+    enqueue(naming, (struct request){.job = job, .context = context});
 }
 
 uint64_t naming_requested(const struct naming *naming) {

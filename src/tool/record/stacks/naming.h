@@ -30,6 +30,8 @@ struct place_functions {
 struct place_functions naming_ask_functions(struct naming *naming, struct code_place place);
 // As naming_request_site(), for the variable at that place, if it has a symbol.
 void naming_request_variable(struct naming *naming, uint32_t site, struct code_place place);
+// Has that run where symbols may be read.
+void naming_request_job(struct naming *naming, void (*job)(void *context), void *context);
 // Requests are served in order, so these tell when the earlier ones are no longer worth waiting
 // for.
 uint64_t naming_requested(const struct naming *naming);

@@ -1,14 +1,18 @@
 #include "record/stacks/stacks.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "record/stacks/debug_downloads.h"
 #include "record/stacks/generated_notes.h"
+#include "record/stacks/hot_code.h"
 
 #include <pthread.h>
 #include <string.h>
 
 // One map of millions would hold the lock, as it grows, for longer than a ring of samples lasts.
 enum { STACK_MAPS = 256 };
+// Code is stored while the recording runs too, since files are closed and saves are made meanwhile.
+enum { FIRST_STORE_SAMPLES = 2048, MOST_SAMPLES_BETWEEN_STORES = 16384 };
 
 struct stacks {
     struct trace_writer *writer;
@@ -22,7 +26,45 @@ struct stacks {
     ARRAY(bool) reaches_entry;       // by id - 1
     ARRAY(uint64_t) steps;           // likewise: its caller above its location
     ARRAY(struct code_place) places; // by location - 1
+    ARRAY(struct sampled_place) sampled;
+    struct map sampled_by_location; // from 1
+    uint64_t samples, stored_at_samples;
+    struct hot_code code; // for the thread of `naming`
 };
+
+static void store_code(void *context) {
+    struct stacks *stacks = context;
+    pthread_mutex_lock(&stacks->lock);
+    size_t count = stacks->sampled.count;
+    struct sampled_place *places = memory_resize(NULL, count, sizeof *places);
+    memcpy(places, stacks->sampled.items, count * sizeof *places);
+    pthread_mutex_unlock(&stacks->lock);
+    hot_code_store(&stacks->code, places, count);
+    free(places);
+}
+
+void stacks_count_sample(struct stacks *stacks, uint32_t id) {
+    pthread_mutex_lock(&stacks->lock);
+    for (; id; id = stacks->steps.items[id - 1] >> 32) {
+        uint32_t location = (uint32_t)stacks->steps.items[id - 1];
+        struct code_place place = stacks->places.items[location - 1];
+        if (place.module->kind != MODULE_FILE && place.module->kind != MODULE_GENERATED)
+            continue;
+        if (!map_get(&stacks->sampled_by_location, location)) {
+            ARRAY_PUSH(&stacks->sampled, (struct sampled_place){place, 0});
+            map_put(&stacks->sampled_by_location, location, stacks->sampled.count);
+        }
+        stacks->sampled.items[map_get(&stacks->sampled_by_location, location) - 1].samples++;
+        uint64_t earlier = stacks->stored_at_samples;
+        if (++stacks->samples - earlier >=
+            min_u64(max_u64(earlier, FIRST_STORE_SAMPLES), MOST_SAMPLES_BETWEEN_STORES)) {
+            stacks->stored_at_samples = stacks->samples;
+            naming_request_job(stacks->naming, store_code, stacks);
+        }
+        break;
+    }
+    pthread_mutex_unlock(&stacks->lock);
+}
 
 static void name_again(void *context, struct module *module) {
     struct stacks *stacks = context;
@@ -56,7 +98,7 @@ static void finish_generated_code(struct stacks *stacks) {
 
 struct stacks *stacks_create(struct trace_writer *writer) {
     struct stacks *stacks = memory_zeroed(1, sizeof *stacks);
-    stacks->writer = writer;
+    stacks->writer = stacks->code.writer = writer;
     stacks->modules = modules_create();
     stacks->naming = naming_start(writer);
     modules_announce_to(stacks->modules, naming_prepare, stacks->naming);
@@ -69,7 +111,12 @@ void stacks_finish(struct stacks *stacks) {
     finish_generated_code(stacks);
     if (stacks->downloads)
         debug_downloads_finish(stacks->downloads, stacks->writer);
+    if (stacks->samples)
+        naming_request_job(stacks->naming, store_code, stacks);
     naming_finish(stacks->naming);
+    hot_code_free(&stacks->code);
+    ARRAY_FREE(&stacks->sampled);
+    map_free(&stacks->sampled_by_location);
     modules_destroy(stacks->modules);
     for (size_t i = 0; i < STACK_MAPS; i++)
         map_free(&stacks->ids_by_caller_and_location[i]);

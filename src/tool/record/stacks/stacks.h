@@ -37,6 +37,8 @@ uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stac
 // theirs: they stand in for functions that would seem slow.
 uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
                               const struct stack_frame *frames, size_t count);
+// The code of the functions with the most samples is stored in the trace.
+void stacks_count_sample(struct stacks *stacks, uint32_t id);
 // With one more frame, which is named after that kind of module.
 uint32_t stacks_add_label(struct stacks *stacks, uint32_t caller, enum module_kind kind);
 // The innermost frame of a stack whose modules are still held. Returns the stack of its caller.

@@ -83,3 +83,9 @@ void sampler_finish(struct sampler *sampler) {
     guardian_dismiss(sampler->guardian);
     free(sampler);
 }
+
+// session_obstacle() refuses them all.
+bool event_name_check(char name[static EVENT_NAME_BYTES], struct error *error) {
+    (void)name, (void)error;
+    return true;
+}

@@ -23,8 +23,10 @@ struct tracee {
 
 const char *session_obstacle(const struct session_options *options) {
     return attach_request_is_made(&options->attach) ? "weft.exe cannot attach to a running process"
-           : options->flight.every_ns               ? "weft.exe has no --every"
-           : options->memory                        ? "weft.exe has no --memory"
+           : options->events.counter_count || *options->events.sampled.name
+               ? "weft.exe has no --counters and no --sample-event"
+           : options->flight.every_ns ? "weft.exe has no --every"
+           : options->memory          ? "weft.exe has no --memory"
            : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
            : options->waits && !options->etw               ? "on Windows --waits needs --etw"
            : options->probes.wire.rule_count               ? "weft.exe has no --probe"

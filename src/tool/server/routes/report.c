@@ -2,16 +2,8 @@
 #include "reports/kinds.h"
 #include "server/routes.h"
 
-void route_report(struct request *request) {
-    struct trace_filter filter = request_filter(request);
-    uint32_t pool = request_pool(request);
-    size_t top = request_top(request, 0);
-    struct error error;
-    const struct report_kind *kind = report_kind_named(request_text(request, "kind"), &error);
-    if (!kind)
-        request_fail(request, HTTP_BAD_REQUEST, "%s", error.message);
-    if (request_failed(request))
-        return;
+void request_put_report(struct request *request, struct report *report,
+                        void (*write)(struct report *report, const void *what), const void *what) {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
@@ -19,14 +11,30 @@ void route_report(struct request *request) {
         request_fail(request, HTTP_UNAVAILABLE, "there is no memory for the report");
         return;
     }
-    report_write(&(struct report){.trace = request->trace,
-                                  .path = "",
-                                  .filter = filter,
-                                  .out = json_document_open(stream),
-                                  .top = top,
-                                  .pool = pool},
-                 kind);
+    report->trace = request->trace;
+    report->path = "";
+    report->out = json_document_open(stream);
+    report->keeps_keys = true;
+    write(report, what);
+    document_close(report->out);
+    release_texts(report);
     fclose(stream);
     json_verbatim(&request->out, "report", text, length);
     free(text);
+}
+
+static void write_kind(struct report *report, const void *kind) {
+    report_write(report, kind);
+}
+
+void route_report(struct request *request) {
+    struct report report = {.filter = request_filter(request),
+                            .pool = request_pool(request),
+                            .top = request_top(request, 0)};
+    struct error error;
+    const struct report_kind *kind = report_kind_named(request_text(request, "kind"), &error);
+    if (!kind)
+        request_fail(request, HTTP_BAD_REQUEST, "%s", error.message);
+    if (!request_failed(request))
+        request_put_report(request, &report, write_kind, kind);
 }

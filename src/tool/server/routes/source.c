@@ -33,14 +33,17 @@ static bool fetch(const struct request *request, const char *file, struct source
 static void put_lines(struct request *request, const struct trace_filter *filter,
                       const char *file) {
     struct json *out = &request->out;
-    struct line_costs costs = line_costs_compute(request->trace, filter, file);
-    json_integer(out, "cpu_ns", costs.cpu_ns);
+    struct map by_stack = weights_by_stack(request->trace, filter);
+    struct line_costs costs =
+        line_costs_compute(request->trace, &by_stack, (struct line_choice){.file = file});
+    map_free(&by_stack);
+    json_integer(out, "cpu_ns", costs.all);
     json_open(out, "lines", '[');
     ARRAY_EACH (line, &costs.lines) {
         json_open(out, NULL, '{');
         json_integer(out, "line", line->line);
-        json_integer(out, "self", line->self_ns);
-        json_integer(out, "total", line->total_ns);
+        json_integer(out, "self", line->self);
+        json_integer(out, "total", line->total);
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -11,9 +11,9 @@
 enum { MOST_SITE_NAMES = 100 };
 
 static void put_info(struct json *out, const struct trace *trace) {
-    static const char *const keys[] = {"command", "started",   "version",  "system",
-                                       "cpus",    "sample_hz", "imported", "heap",
-                                       "waits",   "locks",     "calls",    "memory"};
+    static const char *const keys[] = {"command",   "started",  "version", "system",      "cpus",
+                                       "sample_hz", "imported", "heap",    "waits",       "locks",
+                                       "calls",     "memory",   "counted", "sample_event"};
     json_open(out, "info", '{');
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         json_text(out, keys[i], trace_info(trace, keys[i], 0));
@@ -157,6 +157,7 @@ void route_trace(struct request *request) {
     json_put(out, "finished", value_boolean(trace_is_finished(trace)));
     put_info(out, trace);
     put_counts(out, trace);
+    json_put(out, "has_disassembler", value_boolean(request->options->code_reader));
     put_default_lanes(out);
     put_processes(out, trace);
     put_threads(out, trace);

@@ -33,6 +33,7 @@ void trace_join_add(struct trace_join *join, const struct join_part *part) {
     cut_zones(&cutter);
     cut_rows(&cutter);
     cut_heap(&cutter);
+    cut_code(&cutter);
     cut_note_running_tasks(&cutter);
     // The new file is whole, so nothing else would tell its reader of these.
     const char *warning;

@@ -89,6 +89,8 @@ void cut_definitions_start(struct cutter *cutter);
 uint32_t cut_id(struct cutter *cutter, enum trace_table table, uint32_t id);
 // Where that id is kept. 0 is there until it has one.
 uint32_t *cut_new_id(struct cutter *cutter, enum trace_table table, uint32_t id);
+// Copies the code that the locations which were copied lie in.
+void cut_code(struct cutter *cutter);
 void cut_definitions_free(struct cutter *cutter);
 
 // Gives the tasks that go on from the previous part their ids, and lists them as unwritten.

@@ -3,7 +3,9 @@
 
 #include "base/date.h"
 #include "base/memory.h"
+#include "trace/counted_events.h"
 #include "trace/cpu_remainder.h"
+#include "trace/function_code.h"
 #include "trace/heap_writer.h"
 
 #include <inttypes.h>
@@ -50,8 +52,9 @@ static void add_row(struct cutter *cutter, struct definition_id old, const union
 
 // Periods have most of these in common.
 static void assign_or_share(struct cutter *cutter, enum trace_table table, uint32_t id) {
-    if (cutter->is_alone || (table != TRACE_SITES && table != TRACE_MODULES &&
-                             table != TRACE_LOCATIONS && table != TRACE_STACKS)) {
+    if (cutter->is_alone ||
+        (table != TRACE_SITES && table != TRACE_MODULES && table != TRACE_LOCATIONS &&
+         table != TRACE_STACKS && table != TRACE_CODE)) {
         assign(cutter, table, id);
         return;
     }
@@ -186,7 +189,8 @@ static void write_fact(struct cutter *cutter, struct trace_info fact) {
         return;
     bool is_whole = cutter->is_alone && cutter->range.from_ns <= 0 &&
                     cutter->range.to_ns >= trace_end_ns(cutter->trace);
-    if (!is_whole && strcmp(fact.key, CPU_TIME_KEY) == 0)
+    if (!is_whole &&
+        (strcmp(fact.key, CPU_TIME_KEY) == 0 || strcmp(fact.key, COUNTED_TOTAL_KEY) == 0))
         return;
     char *moved = moved_origin(&fact, cutter->range.from_ns);
     fact.value = moved ? moved : fact.value;
@@ -218,6 +222,20 @@ void cut_definitions_start(struct cutter *cutter) {
             number(cutter, TRACE_THREADS, id);
     }
     write_unwritten(cutter);
+}
+
+void cut_code(struct cutter *cutter) {
+    struct trace *trace = cutter->trace;
+    for (uint32_t id = 1;
+         trace_last_id(trace, TRACE_CODE) && id <= trace_last_id(trace, TRACE_LOCATIONS); id++) {
+        const struct trace_location *location = trace_location(trace, id);
+        const struct trace_code *code =
+            *cut_new_id(cutter, TRACE_LOCATIONS, id)
+                ? trace_code_at(trace, location->module, location->offset)
+                : NULL;
+        if (code)
+            cut_id(cutter, TRACE_CODE, code->id);
+    }
 }
 
 void cut_definitions_free(struct cutter *cutter) {

@@ -86,8 +86,9 @@ static VkResult create_device_below(struct device *device, const struct instance
     device->next.name = (PFN_vk##name)find_next(device, instance, "vk" #name, "vk" #name "KHR");
     WRAPPED(FIND_NEXT)
     CALLED_ONLY(FIND_NEXT)
-    if (clock) device->read_clock = (PFN_vkGetCalibratedTimestampsEXT)find_next(
-        device, instance, "vkGetCalibratedTimestampsKHR", "vkGetCalibratedTimestampsEXT");
+    if (clock)
+        device->read_clock = (PFN_vkGetCalibratedTimestampsEXT)find_next(
+            device, instance, "vkGetCalibratedTimestampsKHR", "vkGetCalibratedTimestampsEXT");
     return result;
 }
 
@@ -126,7 +127,7 @@ void wrapped_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocat
     object_free(device);
 }
 
-static struct weft_site pool = {.name = "Vulkan device memory"};
+static struct weft_site pool = {.name = VULKAN_MEMORY_POOL};
 
 VkResult wrapped_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkDeviceMemory *memory) {

@@ -17,7 +17,8 @@ struct run {
 struct filling {
     struct submission *submission;
     const struct bracket *bracket;
-    bool is_timed;     // and else its queries are only reset
+    bool is_timed; // or else its queries are only reset
+    bool times_inner_zones;
     struct run run;    // that is yet to be copied
     struct step reset; // lies in the chunk that was reset last
 };
@@ -36,7 +37,7 @@ static void add_step(struct filling *filling, struct step step) {
     struct submission *submission = filling->submission;
     struct queue *queue = submission->queue;
     submission->zones += !step.is_end;
-    if (!filling->is_timed)
+    if (!(step.kind == WIRE_GPU_SUBMIT ? filling->is_timed : filling->times_inner_zones))
         return;
     uint32_t place = timeline_add(
         &queue->timeline, (struct queued_step){step, queue->submissions, submission->time_ns});
@@ -111,7 +112,11 @@ static void add_group(struct submission *submission, const VkCommandBufferSubmit
                       uint32_t count, uint64_t steps) {
     struct timeline *timeline = &submission->queue->timeline;
     struct filling filling = {submission, queue_add_bracket(submission->queue),
-                              .is_timed = timeline_has_room(timeline, steps + 2)};
+                              .is_timed = timeline_has_room(timeline, 2),
+                              .times_inner_zones = timeline_has_room(timeline, steps + 2)};
+    if (!filling.times_inner_zones)
+        hook_note(
+            "a Vulkan queue had over 65,000 GPU zones under way, so some submits are timed only as a whole");
     uint64_t added = timeline->added;
     bool is_filled = filling.bracket && fill_bracket(&filling, buffers, count);
     if (is_filled) {

@@ -5,7 +5,7 @@
 
 #pragma GCC visibility push(hidden)
 
-enum { TIMELINE_STEPS = 1 << 15, MOST_OPEN_ZONES = 64 };
+enum { TIMELINE_STEPS = 1 << 17, MOST_OPEN_ZONES = 64 };
 
 #define NOT_YET_COPIED UINT64_MAX
 

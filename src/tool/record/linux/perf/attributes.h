@@ -10,12 +10,14 @@
 enum { FULL_SAMPLE_STACK_BYTES = 65000, FULL_WAIT_STACK_BYTES = 32 << 10 };
 
 enum { FULL_FAULT_STACK_BYTES = 16 << 10 };
+enum { PRECISION_WITHOUT_SKID = 2 }; // of precise_ip
 
 struct event_plan {
     int64_t period_ns;
-    uint64_t ring_bytes[RING_KINDS]; // 0 for a kind that is not used
-    bool is_cpu_wide;                // the events count all that runs, or all of a cgroup
-    int cgroup;                      // with that, a descriptor of its folder, or -1
+    const struct event_request *named; // by the user
+    uint64_t ring_bytes[RING_KINDS];   // 0 for a kind that is not used
+    bool is_cpu_wide;                  // the events count all that runs, or all of a cgroup
+    int cgroup;                        // with that, a descriptor of its folder, or -1
     bool samples_kernel;
     bool has_build_ids;
     bool counts_lost;
@@ -33,5 +35,7 @@ static inline int64_t plan_longest_pause_ns(const struct event_plan *plan) {
 uint32_t plan_stack_bytes(const struct event_plan *plan, enum ring_kind kind);
 // One page fault in so many is sampled.
 uint32_t plan_fault_period(const struct event_plan *plan);
-struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, enum ring_kind kind);
+// Of a named event, where the user gave none.
+uint64_t plan_event_period(const struct event_plan *plan, const struct ring *ring);
+struct perf_event_attr plan_ring_attributes(const struct event_plan *plan, const struct ring *ring);
 struct perf_event_attr plan_wakeup_attributes(const struct event_plan *plan);

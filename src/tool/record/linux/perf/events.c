@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ enum {
     SMALLEST_USEFUL_RING = 128 << 10,
     SMALLEST_RING = 32 << 10,
     TASK_RING_DIVISOR = 4,
+    COUNT_RING_DIVISOR = 4,
     SHORTEST_PERIOD_NS = 10000, // the kernel's timer goes no faster
 };
 
@@ -43,17 +45,46 @@ static enum outcome add_wakeups(const struct events *events, struct ring *ring, 
     return OPENED;
 }
 
-static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum ring_kind kind) {
-    struct perf_event_attr attributes = plan_ring_attributes(&events->plan, kind);
-    bool is_tracepoint = attributes.type == PERF_TYPE_TRACEPOINT;
-    struct ring ring = {.fd = open_event(events, &attributes, pid, cpu),
+// Few processors are precise, and only for some events.
+static void open_named_event(const struct events *events, uint32_t pid, struct ring *ring,
+                             const struct requested_event *named) {
+    errno = ENOENT;
+    if (!event_code_find(EVENT_SOURCES, named->name, (int)ring->cpu, &ring->event))
+        return;
+    ring->event.period = named->period ? named->period : plan_event_period(&events->plan, ring);
+    ring->event.precision = ring->kind == RING_SAMPLES && event_is_of_processor(&ring->event)
+                                ? PRECISION_WITHOUT_SKID
+                                : 0;
+    for (;; ring->event.precision--) {
+        struct perf_event_attr attributes = plan_ring_attributes(&events->plan, ring);
+        if ((ring->fd = open_event(events, &attributes, pid, (int)ring->cpu)) >= 0 ||
+            !ring->event.precision)
+            return;
+    }
+}
+
+// The ring of tasks has been opened first, so what is refused of a named event is that event.
+static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum ring_kind kind,
+                              uint32_t site) {
+    const struct event_request *named = events->plan.named;
+    struct ring ring = {.fd = -1,
                         .wakeups_fd = -1,
                         .kind = kind,
+                        .site = site,
                         .cpu = (uint32_t)cpu,
                         .cpu_index = events->cpu_count};
-    if (ring.fd < 0)
-        return is_tracepoint ? TRACEPOINT_REFUSED : EVENT_REFUSED;
-    ring_skip_preemptions(&attributes, kind, ring.fd);
+    if (site) {
+        open_named_event(events, pid, &ring,
+                         site == SAMPLED_EVENT_SITE ? &named->sampled
+                                                    : &named->counters[site - FIRST_COUNTER_SITE]);
+        if (ring.fd < 0)
+            return errno == EMFILE ? EVENT_REFUSED : OPENED;
+    } else {
+        struct perf_event_attr attributes = plan_ring_attributes(&events->plan, &ring);
+        if ((ring.fd = open_event(events, &attributes, pid, cpu)) < 0)
+            return attributes.type == PERF_TYPE_TRACEPOINT ? TRACEPOINT_REFUSED : EVENT_REFUSED;
+        ring_skip_preemptions(&attributes, kind, ring.fd);
+    }
     ARRAY_PUSH(&events->rings, ring);
     if (!ring_map(ARRAY_LAST(&events->rings), events->plan.ring_bytes[kind]))
         return RING_REFUSED;
@@ -62,13 +93,20 @@ static enum outcome open_ring(struct events *events, uint32_t pid, int cpu, enum
 }
 
 static enum outcome open_cpu(struct events *events, uint32_t pid, int cpu) {
-    enum outcome outcome = open_ring(events, pid, cpu, RING_TASKS);
+    const struct event_request *named = events->plan.named;
+    enum outcome outcome = open_ring(events, pid, cpu, RING_TASKS, 0);
     // What another CPU accepted is refused only by one that has gone offline, or does not exist.
     if (outcome == EVENT_REFUSED && (errno == ENODEV || (errno == EINVAL && events->cpu_count)))
         return OPENED;
-    for (enum ring_kind kind = RING_SAMPLES; outcome == OPENED && kind < RING_KINDS; kind++)
+    for (enum ring_kind kind = RING_SAMPLES; outcome == OPENED && kind < RING_COUNTS; kind++)
         if (events->plan.ring_bytes[kind])
-            outcome = open_ring(events, pid, cpu, kind);
+            outcome =
+                open_ring(events, pid, cpu, kind,
+                          kind == RING_SAMPLES && *named->sampled.name ? SAMPLED_EVENT_SITE : 0);
+    for (uint32_t i = 0; outcome == OPENED && i < named->counter_count; i++)
+        if (strcmp(named->counters[i].name, SWITCHES_EVENT) != 0 &&
+            strcmp(named->counters[i].name, MIGRATIONS_EVENT) != 0)
+            outcome = open_ring(events, pid, cpu, RING_COUNTS, FIRST_COUNTER_SITE + i);
     events->cpu_count++;
     return outcome;
 }
@@ -91,7 +129,9 @@ static bool shrink_rings(struct event_plan *plan, uint64_t smallest) {
     uint64_t *bytes = plan->ring_bytes;
     enum ring_kind larger = bytes[RING_WAIT_STACKS] > bytes[RING_SAMPLES] ? RING_WAIT_STACKS
                             : bytes[RING_FAULTS] > bytes[RING_TASKS]      ? RING_FAULTS
-                                                                          : RING_KINDS;
+                            : bytes[RING_SAMPLES] > TASK_RING_DIVISOR * bytes[RING_TASKS]
+                                ? RING_SAMPLES
+                                : RING_KINDS;
     if (larger == RING_KINDS && bytes[RING_SAMPLES] <= smallest)
         return false;
     for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
@@ -177,15 +217,17 @@ static struct event_plan preferred_plan(const struct event_wishes *wishes, size_
     uint64_t faults = preferred_ring_bytes(LARGEST_FAULT_RING, FAULT_RING_BUDGET, cpu_count);
     uint64_t samples = preferred_ring_bytes(LARGEST_SAMPLE_RING, SAMPLE_RING_BUDGET, cpu_count);
     uint64_t waits = preferred_ring_bytes(LARGEST_WAIT_RING, WAIT_RING_BUDGET, cpu_count);
-    struct event_plan plan = {.period_ns =
-                                  max_i64(NS_PER_S / max_i64(wishes->hz, 1), SHORTEST_PERIOD_NS),
-                              .ring_bytes = {[RING_TASKS] = samples / TASK_RING_DIVISOR,
-                                             [RING_SAMPLES] = samples,
-                                             [RING_WAIT_STACKS] = wishes->wait_stacks ? waits : 0,
-                                             [RING_FAULTS] = wishes->faults ? faults : 0},
-                              .samples_kernel = true,
-                              .has_build_ids = true,
-                              .counts_lost = true};
+    struct event_plan plan = {
+        .period_ns = max_i64(NS_PER_S / max_i64(wishes->hz, 1), SHORTEST_PERIOD_NS),
+        .ring_bytes = {[RING_TASKS] = samples / TASK_RING_DIVISOR,
+                       [RING_SAMPLES] = *wishes->named->sampled.name ? waits : samples,
+                       [RING_WAIT_STACKS] = wishes->wait_stacks ? waits : 0,
+                       [RING_FAULTS] = wishes->faults ? faults : 0,
+                       [RING_COUNTS] = samples / COUNT_RING_DIVISOR},
+        .named = wishes->named,
+        .samples_kernel = true,
+        .has_build_ids = true,
+        .counts_lost = true};
     plan.has_tracepoints = wishes->wait_stacks && tracepoints_find(&plan.tracepoints);
     return plan;
 }
@@ -256,18 +298,25 @@ void events_close(struct events *events) {
     events->cpu_count = 0;
 }
 
-static uint64_t losses_of(int fd) {
-    struct {
-        uint64_t value, lost;
-    } counts;
-    return fd >= 0 && read(fd, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+static void add_reading(struct event_reading *sum, int fd) {
+    struct event_reading part = {0};
+    if (fd >= 0 && read(fd, &part, sizeof part) > 0)
+        *sum = (struct event_reading){sum->count + part.count, sum->enabled_ns + part.enabled_ns,
+                                      sum->running_ns + part.running_ns, sum->lost + part.lost};
+}
+
+struct event_reading events_read(const struct ring *ring) {
+    struct event_reading sum = {0};
+    add_reading(&sum, ring->fd);
+    ARRAY_EACH (fd, &ring->thread_fds)
+        add_reading(&sum, *fd);
+    return sum;
 }
 
 uint64_t events_unreported_losses(const struct events *events, const struct ring *ring) {
     if (!events->plan.counts_lost)
         return 0;
-    uint64_t lost = losses_of(ring->fd) + losses_of(ring->wakeups_fd);
-    ARRAY_EACH (fd, &ring->thread_fds)
-        lost += losses_of(*fd);
-    return lost - min_u64(lost, ring->reported_lost);
+    struct event_reading sum = events_read(ring);
+    add_reading(&sum, ring->wakeups_fd);
+    return sum.lost - min_u64(sum.lost, ring->reported_lost);
 }

@@ -15,6 +15,7 @@ struct events {
 struct event_wishes {
     uint32_t hz;
     bool wait_stacks, faults;
+    const struct event_request *named;
 };
 
 // They start when the process calls exec. Raises our own limits, so fork the program first.
@@ -28,3 +29,10 @@ void events_close(struct events *events);
 
 // The kernel reports a loss with the next record that fits. This is what it has yet to report.
 uint64_t events_unreported_losses(const struct events *events, const struct ring *ring);
+
+struct event_reading {
+    uint64_t count, enabled_ns, running_ns, lost;
+};
+
+// Of all events that write to the ring, but for that of wake-ups.
+struct event_reading events_read(const struct ring *ring);

@@ -61,10 +61,31 @@ static const uint64_t *parse_registers(const uint64_t *word, struct stack_copy *
     return word;
 }
 
-struct stack_copy record_parse_stack(const struct perf_event_header *header, uint32_t *kernel_tid) {
+static const uint64_t *past_period(const struct ring *ring,
+                                   const struct perf_event_header *header) {
+    return (const uint64_t *)(record_origin(header) + 1) + (ring->site && !ring->event.period);
+}
+
+uint64_t record_parse_period(const struct ring *ring, const struct perf_event_header *header) {
+    return ring->event.period ? ring->event.period : past_period(ring, header)[-1];
+}
+
+struct stack_copy record_parse_place(const struct ring *ring,
+                                     const struct perf_event_header *header) {
     struct stack_copy copy = {0};
-    const uint64_t *word = (const void *)(record_origin(header) + 1);
-    word = parse_kernel_frames(word, &copy);
+    parse_kernel_frames(past_period(ring, header), &copy);
+    copy.kernel_count = min_u64(copy.kernel_count, 1);
+    if (copy.kernel_count &&
+        (header->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+        copy = (struct stack_copy){.has_registers = true,
+                                   .registers = {[ARCH_REGISTER_IP] = *copy.kernel_addresses}};
+    return copy;
+}
+
+struct stack_copy record_parse_stack(const struct ring *ring,
+                                     const struct perf_event_header *header, uint32_t *kernel_tid) {
+    struct stack_copy copy = {0};
+    const uint64_t *word = parse_kernel_frames(past_period(ring, header), &copy);
     if (kernel_tid)
         word = parse_tracepoint(word, kernel_tid);
     word = parse_registers(word, &copy);

@@ -65,7 +65,13 @@ static inline bool record_is_of_one_thread(const struct ring *ring,
 }
 
 // Points into the record. For a tracepoint's record, and only then, pass `kernel_tid`.
-struct stack_copy record_parse_stack(const struct perf_event_header *header, uint32_t *kernel_tid);
+struct stack_copy record_parse_stack(const struct ring *ring,
+                                     const struct perf_event_header *header, uint32_t *kernel_tid);
+// Of a named event's sample.
+uint64_t record_parse_period(const struct ring *ring, const struct perf_event_header *header);
+// Of a counter's sample: its one frame. It points into the record.
+struct stack_copy record_parse_place(const struct ring *ring,
+                                     const struct perf_event_header *header);
 struct wakeup record_parse_wakeup(const struct perf_event_header *header, uint32_t woken_offset);
 // Points into the record. The mapping's age is left to the caller.
 struct code_mapping record_parse_mapping(const struct perf_event_header *header);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "record/linux/perf/event_names.h"
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -15,6 +16,7 @@ enum ring_kind {
     RING_SAMPLES,
     RING_WAIT_STACKS,
     RING_FAULTS,
+    RING_COUNTS, // one for each event of --counters
     RING_KINDS,
 };
 
@@ -26,9 +28,11 @@ struct ring {
     int wakeups_fd;        // a second event that writes to it, or -1
     ARRAY(int) thread_fds; // more that do, if the recording is attached
     enum ring_kind kind;
-    uint32_t cpu;           // as the system numbers it
-    uint32_t cpu_index;     // among the CPUs that are sampled, from 0
-    uint64_t reported_lost; // the sum of its PERF_RECORD_LOST
+    uint32_t site;           // of the event that the user named, or 0
+    struct event_code event; // with that
+    uint32_t cpu;            // as the system numbers it
+    uint32_t cpu_index;      // among the CPUs that are sampled, from 0
+    uint64_t reported_lost;  // the sum of its PERF_RECORD_LOST
 };
 
 // A descriptor, or -1 with `errno` set.

@@ -24,6 +24,7 @@ struct running_time {
     int64_t period_ns;
     bool samples_kernel;
     bool is_cpu_wide; // the timers then run on from thread to thread, and leave nothing over
+    bool is_off;      // the samples are not of time
     struct map threads_by_tid;
     uint32_t cpu_count;
     struct cpu_state cpus[];
@@ -38,6 +39,7 @@ struct running_time *running_time_create(const struct sampler_options *options,
     account->period_ns = plan->period_ns;
     account->samples_kernel = plan->samples_kernel;
     account->is_cpu_wide = plan->is_cpu_wide;
+    account->is_off = *plan->named->sampled.name;
     account->cpu_count = cpu_count;
     return account;
 }
@@ -56,7 +58,7 @@ static struct thread_time *thread_of(struct running_time *account, struct task_i
 static void charge(struct running_time *account, uint32_t index, int64_t time_ns,
                    int64_t sampled_ns) {
     struct cpu_state *cpu = &account->cpus[index];
-    if (!cpu->running || time_ns <= cpu->trusted_from_ns)
+    if (!cpu->running || account->is_off || time_ns <= cpu->trusted_from_ns)
         return;
     int64_t *unexplained_ns = &cpu->running->unexplained_ns[index];
     *unexplained_ns += time_ns - max_i64(cpu->since_ns, cpu->trusted_from_ns) - sampled_ns;

@@ -31,6 +31,8 @@ struct sampler {
     struct events events;
     struct ring_merger merger;
     struct translator *translator;
+    struct counters counters;
+    int64_t origin_ns;
     struct running_threads *running; // NULL unless the recording is attached to processes
     struct cpu_threads *on_cpus;     // NULL unless it is attached to whole CPUs
     bool follows_threads;            // once sampler_attach() has left that to the sampler's thread
@@ -63,6 +65,7 @@ static uint64_t drain(struct sampler *sampler) {
             translator_take(sampler->translator, ring, record);
     }
     translator_reached(sampler->translator, now);
+    counters_look(&sampler->counters, events, (int64_t)now - sampler->origin_ns);
     pthread_mutex_unlock(&sampler->lock);
     return exits;
 }
@@ -125,12 +128,14 @@ static void destroy(struct sampler *sampler) {
 
 static struct sampler_abilities abilities_of(const struct events *events) {
     uint32_t stack_bytes = plan_stack_bytes(&events->plan, RING_SAMPLES);
-    return (struct sampler_abilities){.stack_bytes = stack_bytes,
-                                      .whole_stacks = stack_bytes == FULL_SAMPLE_STACK_BYTES,
-                                      .leaves_headroom = !events->lacks_headroom,
-                                      .samples_kernel = events->plan.samples_kernel,
-                                      .wait_stacks = events->plan.ring_bytes[RING_WAIT_STACKS] > 0,
-                                      .wakers = events->plan.has_tracepoints};
+    return (struct sampler_abilities){
+        .stack_bytes = stack_bytes,
+        .whole_stacks = stack_bytes == FULL_SAMPLE_STACK_BYTES ||
+                        (*events->plan.named->sampled.name && stack_bytes == FULL_WAIT_STACK_BYTES),
+        .leaves_headroom = !events->lacks_headroom,
+        .samples_kernel = events->plan.samples_kernel,
+        .wait_stacks = events->plan.ring_bytes[RING_WAIT_STACKS] > 0,
+        .wakers = events->plan.has_tracepoints};
 }
 
 // Each gets a note. The gravest comes last, and so stays in `shortfall`.
@@ -175,11 +180,35 @@ enum sampler_reach sampler_probe(void) {
 
 bool sampler_survey(bool waits, struct sampler_abilities *abilities, struct error *error) {
     struct events events; // on ourselves: with no exec they never start
-    if (!events_open(&events, (uint32_t)getpid(), &(struct event_wishes){1, waits, false}, error))
+    static const struct event_request none;
+    if (!events_open(&events, (uint32_t)getpid(), &(struct event_wishes){1, waits, false, &none},
+                     error))
         return false;
     *abilities = abilities_of(&events);
     events_close(&events);
     return true;
+}
+
+// Such an event would open for any user, and then yield nothing.
+static bool happens_in_kernel(const struct event_code *event) {
+    return event->type == PERF_TYPE_SOFTWARE &&
+           (event->config[0] == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+            event->config[0] == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+static bool check_sampled_event(const struct events *events, struct error *error) {
+    const char *name = events->plan.named->sampled.name;
+    ARRAY_EACH (ring, &events->rings)
+        if (ring->kind == RING_SAMPLES)
+            return events->plan.samples_kernel || !happens_in_kernel(&ring->event) ||
+                   error_set(
+                       error,
+                       "%s happen in the kernel, which this user may not sample: see `weft doctor`",
+                       name);
+    return error_set(
+        error,
+        "this machine cannot sample on %s, as is usual in a virtual one; it can on page-faults",
+        name);
 }
 
 struct sampler *sampler_start(const struct sampler_options *options, struct error *error) {
@@ -189,14 +218,27 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     struct events events;
     // On attach the rings belong to events of our own that never start, and so outlast any thread.
     uint32_t pid = options->attach ? (uint32_t)getpid() : options->pid;
-    struct event_wishes wishes = {options->hz, options->waits, options->faults};
+    struct event_wishes wishes = {options->hz, options->waits, options->faults, options->events};
     bool is_cpu_wide = options->attach && attach_request_is_cpu_wide(options->attach);
     if (is_cpu_wide ? !events_open_cpu_wide(&events, options->cgroup, &wishes, error)
                     : !events_open(&events, pid, &wishes, error))
         return NULL;
+    if (!check_sampled_event(&events, error)) {
+        events_close(&events);
+        return NULL;
+    }
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
     sampler->events = events;
-    sampler->translator = translator_create(options, &events);
+    sampler->origin_ns = options->origin_ns;
+    sampler->counters = (struct counters){
+        .writer = options->writer, .tasks = options->tasks, .request = options->events};
+    char *uncounted = counters_start(&sampler->counters, &events);
+    if (uncounted) {
+        trace_writer_note(options->writer, "%s", uncounted);
+        error_set(error, "%s", uncounted);
+    }
+    free(uncounted);
+    sampler->translator = translator_create(options, &events, &sampler->counters);
     pthread_mutex_init(&sampler->lock, NULL);
     if (is_cpu_wide) {
         sampler->on_cpus = cpu_threads_create(options);
@@ -258,5 +300,6 @@ void sampler_finish(struct sampler *sampler) {
     ARRAY_EACH (ring, &sampler->events.rings)
         translator_lost(sampler->translator, ring, events_unreported_losses(&sampler->events, ring),
                         perf_clock_ns());
+    counters_finish(&sampler->counters, &sampler->events, !sampler->running);
     destroy(sampler);
 }

@@ -9,8 +9,7 @@
 
 enum { MOST_CPUS = 8192 };
 
-// The first line of a small file, or "".
-static void read_line(const char *path, char *line, int size) {
+void settings_read_line(const char *path, char *line, int size) {
     FILE *file = fopen(path, "re");
     if (!file || !fgets(line, size, file))
         line[0] = '\0';
@@ -20,14 +19,14 @@ static void read_line(const char *path, char *line, int size) {
 
 static long read_number(const char *path, long usual) {
     char line[32];
-    read_line(path, line, sizeof line);
+    settings_read_line(path, line, sizeof line);
     return line[0] ? strtol(line, NULL, 10) : usual;
 }
 
-static struct cpu_list read_cpus(const char *path) {
+struct cpu_list settings_read_cpus(const char *path) {
     struct cpu_list cpus = {0};
     char line[4096]; // such as "0-3,8,10-11"
-    read_line(path, line, sizeof line);
+    settings_read_line(path, line, sizeof line);
     for (char *next = line; *next >= '0' && *next <= '9'; next += *next == ',') {
         long first = strtol(next, &next, 10);
         long last = *next == '-' ? strtol(next + 1, &next, 10) : first;
@@ -41,8 +40,8 @@ static struct cpu_list read_cpus(const char *path) {
 struct cpu_list settings_cpus(void) {
     cpu_set_t others[MOST_CPUS / CPU_SETSIZE] = {0};
     sched_getaffinity(0, sizeof others, others);
-    struct cpu_list cpus = read_cpus("/sys/devices/system/cpu/online");
-    struct cpu_list present = read_cpus("/sys/devices/system/cpu/present");
+    struct cpu_list cpus = settings_read_cpus("/sys/devices/system/cpu/online");
+    struct cpu_list present = settings_read_cpus("/sys/devices/system/cpu/present");
     ARRAY_EACH (cpu, &present)
         CPU_SET_S(*cpu, sizeof others, others);
     for (long cpu = present.count ? 0 : sysconf(_SC_NPROCESSORS_CONF); cpu-- > 0;)
@@ -61,7 +60,7 @@ static int64_t clock_offset_ns;
 static void read_clock_offset(void) {
     char line[128];
     long long seconds = 0, nanoseconds = 0;
-    read_line("/proc/self/timens_offsets", line, sizeof line);
+    settings_read_line("/proc/self/timens_offsets", line, sizeof line);
     if (sscanf(line, "monotonic %lld %lld", &seconds, &nanoseconds) == 2)
         clock_offset_ns = seconds * NS_PER_S + nanoseconds;
 }

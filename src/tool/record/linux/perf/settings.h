@@ -12,6 +12,10 @@ struct cpu_list {
     size_t count, capacity;
 };
 
+// The first line of a small file, or "".
+void settings_read_line(const char *path, char *line, int size);
+struct cpu_list settings_read_cpus(const char *path);
+
 // Those on which a program may come to run.
 struct cpu_list settings_cpus(void);
 // kernel.perf_event_paranoid

@@ -38,7 +38,7 @@ int thread_events_open(const struct thread_events *opener, uint32_t tid) {
     struct events *events = opener->events;
     size_t threads = events->rings.items->thread_fds.count / events_of(events->rings.items);
     ARRAY_EACH (ring, &events->rings) {
-        if (!add_event(opener, ring, plan_ring_attributes(&events->plan, ring->kind), tid) ||
+        if (!add_event(opener, ring, plan_ring_attributes(&events->plan, ring), tid) ||
             (ring->wakeups_fd >= 0 &&
              !add_event(opener, ring, plan_wakeup_attributes(&events->plan), tid))) {
             int cause = errno;
@@ -58,7 +58,8 @@ uint64_t thread_events_limit_for(const struct thread_events *opener, size_t thre
 
 // Returns 0 or an error number.
 static int try_idle_event(const struct thread_events *opener, uint32_t tid) {
-    struct perf_event_attr attributes = plan_ring_attributes(&opener->events->plan, RING_TASKS);
+    struct perf_event_attr attributes =
+        plan_ring_attributes(&opener->events->plan, opener->events->rings.items);
     attributes.inherit_thread = opener->only_threads_inherit;
     int fd = perf_event_open(&attributes, tid, (int)opener->events->rings.items->cpu);
     return fd < 0 ? errno : close(fd);

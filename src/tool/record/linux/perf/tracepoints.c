@@ -1,6 +1,7 @@
 #include "record/linux/perf/tracepoints.h"
 
 #include "base/array.h"
+#include "base/memory.h"
 
 #include <fcntl.h>
 #include <linux/mount.h>
@@ -49,4 +50,24 @@ static bool find_in(int root, struct tracepoints *tracepoints) {
 bool tracepoints_find(struct tracepoints *tracepoints) {
     return find_in(open("/sys/kernel/tracing", O_PATH | O_CLOEXEC), tracepoints) ||
            find_in(mount_privately(), tracepoints);
+}
+
+// Takes over `root`.
+static uint64_t id_in(int root, const char *path) {
+    if (root < 0)
+        return 0;
+    uint64_t id = read_number(root, path, "\nID: ");
+    close(root);
+    return id;
+}
+
+uint64_t tracepoint_id(const char *name) {
+    if (strpbrk(name, "./"))
+        return 0;
+    int length = (int)strcspn(name, ":");
+    char *path = string_format("events/%.*s/%s/format", length, name, name + length + 1);
+    uint64_t id = id_in(open("/sys/kernel/tracing", O_PATH | O_CLOEXEC), path);
+    id = id ? id : id_in(mount_privately(), path);
+    free(path);
+    return id;
 }

@@ -11,3 +11,5 @@ struct tracepoints {
 
 // False if the kernel lacks them, or the user may not read tracefs.
 bool tracepoints_find(struct tracepoints *tracepoints);
+// Of any, such as "syscalls:sys_enter_read"; or 0.
+uint64_t tracepoint_id(const char *name);

@@ -26,6 +26,7 @@ struct translator {
     struct running_time *running_time;
     struct script_stacks *scripts;
     struct pacers pacers;
+    struct counters *counters;
 };
 
 // A record, with what all kinds have in common.
@@ -41,8 +42,9 @@ static int64_t trace_time(const struct translator *translator, uint64_t time) {
 }
 
 struct translator *translator_create(const struct sampler_options *options,
-                                     const struct events *events) {
+                                     const struct events *events, struct counters *counters) {
     struct translator *translator = memory_zeroed(1, sizeof *translator);
+    translator->counters = counters;
     translator->options = *options;
     translator->plan = events->plan;
     translator->scripts = sampled_time_scripts(options->sampled);
@@ -59,7 +61,8 @@ struct translator *translator_create(const struct sampler_options *options,
 static void note_brief_threads(const struct translator *translator) {
     enum { NOTABLE_PERIODS = 10, NOTABLE_SHARE = 10 };
     int64_t brief_ns = translator->brief_threads_ns;
-    if (!translator->plan.is_cpu_wide && brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
+    if (!translator->plan.is_cpu_wide && !*translator->plan.named->sampled.name &&
+        brief_ns > NOTABLE_PERIODS * translator->plan.period_ns &&
         brief_ns > translator->waits.running_ns / NOTABLE_SHARE)
         trace_writer_note(translator->options.writer,
                           "%s of CPU time went to threads too brief to be sampled reliably: "
@@ -83,7 +86,9 @@ void translator_finish(struct translator *translator) {
 
 static struct unwound_stack unwind(struct translator *translator, const struct entry *entry,
                                    uint32_t *kernel_tid) {
-    struct stack_copy copy = record_parse_stack(entry->record, kernel_tid);
+    struct stack_copy copy = entry->ring->kind == RING_COUNTS
+                                 ? record_parse_place(entry->ring, entry->record)
+                                 : record_parse_stack(entry->ring, entry->record, kernel_tid);
     const struct address_space *space =
         live_processes_space(&translator->processes, entry->task.pid);
     copy.tid = entry->task.tid;
@@ -108,6 +113,25 @@ static void take_wakeup(struct translator *translator, const struct entry *entry
                 entry->time_ns);
 }
 
+static void weigh(const struct translator *translator, const struct ring *ring,
+                  const struct perf_event_header *record, struct trace_sample *row) {
+    row->event = ring->site;
+    if (ring->site)
+        row->event_count =
+            counters_weigh(translator->counters, ring, record_parse_period(ring, record));
+    else
+        row->weight_ns = translator->plan.period_ns;
+}
+
+static void take_count(struct translator *translator, const struct entry *entry) {
+    struct trace_event_count row = {
+        entry->time_ns, tasks_thread_at(translator->options.tasks, entry->task, entry->time_ns),
+        entry->ring->site, unwind(translator, entry, NULL).id,
+        counters_weigh(translator->counters, entry->ring,
+                       record_parse_period(entry->ring, entry->record))};
+    trace_writer_add(translator->options.writer, TRACE_EVENT_COUNTS, &row);
+}
+
 static void take_sample(struct translator *translator, const struct entry *entry) {
     struct unwound_stack stack = unwind(translator, entry, NULL);
     struct trace_sample row = {
@@ -117,8 +141,8 @@ static void take_sample(struct translator *translator, const struct entry *entry
         .complete = stack.complete,
         .in_kernel =
             (entry->record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-        .weight_ns = translator->plan.period_ns,
         .cpu_plus_1 = entry->ring->cpu + 1};
+    weigh(translator, entry->ring, entry->record, &row);
     sampled_time_add(translator->options.sampled, &row);
     if (script_stacks_are_in_use(translator->scripts))
         pacers_see_sample(&translator->pacers, entry->task, &row);
@@ -162,6 +186,7 @@ static void take_name(struct translator *translator, const struct entry *entry) 
     live_processes_execed(&translator->processes, task.pid);
     tasks_execed(translator->options.tasks, task.pid, record->name, entry->time_ns);
     // No switch announces the first program, nor the tid that a thread takes over at exec.
+    counters_switched_in(translator->counters, task, entry->ring->cpu, entry->time_ns);
     waits_thread_execed(&translator->waits, task, entry->ring->cpu, entry->time_ns);
     copy_unwinder_forget(translator->unwinder, task.tid);
     running_time_execed(translator->running_time, entry->ring->cpu_index, task, entry->time_ns);
@@ -188,6 +213,7 @@ static void take_exit(struct translator *translator, const struct entry *entry) 
         translator->brief_threads_ns += running_ns;
     copy_unwinder_forget(translator->unwinder, task.tid);
     end_script_thread(translator, task, entry->time_ns);
+    counters_exited(translator->counters, task.tid);
     live_processes_thread_exited(&translator->processes, task.pid);
     tasks_exited(translator->options.tasks, task, entry->time_ns);
 }
@@ -195,10 +221,12 @@ static void take_exit(struct translator *translator, const struct entry *entry) 
 static void take_switch_out(struct translator *translator, const struct entry *entry) {
     waits_switched_out(&translator->waits, entry->task,
                        entry->record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, entry->time_ns);
+    counters_switched_out(translator->counters, entry->task, entry->time_ns);
     running_time_switched_out(translator->running_time, entry->ring->cpu_index, entry->time_ns);
 }
 
 static void take_switch_in(struct translator *translator, const struct entry *entry) {
+    counters_switched_in(translator->counters, entry->task, entry->ring->cpu, entry->time_ns);
     waits_switched_in(&translator->waits, entry->task, entry->ring->cpu, entry->time_ns);
     running_time_switched_in(translator->running_time, entry->ring->cpu_index, entry->task,
                              entry->time_ns);
@@ -255,6 +283,8 @@ void translator_take(struct translator *translator, struct ring *ring,
             take_wait_stack(translator, &entry);
         else if (ring->kind == RING_FAULTS)
             take_fault(translator, &entry);
+        else if (ring->kind == RING_COUNTS)
+            take_count(translator, &entry);
         else
             take_wakeup(translator, &entry);
         break;
@@ -292,7 +322,7 @@ void translator_take_late_sample(struct translator *translator, const struct rin
                                  const struct perf_event_header *record) {
     const struct record_origin *origin = record_origin(record);
     int64_t time_ns = trace_time(translator, origin->time);
-    struct stack_copy copy = record_parse_stack(record, NULL);
+    struct stack_copy copy = record_parse_stack(ring, record, NULL);
     copy.has_registers = false; // its memory is gone
     struct address_space none = {0};
     struct trace_sample row = {.time_ns = time_ns,
@@ -302,8 +332,8 @@ void translator_take_late_sample(struct translator *translator, const struct rin
                                .stack = copy_unwinder_run(translator->unwinder, &none, &copy).id,
                                .complete = true,
                                .in_kernel = true,
-                               .weight_ns = translator->plan.period_ns,
                                .cpu_plus_1 = ring->cpu + 1};
+    weigh(translator, ring, record, &row);
     sampled_time_add(translator->options.sampled, &row);
 }
 
@@ -314,7 +344,9 @@ void translator_reached(struct translator *translator, uint64_t time) {
 }
 
 void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time) {
-    running_time_distrust(translator->running_time, ring->cpu_index, trace_time(translator, time));
+    if (ring->kind != RING_COUNTS)
+        running_time_distrust(translator->running_time, ring->cpu_index,
+                              trace_time(translator, time));
 }
 
 void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,
@@ -322,7 +354,8 @@ void translator_lost(struct translator *translator, const struct ring *ring, uin
     static const char *const kinds[RING_KINDS] = {[RING_TASKS] = "scheduler records",
                                                   [RING_SAMPLES] = "samples",
                                                   [RING_WAIT_STACKS] = "wait stacks",
-                                                  [RING_FAULTS] = "page faults"};
+                                                  [RING_FAULTS] = "page faults",
+                                                  [RING_COUNTS] = "samples of counters"};
     if (!count)
         return;
     struct trace_loss row = {

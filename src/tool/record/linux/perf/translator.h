@@ -1,14 +1,14 @@
 // Turns the kernel's records into rows of the trace and calls of `tasks`. One thread at a time.
 #pragma once
 
-#include "record/linux/perf/events.h"
+#include "record/linux/perf/counters.h"
 #include "record/sampling/sampler.h"
 #include "record/tasks/tasks.h"
 
 struct translator;
 
 struct translator *translator_create(const struct sampler_options *options,
-                                     const struct events *events);
+                                     const struct events *events, struct counters *counters);
 // Both write the waits that still go on. The second also frees it.
 void translator_write_open(const struct translator *translator, struct trace_writer *writer);
 void translator_finish(struct translator *translator);

@@ -35,8 +35,10 @@ struct generated_code {
     uint32_t user;
     int64_t started_wall_ns;
     struct growing_file map, dump;
-    int64_t read_ns;
+    int64_t read_ns, asked_ns;
     struct map first_times_by_offset;
+    struct map bytes_by_function; // of the dump, by their place in it
+    uint64_t kept_bytes;
     struct generated_outcome outcome;
 };
 
@@ -183,11 +185,48 @@ static bool find_at(struct generated_code *code, uint64_t address, int64_t time_
 static void find_frames(void *context, uint64_t offset, struct debug_frames *frames) {
     struct generated_code *code = context;
     pthread_mutex_lock(&code->lock);
-    int64_t time_ns = (int64_t)map_get(&code->first_times_by_offset, offset);
+    // The other instructions of a function are asked for after the one that was sampled.
+    if (map_get(&code->first_times_by_offset, offset))
+        code->asked_ns = (int64_t)map_get(&code->first_times_by_offset, offset);
+    int64_t time_ns = code->asked_ns;
     pthread_mutex_unlock(&code->lock);
     uint64_t address = offset % (UINT64_C(1) << ARCH_ADDRESS_BITS);
     for (; code && !find_at(code, address, time_ns, frames); code = code->parent)
         time_ns = code->inherited_ns;
+}
+
+static const void *bytes_at(struct generated_code *code, uint64_t offset, uint64_t *start,
+                            uint64_t *size) {
+    enum { MOST_KEPT_BYTES = 16 << 20 };
+    uint64_t address = offset % (UINT64_C(1) << ARCH_ADDRESS_BITS);
+    const struct jit_function *function =
+        jit_symbols_find(&code->dump.symbols, address,
+                         (int64_t)map_get(&code->first_times_by_offset, offset))
+            .function;
+    if (!function || !function->code_at)
+        return NULL;
+    *start = offset - (address - function->start);
+    *size = function->size;
+    if (!map_get(&code->bytes_by_function, function->code_at) &&
+        code->kept_bytes + *size <= MOST_KEPT_BYTES) {
+        void *bytes = memory_resize(NULL, *size, 1);
+        if (pread(code->dump.fd, bytes, *size, (off_t)function->code_at) == (ssize_t)*size) {
+            map_put(&code->bytes_by_function, function->code_at, (uintptr_t)bytes);
+            code->kept_bytes += *size;
+        } else {
+            free(bytes);
+        }
+    }
+    return map_get_pointer(&code->bytes_by_function, function->code_at);
+}
+
+const void *generated_code_function(struct generated_code *code, uint64_t offset, uint64_t *start,
+                                    uint64_t *size) {
+    pthread_mutex_lock(&code->lock);
+    const void *bytes = bytes_at(code, offset, start, size);
+    code->asked_ns = (int64_t)map_get(&code->first_times_by_offset, offset);
+    pthread_mutex_unlock(&code->lock);
+    return bytes;
 }
 
 static void keep_open(void *context) {
@@ -208,6 +247,9 @@ static void close_once(int *fd) {
 struct generated_outcome generated_code_end(struct generated_code *code) {
     pthread_mutex_lock(&code->lock);
     read_files(code);
+    MAP_EACH (entry, &code->first_times_by_offset)
+        if (code->dump.fd >= 0)
+            bytes_at(code, entry->key, &(uint64_t){0}, &(uint64_t){0});
     close_once(&code->map.fd);
     close_once(&code->dump.fd);
     close_once(&code->temporary_folder);
@@ -225,6 +267,9 @@ void generated_code_destroy(struct generated_code *code) {
     jit_symbols_free(&code->map.symbols);
     jit_symbols_free(&code->dump.symbols);
     map_free(&code->first_times_by_offset);
+    MAP_EACH (entry, &code->bytes_by_function)
+        free((void *)(uintptr_t)entry->value);
+    map_free(&code->bytes_by_function);
     free(code->map.path);
     free(code->dump.path);
     free(code);

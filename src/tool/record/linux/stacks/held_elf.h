@@ -8,3 +8,7 @@ struct held_elf {
     struct module_file common;
     struct elf_file *file, *copy; // `copy` may be NULL
 };
+
+static inline const struct elf_file *held_elf_safest(const struct held_elf *held) {
+    return held->copy ? held->copy : held->file;
+}

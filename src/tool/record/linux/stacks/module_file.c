@@ -80,20 +80,16 @@ static void copy_if_at_risk(struct held_elf *held, const char *path) {
     held->copy->debug_fd = fcntl(held->file->debug_fd, F_DUPFD_CLOEXEC, 0);
 }
 
-static const struct elf_file *safest_file(const struct held_elf *held) {
-    return held->copy ? held->copy : held->file;
-}
-
 void module_file_read_code(struct module_file *file, const char *path, struct module_code *code) {
     struct held_elf *held = (struct held_elf *)file;
     copy_if_at_risk(held, path);
-    module_code_read_elf(code, safest_file(held), path);
+    module_code_read_elf(code, held_elf_safest(held), path);
 }
 
 struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path) {
-    return symbolizer_open_elf(safest_file((struct held_elf *)file), path);
+    return symbolizer_open_elf(held_elf_safest((struct held_elf *)file), path);
 }
 
 struct fingerprint module_file_fingerprint(const struct module_file *file) {
-    return elf_file_fingerprint(safest_file((const struct held_elf *)file));
+    return elf_file_fingerprint(held_elf_safest((const struct held_elf *)file));
 }
