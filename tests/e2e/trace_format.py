@@ -21,7 +21,8 @@ TABLES = {
     "stacks": (7, "id:d caller:d location"),
     "symbols": (8, "location:d depth inlined line function:t file:t"),
     "pools": (9, "id:d kind sample_bytes name:t"),
-    "hosts": (10, "id:d name:t boot_id:t wall_ns monotonic_ns"),
+    "hosts": (10, "id:d name:t boot_id:t wall_ns monotonic_ns aligned_by:t correction_ns:d "
+                  "uncertainty_ns"),
     "code": (11, "id:d module start size machine bytes:t sources:t"),
     "samples": (32, EVENT + "stack complete in_kernel weight_ns:d by_timer cpu_plus_1 event "
                             "event_count:d"),

@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 bool *select_no_threads(const struct trace *trace) {
@@ -21,6 +22,31 @@ bool select_threads_named(const struct trace *trace, const char *pattern, bool *
             threads[id] = found = true;
     }
     select_group_tracks(trace, threads);
+    return found;
+}
+
+char *program_of_process(const struct trace_process *process) {
+    const char *start = process->command + (*process->command == '\'');
+    size_t length = strcspn(start, start > process->command ? "'" : " ");
+    for (size_t i = length; i--;)
+        if (start[i] == '/' || start[i] == '\\')
+            return string_copy_bytes(start + i + 1, length - i - 1);
+    return string_copy_bytes(start, length);
+}
+
+bool select_processes_named(const struct trace *trace, const char *pattern, bool *threads) {
+    int64_t pid;
+    struct error ignored;
+    bool is_pid = parse_integer(pattern, 1, UINT32_MAX, &pid, &ignored), found = false;
+    for (uint32_t id = trace_last_id(trace, TRACE_THREADS); id; id--) {
+        const struct trace_process *process =
+            trace_process(trace, trace_thread(trace, id)->process);
+        char *program = program_of_process(process);
+        if ((is_pid && process->pid == pid) || strcmp(pattern, program) == 0 ||
+            fnmatch(pattern, program, 0) == 0)
+            threads[id] = found = true;
+        free(program);
+    }
     return found;
 }
 

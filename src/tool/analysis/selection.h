@@ -17,3 +17,9 @@ bool *select_processes(const struct trace *trace, const struct trace_filter *fil
 void select_group_tracks(const struct trace *trace, bool *threads);
 // Equal for a process's first thread before and after an exec, and otherwise for no two. Never 0.
 uint64_t thread_across_execs(const struct trace *trace, uint32_t thread);
+
+// Adds the threads of the processes with that pid, or whose program has that name. False if there
+// are none.
+bool select_processes_named(const struct trace *trace, const char *pattern, bool *threads);
+// Without its folder and arguments. To be freed.
+char *program_of_process(const struct trace_process *process);

@@ -47,6 +47,18 @@ static void put_escape(struct bytes *out, uint32_t character, uint8_t first_byte
     bytes_put_text(out, escape);
 }
 
+void text_put_valid(struct bytes *out, const char *text) {
+    for (const char *start = text;; start = ++text) {
+        uint32_t character = 0;
+        for (size_t length; *text && (length = decode(text, &character)) && character != INVALID;)
+            text += length;
+        bytes_put(out, start, (size_t)(text - start));
+        if (!*text)
+            return;
+        put_escape(out, INVALID, (uint8_t)*text);
+    }
+}
+
 void text_put_printable(struct bytes *out, const char *text) {
     const char *pending = text;
     while (*text) {

@@ -11,6 +11,8 @@ MEMORY_NEW_BLOCK char *text_printable(const char *text);
 // Appends the same, with no NUL.
 void text_put_printable(struct bytes *out, const char *text);
 
+// Appends the text with only its invalid bytes spelled out.
+void text_put_valid(struct bytes *out, const char *text);
 // Appends a JSON string, in which invalid bytes become U+FFFD.
 void text_put_json(struct bytes *out, const char *text);
 // Appends an integer with a point before its last `decimals` digits. Several times as fast as

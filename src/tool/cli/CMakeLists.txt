@@ -1,5 +1,5 @@
 # A library, so that the fuzz targets can run the commands.
-file(GLOB parts CONFIGURE_DEPENDS *.c ${WEFT_OS}/*.c)
+file(GLOB parts CONFIGURE_DEPENDS *.c ${WEFT_OS}/*.c ${WEFT_OS}/remote/*.c)
 list(REMOVE_ITEM parts ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 weft_tool_library(weft_commands ${parts})
 list(TRANSFORM WEFT_TOOL_LAYERS PREPEND weft_ OUTPUT_VARIABLE layers)

@@ -8,6 +8,7 @@ int command_query(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_annotate(int argc, char **argv);
+int command_merge(int argc, char **argv);
 int command_cut(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_import(int argc, char **argv);

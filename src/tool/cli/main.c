@@ -23,6 +23,7 @@ static const struct command commands[] = {
     {"query", command_query, "run SQL on a trace"},
     {"diff", command_diff, "compare two traces, or two sets of runs"},
     {"cut", command_cut, "write a range of time as a trace of its own"},
+    {"merge", command_merge, "write several traces, also of several hosts, as one"},
     {"export", command_export, "write a trace in another tool's format"},
     {"import", command_import, "make a trace from another tool's file"},
     {"symbolize", command_symbolize, "add names and lines to a trace, from files with symbols"},

@@ -115,7 +115,7 @@ static bool take_option(const struct syntax *syntax, char ***words, struct error
     if (value && !option->value_name)
         return error_set(error, "%.*s takes no value", name_length, word);
     struct error cause;
-    if (!value && option->value_name && *option->value_name == '[') {
+    if (!value && option->value_name && strchr(option->value_name, '\0')[-1] == ']') {
         // The next word may be a command. It is the value if it makes sense as one, or stands like
         // one.
         const char *next = (*words)[1];

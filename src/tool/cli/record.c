@@ -4,13 +4,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/live_view.h"
-#include "cli/record_request.h"
+#include "cli/remote.h"
 #include "cli/status_line.h"
 #include "os/host.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -18,7 +18,18 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 struct displays {
     struct status_line status_line;
     struct live_view view;
+    // Under --host, on the other side.
+    const char *local_output;
+    int started; // or 0, once the relay has been told
+    bool is_attached;
 };
+
+static void tell_relay(struct displays *displays) {
+    if (displays->started &&
+        write(displays->started, &(char){displays->is_attached ? RELAY_ATTACHED : RELAY_LAUNCHED},
+              1) == 1)
+        displays->started = 0;
+}
 
 static void show_notice(void *context, const char *line) {
     (void)context;
@@ -29,6 +40,7 @@ static void show_progress(void *context, const struct session_progress *progress
     struct displays *displays = context;
     struct status_line *status_line = &displays->status_line;
     live_view_release(&displays->view);
+    tell_relay(displays);
     if (!progress) {
         status_line_hide(status_line);
         return;
@@ -69,8 +81,9 @@ static void say_losses(const char *path) {
     trace_close(trace);
 }
 
-static void say_result(const struct session_options *options, const struct session_result *result) {
-    const char *path = result->path ? result->path : options->output;
+static void say_result(const struct session_options *options, const struct session_result *result,
+                       const char *local_output) {
+    const char *path = local_output ? local_output : result->path ? result->path : options->output;
     const struct session_progress *totals = &result->totals;
     struct bytes list = {0};
     list_count(&list, totals->zones, "zone", "zones");
@@ -97,7 +110,7 @@ static void say_result(const struct session_options *options, const struct sessi
         text_say("the runtime could not enter %s of the processes: the summary says why",
                  format_count(result->tasks.untraced).text);
     if (totals->has_losses)
-        say_losses(path);
+        say_losses(local_output ? options->output : path);
     else if (!result->has_gaps && result->tasks.blind_spots)
         text_say("some allocations went unseen: `weft report heap %s` says why", path);
     else if (!result->has_gaps)
@@ -113,8 +126,10 @@ static int record(const struct session_options *options, struct displays *displa
     struct error error;
     bool is_whole = session_run(options, &result, &error);
     status_line_hide(&displays->status_line);
+    if (result.has_run)
+        tell_relay(displays);
     if (is_whole)
-        say_result(options, &result);
+        say_result(options, &result, displays->local_output);
     free(result.path);
     if (!is_whole) {
         text_say("%s%s", error.message, result.is_cut_short ? "; the trace is cut short" : "");
@@ -128,17 +143,35 @@ static int record(const struct session_options *options, struct displays *displa
     return result.exit_status;
 }
 
-int command_record(int argc, char **argv) {
-    memory_set_failure_status(EXIT_WEFT_FAILED);
+// `link` is NULL unless this is the other side of --host.
+static int parse_and_record(int argc, char **argv, const struct relay_link *link) {
     struct record_request request;
     struct displays displays = {0};
+    char **words = memcpy(memory_zeroed((size_t)argc + 1, sizeof *words), argv,
+                          (size_t)argc * sizeof *words); // parsing moves them
     int status;
     if (record_request_parse(&request, argc, argv, &status)) {
-        request.session.observer = (struct session_observer){show_notice, show_progress, &displays};
-        status = !request.wants_view || live_view_prepare(&displays.view, request.session.output)
-                     ? record(&request.session, &displays)
-                     : EXIT_WEFT_FAILED;
+        struct session_options *session = &request.session;
+        session->observer = (struct session_observer){show_notice, show_progress, &displays};
+        if (link) {
+            displays = (struct displays){.local_output = session->output,
+                                         .started = link->started,
+                                         .is_attached = attach_request_is_made(&session->attach)};
+            session->output = link->output;
+        }
+        if (request.wants_view && !link && !live_view_prepare(&displays.view, session->output))
+            status = EXIT_WEFT_FAILED;
+        else
+            status = request.host && !link ? remote_record(&request, words, &displays.view)
+                                           : record(session, &displays);
     }
     record_request_release(&request);
+    free(words);
     return status;
+}
+
+int command_record(int argc, char **argv) {
+    memory_set_failure_status(EXIT_WEFT_FAILED);
+    return argc == 2 && strcmp(argv[1], RELAY_OPTION) == 0 ? relay_run(parse_and_record)
+                                                           : parse_and_record(argc, argv, NULL);
 }

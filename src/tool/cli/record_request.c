@@ -188,6 +188,22 @@ static bool option_frame_at(const char *value, void *target, struct error *error
     return is_sound;
 }
 
+// A later value replaces an earlier one.
+static bool option_label(const char *value, void *target, struct error *error) {
+    struct session_options *session = target;
+    size_t length =
+        strspn(value, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-");
+    if (!length || value[length] != '=')
+        return error_set(
+            error, "'%.200s' is not KEY=VALUE, with a key of letters, digits, '_', '.' and '-'",
+            value);
+    ARRAY_EACH (label, &session->labels)
+        if (strncmp(*label, value, length + 1) == 0)
+            return (*label = value);
+    ARRAY_PUSH(&session->labels, value);
+    return true;
+}
+
 static bool option_counters(const char *value, void *target, struct error *error) {
     return event_request_add_counters(target, value, error);
 }
@@ -209,6 +225,12 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
          &session->output},
+        {"label", 0, "KEY=VALUE", "keep that with the trace, such as version=1.4; may be repeated",
+         option_label, session},
+        {"host", 0, "[USER@]HOST", "record there, through ssh, into a file here", option_text,
+         &request->host},
+        {"host-weft", 0, "PATH", "where that host has weft, if not in its PATH", option_text,
+         &request->host_weft},
         {"pid", 'p', "PID", "attach to running processes, as PID,PID or with -p repeated",
          option_pids, &session->attach},
         {"cgroup", 0, "PATH", "attach to all that runs in this cgroup", option_text,
@@ -323,6 +345,9 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
             ? error.message
         : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)
             ? error.message
+        : request->host_weft && !request->host ? "--host-weft goes with --host"
+        : request->host && session->flight.bytes
+            ? "--last, --trigger and --every write several files, so they do not go with --host"
         : no_sample && has_rate ? "--sample contradicts --no-sample"
         : no_sample && (session->events.counter_count || *session->events.sampled.name)
             ? "--counters and --sample-event contradict --no-sample"
@@ -344,6 +369,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
 
 void record_request_release(struct record_request *request) {
     ARRAY_FREE(&request->session.attach.pids);
+    ARRAY_FREE(&request->session.labels);
     call_request_free(&request->session.calls);
     call_request_free(&request->session.probes);
     function_filter_free(&request->session.functions);

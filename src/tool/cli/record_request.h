@@ -9,6 +9,7 @@ enum { EXIT_WEFT_FAILED = 125 };
 struct record_request {
     struct session_options session; // all but the observer
     bool wants_view;
+    const char *host, *host_weft; // or NULL
 };
 
 // False means exit with `*status`. Release the request either way.

@@ -5,19 +5,22 @@
 #include "convert/export/timeline.h"
 #include "trace/heap.h"
 
-static void export_timeline(struct trace *trace, const struct export_options *options, FILE *out) {
-    (options->format == EXPORT_CHROME ? chrome_write : perfetto_write)(trace, out);
+static bool export_timeline(struct trace *trace, const struct export_options *options, FILE *out,
+                            struct error *error) {
+    if (options->format != EXPORT_FIREFOX)
+        (options->format == EXPORT_CHROME ? chrome_write : perfetto_write)(trace, out);
+    else if (!firefox_write(trace, out, error))
+        return false;
     if (trace_allocation_count(trace))
         options->notice("left out %s allocations: --format pprof --profile heap exports them",
                         format_count(trace_allocation_count(trace)).text);
+    return true;
 }
 
 bool trace_export(struct trace *trace, const struct export_options *options, FILE *out,
                   struct error *error) {
-    if (export_is_timeline(options->format)) {
-        export_timeline(trace, options, out);
-        return true;
-    }
+    if (export_is_timeline(options->format))
+        return export_timeline(trace, options, out, error);
     struct profile profile;
     bool is_built = profile_build(&profile, trace, options, error);
     if (is_built && options->format == EXPORT_PPROF)

@@ -13,6 +13,7 @@
 #include "record/supervisor.h"
 #include "record/tracee.h"
 #include "trace/heap_writer.h"
+#include "trace/labels.h"
 
 #include <time.h>
 
@@ -64,6 +65,8 @@ static void describe_recording(struct session *session) {
     add_fact(session, "version", string_copy(WEFT_VERSION));
     add_fact(session, "system", string_copy(system));
     add_fact(session, "cpus", string_format("%u", host_processors()));
+    ARRAY_EACH (label, &options->labels)
+        add_fact(session, LABEL_KEY, string_copy(*label));
     if (session->options->heap)
         add_fact(session, "heap", string_copy("1"));
     if (session->options->memory)

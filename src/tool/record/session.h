@@ -29,7 +29,8 @@ struct session_options {
     int64_t duration_ns;          // of an attachment; 0 for until a signal or the processes' end
     bool ignores_seccomp;
     const char *output;
-    uint32_t sample_hz; // 0 for no kernel source
+    ARRAY(const char *) labels; // KEY=VALUE
+    uint32_t sample_hz;         // 0 for no kernel source
     struct event_request events;
     bool waits;
     bool etw;

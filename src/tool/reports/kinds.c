@@ -2,8 +2,8 @@
 
 const struct report_kind report_kinds[] = {
     {"summary", report_summary, "how it ended, what was lost, and the top of each report",
-     WORDS("all", "processes", "last_moments", "deadlocks", "still_waiting", "blocked", "zones",
-           "frames", "functions", "pools", "counters", "losses"),
+     WORDS("all", "labels", "hosts", "processes", "last_moments", "deadlocks", "still_waiting",
+           "blocked", "zones", "frames", "functions", "pools", "counters", "losses"),
      TAKES_CALLERS},
     {"zones", report_zones, "count, total, self and percentiles of each zone",
      WORDS("zones", "losses"), TAKES_SORT},

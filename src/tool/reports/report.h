@@ -90,6 +90,8 @@ const char *text_of_count(struct report *report, uint64_t count, const char *nou
 const char *text_of_sampled(struct report *report, int64_t weight);
 // "worker (1234)", with its tid.
 const char *text_of_thread(struct report *report, uint32_t id);
+// " on HOST" in a merge of several, and else "".
+const char *text_of_host(struct report *report, uint32_t thread);
 // "parse.c:12", or NULL without a file.
 const char *text_of_source(struct report *report, const char *file, uint32_t line);
 // "fsync < save < main": `callee`, if not NULL, and the stack up to main. NULL if there is neither.
@@ -177,6 +179,7 @@ void put_work(struct report *report, const struct frame *slow, const struct fram
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);
 
+void put_origin(struct report *report);
 // How the processes ended, and what those that ended badly were doing.
 // Also gives the statistics of the calls, which it reads anyway.
 void put_endings(struct report *report, struct call_stats *calls);

@@ -111,6 +111,7 @@ static void offer_if(bool has_content, report_names *names, const char *name) {
 
 static void put_next_steps(struct report *report, report_names *names) {
     const struct trace *trace = report->trace;
+    offer_if(trace_row_count(trace, TRACE_EVENT_COUNTS), names, "counters");
     offer_if(trace_row_count(trace, TRACE_GPU_ZONES), names, "gpu");
     offer_if(trace_row_count(trace, TRACE_FIBER_RUNS), names, "fibers");
     offer_if(trace_row_count(trace, TRACE_SPANS), names, "spans");
@@ -134,6 +135,7 @@ void report_summary(struct report *report) {
     struct call_stats calls;
     report_names more = {0};
     put_recording(report);
+    put_origin(report);
     put_endings(report, &calls);
     struct hangs hangs = hangs_find(report->trace, &report->filter);
     bool has_put_waiting = put_hangs(report, &hangs);

@@ -45,8 +45,9 @@ const char *text_of_thread(struct report *report, uint32_t id) {
                        trace_thread(report->trace, thread->groups_of)->tid);
     if (thread->is_fiber)
         return text_of(report, "%s (fiber %u)", text_cut_to(report, thread->name, 40), id);
-    return text_of(report, "%s (%u)",
-                   *thread->name ? text_cut_to(report, thread->name, 40) : "thread", thread->tid);
+    return text_of(report, "%s (%u)%s",
+                   *thread->name ? text_cut_to(report, thread->name, 40) : "thread", thread->tid,
+                   text_of_host(report, id));
 }
 
 static const char *last_component(const char *path) {

@@ -1,6 +1,7 @@
 // Puts the tree of a story into words.
 #include "base/memory.h"
 #include "reports/why.h"
+#include "trace/labels.h"
 
 enum { USUAL_LINES = 14, MOST_LINES = 200, WORD_WIDTH = 80, LEAST_PERCENT = 2 };
 
@@ -20,6 +21,9 @@ static const char *text_of_who(struct report *report, const struct story *story,
     const char *who = quoted(report, node->who);
     if (node->has_other_threads)
         return who;
+    if (trace_process(report->trace, process_of(report, waiter))->host !=
+        trace_host_of(report->trace, node->thread)->id)
+        return text_of(report, "%s (pid %u%s)", who, pid, text_of_host(report, node->thread));
     if (trace_process(report->trace, process_of(report, waiter))->pid != pid)
         return text_of(report, "%s (pid %u)", who, pid);
     return strcmp(thread->name, trace_thread(report->trace, waiter->thread)->name) == 0

@@ -2,11 +2,10 @@
 
 #include "base/interner.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "sql/functions.h"
 #include "sql/read_only.h"
 #include "sql/values.h"
 #include "sql/virtual_table.h"
-#include "trace/shown_stacks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -42,31 +41,11 @@ static int is_interrupted(void *trace) {
     return trace_is_interrupted(trace);
 }
 
-static void shown_stack(sqlite3_context *context, int count, sqlite3_value **arguments) {
-    (void)count;
-    const struct trace *trace = sqlite3_user_data(context);
-    int64_t stack = sqlite3_value_int64(arguments[0]);
-    if (stack > 0 && stack <= trace_last_id(trace, TRACE_STACKS))
-        sqlite3_result_int64(context, trace_shown_stack(trace, (uint32_t)stack));
-}
-
-static void has_text(sqlite3_context *context, int count, sqlite3_value **arguments) {
-    (void)count;
-    const char *text = (const char *)sqlite3_value_text(arguments[0]);
-    const char *part = (const char *)sqlite3_value_text(arguments[1]);
-    if (text && part)
-        sqlite3_result_int(context, text_contains(text, part));
-}
-
 static bool open_database(struct sql_query *query, struct error *error) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(":memory:", &query->database, flags, NULL) != SQLITE_OK ||
         !virtual_tables_create(query->database, &query->source) ||
-        sqlite3_create_function(query->database, "has_text", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-                                NULL, has_text, NULL, NULL) != SQLITE_OK ||
-        sqlite3_create_function(query->database, "shown_stack", 1,
-                                SQLITE_UTF8 | SQLITE_DETERMINISTIC, query->source.trace,
-                                shown_stack, NULL, NULL) != SQLITE_OK ||
+        !sql_functions_create(query->database, query->source.trace) ||
         !read_only_enforce(query->database))
         return error_set(error, "cannot set up SQLite: %s", sqlite3_errmsg(query->database));
     sqlite3_progress_handler(query->database, STEPS_BETWEEN_CHECKS, is_interrupted,

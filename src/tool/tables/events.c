@@ -95,7 +95,7 @@ static const struct table_column calls_columns[] = {
     {"dur_ns", COLUMN_MEMBER(struct trace_call, dur_ns)},
     {"depth", COLUMN_MEMBER(struct trace_call, depth)},
     {"args", VALUE_TEXT, .compute = call_arguments},
-    {"result", VALUE_INTEGER, .compute = result_of_call},
+    {"result", VALUE_INTEGER, .compute = result_of_call, .has_any_type = true},
     {"stack", COLUMN_MEMBER(struct trace_call, stack), .is_optional = true},
     {"self_ns", VALUE_INTEGER, .compute = own_time_of_call},
     {"ended", COLUMN_MEMBER(struct trace_call, ended)},

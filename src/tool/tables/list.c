@@ -8,7 +8,7 @@ extern const struct table allocations_table, calls_table, counters_table, cpu_ru
     flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, io_calls_table,
     lock_waits_table, losses_table, modules_table, processes_table, samples_table, stacks_table,
     stalls_table, threads_table, waits_table, zones_table;
-extern const struct table frame_images_table;
+extern const struct table frame_images_table, labels_table;
 
 // A default table need not be named here. It then comes last.
 static const struct {
@@ -28,7 +28,7 @@ static const struct {
     {.by_hand = &gpu_zones_table},    {.by_default = TRACE_LOADS},
     {.by_hand = &modules_table},      {.by_default = TRACE_UNSAMPLED_TIME},
     {.by_hand = &stalls_table},       {.by_hand = &losses_table},
-    {.by_hand = &info_table},
+    {.by_hand = &info_table},         {.by_hand = &labels_table},
 };
 
 static struct table defaults[TRACE_TABLE_LIMIT];

@@ -18,8 +18,8 @@ void table_source_release(struct table_source *source) {
     }
 }
 
-static struct value stored_value(const struct trace *trace, enum column_storage storage,
-                                 const void *member) {
+__attribute__((always_inline)) static inline struct value
+stored_value(const struct trace *trace, enum column_storage storage, const void *member) {
     switch (storage) {
     case STORED_BOOL:
         return value_integer(*(const bool *)member);
@@ -39,9 +39,8 @@ static struct value stored_value(const struct trace *trace, enum column_storage 
     return value_null();
 }
 
-struct value table_value(const struct table *table, const struct trace *trace, const void *row,
-                         size_t column) {
-    const struct table_column *about = &table->columns[column];
+__attribute__((always_inline)) static inline struct value
+value_of(const struct table_column *about, const struct trace *trace, const void *row) {
     struct value value =
         about->compute ? about->compute(trace, row)
                        : stored_value(trace, about->storage, (const char *)row + about->offset);
@@ -49,6 +48,17 @@ struct value table_value(const struct table *table, const struct trace *trace, c
         return value;
     return value.type == VALUE_TEXT ? value_unless_empty(value.text)
                                     : value_unless_zero(value.integer);
+}
+
+struct value table_value(const struct table *table, const struct trace *trace, const void *row,
+                         size_t column) {
+    return value_of(&table->columns[column], trace, row);
+}
+
+void table_values(const struct table *table, const struct trace *trace, const void *row,
+                  struct value *values) {
+    for (size_t i = 0; i < table->column_count; i++)
+        values[i] = value_of(&table->columns[i], trace, row);
 }
 
 static uint64_t hash_value(struct value value, uint64_t seed) {

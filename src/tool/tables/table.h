@@ -59,7 +59,8 @@ struct table_column {
     size_t offset;
     struct value (*compute)(const struct trace *trace, const void *row);
     enum column_role role;
-    bool is_optional; // 0 or "" becomes NULL
+    bool is_optional;  // 0 or "" becomes NULL
+    bool has_any_type; // in each row
 };
 
 // clang-format off
@@ -101,6 +102,9 @@ const struct table *const *table_list(void);
 
 struct value table_value(const struct table *table, const struct trace *trace, const void *row,
                          size_t column);
+// Those of all columns.
+void table_values(const struct table *table, const struct trace *trace, const void *row,
+                  struct value *values);
 // The same for equal rows in any scan. SQLite merges the scans of an OR, and finds the unmatched
 // rows of a RIGHT JOIN, by this; in both, equal rows share their fate.
 int64_t table_row_id(const struct table *table, const struct trace *trace, const void *row);

@@ -25,9 +25,23 @@ struct join_part {
     int64_t start_ns;       // in the new trace; not before the end of the previous part
     bool goes_on;           // in the next part, which starts where this ends
     bool is_last;
+    const bool *threads; // by id, those to keep; or NULL for all
 };
 
 struct trace_join *trace_join_start(struct trace_writer *writer);
 void trace_join_add(struct trace_join *join, const struct join_part *part);
 // Frees it, and returns the end of the new trace. The caller closes the writer.
 int64_t trace_join_finish(struct trace_join *join);
+
+// Writes whole traces side by side, as one.
+struct merge_part {
+    struct trace *trace;
+    const char *name;
+    uint32_t host;    // an index of the hosts
+    int64_t start_ns; // in the new trace
+};
+
+// The hosts have the ids from 1. The caller closes the writer.
+struct cut_counts trace_merge(const struct merge_part *parts, size_t count,
+                              const struct trace_host *hosts, size_t host_count,
+                              struct trace_writer *writer);

@@ -129,7 +129,12 @@ TABLE(TRACE_HOSTS, 10, hosts, trace_host,
     STRING(name)
     STRING_OR_NONE(boot_id)
     NUMBER(int64_t, wall_ns)       // since 1970
-    NUMBER(int64_t, monotonic_ns)) // lines up the traces of one boot exactly
+    NUMBER(int64_t, monotonic_ns)  // lines up the traces of one boot exactly
+    // In a merge: how it was lined up with the first host, by how much its events were moved from
+    // where its wall clock had them, and how far that may be off, if that is known.
+    STRING_OR_NONE(aligned_by)
+    DELTA(int64_t, correction_ns)
+    NUMBER_OR_NONE(int64_t, uncertainty_ns))
 
 // The machine code of a function that samples fell in. See function_code.h.
 TABLE(TRACE_CODE, 11, code, trace_code, NO_DEFAULTS,

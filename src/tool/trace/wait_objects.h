@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum object_class {
     OBJECT_MEMORY, // a futex, or anything that libc builds of one
@@ -40,4 +41,12 @@ static inline uint64_t object_address(uint64_t object) {
 
 static inline uint64_t object_of_room(uint64_t channel) {
     return object_of(OBJECT_ROOM, object_id(channel));
+}
+
+// Whether another host means the same by a socket's channel: only by a connection that leaves the
+// machine. `name` is the socket's. A Unix socket's id is its inode.
+static inline bool object_crosses_hosts(uint64_t object, const char *name) {
+    return object_id(object) > UINT32_MAX && strncmp(name, "127.", 4) != 0 &&
+           strncmp(name, "[::1]", 5) != 0 && strncmp(name, "listening ", 10) != 0 &&
+           strncmp(name, "UDP ", 4) != 0;
 }

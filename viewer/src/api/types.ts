@@ -76,6 +76,8 @@ export interface RowFacts extends RowId {
 export interface Process {
   id: number;
   pid: number;
+  /** Only in a merge of several. */
+  host?: string;
   command: string;
   start_ns: number;
   end_ns: number;

@@ -230,7 +230,8 @@ export function processKey(id: number): string {
 
 function processTrack(process: Process, folds: Set<string>): Track {
   const [program = "", ...words] = printable(process.command).split(" ");
-  const [id, title] = [processKey(process.id), [baseName(program), ...words].join(" ")];
+  const host = process.host === undefined ? [] : [`${printable(process.host)}:`];
+  const [id, title] = [processKey(process.id), [...host, baseName(program), ...words].join(" ")];
   return { ...heading(id, title, `${process.pid}`, folds.has(id)), process };
 }
 

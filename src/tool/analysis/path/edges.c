@@ -2,6 +2,7 @@
 
 #include "analysis/waits/wait_kinds.h"
 #include "base/numbers.h"
+#include "trace/labels.h"
 #include "trace/wait_objects.h"
 
 #include <inttypes.h>
@@ -27,10 +28,15 @@ static bool settle(const struct slice *slice, const struct slice_wait *wait, str
     return edge->time_ns >= wait->start_ns - 4 * OVERTAKING_NS;
 }
 
+static bool share_host(const struct trace *trace, uint32_t thread, uint32_t other) {
+    return trace_last_id(trace, TRACE_HOSTS) < 2 ||
+           trace_host_of(trace, thread) == trace_host_of(trace, other);
+}
+
 // Data wakes its only reader at once. Anything else may have gone to another waiter, or not have
 // sufficed, so there the last wake counts.
-static struct edge edge_by_wakes(const struct slice *slice, const struct slice_wait *wait,
-                                 uint64_t object) {
+static struct edge edge_by_wakes(const struct trace *trace, const struct slice *slice,
+                                 const struct slice_wait *wait, uint64_t object) {
     bool takes_first = wait->kind == WAIT_FOR_BARRIER ||
                        (object_class(object) == OBJECT_DATA && wait->kind != WAIT_FOR_FILE_LOCK &&
                         map_get(&slice->waiters, object) != SEVERAL_WAITERS);
@@ -41,6 +47,10 @@ static struct edge edge_by_wakes(const struct slice *slice, const struct slice_w
     struct edge found = {0}, closing = {0};
     for (size_t i = end; object && i-- && wakes[i].object == object && end - i < MOST_CANDIDATES;) {
         const struct slice_wake *wake = &wakes[i];
+        if (!share_host(trace, wait->thread, wake->thread) &&
+            !(wait->kind == WAIT_FOR_SOCKET &&
+              object_crosses_hosts(object, trace_site(trace, wait->target)->name)))
+            continue;
         // The thread may have had that one's data already, unless this wait ended soon after it.
         bool is_early = wake->start_ns < wait->start_ns;
         if (wake->end_ns < wait->start_ns - OVERTAKING_NS || (is_early && found.thread))
@@ -122,7 +132,9 @@ static struct edge edge_by_end(const struct slices *slices, const struct slice_w
                               ? wait->start_ns - LONGEST_TEARDOWN_NS
                               : max_i64(wait->start_ns, wait->end_ns - LONGEST_TEARDOWN_NS);
     for (size_t i = end; i-- && ends[i].time_ns >= earliest_ns && end - i < MOST_CANDIDATES;)
-        if (ends[i].thread != wait->thread && could_end(slices, wait, &ends[i]))
+        if (ends[i].thread != wait->thread &&
+            share_host(slices->trace, ends[i].thread, wait->thread) &&
+            could_end(slices, wait, &ends[i]))
             return (struct edge){min_i64(ends[i].time_ns, wait->end_ns), ends[i].thread, true,
                                  .is_exit = ends[i].ends_process};
     return (struct edge){0};
@@ -132,8 +144,8 @@ struct edge edge_of_wait(struct slices *slices, const struct slice *slice,
                          const struct slice_wait *wait) {
     if (!wait->has_ended || slices_lack_switches(slices, wait->start_ns, wait->end_ns))
         return (struct edge){0};
-    struct edge edge = edge_by_wakes(slice, wait, wait->object);
-    struct edge other = edge_by_wakes(slice, wait, wait->also);
+    struct edge edge = edge_by_wakes(slices->trace, slice, wait, wait->object);
+    struct edge other = edge_by_wakes(slices->trace, slice, wait, wait->also);
     // A condition's signal comes first, and its mutex may then need a wait of its own.
     if (other.thread &&
         (!edge.thread || (wait->is_call && other.time_ns > edge.time_ns + PROMPT_NS)))
@@ -172,6 +184,7 @@ struct edge edge_of_start(const struct slices *slices, const struct slice *slice
                                                            : wakes[i].start_ns <= thread->start_ns);
     const struct process_life *life = &slices->lifetimes.processes[maker];
     if (end && wakes[end - 1].object == object && wakes[end - 1].thread != id &&
+        share_host(slices->trace, wakes[end - 1].thread, id) &&
         thread->start_ns - wakes[end - 1].start_ns < SLICE_MARGIN_NS)
         return (struct edge){wakes[end - 1].start_ns, wakes[end - 1].thread, .is_inferred = true};
     if (maker && maker != process->id && life->thread_count == 1)

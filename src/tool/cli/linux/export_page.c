@@ -57,7 +57,8 @@ static bool read_trace(const struct page *page, struct bytes *bytes, struct erro
 
 static uint64_t size_of_import(const struct page *page) {
     struct stat status;
-    bool is_whole_import = page->whole_file.scratch && page->chosen == page->whole;
+    bool is_whole_import = page->whole_file.scratch && page->chosen == page->whole &&
+                           !trace_info(page->whole, "origin_ns", 0);
     return is_whole_import && !path_is_dash(page->request->input) &&
                    stat(page->request->input, &status) == 0
                ? (uint64_t)status.st_size
@@ -157,7 +158,7 @@ int export_page_run(const struct page_request *request, enum product product) {
     struct page page = {.request = request,
                         .name = path_is_dash(request->input) ? "standard input"
                                                              : basename(request->input)};
-    if (!input_prepare(&page.whole_file, request->input))
+    if (!trace_choice_prepare(&page.whole_file, request->input, request->choice))
         return EXIT_FAILURE;
     struct error error;
     int status = EXIT_FAILURE;

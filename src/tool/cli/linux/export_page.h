@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/conversion.h"
+#include "cli/linux/trace_choice.h"
 
 #include <stdint.h>
 
 struct page_request {
     const char *input, *output;
     int64_t from_ns, to_ns;            // 0 and INT64_MAX for all of it
+    const struct trace_choice *choice; // but for the range above
     const char *const *source_folders; // ends with NULL; or NULL, to include no source
 };
 

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/input.h"
-#include "cli/live_view.h"
+#include "cli/remote.h"
 
 const char commands_caveat[] =
-    "weft.exe has record, report, diff and cut. For the others, copy the trace to Linux.\n";
+    "weft.exe has record, report, why, diff, cut and merge. For the others, copy the trace to Linux.\n";
 
 static int refuse(const char *what) {
     text_say("weft.exe has no %s: use weft on Linux, which opens the same traces", what);
@@ -53,4 +53,16 @@ void live_view_release(struct live_view *view) {
 
 void live_view_linger(struct live_view *view) {
     (void)view;
+}
+
+int remote_record(const struct record_request *request, char *const *words,
+                  struct live_view *view) {
+    (void)request, (void)words, (void)view;
+    refuse("--host");
+    return EXIT_WEFT_FAILED;
+}
+
+int relay_run(int (*record)(int argc, char **argv, const struct relay_link *link)) {
+    (void)record;
+    return remote_record(NULL, NULL, NULL);
 }

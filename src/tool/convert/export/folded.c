@@ -1,13 +1,32 @@
 // Folded stacks: a line for each path of function names, outermost first, with its amount.
+#include "analysis/selection.h"
 #include "analysis/trees/call_tree.h"
+#include "base/interner.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "convert/export/profile.h"
 
 #include <inttypes.h>
 
+static uint32_t node_of_name(struct call_tree *tree, uint32_t parent, struct interner *names,
+                             char *name) {
+    struct trace_symbol symbol = {.function = interner_keep(names, name), .file = ""};
+    free(name);
+    return call_tree_child(tree, parent, &symbol);
+}
+
+static uint32_t node_of_thread(struct call_tree *tree, struct interner *names, uint32_t id) {
+    const struct trace_thread *thread = trace_thread(tree->trace, id);
+    if (!id)
+        return 0;
+    uint32_t process = node_of_name(
+        tree, 0, names, program_of_process(trace_process(tree->trace, thread->process)));
+    return node_of_name(tree, process, names, string_copy(thread->name));
+}
+
 // Stacks that differ only in their addresses become one path.
-static struct call_tree merge_by_name(const struct profile *profile, int64_t *unsampled_ns) {
+static struct call_tree merge_by_name(const struct profile *profile, struct interner *names,
+                                      int64_t *unsampled_ns) {
     struct call_tree tree = {.trace = profile->trace};
     uint32_t *merged = memory_zeroed(profile->nodes.count, sizeof *merged);
     for (size_t i = 1; i < profile->nodes.count; i++) {
@@ -15,7 +34,9 @@ static struct call_tree merge_by_name(const struct profile *profile, int64_t *un
         size_t count;
         const struct trace_symbol *symbols =
             place_symbols(profile, &profile->places.items[node->place], &count);
-        for (merged[i] = merged[node->caller]; count--;)
+        for (merged[i] = node->caller ? merged[node->caller]
+                                      : node_of_thread(&tree, names, node->thread);
+             count--;)
             merged[i] = call_tree_child(&tree, merged[i], &symbols[count]);
         call_tree_charge(&tree, merged[i], (struct cost){node->values[profile->chosen_value], 1});
         if (strcmp(profile->values[profile->chosen_value].name, "samples") == 0 && !node->values[0])
@@ -47,7 +68,8 @@ static void put_path(struct bytes *line, const struct call_tree *tree, uint32_t 
 
 void folded_write(const struct profile *profile, const struct export_options *options, FILE *file) {
     int64_t unsampled_ns = 0;
-    struct call_tree tree = merge_by_name(profile, &unsampled_ns);
+    struct interner names = {0};
+    struct call_tree tree = merge_by_name(profile, &names, &unsampled_ns);
     struct bytes line = {0};
     for (uint32_t node = 1; node < tree.nodes.all.count; node++) {
         int64_t amount = tree.nodes.all.items[node].self.weight;
@@ -62,4 +84,5 @@ void folded_write(const struct profile *profile, const struct export_options *op
                         format_duration(unsampled_ns).text);
     ARRAY_FREE(&line);
     call_tree_free(&tree);
+    interner_free(&names);
 }

@@ -1,9 +1,13 @@
 // pprof's profile.proto, in gzip.
 #include "analysis/numbering.h"
+#include "analysis/selection.h"
 #include "base/interner.h"
+#include "base/numbers.h"
 #include "convert/export/profile.h"
 #include "convert/export/protobuf.h"
 #include "patterns/glob.h"
+#include "trace/labels.h"
+#include "trace/periods.h"
 
 #include <zlib.h>
 
@@ -14,12 +18,16 @@ enum {
     LOCATIONS = 4,
     FUNCTIONS = 5,
     STRINGS = 6,
+    TIME = 9,
     DURATION = 10,
+    PERIOD_TYPE = 11,
+    PERIOD = 12,
     DEFAULT_SAMPLE_TYPE = 14,
 };
 enum { ID = 1 }; // of a mapping, a location and a function
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABELS = 3 };
+enum { LABEL_NAME = 1, LABEL_TEXT = 2 };
 enum {
     MAPPING_LIMIT = 3,
     MAPPING_FILE = 5,
@@ -65,6 +73,38 @@ static void put_string(struct pprof *pprof, unsigned field, const char *text) {
     proto_integer(&pprof->out, field, string_index(pprof, text));
 }
 
+// All are texts, since Pyroscope and Parca make series of those alone.
+static void put_label(struct pprof *pprof, const char *key, size_t key_length, const char *text) {
+    size_t label = proto_begin(&pprof->out, SAMPLE_LABELS);
+    proto_integer(&pprof->out, LABEL_NAME, interner_add(&pprof->strings, key, key_length) - 1);
+    put_string(pprof, LABEL_TEXT, text);
+    proto_end(&pprof->out, label);
+}
+
+static void put_labels(struct pprof *pprof, const struct profile_node *node) {
+    const struct trace *trace = pprof->profile->trace;
+    const struct trace_thread *thread = trace_thread(trace, node->thread);
+    const struct trace_process *process = trace_process(trace, thread->process);
+    char *program = program_of_process(process), tid[16], pid[16];
+    snprintf(tid, sizeof tid, "%.0u", thread->tid);
+    snprintf(pid, sizeof pid, "%.0u", process->pid);
+    const struct trace_host *host = trace_definition(
+        trace, TRACE_HOSTS, trace_last_id(trace, TRACE_HOSTS) == 1 ? 1 : process->host);
+    const char *const own[][2] = {{"thread", thread->name},
+                                  {"tid", tid},
+                                  {"process", program},
+                                  {"pid", pid},
+                                  {"zone", trace_site(trace, node->zone)->name},
+                                  {"host", host->name}};
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (*own[i][1])
+            put_label(pprof, own[i][0], strlen(own[i][0]), own[i][1]);
+    free(program);
+    struct label label;
+    for (size_t i = 0; trace_label(trace, i, &label); i++)
+        put_label(pprof, label.key, (size_t)label.key_length, label.value);
+}
+
 static void put_sample(struct pprof *pprof, const struct profile_node *leaf) {
     const struct profile *profile = pprof->profile;
     struct bytes *out = &pprof->out;
@@ -77,6 +117,7 @@ static void put_sample(struct pprof *pprof, const struct profile_node *leaf) {
     for (size_t i = 0; i < profile->value_count; i++)
         bytes_put_varint(out, (uint64_t)leaf->values[i]);
     proto_end(out, list);
+    put_labels(pprof, leaf);
     proto_end(out, sample);
 }
 
@@ -152,6 +193,17 @@ static void put_types(struct pprof *pprof) {
     }
     put_string(pprof, DEFAULT_SAMPLE_TYPE, profile->values[profile->chosen_value].name);
     proto_integer(&pprof->out, DURATION, (uint64_t)trace_end_ns(profile->trace));
+    proto_integer(&pprof->out, TIME, (uint64_t)trace_wall_ns(profile->trace));
+    // Those servers name a profile after its period.
+    const struct profile_value *unit = &profile->values[profile->value_count > 1];
+    const char *rate =
+        strcmp(unit->name, "cpu") == 0 ? trace_info(profile->trace, "sample_hz", 0) : NULL;
+    size_t type = proto_begin(&pprof->out, PERIOD_TYPE);
+    put_string(pprof, TYPE_NAME, strcmp(unit->unit, "bytes") == 0 ? "space" : unit->name);
+    put_string(pprof, TYPE_UNIT, unit->unit);
+    proto_end(&pprof->out, type);
+    proto_integer(&pprof->out, PERIOD,
+                  rate ? (uint64_t)(NS_PER_S / max_i64(strtoll(rate, NULL, 10), 1)) : 1);
 }
 
 void pprof_write(const struct profile *profile, FILE *file) {

@@ -6,11 +6,15 @@
 #include "analysis/zones/zone_tree.h"
 #include "trace/counted_events.h"
 #include "trace/shown_stacks.h"
+#include "trace/zones.h"
 
 struct builder {
     struct profile *profile;
     const struct export_options *options;
-    struct map nodes_by_stack, nodes_by_label, places_by_location;
+    struct map nodes_by_stack, nodes_by_label, places_by_location, contexts, labels;
+    struct trace_zone_finder *finder; // or NULL
+    uint32_t thread, zone,
+        context; // of what is being added; the last numbers the pairs of the other two
     ARRAY(uint32_t) unresolved;
 };
 
@@ -42,14 +46,16 @@ static uint32_t node_of_stack(struct builder *builder, uint32_t stack) {
     const struct trace *trace = builder->profile->trace;
     uint32_t node = 0;
     stack = trace_shown_stack(trace, stack);
-    for (; stack && !(node = (uint32_t)map_get(&builder->nodes_by_stack, stack));
+    for (; stack && !(node = (uint32_t)map_get(&builder->nodes_by_stack,
+                                               map_pair_key(builder->context, stack)));
          stack = trace_stack(trace, stack)->caller)
         ARRAY_PUSH(&builder->unresolved, stack);
     while (builder->unresolved.count) {
         stack = builder->unresolved.items[--builder->unresolved.count];
         node = add_node(builder->profile, node,
                         place_of(builder, trace_stack(trace, stack)->location));
-        map_put(&builder->nodes_by_stack, stack, node);
+        builder->profile->nodes.items[node].thread = builder->thread;
+        map_put(&builder->nodes_by_stack, map_pair_key(builder->context, stack), node);
     }
     return node;
 }
@@ -57,12 +63,27 @@ static uint32_t node_of_stack(struct builder *builder, uint32_t stack) {
 // `label` stands in for stack 0.
 static int64_t *values_of(struct builder *builder, uint32_t stack, const char *label) {
     struct profile *profile = builder->profile;
-    if (!stack && !map_get(&builder->nodes_by_label, (uintptr_t)label))
-        map_put(&builder->nodes_by_label, (uintptr_t)label,
+    uint64_t key = map_pair_key(builder->context, stack ? 0 : number_name(&builder->labels, label));
+    if (!stack && !map_get(&builder->nodes_by_label, key))
+        map_put(&builder->nodes_by_label, key,
                 add_node(profile, 0, add_label(profile, label, "", 0)));
-    size_t node =
-        stack ? node_of_stack(builder, stack) : map_get(&builder->nodes_by_label, (uintptr_t)label);
-    return profile->nodes.items[node].values;
+    size_t index = stack ? node_of_stack(builder, stack) : map_get(&builder->nodes_by_label, key);
+    struct profile_node *node = &profile->nodes.items[index];
+    node->thread = builder->thread;
+    node->zone = builder->zone;
+    return node->values;
+}
+
+// pprof has labels for both, and folded stacks may start with the thread.
+static void enter_context(struct builder *builder, uint32_t thread, int64_t time_ns,
+                          bool has_moment) {
+    if (builder->options->format != EXPORT_PPROF && !builder->options->is_by_thread)
+        return;
+    builder->thread = thread;
+    builder->zone = builder->finder && has_moment
+                        ? trace_zone_finder_site(builder->finder, thread, time_ns)
+                        : 0;
+    builder->context = number_key(&builder->contexts, map_pair_key(thread, builder->zone));
 }
 
 static void add_cost(int64_t *values, struct cost cost) {
@@ -71,6 +92,7 @@ static void add_cost(int64_t *values, struct cost cost) {
 }
 
 static void add_cpu_time(void *builder, const struct cpu_time *time) {
+    enter_context(builder, time->sample.thread, time->sample.time_ns, time->source == CPU_SAMPLED);
     add_cost(values_of(builder, time->sample.stack, time->label ? time->label : "[unknown]"),
              time->cost);
 }
@@ -82,10 +104,12 @@ static void gather_cpu(struct builder *builder) {
 static void gather_waits(struct builder *builder) {
     struct trace_rows *rows =
         trace_rows_open(builder->profile->trace, TRACE_WAITS, &TRACE_EVERYTHING);
-    for (const struct trace_wait *wait; (wait = trace_rows_next(rows));)
+    for (const struct trace_wait *wait; (wait = trace_rows_next(rows));) {
+        enter_context(builder, wait->thread, wait->time_ns, true);
         add_cost(values_of(builder, wait->stack,
                            wait->preempted ? "[preempted]" : "[blocked, no stack]"),
                  (struct cost){wait->dur_ns, 1});
+    }
     trace_rows_close(rows);
 }
 
@@ -186,10 +210,19 @@ bool profile_build(struct profile *profile, struct trace *trace,
         profile->value_count++;
     if (options->value && !choose_value(profile, options->value, error))
         return false;
+    if (options->is_by_thread && kind > PROFILE_WAITS)
+        return error_set(
+            error, "--by-thread is for the profiles cpu and waits: choose threads with --thread");
     ARRAY_EXTEND(&profile->places, 1);
     ARRAY_EXTEND(&profile->nodes, 1);
     struct builder builder = {.profile = profile, .options = options};
+    if (options->format == EXPORT_PPROF && kind <= PROFILE_WAITS && trace_zone_count(trace))
+        builder.finder = trace_zone_finder_open(trace, &TRACE_EVERYTHING);
     recipe->gather(&builder);
+    if (builder.finder)
+        trace_zone_finder_close(builder.finder);
+    map_free(&builder.contexts);
+    map_free(&builder.labels);
     map_free(&builder.nodes_by_stack);
     map_free(&builder.nodes_by_label);
     map_free(&builder.places_by_location);

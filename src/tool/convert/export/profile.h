@@ -19,6 +19,7 @@ struct place {
 struct profile_node {
     uint32_t caller; // a smaller index, or 0
     uint32_t place;
+    uint32_t thread, zone; // of all its samples, where those are kept apart; the zone is a site
     int64_t values[PROFILE_MOST_VALUES];
 };
 

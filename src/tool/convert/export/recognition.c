@@ -41,6 +41,7 @@ bool export_recognizes(const char *path) {
     gzread(file, start, START_BYTES);
     gzclose(file);
     bool is_export = starts_with(start, CHROME_EXPORT_START) ||
+                     starts_with(start, FIREFOX_EXPORT_START) ||
                      starts_with(start, HTML_EXPORT_START) || is_perfetto(start) ||
                      is_pprof(start) || is_folded(start);
     free(start);

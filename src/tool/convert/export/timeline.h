@@ -60,3 +60,4 @@ size_t zone_details(const struct trace *trace, const struct trace_zone *zone,
 
 void chrome_write(struct trace *trace, FILE *file);
 void perfetto_write(struct trace *trace, FILE *file);
+bool firefox_write(struct trace *trace, FILE *file, struct error *error);

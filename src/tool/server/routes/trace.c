@@ -79,6 +79,11 @@ static void put_processes(struct json *out, const struct trace *trace) {
         json_integer(out, "id", id);
         json_integer(out, "pid", process->pid);
         json_name(out, "command", process->command);
+        if (trace_last_id(trace, TRACE_HOSTS) > 1)
+            json_name(
+                out, "host",
+                ((const struct trace_host *)trace_definition(trace, TRACE_HOSTS, process->host))
+                    ->name);
         json_integer(out, "start_ns", process->start_ns);
         json_integer(out, "end_ns", process->end_ns);
         json_text(out, "ending", ending_name(process));

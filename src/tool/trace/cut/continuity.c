@@ -58,22 +58,23 @@ void cut_resume_tasks(struct cutter *cutter) {
     map_free(&seen);
 }
 
-static void forget_shared(struct trace_join *join) {
-    for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++) {
-        interner_free(&join->shared[table].contents);
-        ARRAY_FREE(&join->shared[table].ids);
-        join->shared[table] = (struct shared_definitions){0};
-    }
+void cut_forget_shared(struct trace_join *join, enum trace_table table) {
+    interner_free(&join->shared[table].contents);
+    ARRAY_FREE(&join->shared[table].ids);
+    join->shared[table] = (struct shared_definitions){0};
 }
 
-// The offsets in a script's module, and in generated code, hold only within one recording.
+// The offsets in a script's module, and in generated code, hold only within one recording. A
+// merge keeps its modules, so that a function is one row however many traces have it.
 void cut_note_running_tasks(struct cutter *cutter) {
     const struct trace *trace = cutter->trace;
     struct trace_join *join = cutter->join;
     map_clear(&join->running_processes);
     map_clear(&join->running_threads);
     if (!cutter->goes_on) {
-        forget_shared(join);
+        for (enum trace_table table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+            if (!join->is_merge || (table != TRACE_MODULES && table != TRACE_CODE))
+                cut_forget_shared(join, table);
         return;
     }
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_PROCESSES); id++) {

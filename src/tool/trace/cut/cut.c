@@ -18,16 +18,17 @@ struct trace_join *trace_join_start(struct trace_writer *writer) {
 }
 
 void trace_join_add(struct trace_join *join, const struct join_part *part) {
-    struct cutter cutter = {.join = join,
-                            .trace = part->trace,
-                            .writer = join->writer,
-                            .range = {.from_ns = part->from_ns, .to_ns = part->to_ns},
-                            .end_ns = min_i64(part->to_ns, trace_end_ns(part->trace)),
-                            .start_ns = part->start_ns,
-                            .is_alone = !join->has_parts && part->is_last,
-                            .continues = join->is_going_on,
-                            .goes_on = part->goes_on,
-                            .is_last = part->is_last};
+    struct cutter cutter = {
+        .join = join,
+        .trace = part->trace,
+        .writer = join->writer,
+        .range = {.from_ns = part->from_ns, .to_ns = part->to_ns, .threads = part->threads},
+        .end_ns = min_i64(part->to_ns, trace_end_ns(part->trace)),
+        .start_ns = part->start_ns,
+        .is_alone = !join->has_parts && part->is_last,
+        .continues = join->is_going_on,
+        .goes_on = part->goes_on,
+        .is_last = part->is_last};
     join->counts.dur_ns = part->start_ns + cutter.end_ns - part->from_ns;
     cut_definitions_start(&cutter);
     cut_zones(&cutter);
@@ -48,6 +49,8 @@ int64_t trace_join_finish(struct trace_join *join) {
     INVARIANT(!join->is_going_on); // so no track, row or stream is left open
     note_shortenings(join);
     int64_t end_ns = join->counts.dur_ns;
+    for (enum trace_table table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
+        cut_forget_shared(join, table);
     interner_free(&join->notes);
     interner_free(&join->texts);
     ARRAY_FREE(&join->processes);

@@ -34,6 +34,7 @@ struct trace_join {
     struct cut_counts counts;
     uint32_t last_new_ids[TRACE_FIRST_EVENT_TABLE];
     bool has_parts, is_going_on;
+    bool is_merge; // which has written the facts and the hosts, and sets `host` for each part
 
     struct shared_definitions {
         struct interner contents;
@@ -97,6 +98,7 @@ void cut_definitions_free(struct cutter *cutter);
 void cut_resume_tasks(struct cutter *cutter);
 // For the next part.
 void cut_note_running_tasks(struct cutter *cutter);
+void cut_forget_shared(struct trace_join *join, enum trace_table table);
 // Of a process or thread with its new ids: gives it the start that an earlier part has.
 void cut_mend_task(struct cutter *cutter, enum trace_table table, union any_row *row);
 // The id of an equal row of an earlier part, or 0. `row` has its new ids but for its own.

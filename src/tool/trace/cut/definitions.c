@@ -87,7 +87,8 @@ static uint32_t number(struct cutter *cutter, enum trace_table table, uint32_t i
         *new_id = heap_pool_id(cutter->writer, pool->kind, pool->name, pool->sample_bytes);
     } else if (table == TRACE_STACKS) {
         assign_with_callers(cutter, id);
-    } else if (table == TRACE_HOSTS && cutter->continues && cutter->join->host) {
+    } else if (table == TRACE_HOSTS && (cutter->continues || cutter->join->is_merge) &&
+               cutter->join->host) {
         *new_id = cutter->join->host;
     } else {
         assign_or_share(cutter, table, id);
@@ -148,6 +149,8 @@ static void write_row(struct cutter *cutter, struct definition_id old) {
         fit_host(cutter, &row);
     row.id = *cut_new_id(cutter, old.table, old.id);
     renumber_references(cutter, old.table, &row);
+    if (old.table == TRACE_PROCESSES && cutter->join->is_merge)
+        ((struct trace_process *)&row)->host = cutter->join->host;
     if (!cutter->is_alone)
         cut_mend_task(cutter, old.table, &row);
     add_row(cutter, old, &row);
@@ -185,9 +188,9 @@ static bool is_new_in_join(struct trace_join *join, const struct trace_info *fac
 }
 
 static void write_fact(struct cutter *cutter, struct trace_info fact) {
-    if (!cutter->is_alone && !is_new_in_join(cutter->join, &fact))
+    if (cutter->join->is_merge || (!cutter->is_alone && !is_new_in_join(cutter->join, &fact)))
         return;
-    bool is_whole = cutter->is_alone && cutter->range.from_ns <= 0 &&
+    bool is_whole = cutter->is_alone && !cutter->range.threads && cutter->range.from_ns <= 0 &&
                     cutter->range.to_ns >= trace_end_ns(cutter->trace);
     if (!is_whole &&
         (strcmp(fact.key, CPU_TIME_KEY) == 0 || strcmp(fact.key, COUNTED_TOTAL_KEY) == 0))
@@ -213,12 +216,14 @@ void cut_definitions_start(struct cutter *cutter) {
         cut_resume_tasks(cutter);
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_PROCESSES); id++) {
         const struct trace_process *process = trace_process(trace, id);
-        if (process->id && lived_in_range(cutter, process->start_ns, process->end_ns))
+        if (process->id && !cutter->range.threads &&
+            lived_in_range(cutter, process->start_ns, process->end_ns))
             number(cutter, TRACE_PROCESSES, id);
     }
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_THREADS); id++) {
         const struct trace_thread *thread = trace_thread(trace, id);
-        if (thread->id && lived_in_range(cutter, thread->start_ns, thread->end_ns))
+        if (thread->id && trace_filter_has_thread(&cutter->range, id) &&
+            lived_in_range(cutter, thread->start_ns, thread->end_ns))
             number(cutter, TRACE_THREADS, id);
     }
     write_unwritten(cutter);

@@ -18,6 +18,8 @@ static void copy_event(struct copying *copying, const struct trace_heap_event *e
     if (copying->is_resumed && event->change != HEAP_FREED && block->is_remainder &&
         cut_is_carried(cutter, event->time_ns))
         return;
+    if (!trace_filter_has_thread(&cutter->range, block->thread))
+        return;
     // Frees are paired by address, which a damaged file has lost.
     if (!block->has_address) {
         copying->lost++;
@@ -51,7 +53,8 @@ static void copy_scan(struct copying *copying, struct heap_decoder *decoder) {
     heap_stream_add_scan(copying->stream, NULL);
     do {
         const struct trace_allocation *block = decoder->event.block;
-        if (block->has_address && block->reach != REACH_NEWER)
+        if (block->has_address && block->reach != REACH_NEWER &&
+            trace_filter_has_thread(&copying->cutter->range, block->thread))
             heap_stream_set_reach(copying->stream,
                                   cut_id(copying->cutter, TRACE_POOLS, block->pool), block->address,
                                   block->reach);
@@ -61,6 +64,8 @@ static void copy_scan(struct copying *copying, struct heap_decoder *decoder) {
 static void copy_process(struct cutter *cutter, struct heap_decoder *decoder) {
     const struct trace_heap_event *event = &decoder->event;
     const struct trace_process *process = trace_process(cutter->trace, event->process);
+    if (cutter->range.threads && !*cut_new_id(cutter, TRACE_PROCESSES, event->process))
+        return;
     if (process->id &&
         (process->end_ns < cutter->range.from_ns || process->start_ns >= cutter->range.to_ns))
         return;

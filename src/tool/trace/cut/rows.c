@@ -2,6 +2,7 @@
 #include "trace/cut/cutter.h"
 
 #include "trace/heap_writer.h"
+#include "trace/labels.h"
 #include "trace/loss_sums.h"
 #include "trace/range.h"
 
@@ -79,9 +80,20 @@ static bool goes_on(const struct cutter *cutter, const struct table *table,
                cutter->join->counts.dur_ns;
 }
 
+static void number_cpu_by_host(const struct trace_join *join, enum trace_table table,
+                               union any_row *row) {
+    uint32_t first = (join->host - 1) * CPUS_PER_HOST;
+    if (table == TRACE_WAITS)
+        ((struct trace_wait *)row)->cpu += first;
+    else if (table == TRACE_SAMPLES && ((struct trace_sample *)row)->cpu_plus_1)
+        ((struct trace_sample *)row)->cpu_plus_1 += first;
+}
+
 static void write_event(struct cutter *cutter, const struct table *table, union any_row *row) {
     bool is_carried = table->duration && cut_is_carried(cutter, row->event.time_ns);
     renumber(cutter, table, row);
+    if (cutter->join->is_merge)
+        number_cpu_by_host(cutter->join, table->id, row);
     if (is_carried)
         take_up(table->earlier, table, row);
     if (goes_on(cutter, table, row))
@@ -142,7 +154,8 @@ static void carry_counters(struct cutter *cutter, const struct table *table) {
     const struct trace *trace = cutter->trace;
     struct map places = {0}, names = {0};
     ARRAY(struct trace_counter) latest = {0};
-    struct trace_filter before = {.from_ns = INT64_MIN, .to_ns = cutter->range.from_ns};
+    struct trace_filter before = {
+        .from_ns = INT64_MIN, .to_ns = cutter->range.from_ns, .threads = cutter->range.threads};
     struct trace_rows *rows = trace_rows_open(cutter->trace, TRACE_COUNTERS, &before);
     for (const struct trace_counter *counter; (counter = trace_rows_next(rows));) {
         uint32_t process = trace_thread(trace, counter->thread)->process;
