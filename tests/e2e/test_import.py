@@ -231,7 +231,7 @@ REFUSALS = {
     "cannot decompress it near byte": lambda: gzip.compress(PLAIN)[:10] + b"\xff" * 40,
     "span more than 36 years": lambda: json.dumps([event("i", 0), event("i", 1.7e15)]),
     "nor Chrome JSON": lambda: random.Random(1).randbytes(5000),
-    "what 'perf script' prints": lambda: b"PERFILE2\0\1",
+    "line 2: a stack has more than 16,384 frames": lambda: "a 1\n" + "f;" * 7000000 + "f 1\n",
 }
 
 

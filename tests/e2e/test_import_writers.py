@@ -1,10 +1,12 @@
-"""weft import of perf script and folded stacks, and of what real tools write."""
+"""weft import of perf script, perf.data and folded stacks, and of what real tools write."""
+import gzip
 import json
+import subprocess
 from collections import Counter
 
 import pytest
 from harness import BUILD, PROGRAMS, needs, run
-from importing import ZONES, folded, import_file, import_path
+from importing import ZONES, folded, import_file, import_path, places, weights
 
 PERF = """# captured on: today
 Web Content 2  10/11 [003] 100.000200:     250000 cpu-clock:u:
@@ -59,7 +61,8 @@ def test_perf_script_as_other_tools_write_it(weft, header, frame, between):
 def test_the_cores_of_a_hybrid_processor_count_one_event(weft, events):
     trace = import_file(weft, "".join(f"app 7 1.{index}: 100 {event}:\n\t10 f{index} (/app)\n\n"
                                       for index, event in enumerate(events)))
-    assert folded(trace, "--value", "cpu") == {"f0": 100, "f1": 100}
+    assert folded(trace) == {"f0": 100, "f1": 100}
+    assert trace.report_json("cpu")["unit"].startswith("cycles")
     assert trace.losses() == {"samples of other events": 1}
 
 
@@ -140,15 +143,69 @@ def test_every_zone_of_a_real_writer_arrives(weft, write):
     assert set(trace.losses()) <= {"missing ends", "overlapping zones"}
 
 
-@needs("perf")
-def test_every_sample_of_perf_arrives(weft):
-    recording = run(["perf", "record", "-o", "perf.data", "-N", "-B", "--no-bpf-event", "-g", "-e",
-                     "cpu-clock:u", weft.compile("tunable.c"), 30, 100, 0, 0],
-                    cwd=weft.folder, status=None, env={"HOME": str(weft.folder)})
+def test_source_lines_of_perf_script_are_kept(weft):
+    trace = import_file(weft, "app 1 1.0: 5 cpu-clock:\n\t10 copy\n  /src/a.h:3 (inlined)\n"
+                        "\t10 work (/app)\n  /src/a b.c:12\n\t20 main (/app)\n  ??:0\n"
+                        "\t30 start (/app)\n  app[30]\n")
+    assert {place for place in places(trace) if place[2]} == \
+        {("copy", "/src/a.h", 3), ("work", "/src/a b.c", 12)}
+    assert trace.rows("SELECT DISTINCT module FROM stacks") == [("/app",)]
+    assert trace.losses() == {}
+
+
+def record_with_perf(weft, *options, into_pipe=False):
+    """Returns the environment in which to run perf."""
+    env = {"HOME": str(weft.folder), "DEBUGINFOD_URLS": ""}
+    with open(weft.folder / ("perf.data" if into_pipe else "output"), "wb") as output:
+        recording = run(["perf", "record", "-o", "-" if into_pipe else "perf.data", "-N", "-B",
+                         "--no-bpf-event", *options, weft.compile("tunable.c"), 30, 100, 0, 0],
+                        cwd=weft.folder, status=None, env=env, stdout=output)
     if recording.returncode:
         pytest.skip("perf cannot record here")
-    text = run(["perf", "script", "-i", "perf.data"], cwd=weft.folder,
-               env={"HOME": str(weft.folder)}).stdout
+    return env
+
+
+@needs("perf")
+def test_every_sample_of_perf_arrives(weft):
+    env = record_with_perf(weft, "-g", "-e", "cpu-clock:u")
+    text = run(["perf", "script", "-i", "perf.data"], cwd=weft.folder, env=env).stdout
     trace = import_path(weft, "-", input=text)
     assert trace.value("SELECT count(*) FROM samples") == text.count("cpu-clock") > 0
     assert trace.losses() == {}
+    packed = gzip.compress((weft.folder / "perf.data").read_bytes())
+    assert weights(import_file(weft, packed, env=env)) == weights(trace)
+
+
+@needs("perf")
+@pytest.mark.parametrize("options, into_pipe, unit", [
+    (["-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf"], False, "ns"),
+    (["-e", "cpu-clock:u", "--per-thread"], False, "ns"),
+    (["-e", "task-clock:u", "-g"], True, "ns"),
+    (["-e", "page-faults:u", "-c", 3, "-g"], False, "page-faults:u"),
+], ids=["dwarf", "per-thread", "pipe", "faults"])
+def test_perf_data_adds_up_as_in_perf_report(weft, options, into_pipe, unit):
+    env = record_with_perf(weft, *options, into_pipe=into_pipe)
+    with open(weft.folder / "perf.data", "rb") as data:
+        report = run(["perf", "report", "--stdio", "--no-children", "-g", "none", "-F", "period",
+                      "-s", "comm", "-i", "-" if into_pipe else "perf.data"], cwd=weft.folder,
+                     env=env, stdin=data if into_pipe else subprocess.DEVNULL).stdout
+    total = sum(int(line.split()[0]) for line in report.splitlines() if line[:1] == " ")
+    trace = import_path(weft, "perf.data", env=env)
+    assert sum(weights(trace).values()) == total > 0
+    assert trace.report_json("cpu")["unit"] == unit and trace.losses() == {}
+    assert "dwarf" not in options or any(";main;" in stack for stack in weights(trace))
+
+
+@needs("perf")
+def test_perf_data_has_lines_on_request(weft):
+    env = record_with_perf(weft, "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf")
+    trace = import_path(weft, "perf.data", "--lines", env=env)
+    assert ("main", str(PROGRAMS / "tunable.c")) in {place[:2] for place in places(trace)}
+    assert trace.losses() == {}
+
+
+@pytest.mark.parametrize("env, cause", [
+    pytest.param({}, "'perf script' failed on foreign: ", marks=needs("perf")),
+    ({"PATH": "/nonexistent"}, "install perf")])
+def test_perf_data_that_cannot_be_read(weft, env, cause):
+    assert cause in import_file(weft, b"PERFILE2" + b"\1" * 200, env=env, status=1).result.stderr

@@ -1,4 +1,4 @@
-// The importers. An input is a file of Chrome JSON, perf script or folded stacks, maybe compressed.
+// The importers. An input is a file in any of their formats, maybe compressed.
 // It is either refused with a reason, or gives a sound trace that has what the importer counted.
 #include "support.h"
 
@@ -32,8 +32,8 @@ static struct bytes file_of(const uint8_t *data, size_t size) {
 // A count in folded stacks rightly becomes up to ten million samples, which takes seconds.
 static bool has_large_count(const uint8_t *data, size_t size) {
     char *text = string_copy_bytes((const char *)data, size), *rest = text, *end;
-    bool is_found = false;
-    while (rest && !is_found && !strpbrk(rest, "{")) {
+    bool is_found = false, is_json = strncmp(text, "{\"", 2) == 0 || strncmp(text, "[{", 2) == 0;
+    while (rest && !is_found && !is_json) {
         const char *line = strsep(&rest, "\r\n"), *word = line + strlen(line);
         while (word > line && !isspace((unsigned char)word[-1]))
             word--;
@@ -58,13 +58,15 @@ static void check_trace(const char *path, const struct import_result *result) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (has_large_count(data, size))
         return 0;
+    setenv("PATH", "/nonexistent", true); // perf is not what is tested here
     struct bytes content = file_of(data, size);
     FILE *file = fmemopen(content.items, content.count, "rb");
     const char *path = file_holding(NULL, 0);
     struct trace_writer *writer = trace_writer_open(fopen(path, "wb"), path);
     struct import_result result;
     struct error error = {""};
-    bool is_read = trace_import(file, "input", writer, ignore_warning, &result, &error);
+    bool is_read = trace_import(file, "input", writer,
+                                &(struct import_options){.warn = ignore_warning}, &result, &error);
     CHECK(is_read || *error.message);
     CHECK(trace_writer_close(writer, result.end_ns, &error));
     if (is_read)

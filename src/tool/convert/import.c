@@ -14,6 +14,8 @@ struct format {
 static const struct format chrome = {"Chrome JSON", chrome_read};
 static const struct format perf = {"perf script", perf_script_read};
 static const struct format folded = {"folded stacks", folded_read};
+static const struct format pprof = {"pprof", pprof_read};
+static const struct format perf_data = {"perf.data", perf_data_read};
 
 static const char *skip_blanks(const char *text) {
     return text + strspn(text, " \t\r\n");
@@ -58,6 +60,12 @@ static const struct format *format_of_lines(const char *start) {
 static const struct format *format_of(struct source *source, const char *path,
                                       struct error *error) {
     struct chunk start;
+    if (!source_peek_raw(source, &start, error))
+        return NULL;
+    if (perf_data_recognizes(start))
+        return &perf_data;
+    if (pprof_recognizes(start))
+        return &pprof;
     if (!source_peek(source, &start, error))
         return NULL;
     const char *text = skip_comments(start.bytes);
@@ -69,26 +77,39 @@ static const struct format *format_of(struct source *source, const char *path,
     if (strncmp(start.bytes, FILE_MAGIC, FILE_MAGIC_BYTES) == 0)
         error_set(error, "%s is a weft trace, which needs no import, but must not be compressed",
                   path);
-    else if (strncmp(start.bytes, "PERFILE2", strlen("PERFILE2")) == 0)
-        error_set(error, "%s is perf's own format: import what 'perf script' prints of it", path);
     else
         error_set(error, "%s is not a weft trace%s", path,
-                  start.size ? ", nor Chrome JSON, perf script text or folded stacks"
+                  start.size ? ", nor Chrome JSON, a .cpuprofile, pprof, speedscope's format, "
+                               "perf.data, perf script text or folded stacks"
                              : ": it is empty");
     return NULL;
 }
 
-bool trace_import(FILE *file, const char *path, struct trace_writer *writer, import_warner *warn,
-                  struct import_result *result, struct error *error) {
+static bool read_as(const struct format *format, struct importer *importer, struct source *source,
+                    struct error *error) {
+    if (importer->options.value && format != &pprof)
+        return error_set(error, "--value is for pprof files, and %s is none", importer->path);
+    if (importer->options.wants_lines && format != &perf_data)
+        return error_set(error, "--lines is for perf.data, and %s is none", importer->path);
+    importer->result.format = format->name;
+    return format->read(importer, source, error) && importer_can_go_on(importer, error);
+}
+
+bool trace_import(FILE *file, const char *path, struct trace_writer *writer,
+                  const struct import_options *options, struct import_result *result,
+                  struct error *error) {
     struct source *source = source_open(file, path);
-    struct importer importer = {
-        .path = path, .writer = writer, .warn = warn, .first_ns = INT64_MAX, .last_ns = INT64_MIN};
+    struct importer importer = {.path = path,
+                                .writer = writer,
+                                .options = *options,
+                                .first_ns = INT64_MAX,
+                                .last_ns = INT64_MIN};
     const struct format *format = format_of(source, path, error);
-    bool is_read = format && format->read(&importer, source, error);
+    bool is_read = format && read_as(format, &importer, source, error);
     if (is_read && source_shortfall(source))
         importer_note(&importer, "%s", source_shortfall(source));
     source_close(source);
-    is_read = is_read && importer_finish(&importer, format->name, error);
+    is_read = is_read && importer_finish(&importer, error);
     *result = importer.result;
     importer_free(&importer);
     return is_read;

@@ -24,21 +24,23 @@ static void close_input(FILE *file) {
 }
 
 static bool import_file(FILE *file, const char *path, FILE *stream, const char *stream_name,
-                        struct import_result *result, struct error *error) {
+                        const struct import_options *options, struct import_result *result,
+                        struct error *error) {
     struct trace_writer *writer = trace_writer_open(stream, stream_name);
     struct error ignored;
-    bool is_read = trace_import(file, file == stdin ? "standard input" : path, writer, input_warn,
-                                result, error);
+    bool is_read =
+        trace_import(file, file == stdin ? "standard input" : path, writer, options, result, error);
     return trace_writer_close(writer, result->end_ns, is_read ? error : &ignored) && is_read;
 }
 
 // Writes a trace to `stream`, which it closes. "-" is standard input. Prints warnings.
 static bool import_path(const char *path, FILE *stream, const char *stream_name,
-                        struct import_result *result, struct error *error) {
+                        const struct import_options *options, struct import_result *result,
+                        struct error *error) {
     FILE *file = open_input(path, error);
     if (!file)
         fclose(stream);
-    bool is_read = file && import_file(file, path, stream, stream_name, result, error);
+    bool is_read = file && import_file(file, path, stream, stream_name, options, result, error);
     close_input(file);
     return is_read;
 }
@@ -65,11 +67,12 @@ bool input_import_to_scratch(struct input *input, const char *path, struct error
     if (file && (input->scratch = scratch_file_open(error))) {
         input->path = descriptor_path(fileno(input->scratch));
         FILE *stream = fopen(input->path, "wbe");
+        const struct import_options options = {.warn = input_warn};
         struct import_result result;
         is_read = !stream ? error_set_errno(error, "cannot write a temporary file")
-                  : is_piped_trace(file, path)
-                      ? spool_trace(file, stream, error)
-                      : import_file(file, path, stream, "a temporary file", &result, error);
+                  : is_piped_trace(file, path) ? spool_trace(file, stream, error)
+                                               : import_file(file, path, stream, "a temporary file",
+                                                             &options, &result, error);
     }
     close_input(file);
     return is_read;
@@ -77,27 +80,33 @@ bool input_import_to_scratch(struct input *input, const char *path, struct error
 
 struct request {
     const char *input, *output;
+    struct import_options options;
     struct import_result result;
 };
 
 static bool write_trace(void *context, FILE *stream, struct error *error) {
     struct request *request = context;
     return import_path(request->input, stream, conversion_output_name(request->output),
-                       &request->result, error);
+                       &request->options, &request->result, error);
 }
 
 int command_import(int argc, char **argv) {
-    struct request request = {0};
+    struct request request = {.options.warn = input_warn};
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace", option_text, &request.output},
+        {"value", 0, "NAME", "of pprof: the sample type to read, such as alloc_space", option_text,
+         &request.options.value},
+        {"lines", 0, NULL, "of perf.data: have perf find source lines, which is slow", option_flag,
+         &request.options.wants_lines},
     };
     const struct syntax syntax = {
         .command = "import",
-        .usage = "FILE -o OUT",
+        .usage = "FILE -o OUT [OPTIONS]",
         .description =
-            "Makes a trace from Chrome JSON, the text of 'perf script' or folded stacks, which\n"
-            "may be in gzip or zstd. FILE may be - for standard input. The other commands read\n"
-            "such files too, but have to import them each time.",
+            "Makes a trace from Chrome JSON, a .cpuprofile, pprof, speedscope's format, folded\n"
+            "stacks, the text of 'perf script', or perf.data, for which it runs perf. FILE may be\n"
+            "in gzip or zstd, or - for standard input. The other commands read such files too,\n"
+            "but have to import them each time.",
         .options = options,
         .option_count = COUNT_OF(options),
     };

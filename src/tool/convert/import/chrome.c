@@ -133,20 +133,26 @@ static bool feed(struct feeder *feeder, struct chunk chunk, struct error *error)
 static bool finish(struct feeder *feeder, struct error *error) {
     struct chrome_parser *parser = &feeder->parser;
     struct importer *importer = parser->translator.importer;
+    const char *format = json_profiles_format(&parser->profiles);
+    if (!parser->has_found_events && !format)
+        return error_set(
+            error, "%s is JSON, but has no \"traceEvents\", nor a profile of V8 or speedscope%s",
+            importer->path, parser->depth ? ", before it is cut short" : "");
     if (!parser->has_found_events)
-        return error_set(error, "%s is JSON, but has no \"traceEvents\"%s", importer->path,
-                         parser->depth ? " before it is cut short" : "");
+        importer->result.format = format;
     importer->faults[FAULT_CUT_EVENT] += parser->event_depth != 0;
     if (parser->depth)
         importer_note(importer, "the JSON is not closed, so the file may be cut short");
     else if (yajl_complete_parse(feeder->yajl) != yajl_status_ok)
         return refuse_as_yajl_does(feeder, error);
+    json_profiles_finish(&parser->profiles);
     chrome_translator_explain(&parser->translator);
     return true;
 }
 
 bool chrome_read(struct importer *importer, struct source *source, struct error *error) {
-    struct feeder feeder = {.parser.translator.importer = importer};
+    struct feeder feeder = {
+        .parser = {.translator.importer = importer, .profiles.importer = importer}};
     restart(&feeder, false);
     struct chunk chunk;
     bool is_read;

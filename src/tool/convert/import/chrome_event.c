@@ -9,16 +9,12 @@
 enum { NS_DIGITS = 3 };
 #define ASYNCHRONOUS_TRACKS (UINT64_C(1) << 63) // apart from those of threads
 
-static const char *member(const struct chrome_event *event, enum chrome_member which) {
-    return chrome_text(event, event->members[which]);
-}
-
 static const char *member_or(const struct chrome_event *event, enum chrome_member which,
                              const char *otherwise) {
-    return *member(event, which) ? member(event, which) : otherwise;
+    return *chrome_member(event, which) ? chrome_member(event, which) : otherwise;
 }
 
-static const char *pid_of(const struct chrome_event *event) {
+const char *chrome_pid(const struct chrome_event *event) {
     return member_or(event, MEMBER_PID, "0");
 }
 
@@ -27,15 +23,20 @@ static const char *name_of(const struct chrome_event *event) {
 }
 
 static const char *id_of(const struct chrome_event *event) {
-    return member_or(event, MEMBER_LOCAL_ID, member(event, MEMBER_ID));
+    return member_or(event, MEMBER_LOCAL_ID, chrome_member(event, MEMBER_ID));
 }
 
-static uint32_t thread_of(struct importer *importer, const struct chrome_event *event) {
-    return importer_thread(importer, pid_of(event), member_or(event, MEMBER_TID, pid_of(event)));
+uint32_t chrome_thread(struct importer *importer, const struct chrome_event *event) {
+    return importer_thread(importer, chrome_pid(event),
+                           member_or(event, MEMBER_TID, chrome_pid(event)));
+}
+
+bool chrome_parse_time(struct importer *importer, const char *text, size_t length, int64_t *ns) {
+    return decimal_parse(text, length, NS_DIGITS, ns, &importer->has_rounded_times);
 }
 
 static bool parse_time(struct importer *importer, const char *text, int64_t *ns) {
-    return decimal_parse(text, strlen(text), NS_DIGITS, ns, &importer->has_rounded_times);
+    return chrome_parse_time(importer, text, strlen(text), ns);
 }
 
 static bool parse_whole(const char *text, int64_t least, int64_t most, int64_t *value) {
@@ -63,7 +64,8 @@ static void add_with_arguments(struct chrome_translator *translator,
                    *value = chrome_text(event, argument->value);
         if (item->kind != ITEM_MESSAGE && !argument->is_string && take_as_field(item, key, value))
             continue;
-        if (strcmp(key, "png") == 0 && strcmp(member(event, MEMBER_CATEGORY), "frame_images") == 0)
+        if (strcmp(key, "png") == 0 &&
+            strcmp(chrome_member(event, MEMBER_CATEGORY), "frame_images") == 0)
             continue; // it would drown the list of messages
         if (text->count)
             bytes_put_text(text, ", ");
@@ -82,13 +84,13 @@ static void add_complete(struct chrome_translator *translator, const struct chro
     struct importer *importer = translator->importer;
     int64_t dur_ns;
     bool has_duration =
-        parse_time(importer, member(event, MEMBER_DURATION), &dur_ns) && dur_ns >= 0;
+        parse_time(importer, chrome_member(event, MEMBER_DURATION), &dur_ns) && dur_ns >= 0;
     importer->faults[FAULT_NO_DURATION] += !has_duration;
-    has_duration =
-        has_duration ||
-        (parse_time(importer, member(event, MEMBER_THREAD_DURATION), &dur_ns) && dur_ns >= 0);
+    has_duration = has_duration ||
+                   (parse_time(importer, chrome_member(event, MEMBER_THREAD_DURATION), &dur_ns) &&
+                    dur_ns >= 0);
     item->kind = ITEM_SPAN;
-    item->thread = thread_of(importer, event);
+    item->thread = chrome_thread(importer, event);
     item->subject = importer_site(importer, name_of(event));
     item->end_ns = has_duration ? item->time_ns + dur_ns : ENDLESS;
     item->flags = has_duration ? 0 : ITEM_UNENDED;
@@ -103,15 +105,15 @@ static uint64_t hash_more(uint64_t hash, const char *text) {
 // shown on a thread that is named after the category.
 static void place_asynchronous(struct chrome_translator *translator,
                                const struct chrome_event *event, bool nests, struct item *item) {
-    uint64_t hash =
-        hash_more(hash_more(0, member(event, MEMBER_CATEGORY)), member(event, MEMBER_SCOPE));
-    hash = hash_more(hash, *member(event, MEMBER_LOCAL_ID) ? pid_of(event) : "");
+    uint64_t hash = hash_more(hash_more(0, chrome_member(event, MEMBER_CATEGORY)),
+                              chrome_member(event, MEMBER_SCOPE));
+    hash = hash_more(hash, *chrome_member(event, MEMBER_LOCAL_ID) ? chrome_pid(event) : "");
     item->track =
         hash_more(hash_more(hash, nests ? "" : name_of(event)), id_of(event)) | ASYNCHRONOUS_TRACKS;
-    bytes_put_text(&translator->text, *member(event, MEMBER_CATEGORY) ? "async " : "async");
-    bytes_put_string(&translator->text, member(event, MEMBER_CATEGORY));
-    item->thread =
-        importer_thread(translator->importer, pid_of(event), (const char *)translator->text.items);
+    bytes_put_text(&translator->text, *chrome_member(event, MEMBER_CATEGORY) ? "async " : "async");
+    bytes_put_string(&translator->text, chrome_member(event, MEMBER_CATEGORY));
+    item->thread = importer_thread(translator->importer, chrome_pid(event),
+                                   (const char *)translator->text.items);
     translator->text.count = 0;
 }
 
@@ -119,12 +121,12 @@ static void add_edge(struct chrome_translator *translator, const struct chrome_e
                      char phase, struct item *item) {
     item->kind = strchr("BbS", phase) ? ITEM_BEGIN : ITEM_END;
     if (phase == 'B' || phase == 'E')
-        item->track = item->thread = thread_of(translator->importer, event);
+        item->track = item->thread = chrome_thread(translator->importer, event);
     else
         place_asynchronous(translator, event, phase == 'b' || phase == 'e', item);
     if (item->kind == ITEM_BEGIN)
         item->subject = importer_site(translator->importer, name_of(event));
-    item->name_hash = *member(event, MEMBER_NAME) ? hash_more(0, name_of(event)) | 1 : 0;
+    item->name_hash = *chrome_member(event, MEMBER_NAME) ? hash_more(0, name_of(event)) | 1 : 0;
     add_with_arguments(translator, event, item);
 }
 
@@ -142,8 +144,8 @@ static enum trace_step step_of_frame_mark(const struct chrome_event *event) {
 // `role` says what the event is to those of the same id, or is NULL.
 static void add_instant(struct chrome_translator *translator, const struct chrome_event *event,
                         const char *role, struct item *item) {
-    item->thread = thread_of(translator->importer, event);
-    if (strcmp(member(event, MEMBER_CATEGORY), "frame_marks") == 0) {
+    item->thread = chrome_thread(translator->importer, event);
+    if (strcmp(chrome_member(event, MEMBER_CATEGORY), "frame_marks") == 0) {
         item->kind = ITEM_FRAME_MARK;
         item->integer = step_of_frame_mark(event);
         item->subject = importer_site(translator->importer, name_of(event));
@@ -168,14 +170,16 @@ static uint64_t flow_id_of(const struct chrome_event *event, const char *id, boo
     if (*end || errno || end == id)
         number = hash_more(0, id);
     if (is_local)
-        number = hash_more(number, pid_of(event));
-    return *member(event, MEMBER_SCOPE) ? hash_more(number, member(event, MEMBER_SCOPE)) : number;
+        number = hash_more(number, chrome_pid(event));
+    return *chrome_member(event, MEMBER_SCOPE)
+               ? hash_more(number, chrome_member(event, MEMBER_SCOPE))
+               : number;
 }
 
 static void add_flow_step(struct importer *importer, const struct chrome_event *event,
                           struct item step, const char *name) {
     step.kind = ITEM_FLOW_STEP;
-    step.thread = thread_of(importer, event);
+    step.thread = chrome_thread(importer, event);
     step.subject = importer_site(importer, name);
     importer_add(importer, &step, NULL);
 }
@@ -185,12 +189,14 @@ static void add_flow_step(struct importer *importer, const struct chrome_event *
 static void add_flow_event(struct chrome_translator *translator, const struct chrome_event *event,
                            char phase, struct item *item) {
     struct item step = {.time_ns = item->time_ns,
-                        .flow_id = flow_id_of(event, id_of(event), *member(event, MEMBER_LOCAL_ID)),
+                        .flow_id =
+                            flow_id_of(event, id_of(event), *chrome_member(event, MEMBER_LOCAL_ID)),
                         .integer = phase == 's'   ? TRACE_STEP_FIRST
                                    : phase == 'f' ? TRACE_STEP_LAST
                                                   : TRACE_STEP_BETWEEN};
     const struct chrome_argument *first = event->arguments.items;
-    if (event->arguments.count == 1 && strcmp(member(event, MEMBER_CATEGORY), "flows") == 0 &&
+    if (event->arguments.count == 1 &&
+        strcmp(chrome_member(event, MEMBER_CATEGORY), "flows") == 0 &&
         strcmp(chrome_text(event, first->key), "id") == 0)
         step.flow_id = flow_id_of(event, chrome_text(event, first->value), false);
     else if (event->arguments.count)
@@ -201,10 +207,10 @@ static void add_flow_event(struct chrome_translator *translator, const struct ch
 // The newer form: any event may be a step, and only the id says of which flow.
 static void add_bound_step(struct importer *importer, const struct chrome_event *event,
                            int64_t time_ns) {
-    bool comes_in = strcmp(member(event, MEMBER_FLOW_IN), "true") == 0,
-         goes_out = strcmp(member(event, MEMBER_FLOW_OUT), "true") == 0;
+    bool comes_in = strcmp(chrome_member(event, MEMBER_FLOW_IN), "true") == 0,
+         goes_out = strcmp(chrome_member(event, MEMBER_FLOW_OUT), "true") == 0;
     struct item step = {.time_ns = time_ns,
-                        .flow_id = flow_id_of(event, member(event, MEMBER_BIND_ID), false),
+                        .flow_id = flow_id_of(event, chrome_member(event, MEMBER_BIND_ID), false),
                         .integer = !comes_in   ? TRACE_STEP_FIRST
                                    : !goes_out ? TRACE_STEP_LAST
                                                : TRACE_STEP_BETWEEN};
@@ -217,7 +223,7 @@ static void add_counters(struct chrome_translator *translator, const struct chro
                          struct item *item) {
     struct importer *importer = translator->importer;
     item->kind = ITEM_COUNTER;
-    item->thread = thread_of(importer, event);
+    item->thread = chrome_thread(importer, event);
     importer->faults[FAULT_BAD_COUNTER] += !event->arguments.count;
     ARRAY_EACH (argument, &event->arguments) {
         const char *key = chrome_text(event, argument->key),
@@ -248,12 +254,12 @@ static void add_metadata(struct importer *importer, const struct chrome_event *e
                    *value = chrome_text(event, argument->value);
         bool is_name = strcmp(key, "name") == 0;
         if (is_name && strcmp(subject, "thread_name") == 0) {
-            importer_name_thread(importer, thread_of(importer, event), value);
+            importer_name_thread(importer, chrome_thread(importer, event), value);
         } else if (is_name && strcmp(subject, "process_name") == 0) {
-            importer_name_process(importer, importer_process(importer, pid_of(event)), value);
+            importer_name_process(importer, importer_process(importer, chrome_pid(event)), value);
         } else {
-            char *fact = string_format("%s of %s/%s: %s=%s", subject, pid_of(event),
-                                       member(event, MEMBER_TID), key, value);
+            char *fact = string_format("%s of %s/%s: %s=%s", subject, chrome_pid(event),
+                                       chrome_member(event, MEMBER_TID), key, value);
             trace_writer_add(importer->writer, TRACE_INFO, &(struct trace_info){"metadata", fact});
             free(fact);
         }
@@ -262,7 +268,7 @@ static void add_metadata(struct importer *importer, const struct chrome_event *e
 
 static void add_timed(struct chrome_translator *translator, const struct chrome_event *event,
                       char phase, struct item *item) {
-    if (*member(event, MEMBER_BIND_ID))
+    if (*chrome_member(event, MEMBER_BIND_ID))
         add_bound_step(translator->importer, event, item->time_ns);
     if (phase == 'X') {
         add_complete(translator, event, item);
@@ -279,7 +285,7 @@ static void add_timed(struct chrome_translator *translator, const struct chrome_
 
 void chrome_translate(struct chrome_translator *translator, const struct chrome_event *event) {
     struct importer *importer = translator->importer;
-    const char *phase = member(event, MEMBER_PHASE);
+    const char *phase = chrome_member(event, MEMBER_PHASE);
     struct item item = {0};
     bool has_phase = phase[0] && !phase[1];
     translator->text.count = 0;
@@ -288,7 +294,8 @@ void chrome_translate(struct chrome_translator *translator, const struct chrome_
     } else if (has_phase && !strchr("XBEbeSFCstfiIRnTp", *phase)) {
         importer->faults[FAULT_UNSUPPORTED]++;
         translator->unsupported_phases[(uint8_t)*phase] = true;
-    } else if (has_phase && parse_time(importer, member(event, MEMBER_TIME), &item.time_ns)) {
+    } else if (has_phase &&
+               parse_time(importer, chrome_member(event, MEMBER_TIME), &item.time_ns)) {
         add_timed(translator, event, *phase, &item);
     } else {
         importer->faults[FAULT_MALFORMED]++;

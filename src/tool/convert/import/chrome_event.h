@@ -18,6 +18,7 @@ enum chrome_member {
     MEMBER_BIND_ID,
     MEMBER_FLOW_IN,
     MEMBER_FLOW_OUT,
+    MEMBER_FRAME,
     CHROME_MEMBERS
 };
 
@@ -35,6 +36,16 @@ struct chrome_event {
 static inline const char *chrome_text(const struct chrome_event *event, size_t offset) {
     return (const char *)event->texts.items + offset;
 }
+
+static inline const char *chrome_member(const struct chrome_event *event,
+                                        enum chrome_member which) {
+    return chrome_text(event, event->members[which]);
+}
+
+const char *chrome_pid(const struct chrome_event *event);
+uint32_t chrome_thread(struct importer *importer, const struct chrome_event *event);
+// From microseconds.
+bool chrome_parse_time(struct importer *importer, const char *text, size_t length, int64_t *ns);
 
 // Zero-initialised but for `importer` it is ready.
 struct chrome_translator {

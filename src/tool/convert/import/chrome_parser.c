@@ -4,7 +4,7 @@
 #include "convert/import/decimal.h"
 
 // Members that are no single text.
-enum { IGNORED = CHROME_MEMBERS, ARGUMENTS, ID_PAIR, EVENT_LIST, SAMPLE_LIST, SYSTEM_EVENTS };
+enum { IGNORED = CHROME_MEMBERS, ARGUMENTS, ID_PAIR, EVENT_LIST, SYSTEM_EVENTS };
 enum { ARGUMENT_OVERHEAD = 3 };
 
 #define KEY(text, member)                                                                          \
@@ -29,8 +29,8 @@ static const struct key {
     KEY("bind_id", MEMBER_BIND_ID),
     KEY("flow_in", MEMBER_FLOW_IN),
     KEY("flow_out", MEMBER_FLOW_OUT),
+    KEY("sf", MEMBER_FRAME),
     KEY("traceEvents", EVENT_LIST),
-    KEY("samples", SAMPLE_LIST),
     KEY("systemTraceEvents", SYSTEM_EVENTS),
 };
 
@@ -97,17 +97,16 @@ static bool is_in_arguments(const struct chrome_parser *parser) {
     return parser->event_depth && parser->member == ARGUMENTS;
 }
 
-// What a list holds besides events, and lists that weft cannot use.
+// What a list holds besides events.
 static void count_stray_value(struct chrome_parser *parser) {
     uint64_t *faults = parser->translator.importer->faults;
     faults[FAULT_MALFORMED] += parser->depth == parser->list_depth && !parser->event_depth;
-    faults[FAULT_UNSUPPORTED] +=
-        parser->member == SAMPLE_LIST && parser->depth == 2 && !parser->list_depth;
 }
 
 static int take_value(struct chrome_parser *parser, const void *text, size_t length,
                       bool is_string) {
     parser->tokens++;
+    json_profiles_value(&parser->profiles, text, length);
     if (parser->event_depth && parser->member < CHROME_MEMBERS &&
         !parser->event.members[parser->member]) {
         parser->event.members[parser->member] = start_text(parser);
@@ -131,8 +130,10 @@ static int take_value(struct chrome_parser *parser, const void *text, size_t len
 static int on_null(void *context) {
     struct chrome_parser *parser = context;
     bool is_shown = is_in_arguments(parser) && parser->depth > parser->event_depth;
-    if (is_in_arguments(parser) && !is_shown)
+    if (is_in_arguments(parser) && !is_shown) {
+        json_profiles_value(&parser->profiles, "", 0);
         return true;
+    }
     return take_value(parser, "null", is_shown ? strlen("null") : 0, false);
 }
 
@@ -172,6 +173,8 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
     if (parser->depth == parser->event_depth || parser->depth == 1) {
         parser->member = member_named(text, length);
         parser->has_members = true;
+        if (parser->member < CHROME_MEMBERS)
+            return true; // no profile has these, and they are most of a file's keys
     } else if (is_in_arguments(parser) && parser->depth == parser->event_depth + 1) {
         start_argument(parser, text, length);
     } else if (is_in_arguments(parser)) {
@@ -183,6 +186,7 @@ static int on_key(void *context, const unsigned char *text, size_t length) {
                              ? MEMBER_LOCAL_ID
                              : MEMBER_ID;
     }
+    json_profiles_key(&parser->profiles, (const char *)text, length);
     return true;
 }
 
@@ -191,6 +195,7 @@ static void start_event(struct chrome_parser *parser) {
     event->texts.count = event->arguments.count = parser->arguments_size = 0;
     memset(event->members, 0, sizeof event->members);
     append(parser, "", 0, 0);
+    json_profiles_start_event(&parser->profiles);
     parser->event_depth = parser->depth + 1;
     parser->member = IGNORED;
     parser->has_members = parser->is_cut = false;
@@ -199,9 +204,11 @@ static void start_event(struct chrome_parser *parser) {
 // Writers often end the list with an empty object, to spare themselves the last comma.
 static void finish_event(struct chrome_parser *parser) {
     parser->has_found_events |= parser->event.members[MEMBER_PHASE] != 0;
-    parser->translator.importer->faults[FAULT_CUT_TEXT] += parser->is_cut;
-    if (parser->has_members)
+    if (parser->has_members &&
+        !json_profiles_take_event(&parser->profiles, &parser->event, parser->depth == 1)) {
+        parser->translator.importer->faults[FAULT_CUT_TEXT] += parser->is_cut;
         chrome_translate(&parser->translator, &parser->event);
+    }
     parser->event_depth = 0;
     parser->member = IGNORED;
 }
@@ -228,11 +235,14 @@ static int open_container(struct chrome_parser *parser, char bracket) {
     parser->brackets[parser->depth] = bracket;
     if (++parser->depth > JSON_DEEPEST)
         parser->fault = "arrays and objects nest more than 256 deep";
+    else
+        json_profiles_open(&parser->profiles, bracket);
     return !parser->fault;
 }
 
 static int close_container(struct chrome_parser *parser, char bracket) {
     parser->tokens++;
+    json_profiles_close(&parser->profiles);
     if (parser->depth == parser->event_depth) {
         finish_event(parser);
     } else if (parser->depth == parser->list_depth) {
@@ -277,4 +287,5 @@ void chrome_parser_free(struct chrome_parser *parser) {
     ARRAY_FREE(&parser->event.texts);
     ARRAY_FREE(&parser->event.arguments);
     ARRAY_FREE(&parser->translator.text);
+    json_profiles_free(&parser->profiles);
 }

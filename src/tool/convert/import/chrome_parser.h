@@ -4,15 +4,14 @@
 // else outermost objects themselves, as in a file with one on each line.
 #pragma once
 
-#include "convert/import/chrome_event.h"
+#include "convert/import/json_profiles.h"
 
 #include <yajl/yajl_parse.h>
 
-enum { JSON_DEEPEST = 256 };
-
-// Zero-initialised but for `translator.importer` it is ready.
+// Zero-initialised but for the two importers it is ready.
 struct chrome_parser {
     struct chrome_translator translator;
+    struct json_profiles profiles; // gets every token too
     struct chrome_event event;
     uint64_t tokens, tokens_at_key; // equal where a value must follow
     const char *fault;              // why a callback stopped the parser

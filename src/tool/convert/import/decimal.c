@@ -97,3 +97,13 @@ bool decimal_respell(const char *text, size_t length, struct plain_number *plain
         *plain = (struct plain_number){"0"};
     return true;
 }
+
+bool decimal_parse_index(const char *text, size_t length, uint32_t *index) {
+    int64_t value;
+    bool is_rounded = false;
+    if (!decimal_parse(text, length, 0, &value, &is_rounded) || is_rounded || value < 0 ||
+        value > INT32_MAX)
+        return false;
+    *index = (uint32_t)value;
+    return true;
+}

@@ -18,3 +18,6 @@ struct plain_number {
 // Spells a whole number without point and exponent: "1.0" and "10e-1" give "1". False for anything
 // else, or if it does not fit.
 bool decimal_respell(const char *text, size_t length, struct plain_number *plain);
+
+// For a line or a position in a list. False unless it is whole, from 0 and below 2^31.
+bool decimal_parse_index(const char *text, size_t length, uint32_t *index);

@@ -1,6 +1,8 @@
 // Ids for the processes, threads, names and stacks of an imported file.
 #include "convert/import/importer.h"
 
+#include "base/numbers.h"
+
 enum { REMEMBERED_BYTES = 24 << 20, REMEMBERED_STACKS = 1 << 19 };
 
 // Returns whether the key is new.
@@ -73,6 +75,42 @@ uint32_t importer_site(struct importer *importer, const char *name) {
     return id;
 }
 
+const char *importer_keep(struct importer *importer, const char *text, size_t length) {
+    struct interner *names = &importer->names;
+    size_t known_bytes = names->total_bytes;
+    importer->faults[FAULT_CUT_TEXT] += length > IMPORT_LONGEST_TEXT;
+    uint32_t id = interner_add(names, text, min_u64(length, IMPORT_LONGEST_TEXT));
+    importer_hold(importer, names->total_bytes - known_bytes);
+    return interner_text(names, id);
+}
+
+static inline void put_cut_text(struct importer *importer, const char *text) {
+    struct bytes *key = &importer->key;
+    size_t length = text && *text ? strlen(text) : 0;
+    importer->faults[FAULT_CUT_TEXT] += length > IMPORT_LONGEST_TEXT;
+    length = min_u64(length, IMPORT_LONGEST_TEXT);
+    ARRAY_RESERVE(key, key->count + length + 1);
+    if (length)
+        memcpy(key->items + key->count, text, length);
+    key->count += length;
+    key->items[key->count++] = '\0';
+}
+
+static inline void put_frame(struct importer *importer, const struct import_frame *frame) {
+    put_cut_text(importer, frame->function);
+    put_cut_text(importer, frame->file);
+    bytes_put_varint(&importer->key, frame->line);
+}
+
+uint32_t importer_site_at(struct importer *importer, const struct import_frame *frame) {
+    struct trace_site site = {.name = frame->function, .file = frame->file, .line = frame->line};
+    importer->key.count = 0;
+    put_frame(importer, frame);
+    if (find_id(&importer->sites, importer->key.items, importer->key.count, &site.id))
+        trace_writer_add(importer->writer, TRACE_SITES, &site);
+    return site.id;
+}
+
 static uint32_t module_of(struct importer *importer, const char *path) {
     size_t known = importer->modules.strings.count;
     uint32_t id = *path ? interner_add(&importer->modules, path, strlen(path)) : 0;
@@ -82,24 +120,36 @@ static uint32_t module_of(struct importer *importer, const char *path) {
     return id;
 }
 
-static uint32_t location_of(struct importer *importer, const char *module, const char *function,
-                            uint64_t address) {
-    uint32_t id;
-    start_key(importer, module, function);
-    bytes_put_varint(&importer->key, address);
-    if (!find_id(&importer->locations, importer->key.items, importer->key.count, &id))
-        return id;
+// From the key, in which the texts are cut.
+static void write_location(struct importer *importer, uint32_t id, size_t frame_count) {
+    struct byte_reader key = byte_reader_of(importer->key.items, importer->key.count);
+    uint32_t module = module_of(importer, read_string(&key));
     trace_writer_add(importer->writer, TRACE_LOCATIONS,
-                     &(struct trace_location){id, module_of(importer, module), address});
-    if (function)
-        trace_writer_add(importer->writer, TRACE_SYMBOLS,
-                         &(struct trace_symbol){.location = id, .function = function});
+                     &(struct trace_location){id, module, read_varint(&key)});
+    for (uint32_t depth = 0; depth < frame_count; depth++) {
+        struct trace_symbol symbol = {
+            .location = id, .depth = depth, .inlined = depth + 1 < frame_count};
+        symbol.function = read_string(&key);
+        symbol.file = read_string(&key);
+        symbol.line = (uint32_t)read_varint(&key);
+        trace_writer_add(importer->writer, TRACE_SYMBOLS, &symbol);
+    }
+}
+
+uint32_t importer_location(struct importer *importer, const char *module, uint64_t address,
+                           const struct import_frame *frames, size_t count) {
+    uint32_t id;
+    importer->key.count = 0;
+    put_cut_text(importer, module);
+    bytes_put_varint(&importer->key, address);
+    for (size_t i = 0; i < count; i++)
+        put_frame(importer, &frames[i]);
+    if (find_id(&importer->locations, importer->key.items, importer->key.count, &id))
+        write_location(importer, id, count);
     return id;
 }
 
-uint32_t importer_stack(struct importer *importer, uint32_t caller, const char *module,
-                        const char *function, uint64_t address) {
-    uint32_t location = location_of(importer, module, function, address);
+uint32_t importer_stack(struct importer *importer, uint32_t caller, uint32_t location) {
     uint32_t id = (uint32_t)map_get(&importer->stacks, map_pair_key(caller, location));
     if (id)
         return id;

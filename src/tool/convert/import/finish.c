@@ -15,6 +15,8 @@ static const struct {
     [FAULT_UNSUPPORTED] = {"unsupported events", "left out"},
     [FAULT_OTHER_EVENT] = {"samples of other events",
                            "left out; only the file's first event is read"},
+    [FAULT_UNKNOWN_FRAME] = {"unknown frames", "left out, since the file does not define them"},
+    [FAULT_NEGATIVE_WEIGHT] = {"negative samples", "left out"},
     [FAULT_CUT_EVENT] = {"cut events", "left out, since the file ends inside"},
     [FAULT_CUT_TEXT] = {"cut texts", "shortened to 64 KiB"},
     [FAULT_BAD_COUNTER] = {"counter values", "left out, since they are no numbers"},
@@ -35,8 +37,8 @@ static void write_faults(struct importer *importer) {
         trace_writer_add(
             importer->writer, TRACE_LOSSES,
             &(struct trace_loss){.count = importer->faults[i], .kind = faults[i].kind});
-        importer->warn("%s %s: %s", format_count(importer->faults[i]).text, faults[i].kind,
-                       faults[i].treatment);
+        importer->options.warn("%s %s: %s", format_count(importer->faults[i]).text, faults[i].kind,
+                               faults[i].treatment);
     }
 }
 
@@ -72,14 +74,14 @@ static bool refuse_as_empty(struct importer *importer, const char *format, struc
                      format);
 }
 
-bool importer_finish(struct importer *importer, const char *format, struct error *error) {
+bool importer_finish(struct importer *importer, struct error *error) {
+    const char *format = importer->result.format;
     if (!importer->position)
         return refuse_as_empty(importer, format, error);
     if ((uint64_t)importer->last_ns - (uint64_t)importer->first_ns >= TRACE_TIME_LIMIT)
         return error_set(
             error, "%s: its times span more than 36 years, from %" PRId64 " ns to %" PRId64 " ns",
             importer->path, importer->first_ns, importer->last_ns);
-    importer->result.format = format;
     importer->result.end_ns = importer->last_ns - importer->first_ns;
     write_facts(importer, format);
     importer_pair_edges(importer);

@@ -29,6 +29,13 @@ bool folded_recognizes(const char *line) {
     return split_count(line, &count) != 0;
 }
 
+static size_t count_frames(const char *stack) {
+    size_t count = 1;
+    for (; *stack; stack++)
+        count += *stack == ';';
+    return count;
+}
+
 static bool read_line(void *context, char *line) {
     const struct reading *reading = context;
     struct importer *importer = reading->importer;
@@ -38,10 +45,13 @@ static bool read_line(void *context, char *line) {
     if (!length)
         return !*line;
     line[length] = '\0';
+    if (length >= IMPORT_MOST_FRAMES && !importer_allows_depth(importer, count_frames(line)))
+        return true;
     for (char *rest = line; rest;) {
-        const char *function = strsep(&rest, ";");
-        if (*function)
-            tally.subject = importer_stack(importer, tally.subject, "", function, 0);
+        struct import_frame frame = {.function = strsep(&rest, ";")};
+        if (*frame.function)
+            tally.subject = importer_stack(importer, tally.subject,
+                                           importer_location(importer, "", 0, &frame, 1));
     }
     importer->tallied += tally.real;
     importer_add(importer, &tally, NULL);

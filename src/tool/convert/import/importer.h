@@ -13,8 +13,11 @@ enum {
     IMPORT_LONGEST_STRING = 16 << 20, // or line; a file with a longer one is refused
     IMPORT_LONGEST_TEXT = 64 << 10,   // of a name or of arguments; longer ones are cut
     IMPORT_MOST_THREADS = 1 << 19,
+    IMPORT_MOST_FRAMES = 1 << 14, // in one stack
+    IMPORT_MOST_HELD = 256 << 20, // bytes, of formats that make sense only once all is read
 };
 
+#define IMPORT_LATEST_NS ((INT64_C(1) << 62) - 1) // so that sums of two times fit
 #define ENDLESS INT64_MAX // as the end of a span: it lasts as long as the trace
 
 // Each has a name and an explanation in finish.c.
@@ -23,6 +26,8 @@ enum import_fault {
     FAULT_MALFORMED,
     FAULT_UNSUPPORTED,
     FAULT_OTHER_EVENT,
+    FAULT_UNKNOWN_FRAME,
+    FAULT_NEGATIVE_WEIGHT,
     FAULT_CUT_EVENT,
     FAULT_CUT_TEXT,
     FAULT_BAD_COUNTER,
@@ -47,7 +52,7 @@ struct forgetful_ids {
 struct importer {
     const char *path;
     struct trace_writer *writer;
-    import_warner *warn;
+    struct import_options options;
     int64_t first_ns, last_ns; // of all events, as the file counts time
 
     struct sorter edges, items;
@@ -55,7 +60,10 @@ struct importer {
     struct import_result result;
     uint64_t faults[FAULT_KINDS];
     bool has_rounded_times;
-    uint32_t counted_event; // the site that names what the samples count, unless that is time
+    const char *refusal; // the limit that the file has passed, or NULL
+    uint64_t held_bytes;
+    const char *unit;       // the event that samples count, "" for time, or NULL before the first
+    uint32_t counted_event; // the site that names it, unless it is time
     double tallied;         // the sum of all tallies
 
     struct interner process_keys, thread_keys, names;
@@ -68,15 +76,47 @@ struct importer {
     struct bytes key;
 };
 
+struct import_frame {
+    const char *function, *file; // NULL counts as ""
+    uint32_t line;
+};
+
 // `pid` and `tid` are as the file spells them.
 uint32_t importer_process(struct importer *importer, const char *pid);
 uint32_t importer_thread(struct importer *importer, const char *pid, const char *tid);
 void importer_name_process(struct importer *importer, uint32_t process, const char *name);
 void importer_name_thread(struct importer *importer, uint32_t thread, const char *name);
 uint32_t importer_site(struct importer *importer, const char *name);
-// `function` is NULL if it is unknown.
-uint32_t importer_stack(struct importer *importer, uint32_t caller, const char *module,
-                        const char *function, uint64_t address);
+uint32_t importer_site_at(struct importer *importer, const struct import_frame *frame);
+// `frames` are the functions at that address, innermost first; there are none if it is unknown.
+uint32_t importer_location(struct importer *importer, const char *module, uint64_t address,
+                           const struct import_frame *frames, size_t count);
+uint32_t importer_stack(struct importer *importer, uint32_t caller, uint32_t location);
+// A copy that lasts as long as the importer, and counts as held. A long text is cut.
+const char *importer_keep(struct importer *importer, const char *text, size_t length);
+
+// For importer_hold(): one text in the file may be that of many frames, and the trace has it in
+// each.
+static inline uint64_t import_frame_bytes(const struct import_frame *frame) {
+    return sizeof *frame + (frame->function ? strlen(frame->function) : 0) +
+           (frame->file ? strlen(frame->file) : 0);
+}
+
+// Each gives false once the file has passed any limit. importer_can_go_on() then names it.
+bool importer_allows_depth(struct importer *importer, uint64_t frames);
+bool importer_hold(struct importer *importer, uint64_t bytes);
+
+// ARRAY_PUSH for what a reader holds until the end of the file.
+#define IMPORTER_HOLD(importer, array, ...)                                                        \
+    (importer_hold(importer, sizeof *(array)->items), ARRAY_PUSH(array, __VA_ARGS__))
+
+// Whether samples of `event`, or of time if that is "", can be added. A trace has one unit, and
+// the first call sets it.
+bool importer_takes_unit(struct importer *importer, const char *event);
+// For a sample that has a weight but no time. It follows `*now_ns`, which it moves on.
+void importer_lay_sample(struct importer *importer, struct item sample, int64_t *now_ns);
+// Makes the trace reach to that time.
+void importer_cover(struct importer *importer, int64_t time_ns);
 
 // Sets the item's position, and for all but beginnings and ends its track.
 void importer_add(struct importer *importer, struct item *item, const char *text);
@@ -84,7 +124,7 @@ void importer_note(struct importer *importer, const char *format, ...) PRINTF_LI
 bool importer_has_no_failure(struct importer *importer, struct error *error);
 bool importer_can_go_on(struct importer *importer, struct error *error);
 
-bool importer_finish(struct importer *importer, const char *format, struct error *error);
+bool importer_finish(struct importer *importer, struct error *error);
 void importer_free(struct importer *importer);
 
 // The steps of importer_finish().

@@ -14,7 +14,7 @@ static void write_sample(struct importer *importer, const struct item *item) {
                                   .stack = item->subject,
                                   .complete = (item->flags & ITEM_COMPLETE) != 0,
                                   .in_kernel = (item->flags & ITEM_IN_KERNEL) != 0,
-                                  .weight_ns = item->integer,
+                                  .weight_ns = importer->counted_event ? 0 : item->integer,
                                   .event = importer->counted_event,
                                   .event_count = importer->counted_event ? item->integer : 0};
     trace_writer_add(importer->writer, TRACE_SAMPLES, &sample);

@@ -22,13 +22,21 @@ bool line_is_comment(const char *line) {
 }
 
 static void take_line(struct splitter *splitter, char *line, size_t length) {
+    if (splitter->importer->refusal)
+        return;
     bool is_text = !memchr(line, '\0', length);
     line_trim(line, length);
     bool is_taken = is_text && (line_is_comment(line) || splitter->read(splitter->context, line));
     if (!is_taken && !splitter->importer->faults[FAULT_UNREADABLE_LINE]++)
         importer_note(splitter->importer, "line %" PRIu64 " is the first that could not be read",
                       splitter->number);
-    splitter->number++;
+    splitter->number += !splitter->importer->refusal;
+}
+
+static bool is_within_limits(const struct splitter *splitter, struct error *error) {
+    const struct importer *importer = splitter->importer;
+    return !importer->refusal || error_set(error, "%s, line %" PRIu64 ": %s", importer->path,
+                                           splitter->number, importer->refusal);
 }
 
 static void take_partial(struct splitter *splitter) {
@@ -48,6 +56,8 @@ static bool split(struct splitter *splitter, struct chunk chunk, struct error *e
         }
     }
     bytes_put(&splitter->partial, line, (size_t)(limit - line));
+    if (!is_within_limits(splitter, error))
+        return false;
     if (splitter->partial.count > IMPORT_LONGEST_STRING)
         return error_set(error, "%s, line %" PRIu64 ": the line is longer than %d MiB",
                          splitter->importer->path, splitter->number, IMPORT_LONGEST_STRING >> 20);
@@ -65,5 +75,5 @@ bool lines_read(struct importer *importer, struct source *source, line_reader *r
     if (is_read && splitter.partial.count)
         take_partial(&splitter);
     ARRAY_FREE(&splitter.partial);
-    return is_read;
+    return is_read && is_within_limits(&splitter, error);
 }

@@ -55,6 +55,11 @@ static void parse_event(struct word word, struct perf_header *header) {
     header->rest = ends_with(word, ':') ? end_of(word) : word.text;
 }
 
+static bool ends_with_period(const struct word *words, size_t count) {
+    return count > 2 && consists_of(words[count - 1], "0123456789") &&
+           consists_of(words[count - 2], "0123456789/[]");
+}
+
 bool perf_header_parse(const char *line, struct perf_header *header) {
     struct word words[MOST_WORDS];
     *header = (struct perf_header){0};
@@ -66,12 +71,12 @@ bool perf_header_parse(const char *line, struct perf_header *header) {
             return parse_task(words, count, header);
         }
         words[count++] = word;
+        if (ends_with(word, ':') && ends_with_period(words, count - 1))
+            break; // at the event, which a frame may follow
     }
     if (count < 3 || !ends_with(words[--count], ':'))
         return false;
-    bool has_period = count > 2 && consists_of(words[count - 1], "0123456789") &&
-                      consists_of(words[count - 2], "0123456789/[]");
-    count -= has_period;
+    count -= ends_with_period(words, count);
     parse_event(words[count], header);
     return parse_task(words, count, header);
 }

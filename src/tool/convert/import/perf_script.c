@@ -45,7 +45,9 @@ enum { MOST_FRAME_BYTES = 4 << 20 };
 
 struct perf_frame {
     uint64_t address;
-    size_t function, module; // offsets in `texts`
+    size_t function, module, file; // offsets in `texts`
+    uint32_t line;                 // 0 if there is no file
+    bool is_inlined;
 };
 
 struct reading {
@@ -123,7 +125,7 @@ static bool ends_with_module(const char *text) {
 }
 
 static bool add_frame(struct reading *reading, const char *line) {
-    struct perf_frame frame;
+    struct perf_frame frame = {0};
     const char *symbol = parse_address(line, &frame.address);
     if (!symbol || reading->texts.count > MOST_FRAME_BYTES)
         return false;
@@ -131,7 +133,9 @@ static bool add_frame(struct reading *reading, const char *line) {
     frame.function = keep_word(reading, without_offset(symbol, module ? module : end));
     frame.module = keep_word(reading, module ? (struct word){module + 1, (size_t)(end - module - 2)}
                                              : (struct word){"", 0});
-    ARRAY_PUSH(&reading->frames, frame);
+    frame.is_inlined = strcmp(text_at(reading, frame.module), "inlined") == 0;
+    if (importer_allows_depth(reading->importer, reading->frames.count + 1))
+        ARRAY_PUSH(&reading->frames, frame);
     return true;
 }
 
@@ -146,13 +150,16 @@ static void finish_sample(struct reading *reading) {
         const struct perf_frame *frame = &reading->frames.items[i];
         const char *function = text_at(reading, frame->function),
                    *own = text_at(reading, frame->module);
-        module = strcmp(own, "inlined") == 0 ? module : is_unknown(own) ? "" : own;
+        module = frame->is_inlined ? module : is_unknown(own) ? "" : own;
         if (!sample->subject && *module)
             sample->flags |= ITEM_COMPLETE;
         if (!i && frame->address >= KERNEL_ADDRESSES)
             sample->flags |= ITEM_IN_KERNEL;
-        sample->subject = importer_stack(reading->importer, sample->subject, module,
-                                         is_unknown(function) ? NULL : function, frame->address);
+        struct import_frame named = {function, frame->line ? text_at(reading, frame->file) : NULL,
+                                     frame->line};
+        uint32_t location = importer_location(reading->importer, module, frame->address, &named,
+                                              !is_unknown(function));
+        sample->subject = importer_stack(reading->importer, sample->subject, location);
     }
     if (reading->state == IN_SAMPLE)
         importer_add(reading->importer, sample, NULL);
@@ -165,10 +172,7 @@ static void choose_event(struct reading *reading, const struct perf_header *head
     if (!header->period) {
         importer_note(reading->importer, "the samples have no periods: each is shown as 1 ms");
     } else if (!strstr(event, "-clock")) {
-        const char *name = *event ? event : "events";
-        reading->importer->counted_event = importer_site(reading->importer, name);
-        importer_note(reading->importer,
-                      "the samples count '%s', not time: each unit is shown as 1 ns", name);
+        importer_takes_unit(reading->importer, *event ? event : "events");
     }
     if (!header->has_time)
         importer_note(reading->importer, "the samples have no times: they are laid 1 ms apart");
@@ -211,13 +215,23 @@ static void start_sample(struct reading *reading, const struct perf_header *head
 }
 
 // The field `srcline` puts "file.c:12" or "library[4f20]" below each frame.
-static bool is_source_line(const char *line) {
-    const char *mark = strrchr(line, ':'), *word = skip_blanks(line);
-    if (mark && mark[1] >= '0' && mark[1] <= '9') {
-        const char *rest = mark + 1 + strspn(mark + 1, "0123456789");
-        return !*rest || strcmp(rest, " (inlined)") == 0;
-    }
-    return !strpbrk(word, " \t") && word[strlen(word) - 1] == ']';
+static bool take_source_line(struct reading *reading, const char *line) {
+    static const char inlined[] = " (inlined)";
+    const char *start = skip_blanks(line), *end = start + strlen(start);
+    bool is_inlined =
+        (size_t)(end - start) > strlen(inlined) && strcmp(end - strlen(inlined), inlined) == 0;
+    end -= is_inlined ? strlen(inlined) : 0;
+    const char *mark = strrchr(start, ':');
+    bool has_number = mark && mark + 1 < end && mark + 1 + strspn(mark + 1, "0123456789") == end;
+    if (!has_number && (start + strcspn(start, " \t") != end || end[-1] != ']'))
+        return false;
+    if (!reading->frames.count)
+        return true;
+    struct perf_frame *frame = ARRAY_LAST(&reading->frames);
+    frame->is_inlined |= is_inlined;
+    if (has_number && !frame->line && (frame->line = (uint32_t)strtoul(mark + 1, NULL, 10)))
+        frame->file = keep_word(reading, (struct word){start, (size_t)(mark - start)});
+    return true;
 }
 
 // Writers indent in all ways, and a command such as "cc1" is an address too. But a header has a
@@ -243,7 +257,8 @@ static bool read_line(void *context, char *line) {
     else if (reading->state == OUTSIDE || (!is_blank(*line) && !ends_with_module(line)))
         return false;
     else
-        return reading->state == IN_OTHER_EVENT || add_frame(reading, line) || is_source_line(line);
+        return reading->state == IN_OTHER_EVENT || add_frame(reading, line) ||
+               take_source_line(reading, line);
     return true;
 }
 

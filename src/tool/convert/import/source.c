@@ -13,10 +13,12 @@ enum { SHORT_WORD_BYTES = 9 };
 enum encoding { UNDECIDED, UTF_8, UTF_16_LITTLE, UTF_16_BIG };
 
 struct source {
+    FILE *file;
     struct unpacker *unpacker;
     enum encoding encoding;
     uint32_t high_surrogate; // that waits for its other half, or 0
-    bool has_peeked, ends_lines_with_returns;
+    size_t raw_size;
+    bool has_peeked, has_peeked_raw, ends_lines_with_returns;
     char word[SHORT_WORD_BYTES]; // that was held back from the last chunk
     size_t word_size;
     struct chunk chunk;
@@ -27,8 +29,30 @@ struct source {
 
 struct source *source_open(FILE *file, const char *path) {
     struct source *source = memory_zeroed(1, sizeof *source);
+    source->file = file;
     source->unpacker = unpacker_open(file, path);
     return source;
+}
+
+FILE *source_file(const struct source *source) {
+    return source->file;
+}
+
+bool source_read_raw(struct source *source, struct chunk *chunk, struct error *error) {
+    char *raw = (char *)source->raw + SHORT_WORD_BYTES;
+    if (!source->has_peeked_raw) {
+        source->raw_size = SOURCE_CHUNK_BYTES;
+        if (!unpacker_read(source->unpacker, raw, &source->raw_size, error))
+            return false;
+    }
+    source->has_peeked_raw = false;
+    raw[source->raw_size] = '\0';
+    *chunk = (struct chunk){raw, source->raw_size};
+    return true;
+}
+
+bool source_peek_raw(struct source *source, struct chunk *chunk, struct error *error) {
+    return source->has_peeked_raw = source_read_raw(source, chunk, error);
 }
 
 // Without a byte order mark, UTF-16 shows by the zeroes in its first characters.
@@ -67,16 +91,16 @@ static void keep_words_whole(struct source *source, bool is_last) {
 
 static bool fill(struct source *source, struct error *error) {
     static const char mark[] = "\xef\xbb\xbf";
-    size_t size = SOURCE_CHUNK_BYTES;
-    uint8_t *raw = source->raw + SHORT_WORD_BYTES;
-    if (!unpacker_read(source->unpacker, raw, &size, error))
+    struct chunk *chunk = &source->chunk;
+    if (!source_read_raw(source, chunk, error))
         return false;
+    const uint8_t *raw = (const uint8_t *)chunk->bytes;
+    size_t size = chunk->size;
     bool is_first = source->encoding == UNDECIDED;
     if (is_first)
         source->encoding = encoding_of(raw, size);
-    struct chunk *chunk = &source->chunk;
-    *chunk = source->encoding == UTF_8 ? (struct chunk){(char *)raw, size}
-                                       : transcode(source, raw, size);
+    if (source->encoding != UTF_8)
+        *chunk = transcode(source, raw, size);
     keep_words_whole(source, size < SOURCE_CHUNK_BYTES);
     chunk->bytes[chunk->size] = '\0';
     if (is_first && strncmp(chunk->bytes, mark, strlen(mark)) == 0)

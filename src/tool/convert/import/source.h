@@ -19,6 +19,12 @@ struct source *source_open(FILE *file, const char *path);
 bool source_read(struct source *source, struct chunk *chunk, struct error *error);
 // Gives the chunk that the next read will give.
 bool source_peek(struct source *source, struct chunk *chunk, struct error *error);
+// The same two for a format that is no text: the bytes are only decompressed. Peeking at them
+// leaves the choice open.
+bool source_read_raw(struct source *source, struct chunk *chunk, struct error *error);
+bool source_peek_raw(struct source *source, struct chunk *chunk, struct error *error);
+// What was given to source_open().
+FILE *source_file(const struct source *source);
 // At the end: what was amiss with a file that could still be read, or NULL.
 const char *source_shortfall(const struct source *source);
 void source_close(struct source *source);
