@@ -37,6 +37,7 @@ check: sources
 test: sources windows
 	@scripts/install-packages build test multilib rust wine
 	@scripts/install-pythons $(CURDIR)/build/pythons
+	@scripts/install-engines $(CURDIR)/build/engines
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
 	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
@@ -46,6 +47,7 @@ test: sources windows
 test-slow: all
 	@scripts/install-packages test rust aarch64 slow
 	@scripts/install-pythons $(CURDIR)/build/pythons
+	@scripts/install-engines $(CURDIR)/build/engines pyspark openjdk=17
 	@scripts/fetch-guest-kernel build/guest/vmlinuz
 	@scripts/fetch-arm64-root build/guest/arm64
 	@scripts/fetch-source lua5.4 build/sources/lua && scripts/fetch-source python3.11 build/sources/python || true

@@ -6,7 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from harness import Trace, needs, run
+from harness import BUILD, Trace, needs, run
 from trace_format import Sketch
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -229,3 +229,52 @@ def test_a_failed_export_names_the_cause_and_leaves_the_old_file(trace, argument
     assert cause in trace.weft.run("export", trace.path, *arguments, status=status).stderr
     assert {path.name for path in trace.weft.folder.iterdir()} == {"out", "1.weft"}
     assert (trace.weft.folder / "out").read_text() == "old"
+
+
+def firefox_threads(trace, *options):
+    """By name: each thread's stacks, outermost frame first, and its markers."""
+    def rows(table):
+        return [dict(zip(sorted(table["schema"], key=table["schema"].get), row))
+                for row in table["data"]]
+
+    threads = {}
+    for thread in json.loads(export(trace, "firefox", *options).read_text())["threads"]:
+        texts, frames, paths = thread["stringTable"], rows(thread["frameTable"]), []
+        for stack in rows(thread["stackTable"]):
+            name = texts[frames[stack["frame"]]["location"]].partition(" (in ")[0]
+            paths.append(name if stack["prefix"] is None else f"{paths[stack['prefix']]}>{name}")
+        threads[thread["name"]] = (
+            Counter(paths[sample["stack"]] for sample in rows(thread["samples"])),
+            [(texts[marker["name"]], marker["startTime"], marker["endTime"])
+             for marker in rows(thread["markers"])])
+    return threads
+
+
+def test_firefox_has_stacks_and_zones(trace):
+    stacks, markers = firefox_threads(trace)["main"]
+    assert stacks == {"main>work>inner": 3, "main>work": 1, "main>other": 1}
+    assert {("frame", 0.001, 0.009001), ("draw", 0.004, 0.009001)} < set(markers)
+
+
+def test_an_export_takes_a_range_threads_and_processes(trace):
+    assert set(firefox_threads(trace, "--thread", "work*")) == {"worker", "weft"}  # for losses
+    assert export(trace, "folded", "--from", "2500ns", "--to", "3500ns").read_text() == \
+        "main;work 1\n"
+    lines = export(trace, "folded", "--by-thread", "--process", "app").read_text().splitlines()
+    assert len(lines) == 3 and all(re.match(r"app[^;]*;main[^;]*;main;", line) for line in lines)
+    names = {event["name"] for event in json.loads(
+        export(trace, "chrome", "--thread", "main").read_text())["traceEvents"]}
+    assert "draw" in names and not any(name.startswith('a "b"') for name in names)
+    assert "no process is named 'other'" in trace.weft.run(
+        "export", trace.path, "--format", "chrome", "-o", "out", "--process", "other",
+        status=1).stderr
+
+
+@needs("go")
+def test_pprof_has_labels_and_the_time(weft):
+    trace = weft.record(BUILD / "examples" / "particles", options=["--label", "version=1.2"])
+    raw = run(["go", "tool", "pprof", "-raw", export(trace, "pprof")]).stdout
+    for part in [r"^Time: 2", r"^Duration: \d", r"^PeriodType: cpu nanoseconds", r"version:\[1.2\]",
+                 r"thread\w*:\[", r"process\w*:\[particles",
+                 rf"zone:\[({'|'.join(map(re.escape, trace.zone_counts()))})\]"]:
+        assert re.search(part, raw, re.MULTILINE), part

@@ -171,6 +171,8 @@ static const struct use uses[] = {
     {report, "gpu"},
     {export, "perfetto"},
     {export, "chrome"},
+    {export, "firefox"},
+    {export, "folded --by-thread --thread *"},
     {export, "pprof"},
     {export, "pprof --profile heap"},
     {export, "folded --profile waits"},

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "trace/shown_stacks.h"
 
+#include <locale.h>
 #include <math.h>
 #include <regex.h>
 
@@ -23,8 +24,16 @@ static void has_text(sqlite3_context *context, int count, sqlite3_value **argume
         sqlite3_result_int(context, text_contains(text, part));
 }
 
-static void free_pattern(void *pattern) {
-    regfree(pattern);
+struct pattern {
+    regex_t compiled;
+    locale_t locale; // in which a character is one of UTF-8
+};
+
+static void free_pattern(void *argument) {
+    struct pattern *pattern = argument;
+    regfree(&pattern->compiled);
+    if (pattern->locale)
+        freelocale(pattern->locale);
     free(pattern);
 }
 
@@ -65,18 +74,24 @@ static const char *translate_pattern(const char *given, struct bytes *out) {
                : "regexp: the pattern's length times its counts of repeats is over 20,000";
 }
 
-static regex_t *compile_pattern(sqlite3_context *context, const char *given) {
+static struct pattern *compile_pattern(sqlite3_context *context, const char *given) {
     struct bytes text = {0};
     char message[128] = "regexp: ";
-    regex_t *pattern = memory_zeroed(1, sizeof *pattern);
     const char *fault = translate_pattern(given, &text);
-    int status = fault ? 0 : regcomp(pattern, (const char *)text.items, REG_EXTENDED | REG_NOSUB);
+    struct pattern *pattern = memory_zeroed(1, sizeof *pattern);
+    locale_t usual = uselocale(pattern->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
+    int status =
+        fault ? 0 : regcomp(&pattern->compiled, (const char *)text.items, REG_EXTENDED | REG_NOSUB);
+    uselocale(usual);
     ARRAY_FREE(&text);
     if (!fault && !status)
         return pattern;
     if (status)
-        regerror(status, pattern, message + strlen(message), sizeof message - strlen(message));
+        regerror(status, &pattern->compiled, message + strlen(message),
+                 sizeof message - strlen(message));
     sqlite3_result_error(context, fault ? fault : message, -1);
+    if (pattern->locale)
+        freelocale(pattern->locale);
     free(pattern);
     return NULL;
 }
@@ -86,10 +101,13 @@ static void regexp(sqlite3_context *context, int count, sqlite3_value **argument
     (void)count;
     const char *given = (const char *)sqlite3_value_text(arguments[0]),
                *text = (const char *)sqlite3_value_text(arguments[1]);
-    regex_t *kept = sqlite3_get_auxdata(context, 0),
-            *pattern = kept || !given || !text ? kept : compile_pattern(context, given);
-    if (pattern && text)
-        sqlite3_result_int(context, regexec(pattern, text, 0, NULL, 0) == 0);
+    struct pattern *kept = sqlite3_get_auxdata(context, 0),
+                   *pattern = kept || !given || !text ? kept : compile_pattern(context, given);
+    if (pattern && text) {
+        locale_t usual = uselocale(pattern->locale);
+        sqlite3_result_int(context, regexec(&pattern->compiled, text, 0, NULL, 0) == 0);
+        uselocale(usual);
+    }
     if (pattern && !kept)
         sqlite3_set_auxdata(context, 0, pattern, free_pattern);
 }

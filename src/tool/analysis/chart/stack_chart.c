@@ -73,10 +73,12 @@ struct chart_rows *chart_rows_create(const struct trace *trace, int64_t blur_ns)
 }
 
 void chart_rows_add_sample(struct chart_rows *rows, const struct trace_sample *sample) {
-    if (sample->weight_ns > 0)
+    // An imported count has no time of its own, and is drawn as a sample at the usual rate.
+    int64_t weight_ns = !sample->weight_ns && sample->event_count ? NS_PER_MS : sample->weight_ns;
+    if (weight_ns > 0)
         add_sighting(&rows->samples[sample->thread],
-                     (struct sighting){sample->time_ns, capped_duration(sample->weight_ns),
-                                       sample->stack, 1, SLICE_RUNNING},
+                     (struct sighting){sample->time_ns, capped_duration(weight_ns), sample->stack,
+                                       1, SLICE_RUNNING},
                      rows->blur_ns);
 }
 

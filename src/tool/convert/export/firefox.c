@@ -196,7 +196,7 @@ static void write_thread(struct firefox *firefox, uint32_t id) {
     FILE *file = firefox->timeline.file;
     struct json head = {0};
     json_open(&head, NULL, '{');
-    json_text(&head, "name", thread->name);
+    json_text(&head, "name", id ? thread->name : "weft");
     json_text(&head, "processType", "default");
     json_text(&head, "processName", trace_process(trace, thread->process)->command);
     json_integer(&head, "pid", timeline_pid(&firefox->timeline, id));
@@ -222,31 +222,31 @@ static void write_thread(struct firefox *firefox, uint32_t id) {
 
 #define CATEGORY(name, color)                                                                      \
     "{\"name\":\"" name "\",\"color\":\"" color "\",\"subcategories\":[\"Other\"]}"
-#define SHOWN "\"display\":[\"marker-chart\",\"marker-table\"]"
 
 static void write_start(const struct trace *trace, FILE *file) {
+    static const char *const categories[] = {
+        CATEGORY("Other", "grey"), CATEGORY("Native", "blue"), CATEGORY("Kernel", "orange"),
+        CATEGORY("Script", "yellow"), CATEGORY("Zones", "green")};
     const char *rate = trace_info(trace, "sample_hz", 0);
-    fprintf(
-        file,
-        FIREFOX_EXPORT_START
-        "\"version\":%d,\"startTime\":%" PRId64
-        ",\"interval\":%.6f,\"shutdownTime\":null,\"stackwalk\":1,"
-        "\"debug\":0,\"gcpoison\":0,\"asyncstack\":0,\"processType\":0,\"presymbolicated\":true,"
-        "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"},\"categories\":[" CATEGORY("Other", "grey") "," CATEGORY(
-            "Native",
-            "blue") "," CATEGORY("Kernel",
-                                 "orange") "," CATEGORY("Script",
-                                                        "yellow") "," CATEGORY("Zones",
-                                                                               "green") "],\"markerSchema\":["
-                                                                                        "{\"name\":\"event\"," SHOWN
-                                                                                        ",\"tableLabel\":\"{marker.data.details}\","
-                                                                                        "\"data\":[{\"key\":\"details\",\"label\":\"Details\",\"format\":\"string\",\"searchable\":true}]},"
-                                                                                        "{\"name\":\"counter\"," SHOWN
-                                                                                        ",\"tableLabel\":\"{marker.data.value}\",\"graphs\":[{\"key\":\"value\",\"type\":\"line\"}],"
-                                                                                        "\"data\":[{\"key\":\"value\",\"label\":\"Value\",\"format\":\"decimal\"}]}]},"
-                                                                                        "\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[\n",
-        FORMAT_VERSION, trace_wall_ns(trace) / NS_PER_MS,
-        1000.0 / (double)max_i64(rate ? strtoll(rate, NULL, 10) : 1000, 1));
+    fprintf(file,
+            FIREFOX_EXPORT_START "\"version\":%d,\"startTime\":%" PRId64 ",\"interval\":%.6f,",
+            FORMAT_VERSION, trace_wall_ns(trace) / NS_PER_MS,
+            1000.0 / (double)max_i64(rate ? strtoll(rate, NULL, 10) : 1000, 1));
+    fputs("\"shutdownTime\":null,\"stackwalk\":1,\"debug\":0,\"gcpoison\":0,\"asyncstack\":0,"
+          "\"processType\":0,\"presymbolicated\":true,\"sampleUnits\":{\"time\":\"ms\","
+          "\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"},\"categories\":[",
+          file);
+    for (size_t i = 0; i < COUNT_OF(categories); i++)
+        fprintf(file, "%s%s", i ? "," : "", categories[i]);
+    fputs("],\"markerSchema\":[{\"name\":\"event\",\"tableLabel\":\"{marker.data.details}\","
+          "\"display\":[\"marker-chart\",\"marker-table\"],\"data\":[{\"key\":\"details\","
+          "\"label\":\"Details\",\"format\":\"string\",\"searchable\":true}]},"
+          "{\"name\":\"counter\",\"tableLabel\":\"{marker.data.value}\","
+          "\"display\":[\"marker-chart\",\"marker-table\"],"
+          "\"graphs\":[{\"key\":\"value\",\"type\":\"line\"}],"
+          "\"data\":[{\"key\":\"value\",\"label\":\"Value\",\"format\":\"decimal\"}]}]},"
+          "\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[\n",
+          file);
 }
 
 static void free_tables(struct thread_tables *tables) {
