@@ -133,8 +133,8 @@ def main(gl_xml: str, egl_h: str, signatures_c: str, constants_c: str, vk_xml: s
     gl, *others = (ElementTree.parse(Path(gl_xml).with_name(name)).getroot()
                    for name in (Path(gl_xml).name, "glx.xml", "wgl.xml"))
     egl = Path(egl_h).read_text() + Path(egl_h).with_name("eglext.h").read_text()
-    signatures = {*header_signatures(egl), *WITHOUT_ENTRY, *vulkan_registry.signatures(vulkan)}.union(
-        *map(registry_signatures, (gl, *others)))
+    signatures = {*header_signatures(egl), *WITHOUT_ENTRY, *vulkan_registry.signatures(vulkan)}
+    signatures.update(*map(registry_signatures, (gl, *others)))
     write_table(signatures_c, "hooks/calls/gl_rules.h", "const char *const",
                 "struct signatures gl_signatures", [f'"{text}"' for text in sorted(signatures)])
     vendors = {extension.attrib["name"].split("_")[1]

@@ -26,7 +26,7 @@ def letters_of_types(registry: Element) -> dict[str, str]:
     letters = dict(LETTERS)
     aliases = {}
     for kind in filter(is_of_vulkan, registry.iterfind("types/type")):
-        name = kind.get("name") or kind.findtext("name", "")
+        name = kind.get("name") or kind.findtext("name") or ""
         if kind.get("alias"):
             aliases[name] = kind.attrib["alias"]
         elif kind.get("category") == "enum":

@@ -14,7 +14,7 @@ ALL_RACES = re.compile(r"test_(view|threads|async|flight|leaks).py::")
 # Under AddressSanitizer these take long, and mostly test the code inside the program.
 SLOW_WHEN_SANITIZED = re.compile(
     r"test_(attach|attach_hooks|attach_tree|calls|cpu_books|everything|footprint|gl|guides|idle"
-    r"|kernel_limits|leaks|oddities|overload|processes|signals|start|threads|vulkan|why"
+    r"|kernel_limits|leaks|oddities|overload|processes|remote|signals|start|threads|vulkan|why"
     r"|windows_symbols)"
     r".py::|::test_the_interpreter_runs_unchanged")
 

@@ -70,7 +70,8 @@ def test_instructions_outlast_the_program_and_a_cut(weft, compiler, flags):
     assert not calls["callee"]["self_ns"] and calls["callee"]["line"] == line_of("a call")
     divisions = [row for row in instructions if row["text"].startswith("div")]
     assert {(row["line"], row["function_line"], row["inlined"]) for row in divisions} == {
-        (line_of("a half"), line_of("a half"), None), (line_of("in mix"), line_of("inlined"), "mix")}
+        (line_of("a half"), line_of("a half"), None),
+        (line_of("in mix"), line_of("inlined"), "mix")}
     assert all(row["loop_depth"] for row in divisions if compiler == "gcc")
     assert answer["loops"][0]["share"] == pytest.approx(0.5, abs=0.1)
     assert any(row["target"] == "divisor" for row in instructions)

@@ -139,9 +139,11 @@ def test_the_processors_counters(weft, machine):
     counted = int((guest.results / "counted").read_text())
     assert ours["instructions"] == pytest.approx(counted, rel=0.03)
     assert counted < totals_of(whole)["instructions"] < 1.1 * counted
-    [work] = [row for row in whole.report_json("counters")["functions"] if row["function"] == "work"]
+    [work] = [row for row in whole.report_json("counters")["functions"]
+              if row["function"] == "work"]
     assert work["instructions_per_cycle"] == pytest.approx(1, abs=0.1)
-    assert re.search(r"more work: (2\.[6-9]|3\.[0-4]) times", guest.trace("frames").report("frames"))
+    assert re.search(r"more work: (2\.[6-9]|3\.[0-4]) times",
+                     guest.trace("frames").report("frames"))
 
     answer = annotate(guest.trace("cycles"), "work", "--asm")
     assert answer["unit"] == "cycles" and answer["loops"][0]["share"] == pytest.approx(0.5, abs=0.1)

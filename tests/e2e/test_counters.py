@@ -81,7 +81,8 @@ def test_samples_of_faults_are_counts_in_every_view(weft):
     assert columns(answer["lines"], "line", "self_count") == [(line_of("faults"), touched)]
     assert not answer["samples_may_skid"]
     weft.run("export", trace.path, "--format", "folded", "-o", "folded")
-    assert sum(map(int, re.findall(r";touch (\d+)", (weft.folder / "folded").read_text()))) == touched
+    folded = (weft.folder / "folded").read_text()
+    assert sum(map(int, re.findall(r";touch (\d+)", folded))) == touched
     weft.run("export", trace.path, "--format", "pprof", "-o", "pprof")
     assert b"page-faults" in gzip.decompress((weft.folder / "pprof").read_bytes())
     compared = weft.run("diff", trace.path, trace.path, "--only", "events").stdout
@@ -126,4 +127,4 @@ def test_refusals(weft, words, error):
 
 
 def test_a_command_may_follow_the_option_at_once(weft):
-    assert run([weft.binary, "record", "--counters", "echo", "-n", "x"], cwd=weft.folder).stdout == "x"
+    assert weft.run("record", "--counters", "echo", "-n", "x").stdout == "x"

@@ -121,7 +121,7 @@ def test_macros_and_variables_are_those_of_the_source():
     variables = re.findall(r'getenv\("(WEFT_\w+)', text_of("src/**/*.c"))
     assert macros and variables
     assert set(macros + variables) - documented == set()
-    source = text_of("include/weft.h*", "src/**/*.[ch]", "CMakeLists.txt", "cmake/**/*.*",
+    source = text_of("include/**/*.h*", "src/**/*.[ch]", "CMakeLists.txt", "cmake/**/*.*",
                      "bindings/rust/build.rs", "tests/e2e/*.py", "scripts/*", "bench/*.py")
     assert documented - set(re.findall(r"WEFT_\w+", source)) == set()
 

@@ -11,7 +11,7 @@ from sampling import MS, needs_perf
 S = 1000 * MS
 # With no id and no time, which a merge changes.
 CONTENT = [
-    "SELECT z.name, dur_ns, self_ns, depth, text, file, tid FROM zones z JOIN threads USING (thread)",
+    "SELECT z.name, dur_ns, self_ns, depth, text, tid FROM zones z JOIN threads USING (thread)",
     "SELECT function, line, module, depth, weight_ns FROM samples JOIN stacks USING (stack)",
     "SELECT dur_ns, kind, target, (SELECT tid FROM threads WHERE thread = waker) FROM waits",
     "SELECT pool, size, address, freed_ns - time_ns FROM allocations",
@@ -92,4 +92,4 @@ def test_a_wrong_clock_is_corrected(weft, machines, skew_s, options):  # noqa: F
             (4, 2)] * 20
     if options[0] == "--waits":
         answer = why(merged, "--zone", "request")
-        assert causes(answer)["sleep", "culprit"] > 190 * MS and "on rack" in answer["story"]
+        assert causes(answer)["sleep", "handle"] > 190 * MS and "on rack" in answer["story"]

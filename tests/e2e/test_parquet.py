@@ -80,7 +80,9 @@ def test_every_table_has_what_sql_has(weft, name):
         for row, known in zip(rows, expected):
             assert len(row["trace"]) == 32
             for key, value in known.items():  # weft's JSON has null for infinity and NaN
-                assert row[key] in (value, str(value)) or not math.isfinite(row[key]), table
+                cell = row[key]
+                cell = cell.replace("\\xff", "\ufffd") if isinstance(cell, str) else cell
+                assert cell in (value, str(value)) or not math.isfinite(float(cell)), table
 
 
 @release_only

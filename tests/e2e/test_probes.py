@@ -91,7 +91,7 @@ def test_a_forked_child_has_the_uprobes_too(weft):
 def test_library_calls_have_signatures_from_debug_information(weft):
     plugin = library(weft, "probed.c", name="libplugin.so")
     program = weft.compile("probed.c", link=None)
-    trace = weft.record_unchanged("sh", "-c", f"{program} plugin {plugin}; {program} plugin {plugin}",
+    trace = weft.record_unchanged("sh", "-c", f"{program} plugin {plugin}; " * 2,
                                   options=["--calls", "jumping"])
     assert trace.rows("SELECT args, result FROM calls ORDER BY start_ns") \
         == [("value=0", 1), ("value=1", 2)] * 2

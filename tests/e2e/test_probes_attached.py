@@ -17,7 +17,8 @@ JOBS = "--probe", "handle,usdt:shop:job__start..job__done(str)"
 @contextlib.contextmanager
 def serving(weft, threads=0, flags=(), prefix=()):
     """Each of its answers is a sum of its code and its semaphores."""
-    program = Program(weft, [*prefix, weft.compile("probed_server.c", *flags, link=None), threads], 0)
+    server = weft.compile("probed_server.c", *flags, link=None)
+    program = Program(weft, [*prefix, server, threads], 0)
     try:
         yield program
     finally:

@@ -70,12 +70,10 @@ def test_a_game_is_recorded_whole(weft, remote):
 
 
 def test_a_stripped_program_gets_its_names_here(weft, remote):
-    full = weft.compile("remote_call.c", name="full")
-    run(["strip", full, "-o", weft.folder / "stripped"])
     (weft.folder / "symbols").mkdir()
-    full.rename(weft.folder / "symbols" / "stripped")
-    trace = remote.record(weft.folder / "stripped", "call", "10.9.0.1", options=["--waits"],
-                          status=1)
+    full = shutil.copy(BUILD / "examples" / "particles", weft.folder / "symbols")
+    run(["strip", full, "-o", weft.folder / "particles"])
+    trace = remote.record(weft.folder / "particles")
     sql = "SELECT count(*) FROM stacks WHERE function = 'main'"
     assert not trace.value(sql)
     weft.run("symbolize", trace.path, "--symbols", "symbols")
@@ -121,10 +119,10 @@ def test_the_viewer_follows(remote):
     _, recorder = remote.start("--view", "sh", "-c", "echo ready; exec sleep 100")
     url = next(word for line in recorder.stderr for word in line.split() if "http://" in word)
     assert recorder.stdout.readline() == "ready\n"
-    script = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1], b'').read())"
+    script = ("import sys, urllib.request as u\n"
+              "for route in 'version', 'trace': print(u.urlopen(sys.argv[1] + route, b'').read())")
     wait_until(lambda: "sleep 100" in run(
-        [*remote.desk.prefix, "python3", "-c", script, url + "api/trace"], status=None,
-        env={"no_proxy": "*"}).stdout)
+        [*remote.desk.prefix, "python3", "-c", script, url + "api/"], env={"no_proxy": "*"}).stdout)
     wait_until(lambda: recorder.terminate() or recorder.poll() is not None)
 
 

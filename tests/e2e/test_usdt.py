@@ -48,7 +48,8 @@ def test_without_a_signature_values_are_numbers(weft):
 
 
 def check_orders(trace, where="1"):
-    spans = trace.rows(f"SELECT name, text, ended, dur_ns FROM spans WHERE {where} ORDER BY start_ns")
+    spans = trace.rows(
+        f"SELECT name, text, ended, dur_ns FROM spans WHERE {where} ORDER BY start_ns")
     assert [span[:3] for span in spans] == [
         ("shop:order", "tea", 1), ("shop:order", "bad", 0), ("shop:order", "slow", 1),
         ("shop:order", "x" * 1024 + "...", 1)]
@@ -91,7 +92,7 @@ def test_a_static_program_has_uprobes_with_semaphores_and_spans(weft):
         .endswith(", -300, 11, 13, -7, 251")
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there is a jump longer than a mark")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there a jump outgrows a mark")
 @pytest.mark.parametrize("is_root", [False, pytest.param(True, marks=needs_uprobes)])
 def test_a_mark_without_room_has_a_uprobe_or_is_named(weft, is_root):
     trace = marks(weft, "usdt:shop:cramped,usdt:shop:flags",
@@ -106,7 +107,8 @@ def test_wrong_patterns_are_explained(weft):
     said = marks(weft, "usdt:shop:valeus,usdt:shop:first..last").result.stderr
     assert "matched no USDT probe; near it are values" in said and "no second probe" in said
     for pattern in "usdt:shop", "usdt:a:b:c", "usdt: :b":
-        assert "provider" in weft.run("record", "--probe", pattern, "true", status=125).stderr.lower()
+        refusal = weft.run("record", "--probe", pattern, "true", status=125).stderr
+        assert "provider" in refusal.lower()
 
 
 def test_doctor_lists_them(weft):

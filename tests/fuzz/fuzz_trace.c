@@ -69,6 +69,11 @@ static void cut(const struct subject *subject, const char *text) {
           EXIT_SUCCESS);
 }
 
+static void merge(const struct subject *subject, const char *other) {
+    CHECK(run_command(command_merge, string_format("merge %s %s -o /dev/null", subject->path,
+                                                   other)) <= EXIT_FAILURE);
+}
+
 static void diff(const struct subject *subject, const char *other) {
     CHECK(run_command(command_diff, string_format("diff %s %s --format %s", subject->path,
                                                   other ? other : subject->path,
@@ -171,8 +176,6 @@ static const struct use uses[] = {
     {report, "gpu"},
     {export, "perfetto"},
     {export, "chrome"},
-    {export, "firefox"},
-    {export, "folded --by-thread --thread *"},
     {export, "pprof"},
     {export, "pprof --profile heap"},
     {export, "folded --profile waits"},
@@ -206,6 +209,9 @@ static const struct use uses[] = {
     {why, "--zone step --slowest 3 --faster step=50%"},
     {why, "--frame main"},
     {ask, "why?thread=1&start=1000&end=90000000"},
+    {export, "firefox"},
+    {export, "folded --by-thread --thread *"},
+    {merge, FIXTURES "/0.1.0e-waits.weft"},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -71,7 +71,7 @@ static void both_forms(void) {
 
 int main(int argc, char **argv) {
     locks();
-    if (argc > 1)
+    if (argc > 1) // NOLINT(bugprone-branch-clone): alike only when Tracy is off
         TracyCMessageL(argv[1]);
     else
         TracyCMessageL("plain");

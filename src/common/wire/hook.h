@@ -89,7 +89,7 @@ static inline struct value_plan value_plan_of(char type, size_t word) {
 // from them in the hook. Returns how many plans that is.
 static inline size_t hook_plan_values(struct hook *hook, struct value_places places,
                                       struct value_plan plans[static MOST_PLANS]) {
-    const char *signature = hook->signature;
+    const char *signature = hook->signature ? hook->signature : "";
     char type = (char)(*signature ? *signature : CALL_VOID);
     plans[0] = value_plan_of(type, call_type_is_real(type) ? places.reals : places.result);
     size_t count = 1, integers = 0, reals = 0, stacked = 0;

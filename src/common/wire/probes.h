@@ -61,7 +61,7 @@ static inline uint64_t wire_operand_sum(const struct wire_operand *operand,
 }
 
 static inline uint64_t wire_operand_value(const struct wire_operand *operand, uint64_t word) {
-    unsigned unused = 64 - 8U * operand->bytes;
+    unsigned unused = (64 - 8U * operand->bytes) % 64;
     uint64_t top = word >> operand->skipped_bits << unused;
     return operand->is_signed ? (uint64_t)((int64_t)top >> unused) : top >> unused;
 }

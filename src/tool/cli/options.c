@@ -143,7 +143,7 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct op
     *operands = (struct operands){argv + 1, 0};
     bool options_ended = false;
     struct error error;
-    for (char **word = argv + 1; word < argv + argc; word++) {
+    for (char **word = argv + 1; word < argv + argc && *word; word++) {
         if (options_ended || !is_option(*word)) {
             operands->words[operands->count++] = *word;
             options_ended |= syntax->options_come_first;

@@ -138,7 +138,8 @@ static void put_loops(struct report *report, const struct listing *listing, int6
     if (ranked.count)
         document_heading(report->out, TONE_STRONG, "Loops", NULL);
     BEGIN_SAMPLED_TABLE(report, "loops", columns);
-    for (size_t i = 0; i < rows_to_show(report, ranked.count, all_unless_text(report, USUAL_LOOPS));
+    for (size_t i = 0; i < ranked.count &&
+                       i < rows_to_show(report, ranked.count, all_unless_text(report, USUAL_LOOPS));
          i++) {
         const struct listed_part *part = ranked.items[i].part;
         struct loop loop = ranked.items[i].loop;

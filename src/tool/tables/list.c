@@ -7,7 +7,7 @@
 extern const struct table allocations_table, calls_table, counters_table, cpu_runs_table,
     flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, io_calls_table,
     lock_waits_table, losses_table, modules_table, processes_table, samples_table, stacks_table,
-    stalls_table, threads_table, waits_table, zones_table;
+    stalls_table, threads_table, waits_table;
 extern const struct table frame_images_table, labels_table;
 
 // A default table need not be named here. It then comes last.

@@ -116,4 +116,5 @@ struct trace_filter table_bounds_filter(const struct table_bounds *bounds);
 uint64_t table_count_stored_rows(const struct table *table, struct trace *trace);
 
 // These give the structs of `stored_in`: a table of events, or one of definitions that have ids.
+extern const struct table zones_table;
 extern const struct table_scanner event_scanner, definition_scanner;

@@ -20,8 +20,8 @@ static uint8_t *pack_string(struct string_room *room, uint8_t *out, uint64_t add
                             int64_t length) {
     size_t most = room->all < room->each ? room->all : room->each;
     size_t found = readable_length(address, (uint64_t)length <= most ? (size_t)length : most + 1);
-    if (!found && (!address ||
-                   !weft_hook_is_readable((const void *)(address - address % SMALLEST_PAGE_BYTES))))
+    if (!address ||
+        (!found && !weft_hook_is_readable((const void *)(address - address % SMALLEST_PAGE_BYTES))))
         return call_pack_number(call_pack_number(out, CALL_STRING_UNREAD), address);
     out = call_pack_number(out, found > most ? CALL_STRING_CUT : CALL_STRING_WHOLE);
     found = found > most ? most : found;

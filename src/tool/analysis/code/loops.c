@@ -111,7 +111,7 @@ struct arrow_text *arrows_draw(const struct listed_part *part) {
             const char *shape = lane == ARROW_LANES && rows[i].lanes[lane] & RIGHT
                                     ? "→"
                                     : shapes[rows[i].lanes[lane]];
-            end = (char *)memcpy(end, shape, strlen(shape)) + strlen(shape);
+            end = (char *)memcpy(end, shape, strlen(shape) + 1) + strlen(shape);
         }
     }
     free(rows);

@@ -12,7 +12,7 @@ struct source_lines {
 };
 
 struct source_lines source_lines_open(const struct trace *trace, const struct words *folders);
-// `lines` is one of those. NULL if there is no such line.
-const char *source_lines_get(void *lines, const char *file, uint32_t line);
+// `context` is one of those. NULL if there is no such line.
+const char *source_lines_get(void *context, const char *file, uint32_t line);
 // Tells of files that were missing, or are newer than the recording.
 void source_lines_close(struct source_lines *lines);

@@ -17,7 +17,19 @@ static void pack(struct bytes *out, const uint64_t *values, size_t count, size_t
     uint8_t *next = out->items + out->count, *end = next + size;
     uint64_t pending = 0;
     unsigned used = 0;
-    for (size_t i = 0; width && i < count; i++) {
+    size_t i = 0;
+    // Four narrow values at a time, with no branch. That leaves fewer than 8 bits pending.
+    for (; width && width <= 14 && i + 4 <= count; i += 4) {
+        uint64_t four = values[i] | values[i + 1] << width |
+                        (values[i + 2] | values[i + 3] << width) << 2 * width;
+        pending |= four << used;
+        memcpy(next, &pending, sizeof pending);
+        used += 4 * width;
+        next += used / 8;
+        pending >>= used & ~7U;
+        used %= 8;
+    }
+    for (; width && i < count; i++) {
         pending |= values[i] << used;
         if ((used += width) >= 64) {
             next = (uint8_t *)memcpy(next, &pending, sizeof pending) + sizeof pending;
@@ -30,27 +42,39 @@ static void pack(struct bytes *out, const uint64_t *values, size_t count, size_t
     out->count += size;
 }
 
+static bool are_equal(const uint64_t *values, size_t count) {
+    return memcmp(values, values + 1, (count - 1) * sizeof *values) == 0;
+}
+
 void encode_hybrid(struct bytes *out, const uint64_t *values, size_t count, unsigned width) {
-    size_t same = 0, groups = (count + GROUP_VALUES - 1) / GROUP_VALUES;
-    while (same < count && values[same] == *values)
-        same++;
     if (!count)
         return;
-    bytes_put_varint(out, same == count ? count << 1 : groups << 1 | 1);
-    if (same == count)
+    size_t groups = (count + GROUP_VALUES - 1) / GROUP_VALUES;
+    bool is_run = are_equal(values, count);
+    bytes_put_varint(out, is_run ? count << 1 : groups << 1 | 1);
+    if (is_run)
         bytes_put(out, values, (width + 7) / 8);
     else
         pack(out, values, count, groups * GROUP_VALUES, width);
 }
 
 // `values[-1]` is the one before. Differences wrap.
-static void put_block(struct bytes *out, const uint64_t *values, size_t count) {
+static void put_block(struct bytes *out, const uint64_t *values, size_t count,
+                      struct bounds *bounds) {
+    if (are_equal(values - 1, count + 1)) {
+        bytes_put(out, (uint8_t[1 + MINIBLOCKS]){0}, 1 + MINIBLOCKS);
+        return;
+    }
     uint64_t deltas[BLOCK_VALUES];
     int64_t least = INT64_MAX;
+    struct bounds wider = *bounds;
     for (size_t i = 0; i < count; i++) {
         deltas[i] = values[i] - values[(ptrdiff_t)i - 1];
         least = min_i64(least, (int64_t)deltas[i]);
+        wider.least = min_i64(wider.least, (int64_t)values[i]);
+        wider.most = max_i64(wider.most, (int64_t)values[i]);
     }
+    *bounds = wider;
     bytes_put_varint(out, zigzag_encode(least));
     size_t widths = out->count;
     bytes_put(out, (uint8_t[MINIBLOCKS]){0}, MINIBLOCKS);
@@ -64,11 +88,13 @@ static void put_block(struct bytes *out, const uint64_t *values, size_t count) {
     }
 }
 
-void encode_deltas(struct bytes *out, const uint64_t *values, size_t count) {
+struct bounds encode_deltas(struct bytes *out, const uint64_t *values, size_t count) {
+    struct bounds bounds = {(int64_t)*values, (int64_t)*values};
     bytes_put_varint(out, BLOCK_VALUES);
     bytes_put_varint(out, MINIBLOCKS);
     bytes_put_varint(out, count);
-    bytes_put_varint(out, count ? zigzag_encode((int64_t)*values) : 0);
+    bytes_put_varint(out, zigzag_encode((int64_t)*values));
     for (size_t first = 1; first < count; first += BLOCK_VALUES)
-        put_block(out, values + first, min_u64(count - first, BLOCK_VALUES));
+        put_block(out, values + first, min_u64(count - first, BLOCK_VALUES), &bounds);
+    return bounds;
 }

@@ -6,6 +6,7 @@
 #include "base/new_file.h"
 #include "base/numbers.h"
 #include "convert/parquet/writer.h"
+#include "convert/parquet/zones.h"
 #include "tables/table.h"
 #include "trace/labels.h"
 #include "trace/periods.h"
@@ -66,6 +67,12 @@ static void write_rows(struct exporting *exporting, const struct table *table, v
     struct value values[MOST_COLUMNS];
     size_t count = table->column_count, time = time_column_of(table);
     values[count] = value_text(exporting->identity.text);
+    if (table == &zones_table) {
+        struct parquet_zones zones = {writer, columns, exporting->source.trace,
+                                      exporting->identity.text, exporting->wall_ns};
+        exporting->counts->rows += parquet_add_zones(&zones, scan, row);
+        row = NULL;
+    }
     for (; row; row = table->scanner->next(scan), exporting->counts->rows++) {
         table_values(table, exporting->source.trace, row, values);
         values[count + 1] = exporting->wall_ns && values[time].type == VALUE_INTEGER

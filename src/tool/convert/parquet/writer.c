@@ -17,11 +17,12 @@
 enum { TYPE_INT64 = 2, TYPE_DOUBLE = 5, TYPE_BYTE_ARRAY = 6, OPTIONAL = 1, CODEC_ZSTD = 6 };
 enum { PLAIN = 0, RLE = 3, DELTA_BINARY_PACKED = 5, RLE_DICTIONARY = 8 };
 enum { DATA_PAGE = 0, DICTIONARY_PAGE = 2 };
-enum {
-    MOST_TEXT_BYTES = 32 << 20,
-    LONGEST_BOUND = 256,
-    COMPRESSION_LEVEL = 1
-}; // the first of a row group
+enum { MOST_TEXT_BYTES = 32 << 20 }; // of a row group
+enum { LONGEST_BOUND = 256 };
+// Packed integers gain little from the entropy coder, which a negative level leaves out.
+enum { USUAL_LEVEL = 1, INTEGERS_LEVEL = -1 };
+// With a power of two between columns, a row would fall into one set of the cache.
+enum { COLUMN_STRIDE = PARQUET_GROUP_ROWS + 200 };
 
 struct parquet_writer {
     FILE *file;
@@ -45,9 +46,11 @@ struct parquet_writer *parquet_open(FILE *file, struct parquet_column *columns, 
     writer->columns = columns;
     writer->column_count = count;
     writer->zstd = ZSTD_createCCtx();
-    for (struct parquet_column *column = columns; column < columns + count; column++) {
-        column->values = memory_resize(NULL, PARQUET_GROUP_ROWS, sizeof *column->values);
-        column->is_null = memory_resize(NULL, PARQUET_GROUP_ROWS, 1);
+    uint64_t *values = memory_zeroed(count * COLUMN_STRIDE, sizeof *values);
+    uint8_t *is_null = memory_zeroed(count, COLUMN_STRIDE);
+    for (size_t i = 0; i < count; i++) {
+        columns[i].values = values + i * COLUMN_STRIDE;
+        columns[i].is_null = is_null + i * COLUMN_STRIDE;
     }
     put_bytes(writer, MAGIC, strlen(MAGIC));
     return writer;
@@ -64,7 +67,8 @@ static int64_t put_page(struct parquet_writer *writer, int kind, size_t count, i
     struct thrift *header = &writer->header;
     ARRAY_RESERVE(&writer->packed, ZSTD_compressBound(writer->page.count));
     size_t size = ZSTD_compressCCtx(writer->zstd, writer->packed.items, writer->packed.capacity,
-                                    writer->page.items, writer->page.count, COMPRESSION_LEVEL);
+                                    writer->page.items, writer->page.count,
+                                    encoding == DELTA_BINARY_PACKED ? INTEGERS_LEVEL : USUAL_LEVEL);
     INVARIANT(!ZSTD_isError(size));
     header->out.count = 0;
     thrift_i32(header, 1, kind);
@@ -120,14 +124,10 @@ static int64_t put_dictionary(struct parquet_writer *writer, const struct parque
     return put_page(writer, DICTIONARY_PAGE, column->dictionary.strings.count, PLAIN);
 }
 
-static void bound_integers(struct parquet_writer *writer, const struct parquet_column *column) {
-    int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t i = 0; i < column->count; i++) {
-        least = min_i64(least, (int64_t)column->values[i]);
-        most = max_i64(most, (int64_t)column->values[i]);
-    }
-    set_bound(&writer->least, &least, sizeof least);
-    set_bound(&writer->most, &most, sizeof most);
+static void put_integers(struct parquet_writer *writer, const struct parquet_column *column) {
+    struct bounds bounds = encode_deltas(&writer->page, column->values, column->count);
+    set_bound(&writer->least, &bounds.least, sizeof bounds.least);
+    set_bound(&writer->most, &bounds.most, sizeof bounds.most);
 }
 
 // The format wants a bound of 0 with the sign that includes the other.
@@ -164,8 +164,7 @@ static int64_t put_values(struct parquet_writer *writer, const struct parquet_co
         ARRAY_PUSH(&writer->page, (uint8_t)width);
         encode_hybrid(&writer->page, column->values, column->count, width);
     } else if (encoding == DELTA_BINARY_PACKED) {
-        bound_integers(writer, column);
-        encode_deltas(&writer->page, column->values, column->count);
+        put_integers(writer, column);
     } else {
         bound_reals(writer, column);
         bytes_put(&writer->page, column->values, column->count * sizeof *column->values);
@@ -173,9 +172,19 @@ static int64_t put_values(struct parquet_writer *writer, const struct parquet_co
     return put_page(writer, DATA_PAGE, writer->rows, encoding);
 }
 
+static void drop_nulls(struct parquet_column *column, size_t rows) {
+    bool is_uniform = memcmp(column->is_null, column->is_null + 1, rows - 1) == 0;
+    size_t count = is_uniform && !*column->is_null ? rows : 0;
+    for (size_t row = 0; !is_uniform && row < rows; row++)
+        if (!column->is_null[row])
+            column->values[count++] = column->values[row];
+    column->count = count;
+}
+
 // Writes its pages, and describes them for the footer. Returns their size before compression.
 static int64_t put_chunk(struct parquet_writer *writer, struct parquet_column *column) {
     struct thrift *out = &writer->row_groups;
+    drop_nulls(column, writer->rows);
     int encoding = !column->count || column->type == PARQUET_REAL ? PLAIN
                    : column->type == PARQUET_TEXT                 ? RLE_DICTIONARY
                                                                   : DELTA_BINARY_PACKED;
@@ -211,7 +220,6 @@ static int64_t put_chunk(struct parquet_writer *writer, struct parquet_column *c
         thrift_end(out);
     interner_free(&column->dictionary);
     memset(column->recent_ids, 0, sizeof column->recent_ids);
-    column->count = 0;
     return size;
 }
 
@@ -230,8 +238,8 @@ static void put_row_group(struct parquet_writer *writer) {
 }
 
 // Most texts come again at the same address, which spares hashing them.
-static uint64_t index_of_text(struct parquet_writer *writer, struct parquet_column *column,
-                              const char *text) {
+uint64_t parquet_index_of(struct parquet_writer *writer, struct parquet_column *column,
+                          const char *text) {
     uint32_t *id =
         &column->recent_ids[((uintptr_t)text ^ (uintptr_t)text >> 8) % PARQUET_RECENT_TEXTS];
     if (!*id || strcmp(column->dictionary.strings.items[*id - 1].bytes, text) != 0) {
@@ -248,24 +256,29 @@ static uint64_t index_of_number(struct parquet_writer *writer, struct parquet_co
         value.type == VALUE_REAL ? format_real(value.real) : (struct quantity){""};
     if (value.type != VALUE_REAL)
         snprintf(number.text, sizeof number.text, "%" PRId64, value.integer);
-    return index_of_text(writer, column, number.text);
+    return parquet_index_of(writer, column, number.text);
+}
+
+size_t parquet_end_row(struct parquet_writer *writer) {
+    if (++writer->rows == PARQUET_GROUP_ROWS || writer->text_bytes > MOST_TEXT_BYTES)
+        put_row_group(writer);
+    return writer->rows;
 }
 
 void parquet_add_row(struct parquet_writer *writer, const struct value *values) {
-    size_t row = writer->rows++;
+    size_t row = writer->rows;
     for (struct parquet_column *column = writer->columns, *end = column + writer->column_count;
          column < end; column++, values++) {
         bool is_null =
             values->type == VALUE_NULL || (values->type == VALUE_REAL && isnan(values->real));
         column->is_null[row] = is_null;
         if (!is_null)
-            column->values[column->count++] =
-                column->type != PARQUET_TEXT ? (uint64_t)values->integer
-                : values->type == VALUE_TEXT ? index_of_text(writer, column, values->text)
-                                             : index_of_number(writer, column, *values);
+            column->values[row] = column->type != PARQUET_TEXT ? (uint64_t)values->integer
+                                  : values->type == VALUE_TEXT
+                                      ? parquet_index_of(writer, column, values->text)
+                                      : index_of_number(writer, column, *values);
     }
-    if (writer->rows == PARQUET_GROUP_ROWS || writer->text_bytes > MOST_TEXT_BYTES)
-        put_row_group(writer);
+    parquet_end_row(writer);
 }
 
 static void put_empty_struct(struct thrift *out, unsigned field) {
@@ -328,10 +341,8 @@ void parquet_close(struct parquet_writer *writer) {
     if (writer->rows)
         put_row_group(writer);
     put_footer(writer);
-    for (size_t i = 0; i < writer->column_count; i++) {
-        free(writer->columns[i].values);
-        free(writer->columns[i].is_null);
-    }
+    free(writer->columns->values);
+    free(writer->columns->is_null);
     struct bytes *buffers[] = {&writer->page, &writer->packed,     &writer->least,
                                &writer->most, &writer->header.out, &writer->row_groups.out};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)

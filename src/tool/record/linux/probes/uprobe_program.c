@@ -22,8 +22,8 @@ static void put(code_list *code, unsigned operation, unsigned to, unsigned from,
 
 // `meaning` is 0 for a number, and else says what of a map is wanted.
 static void put_value(code_list *code, unsigned to, unsigned meaning, uint64_t value) {
-    put(code, BPF_LD | BPF_DW | BPF_IMM, to, meaning, 0,
-        (int32_t)value); // NOLINT(misc-redundant-expression)
+    // NOLINTNEXTLINE(misc-redundant-expression): two of the three are 0
+    put(code, BPF_LD | BPF_DW | BPF_IMM, to, meaning, 0, (int32_t)value);
     put(code, 0, 0, 0, 0, (int32_t)(value >> 32));
 }
 

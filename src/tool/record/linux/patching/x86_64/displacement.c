@@ -257,6 +257,7 @@ static bool displace_from(struct decoder *decoder, const uint8_t *code,
     if (take_instructions(decoder, &rest, &length))
         return false;
     *displaced = (struct displaced_code){.length = (uint8_t)length};
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): `code` has just been decoded
     memcpy(displaced->bytes, code, length);
     rewind_to(decoder, code, size, start);
     return is_straight(decoder, start + length, search->entered);
