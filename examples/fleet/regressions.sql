@@ -2,8 +2,11 @@
 -- recorded, as version numbers do not sort as text.
 WITH by_version AS (
     SELECT zones.name, labels.value AS version, median(dur_ns) AS median_ns,
-           min(wall_time) AS first_seen
-    FROM zones JOIN labels USING (trace)
+           min(zones.wall_time) AS first_seen
+    FROM zones
+    JOIN threads ON threads.trace = zones.trace AND threads.thread = zones.thread
+    JOIN labels ON labels.trace = zones.trace
+               AND coalesce(labels.process, threads.process) = threads.process
     WHERE labels.key = 'version' AND ended = 1
     GROUP BY zones.name, labels.value
 ), compared AS (

@@ -167,3 +167,9 @@ def test_a_trace_of_the_first_release_has_its_lines(weft):
     function = trace.report_json("lines")["lines"][0]["function"]
     answer = annotate(trace, function, "--asm")
     assert answer["lines"] and "the trace lacks that code" in answer["absence"]
+
+
+def test_a_recursive_call_counts_no_sample_twice(weft):
+    answer = annotate(weft.record(weft.compile("annotated.c"), "walk"), "walk", "--asm")
+    assert sum(row["total_ns"] or 0 for row in answer["instructions"]) == answer["total_ns"] > 0
+    assert 0 < answer["loops"][0]["share"] <= 1

@@ -128,3 +128,14 @@ def test_refusals(weft, words, error):
 
 def test_a_command_may_follow_the_option_at_once(weft):
     assert weft.run("record", "--counters", "echo", "-n", "x").stdout == "x"
+
+
+def test_diff_compares_no_event_with_another(weft):
+    paths = [record(weft, "--sample-event", event).path for event in ("page-faults", "task-clock")]
+    result = weft.run("diff", *paths)
+    assert "'events' is left out" in result.stderr and "page-faults" not in result.stdout
+
+
+def test_a_mistyped_event_is_not_run(weft):
+    assert "no event is named 'cycels'" in weft.run(
+        "record", "--counters", "cycels", "-o", "out.weft", "--", "true", status=125).stderr

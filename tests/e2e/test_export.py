@@ -278,3 +278,13 @@ def test_pprof_has_labels_and_the_time(weft):
                  r"thread\w*:\[", r"process\w*:\[particles",
                  rf"zone:\[({'|'.join(map(re.escape, trace.zone_counts()))})\]"]:
         assert re.search(part, raw, re.MULTILINE), part
+
+
+@needs("go")
+def test_pprof_gives_each_sample_of_a_merge_its_own_labels(weft):
+    parts = [weft.record("sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done",
+                         options=["--label", f"host={name}"]).path for name in "ab"]
+    merged = weft.new_trace()
+    weft.run("merge", *parts, "-o", merged.path)
+    raw = run(["go", "tool", "pprof", "-raw", export(merged, "pprof")]).stdout
+    assert set(re.findall(r"host:\[(.*?)\]", raw)) == {"a", "b"}

@@ -39,18 +39,24 @@ def test_every_source_is_kept(weft):
 
 
 def test_traces_of_one_boot_line_up_exactly(weft):
-    parts = [weft.record("true", options=["--label", f"run={run}"]) for run in range(3)]
+    parts = [weft.record("true", options=["--label", f"run={run}", "--label", "os=linux"])
+             for run in range(3)]
     sql = "SELECT pid, monotonic_ns + start_ns FROM processes, hosts"
     merged = merge(weft, *reversed(parts))
     assert sorted(merged.rows(sql)) == sorted(row for part in parts for row in part.rows(sql))
-    assert "labelled run=" in merged.report("summary")
+    assert "labelled os=linux" in merged.report("summary")
+    assert set(merged.rows("SELECT key, value, pid FROM labels LEFT JOIN processes USING (process)")
+               ) == {("os", "linux", None), *(("run", str(run), part.rows(sql)[0][0])
+                                              for run, part in enumerate(parts))}
 
 
 def test_what_cannot_be_merged_is_refused(weft):
     first, second = weft.record("true"), weft.record("true")
     merged = merge(weft, first, second)
+    weft.run("cut", first.path, "--from", "1us", "-o", "part.weft")
     for paths, status, cause in [([first.path], 2, "two or more"),
                                  ([first.path, first.path], 1, "the same recording"),
+                                 (["part.weft", first.path], 1, "the same recording"),
                                  ([first.path, merged.path], 1, "is a merge"),
                                  ([first.path, "missing"], 1, "missing")]:
         assert cause in weft.run("merge", *paths, "-o", "out", status=status).stderr

@@ -136,3 +136,17 @@ def test_a_failure_to_start_keeps_the_old_trace(weft, remote):
         assert cause in weft.run("record", "-o", trace.path, *options, env=remote.env,
                                  prefix=remote.desk.prefix, status=status).stderr
         assert trace.path.read_bytes() == old
+
+
+def test_a_closed_pipe_ends_the_program_as_it_would_here(remote):
+    _, recorder = remote.start("yes")
+    assert recorder.stdout.readline() == "y\n"
+    recorder.stdout.close()
+    assert recorder.wait(30) == 128 + signal.SIGPIPE
+
+
+def test_a_signal_to_the_whole_job_spares_the_connection(remote):
+    _, recorder = remote.start("sh", "-c", "echo ready; exec sleep 100")
+    assert recorder.stdout.readline() == "ready\n"
+    os.killpg(recorder.pid, signal.SIGTERM)
+    assert finish(recorder).returncode == 128 + signal.SIGTERM

@@ -13,7 +13,7 @@ EVENT = "time_ns:d thread:d "
 TABLES = {
     "info": (1, "key:t value:t"),
     "processes": (2, "id:d pid:d parent:d ending status start_ns:d end_ns:d command:t untraced:t "
-                     "blind_spot:t unscanned:t paused_ns resumed_ns host"),
+                     "blind_spot:t unscanned:t paused_ns resumed_ns host labels:t"),
     "threads": (3, "id:d process:d tid:d ended start_ns:d end_ns:d name:t is_fiber groups_of:d"),
     "sites": (4, "id:d line color name:t file:t function:t location:d"),
     "modules": (5, "id:d path:t build_id:t fingerprint:t pid language"),

@@ -30,6 +30,13 @@ __attribute__((noipa, noinline)) static unsigned long work(long rounds) {
     return callee(value, rounds) + 1; // a call
 }
 
+__attribute__((noipa, noinline)) static unsigned long walk(long depth) {
+    unsigned long sum = 1;
+    for (unsigned long i = 0; depth && i < divisor; i++)
+        sum += walk(depth - 1) / divisor;
+    return sum;
+}
+
 __attribute__((noipa, noinline)) static void *touch(void *pages) {
     char *memory = mmap(NULL, (size_t)pages * PAGE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -68,6 +75,8 @@ int main(int count, char **arguments) {
         faults();
     else if (strcmp(arguments[1], "frames") == 0)
         frames(rounds);
+    else if (strcmp(arguments[1], "walk") == 0)
+        sink = walk(9);
     else
         sink = work(rounds);
 }

@@ -42,7 +42,9 @@ bool select_processes_named(const struct trace *trace, const char *pattern, bool
         const struct trace_process *process =
             trace_process(trace, trace_thread(trace, id)->process);
         char *program = program_of_process(process);
+        size_t word = strcspn(program, " :"); // a server may have put more into its title
         if ((is_pid && process->pid == pid) || strcmp(pattern, program) == 0 ||
+            (strlen(pattern) == word && strncmp(pattern, program, word) == 0) ||
             fnmatch(pattern, program, 0) == 0)
             threads[id] = found = true;
         free(program);

@@ -99,10 +99,11 @@ static bool check_coverage(const struct comparison *comparison, enum diff_unit u
                        diff_kind_names[kind], table->runs_with[BEFORE], comparison->runs[BEFORE],
                        table->runs_with[AFTER], comparison->runs[AFTER]);
     }
-    const char *fault = !has_rows ? "these traces have nothing to compare"
-                        : unit == DIFF_PER_FRAME && !comparison->is_per_frame
-                            ? "--per frame needs frames of one name in every run"
-                            : NULL;
+    const char *fault =
+        !has_rows ? "these traces have nothing to compare, of the kinds that were asked for"
+        : unit == DIFF_PER_FRAME && !comparison->is_per_frame
+            ? "--per frame needs frames of one name in every run"
+            : NULL;
     if (fault)
         text_say("%s", fault);
     return !fault;

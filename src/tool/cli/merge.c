@@ -19,6 +19,18 @@ struct request {
     struct cut_counts counts;
 };
 
+// As a trace and a cut of it do.
+static bool share_events(const struct trace *a, const struct trace *b) {
+    const struct trace_host *first = trace_definition(a, TRACE_HOSTS, 1),
+                            *second = trace_definition(b, TRACE_HOSTS, 1);
+    const char *origins[] = {trace_info(a, "origin_ns", 0), trace_info(b, "origin_ns", 0)};
+    uint64_t from = origins[0] ? strtoull(origins[0], NULL, 10) : 0,
+             other = origins[1] ? strtoull(origins[1], NULL, 10) : 0;
+    return first->id && second->id && strcmp(first->boot_id, second->boot_id) == 0 &&
+           (uint64_t)first->monotonic_ns - from == (uint64_t)second->monotonic_ns - other &&
+           from < other + (uint64_t)trace_end_ns(b) && other < from + (uint64_t)trace_end_ns(a);
+}
+
 static bool add_part(struct request *request, struct interner *identities, const char *path) {
     struct trace *trace = input_open(path);
     if (!trace)
@@ -28,8 +40,11 @@ static bool add_part(struct request *request, struct interner *identities, const
     const char *event = trace_sample_event(trace), *first_event = trace_sample_event(first->trace);
     struct trace_identity identity = trace_identify(trace);
     uint32_t number = interner_add(identities, identity.text, sizeof identity.text);
+    for (uint32_t i = 1; i < request->parts.count; i++)
+        number = share_events(first[i - 1].trace, trace) ? i : number;
     if (number < request->parts.count)
-        text_say("%s and %s are the same recording", first[number - 1].name, path);
+        text_say("%s and %s have the same time of the same recording", first[number - 1].name,
+                 path);
     else if (trace_info(trace, MERGED_KEY, 0))
         text_say("%s is a merge: give the traces that it was made of", path);
     else if (strcmp(event ? event : "", first_event ? first_event : "") != 0)
@@ -65,7 +80,7 @@ static void say_result(const struct request *request) {
                      format_duration(host->uncertainty_ns).text);
         else
             text_say(
-                "%s is lined up by %s, to within an unknown error: that takes --waits or flows, and messages both ways",
+                "%s is lined up by %s, with an unknown error. To bound it, record messages both ways, with --waits or flows",
                 host->name, host->aligned_by);
     }
 }

@@ -105,6 +105,18 @@ static const struct cli_option *find_option(const struct syntax *syntax, const c
     return NULL;
 }
 
+// Whether only options lie between here and a "--".
+static bool precedes_command(const struct syntax *syntax, char **words) {
+    for (const char *value; *words && strcmp(*words, "--") != 0; words++) {
+        const struct cli_option *option =
+            **words == '-' && (*words)[1] ? find_option(syntax, *words, &value) : NULL;
+        if (!option)
+            return false;
+        words += option->value_name && !value && words[1] && strcmp(words[1], "--") != 0;
+    }
+    return *words;
+}
+
 // Consumes the option at `**words` and leaves `*words` at the last word that it used.
 static bool take_option(const struct syntax *syntax, char ***words, struct error *error) {
     const char *word = **words, *value;
@@ -122,7 +134,7 @@ static bool take_option(const struct syntax *syntax, char ***words, struct error
         if (next && *next != '-' && option->parse(next, option->target, &cause))
             return ++*words;
         if (next && *next != '-' && !strchr(next, '/') &&
-            (strchr(next, ',') || ((*words)[2] && strcmp((*words)[2], "--") == 0)))
+            (strchr(next, ',') || precedes_command(syntax, *words + 2)))
             value = *++*words;
     } else if (!value && option->value_name) {
         value = *++*words;

@@ -197,6 +197,8 @@ static bool option_label(const char *value, void *target, struct error *error) {
         return error_set(
             error, "'%.200s' is not KEY=VALUE, with a key of letters, digits, '_', '.' and '-'",
             value);
+    if (strchr(value, '\n'))
+        return error_set(error, "a label is one line");
     ARRAY_EACH (label, &session->labels)
         if (strncmp(*label, value, length + 1) == 0)
             return (*label = value);

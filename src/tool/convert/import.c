@@ -75,7 +75,8 @@ static const struct format *format_of(struct source *source, const char *path,
     if (format)
         return format;
     if (strncmp(start.bytes, FILE_MAGIC, FILE_MAGIC_BYTES) == 0)
-        error_set(error, "%s is a weft trace, which needs no import, but must not be compressed",
+        error_set(error,
+                  "%s is a weft trace, which needs no import; if you have compressed it, undo that",
                   path);
     else
         error_set(error, "%s is not a weft trace%s", path,

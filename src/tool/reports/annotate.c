@@ -98,7 +98,7 @@ void report_annotation(struct report *report, const struct annotation *annotatio
     if (!costs.lines.count && !annotation->wants_assembly)
         document_line(
             report->out, TONE_PLAIN,
-            "It has no lines: build with -g, or use weft symbolize. --asm shows its instructions.");
+            "It has no lines. For a function of your own, build with -g, use weft symbolize, or try --asm.");
     if (annotation->wants_assembly)
         put_assembly(report, annotation, costs.total);
     ARRAY_FREE(&costs.lines);

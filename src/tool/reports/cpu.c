@@ -136,7 +136,8 @@ static void put_zones(struct report *report, struct cpu_profile *profile) {
 
 static void explain_absence(struct report *report) {
     put_nothing(report, "CPU samples",
-                trace_info(report->trace, "sample_hz", 0)
+                trace_sample_event(report->trace) ? "The event happened too rarely, or never."
+                : trace_info(report->trace, "sample_hz", 0)
                     ? "The program ran too briefly, or only waited."
                     : "Sampling was off, or the summary's notes say why it failed.");
 }

@@ -9,11 +9,11 @@ static void put_labels(struct report *report) {
     const char *line = "";
     struct label label;
     BEGIN_TABLE(report, "labels", columns);
-    for (size_t i = 0; trace_label(report->trace, i, &label); i++)
+    for (size_t i = 0; trace_label(report->trace, 0, i, &label); i++)
         PUT_ROW(report, value_text(text_of(report, "%.*s", label.key_length, label.key)),
-                value_text(label.value));
+                value_text(text_of(report, "%.*s", label.value_length, label.value)));
     document_end_table(report->out);
-    for (size_t i = 0; i < USUAL_HOSTS && trace_label(report->trace, i, &label); i++)
+    for (size_t i = 0; i < USUAL_HOSTS && trace_label(report->trace, 0, i, &label); i++)
         line = text_of(report, "%s%s%s", line, i ? ", " : "",
                        text_cut_to(report, label.key, NAME_WIDTH));
     if (*line)

@@ -28,6 +28,9 @@ void begin_sampled_table(struct report *report, const char *key, const struct co
     for (size_t i = 0; i < count; i++) {
         report->columns[i] = columns[i];
         report->columns[i].key = sampled_key(report, columns[i].key);
+        if (columns[i].heading && strcmp(columns[i].heading, "CPU") == 0 &&
+            trace_sample_event(report->trace))
+            report->columns[i].heading = "share";
         if (columns[i].style == STYLE_DURATION && trace_sample_event(report->trace))
             report->columns[i].style = STYLE_COUNT;
     }

@@ -3,6 +3,7 @@
 #include "analysis/path/replay.h"
 #include "analysis/selection.h"
 #include "analysis/waits/blocking_call.h"
+#include "trace/labels.h"
 
 enum { USUAL_CAUSES = 5, USUAL_COMMANDS = 10, USUAL_CHANGES = 3, NOTABLE_PERCENT = 2 };
 
@@ -92,7 +93,9 @@ static bool check_changes(const struct answer *answer, struct error *error) {
 
 static const char *text_of_title(struct report *report, const struct answer *answer) {
     const struct subject_query *query = &answer->question->query;
-    const char *command = trace_info(report->trace, "command", 0);
+    const char *command = trace_info(report->trace, MERGED_KEY, 0)
+                              ? trace_process(report->trace, 1)->command
+                              : trace_info(report->trace, "command", 0);
     const char *name = query->kind != SUBJECT_COMMAND ? query->name
                        : report->filter.threads ? text_of_thread(report, answer->slowest.thread)
                        : command                ? command

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "trace/shown_stacks.h"
 
+#include <ctype.h>
 #include <locale.h>
 #include <math.h>
 #include <regex.h>
@@ -37,19 +38,27 @@ static void free_pattern(void *argument) {
     free(pattern);
 }
 
+// What stands between brackets for an escape, or NULL.
+static const char *class_of(char letter) {
+    static const char letters[] = "dwsDWStnr";
+    static const char *const classes[] = {
+        "0-9", "[:alnum:]_", "[:space:]", "^0-9", "^[:alnum:]_", "^[:space:]", "\t", "\n", "\r"};
+    return letter && strchr(letters, letter) ? classes[strchr(letters, letter) - letters] : NULL;
+}
+
 // libc unrolls counted repeats, and backtracks for a reference: either can take without end.
 static const char *translate_pattern(const char *given, struct bytes *out) {
     enum { LARGEST_UNROLLED = 20000 };
     double size = (double)strlen(given);
     bool is_in_class = false;
     for (const char *at = given; *at; at++) {
-        const char *class = *at != '\\'    ? NULL
-                            : at[1] == 'd' ? "0-9"
-                            : at[1] == 'w' ? "[:alnum:]_"
-                            : at[1] == 's' ? "[:space:]"
-                                           : NULL;
+        const char *class = *at == '\\' ? class_of(at[1]) : NULL;
         if (*at == '\\' && at[1] >= '1' && at[1] <= '9' && !is_in_class)
             return "regexp has no back-references";
+        if (class ? is_in_class && *class == '^'
+                  : *at == '\\' && isalnum((unsigned char)at[1]) &&
+                        (is_in_class || (at[1] | 0x20) != 'b'))
+            return "regexp knows \\d, \\w, \\s, \\t, \\n and \\r, and outside brackets \\D, \\W, \\S, \\b and \\B";
         if (*at == '{' && !is_in_class) {
             char *end;
             double least = strtod(at + 1, &end);

@@ -78,16 +78,24 @@ static void read_lines(struct jit_symbols *symbols, struct byte_reader *record) 
     symbols->pending_lines = 0;
     symbols->pending_start = take(record, 8);
     const char *file = "";
+    bool is_sound = true;
     for (uint64_t count = take(record, 8); count--; symbols->pending_lines++) {
         uint64_t address = take(record, 8), line = take(record, 4);
         take(record, 4); // the column
         const char *name = read_string(record);
-        if (record->failed)
-            return;
+        if (record->failed || address - symbols->pending_start > LARGEST_FUNCTION) {
+            is_sound = false;
+            break;
+        }
         if (strcmp(name, "\xff") != 0) // the same as before
             file = has_control_character(name) ? "" : keep(symbols, name, strlen(name));
         ARRAY_PUSH(&symbols->lines,
                    (struct jit_line){address - symbols->pending_start, file, (uint32_t)line});
+    }
+    // Some releases of V8 write garbage for a path, and a NUL in that puts the rest out of step.
+    if (!is_sound || byte_reader_left(record) >= sizeof(uint64_t)) {
+        symbols->lines.count -= symbols->pending_lines;
+        symbols->pending_lines = 0;
     }
 }
 

@@ -5,10 +5,15 @@
 
 enum { USUAL_ROWS = 2 };
 
+struct row {
+    const char *key, *value; // owned
+    uint32_t process;
+};
+
 struct scan {
     const struct trace *trace;
-    size_t index;
-    struct trace_info row; // which owns its key
+    size_t index; // among the labels of the row's process
+    struct row row;
 };
 
 static uint64_t estimate_rows(const struct table *table, struct trace *trace) {
@@ -27,24 +32,33 @@ static void *open_scan(const struct table *table, struct table_source *source,
 static const void *next_row(void *state) {
     struct scan *scan = state;
     struct label label;
-    if (!trace_label(scan->trace, scan->index++, &label))
-        return NULL;
-    free((char *)scan->row.key);
-    scan->row =
-        (struct trace_info){string_copy_bytes(label.key, (size_t)label.key_length), label.value};
-    return &scan->row;
+    struct row *row = &scan->row;
+    while (!trace_label(scan->trace, row->process, scan->index++, &label)) {
+        if (row->process == trace_last_id(scan->trace, TRACE_PROCESSES))
+            return NULL;
+        row->process++;
+        scan->index = 0;
+    }
+    free((char *)row->key);
+    free((char *)row->value);
+    row->key = string_copy_bytes(label.key, (size_t)label.key_length);
+    row->value = string_copy_bytes(label.value, (size_t)label.value_length);
+    return row;
 }
 
 static void close_scan(void *state) {
-    free((char *)((struct scan *)state)->row.key);
-    free(state);
+    struct scan *scan = state;
+    free((char *)scan->row.key);
+    free((char *)scan->row.value);
+    free(scan);
 }
 
 static const struct table_scanner scanner = {estimate_rows, open_scan, next_row, close_scan, false};
 
 static const struct table_column columns[] = {
-    {"key", COLUMN_MEMBER(struct trace_info, key)},
-    {"value", COLUMN_MEMBER(struct trace_info, value)},
+    {"key", COLUMN_MEMBER(struct row, key)},
+    {"value", COLUMN_MEMBER(struct row, value)},
+    {"process", COLUMN_MEMBER(struct row, process), .is_optional = true},
 };
 
 const struct table labels_table = {

@@ -1,6 +1,7 @@
 #include "trace/labels.h"
 
 #include "base/bytes.h"
+#include "base/memory.h"
 #include "trace/heap.h"
 #include "trace/zones.h"
 
@@ -8,13 +9,25 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-bool trace_label(const struct trace *trace, size_t index, struct label *label) {
-    const char *text = trace_info(trace, LABEL_KEY, index);
-    if (!text)
+bool trace_label(const struct trace *trace, uint32_t process, size_t index, struct label *label) {
+    const char *text =
+        process ? trace_process(trace, process)->labels : trace_info(trace, LABEL_KEY, index);
+    for (; process && text && index; index--)
+        text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+    if (!text || !*text)
         return false;
-    size_t length = strcspn(text, "=");
-    *label = (struct label){text, (int)length, text + length + (text[length] != '\0')};
+    size_t length = strcspn(text, "=\n");
+    const char *value = text + length + (text[length] == '=');
+    *label = (struct label){text, value, (int)length, (int)strcspn(value, "\n")};
     return true;
+}
+
+char *trace_process_title(const struct trace *trace, uint32_t id) {
+    const struct trace_process *process = trace_process(trace, id);
+    const struct trace_host *host = trace_definition(trace, TRACE_HOSTS, process->host);
+    return trace_last_id(trace, TRACE_HOSTS) > 1 && host->id
+               ? string_format("%s: %s", host->name, process->command)
+               : string_copy(process->command);
 }
 
 static void put_extent(struct bytes *facts, struct trace *trace) {

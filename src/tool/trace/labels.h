@@ -10,18 +10,21 @@
 enum { CPUS_PER_HOST = 1000 };
 
 struct label {
-    const char *key; // which ends after `key_length`
-    int key_length;
-    const char *value;
+    const char *key, *value; // neither need end with a NUL
+    int key_length, value_length;
 };
 
-// That of that index, from 0. False past the last.
-bool trace_label(const struct trace *trace, size_t index, struct label *label);
+// That of that index, from 0, of those that a process has of its own, or with 0 of those of the
+// whole trace. False past the last.
+bool trace_label(const struct trace *trace, uint32_t process, size_t index, struct label *label);
 
 static inline const struct trace_host *trace_host_of(const struct trace *trace, uint32_t thread) {
     return trace_definition(trace, TRACE_HOSTS,
                             trace_process(trace, trace_thread(trace, thread)->process)->host);
 }
+
+// Its command, and in a merge its host. Release it with free().
+char *trace_process_title(const struct trace *trace, uint32_t process);
 
 // 32 hexadecimal digits. They are the same for one recording as it grows and gets its symbols, and
 // differ for its cuts, whose ids of stacks and threads differ too.

@@ -59,7 +59,8 @@ TABLE(TRACE_PROCESSES, 2, processes, trace_process, NO_DEFAULTS,
     STRING(unscanned)                 // why the scan for leaks that it asked for failed, or ""
     NUMBER(int64_t, paused_ns)        // for that scan, or 0
     NUMBER(int64_t, resumed_ns)       // waits in between are read as preempted
-    ID(TRACE_HOSTS, host))            // or 0 if unknown
+    ID(TRACE_HOSTS, host)             // or 0 if unknown
+    STRING(labels))                   // in a merge, those that not all its parts have, a line each
 
 TABLE(TRACE_THREADS, 3, threads, trace_thread, NO_DEFAULTS,
     DELTA(uint32_t, id)

@@ -11,7 +11,7 @@
 enum { MOST_LOADS = 16, HOT_PART = 10 };
 
 struct place_cost {
-    uint32_t location, last_stack;
+    uint32_t location;
     int64_t self, total;
 };
 
@@ -44,9 +44,9 @@ static place_costs gather_places(const struct trace *trace, const struct map *by
             ARRAY_EXTEND(&places, number + 1);
             struct place_cost *place = &places.items[number];
             add_capped(&place->self, id == innermost ? (int64_t)entry->value : 0);
-            add_capped(&place->total, place->last_stack != entry->key ? (int64_t)entry->value : 0);
+            add_capped(&place->total, (int64_t)entry->value);
             place->location = location;
-            place->last_stack = (uint32_t)entry->key;
+            break; // a recursive call would count it again
         }
     }
     map_free(&numbers);

@@ -2,6 +2,7 @@
 #include "analysis/diff/steps.h"
 #include "analysis/frames/frames.h"
 #include "base/numbers.h"
+#include "trace/counted_events.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -61,6 +62,11 @@ static void measure_run(struct comparison *comparison, struct trace *trace, enum
             run_measure(&run, kind, &comparison->tables[kind]);
 }
 
+static bool has_event_of(const struct trace *trace, const struct trace *first) {
+    return !trace_sample_event(first) ||
+           strcmp(trace_sample_event(trace), trace_sample_event(first)) == 0;
+}
+
 // What one side did not record would look new on the other.
 static size_t choose_kinds(struct comparison *comparison, const struct runs *sides,
                            unsigned wanted) {
@@ -70,7 +76,9 @@ static size_t choose_kinds(struct comparison *comparison, const struct runs *sid
         table->is_compared = wanted >> kind & 1;
         for (enum side side = 0; side < SIDES && wanted >> kind & 1; side++) {
             ARRAY_EACH (trace, &sides[side])
-                table->runs_with[side] += run_has_kind(*trace, kind);
+                table->runs_with[side] +=
+                    run_has_kind(*trace, kind) &&
+                    (kind != DIFF_EVENTS || has_event_of(*trace, *sides->items));
             table->is_compared &= table->runs_with[side] == sides[side].count;
         }
         count += table->is_compared;

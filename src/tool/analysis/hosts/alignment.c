@@ -52,6 +52,8 @@ static size_t group_by_boot(struct merge_part *parts, size_t count, struct trace
             part->host++;
         if (part->host == host_count)
             hosts[host_count++] = own;
+        if (part->host + 1 == host_count && !hosts->wall_ns && own.wall_ns == *origin_ns)
+            hosts[part->host].aligned_by = "start"; // as the reference has no clock
         const struct trace_host *first = &hosts[part->host];
         part->start_ns = within((own.wall_ns ? first->wall_ns - *origin_ns : 0) +
                                     within(own.monotonic_ns - first->monotonic_ns, FURTHEST_NS),

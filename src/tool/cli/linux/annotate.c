@@ -116,8 +116,9 @@ static const char *choose_function(struct annotate_request *request) {
         text_say("no sampled function is named '%s': try %s", request->name,
                  text_of_names(report, matches.items, matches.count));
     else if (!chosen)
-        text_say("no sampled function is named '%s' (weft report cpu %s lists them)", request->name,
-                 text_of_path(report));
+        text_say(
+            "no sampled function is named '%s' (weft report cpu %s lists them, given the same range, threads and frames)",
+            request->name, text_of_path(report));
     ARRAY_FREE(&matches);
     return chosen;
 }

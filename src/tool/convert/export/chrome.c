@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "convert/export.h"
 #include "convert/export/timeline.h"
+#include "trace/labels.h"
 #include "trace/zones.h"
 
 #include <inttypes.h>
@@ -77,8 +78,9 @@ static void put_names(struct chrome *chrome) {
     const struct trace *trace = timeline->trace;
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_PROCESSES); id++) {
         begin_event_of(chrome, "M", "process_name", timeline->pids[id], timeline->pids[id]);
-        end_event(chrome, &(struct detail){"name", value_text(trace_process(trace, id)->command)},
-                  1);
+        char *title = trace_process_title(trace, id);
+        end_event(chrome, &(struct detail){"name", value_text(title)}, 1);
+        free(title);
     }
     for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_THREADS); id++) {
         begin_event_of(chrome, "M", "thread_name", timeline_pid(timeline, id), timeline->tids[id]);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "convert/export.h"
 #include "convert/export/timeline.h"
+#include "trace/labels.h"
 #include "trace/periods.h"
 #include "trace/shown_stacks.h"
 #include "trace/zones.h"
@@ -198,7 +199,9 @@ static void write_thread(struct firefox *firefox, uint32_t id) {
     json_open(&head, NULL, '{');
     json_text(&head, "name", id ? thread->name : "weft");
     json_text(&head, "processType", "default");
-    json_text(&head, "processName", trace_process(trace, thread->process)->command);
+    char *title = trace_process_title(trace, thread->process);
+    json_text(&head, "processName", title);
+    free(title);
     json_integer(&head, "pid", timeline_pid(&firefox->timeline, id));
     json_integer(&head, "tid", firefox->timeline.tids[id]);
     json_decimal(&head, "registerTime", thread->start_ns, MILLISECOND_DECIMALS);

@@ -5,6 +5,7 @@
 #include "convert/export/perfetto_interning.h"
 #include "convert/export/protobuf.h"
 #include "convert/export/timeline.h"
+#include "trace/labels.h"
 #include "trace/zones.h"
 
 // The low bits of a track's uuid, which keep the ids of different kinds apart.
@@ -59,7 +60,9 @@ static void put_process(struct perfetto *perfetto, uint32_t id) {
     if (id) {
         size_t process = proto_begin(out, TRACK_PROCESS);
         proto_integer(out, PROCESS_PID, perfetto->timeline.pids[id]);
-        proto_text(out, PROCESS_NAME, trace_process(perfetto->timeline.trace, id)->command);
+        char *title = trace_process_title(perfetto->timeline.trace, id);
+        proto_text(out, PROCESS_NAME, title);
+        free(title);
         proto_end(out, process);
     }
     end_packet(perfetto);

@@ -74,11 +74,30 @@ static void put_string(struct pprof *pprof, unsigned field, const char *text) {
 }
 
 // All are texts, since Pyroscope and Parca make series of those alone.
-static void put_label(struct pprof *pprof, const char *key, size_t key_length, const char *text) {
-    size_t label = proto_begin(&pprof->out, SAMPLE_LABELS);
-    proto_integer(&pprof->out, LABEL_NAME, interner_add(&pprof->strings, key, key_length) - 1);
-    put_string(pprof, LABEL_TEXT, text);
-    proto_end(&pprof->out, label);
+static void put_label(struct pprof *pprof, struct label label) {
+    size_t start = proto_begin(&pprof->out, SAMPLE_LABELS);
+    proto_integer(&pprof->out, LABEL_NAME,
+                  interner_add(&pprof->strings, label.key, (size_t)label.key_length) - 1);
+    proto_integer(&pprof->out, LABEL_TEXT,
+                  interner_add(&pprof->strings, label.value, (size_t)label.value_length) - 1);
+    proto_end(&pprof->out, start);
+}
+
+// The labels of the trace, and then those of the process.
+static bool given_label(const struct trace *trace, uint32_t process, size_t index,
+                        struct label *label) {
+    size_t common = 0;
+    while (common <= index && trace_label(trace, 0, common, label))
+        common++;
+    return common > index || (process && trace_label(trace, process, index - common, label));
+}
+
+static bool is_given(const struct trace *trace, uint32_t process, const char *key) {
+    struct label label;
+    for (size_t i = 0; given_label(trace, process, i, &label); i++)
+        if ((size_t)label.key_length == strlen(key) && memcmp(label.key, key, strlen(key)) == 0)
+            return true;
+    return false;
 }
 
 static void put_labels(struct pprof *pprof, const struct profile_node *node) {
@@ -90,19 +109,20 @@ static void put_labels(struct pprof *pprof, const struct profile_node *node) {
     snprintf(pid, sizeof pid, "%.0u", process->pid);
     const struct trace_host *host = trace_definition(
         trace, TRACE_HOSTS, trace_last_id(trace, TRACE_HOSTS) == 1 ? 1 : process->host);
-    const char *const own[][2] = {{"thread", thread->name},
+    const char *const own[][2] = {{"thread_name", thread->name},
                                   {"tid", tid},
                                   {"process", program},
                                   {"pid", pid},
                                   {"zone", trace_site(trace, node->zone)->name},
                                   {"host", host->name}};
     for (size_t i = 0; i < COUNT_OF(own); i++)
-        if (*own[i][1])
-            put_label(pprof, own[i][0], strlen(own[i][0]), own[i][1]);
+        if (*own[i][1] && !is_given(trace, process->id, own[i][0]))
+            put_label(pprof, (struct label){own[i][0], own[i][1], (int)strlen(own[i][0]),
+                                            (int)strlen(own[i][1])});
     free(program);
     struct label label;
-    for (size_t i = 0; trace_label(trace, i, &label); i++)
-        put_label(pprof, label.key, (size_t)label.key_length, label.value);
+    for (size_t i = 0; given_label(trace, process->id, i, &label); i++)
+        put_label(pprof, label);
 }
 
 static void put_sample(struct pprof *pprof, const struct profile_node *leaf) {

@@ -170,7 +170,7 @@ static const struct recipe {
                        {"peak_space", "bytes"}},
                       1},
     [PROFILE_FAULTS] = {gather_faults,
-                        "page faults: record with --memory",
+                        "page faults of --memory; those of --sample-event are the profile cpu",
                         {{"faults", "count"}},
                         0},
     [PROFILE_ZONES] = {gather_zones, "zones", {{"zones", "count"}, {"self", "nanoseconds"}}, 1},
@@ -227,7 +227,8 @@ bool profile_build(struct profile *profile, struct trace *trace,
     map_free(&builder.nodes_by_label);
     map_free(&builder.places_by_location);
     ARRAY_FREE(&builder.unresolved);
-    return profile->nodes.count > 1 || error_set(error, "the trace has no %s", recipe->if_empty);
+    return profile->nodes.count > 1 ||
+           error_set(error, "the trace, or the part chosen, has no %s", recipe->if_empty);
 }
 
 void profile_free(struct profile *profile) {

@@ -10,6 +10,7 @@
 #include "tables/table.h"
 #include "trace/labels.h"
 #include "trace/periods.h"
+#include "trace/shown_stacks.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -56,6 +57,8 @@ static size_t describe(const struct table *table, struct parquet_column *columns
     columns[count++] = (struct parquet_column){.name = "trace", .type = PARQUET_TEXT};
     if (time_column_of(table) < table->column_count)
         columns[count++] = (struct parquet_column){.name = "wall_time", .type = PARQUET_TIME};
+    if (table->stored_in == TRACE_SAMPLES)
+        columns[count++] = (struct parquet_column){.name = "shown_stack", .type = PARQUET_INTEGER};
     return count;
 }
 
@@ -80,6 +83,9 @@ static void write_rows(struct exporting *exporting, const struct table *table, v
                                                           (uint64_t)values[time].integer) /
                                                 NS_PER_US)
                                 : value_null();
+        if (table->stored_in == TRACE_SAMPLES)
+            values[count + 2] = value_unless_zero(trace_shown_stack(
+                exporting->source.trace, ((const struct trace_sample *)row)->stack));
         parquet_add_row(writer, values);
     }
     parquet_close(writer);

@@ -35,6 +35,7 @@ struct trace_join {
     uint32_t last_new_ids[TRACE_FIRST_EVENT_TABLE];
     bool has_parts, is_going_on;
     bool is_merge; // which has written the facts and the hosts, and sets `host` for each part
+    char *labels;  // likewise, for its processes
 
     struct shared_definitions {
         struct interner contents;

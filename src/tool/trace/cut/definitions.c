@@ -149,8 +149,10 @@ static void write_row(struct cutter *cutter, struct definition_id old) {
         fit_host(cutter, &row);
     row.id = *cut_new_id(cutter, old.table, old.id);
     renumber_references(cutter, old.table, &row);
-    if (old.table == TRACE_PROCESSES && cutter->join->is_merge)
+    if (old.table == TRACE_PROCESSES && cutter->join->is_merge) {
         ((struct trace_process *)&row)->host = cutter->join->host;
+        ((struct trace_process *)&row)->labels = cutter->join->labels;
+    }
     if (!cutter->is_alone)
         cut_mend_task(cutter, old.table, &row);
     add_row(cutter, old, &row);

@@ -1,4 +1,5 @@
 // A join whose parts lie side by side.
+#include "base/bytes.h"
 #include "base/date.h"
 #include "base/memory.h"
 #include "trace/counted_events.h"
@@ -24,6 +25,31 @@ static bool is_of_one_recording(const char *key) {
     return false;
 }
 
+static bool all_have_label(const struct merge_part *parts, size_t count, const char *label) {
+    for (const struct merge_part *part = parts; part < parts + count; part++) {
+        const char *other;
+        for (size_t i = 0;
+             (other = trace_info(part->trace, LABEL_KEY, i)) && strcmp(other, label) != 0;)
+            i++;
+        if (!other)
+            return false;
+    }
+    return true;
+}
+
+static char *own_labels(const struct merge_part *parts, size_t count, const struct trace *trace) {
+    struct bytes lines = {0};
+    const char *label;
+    for (size_t i = 0; (label = trace_info(trace, LABEL_KEY, i)); i++) {
+        if (!all_have_label(parts, count, label)) {
+            bytes_put_text(&lines, lines.count ? "\n" : "");
+            bytes_put_text(&lines, label);
+        }
+    }
+    bytes_put_string(&lines, "");
+    return (char *)lines.items;
+}
+
 static void write_facts(struct trace_writer *writer, const struct merge_part *parts, size_t count,
                         const struct trace_host *hosts) {
     struct interner seen = {0};
@@ -40,7 +66,9 @@ static void write_facts(struct trace_writer *writer, const struct merge_part *pa
         for (size_t i = 0; (fact = trace_info_row(part->trace, i)); i++) {
             char *both = string_format("%s=%s", fact->key, fact->value);
             size_t known = seen.strings.count;
-            if (!is_of_one_recording(fact->key) && interner_add(&seen, both, strlen(both)) > known)
+            if (!is_of_one_recording(fact->key) &&
+                interner_add(&seen, both, strlen(both)) > known &&
+                (strcmp(fact->key, LABEL_KEY) != 0 || all_have_label(parts, count, fact->value)))
                 trace_writer_add(writer, TRACE_INFO, fact);
             if (strcmp(fact->key, "cpus") == 0 && (part == parts || part[-1].host != part->host))
                 cpus += max_i64(min_i64(strtoll(fact->value, NULL, 10), CPUS_PER_HOST), 0);
@@ -63,9 +91,11 @@ struct cut_counts trace_merge(const struct merge_part *parts, size_t count,
         trace_writer_add(writer, TRACE_HOSTS, &hosts[i]);
     for (const struct merge_part *part = parts; part < parts + count; part++) {
         join->host = part->host + 1;
+        join->labels = own_labels(parts, count, part->trace);
         trace_join_add(join, &(struct join_part){.trace = part->trace,
                                                  .to_ns = INT64_MAX,
                                                  .start_ns = part->start_ns});
+        free(join->labels);
         end_ns = max_i64(end_ns, join->counts.dur_ns);
     }
     join->counts.dur_ns = end_ns;

@@ -22,7 +22,7 @@ struct client {
     const struct record_request *request;
     pid_t ssh;
     int link, signals;
-    int notices[2]; // to the sender: a byte for each FRAME_TAKEN, and their end to stop it
+    int notices[2]; // to the sender: FRAME_TAKEN or a kind that is closed, and their end to stop it
     struct bytes in, out;
     FILE *file;
     struct output *output;
@@ -33,7 +33,7 @@ struct client {
 // ssh leaves a signal alone that it finds ignored, so a Ctrl-C is for the program.
 static _Noreturn void become_ssh(const struct record_request *request, int link) {
     for (size_t i = 0; i < COUNT_OF(forwarded_signals); i++)
-        signal(forwarded_signals[i], forwarded_signals[i] == SIGTERM ? SIG_DFL : SIG_IGN);
+        signal(forwarded_signals[i], SIG_IGN);
     dup2(link, STDIN_FILENO);
     dup2(link, STDOUT_FILENO);
     const char *weft = request->host_weft ? request->host_weft : "weft";
@@ -107,8 +107,12 @@ static void *send_frames(void *argument) {
         struct signalfd_siginfo signal;
         if (!poll(polled, COUNT_OF(polled), PULSE_MS))
             frame_put(&client->out, FRAME_PULSE, NULL, 0);
-        if (polled[0].revents && !(wants_input = read(client->notices[0], &(char){0}, 1) == 1))
+        uint8_t notice = 0;
+        if (polled[0].revents && read(client->notices[0], &notice, 1) != 1)
             break;
+        wants_input |= notice == FRAME_TAKEN;
+        if (notice && notice != FRAME_TAKEN)
+            frame_put(&client->out, FRAME_CLOSED, &notice, 1);
         if (polled[1].revents && read(client->signals, &signal, sizeof signal) == sizeof signal)
             frame_put(&client->out, FRAME_SIGNAL, &(uint8_t){(uint8_t)signal.ssi_signo}, 1);
         input.count = 0;
@@ -121,20 +125,27 @@ static void *send_frames(void *argument) {
     return NULL;
 }
 
-// What nobody takes is dropped.
-static void write_all(int descriptor, struct link_frame frame) {
+// False if nobody takes it.
+static bool write_all(int descriptor, struct link_frame frame) {
     for (ssize_t size = 0; frame.size; frame.bytes += size, frame.size -= (uint32_t)size) {
         poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
         if ((size = write(descriptor, frame.bytes, frame.size)) < 0 && errno != EAGAIN)
-            return;
+            return false;
         size = size < 0 ? 0 : size;
     }
+    return true;
+}
+
+static void notify(struct client *client, uint8_t kind) {
+    write_all(client->notices[1], (struct link_frame){.bytes = &kind, .size = 1});
 }
 
 static bool take_frame(struct client *client, struct link_frame frame, struct live_view *view,
                        struct error *error) {
     if (frame.kind == FRAME_OUTPUT || frame.kind == FRAME_ERRORS) {
-        write_all(frame.kind == FRAME_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, frame);
+        if (!write_all(frame.kind == FRAME_OUTPUT ? STDOUT_FILENO : STDERR_FILENO, frame) &&
+            errno == EPIPE)
+            notify(client, (uint8_t)frame.kind);
     } else if (frame.kind == FRAME_TRACE) {
         if (fwrite(frame.bytes, 1, frame.size, client->file) != frame.size ||
             fflush(client->file) != 0)
@@ -145,7 +156,7 @@ static bool take_frame(struct client *client, struct link_frame frame, struct li
         client->has_started = true;
         live_view_release(view);
     } else if (frame.kind == FRAME_TAKEN) {
-        write_all(client->notices[1], (struct link_frame){.bytes = (const uint8_t *)"", .size = 1});
+        notify(client, FRAME_TAKEN);
     } else if (frame.kind == FRAME_STATUS && frame.size) {
         client->status = *frame.bytes;
     } else {
@@ -194,7 +205,7 @@ int remote_record(const struct record_request *request, char *const *words,
                     start_ssh(&client, &error) && await_greeting(&client, &error) &&
                     converse(&client, words, view, &error);
     if (client.ssh > 0) {
-        kill(client.ssh, is_whole ? 0 : SIGTERM);
+        kill(client.ssh, is_whole ? 0 : SIGALRM); // on which it restores the terminal, and ends
         waitpid(client.ssh, NULL, 0);
     }
     if (client.output) {

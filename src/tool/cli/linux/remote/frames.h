@@ -11,6 +11,7 @@ enum frame_kind {
     FRAME_INPUT,         // empty at the end. The next waits for FRAME_TAKEN.
     FRAME_SIGNAL,
     FRAME_PULSE,
+    FRAME_CLOSED, // nobody reads those of the kind that it names any longer
     // From the relay.
     FRAME_OUTPUT,
     FRAME_ERRORS,

@@ -1,5 +1,5 @@
 // The other side of --host. It outlives the connection, and then reads the program's output away,
-// so that the program never gets SIGPIPE.
+// so that a drop gives the program no SIGPIPE.
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
@@ -80,6 +80,8 @@ static void take_frames(struct relay *relay) {
             bytes_put(&relay->to_program, frame.bytes, frame.size);
         if (frame.kind == FRAME_INPUT && !frame.size)
             close_if_open(&relay->pipes[INPUT]);
+        if (frame.kind == FRAME_CLOSED && frame.size)
+            close_if_open(&relay->pipes[*frame.bytes == FRAME_OUTPUT ? OUTPUT : ERRORS]);
         int number =
             frame.kind == FRAME_SIGNAL && frame.size && !relay->has_ended ? *frame.bytes : 0;
         if (number) // as a terminal would send them
