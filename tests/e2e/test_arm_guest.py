@@ -146,7 +146,6 @@ def test_the_processors_counters(weft, machine):
                      guest.trace("frames").report("frames"))
 
     answer = annotate(guest.trace("cycles"), "work", "--asm")
-    print([(r["text"], r["self_count"], r["total_count"]) for r in answer["instructions"]], guest.trace("cycles").report("cpu", "--tree", "top-down"))
     assert answer["unit"] == "cycles" and answer["loops"][0]["share"] == pytest.approx(0.5, abs=0.1)
     assert {"udiv", "bl"} <= {row["text"].split()[0] for row in answer["instructions"]}
     assert "bl callee" in [row["text"] for row in answer["instructions"]]

@@ -41,7 +41,8 @@ static bool add_part(struct request *request, struct interner *identities, const
     struct trace_identity identity = trace_identify(trace);
     uint32_t number = interner_add(identities, identity.text, sizeof identity.text);
     for (uint32_t i = 1; i < request->parts.count; i++)
-        number = share_events(first[i - 1].trace, trace) ? i : number;
+        if (!trace_info(trace, MERGED_KEY, 0) && share_events(first[i - 1].trace, trace))
+            number = i;
     if (number < request->parts.count)
         text_say("%s and %s have the same time of the same recording", first[number - 1].name,
                  path);
