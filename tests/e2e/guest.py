@@ -91,9 +91,10 @@ def run_in_guest(weft, script, programs, machine=None):
     (root / "init").write_text(INIT)
     (root / "init").chmod(0o755)
     run(["sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 > ../initrd"], cwd=root)
-    output = run([*machine.emulator, "-nographic", "-no-reboot", "-nic", "none", "-smp", "2",
-                  "-m", "768", "-initrd", weft.folder / "initrd", "-append",
-                  f"console={machine.console} quiet loglevel=0 panic=-1 mitigations=off"]).stdout
+    output = run([machine.emulator[0], "-smp", "2", *machine.emulator[1:], "-nographic",
+                  "-no-reboot", "-nic", "none", "-m", "768", "-initrd", weft.folder / "initrd",
+                  "-append", f"console={machine.console} quiet loglevel=0 panic=-1 mitigations=off"]
+                 ).stdout
     packed = re.search(r"BEGIN\s(.*)\sEND", output, re.DOTALL)
     assert packed, output
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(packed[1]))) as archive:

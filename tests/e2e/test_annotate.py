@@ -78,7 +78,8 @@ def test_instructions_outlast_the_program_and_a_cut(weft, compiler, flags):
     assert {(row["line"], row["inlined"]) for row in annotate(piece, "mix", "--asm")["instructions"]
             if row["text"].startswith("div")} == {(line_of("in mix"), None)}
     text = weft.run("annotate", piece.path, "work", "--syntax", "att").stdout
-    assert "divq %r" in text and "┌→" in text and "lands after the instruction" in text
+    assert "divq %r" in text and re.search("┌[─┼]*→", text)
+    assert "lands after the instruction" in text
 
 
 @needs("perf")

@@ -117,9 +117,9 @@ def test_probes_and_hooks_in_running_programs(guest):
 
 
 def test_the_processors_counters(weft, machine):
-    """Under -icount the emulator counts each instruction, as one cycle."""
+    """Under -icount the emulator counts each instruction, as one cycle: of all CPUs alike."""
     counting = copy.copy(machine)
-    counting.emulator = [*machine.emulator, "-icount", "shift=0"]
+    counting.emulator = [*machine.emulator, "-icount", "shift=0", "-smp", "1"]
     guest = Guest(weft, counting, [])
     guest.add("annotated.c", machine.prefix / "lib/libweft.a")
     guest.add("counts_itself.c")

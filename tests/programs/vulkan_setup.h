@@ -38,7 +38,6 @@
 #define OF_DEBUG_UTILS(X) \
     X(SetDebugUtilsObjectNameEXT) X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) \
     X(QueueBeginDebugUtilsLabelEXT) X(QueueEndDebugUtilsLabelEXT)
-// clang-format on
 
 #define DECLARE(name) static PFN_vk##name vk##name;
 #define DECLARE_EXTENSION(name) static PFN_vk##name name;
@@ -47,6 +46,7 @@ OF_DEBUG_UTILS(DECLARE_EXTENSION)
 DECLARE(GetInstanceProcAddr)
 DECLARE(CreateInstance) OF_INSTANCE(DECLARE) OF_DEVICE(DECLARE)
 #endif
+    // clang-format on
 
     static VkInstance instance;
 static VkPhysicalDevice physical;

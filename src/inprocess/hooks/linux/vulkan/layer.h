@@ -98,11 +98,11 @@ VkResult wrapped_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInf
                               const VkAllocationCallbacks *allocator, VkDevice *handle);
 
 // Looked up at once: later the loader would answer with the first layer's, which may be this one.
-#define INSTANCE_FUNCTIONS(X)                                                                      \
-    X(DestroyInstance)                                                                             \
-    X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceMemoryProperties)                            \
-        X(GetPhysicalDeviceQueueFamilyProperties) X(EnumerateDeviceExtensionProperties)            \
-            X(CreateDevice)
+// clang-format off
+#define INSTANCE_FUNCTIONS(X) \
+    X(DestroyInstance) X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceMemoryProperties) \
+    X(GetPhysicalDeviceQueueFamilyProperties) X(EnumerateDeviceExtensionProperties) X(CreateDevice)
+// clang-format on
 
 struct instance {
     VkInstance handle;
