@@ -131,7 +131,9 @@ def test_the_processors_counters(weft, machine):
         for side in 1 2; do run same$side --counters instructions -- annotated work 5000000; done
         run more --counters instructions -- annotated work 5150000
         run turns --counters cycles,instructions,inst_retired,r008,r0008,r00008,r000008,r011 \\
-            -- annotated work 10000000""")
+            -- annotated work 10000000
+        echo 300 > /proc/sys/kernel/perf_event_max_sample_rate
+        run throttled --sample-event cycles -- annotated work 5000000""")
     whole = guest.trace("whole")
     assert re.search("no counter of (cache-misses, )?branch-misses", whole.said)
     ours = dict(columns(whole.report_json("counters", "--thread", "annotated")["events"],
@@ -145,6 +147,7 @@ def test_the_processors_counters(weft, machine):
     assert re.search(r"more work: (2\.[6-9]|3\.[0-4]) times",
                      guest.trace("frames").report("frames"))
 
+    assert guest.trace("throttled").value("SELECT sum(event_count) FROM samples") > counted / 2
     answer = annotate(guest.trace("cycles"), "work", "--asm")
     assert answer["unit"] == "cycles" and answer["loops"][0]["share"] == pytest.approx(0.5, abs=0.1)
     assert {"udiv", "bl"} <= {row["text"].split()[0] for row in answer["instructions"]}

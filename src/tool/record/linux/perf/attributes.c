@@ -1,6 +1,8 @@
 #include "record/linux/perf/attributes.h"
 
+#include "base/numbers.h"
 #include "record/linux/perf/records.h"
+#include "record/linux/perf/settings.h"
 
 #include <time.h>
 
@@ -108,7 +110,8 @@ static void ask_for_event(struct perf_event_attr *attributes, const struct event
     attributes->exclude_hv = attributes->exclude_kernel; // some processors can exclude nothing
     attributes->freq = !event->period;
     attributes->sample_period =
-        event->period ? event->period : (uint64_t)(NS_PER_S / plan->period_ns);
+        event->period ? event->period
+                      : min_u64((uint64_t)(NS_PER_S / plan->period_ns), settings_highest_rate());
     attributes->sample_type |= event->period ? 0 : PERF_SAMPLE_PERIOD;
 }
 

@@ -75,6 +75,10 @@ long settings_paranoia(void) {
     return read_number("/proc/sys/kernel/perf_event_paranoid", 2);
 }
 
+uint64_t settings_highest_rate(void) {
+    return (uint64_t)read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+}
+
 uint64_t settings_ring_allowance(size_t cpu_count) {
     return (uint64_t)read_number("/proc/sys/kernel/perf_event_mlock_kb", 516) * 1024 * cpu_count;
 }

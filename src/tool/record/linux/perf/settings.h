@@ -20,6 +20,8 @@ struct cpu_list settings_read_cpus(const char *path);
 struct cpu_list settings_cpus(void);
 // kernel.perf_event_paranoid
 long settings_paranoia(void);
+// In Hz. The kernel lowers it by itself where interrupts are slow, and refuses an event above it.
+uint64_t settings_highest_rate(void);
 // What all rings of one user may lock beyond `ulimit -l`: kernel.perf_event_mlock_kb for each CPU.
 uint64_t settings_ring_allowance(size_t cpu_count);
 
