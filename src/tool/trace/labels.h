@@ -24,7 +24,7 @@ static inline const struct trace_host *trace_host_of(const struct trace *trace, 
 }
 
 // Its command, and in a merge its host. Release it with free().
-char *trace_process_title(const struct trace *trace, uint32_t process);
+char *trace_process_title(const struct trace *trace, uint32_t id);
 
 // 32 hexadecimal digits. They are the same for one recording as it grows and gets its symbols, and
 // differ for its cuts, whose ids of stacks and threads differ too.
