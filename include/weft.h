@@ -267,7 +267,7 @@ WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
 #define WEFT_VULKAN_SCOPE_(id, commands, name)                                                     \
     WEFT_SITE_(id, name, 0);                                                                       \
     __attribute__((cleanup(weft_leave_vulkan_scope_))) void *const WEFT_JOIN_(id, scope_) =        \
-        WEFT_IS_ACTIVE_ ? (commands) : WEFT_NULL_;                                                 \
+        WEFT_IS_ACTIVE_ ? WEFT_AS_(void *, commands) : WEFT_NULL_;                                 \
     (WEFT_JOIN_(id, scope_) ? weft_vulkan_begin(WEFT_ADDRESS_(id), WEFT_JOIN_(id, scope_))         \
                             : WEFT_AS_(void, 0))
 #define WEFT_UNTIL_SCOPE_ENDS_(id, begin, leave)                                                   \

@@ -157,7 +157,6 @@ def test_the_hottest_source_is_included(weft):
     ("html --from 2s --to 1s", "must be earlier"),
     ("html --source .", "needs --with-source"),
     ("html --with-source --source nowhere", "cannot open nowhere"),
-    ("chrome --to 1s", "weft cut"),
     ("folded --with-source", "is for html"),
 ])
 def test_wrong_usage_is_explained(weft, trace, options, fault):

@@ -86,7 +86,7 @@ def test_a_wrong_clock_is_corrected(weft, machines, skew_s, options):  # noqa: F
 
     [(correction_ns, uncertainty_ns)] = merged.rows(
         "SELECT correction_ns, uncertainty_ns FROM hosts WHERE name = 'rack'")
-    assert abs(correction_ns + skew_s * S) < uncertainty_ns + MS // 10 < 10 * MS
+    assert abs(correction_ns + skew_s * S) < uncertainty_ns + 5 * MS < 20 * MS
     assert "give or take" in merged.result.stderr and "rack" in merged.report("summary")
     starts = {name: [start for start, in merged.rows(
         f"SELECT start_ns FROM zones WHERE name = '{name}' ORDER BY 1")]

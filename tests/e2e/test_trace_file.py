@@ -71,7 +71,8 @@ def test_damaged_block_is_skipped_and_named(weft, whole, place):
 
 
 def test_unknown_blocks_and_columns_are_passed_over(weft, whole):
-    extended = block(36, [b"\2", b"\2", b"later\0", b"\0", b"a column of the future"], 1, [1])
+    extended = block(36, [b"\2", b"\2", b"later\0", b"\0", b"\0", b"\0", b"\0",
+                          b"a column of the future"], 1, [1])
     data = whole[:16] + block(200, [b"new"]) + block(99, [b"new"]) + extended + whole[16:]
     assert count_rows(weft, data) == ("10,11,10", [])
 

@@ -56,7 +56,7 @@ static void end_swap(unsigned window) {
     struct event mark = {.kind = window ? WIRE_FRAME_NAMED : WIRE_FRAME, .site = &frame_site};
     if (window) {
         mark.text = window_name(name, frame_site.name, window);
-        mark.length = strlen(name);
+        mark.length = strlen(mark.text);
     }
     weft_hook_record(&mark);
     gpu_collect();

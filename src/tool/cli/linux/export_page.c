@@ -58,7 +58,9 @@ static bool read_trace(const struct page *page, struct bytes *bytes, struct erro
 static uint64_t size_of_import(const struct page *page) {
     struct stat status;
     bool is_whole_import = page->whole_file.scratch && page->chosen == page->whole &&
-                           !trace_info(page->whole, "origin_ns", 0);
+                           trace_info(page->whole, "imported", 0) &&
+                           !page->request->choice->threads.count &&
+                           !page->request->choice->processes.count;
     return is_whole_import && !path_is_dash(page->request->input) &&
                    stat(page->request->input, &status) == 0
                ? (uint64_t)status.st_size
