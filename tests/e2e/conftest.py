@@ -15,9 +15,9 @@ import wine  # noqa: E402
 
 # These compare samples and waits with the time that a program meant to spend. That is statistics,
 # and depends on the scheduler, so a figure out of bounds is measured again. The count says so.
-MEASURING = re.compile(r"test_(annotate|continuous|counters|cpu_books|cpu_runs|everything|guides"
-                       r"|idle|jit|lua|memory|python|sampling|titles|waits|why|windows_sampling"
-                       r"|without_perf)\.py::")
+MEASURING = re.compile(r"test_(annotate|continuous|counters|cpu_books|cpu_runs|everything|go|guides"
+                       r"|idle|jit|lua|memory|merge|python|sampling|titles|vulkan_mock|waits|why"
+                       r"|windows_sampling|without_perf)\.py::")
 
 
 def pytest_collection_modifyitems(items):

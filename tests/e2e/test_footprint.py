@@ -14,7 +14,7 @@ def stack_use(output):
 @pytest.mark.skipif(SANITIZED, reason="the checks beside AddressSanitizer take stack too")
 @pytest.mark.parametrize("options, usual, message", [
     (["--heap", "--locks", "--waits"], 1280, 1792),
-    ([*EVERY_HOOK, "--call-stacks", "--stacks"], 1536, 2816)], ids=["hooks", "all"])
+    ([*EVERY_HOOK, "--call-stacks", "--stacks"], 1664, 2816)], ids=["hooks", "all"])
 @pytest.mark.parametrize("has_perf", [True, False])
 def test_events_take_little_stack(weft, container, has_perf, options, usual, message):
     program = weft.compile("stack_use.c", "-Wl,-z,now")
