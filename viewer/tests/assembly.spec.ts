@@ -39,5 +39,5 @@ test("samples of faults are shown as counts, beside the counters", async ({ view
   );
   await viewer.panel.getByText("Counters").click();
   await viewer.panel.getByLabel("Counts of", { exact: true }).getByText("Zones").click();
-  await expect(viewer.panel.getByRole("row", { name: "load" })).toContainText(/[23],\d\d0/);
+  await expect(viewer.panel.getByRole("row", { name: /^load/ })).toContainText(/[23],\d\d0/);
 });

@@ -10,7 +10,7 @@ import type { Trace } from "./weft";
 const SOURCE = "tests/programs/scenes.c";
 const ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n";
 // transport.ts answers these itself.
-const WITHOUT_ENGINE = ["version", "stop"];
+const WITHOUT_ENGINE = ["assembly", "version", "stop"];
 
 type Question = [route: string, form: string];
 
@@ -80,6 +80,7 @@ test("the exported page shows what the served one does, without the network", as
         .data.reduce((hash, byte) => (Math.imul(hash, 31) + byte) | 0),
     ),
     ...(await readPanels(viewer)),
+    Source: null, // only the served one has assembly there; the next test compares the source
   });
   await viewer.open(game, stateOfGame(game));
   const served = await read();
@@ -117,7 +118,9 @@ test("every route answers in an export as it does in weft view", async ({
       if (WITHOUT_ENGINE.includes(route)) continue;
       const body = asked.replace(/&channel=.*/, "");
       const served = await fetch(new URL(`api/${route}`, page.url()), { method: "POST", body });
-      const text = (await served.text()).replace(`"path":"${studio.folder}/`, '"path":"');
+      const text = (await served.text())
+        .replace(`"path":"${studio.folder}/`, '"path":"')
+        .replace('"has_disassembler":true', '"has_disassembler":false');
       const reply = engine.answer(route, body);
       expect(
         "file" in reply ? { json: await reply.file.text() } : reply,
