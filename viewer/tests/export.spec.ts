@@ -9,7 +9,7 @@ import type { Trace } from "./weft";
 
 const SOURCE = "tests/programs/scenes.c";
 const ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT max(i) FROM n";
-// transport.ts answers these itself.
+// A page has no disassembler, and transport.ts answers the others itself.
 const WITHOUT_ENGINE = ["assembly", "version", "stop"];
 
 type Question = [route: string, form: string];
