@@ -54,7 +54,8 @@ async function readPanels(viewer: Viewer): Promise<Record<string, string | null>
   for (const tab of await viewer.page.getByRole("tab").filter({ hasNotText: "Recording" }).all()) {
     await tab.click();
     await viewer.settle();
-    texts[(await tab.textContent()) ?? ""] = await viewer.panel.textContent();
+    const text = await viewer.panel.textContent();
+    texts[(await tab.textContent()) ?? ""] = text?.replace("Assembly", "") ?? null;
   }
   return texts;
 }
