@@ -133,9 +133,7 @@ test("callers and source lines equal SQL", async ({ viewer, game, page }) => {
   const ns = game.value(
     `SELECT sum(weight_ns) ${LEAVES} WHERE file LIKE '%scenes.c' AND line = ${number}`,
   );
-  await expect(line.getByTitle("CPU time here", { exact: true })).toHaveText(
-    formatDuration(Number(ns)),
-  );
+  await expect(line.getByTitle("Here", { exact: true })).toHaveText(formatDuration(Number(ns)));
 });
 
 test("waits equal SQL", async ({ viewer, game }) => {
