@@ -16,8 +16,12 @@ async function expectSelected(viewer: Viewer, { start_ns, dur_ns }: Zone): Promi
 }
 
 async function expectLine(viewer: Viewer, text: string): Promise<void> {
-  await expect(viewer.panel.locator("li.chosen")).toContainText(text);
-  await expect(viewer.panel.locator("li.chosen")).toBeInViewport();
+  await expect(
+    viewer.panel.getByLabel("Source", { exact: true }).locator("li.chosen"),
+  ).toContainText(text);
+  await expect(
+    viewer.panel.getByLabel("Source", { exact: true }).locator("li.chosen"),
+  ).toBeInViewport();
 }
 
 async function explainSlowestFrame(viewer: Viewer, trace: Trace): Promise<void> {
