@@ -9,7 +9,7 @@ import pytest
 
 from annotating import annotate, line_of, totals_of
 from calling import CAP_SYS_ADMIN, CAPABILITIES
-from harness import AS_ORDINARY_USER, columns, finish, needs, run, start, wait_until
+from harness import AS_ORDINARY_USER, columns, finish, needs, start, wait_until
 from sampling import needs_perf
 
 pytestmark = needs_perf
