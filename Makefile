@@ -19,7 +19,7 @@ all: sources
 # Without these the build goes on, and says what will not work.
 sources:
 	@scripts/install-packages build
-	@scripts/fetch-engine-sources || true
+	@scripts/fetch-sources engine || true
 
 demo: all
 	build/release/bin/weft record -o build/demo.weft -- build/release/examples/particles
@@ -81,9 +81,9 @@ package: all
 	cpack --config build/release/CPackConfig.cmake -B build/package
 
 # Installed under build/windows as bin/, include/ and lib/.
-windows:
+windows: sources
 	@scripts/install-packages windows
-	@scripts/fetch-source libzstd build/sources/zstd
+	@scripts/fetch-sources all
 	@CMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(call cmake,mingw,$(WINDOWS_OPTIONS))
 	@cmake --install build/mingw --prefix build/windows >/dev/null
 

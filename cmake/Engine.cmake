@@ -1,10 +1,8 @@
 # The page of `weft export --format html`, and its engine: the viewer's routes, and all that they
 # use, as WebAssembly. Where that cannot be built the page's C file says why, and the build goes on.
 
+include(${CMAKE_CURRENT_LIST_DIR}/Sources.cmake)
 set(WEFT_ENGINE "" CACHE FILEPATH "The engine.wasm of another build folder, to use it here too")
-set(WEFT_ZSTD_SOURCE ${PROJECT_SOURCE_DIR}/build/sources/zstd CACHE PATH "A release of zstd")
-set(WEFT_SQLITE_SOURCE ${PROJECT_SOURCE_DIR}/build/sources/sqlite CACHE PATH
-    "A folder with SQLite's amalgamation")
 set(WEFT_WASI_SYSROOT /usr CACHE PATH "Where wasi-libc is installed")
 
 if(POLICY CMP0116)
@@ -26,9 +24,9 @@ function(weft_engine_check)
     if(NOT WEFT_CLANG OR failure)
         set(absence "clang could not build WebAssembly: install clang, lld, wasi-libc and \
 libclang-rt-dev-wasm32, and build again" PARENT_SCOPE)
-    elseif(NOT zstd_parts OR NOT sqlite_parts)
-        set(absence "the source of zstd or SQLite was missing: run scripts/fetch-engine-sources, \
-and build again" PARENT_SCOPE)
+    elseif(NOT zstd_parts OR NOT sqlite_parts OR NOT pcre_header)
+        set(absence "the source of zstd, SQLite or PCRE2 was missing: run scripts/fetch-sources \
+engine, and build again" PARENT_SCOPE)
     elseif(NOT POLICY CMP0116)
         set(absence "it needs CMake 3.20 or later" PARENT_SCOPE)
     endif()
@@ -61,6 +59,8 @@ function(weft_engine_link engine)
     list(FILTER zstd_parts EXCLUDE REGEX "/(pool|threading|debug)\\.c$")
     weft_engine_compile(SOURCES ${zstd_parts} FLAGS -O2 -w -DZSTD_DISABLE_ASM -DZSTD_TRACE=0
         -DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT)
+    weft_prepare_pcre()
+    weft_engine_compile(SOURCES ${pcre_parts} FLAGS -Os -w -I${pcre_includes} ${pcre_flags})
 
     # All that reads. The linker drops what no route reaches.
     set(tool ${PROJECT_SOURCE_DIR}/src/tool)
@@ -71,17 +71,15 @@ function(weft_engine_link engine)
     list(APPEND parts ${base_parts} ${tool}/base/linux/quoting.c ${WEFT_GL_FOLDER}/constants.c)
     foreach(writing "trace/(cut|ring)/.*" "trace/.*(writer|encoder|zone_blocks)" base/new_file
             "trace/(amendment|held_block|periods|replacement|write_behind)"
-            "server/(guard|peer|server|source_files)")
+            "server/(guard|.*/peer|server|source_files)")
         list(FILTER parts EXCLUDE REGEX "/src/tool/${writing}\\.c$")
     endforeach()
-    # Copied, since the other headers of its folder are Linux's.
-    find_file(WEFT_XXHASH_HEADER xxhash.h HINTS ${xxhash_INCLUDEDIR} REQUIRED)
-    configure_file(${WEFT_XXHASH_HEADER} ${weft_engine_build}/include/xxhash.h COPYONLY)
+    weft_copy_xxhash()
     weft_engine_compile(SOURCES ${parts} FLAGS -O2 -std=gnu11 -Wall -Wextra
         $<IF:$<BOOL:${WEFT_WERROR}>,-Werror,-Wno-error> -D_GNU_SOURCE -DXXH_INLINE_ALL
         -DWEFT_VERSION="${PROJECT_VERSION}" -I${tool} -I${PROJECT_SOURCE_DIR}/src/common
-        -I${tool}/cli/wasm -include ${tool}/cli/wasm/posix.h -isystem${weft_engine_build}/include
-        -isystem${WEFT_ZSTD_SOURCE}/lib -isystem${WEFT_SQLITE_SOURCE})
+        -I${tool}/cli/wasm -include ${tool}/cli/wasm/posix.h -isystem${pcre_includes}
+        -isystem${weft_library_headers}/xxhash -isystem${WEFT_ZSTD_SOURCE}/lib -isystem${WEFT_SQLITE_SOURCE})
 
     # With the stack at the bottom of the memory, an overflow traps.
     add_custom_command(OUTPUT ${engine}
@@ -95,6 +93,7 @@ function(weft_export_page output)
     get_property(absence GLOBAL PROPERTY weft_viewer_absence)
     # As patterns, so that fetching them later configures the build again.
     file(GLOB sqlite_parts CONFIGURE_DEPENDS ${WEFT_SQLITE_SOURCE}/sqlite3.[c])
+    file(GLOB pcre_header CONFIGURE_DEPENDS ${WEFT_PCRE_SOURCE}/src/pcre2.[h].generic)
     file(GLOB zstd_parts CONFIGURE_DEPENDS ${WEFT_ZSTD_SOURCE}/lib/common/*.c
         ${WEFT_ZSTD_SOURCE}/lib/decompress/*.c)
     set(engine ${weft_engine_build}/engine.wasm)

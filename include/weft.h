@@ -1,4 +1,4 @@
-// weft: marks for a tracing profiler. C11 or C++11, with GCC or Clang.
+// weft: marks for a tracing profiler. C11 or C++11, with GCC, Clang or Microsoft's compiler.
 //
 // Run the program under `weft record` to record them. Otherwise a macro costs one branch and does
 // not evaluate its arguments. With WEFT_DISABLE defined it costs nothing and needs no library.
@@ -9,7 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// A zone lasts until the end of the scope. `name` is a string constant, `rgb` is 0xRRGGBB.
+// A zone lasts until the end of the scope. `name` is a string constant, `rgb` is 0xRRGGBB. With
+// Microsoft's compiler, scopes need C++.
 #define WEFT_ZONE(name) WEFT_SCOPE_(WEFT_UNIQUE_, name, 0)
 #define WEFT_ZONE_COLORED(name, rgb) WEFT_SCOPE_(WEFT_UNIQUE_, name, rgb)
 #define WEFT_FUNCTION() WEFT_ZONE(__func__)
@@ -126,29 +127,56 @@ struct weft_site {
     uint32_t line, color;
 };
 
+#if defined(__GNUC__) || defined(__clang__)
+#define WEFT_ATTRIBUTES_(...) __attribute__((__VA_ARGS__))
 // Not static, so that an inline function with external linkage may use it.
 #define WEFT_INLINE_                                                                               \
-    extern inline __attribute__((gnu_inline, always_inline, no_instrument_function))
+    extern inline WEFT_ATTRIBUTES_(gnu_inline, always_inline, no_instrument_function)
+#define WEFT_LOAD_(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+// After a tail call the caller's frame would be missing from the stack.
+#define WEFT_KEEP_FRAME_ __asm__ __volatile__("")
+#else
+#define WEFT_LACKS_ATTRIBUTES_
+#define WEFT_ATTRIBUTES_(...)
+#define WEFT_INLINE_ static __forceinline
+#define WEFT_LOAD_(variable) (*WEFT_AS_(const volatile int *, &(variable)))
+#define WEFT_KEEP_FRAME_                                                                           \
+    {                                                                                              \
+        volatile char weft_kept_ = 0;                                                              \
+        (void)weft_kept_;                                                                          \
+    }
+#endif
+// Programs of Microsoft's ABI use the DLL.
+#if defined(_MSC_VER)
+#define WEFT_IMPORT_ __declspec(dllimport)
+#else
+#define WEFT_IMPORT_ WEFT_ATTRIBUTES_(visibility("default"))
+#endif
 
 #ifdef WEFT_DISABLE
 #define WEFT_API_(...)                                                                             \
     WEFT_INLINE_ __VA_ARGS__ {}
+#ifdef WEFT_LACKS_ATTRIBUTES_
+#pragma warning(push)
+#pragma warning(disable : 4100)
+#else
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#endif
 #elif defined(__clang__)
-#define WEFT_API_(...) __attribute__((visibility("default"), nothrow)) __VA_ARGS__;
+#define WEFT_API_(...) WEFT_IMPORT_ WEFT_ATTRIBUTES_(nothrow) __VA_ARGS__;
 #else
-#define WEFT_API_(...) __attribute__((visibility("default"), nothrow, noplt)) __VA_ARGS__;
+#define WEFT_API_(...) WEFT_IMPORT_ WEFT_ATTRIBUTES_(nothrow, noplt) __VA_ARGS__;
 #endif
 // The formats are C99's. To MinGW's GCC, plain `printf` means Microsoft's older ones.
 #ifdef __clang__
-#define WEFT_FORMAT_(text, first) __attribute__((format(printf, text, first)))
+#define WEFT_FORMAT_(text, first) WEFT_ATTRIBUTES_(format(printf, text, first))
 #else
-#define WEFT_FORMAT_(text, first) __attribute__((format(gnu_printf, text, first)))
+#define WEFT_FORMAT_(text, first) WEFT_ATTRIBUTES_(format(gnu_printf, text, first))
 #endif
 #define WEFT_PRINTF_ WEFT_FORMAT_(1, 2)
 // Otherwise GCC warns that a fresh block is read before it is written.
-#if !defined(__clang__) && __GNUC__ >= 11
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 11
 #define WEFT_ADDRESS_ONLY_ __attribute__((access(none, 2)))
 #else
 #define WEFT_ADDRESS_ONLY_
@@ -202,7 +230,11 @@ WEFT_API_(void weft_flow_end(struct weft_site *site, uint64_t id))
 // clang-format on
 
 #ifdef WEFT_DISABLE
+#ifdef WEFT_LACKS_ATTRIBUTES_
+#pragma warning(pop)
+#else
 #pragma GCC diagnostic pop
+#endif
 
 // The arguments stay in dead code, so that they are checked and count as used.
 #define WEFT_IS_ACTIVE_ 0
@@ -213,11 +245,11 @@ WEFT_API_(void weft_flow_end(struct weft_site *site, uint64_t id))
 #define WEFT_VULKAN_SCOPE_(id, commands, name) WEFT_CALL_((void)(commands); (void)(name))
 #else
 // Not 0 while events may be recorded.
-extern __attribute__((visibility("default"))) int weft_active;
+extern WEFT_IMPORT_ int weft_active;
 
 // C forbids such a function a static variable that can change. A site may differ from one copy of
 // the function to the next, so each compiler is kept from saying so.
-#if defined(__cplusplus)
+#if defined(__cplusplus) || defined(WEFT_LACKS_ATTRIBUTES_)
 #define WEFT_STATIC_SITE_(variable, ...) static struct weft_site variable = {__VA_ARGS__}
 #elif defined(__clang__)
 #define WEFT_STATIC_SITE_(variable, ...)                                                           \
@@ -251,7 +283,7 @@ WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
         weft_vulkan_end(*commands);
 }
 
-#define WEFT_IS_ACTIVE_ (__atomic_load_n(&weft_active, __ATOMIC_RELAXED) != 0)
+#define WEFT_IS_ACTIVE_ (WEFT_LOAD_(weft_active) != 0)
 #define WEFT_SITE_(variable, name, rgb)                                                            \
     WEFT_REQUIRE_CONSTANT_(WEFT_JOIN_(variable, name_), name)                                      \
     WEFT_STATIC_SITE_(variable, 0, name, __FILE__, __func__, __LINE__, rgb)
@@ -266,13 +298,35 @@ WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
     WEFT_UNTIL_SCOPE_ENDS_(id, weft_gpu_begin(WEFT_ADDRESS_(id)), weft_leave_gpu_scope_)
 #define WEFT_VULKAN_SCOPE_(id, commands, name)                                                     \
     WEFT_SITE_(id, name, 0);                                                                       \
-    __attribute__((cleanup(weft_leave_vulkan_scope_))) void *const WEFT_JOIN_(id, scope_) =        \
-        WEFT_IS_ACTIVE_ ? WEFT_AS_(void *, commands) : WEFT_NULL_;                                 \
+    WEFT_UNTIL_LEFT_(void *, WEFT_JOIN_(id, scope_), weft_leave_vulkan_scope_,                     \
+                     WEFT_IS_ACTIVE_ ? WEFT_AS_(void *, commands) : WEFT_NULL_);                   \
     (WEFT_JOIN_(id, scope_) ? weft_vulkan_begin(WEFT_ADDRESS_(id), WEFT_JOIN_(id, scope_))         \
                             : WEFT_AS_(void, 0))
 #define WEFT_UNTIL_SCOPE_ENDS_(id, begin, leave)                                                   \
-    __attribute__((cleanup(leave), unused)) struct weft_site *const WEFT_JOIN_(id, scope_) =       \
-        WEFT_IS_ACTIVE_ ? ((begin), WEFT_ADDRESS_(id)) : WEFT_NULL_
+    WEFT_UNTIL_LEFT_(struct weft_site *, WEFT_JOIN_(id, scope_), leave,                            \
+                     WEFT_IS_ACTIVE_ ? ((begin), WEFT_ADDRESS_(id)) : WEFT_NULL_)
+
+// Declares a variable whose address goes to `leave` at the end of its scope.
+#if !defined(WEFT_LACKS_ATTRIBUTES_)
+#define WEFT_UNTIL_LEFT_(type, variable, leave, value)                                             \
+    WEFT_ATTRIBUTES_(cleanup(leave), unused) type const variable = value
+#elif defined(__cplusplus)
+extern "C++" template <class Value> struct weft_scope_ {
+    Value value;
+    void (*leave)(Value const *);
+    __forceinline operator Value() const {
+        return value;
+    }
+    __forceinline ~weft_scope_() {
+        leave(&value);
+    }
+};
+#define WEFT_UNTIL_LEFT_(type, variable, leave, value)                                             \
+    const weft_scope_<type> variable = {value, leave}
+#else
+#define WEFT_UNTIL_LEFT_(type, variable, leave, value)                                             \
+    this_compiler_has_no_scopes_in_C_so_use_WEFT_BEGIN_and_WEFT_END
+#endif
 #endif
 
 #ifndef WEFT_ADDRESS_
@@ -291,8 +345,6 @@ WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
 // A length as the precision of "%.*s".
 #define WEFT_PRECISION_(length)                                                                    \
     WEFT_AS_(int, WEFT_AS_(size_t, length) < INT32_MAX ? WEFT_AS_(size_t, length) : INT32_MAX)
-// After a tail call the caller's frame would be missing from the stack.
-#define WEFT_KEEP_FRAME_ __asm__ __volatile__("")
 #define WEFT_PASTE_(left, right) left##right
 #define WEFT_JOIN_(left, right) WEFT_PASTE_(left, right)
 #define WEFT_UNIQUE_ WEFT_JOIN_(weft_zone_, __COUNTER__)
@@ -303,7 +355,9 @@ WEFT_INLINE_ void weft_leave_vulkan_scope_(void *const *commands) {
 #define WEFT_ID_(value) uint64_t(value)
 #define WEFT_NULL_ nullptr
 // C++ would accept any name for a static site, and keep the first for good.
-#define WEFT_REQUIRE_CONSTANT_(id, name) __attribute__((unused)) constexpr const char *id = name;
+#define WEFT_REQUIRE_CONSTANT_(id, name)                                                           \
+    constexpr const char *id = name;                                                               \
+    (void)id;
 #else
 #define WEFT_AS_(type, value) ((type)(value))
 #define WEFT_ID_(value) ((uint64_t)(value))

@@ -5,9 +5,16 @@
 
 #include "weft.h"
 
+// Microsoft's compiler keeps __cplusplus at 1997.
+#ifdef _MSVC_LANG
+#define WEFT_CPLUSPLUS_ _MSVC_LANG
+#else
+#define WEFT_CPLUSPLUS_ __cplusplus
+#endif
+
 #include <mutex>
 #include <utility>
-#if __cplusplus >= 201402L
+#if WEFT_CPLUSPLUS_ >= 201402L
 #include <shared_mutex>
 #endif
 
@@ -17,7 +24,7 @@
     ::weft::zone variable(WEFT_JOIN_(weft_site_of_, variable))
 
 // Inlined at any level of optimisation, so that stacks start in the caller.
-#define WEFT_METHOD_ __attribute__((always_inline, no_instrument_function))
+#define WEFT_METHOD_ WEFT_ATTRIBUTES_(always_inline, no_instrument_function)
 
 namespace weft {
 
@@ -296,9 +303,9 @@ template <class Mutex> class shared_lockable : public lockable<Mutex> {
 
 using mutex = lockable<std::mutex>;
 using recursive_mutex = lockable<std::recursive_mutex>;
-#if __cplusplus >= 201703L
+#if WEFT_CPLUSPLUS_ >= 201703L
 using shared_mutex = shared_lockable<std::shared_mutex>;
-#elif __cplusplus >= 201402L
+#elif WEFT_CPLUSPLUS_ >= 201402L
 using shared_mutex = shared_lockable<std::shared_timed_mutex>;
 #endif
 

@@ -90,7 +90,7 @@ function exportedPage() {
     "</script>",
   ];
   return [
-    '#include "cli/linux/page_assets.h"',
+    '#include "cli/page_assets.h"',
     `const char export_page[] = ${head.map(literalOf).join("\n")};`,
     'const char export_page_absence[] = "";',
   ];

@@ -30,7 +30,7 @@ def test_no_rows_have_no_median(trace):
 
 def test_regexp_finds_what_python_finds(trace):
     for pattern in [r"^draw_\d+$", r"[\w.]+::(get|put)", r"a{2,3}\s", r"^.$", r"\[\d\]", "[^a-z]",
-                    r"^\D+$", r"\W", r"a\t", r"\bb"]:
+                    r"^\D+$", r"\W", r"a\t", r"\bb", r"(a)\1", r"[\S]", "(?i)DRAW"]:
         for text in ["draw_12", "draw_", "map.x::get", "aa b", "é", "x[3]", "", "a\t", "at"]:
             assert trace.value(f"SELECT '{text}' REGEXP '{pattern}'") == bool(
                 re.search(pattern, text)), (pattern, text)
@@ -38,7 +38,7 @@ def test_regexp_finds_what_python_finds(trace):
 
 @pytest.mark.parametrize("expression, cause", [
     ("percentile(1, 101)", "from 0 to 100"), ("median('slow')", "take numbers"),
-    ("'a' REGEXP '('", "regexp: "), (r"'a' REGEXP '(a)\1'", "back-references"),
-    (r"'a' REGEXP '[\S]'", "outside brackets"), ("'a' REGEXP '((a{99}){99}){99}'", "over 20,000")])
+    ("'a' REGEXP '('", "regexp: "), ("'a' REGEXP '((a{999}){999}){999}'", "too large"),
+    (f"'{'a' * 60}!' REGEXP '^(a+)+$'", "match limit")])
 def test_a_wrong_argument_is_named(weft, trace, expression, cause):
     assert cause in weft.run("query", trace.path, f"SELECT {expression}", status=1).stderr

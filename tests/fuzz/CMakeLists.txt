@@ -4,7 +4,7 @@
 get_target_property(unwinder weft_unwind SOURCES)
 list(TRANSFORM unwinder PREPEND ${PROJECT_SOURCE_DIR}/src/common/unwind/ REGEX "^[^/]")
 weft_tool_library(weft_fuzzing asking.c support.c ${unwinder})
-target_link_libraries(weft_fuzzing PUBLIC weft_commands PRIVATE PkgConfig::yajl)
+target_link_libraries(weft_fuzzing PUBLIC weft_commands PRIVATE weft_yajl)
 target_compile_definitions(weft_fuzzing PUBLIC
     FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}/tests/programs")
 if(WEFT_FUZZ)

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "cli/linux/serving.h"
+#include "cli/serving.h"
 #include "server/routes.h"
 
 #include <yajl/yajl_parse.h>

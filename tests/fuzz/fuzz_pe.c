@@ -3,8 +3,8 @@
 #include "support.h"
 
 #include "base/numbers.h"
-#include "symbols/linux/pe_dwarf.h"
 #include "symbols/pe_functions.h"
+#include "symbols/pe_symbolizer.h"
 #include "unwind/pdata.h"
 
 #include <fcntl.h>
@@ -60,7 +60,7 @@ static void read_file(const struct unwind_bytes *bytes, enum pe_parts parts) {
     const char *path = file_holding(bytes->data, bytes->size);
     struct pe_file *file = pe_file_read(open(path, O_RDONLY | O_CLOEXEC), parts);
     if (file && parts == PE_PARTS_ALL) {
-        struct symbolizer *symbolizer = symbolizer_open_pe_dwarf(file);
+        struct symbolizer *symbolizer = symbolizer_open_pe(file, "");
         visit_functions(&file->image, bytes, symbolizer);
         symbolizer_close(symbolizer);
         printf("%s %d\n", pe_file_fingerprint(file).text,

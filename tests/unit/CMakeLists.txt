@@ -1,5 +1,6 @@
 # Each test_NAME.c is one cmocka program. tests/e2e/test_unit.py runs them. The other programs
 # let an end-to-end test reach code that no command reaches on this system.
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 set(layers weft_sql weft_analysis weft_record weft_symbols weft_unwind weft_trace weft_base)

@@ -1,7 +1,7 @@
 // What no machine that runs the tests is sure to have: two kinds of core, and counts of misses.
 #include "analysis/events/rates.h"
 #include "base/memory.h"
-#include "record/linux/code/code_reader.h"
+#include "record/code/code_reader.h"
 #include "record/linux/perf/event_names.h"
 #include "unit.h"
 

@@ -61,9 +61,11 @@ static inline bool glob_list_matches(const char *patterns, const char *text) {
     }
 }
 
-// For the name of a module's file: "libz" is enough for libz.so.1, and "" matches any.
+// For the name of a module's file: "libz" is enough for libz.so.1 or libz.dll, and "" matches any.
 static inline bool glob_matches_module(const char *pattern, const char *file) {
-    const char *suffix = strstr(file, ".so");
+    const char *suffix = strstr(file, ".dll");
+    suffix = suffix ? suffix : strstr(file, ".exe");
+    suffix = suffix ? suffix : strstr(file, ".so");
     return !*pattern || glob_matches(pattern, file, strlen(file)) ||
            (suffix && glob_matches(pattern, file, (size_t)(suffix - file)));
 }

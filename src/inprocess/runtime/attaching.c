@@ -3,6 +3,7 @@
 #include "runtime/attaching.h"
 
 #include "runtime/front.h"
+#include "runtime/thread_writer.h"
 #include "runtime/writers.h"
 
 struct wire_attachment OS_ATTACHMENT_OBJECT = {
@@ -48,7 +49,7 @@ static struct recording *find_room(struct os_joined *joined) {
 static struct recording *join(void) {
     struct os_joined joined;
     uint64_t invited = OS_ATTACHMENT_OBJECT.invitation.fields[WIRE_INVITED_PID];
-    if ((invited && invited != os_process_id()) ||
+    if ((invited && invited != os_process_id()) || !thread_writer_claim() ||
         !os_join(&OS_ATTACHMENT_OBJECT.invitation, &joined))
         return NULL;
     struct wire_settings settings;

@@ -42,6 +42,12 @@ static inline void lock_note_released(struct lock_note *note) {
     __atomic_store_n(&note->lock, NULL, __ATOMIC_RELAXED);
 }
 
+static inline void lock_notes_forget_owners(struct lock_notes *notes) {
+    for (struct lock_note *note = notes->all; note < notes->all + (1 << LOCK_NOTE_BITS); note++)
+        if (__atomic_load_n(&note->lock, __ATOMIC_RELAXED))
+            lock_note_released(note);
+}
+
 // The record of a wait or a release. Only the latter passes `holder`, which is its own thread.
 static inline struct event lock_note_event(const struct lock_note *note, enum wire_kind kind,
                                            const volatile void *lock, uint32_t holder) {

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
 
 // These give a descriptor that children do not inherit, or -1. The file can be renamed and deleted
 // while it is open.
@@ -17,6 +19,19 @@ int file_open_empty(const char *path);
 int file_open_to_read(const char *path);
 int file_open_stream(const char *path);
 int file_duplicate(int descriptor);
+
+// As fopen() for reading, but with the same two promises.
+FILE *file_read_as_stream(const char *path);
+
+struct file_facts {
+    uint64_t device, number; // together they tell it from all others
+    uint64_t size;
+    int64_t modified_ns; // since 1970
+    bool is_regular, is_folder;
+};
+
+bool file_describe(int descriptor, struct file_facts *facts);
+bool path_describe(const char *path, struct file_facts *facts);
 
 // Names an unnamed file. Fails if the name is taken.
 bool file_link(int descriptor, const char *path);
@@ -42,3 +57,7 @@ bool path_is_being_written(const char *path);
 bool path_sync(const char *path);
 // Absolute, and with links followed, whether or not the file exists. Release with free().
 char *path_resolve(const char *path);
+// The same with forward slashes, but NULL unless it exists on this machine.
+char *path_find_real(const char *path);
+// A file's name as a compiler on this system may have written it.
+bool path_is_absolute(const char *path);

@@ -5,12 +5,11 @@ weft_tool_library(weft_commands ${parts})
 list(TRANSFORM WEFT_TOOL_LAYERS PREPEND weft_ OUTPUT_VARIABLE layers)
 target_link_libraries(weft_commands PUBLIC ${layers})
 
-if(TARGET weft_server) # a library of its own, so that the engine's build waits for no other
-    include(${PROJECT_SOURCE_DIR}/cmake/Engine.cmake)
-    weft_export_page(${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
-    weft_tool_library(weft_page ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
-    target_link_libraries(weft_commands PRIVATE weft_page)
-endif()
+# A library of its own, so that the engine's build waits for no other.
+include(${PROJECT_SOURCE_DIR}/cmake/Engine.cmake)
+weft_export_page(${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
+weft_tool_library(weft_page ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)
+target_link_libraries(weft_commands PRIVATE weft_page)
 
 file(GLOB resources ${WEFT_OS}/*.rc)
 add_executable(weft_cli main.c)

@@ -14,6 +14,3 @@ int command_export(int argc, char **argv);
 int command_import(int argc, char **argv);
 int command_symbolize(int argc, char **argv);
 int command_doctor(int argc, char **argv);
-
-// For the end of the help: which of them this system lacks, or "".
-extern const char commands_caveat[];

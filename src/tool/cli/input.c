@@ -1,6 +1,8 @@
 #include "cli/input.h"
 
+#include "base/files.h"
 #include "base/paths.h"
+#include "base/scratch_file.h"
 #include "base/text.h"
 #include "trace/block.h"
 
@@ -20,7 +22,7 @@ static bool needs_import(const char *path) {
     struct stat status;
     if (path_is_dash(path) || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
         return true;
-    FILE *file = fopen(path, "rb");
+    FILE *file = file_read_as_stream(path);
     if (!file)
         return false;
     char magic[FILE_MAGIC_BYTES];
@@ -79,6 +81,16 @@ void input_take_offsets(const char *path, struct time_range *range, int64_t *fro
     *from_ns = range->from.kind ? range->from.ns : *from_ns;
     *to_ns = range->to.kind ? range->to.ns : *to_ns;
     *range = (struct time_range){0};
+}
+
+FILE *input_create_scratch(struct input *input, struct error *error) {
+    if (!(input->scratch = scratch_file_open(error)))
+        return NULL;
+    input->path = descriptor_path(fileno(input->scratch));
+    FILE *stream = fdopen(file_duplicate(fileno(input->scratch)), "wb");
+    if (!stream)
+        error_set_errno(error, "cannot write a temporary file");
+    return stream;
 }
 
 void input_release(struct input *input) {

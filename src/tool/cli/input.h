@@ -30,7 +30,9 @@ bool input_prepare_range(struct input *input, const char *path, const struct tim
 void input_release(struct input *input);
 
 PRINTF_LIKE(1, 2) void input_warn(const char *format, ...);
-// These fill in both fields. The system's folder provides them.
+// Fills in both fields, and returns a stream that writes the file, or NULL.
+FILE *input_create_scratch(struct input *input, struct error *error);
+// These fill in both fields too.
 bool input_import_to_scratch(struct input *input, const char *path, struct error *error);
 // `trace_path` is that of the input's trace, or NULL if it is a folder.
 bool input_join_to_scratch(struct input *input, const char *path, const char *trace_path,

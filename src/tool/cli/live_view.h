@@ -3,10 +3,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 // Zero-initialised there is no viewer, and the last two functions do nothing.
 struct live_view {
-    int link; // a socket to the viewer
+    intptr_t link; // to the viewer: a socket, or on Windows its process
     bool is_released;
 };
 

@@ -41,7 +41,6 @@ static void print_help(FILE *out) {
           "  weft report trace.weft\n\n"
           "'weft --version' prints the version.\n",
           out);
-    fputs(commands_caveat, out);
 }
 
 static int run_command(int argc, char **argv) {

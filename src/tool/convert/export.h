@@ -32,7 +32,7 @@ static inline bool export_is_timeline(enum export_format format) {
 
 #define CHROME_EXPORT_START "{\"displayTimeUnit\":\"ns\",\"traceEvents\":["
 #define FIREFOX_EXPORT_START "{\"meta\":{\"product\":\"weft\","
-// cli/linux/export_page.c writes this format, since its page is the viewer's.
+// cli/export_page.c writes this format, since its page is the viewer's.
 #define HTML_EXPORT_START                                                                          \
     "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
     "<meta name=\"generator\" content=\"weft export\">\n"

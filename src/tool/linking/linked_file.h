@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/interner.h"
-#include "symbols/linux/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 struct definition {
     const char *name, *version; // the version may be NULL

@@ -29,7 +29,7 @@ struct quantity format_bare_number(struct value value) {
 struct document *document_open(enum format format, const char *csv_key) {
     if (format == FORMAT_CSV)
         return csv_document_open(csv_key);
-    return format == FORMAT_JSON ? json_document_open(stdout) : text_document_open();
+    return format == FORMAT_JSON ? json_document_open(NULL) : text_document_open();
 }
 
 void document_close(struct document *document) {

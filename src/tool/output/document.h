@@ -44,7 +44,9 @@ struct document;
 // CSV has room for one table: the member of the outermost object whose key is `csv_key`. If that
 // is no table, or NULL for the whole document, CSV lists each value with its path.
 struct document *document_open(enum format format, const char *csv_key);
-struct document *json_document_open(FILE *out);
+// Adds to `out`, or with NULL to standard output.
+struct bytes;
+struct document *json_document_open(struct bytes *out);
 void document_close(struct document *document);
 bool document_is_text(const struct document *document);
 

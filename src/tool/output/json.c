@@ -9,13 +9,16 @@ enum { INDENT = 2 };
 
 struct json_document {
     struct document document;
-    FILE *out;
+    struct bytes *out; // or NULL
     struct json json;
     ARRAY(char) closers; // of the open objects and lists
 };
 
 static void write_out(struct json_document *self) {
-    fwrite(self->json.text.items, 1, self->json.text.count, self->out);
+    if (self->out)
+        bytes_put(self->out, self->json.text.items, self->json.text.count);
+    else
+        fwrite(self->json.text.items, 1, self->json.text.count, stdout);
     self->json.text.count = 0;
 }
 
@@ -66,7 +69,7 @@ static void release(struct document *document) {
     ARRAY_FREE(&self->json.text);
 }
 
-struct document *json_document_open(FILE *out) {
+struct document *json_document_open(struct bytes *out) {
     static const struct renderer renderer = {.begin = begin,
                                              .end = end,
                                              .field = field,

@@ -1,4 +1,4 @@
-file(GLOB parts CONFIGURE_DEPENDS *.c drain/*.c etw/*.c flight/*.c sampling/*.c stacks/*.c
+file(GLOB parts CONFIGURE_DEPENDS *.c code/*.c drain/*.c etw/*.c flight/*.c sampling/*.c stacks/*.c
     tasks/*.c)
 file(GLOB_RECURSE system_parts CONFIGURE_DEPENDS ${WEFT_OS}/*.c)
 set(processor_parts ${system_parts})
@@ -8,10 +8,5 @@ weft_tool_library(weft_record ${processor_parts} ${parts} ${system_parts})
 set_source_files_properties(call_request.c PROPERTIES
     COMPILE_DEFINITIONS
     "WEFT_GL_MISSING=\"${WEFT_GL_MISSING}\";WEFT_VULKAN_MISSING=\"${WEFT_VULKAN_MISSING}\"")
-target_link_libraries(weft_record PUBLIC weft_symbols weft_unwind weft_trace weft_base)
-if(TARGET weft_inject)
-    target_link_libraries(weft_record PUBLIC weft_inject)
-endif()
-if(TARGET PkgConfig::capstone)
-    target_link_libraries(weft_record PRIVATE PkgConfig::capstone PkgConfig::bpf weft_xxhash)
-endif()
+target_link_libraries(weft_record PUBLIC weft_symbols weft_unwind weft_trace weft_base
+    PRIVATE weft_capstone ${WEFT_RECORD_LIBRARIES})

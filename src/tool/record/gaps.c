@@ -72,7 +72,7 @@ static void check_hooks(struct session *session) {
     if (options->locks && !has_rows(session, TRACE_LOCK_WAITS) && !has_rows(session, TRACE_WAKES))
         say_nothing_came(session, "--locks saw no wait",
                          unentered ? unentered
-                                   : "no mutex or rwlock of libc's was contended; --waits shows "
+                                   : "none of the system's own locks was contended; --waits shows "
                                      "other kinds of lock");
     if (options->calls.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
         say_nothing_came(session, "--calls saw no call", "what it matched was never called");

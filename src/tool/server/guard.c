@@ -1,17 +1,18 @@
 #include "server/guard.h"
 
-#include <arpa/inet.h>
+#include "os/host.h"
+#include "os_sockets.h"
+
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 
 static bool is_loopback(struct in_addr address) {
-    return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+    return ntohl(address.s_addr) >> 24 == INADDR_LOOPBACK >> 24;
 }
 
 static bool draw_secret(char *digits, size_t length) {
     unsigned char secret[TOKEN_LENGTH / 2];
-    if (getentropy(secret, length / 2) != 0)
+    if (!host_random(secret, length / 2))
         return false;
     for (size_t i = 0; i < length / 2; i++)
         snprintf(digits + 2 * i, 3, "%02x", secret[i]);

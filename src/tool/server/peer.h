@@ -1,7 +1,8 @@
 // Who is at the other end of a TCP connection within this machine.
 #pragma once
 
-#include <netinet/in.h>
+#include "os_sockets.h"
+
 #include <stdbool.h>
 
 // Whether the socket that connects `client` to `server` is this user's, or root's.

@@ -1,5 +1,6 @@
 #include "server/readers.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "os/os.h"
@@ -7,7 +8,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { READER_COUNT = READER_OF_ANYTHING + 3, KEPT_STOPS = 64 };
 
@@ -25,7 +25,7 @@ struct readers {
     struct job *jobs;
     struct stop stops[KEPT_STOPS]; // the latest, as a ring
     size_t stop_count;
-    struct stat seen;
+    struct file_facts seen;
     uint64_t version;
     bool is_closing;
 };
@@ -104,18 +104,17 @@ void readers_close(struct readers *readers) {
     free(readers);
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+static bool is_same_file(const struct file_facts *a, const struct file_facts *b) {
+    return a->number == b->number && a->size == b->size && a->modified_ns == b->modified_ns;
 }
 
 // A file that is gone or empty is no new version: the open copies are all that there is to show.
 uint64_t readers_refresh(struct readers *readers) {
-    struct stat status;
+    struct file_facts facts;
     pthread_mutex_lock(&readers->lock);
-    if (stat(readers->path, &status) == 0 && status.st_size &&
-        !is_same_file(&status, &readers->seen)) {
-        readers->seen = status;
+    if (path_describe(readers->path, &facts) && facts.size &&
+        !is_same_file(&facts, &readers->seen)) {
+        readers->seen = facts;
         readers->version++;
     }
     uint64_t version = readers->version;

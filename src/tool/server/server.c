@@ -3,13 +3,14 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os_sockets.h"
 #include "server/assets.h"
 #include "server/guard.h"
 #include "server/peer.h"
 #include "server/routes.h"
 
-#include <arpa/inet.h>
 #include <civetweb.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <zstd.h>
 
@@ -54,8 +55,9 @@ static void send_reply(struct mg_connection *connection, enum http_status status
         body = packed.items;
         size = packed.count;
     }
-    mg_printf(connection, "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n%s%s\r\n",
-              status, mg_get_response_code_text(connection, (int)status), type, size,
+    mg_printf(connection,
+              "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %" PRIu64 "\r\n%s%s\r\n",
+              status, mg_get_response_code_text(connection, (int)status), type, (uint64_t)size,
               is_packed ? "Content-Encoding: zstd\r\n" : "", safety_headers);
     mg_write(connection, body, size);
     ARRAY_FREE(&packed);

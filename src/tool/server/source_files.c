@@ -1,21 +1,22 @@
 #include "server/source_files.h"
 
+#include "base/files.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_SOURCE_BYTES = 16 << 20 };
 
 // The real path of `name`, if that lies in `folder` once all links are followed; else NULL.
 static char *find_in(const char *folder, const char *name) {
-    char *joined = *name == '/' ? string_copy(name) : string_format("%s/%s", folder, name);
-    char *root = realpath(folder, NULL), *path = realpath(joined, NULL);
-    size_t length = root && strcmp(root, "/") != 0 ? strlen(root) : 0;
+    char *joined =
+        path_is_absolute(name) ? string_copy(name) : string_format("%s/%s", folder, name);
+    char *root = path_find_real(folder), *path = path_find_real(joined);
+    size_t length = root ? strlen(root) - (root[strlen(root) - 1] == '/') : 0;
     bool is_inside = root && path && strncmp(path, root, length) == 0 && path[length] == '/';
     free(joined);
     free(root);
@@ -38,7 +39,9 @@ static char *find_moved(const char *const *folders, const char *name) {
     char *slashed = string_copy(name), *path = NULL;
     for (char *place = slashed; (place = strchr(place, '\\'));)
         *place = '/';
-    bool is_gone = *name == '/' ? access(name, F_OK) != 0 : strstr(slashed, ":/") != NULL;
+    char *real = path_find_real(name);
+    bool is_gone = !real && (*name == '/' || strstr(slashed, ":/"));
+    free(real);
     for (const char *end = slashed; !path && (end = strchr(end, '/'));) {
         end += strspn(end, "/");
         if (*end && (is_gone || strchr(end, '/')))
@@ -50,14 +53,14 @@ static char *find_moved(const char *const *folders, const char *name) {
 
 static bool read_open(int descriptor, const char *path, struct source_file *file,
                       struct error *error) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
+    struct file_facts facts;
+    if (!file_describe(descriptor, &facts))
         return error_set_errno(error, "cannot read %s", path);
-    if (!S_ISREG(status.st_mode) || status.st_size > MOST_SOURCE_BYTES)
+    if (!facts.is_regular || facts.size > MOST_SOURCE_BYTES)
         return error_set(error, "%s is no regular file of at most 16 MiB", path);
-    file->text = memory_zeroed((size_t)status.st_size + 1, 1);
-    file->modified_s = status.st_mtime;
-    if (read(descriptor, file->text, (size_t)status.st_size) >= 0)
+    file->text = memory_zeroed(facts.size + 1, 1);
+    file->modified_s = facts.modified_ns / NS_PER_S;
+    if (read(descriptor, file->text, facts.size) >= 0)
         return true;
     error_set_errno(error, "cannot read %s", path);
     free(file->text);
@@ -65,7 +68,7 @@ static bool read_open(int descriptor, const char *path, struct source_file *file
 }
 
 bool source_file_read_at(const char *path, struct source_file *file, struct error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int descriptor = file_open_to_read(path);
     if (descriptor < 0)
         return error_set_errno(error, "cannot read %s", path);
     bool is_read = read_open(descriptor, path, file, error);
@@ -77,7 +80,7 @@ bool source_file_read(const char *const *folders, const char *name, struct sourc
                       struct error *error) {
     *file = (struct source_file){0};
     char *path = find_in_any(folders, name);
-    if (!path && strlen(name) < PATH_MAX && (path = find_moved(folders, name)))
+    if (!path && strlen(name) < LONGEST_SOURCE_PATH && (path = find_moved(folders, name)))
         snprintf(file->moved_to, sizeof file->moved_to, "%s", path);
     if (!path)
         return error_set(error,

@@ -6,13 +6,14 @@
 
 #include "base/error.h"
 
-#include <limits.h>
 #include <stdint.h>
+
+enum { LONGEST_SOURCE_PATH = 4096 };
 
 struct source_file {
     char *text; // release with free()
     int64_t modified_s;
-    char moved_to[PATH_MAX]; // where it was found, if that is not where its name says
+    char moved_to[LONGEST_SOURCE_PATH]; // where it was found, if that is not where its name says
 };
 
 bool source_file_read_at(const char *path, struct source_file *file, struct error *error);

@@ -4,10 +4,9 @@
 #include "base/text.h"
 #include "trace/shown_stacks.h"
 
-#include <ctype.h>
-#include <locale.h>
 #include <math.h>
-#include <regex.h>
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 static void shown_stack(sqlite3_context *context, int count, sqlite3_value **arguments) {
     (void)count;
@@ -25,97 +24,62 @@ static void has_text(sqlite3_context *context, int count, sqlite3_value **argume
         sqlite3_result_int(context, text_contains(text, part));
 }
 
+// Bounds on the search of one text, which can otherwise take without end.
+enum { MOST_MATCH_STEPS = 5 * 1000 * 1000, MOST_MATCH_KIB = 16 << 10 };
+
 struct pattern {
-    regex_t compiled;
-    locale_t locale; // in which a character is one of UTF-8
+    pcre2_code *code;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
 };
 
 static void free_pattern(void *argument) {
     struct pattern *pattern = argument;
-    regfree(&pattern->compiled);
-    if (pattern->locale)
-        freelocale(pattern->locale);
+    pcre2_match_context_free(pattern->limits);
+    pcre2_match_data_free(pattern->match);
+    pcre2_code_free(pattern->code);
     free(pattern);
 }
 
-// What stands between brackets for an escape, or NULL.
-static const char *class_of(char letter) {
-    static const char letters[] = "dwsDWStnr";
-    static const char *const classes[] = {
-        "0-9", "[:alnum:]_", "[:space:]", "^0-9", "^[:alnum:]_", "^[:space:]", "\t", "\n", "\r"};
-    return letter && strchr(letters, letter) ? classes[strchr(letters, letter) - letters] : NULL;
+static void fail_regexp(sqlite3_context *context, int cause) {
+    char message[256] = "regexp: ";
+    pcre2_get_error_message(cause, (PCRE2_UCHAR *)message + strlen(message),
+                            sizeof message - strlen(message));
+    sqlite3_result_error(context, message, -1);
 }
 
-// libc unrolls counted repeats, and backtracks for a reference: either can take without end.
-static const char *translate_pattern(const char *given, struct bytes *out) {
-    enum { LARGEST_UNROLLED = 20000 };
-    double size = (double)strlen(given);
-    bool is_in_class = false;
-    for (const char *at = given; *at; at++) {
-        const char *class = *at == '\\' ? class_of(at[1]) : NULL;
-        if (*at == '\\' && at[1] >= '1' && at[1] <= '9' && !is_in_class)
-            return "regexp has no back-references";
-        if (class ? is_in_class && *class == '^'
-                  : *at == '\\' && isalnum((unsigned char)at[1]) &&
-                        (is_in_class || (at[1] | 0x20) != 'b'))
-            return "regexp knows \\d, \\w, \\s, \\t, \\n and \\r, and outside brackets \\D, \\W, \\S, \\b and \\B";
-        if (*at == '{' && !is_in_class) {
-            char *end;
-            double least = strtod(at + 1, &end);
-            size *= fmax(fmax(least, *end == ',' ? strtod(end + 1, NULL) : 0), 1);
-        }
-        size_t length = *at == '\\' && at[1] && (!is_in_class || class) ? 2 : 1;
-        if (class) {
-            bytes_put_text(out, is_in_class ? "" : "[");
-            bytes_put_text(out, class);
-            bytes_put_text(out, is_in_class ? "" : "]");
-        } else {
-            bytes_put(out, at, length);
-            is_in_class = length == 1 && (*at == '[' || *at == ']')
-                              ? *at == '[' || at[-(at > given)] == ':'
-                              : is_in_class;
-        }
-        at += length - 1;
+static struct pattern *compile_pattern(sqlite3_context *context, PCRE2_SPTR given) {
+    int cause;
+    pcre2_code *code =
+        pcre2_compile(given, PCRE2_ZERO_TERMINATED, PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF,
+                      &cause, &(PCRE2_SIZE){0}, NULL);
+    if (!code) {
+        fail_regexp(context, cause);
+        return NULL;
     }
-    ARRAY_PUSH(out, '\0');
-    return size <= LARGEST_UNROLLED
-               ? NULL
-               : "regexp: the pattern's length times its counts of repeats is over 20,000";
-}
-
-static struct pattern *compile_pattern(sqlite3_context *context, const char *given) {
-    struct bytes text = {0};
-    char message[128] = "regexp: ";
-    const char *fault = translate_pattern(given, &text);
     struct pattern *pattern = memory_zeroed(1, sizeof *pattern);
-    locale_t usual = uselocale(pattern->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0));
-    int status =
-        fault ? 0 : regcomp(&pattern->compiled, (const char *)text.items, REG_EXTENDED | REG_NOSUB);
-    uselocale(usual);
-    ARRAY_FREE(&text);
-    if (!fault && !status)
-        return pattern;
-    if (status)
-        regerror(status, &pattern->compiled, message + strlen(message),
-                 sizeof message - strlen(message));
-    sqlite3_result_error(context, fault ? fault : message, -1);
-    if (pattern->locale)
-        freelocale(pattern->locale);
-    free(pattern);
-    return NULL;
+    *pattern =
+        (struct pattern){code, pcre2_match_data_create(1, NULL), pcre2_match_context_create(NULL)};
+    if (!pattern->match || !pattern->limits)
+        memory_fail();
+    pcre2_set_match_limit(pattern->limits, MOST_MATCH_STEPS);
+    pcre2_set_heap_limit(pattern->limits, MOST_MATCH_KIB);
+    return pattern;
 }
 
 // SQLite turns `text REGEXP pattern` into regexp(pattern, text).
 static void regexp(sqlite3_context *context, int count, sqlite3_value **arguments) {
     (void)count;
-    const char *given = (const char *)sqlite3_value_text(arguments[0]),
-               *text = (const char *)sqlite3_value_text(arguments[1]);
+    PCRE2_SPTR given = sqlite3_value_text(arguments[0]), text = sqlite3_value_text(arguments[1]);
     struct pattern *kept = sqlite3_get_auxdata(context, 0),
                    *pattern = kept || !given || !text ? kept : compile_pattern(context, given);
     if (pattern && text) {
-        locale_t usual = uselocale(pattern->locale);
-        sqlite3_result_int(context, regexec(&pattern->compiled, text, 0, NULL, 0) == 0);
-        uselocale(usual);
+        int result = pcre2_match(pattern->code, text, PCRE2_ZERO_TERMINATED, 0, 0, pattern->match,
+                                 pattern->limits);
+        if (result >= PCRE2_ERROR_NOMATCH)
+            sqlite3_result_int(context, result >= 0);
+        else
+            fail_regexp(context, result);
     }
     if (pattern && !kept)
         sqlite3_set_auxdata(context, 0, pattern, free_pattern);

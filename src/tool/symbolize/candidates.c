@@ -1,13 +1,13 @@
 #include "symbolize/candidates.h"
 
+#include "base/files.h"
 #include "base/memory.h"
-#include "symbols/linux/debug_file.h"
-#include "symbols/linux/elf_symbolizer.h"
-#include "symbols/linux/pe_dwarf.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/elf_symbolizer.h"
+#include "symbols/pe_symbolizer.h"
 
 #include <dirent.h>
 #include <elfutils/libdwelf.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool has_code_at_offsets(const struct elf_file *file) {
@@ -35,25 +35,25 @@ static bool read_headers(struct candidate *candidate, const char *path) {
     return is_read;
 }
 
-static uint64_t key_of(const struct stat *status) {
-    return status->st_ino ^ __builtin_bswap64(status->st_dev);
+static uint64_t key_of(const struct file_facts *facts) {
+    return facts->number ^ __builtin_bswap64(facts->device);
 }
 
 struct candidate *candidates_add_file(struct candidates *candidates, const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0)
+    struct file_facts facts;
+    if (!path_describe(path, &facts))
         return NULL;
-    struct candidate *known = map_get_pointer(&candidates->by_inode, key_of(&status));
-    if (known && known->device == status.st_dev && known->inode == status.st_ino)
+    struct candidate *known = map_get_pointer(&candidates->by_inode, key_of(&facts));
+    if (known && known->device == facts.device && known->inode == facts.number)
         return known;
-    struct candidate found = {.device = status.st_dev, .inode = status.st_ino};
+    struct candidate found = {.device = facts.device, .inode = facts.number};
     if (!read_headers(&found, path))
         return NULL;
     struct candidate *candidate = memory_zeroed(1, sizeof *candidate);
     *candidate = found;
     candidate->path = string_copy(path);
     ARRAY_PUSH(&candidates->all, candidate);
-    map_put(&candidates->by_inode, key_of(&status), (uintptr_t)candidate);
+    map_put(&candidates->by_inode, key_of(&facts), (uintptr_t)candidate);
     return candidate;
 }
 
@@ -65,12 +65,12 @@ static bool add_folder(struct candidates *candidates, const char *folder, struct
         const char *name = entries[i]->d_name;
         char *path =
             string_format("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
-        struct stat status;
-        if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        struct file_facts facts;
+        if (!path_describe(path, &facts) || !facts.is_folder) {
             candidates_add_file(candidates, path);
         } else if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-                   !map_get(seen, key_of(&status))) {
-            map_put(seen, key_of(&status), true);
+                   !map_get(seen, key_of(&facts))) {
+            map_put(seen, key_of(&facts), true);
             add_folder(candidates, path, seen);
         }
         free(path);
@@ -83,9 +83,9 @@ static bool add_folder(struct candidates *candidates, const char *folder, struct
 
 bool candidates_add_folder(struct candidates *candidates, const char *path, struct error *error) {
     struct map seen = {0};
-    struct stat status;
-    if (stat(path, &status) == 0)
-        map_put(&seen, key_of(&status), true);
+    struct file_facts facts;
+    if (path_describe(path, &facts))
+        map_put(&seen, key_of(&facts), true);
     bool is_read = add_folder(candidates, path, &seen) ||
                    error_set_errno(error, "cannot read the folder %s", path);
     map_free(&seen);
@@ -178,7 +178,7 @@ void candidate_read_symbols(const struct candidate *candidate,
                             void (*use)(void *context, struct symbolizer *), void *context) {
     struct opened opened = open_again(candidate, PE_PARTS_ALL);
     struct symbolizer *symbolizer = opened.elf  ? symbolizer_open_elf(opened.elf, candidate->path)
-                                    : opened.pe ? symbolizer_open_pe_dwarf(opened.pe)
+                                    : opened.pe ? symbolizer_open_pe(opened.pe, candidate->path)
                                                 : NULL;
     if (symbolizer)
         use(context, symbolizer);

@@ -7,13 +7,10 @@
 #include "symbols/fingerprint.h"
 #include "symbols/symbolizer.h"
 
-#include <sys/types.h>
-
 struct candidate {
     char *path;
     bool is_pe;
-    dev_t device;
-    ino_t inode;
+    uint64_t device, inode;
     struct build_id build_id;
     uint32_t time_stamp; // of a PE file
     // Of an ELF file: whether its code is there, at addresses that equal its offsets in the file.

@@ -1,20 +1,21 @@
 #include "symbolize/search.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "os/os.h"
-#include "symbols/linux/debug_file.h"
-#include "symbols/linux/debuginfod.h"
+#include "symbols/debuginfod.h"
+#include "symbols/elf/debug_file.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
 // Where a path that may be a Windows one lies here: Wine's drives are links in its prefix.
 static char *local_path(const char *path) {
-    if (!isalpha((unsigned char)path[0]) || path[1] != ':')
-        return string_copy(path);
+    if (path_is_absolute(path) || !isalpha((unsigned char)path[0]) || path[1] != ':')
+        return path_find_real(path);
     int drive = tolower((unsigned char)path[0]);
     const char *prefix = getenv("WINEPREFIX"), *home = getenv("HOME");
     if (drive == 'z')

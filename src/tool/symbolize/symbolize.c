@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "symbolize/renaming.h"
 #include "symbolize/search.h"
-#include "symbols/linux/debug_file.h"
+#include "symbols/elf/debug_file.h"
 #include "trace/notes.h"
 
 struct module_work {

@@ -8,6 +8,3 @@
 bool symbol_is_mangled(const char *name);
 // The name as its source spells it, or else a copy. What follows an '@' is kept. To be freed.
 MEMORY_NEW_BLOCK char *symbol_demangled(const char *name);
-
-// For that: by the library that this system has. To be freed, or NULL.
-char *system_demangle(const char *name);

@@ -1,5 +1,6 @@
 #include "trace/reader_internal.h"
 
+#include "base/files.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -24,7 +25,7 @@ static bool check_header(struct trace *trace, const char *path, struct error *er
 }
 
 struct trace *trace_open(const char *path, struct error *error) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = file_read_as_stream(path);
     if (!file) {
         error_set_errno(error, "cannot open %s", path);
         return NULL;

@@ -8,20 +8,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Under another name, so that no header of the system's comes with it.
+// Declared here, so that no large header of the system's comes with it.
 #ifdef _WIN32
-extern "C" uint32_t weft_tracy_system_thread_id_() __asm__("GetCurrentThreadId");
+extern "C" __declspec(dllimport) unsigned long __stdcall GetCurrentThreadId(void);
+#define WEFT_SYSTEM_THREAD_ID_ GetCurrentThreadId()
 #else
-extern "C" uint32_t weft_tracy_system_thread_id_() __asm__("gettid");
+#include <sys/syscall.h>
+extern "C" long weft_tracy_system_call_(long number, ...) __asm__("syscall");
+#define WEFT_SYSTEM_THREAD_ID_ weft_tracy_system_call_(SYS_gettid)
 #endif
 
 namespace tracy {
 
 inline uint32_t GetThreadHandle() {
-    return WEFT_TRACY_OR_(weft_tracy_thread_id(), weft_tracy_system_thread_id_());
+    return WEFT_TRACY_OR_(weft_tracy_thread_id(), WEFT_AS_(uint32_t, WEFT_SYSTEM_THREAD_ID_));
 }
 
-inline void SetThreadName(__attribute__((unused)) const char *name) {
+inline void SetThreadName(const char *name) {
+    (void)name;
     WEFT_TRACY_(___tracy_set_thread_name(name));
 }
 

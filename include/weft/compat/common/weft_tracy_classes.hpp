@@ -86,9 +86,11 @@ class ScopedZone {
         if (zone_.active)
             ___tracy_emit_zone_name(zone_, text, size);
     }
+#ifndef WEFT_LACKS_ATTRIBUTES_
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 #pragma GCC diagnostic ignored "-Wformat-security"
+#endif
     template <class... Values>
     WEFT_METHOD_ void TextFmt(const char *format, Values... values) const noexcept {
         if (zone_.active)
@@ -99,7 +101,9 @@ class ScopedZone {
         if (zone_.active)
             weft_zone_name(format, values...);
     }
+#ifndef WEFT_LACKS_ATTRIBUTES_
 #pragma GCC diagnostic pop
+#endif
     WEFT_METHOD_ void Color(uint32_t rgb) const noexcept {
         if (zone_.active)
             weft_zone_color(rgb);

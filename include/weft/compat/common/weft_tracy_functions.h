@@ -40,7 +40,7 @@ struct ___tracy_gpu_time_sync_data { int64_t gpuTime; uint8_t context; };
 // clang-format on
 
 #ifndef WEFT_TRACY_API_
-#define WEFT_TRACY_API_ __attribute__((visibility("default"), nothrow))
+#define WEFT_TRACY_API_ WEFT_IMPORT_ WEFT_ATTRIBUTES_(nothrow)
 #endif
 #define WEFT_TRACY_PLACE_ const struct ___tracy_source_location_data *place
 
@@ -105,7 +105,7 @@ WEFT_TRACY_API_ void ___tracy_emit_logStringL(int8_t severity, int32_t rgb, int3
                                               const char *text);
 
 // Otherwise GCC warns that a fresh block is read before it is written.
-#if !defined(__clang__) && __GNUC__ >= 11
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 11
 #define WEFT_TRACY_MEMORY_ WEFT_TRACY_API_ __attribute__((access(none, 1)))
 #else
 #define WEFT_TRACY_MEMORY_ WEFT_TRACY_API_

@@ -4,11 +4,11 @@
 // The members of struct arch_call.
 #define REALS ARCH_OUTGOING_BYTES
 #define RESULT (REALS + 32)
-#define STACK_WORDS (REALS + 40)
-#define HOOK (REALS + 48)
-#define FRAME_BYTES (REALS + 56)
+#define VECTORS (REALS + 48)
+#define IS_PASSED_ON (REALS + 152)
+#define HOOK (REALS + 160)
+#define FRAME_BYTES (REALS + 168)
 #define INTEGERS (FRAME_BYTES + 8)
-#define STACK (INTEGERS + 32)
 
 .macro each_argument action
     \action 0, %rcx, %xmm0
@@ -24,7 +24,18 @@
 
 .macro restore offset, integer, real
     mov INTEGERS + \offset(%rsp), \integer
-    movq REALS + \offset(%rsp), \real
+.endm
+
+.macro save_vectors numbers:vararg
+    .irp number, \numbers
+        movups %xmm\number, VECTORS + 16 * \number(%rsp)
+    .endr
+.endm
+
+.macro restore_vectors numbers:vararg
+    .irp number, \numbers
+        movups VECTORS + 16 * \number(%rsp), %xmm\number
+    .endr
 .endm
 
     .text
@@ -48,24 +59,23 @@ arch_hooked_call:
     .seh_handler calls_unwind, @unwind
     mov %rax, HOOK(%rsp)
     each_argument save
+    save_vectors 0, 1, 2, 3, 4, 5
     lea REALS(%rsp), %rcx
     call calls_enter
     each_argument restore
-    mov STACK_WORDS(%rsp), %r10
-    test %r10, %r10
+    restore_vectors 0, 1, 2, 3, 4, 5
+    cmpq $0, IS_PASSED_ON(%rsp)
     js 3f
-    jz 2f
-1:  mov STACK - 8(%rsp, %r10, 8), %r11
-    mov %r11, 32 - 8(%rsp, %r10, 8)
-    dec %r10
-    jnz 1b
-2:  call *%rax
+    call *%rax
     mov %rax, RESULT(%rsp)
+    mov %rdx, RESULT + 8(%rsp)
     movq %xmm0, REALS(%rsp)
+    save_vectors 0, 1, 2, 3
     lea REALS(%rsp), %rcx
     call calls_leave
     mov RESULT(%rsp), %rax
-    movq REALS(%rsp), %xmm0
+    mov RESULT + 8(%rsp), %rdx
+    restore_vectors 0, 1, 2, 3
     add $FRAME_BYTES, %rsp
     ret
 3:  add $FRAME_BYTES, %rsp

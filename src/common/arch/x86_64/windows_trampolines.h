@@ -7,7 +7,8 @@
 #define ARCH_STUBS 32768
 #define ARCH_STUB_BYTES 16
 #define ARCH_HOOK_BYTES 64
-#define ARCH_MOST_STACK_WORDS 20
+// With those in registers, more than the 127 arguments that C promises. An even number.
+#define ARCH_MOST_STACK_WORDS 124
 // From the stub's stack pointer to its `struct arch_call`: the home area and the copies.
 #define ARCH_OUTGOING_BYTES (8 * (4 + ARCH_MOST_STACK_WORDS))
 
@@ -22,8 +23,10 @@ struct hook;
 
 struct arch_call {
     uint64_t reals[ARCH_REAL_ARGUMENTS]; // at a return only the first
-    uint64_t result;
-    int64_t stack_words; // to copy; negative jumps straight to the target
+    uint64_t result, second_result;
+    uint64_t vectors[6][2]; // whole, for __vectorcall
+    uint64_t padding;
+    int64_t is_passed_on; // negative if the stub is to jump straight to the target
     struct hook *hook;
     uint64_t return_address;
     uint64_t integers[ARCH_INTEGER_ARGUMENTS]; // in the caller's home area
@@ -33,7 +36,8 @@ struct arch_call {
 // Stub N passes the Nth hook of `calls_hooks`.
 extern const char arch_stubs[];
 
-// What the stubs call. The first sets `stack_words`, and returns where the call goes.
+// What the stubs call. The first copies the stack arguments, sets `is_passed_on`, and returns where
+// the call goes.
 uint64_t calls_enter(struct arch_call *call);
 void calls_leave(struct arch_call *call);
 // The handler of a stub's frame, when an exception or a longjmp unwinds it.

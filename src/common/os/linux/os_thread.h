@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <link.h>
+#include <stdarg.h>
 #include <stdbool.h>
 
 enum { OS_HAS_SIDE_STACKS = 1 };
@@ -40,4 +41,9 @@ static inline void os_set_last_error(int error) {
 static inline uint64_t os_stack_end(uint64_t address) {
     (void)address;
     return 0;
+}
+
+static inline bool os_long_double_is_double(va_list *arguments) {
+    (void)arguments;
+    return false;
 }

@@ -1,8 +1,10 @@
 # What building for Linux needs. Every folder under os/ has this file.
-set(WEFT_TOOL_LAYERS base trace symbols symbolize linking record analysis output reports tables
-    convert sql server)
+set(WEFT_SYSTEM_LAYERS linking)
 set(WEFT_TOOL_FLAGS "")
 set(WEFT_HOST_LIBRARIES "")
+set(WEFT_SOCKET_LIBRARIES "")
+set(WEFT_SYMBOL_LIBRARIES ${CMAKE_DL_LIBS})
+set(WEFT_RECORD_LIBRARIES weft_bpf)
 set(WEFT_PROGRAM_LINK_FLAGS "")
 set(WEFT_IN_PROGRAM_FLAGS -fno-plt)
 # Bound at load, so that the loader never runs in a signal handler or on a fiber's small stack.

@@ -2,13 +2,14 @@
 // an executable too.
 #include "os/os.h"
 #include "os/windows/ntdll.h"
+#include "os/windows/sections.h"
 
 #include <string.h>
 
-#define MARK_SECTION ".weft"
-
-extern char OS_MARKED_OBJECT[];
-__attribute__((section(MARK_SECTION))) static void *volatile mark = OS_MARKED_OBJECT;
+extern char OS_MARKED_OBJECT[], OS_ATTACHMENT_OBJECT[];
+__attribute__((section(SECTION_OF_RENDEZVOUS))) static void *volatile mark = OS_MARKED_OBJECT;
+__attribute__((section(SECTION_OF_ATTACHMENT))) static void *volatile attachment_mark =
+    OS_ATTACHMENT_OBJECT;
 
 static void *marked_object_of(const char *module) {
     const IMAGE_NT_HEADERS *headers =
@@ -17,7 +18,7 @@ static void *marked_object_of(const char *module) {
         return NULL;
     const IMAGE_SECTION_HEADER *sections = IMAGE_FIRST_SECTION(headers);
     for (size_t i = 0; i < headers->FileHeader.NumberOfSections; i++)
-        if (memcmp(sections[i].Name, MARK_SECTION, sizeof MARK_SECTION) == 0)
+        if (memcmp(sections[i].Name, SECTION_OF_RENDEZVOUS, sizeof SECTION_OF_RENDEZVOUS) == 0)
             return *(void *const *)(module + sections[i].VirtualAddress);
     return NULL;
 }
@@ -50,9 +51,10 @@ void *os_marked_object_of_program(void) {
     return marked_object_of((const char *)GetModuleHandleW(NULL));
 }
 
-// Reading the mark here also keeps the linker from collecting it.
+// Reading the marks here also keeps the linker from collecting them.
 void os_pin_this_copy(void) {
     HMODULE module;
+    (void)attachment_mark;
     GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN, mark,
                        &module);
 }

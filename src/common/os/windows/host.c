@@ -13,6 +13,7 @@
 
 // Paths are UTF-8 by weft.manifest. The C runtime's own arguments may have had wildcards expanded.
 void host_start(int *argc, char ***argv) {
+    _setmode(_fileno(stdin), _O_BINARY);
     _setmode(_fileno(stdout), _O_BINARY);
     _setmode(_fileno(stderr), _O_BINARY);
     static char text[3 * LONGEST_TEXT_UNITS + 1], *arguments[LONGEST_TEXT_UNITS / 2 + 2];

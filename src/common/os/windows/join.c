@@ -36,10 +36,11 @@ static void close_link(const struct link *link) {
             CloseHandle(handles[i]);
 }
 
-// No recorder attaches on Windows, so only the environment invites.
+// The handles of an earlier link stay open, since a thread may be using them.
 bool os_join(const struct os_invitation *given, struct os_joined *joined) {
-    uint64_t invitation[INVITATION_FIELDS];
-    if (given || !read_invitation(invitation))
+    uint64_t inherited[INVITATION_FIELDS];
+    const uint64_t *invitation = given ? given->fields : inherited;
+    if (given ? !invitation[INVITATION_PID] : !read_invitation(inherited))
         return false;
     // Without the recorder's handle, its silence still makes writers give up.
     struct link link = {

@@ -1,6 +1,7 @@
 // What the runtime needs of the calling thread, inline. It lies in the thread's environment block.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,4 +43,13 @@ static inline bool os_is_ready(void) {
 static inline uint64_t os_stack_end(uint64_t address) {
     uint64_t end = (uintptr_t)os_thread_word(TEB_STACK_END);
     return address < end && address >= (uintptr_t)os_thread_word(TEB_STACK_LIMIT) ? end : 0;
+}
+
+// Of the next argument. So it is to Microsoft's compiler, while MinGW passes a copy's address.
+static inline bool os_long_double_is_double(va_list *arguments) {
+    va_list copy;
+    va_copy(copy, *arguments);
+    bool is_address = os_stack_end(va_arg(copy, uint64_t));
+    va_end(copy);
+    return !is_address;
 }

@@ -32,14 +32,15 @@ void os_liveness_lock_cut(struct os_liveness_lock *liveness_lock) {
 
 static bool recorder_has_ended(void) {
     static uint64_t checked_ms;
-    static bool has_ended;
+    static HANDLE ended;
+    HANDLE recorder = os_link.recorder;
     uint64_t now_ms = GetTickCount64();
     if (now_ms - __atomic_load_n(&checked_ms, __ATOMIC_RELAXED) >= RECORDER_CHECK_PERIOD_MS) {
         __atomic_store_n(&checked_ms, now_ms, __ATOMIC_RELAXED);
-        if (WaitForSingleObject(os_link.recorder, 0) == WAIT_OBJECT_0)
-            __atomic_store_n(&has_ended, true, __ATOMIC_RELAXED);
+        if (WaitForSingleObject(recorder, 0) == WAIT_OBJECT_0)
+            __atomic_store_n(&ended, recorder, __ATOMIC_RELAXED);
     }
-    return __atomic_load_n(&has_ended, __ATOMIC_RELAXED);
+    return __atomic_load_n(&ended, __ATOMIC_RELAXED) == recorder;
 }
 
 bool os_liveness_lock_is_cut(const struct os_liveness_lock *liveness_lock) {
@@ -117,8 +118,15 @@ bool os_move_over(void *memory, size_t bytes, void *place) {
     return false;
 }
 
+// Pages that are reset need not be kept, and unlocking takes them out of the working set.
 void os_discard(void *memory, size_t bytes) {
     memset(memory, 0, bytes);
+    size_t skipped = -(uintptr_t)memory % os_page_bytes();
+    if (bytes < skipped + os_page_bytes())
+        return;
+    bytes = (bytes - skipped) / os_page_bytes() * os_page_bytes();
+    VirtualAlloc((char *)memory + skipped, bytes, MEM_RESET, PAGE_READWRITE);
+    VirtualUnlock((char *)memory + skipped, bytes);
 }
 
 // A job object limits what is committed, not what is mapped.

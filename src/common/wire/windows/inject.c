@@ -210,17 +210,27 @@ static bool queue_loading(HANDLE process, HANDLE thread, const wchar_t *library)
            QueueUserAPC(load, thread, (ULONG_PTR)copy);
 }
 
-uint32_t inject(HANDLE process, HANDLE thread, const wchar_t *library) {
+static uint32_t obstacle_of(struct executable *program) {
     BOOL is_32_bit;
-    struct executable program = {.process = process};
-    if (GetFileAttributesW(library) == INVALID_FILE_ATTRIBUTES ||
-        !IsWow64Process(process, &is_32_bit) || (!is_32_bit && !read_headers(&program)))
+    if (!IsWow64Process(program->process, &is_32_bit) || (!is_32_bit && !read_headers(program)))
         return WIRE_LAUNCH_NO_PRELOAD;
     // A .NET program for any processor has the headers of a 32-bit one.
-    if (is_32_bit || program.headers.FileHeader.Machine == IMAGE_FILE_MACHINE_ARM64)
+    if (is_32_bit || program->headers.FileHeader.Machine == IMAGE_FILE_MACHINE_ARM64)
         return WIRE_LAUNCH_OTHER_MACHINE;
-    if (is_confined(process))
-        return WIRE_LAUNCH_CONFINED;
+    return is_confined(program->process) ? WIRE_LAUNCH_CONFINED : 0;
+}
+
+uint32_t inject_obstacle(HANDLE process) {
+    return obstacle_of(&(struct executable){.process = process});
+}
+
+uint32_t inject(HANDLE process, HANDLE thread, const wchar_t *library) {
+    struct executable program = {.process = process};
+    uint32_t obstacle = GetFileAttributesW(library) == INVALID_FILE_ATTRIBUTES
+                            ? WIRE_LAUNCH_NO_PRELOAD
+                            : obstacle_of(&program);
+    if (obstacle)
+        return obstacle;
     return add_import(&program, library) || queue_loading(process, thread, library)
                ? 0
                : WIRE_LAUNCH_NO_PRELOAD;

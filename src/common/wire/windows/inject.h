@@ -14,5 +14,7 @@
 // WIRE_LAUNCH_NO_PRELOAD.
 uint32_t inject(HANDLE process, HANDLE thread, const wchar_t *library);
 
+// The same answer for any process, without an attempt.
+uint32_t inject_obstacle(HANDLE process);
 // In the DLL: gives the headers of the executable back what they held. False if it came late.
 bool inject_undo(void);

@@ -10,7 +10,7 @@ static inline bool is_tail_call(const struct arch_call *call) {
     return false;
 }
 
-// There are no rules that name callers.
+// The caller is known when its import table is patched.
 static inline bool admits_caller(const struct hook *hook, const struct arch_call *call) {
     (void)hook, (void)call;
     return true;

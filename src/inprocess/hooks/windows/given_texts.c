@@ -8,10 +8,11 @@ typedef DWORD formatter(DWORD flags, const void *source, DWORD message, DWORD la
                         void **buffer, DWORD size, void *arguments);
 typedef HRESULT describer(HANDLE thread, void **text);
 
-// kernel32's and kernelbase's do the same, so either will serve.
 static uint64_t next_format_narrow, next_format_wide, next_describe;
 
 static void note_text(void *text) {
+    if (!has_feature(WIRE_RECORDS_HEAP))
+        return;
     int error = os_last_error();
     size_t size = LocalSize(text);
     os_set_last_error(error);
@@ -46,19 +47,9 @@ static HRESULT describe(HANDLE thread, void **text) {
 }
 
 uint64_t given_text_replacement(const struct import *import) {
-    static const struct {
-        const char *name;
-        uint64_t *next;
-        void *hook;
-    } givers[] = {{"FormatMessageA", &next_format_narrow, format_narrow},
-                  {"FormatMessageW", &next_format_wide, format_wide},
-                  {"GetThreadDescription", &next_describe, describe}};
-    struct loaded callee;
-    for (size_t i = 0; i < ARRAYSIZE(givers); i++)
-        if (strcmp(givers[i].name, import->name) == 0 && loaded_at(import->function, &callee) &&
-            callee.is_kernel) {
-            __atomic_store_n(givers[i].next, import->function, __ATOMIC_RELEASE);
-            return (uintptr_t)givers[i].hook;
-        }
-    return 0;
+    static const struct system_hook hooks[] = {
+        {"FormatMessageA", &next_format_narrow, format_narrow},
+        {"FormatMessageW", &next_format_wide, format_wide},
+        {"GetThreadDescription", &next_describe, describe}};
+    return has_feature(WIRE_RECORDS_HEAP) ? system_replacement(import, hooks, ARRAYSIZE(hooks)) : 0;
 }

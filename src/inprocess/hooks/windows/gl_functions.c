@@ -2,6 +2,7 @@
 #include "hooks/calls/gl.h"
 #include "hooks/calls/hook_table.h"
 #include "hooks/calls/timer_queries.h"
+#include "hooks/calls/user_rules.h"
 #include "hooks/windows/replacements.h"
 
 #include <windows.h>
@@ -11,28 +12,12 @@ static bool is_failure(uint64_t function) {
     return function + 1 <= 4;
 }
 
-// One for each address: in another context, the same name may lead elsewhere.
-static uint64_t stub_for(const char *name, uint64_t function) {
-    static SRWLOCK lock;
-    struct verdict verdict = gl_rules_judge(name);
-    AcquireSRWLockExclusive(&lock);
-    uint64_t stub = hook_replacement((struct hook){.target = function, .name = name}, &verdict);
-    ReleaseSRWLockExclusive(&lock);
-    return stub;
-}
-
-uint64_t gl_replacement(const struct import *import) {
-    struct loaded callee;
-    return gl_rules_want(import->name) && !import->caller->is_gl &&
-                   loaded_at(import->function, &callee) && callee.is_gl
-               ? stub_for(import->name, import->function)
-               : 0;
-}
-
 uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
-    return name && !is_failure(function) && !hook_of_stub(function) && gl_rules_want(name)
-               ? stub_for(name, function)
-               : function;
+    if (!name || is_failure(function) || hook_of_stub(function) || !gl_rules_want(name))
+        return function;
+    struct verdict verdict = gl_rules_judge(name);
+    user_rules_apply(&verdict, (struct call_ends){name, .callee = "opengl32.dll"});
+    return stub_for(name, function, &verdict);
 }
 
 static void *exported(const wchar_t *library, const char *name) {

@@ -57,8 +57,6 @@ struct form {
     X(GlobalFree, FREES, 0, NONE, NONE)
 // clang-format on
 
-static bool is_on;
-
 static inline void *allocate(any_function *real, const uintptr_t *with, size_t size) {
     uint64_t bytes_left = heap_enter();
     return heap_allocated(bytes_left, real(with[0], with[1], with[2], with[3], with[4]), size);
@@ -106,6 +104,8 @@ __attribute__((used)) static int leave_by_unwinding(void) {
 __attribute__((always_inline)) static inline void *serve(struct form form, any_function *real,
                                                          const uintptr_t *with) {
     __asm__ volatile(".seh_handler leave_by_unwinding, @unwind");
+    if (!LIKELY(has_feature(WIRE_RECORDS_HEAP)))
+        return real(with[0], with[1], with[2], with[3], with[4]);
     void *block = (void *)with[form.block];
     size_t size;
     if (__builtin_mul_overflow(with[form.size], with[form.count], &size))
@@ -147,10 +147,6 @@ static const struct {
     any_function *hooks[DEFINITIONS];
 } functions[FUNCTIONS] = {RUNTIME_FUNCTIONS(AS_ROW) SYSTEM_FUNCTIONS(AS_ROW)};
 
-void heap_start(void) {
-    is_on = true;
-}
-
 static uint64_t hook_of(int function, uint64_t definition) {
     for (int i = 0; i < DEFINITIONS; i++) {
         uint64_t known = 0;
@@ -165,13 +161,13 @@ static uint64_t hook_of(int function, uint64_t definition) {
 }
 
 uint64_t heap_replacement(const struct import *import) {
-    if (!is_on || import->caller->is_kernel)
+    if (!has_feature(WIRE_RECORDS_HEAP) || import->caller->is_kernel)
         return 0;
     int function = 0;
     while (function < FUNCTIONS && strcmp(functions[function].name, import->name) != 0)
         function++;
     if (function == FUNCTIONS)
-        return given_text_replacement(import);
+        return 0;
     struct loaded callee;
     if (!loaded_at(import->function, &callee) ||
         (function < FUNCTION_HeapAlloc && !glob_list_matches(C_RUNTIMES, callee.name)))

@@ -1,11 +1,13 @@
 #include "hooks/windows/loaded.h"
 
 #include "os/windows/loaded_image.h"
+#include "os_thread.h"
 #include "patterns/glob.h"
 #include "search/partition_point.h"
 
 #include <string.h>
 #include <windows.h>
+#include <winternl.h>
 
 #define KERNEL_LIBRARIES "ntdll.dll kernelbase.dll kernel32.dll"
 #define GL_LIBRARIES "opengl32.dll gdi32*.dll libegl*.dll libgles*.dll libglapi.dll osmesa.dll"
@@ -49,6 +51,24 @@ static bool has_export(const struct pe_image *image, const struct exports *expor
     return at < exports->name_count && compare_export(image, exports->names[at], name) == 0;
 }
 
+void loaded_spell_name(char spelled[static LOADED_NAME_BYTES], const char *name) {
+    size_t length = name ? strnlen(name, LOADED_NAME_BYTES - 1) : 0;
+    memcpy(spelled, name ? name : "", length);
+    spelled[length] = '\0';
+    to_lower_case(spelled);
+}
+
+static void name_after_program(char name[static LOADED_NAME_BYTES]) {
+    const TEB *thread = os_thread_word(TEB_SELF);
+    const UNICODE_STRING *path = &thread->ProcessEnvironmentBlock->ProcessParameters->ImagePathName;
+    const wchar_t *end = path->Buffer + path->Length / sizeof *end, *start = end;
+    while (start > path->Buffer && start[-1] != L'\\' && start[-1] != L'/')
+        start--;
+    name[WideCharToMultiByte(CP_UTF8, 0, start, (int)(end - start), name, LOADED_NAME_BYTES - 1,
+                             NULL, NULL)] = '\0';
+    to_lower_case(name);
+}
+
 bool loaded_at(uint64_t address, struct loaded *module) {
     *module = (struct loaded){0};
     struct pe_image image;
@@ -57,8 +77,10 @@ bool loaded_at(uint64_t address, struct loaded *module) {
     module->image = image;
     struct exports exports = exports_of(&image);
     const char *name = exports.directory ? pe_string_at(&image, exports.directory->Name) : NULL;
-    for (size_t i = 0; name && name[i] && i < LOADED_NAME_BYTES - 1; i++)
-        module->name[i] = (char)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] - 'A' + 'a' : name[i]);
+    if (image.bytes == (const void *)GetModuleHandleW(NULL))
+        name_after_program(module->name);
+    else
+        loaded_spell_name(module->name, name);
     module->is_kernel = glob_list_matches(KERNEL_LIBRARIES, module->name);
     module->is_gl = glob_list_matches(GL_LIBRARIES, module->name) ||
                     has_export(&image, &exports, EXPORT_OF_GL_DRIVERS);

@@ -1,6 +1,7 @@
 #include "runtime/format/format.h"
 
 #include "os/digits.h"
+#include "os_thread.h"
 #include "runtime/format/decimal.h"
 #include "runtime/scratch.h"
 
@@ -146,8 +147,9 @@ static int read_amount(const char **format, va_list *arguments) {
     return amount;
 }
 
-static void read_modifier(const char **format, struct conversion *out) {
+static void read_modifier(const char **format, va_list *arguments, struct conversion *out) {
     char letter = **format;
+    *format += letter == 'L' && os_long_double_is_double(arguments);
     if (letter != 'h' && letter != 'l' && letter != 'j' && letter != 'z' && letter != 't')
         return;
     bool is_doubled = *++*format == letter && (letter == 'h' || letter == 'l');
@@ -178,7 +180,7 @@ static bool read_conversion(const char **format, va_list *arguments, struct conv
         return false;
     out->is_left |= width < 0;
     out->width = width < 0 ? -width : width;
-    read_modifier(format, out);
+    read_modifier(format, arguments, out);
     out->letter = **format;
     return out->precision <= WIDEST || out->letter == 's';
 }

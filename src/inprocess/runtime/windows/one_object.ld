@@ -7,5 +7,7 @@ SECTIONS {
     .rdata : { *(.rdata) }
     unsorted : { *(.pdata) }
     .xdata : { *(.xdata) }
+    .weft : { *(.weft) }
+    .wefta : { *(.wefta) }
     .bss : { *(.bss) *(COMMON) }
 }

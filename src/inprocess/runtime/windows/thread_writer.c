@@ -6,10 +6,11 @@
 
 #include <windows.h>
 
-static DWORD slot;
+static DWORD slot = TLS_OUT_OF_INDEXES;
 
 bool thread_writer_claim(void) {
-    slot = TlsAlloc();
+    if (slot == TLS_OUT_OF_INDEXES)
+        slot = TlsAlloc();
     return slot != TLS_OUT_OF_INDEXES;
 }
 

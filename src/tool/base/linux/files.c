@@ -2,6 +2,7 @@
 
 #include "base/linux/owner.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/paths.h"
 #include "base/scratch_file.h"
 
@@ -69,6 +70,32 @@ int file_open_stream(const char *path) {
 
 int file_duplicate(int descriptor) {
     return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
+FILE *file_read_as_stream(const char *path) {
+    return fopen(path, "rbe");
+}
+
+static bool take_facts(int result, const struct stat *status, struct file_facts *facts) {
+    if (result == 0)
+        *facts = (struct file_facts){
+            status->st_dev,
+            status->st_ino,
+            (uint64_t)status->st_size,
+            (int64_t)((uint64_t)status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec),
+            S_ISREG(status->st_mode),
+            S_ISDIR(status->st_mode)};
+    return result == 0;
+}
+
+bool file_describe(int descriptor, struct file_facts *facts) {
+    struct stat status;
+    return take_facts(fstat(descriptor, &status), &status, facts);
+}
+
+bool path_describe(const char *path, struct file_facts *facts) {
+    struct stat status;
+    return take_facts(stat(path, &status), &status, facts);
 }
 
 bool file_link(int descriptor, const char *path) {
@@ -174,4 +201,12 @@ char *path_resolve(const char *path) {
     free(folder);
     free(end);
     return resolved;
+}
+
+char *path_find_real(const char *path) {
+    return realpath(path, NULL);
+}
+
+bool path_is_absolute(const char *path) {
+    return *path == '/';
 }

@@ -1,8 +1,13 @@
 #include "base/files.h"
 
 #include "base/memory.h"
+#include "base/scratch_file.h"
+#include "base/windows/path_forms.h"
 #include "base/windows/private_access.h"
+#include "os/host.h"
+#include "os/windows/link.h"
 
+#include <aclapi.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <io.h>
@@ -13,6 +18,7 @@
 
 #include <sddl.h>
 
+enum { LONGEST_PATH_BYTES = 4096 };
 #define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 
 static int errno_of(DWORD code) {
@@ -60,6 +66,18 @@ static HANDLE open_existing(const char *path, DWORD access, DWORD sharing) {
     return CreateFileA(path, access, sharing, NULL, OPEN_EXISTING, 0, NULL);
 }
 
+// A folder too.
+static HANDLE open_to_look(const char *path) {
+    return CreateFileA(path, 0, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+}
+
+// To be freed, or NULL.
+static char *path_of_handle(HANDLE file) {
+    char final[LONGEST_PATH_BYTES];
+    DWORD length = GetFinalPathNameByHandleA(file, final, sizeof final, 0);
+    return check(length && length < sizeof final) ? path_with_slashes(final) : NULL;
+}
+
 static bool is_wine(void) {
     return GetProcAddress(GetModuleHandleA("ntdll"), "wine_get_version") != NULL;
 }
@@ -75,15 +93,37 @@ static void *describe_file_access(void) {
     return descriptor;
 }
 
-int file_create(const char *path) {
+static int create(const char *path, DWORD sharing, DWORD attributes) {
     SECURITY_ATTRIBUTES access = {sizeof access, describe_file_access(), FALSE};
     if (!check(access.lpSecurityDescriptor))
         return -1;
-    int descriptor = descriptor_of(CreateFileA(path, GENERIC_READ | GENERIC_WRITE,
-                                               FILE_SHARE_READ | FILE_SHARE_DELETE, &access,
-                                               CREATE_NEW, FILE_ATTRIBUTE_NORMAL, NULL));
+    int descriptor = descriptor_of(CreateFileA(path, GENERIC_READ | GENERIC_WRITE, sharing, &access,
+                                               CREATE_NEW, attributes, NULL));
     LocalFree(access.lpSecurityDescriptor);
     return descriptor;
+}
+
+int file_create(const char *path) {
+    return create(path, FILE_SHARE_READ | FILE_SHARE_DELETE, FILE_ATTRIBUTE_NORMAL);
+}
+
+FILE *scratch_file_open(struct error *error) {
+    char folder[LONGEST_PATH_BYTES] = "";
+    uint64_t number = 0;
+    GetTempPathA(sizeof folder, folder);
+    host_random(&number, sizeof number);
+    char *path = string_format("%sweft-%016llx", folder, number);
+    int descriptor = create(path, SHARE_ALL, FILE_FLAG_DELETE_ON_CLOSE);
+    FILE *file = descriptor >= 0 ? fdopen(descriptor, "w+b") : NULL;
+    if (!file)
+        error_set_errno(error, "cannot make a temporary file in %s (TMP sets the folder)", folder);
+    free(path);
+    return file;
+}
+
+char *descriptor_path(int descriptor) {
+    char *path = path_of_handle(handle_of(descriptor));
+    return path ? path : string_copy("");
 }
 
 int file_create_unnamed(const char *path) {
@@ -115,23 +155,83 @@ int file_duplicate(int descriptor) {
                : -1;
 }
 
+FILE *file_read_as_stream(const char *path) {
+    int descriptor = file_open_to_read(path);
+    return descriptor >= 0 ? fdopen(descriptor, "rb") : NULL;
+}
+
+static bool describe(HANDLE file, struct file_facts *facts) {
+    const int64_t time_of_1970 = INT64_C(116444736000000000), unit_ns = 100;
+    BY_HANDLE_FILE_INFORMATION own = {0};
+    bool is_on_disk = GetFileType(file) == FILE_TYPE_DISK;
+    if (!check(file != INVALID_HANDLE_VALUE &&
+               (!is_on_disk || GetFileInformationByHandle(file, &own))))
+        return false;
+    bool is_folder = own.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;
+    *facts =
+        (struct file_facts){own.dwVolumeSerialNumber,
+                            (uint64_t)own.nFileIndexHigh << 32 | own.nFileIndexLow,
+                            (uint64_t)own.nFileSizeHigh << 32 | own.nFileSizeLow,
+                            (int64_t)((file_time_of(own.ftLastWriteTime) - time_of_1970) * unit_ns),
+                            is_on_disk && !is_folder,
+                            is_folder};
+    return true;
+}
+
+bool file_describe(int descriptor, struct file_facts *facts) {
+    return describe(handle_of(descriptor), facts);
+}
+
+bool path_describe(const char *path, struct file_facts *facts) {
+    HANDLE file = open_to_look(path);
+    if (!check(file != INVALID_HANDLE_VALUE))
+        return false;
+    bool is_known = describe(file, facts);
+    CloseHandle(file);
+    return is_known;
+}
+
 bool file_link(int descriptor, const char *path) {
     (void)descriptor, (void)path;
     errno = ENOSYS;
     return false;
 }
 
+// A file that is open for reading cannot be replaced, but can be moved aside and deleted.
 bool file_rename(const char *from, const char *to) {
-    return check(MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING));
+    struct file_facts old;
+    if (check(MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING)))
+        return true;
+    if (errno != EACCES || !path_describe(to, &old) || !old.is_regular ||
+        GetFileAttributesA(to) & FILE_ATTRIBUTE_READONLY || path_is_being_written(to))
+        return false;
+    char *aside = string_format("%s.%lu.replaced", to, GetCurrentProcessId());
+    bool is_aside = check(MoveFileExA(to, aside, 0)),
+         is_renamed = is_aside && check(MoveFileExA(from, to, 0));
+    if (is_renamed)
+        DeleteFileA(aside);
+    else if (is_aside)
+        MoveFileExA(aside, to, 0);
+    free(aside);
+    return is_renamed;
 }
 
 bool file_sync(int descriptor) {
     return check(FlushFileBuffers(handle_of(descriptor)));
 }
 
-// Only `weft symbolize` amends a file, and weft.exe does not have it.
 void file_copy_access(int descriptor, const char *path) {
-    (void)descriptor, (void)path;
+    ACL *rights;
+    void *whole;
+    char *own = descriptor_path(descriptor);
+    if (!is_wine() && GetNamedSecurityInfoA(path, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL,
+                                            NULL, &rights, NULL, &whole) == ERROR_SUCCESS) {
+        SetNamedSecurityInfoA(own, SE_FILE_OBJECT,
+                              DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION, NULL,
+                              NULL, rights, NULL);
+        LocalFree(whole);
+    }
+    free(own);
 }
 
 // Its sharing mode does that.
@@ -217,4 +317,21 @@ char *path_resolve(const char *path) {
     char full[4 * MAX_PATH];
     DWORD length = GetFullPathNameA(path, sizeof full, full, NULL);
     return string_copy(length && length < sizeof full ? full : path);
+}
+
+// To look at another machine's share would send it this user's credentials.
+char *path_find_real(const char *path) {
+    char *full = path_resolve(path), *real = NULL;
+    HANDLE file =
+        path_is_absolute(path) && *full == '\\' ? INVALID_HANDLE_VALUE : open_to_look(path);
+    if (file != INVALID_HANDLE_VALUE) {
+        real = path_of_handle(file);
+        CloseHandle(file);
+    }
+    free(full);
+    return real;
+}
+
+bool path_is_absolute(const char *path) {
+    return *path == '/' || *path == '\\' || (*path && path[1] == ':');
 }

@@ -2,9 +2,12 @@
 #include "base/memory.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <io.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <windows.h>
 
 char *strsep(char **rest, const char *separators) {
     char *word = *rest, *end = word ? strpbrk(word, separators) : NULL;
@@ -71,10 +74,32 @@ int scandir(const char *path, struct dirent ***entries, int (*is_wanted)(const s
         return -1;
     ARRAY(struct dirent *) found = {0};
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (is_wanted(entry))
+        if (!is_wanted || is_wanted(entry))
             ARRAY_PUSH(&found, memcpy(memory_zeroed(1, sizeof *entry), entry, sizeof *entry));
     closedir(folder);
     ARRAY_SORT(&found, (int (*)(const void *, const void *))compare);
     *entries = found.items;
     return (int)found.count;
+}
+
+ssize_t pread(int descriptor, void *bytes, size_t size, int64_t offset) {
+    OVERLAPPED place = {.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
+    DWORD length = 0;
+    if (ReadFile((HANDLE)_get_osfhandle(descriptor), bytes, size < INT32_MAX ? size : INT32_MAX,
+                 &length, &place) ||
+        GetLastError() == ERROR_HANDLE_EOF)
+        return length;
+    errno = EIO;
+    return -1;
+}
+
+void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size) {
+    for (const char *at = bytes; size >= wanted_size; at++, size--)
+        if (memcmp(at, wanted, wanted_size) == 0)
+            return (char *)at;
+    return NULL;
+}
+
+char *strchrnul(const char *text, int wanted) {
+    return (char *)text + strcspn(text, (char[]){(char)wanted, '\0'});
 }

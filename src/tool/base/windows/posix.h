@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/types.h>
 
@@ -19,4 +20,9 @@ ssize_t getline(char **line, size_t *capacity, FILE *file);
 int alphasort(const struct dirent **first, const struct dirent **second);
 int scandir(const char *path, struct dirent ***entries, int (*is_wanted)(const struct dirent *),
             int (*compare)(const struct dirent **, const struct dirent **));
+// Unlike POSIX's it moves the file's offset.
+ssize_t pread(int descriptor, void *bytes, size_t size, int64_t offset);
+void *memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size);
+char *strchrnul(const char *text, int wanted);
+
 #define timegm _mkgmtime

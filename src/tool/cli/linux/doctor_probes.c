@@ -1,7 +1,7 @@
 #include "cli/linux/doctor_probes.h"
 
 #include "base/memory.h"
-#include "symbols/linux/usdt_notes.h"
+#include "symbols/elf/usdt_notes.h"
 
 struct listed_probe {
     char *pattern;

@@ -1,28 +1,13 @@
 #include "cli/live_view.h"
 
 #include "base/text.h"
-#include "cli/linux/serving.h"
+#include "cli/desktop.h"
+#include "cli/serving.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { RETRY_MS = 50 };
-
-// The file is empty until the recorder's first flush. False if the recorder ends before that.
-static bool await_content(int link, const char *path) {
-    char signal;
-    struct stat status;
-    if (read(link, &signal, 1) != 1)
-        return false;
-    while (stat(path, &status) == 0 && !status.st_size)
-        if (poll(&(struct pollfd){link, POLLIN, 0}, 1, RETRY_MS) > 0)
-            return false;
-    return true;
-}
 
 static void serve(int link, const char *path) {
     // The program's pipes must close when it closes them, and a Ctrl-C is for the program.
@@ -30,18 +15,8 @@ static void serve(int link, const char *path) {
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
     setsid();
-    if (!await_content(link, path))
-        return;
-    struct server_options options = serving_defaults(path);
-    struct error error;
-    struct server *server = server_start(&options, &error);
-    if (!server) {
-        text_say("cannot start the viewer: %s", error.message);
-        return;
-    }
-    text_say("viewing at %s", server_url(server));
-    serving_open_browser(server);
-    serving_wait(link, -1);
+    if (read(link, &(char){0}, 1) == 1)
+        serving_follow(path, link);
 }
 
 // Keeps it clear of the standard descriptors, which may have been closed.
@@ -60,7 +35,7 @@ static bool fork_viewer(struct live_view *view, const char *path, struct error *
     int link = move_up(ends[1]);
     pid_t child = fork();
     if (child == 0) {
-        close(view->link);
+        close((int)view->link);
         if (fork() == 0)
             serve(link, path);
         _exit(EXIT_SUCCESS);
@@ -72,15 +47,9 @@ static bool fork_viewer(struct live_view *view, const char *path, struct error *
     return true;
 }
 
-static bool can_be_followed(const char *path, struct error *error) {
-    struct stat status;
-    return stat(path, &status) != 0 || S_ISREG(status.st_mode) ||
-           error_set(error, "--view needs a regular file, and %s is none", path);
-}
-
 bool live_view_prepare(struct live_view *view, const char *path) {
     struct error error;
-    if (server_has_page(&error) && can_be_followed(path, &error) && fork_viewer(view, path, &error))
+    if (serving_can_follow(path, &error) && fork_viewer(view, path, &error))
         return true;
     text_say("%s", error.message);
     return false;
@@ -88,15 +57,15 @@ bool live_view_prepare(struct live_view *view, const char *path) {
 
 void live_view_release(struct live_view *view) {
     if (view->link && !view->is_released)
-        send(view->link, "", 1, MSG_NOSIGNAL);
+        send((int)view->link, "", 1, MSG_NOSIGNAL);
     view->is_released = true;
 }
 
 void live_view_linger(struct live_view *view) {
     if (!view->link)
         return;
-    int signals = serving_catch_signals();
+    intptr_t endings = desktop_catch_endings();
     live_view_release(view);
     text_say("the viewer goes on; Ctrl-C stops it");
-    serving_wait(signals, view->link);
+    desktop_wait(endings, view->link, -1);
 }

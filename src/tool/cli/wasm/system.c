@@ -4,6 +4,7 @@
 #include "os/host.h"
 #include "os/os.h"
 
+#include <sys/stat.h>
 #include <time.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -31,4 +32,15 @@ uint32_t host_character_fold(uint32_t character) {
 bool path_is_being_written(const char *path) {
     (void)path;
     return false;
+}
+
+FILE *file_read_as_stream(const char *path) {
+    return fopen(path, "rb");
+}
+
+bool path_describe(const char *path, struct file_facts *facts) {
+    struct stat status;
+    *facts = (struct file_facts){.is_regular = stat(path, &status) == 0};
+    facts->size = facts->is_regular ? (uint64_t)status.st_size : 0;
+    return facts->is_regular;
 }

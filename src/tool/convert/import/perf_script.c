@@ -281,3 +281,9 @@ bool perf_script_read(struct importer *importer, struct source *source, struct e
     ARRAY_FREE(&reading.texts);
     return is_read;
 }
+
+// The second is from a machine of the other byte order.
+bool perf_data_recognizes(struct chunk start) {
+    return strncmp(start.bytes, "PERFILE2", strlen("PERFILE2")) == 0 ||
+           strncmp(start.bytes, "2ELIFREP", strlen("2ELIFREP")) == 0;
+}

@@ -2,15 +2,17 @@
 
 #include "base/numbers.h"
 #include "record/drain/stamped.h"
+#include "record/tasks/task_facts.h"
 
 static uint32_t fixed_pool(struct stream_context *context, uint32_t *id,
                            enum trace_pool_kind kind) {
     uint32_t known = __atomic_load_n(id, __ATOMIC_RELAXED);
     if (known)
         return known;
-    known = kind == TRACE_POOL_MMAP ? heap_pool_id(context->writer, kind, "mmap", 0)
-                                    : heap_pool_id(context->writer, kind, "malloc",
-                                                   context->shared->settings.heap_sample_bytes);
+    known = kind == TRACE_POOL_MMAP
+                ? heap_pool_id(context->writer, kind, task_conventions.mapping_function, 0)
+                : heap_pool_id(context->writer, kind, "malloc",
+                               context->shared->settings.heap_sample_bytes);
     __atomic_store_n(id, known, __ATOMIC_RELAXED);
     return known;
 }

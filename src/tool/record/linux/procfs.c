@@ -10,8 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const struct task_conventions task_conventions = {
-    .first_thread_has_pid = true, .hooks_tell_names = true, .name_bytes = 15};
+const struct task_conventions task_conventions = {.mapping_function = "mmap",
+                                                  .first_thread_has_pid = true,
+                                                  .hooks_tell_names = true,
+                                                  .name_bytes = 15};
 
 static FILE *open_of_task(struct task_id task, const char *file) {
     char path[64];

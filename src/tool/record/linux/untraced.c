@@ -1,7 +1,7 @@
 #include "record/tasks/untraced.h"
 
 #include "base/memory.h"
-#include "symbols/linux/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "wire/words.h"
 
 #include <string.h>

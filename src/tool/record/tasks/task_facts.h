@@ -6,9 +6,10 @@
 enum { TASK_NAME_BYTES = 64 };
 
 struct task_conventions {
-    bool first_thread_has_pid; // as its tid
-    bool hooks_tell_names;     // the runtime hears when a thread is named
-    uint32_t name_bytes;       // how much of its program's name a thread gets
+    bool first_thread_has_pid;    // as its tid
+    bool hooks_tell_names;        // the runtime hears when a thread is named
+    uint32_t name_bytes;          // how much of its program's name a thread gets
+    const char *mapping_function; // after which the pool of a program's own pages is named
 };
 
 extern const struct task_conventions task_conventions;

@@ -8,6 +8,7 @@
 #include "record/tasks/registry.h"
 #include "record/tasks/watches.h"
 #include "record/windows/lifetimes.h"
+#include "record/windows/process_facts.h"
 #include "record/windows/sampler.h"
 #include "trace/deaths.h"
 
@@ -73,45 +74,6 @@ static int64_t start_ns_of(HANDLE process, const struct tick_clock *clock) {
     return age_ns <= now_ns ? now_ns - age_ns : now_ns;
 }
 
-// To be freed. NULL if the process has ended or is closed to this user.
-static char *command_of(HANDLE process) {
-    PEB block;
-    RTL_USER_PROCESS_PARAMETERS parameters;
-    if (!ReadProcessMemory(process, ntdll_process_facts(process).PebBaseAddress, &block,
-                           sizeof block, NULL) ||
-        !ReadProcessMemory(process, block.ProcessParameters, &parameters, sizeof parameters, NULL))
-        return NULL;
-    // Until the process has set itself up, this may be an offset.
-    const char *remote = (const char *)parameters.CommandLine.Buffer;
-    if ((uintptr_t)remote < 4 * LONGEST_TEXT_UNITS &&
-        remote < (const char *)block.ProcessParameters)
-        remote += (uintptr_t)block.ProcessParameters;
-    wchar_t *line = memory_zeroed(LONGEST_TEXT_UNITS + 1, sizeof *line);
-    char *arguments = memory_zeroed(3 * LONGEST_TEXT_UNITS + 1, 1), *command = NULL;
-    // It may also be moving the line just now.
-    if (parameters.CommandLine.Length &&
-        ReadProcessMemory(process, remote, line, parameters.CommandLine.Length, NULL) &&
-        wcslen(line) * sizeof *line == parameters.CommandLine.Length)
-        command = command_of_bytes(arguments,
-                                   command_line_split(line, arguments, 3 * LONGEST_TEXT_UNITS));
-    free(arguments);
-    free(line);
-    return command;
-}
-
-// 0 if it is not known.
-static uint32_t first_tid_of(HANDLE process) {
-    NTSTATUS(NTAPI * next)
-    (HANDLE, HANDLE, ACCESS_MASK, ULONG, ULONG, HANDLE *) =
-        SYSTEM_FUNCTION(next, L"ntdll.dll", "NtGetNextThread");
-    HANDLE thread;
-    if (!next || next(process, NULL, THREAD_QUERY_LIMITED_INFORMATION, 0, 0, &thread) != 0)
-        return 0;
-    uint32_t tid = GetThreadId(thread);
-    CloseHandle(thread);
-    return tid;
-}
-
 // The runtime in it may have spoken first.
 static void enter_in_registry(struct tasks *tasks, HANDLE handle, uint32_t pid) {
     uint32_t parent_pid = (uint32_t)ntdll_process_facts(handle).InheritedFromUniqueProcessId;
@@ -126,20 +88,10 @@ static void enter_in_registry(struct tasks *tasks, HANDLE handle, uint32_t pid) 
     pthread_mutex_unlock(&tasks->lock);
 }
 
-// False if it is worth trying again. The program's path stands in for the command meanwhile.
+// False if it is worth trying again.
 static bool describe(struct tasks *tasks, struct member *member) {
-    char program[4 * MAX_PATH] = "", *command = command_of(member->process);
-    QueryFullProcessImageNameA(member->process, 0, program, &(DWORD){sizeof program});
-    uint32_t tid = first_tid_of(member->process);
-    pthread_mutex_lock(&tasks->lock);
-    struct process *process = registry_process_at(tasks, member->pid, INT64_MAX);
-    if (process && !process->image_number && *program) {
-        registry_name_process(tasks, process, program);
-        registry_set_command(tasks, process, command ? command : program);
-    }
-    if (process && tid)
-        registry_claim_first_thread(tasks, process, tid);
-    pthread_mutex_unlock(&tasks->lock);
+    char *command = process_command(member->process);
+    process_describe(tasks, member->process, command);
     bool is_done = command || ++member->readings == MOST_READINGS;
     free(command);
     return is_done;
@@ -222,7 +174,8 @@ void family_wait(struct family *family, struct session *session, uint32_t timeou
             take_birth(family, session, pid);
     }
     describe_unread(family, session->tasks, NULL);
-    session->has_survivors = family->living != 0;
+    if (!session->attached_command)
+        session->has_survivors = family->living != 0;
 }
 
 void family_interrupt(const struct family *family) {

@@ -6,27 +6,28 @@
 #include "record/tasks/untraced.h"
 #include "wire/windows/inject.h"
 
-#define LIBRARY "libweft-hooks.dll"
-
 static void cut_last_name(wchar_t *path) {
     wchar_t *slash = wcsrchr(path, L'\\');
     if (slash)
         *slash = L'\0';
 }
 
-wchar_t *injection_find_library(struct error *error) {
-    static const wchar_t *const places[] = {L"\\" LIBRARY, L"\\lib\\weft\\" LIBRARY};
+wchar_t *injection_find_library(const wchar_t *name, struct error *error) {
+    static const wchar_t *const places[] = {L"\\", L"\\lib\\weft\\"};
     wchar_t *path = memory_zeroed(LONGEST_TEXT_UNITS + MAX_PATH, sizeof *path);
     for (size_t levels = 0; levels < ARRAYSIZE(places); levels++) {
         GetModuleFileNameW(NULL, path, LONGEST_TEXT_UNITS);
         for (size_t i = 0; i <= levels; i++)
             cut_last_name(path);
-        if (GetFileAttributesW(wcscat(path, places[levels])) != INVALID_FILE_ATTRIBUTES)
+        if (GetFileAttributesW(wcscat(wcscat(path, places[levels]), name)) !=
+            INVALID_FILE_ATTRIBUTES)
             return path;
     }
     free(path);
-    error_set(error, "the installation is incomplete: " LIBRARY
-                     " is neither in ..\\lib\\weft from weft.exe nor beside it");
+    error_set(
+        error,
+        "the installation is incomplete: %ls is neither in ..\\lib\\weft from weft.exe nor beside it",
+        name);
     return NULL;
 }
 

@@ -43,10 +43,18 @@ bool shared_map(struct shared *shared, struct error *error) {
     return shared->memory != NULL;
 }
 
+void shared_fill_invitation(const struct shared *shared, uint64_t *fields) {
+    fields[INVITATION_PID] = GetCurrentProcessId();
+    fields[INVITATION_NAME] = (uint64_t)shared->handle;
+    fields[INVITATION_BELL] = offsetof(struct wire_memory, doorbell);
+    fields[INVITATION_PASSWORD] = shared->settings.password;
+}
+
 void shared_invite(const struct shared *shared) {
-    char *text = string_format("%lx:%" PRIx64 ":%zx:%" PRIx64 ":", GetCurrentProcessId(),
-                               (uint64_t)shared->handle, offsetof(struct wire_memory, doorbell),
-                               shared->settings.password);
+    uint64_t fields[INVITATION_FIELDS];
+    shared_fill_invitation(shared, fields);
+    char *text = string_format("%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":", fields[0],
+                               fields[1], fields[2], fields[3]);
     SetEnvironmentVariableA(INVITATION_VARIABLE, text);
     free(text);
 }

@@ -4,7 +4,8 @@
 
 #include <psapi.h>
 
-const struct task_conventions task_conventions = {.name_bytes = TASK_NAME_BYTES - 1};
+const struct task_conventions task_conventions = {.name_bytes = TASK_NAME_BYTES - 1,
+                                                  .mapping_function = "VirtualAlloc"};
 
 bool task_name(struct task_id task, char name[TASK_NAME_BYTES]) {
     HRESULT(WINAPI * get)

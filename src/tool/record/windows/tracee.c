@@ -1,10 +1,11 @@
-// Starts the program.
+// Starts the program, or attaches to it.
 #include "record/tracee.h"
 
 #include "base/memory.h"
 #include "base/windows/errors.h"
 #include "os/windows/command_line.h"
 #include "record/sampling/sampler.h"
+#include "record/windows/attach/attaching.h"
 #include "record/windows/family.h"
 #include "record/windows/injection.h"
 #include "record/windows/sampler.h"
@@ -19,19 +20,21 @@ struct tracee {
     PROCESS_INFORMATION child;
     bool child_is_held;
     wchar_t *library;
+    struct attachment attachment;
 };
 
 const char *session_obstacle(const struct session_options *options) {
-    return attach_request_is_made(&options->attach) ? "weft.exe cannot attach to a running process"
+    return attach_request_is_cpu_wide(&options->attach)
+               ? "weft.exe has no --cgroup, --unit or --all"
+           : options->attach.pids.count && options->etw
+               ? "--etw needs a command, and does not go with -p"
            : options->events.counter_count || *options->events.sampled.name
                ? "weft.exe has no --counters and no --sample-event"
-           : options->flight.every_ns ? "weft.exe has no --every"
-           : options->memory          ? "weft.exe has no --memory"
-           : options->locks ? "weft.exe has no --locks, but records locks that the program marks"
+           : options->flight.every_ns                      ? "weft.exe has no --every"
+           : options->memory                               ? "weft.exe has no --memory"
            : options->waits && !options->etw               ? "on Windows --waits needs --etw"
            : options->probes.wire.rule_count               ? "weft.exe has no --probe"
            : options->calls.wire.flags & WIRE_CALLS_VULKAN ? "weft.exe has no --vulkan"
-           : options->calls.wire.rule_count                ? "weft.exe has no --calls, only --gl"
                                                            : NULL;
 }
 
@@ -48,8 +51,12 @@ static BOOL WINAPI take_console_event(DWORD event) {
 
 bool tracee_find(struct session *session, struct error *error) {
     session->tracee = memory_zeroed(1, sizeof *session->tracee);
-    if (!(session->tracee->library = injection_find_library(error)) ||
-        !family_create(&session->tracee->family, error))
+    struct tracee *tracee = session->tracee;
+    session->hook_flags = session->options->locks ? WIRE_RECORDS_LOCKS : 0;
+    if (!family_create(&tracee->family, error) ||
+        !(attach_request_is_made(&session->options->attach)
+              ? attaching_find(&tracee->attachment, session, error)
+              : (tracee->library = injection_find_library(L"libweft-hooks.dll", error)) != NULL))
         return false;
     interrupted = session->tracee->family;
     SetConsoleCtrlHandler(take_console_event, TRUE);
@@ -70,6 +77,8 @@ static wchar_t *command_line_of(char *const *argv) {
 
 bool tracee_prepare(struct session *session, struct error *error) {
     struct tracee *tracee = session->tracee;
+    if (session->attached_command)
+        return true;
     shared_invite(&session->shared);
     STARTUPINFOW startup;
     GetStartupInfoW(&startup);
@@ -96,7 +105,7 @@ static void leave_input_and_output_to_the_program(void) {
     close(null);
 }
 
-bool tracee_start(struct session *session, const struct error *why_unsampled, struct error *error) {
+static bool release_child(struct session *session, struct error *error) {
     struct tracee *tracee = session->tracee;
     char *const *argv = session->options->argv;
     int64_t now_ns = clock_now_ns(&session->clock);
@@ -111,6 +120,13 @@ bool tracee_start(struct session *session, const struct error *why_unsampled, st
         sampler_begin(session->sampler, now_ns);
     tracee->child_is_held = false;
     CloseHandle(tracee->child.hThread);
+    return true;
+}
+
+bool tracee_start(struct session *session, const struct error *why_unsampled, struct error *error) {
+    if (session->attached_command ? !attaching_start(&session->tracee->attachment, session, error)
+                                  : !release_child(session, error))
+        return false;
     session_commit(session, why_unsampled);
     leave_input_and_output_to_the_program();
     return true;
@@ -120,13 +136,15 @@ void tracee_wait(struct session *session, uint32_t timeout_ms) {
     family_wait(&session->tracee->family, session, timeout_ms);
 }
 
-// All notifications come through the port.
+// Of a program that weft has started, all notifications come through the port.
 void tracee_look_after(struct session *session) {
-    (void)session;
+    if (session->attached_command)
+        attaching_look_after(&session->tracee->attachment, session);
 }
 
 void tracee_close(struct session *session) {
-    const struct tracee *tracee = session->tracee;
+    struct tracee *tracee = session->tracee;
+    attaching_conclude(&tracee->attachment);
     if (tracee->child_is_held)
         TerminateProcess(tracee->child.hProcess, EXIT_FAILURE);
     if (tracee->family.missed)
@@ -136,6 +154,7 @@ void tracee_close(struct session *session) {
 }
 
 void tracee_finish(struct session *session) {
+    attaching_finish(&session->tracee->attachment, session);
     free(session->tracee->library);
     free(session->tracee);
 }

@@ -4,9 +4,9 @@
 #include "wire/words.h"
 
 const char *untraced_in_silence(bool is_attached) {
-    (void)is_attached;
-    return "weft's DLL did not report from it, as without " INVITATION_VARIABLE
-           " in its environment";
+    return is_attached ? "it does not link weft, or had no event meanwhile"
+                       : "weft's DLL did not report from it, as without " INVITATION_VARIABLE
+                         " in its environment";
 }
 
 const char *untraced_reason(const char *program, uint32_t flags) {

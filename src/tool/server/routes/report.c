@@ -4,23 +4,16 @@
 
 void request_put_report(struct request *request, struct report *report,
                         void (*write)(struct report *report, const void *what), const void *what) {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream) {
-        request_fail(request, HTTP_UNAVAILABLE, "there is no memory for the report");
-        return;
-    }
+    struct bytes text = {0};
     report->trace = request->trace;
     report->path = "";
-    report->out = json_document_open(stream);
+    report->out = json_document_open(&text);
     report->keeps_keys = true;
     write(report, what);
     document_close(report->out);
     release_texts(report);
-    fclose(stream);
-    json_verbatim(&request->out, "report", text, length);
-    free(text);
+    json_verbatim(&request->out, "report", (const char *)text.items, text.count);
+    ARRAY_FREE(&text);
 }
 
 static void write_kind(struct report *report, const void *kind) {

@@ -16,21 +16,14 @@ void route_why(struct request *request) {
         .most_steps = MOST_STEPS};
     if (request_failed(request))
         return;
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream) {
-        request_fail(request, HTTP_UNAVAILABLE, "there is no memory for the answer");
-        return;
-    }
+    struct bytes text = {0};
     struct subjects subjects =
         subjects_of_one(trace, track, start_ns, max_i64(end_ns - start_ns, 0));
     struct report report = {
-        .trace = trace, .path = "", .filter = TRACE_EVERYTHING, .out = json_document_open(stream)};
+        .trace = trace, .path = "", .filter = TRACE_EVERYTHING, .out = json_document_open(&text)};
     report_why(&report, &question, &subjects, &(struct error){0});
     document_close(report.out);
     subjects_free(&subjects);
-    fclose(stream);
-    json_verbatim(&request->out, "why", text, length);
-    free(text);
+    json_verbatim(&request->out, "why", (const char *)text.items, text.count);
+    ARRAY_FREE(&text);
 }

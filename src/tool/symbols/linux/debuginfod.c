@@ -1,8 +1,8 @@
-#include "symbols/linux/debuginfod.h"
+#include "symbols/debuginfod.h"
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/linux/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>

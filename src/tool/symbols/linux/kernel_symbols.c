@@ -1,5 +1,5 @@
 // Reads /proc/kallsyms, whose lines are "ADDRESS TYPE NAME", with a module's name after a tab.
-#include "symbols/linux/elf_symbols.h"
+#include "symbols/symbolizer.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ static void add_line(struct symbol_table *table, char *line) {
     symbol_table_add(table, range, name, strlen(name));
 }
 
-void symbol_table_add_kernel(struct symbol_table *table) {
+static void add_all(struct symbol_table *table) {
     FILE *file = fopen("/proc/kallsyms", "re");
     if (!file)
         return;
@@ -33,4 +33,10 @@ void symbol_table_add_kernel(struct symbol_table *table) {
     free(line);
     fclose(file);
     range_index_sort(&table->ranges);
+}
+
+struct symbolizer *symbolizer_open_kernel(void) {
+    struct symbol_table symbols = {0};
+    add_all(&symbols);
+    return symbolizer_create(symbols, (struct debug_source){0});
 }

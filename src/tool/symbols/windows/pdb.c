@@ -1,4 +1,4 @@
-#include "symbols/windows/pdb.h"
+#include "symbols/pdb.h"
 
 #include "base/interner.h"
 #include "symbols/pe_functions.h"

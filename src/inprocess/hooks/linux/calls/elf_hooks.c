@@ -59,11 +59,15 @@ static void replace_gl_function(void *context) {
         wanted->target = hook_replacement(*wanted, &verdict);
 }
 
-uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
+static uint64_t hook_for_lookup(void (*replace)(void *), const char *name, uint64_t function) {
     struct hook wanted = {.target = function, .name = name};
     if (name && function && !hook_of_stub(function))
-        loaded_hold(replace_gl_function, &wanted);
+        loaded_hold(replace, &wanted);
     return wanted.target;
+}
+
+uint64_t hook_for_gl_pointer(const char *name, uint64_t function) {
+    return hook_for_lookup(replace_gl_function, name, function);
 }
 
 static void replace_vulkan_function(void *context) {
@@ -73,10 +77,7 @@ static void replace_vulkan_function(void *context) {
 }
 
 uint64_t hook_for_vulkan_pointer(const char *name, uint64_t function) {
-    struct hook wanted = {.target = function, .name = name};
-    if (name && function && !hook_of_stub(function))
-        loaded_hold(replace_vulkan_function, &wanted);
-    return wanted.target;
+    return hook_for_lookup(replace_vulkan_function, name, function);
 }
 
 static void find_in_gl_libraries(void *context) {

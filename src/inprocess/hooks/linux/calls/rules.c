@@ -1,5 +1,6 @@
 #include "hooks/linux/calls/rules.h"
 
+#include "hooks/calls/user_rules.h"
 #include "hooks/linux/calls/probes.h"
 #include "patterns/gl_names.h"
 
@@ -27,61 +28,8 @@ static enum role loader_role(const char *name) {
                : ROLE_NONE;
 }
 
-static bool names(const struct wire_call_rule *rule, const char *name) {
-    return glob_matches(rule->name, name, strlen(name));
-}
-
-#define EACH_RULE(rule)                                                                            \
-    for (const struct wire_call_rule *rule = calls.request.rules; /* NOLINT: it is declared */     \
-         (rule) < calls.request.rules + calls.request.rule_count; (rule)++)
-
 bool rules_may_want(const char *name) {
-    if (gl_rules_want(name) || loader_role(name))
-        return true;
-    EACH_RULE(rule) {
-        if (!rule->excludes && names(rule, name))
-            return true;
-    }
-    return false;
-}
-
-static uint8_t *match_of(const struct wire_call_rule *rule) {
-    return &calls.services.shared->matched[rule - calls.request.rules];
-}
-
-// A NULL caller may be any.
-static bool covers(const struct wire_call_rule *rule, const char *name, const char *caller,
-                   const char *callee) {
-    return names(rule, name) && glob_matches_module(rule->callee, callee) &&
-           (!caller || glob_matches_module(rule->caller, caller));
-}
-
-static void note_unhookable(const char *name, const char *caller, const char *callee) {
-    EACH_RULE(rule) {
-        if (covers(rule, name, caller, callee) && (caller || !*rule->caller))
-            __atomic_compare_exchange_n(match_of(rule), &(uint8_t){WIRE_UNMATCHED},
-                                        WIRE_MATCHED_UNHOOKABLE, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED);
-    }
-}
-
-// With a NULL caller, only the rules that hold for all callers can exclude.
-static void apply_rules(struct verdict *verdict, const char *name, const char *caller,
-                        const char *callee) {
-    bool is_excluded = false;
-    EACH_RULE(rule) {
-        if (!covers(rule, name, caller, callee))
-            continue;
-        bool is_certain = caller || !*rule->caller;
-        if (is_certain && *match_of(rule) != WIRE_MATCHED)
-            *match_of(rule) = WIRE_MATCHED;
-        verdict->checks_caller |= !is_certain;
-        verdict->is_recorded |= !rule->excludes;
-        is_excluded |= rule->excludes && is_certain;
-        if (*rule->signature)
-            verdict->signature = rule->signature;
-    }
-    verdict->is_recorded &= !is_excluded;
+    return gl_rules_want(name) || loader_role(name) || user_rules_name(name);
 }
 
 // A program's own function of a GL name is not GL: the call that it passes on is.
@@ -95,7 +43,7 @@ struct verdict rules_judge_vulkan(const char *name) {
                               .signature = find_signature(&gl_signatures, name)};
     if (loader_role(name))
         return (struct verdict){.role = loader_role(name)};
-    apply_rules(&verdict, name, NULL, "libvulkan.so.1");
+    user_rules_apply(&verdict, (struct call_ends){name, .callee = "libvulkan.so.1"});
     verdict.checks_caller = false;
     return verdict;
 }
@@ -114,10 +62,10 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
     if (name[0] == 'v' && name[1] == 'k' && is_left_to_others(name, callee))
         return (struct verdict){0};
     struct verdict verdict = {.role = loader_role(name)};
-    const char *caller_name = caller ? caller->name : NULL,
-               *callee_name = callee ? callee->name : "";
+    struct call_ends ends = {name, caller ? caller->name : NULL,
+                             .callee = callee ? callee->name : ""};
     if ((verdict.role && verdict.role != ROLE_CATCH) || glob_list_matches(UNTOUCHED, name)) {
-        note_unhookable(name, caller_name, callee_name);
+        user_rules_note_unhookable(ends);
         return verdict;
     }
     bool has_gl_name = gl_rules_want(name);
@@ -131,7 +79,7 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
         callee && glob_list_matches("libc.so* libm.so* libpthread.so* ld-*", callee->name);
     if (!verdict.signature && is_libcs)
         verdict.signature = find_signature(&libc_signatures, name);
-    apply_rules(&verdict, name, caller_name, callee_name);
+    user_rules_apply(&verdict, ends);
     if (verdict.is_recorded && !verdict.signature && !verdict.is_gl && callee && !is_libcs)
         verdict.signature = probes_find_signature(callee, name);
     return verdict;
@@ -139,7 +87,9 @@ struct verdict rules_judge(const char *name, const struct loaded *caller,
 
 bool admits_caller(const struct hook *hook, const struct arch_call *call) {
     struct verdict verdict = {.is_recorded = hook->is_gl};
-    apply_rules(&verdict, hook->name, loaded_name_at(caller_of(call->return_address)),
-                loaded_name_at(hook->own_start ? hook->own_start : hook->target));
+    user_rules_apply(&verdict,
+                     (struct call_ends){hook->name, loaded_name_at(caller_of(call->return_address)),
+                                        .callee = loaded_name_at(hook->own_start ? hook->own_start
+                                                                                 : hook->target)});
     return verdict.is_recorded;
 }

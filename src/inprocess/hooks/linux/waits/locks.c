@@ -49,9 +49,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 void locks_forget_owners(void) {
-    for (struct lock_note *note = notes.all; note < notes.all + (1 << LOCK_NOTE_BITS); note++)
-        if (__atomic_load_n(&note->lock, __ATOMIC_RELAXED))
-            lock_note_released(note);
+    lock_notes_forget_owners(&notes);
 }
 
 static inline bool is_taken(int result) {

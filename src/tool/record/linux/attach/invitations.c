@@ -1,10 +1,10 @@
 #include "record/linux/attach/invitations.h"
 
 #include "base/memory.h"
-#include "record/linux/attach/runtimes.h"
 #include "record/linux/attach/target.h"
 #include "record/linux/patching/running.h"
 #include "record/linux/procfs.h"
+#include "record/runtimes.h"
 #include "record/sampling/sampler.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 // tcmalloc, rpmalloc and snmalloc.
 #pragma once
 
-#include "symbols/linux/elf_functions.h"
+#include "symbols/elf/elf_functions.h"
 #include "wire/patches.h"
 
 struct allocator_names {

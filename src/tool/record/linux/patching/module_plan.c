@@ -5,7 +5,7 @@
 #include "record/linux/patching/allocator_names.h"
 #include "record/linux/patching/inlined_jemalloc.h"
 #include "record/stacks/modules.h"
-#include "symbols/linux/described_elf.h"
+#include "symbols/elf/described_elf.h"
 
 #define AS_NAME(name) [WIRE_FORM_##name] = #name,
 static const char *const libc_names[WIRE_FORMS] = {WIRE_LIBC_FUNCTIONS(AS_NAME)};

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/map.h"
 #include "record/linux/stopping.h"
-#include "symbols/linux/elf_functions.h"
+#include "symbols/elf/elf_functions.h"
 #include "wire/probes.h"
 
 extern const uint16_t processor_elf_machine;

@@ -5,7 +5,7 @@
 #include "patterns/glob.h"
 #include "record/linux/probes/frames.h"
 #include "record/stacks/modules.h"
-#include "symbols/linux/dwarf_functions.h"
+#include "symbols/elf/dwarf_functions.h"
 
 // They are no calls, return twice or on another stack, or go by their return address.
 static const char untouched[] =

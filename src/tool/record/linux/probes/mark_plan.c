@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "record/linux/probes/mark_values.h"
 #include "record/stacks/modules.h"
-#include "symbols/linux/usdt_notes.h"
+#include "symbols/elf/usdt_notes.h"
 
 static const struct ending {
     const char *start, *done;

@@ -1,8 +1,8 @@
 // Where the values of a mark are, and what they mean.
 #pragma once
 
-#include "symbols/linux/described_elf.h"
-#include "symbols/linux/usdt_notes.h"
+#include "symbols/elf/described_elf.h"
+#include "symbols/elf/usdt_notes.h"
 #include "wire/probes.h"
 
 // Fills in the operands up to the first that is not understood, and returns a signature for just

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/linux/probes/plan.h"
-#include "symbols/linux/described_elf.h"
+#include "symbols/elf/described_elf.h"
 
 struct planning {
     struct probe_planner *planner;

@@ -4,8 +4,8 @@
 #include "base/numbers.h"
 #include "patterns/glob.h"
 #include "record/stacks/modules.h"
-#include "symbols/linux/described_elf.h"
-#include "symbols/linux/dwarf_functions.h"
+#include "symbols/elf/described_elf.h"
+#include "symbols/elf/dwarf_functions.h"
 
 typedef ARRAY(char *) entry_list;
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "os/host.h"
 #include "record/linux/stacks/held_elf.h"
-#include "symbols/linux/debug_file.h"
-#include "symbols/linux/debuginfod.h"
+#include "symbols/debuginfod.h"
+#include "symbols/elf/debug_file.h"
 
 #include <time.h>
 

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "symbols/debug_frame.h"
-#include "symbols/linux/debug_file.h"
-#include "symbols/linux/elf_symbols.h"
-#include "symbols/linux/go_file.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/elf/go_file.h"
 #include "unwind/undescribed.h"
 
 #include <string.h>

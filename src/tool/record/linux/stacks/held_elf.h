@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/stacks/module_file.h"
-#include "symbols/linux/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 struct held_elf {
     struct module_file common;

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "record/linux/patching/attach_library.h"
 #include "record/linux/procfs.h"
-#include "symbols/linux/debug_file.h"
+#include "symbols/elf/debug_file.h"
 
 #include <dirent.h>
 #include <inttypes.h>

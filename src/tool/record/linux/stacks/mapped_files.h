@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/stacks/code_mapping.h"
-#include "symbols/linux/elf_file.h"
+#include "symbols/elf/elf_file.h"
 
 bool code_mapping_is_vdso(const struct code_mapping *mapping);
 

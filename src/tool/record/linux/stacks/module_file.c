@@ -5,7 +5,7 @@
 #include "record/linux/stacks/elf_code.h"
 #include "record/linux/stacks/held_elf.h"
 #include "record/linux/stacks/mapped_files.h"
-#include "symbols/linux/elf_symbolizer.h"
+#include "symbols/elf/elf_symbolizer.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

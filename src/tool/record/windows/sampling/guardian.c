@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/windows/errors.h"
+#include "base/windows/second_process.h"
 #include "os/windows/ntdll.h"
 #include "record/windows/sampling/logger_control.h"
 
@@ -9,7 +10,7 @@
 #include <wchar.h>
 #include <windows.h>
 
-#define COMMAND L"weft-guardian %u %u"
+#define COMMAND "weft-guardian %u %u"
 
 enum inherited { RECORDER, MEMORY, INHERITED_COUNT };
 
@@ -24,29 +25,11 @@ struct guardian {
     struct duties *duties;
 };
 
-// It inherits nothing else, or it would hold pipes open. With no console it gets no Ctrl-C.
 static HANDLE launch(HANDLE inherited[INHERITED_COUNT]) {
-    wchar_t program[LONGEST_TEXT_UNITS], command[64];
-    GetModuleFileNameW(NULL, program, LONGEST_TEXT_UNITS);
-    swprintf(command, sizeof command / sizeof *command, COMMAND, HandleToULong(inherited[RECORDER]),
-             HandleToULong(inherited[MEMORY]));
-    SIZE_T size = 0;
-    InitializeProcThreadAttributeList(NULL, 1, 0, &size);
-    STARTUPINFOEXW startup = {
-        .StartupInfo = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES},
-        .lpAttributeList = memory_zeroed(1, size)};
-    PROCESS_INFORMATION started = {0};
-    if (InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size)) {
-        if (UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-                                      inherited, INHERITED_COUNT * sizeof(HANDLE), NULL, NULL) &&
-            CreateProcessW(program, command, NULL, NULL, TRUE,
-                           DETACHED_PROCESS | EXTENDED_STARTUPINFO_PRESENT, NULL, NULL,
-                           &startup.StartupInfo, &started))
-            CloseHandle(started.hThread);
-        DeleteProcThreadAttributeList(startup.lpAttributeList);
-    }
-    free(startup.lpAttributeList);
-    return started.hProcess;
+    char command[64];
+    snprintf(command, sizeof command, COMMAND, (unsigned)HandleToULong(inherited[RECORDER]),
+             (unsigned)HandleToULong(inherited[MEMORY]));
+    return second_process_start(command, inherited, INHERITED_COUNT, false);
 }
 
 struct guardian *guardian_start(struct error *error) {
@@ -90,7 +73,7 @@ void guardian_note_logger(struct guardian *guardian, uint32_t former_interval) {
 // A guardian never reaches main(), and so is no command of weft's.
 __attribute__((constructor)) static void serve_if_asked(void) {
     unsigned recorder, memory;
-    if (swscanf(GetCommandLineW(), COMMAND, &recorder, &memory) != INHERITED_COUNT)
+    if (sscanf(GetCommandLineA(), COMMAND, &recorder, &memory) != INHERITED_COUNT)
         return;
     const struct duties *duties = MapViewOfFile(ULongToHandle(memory), FILE_MAP_READ, 0, 0, 0);
     uint32_t pid = GetProcessId(ULongToHandle(recorder));

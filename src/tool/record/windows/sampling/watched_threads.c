@@ -36,21 +36,43 @@ struct watched_process {
     ARRAY(struct watched_thread) threads;
     HANDLE newest_thread; // the system lists them in order of creation
     int64_t next_search_ns;
-    int64_t seen_ns; // the CPU time of the threads that are finished
+    int64_t seen_ns;  // the CPU time of the threads that are finished, or that needs no account
+    int64_t found_ns; // when it was attached to, or 0 if it is followed from its start
 };
 
 static NTSTATUS(NTAPI *get_next_thread)(HANDLE process, HANDLE thread, ACCESS_MASK rights,
                                         ULONG attributes, ULONG flags, HANDLE *next);
 static HRESULT(WINAPI *get_description)(HANDLE thread, wchar_t **description);
 
+static int64_t cycles_ns(const struct watch_context *context, const struct watched_thread *thread) {
+    ULONG64 cycles = 0;
+    QueryThreadCycleTime(thread->remote.handle, &cycles);
+    return (int64_t)((double)cycles * context->ns_per_cycle);
+}
+
+// What it did before the attachment is no part of the recording.
+static void skip_past(struct watched_process *process, struct watched_thread *thread) {
+    FILETIME unused, kernel = {0}, user = {0};
+    GetThreadTimes(thread->remote.handle, &unused, &unused, &kernel, &user);
+    bool has_cycles = process->context->ns_per_cycle;
+    thread->cpu_ns = has_cycles ? cycles_ns(process->context, thread) : duration_ns_of(user);
+    thread->kernel_ns = has_cycles ? 0 : duration_ns_of(kernel);
+    process->seen_ns -= thread->cpu_ns + thread->kernel_ns;
+}
+
 static void add_thread(struct watched_process *process, HANDLE handle) {
     struct watch_context *context = process->context;
     struct task_id task = {process->images.pid, GetThreadId(handle)};
-    int64_t now_ns = watch_now_ns(context), age_ns = age_ns_of(thread_creation_time(handle));
+    int64_t now_ns = watch_now_ns(context),
+            start_ns = now_ns - age_ns_of(thread_creation_time(handle));
+    bool is_older = process->found_ns && start_ns < process->found_ns;
     struct watched_thread thread = {
         .remote = {.handle = handle, .tid = task.tid, .images = &process->images},
-        .id = observed_thread_started(context->options.tasks, task, now_ns - age_ns),
+        .id = observed_thread_started(context->options.tasks, task,
+                                      is_older ? process->found_ns : start_ns),
         .ran_ns = now_ns};
+    if (is_older)
+        skip_past(process, &thread);
     ARRAY_PUSH(&process->threads, thread);
 }
 
@@ -89,12 +111,6 @@ static bool credit(struct watch_context *context, struct watched_thread *thread,
     cpu_account_credit(&context->totals, &thread->account, cpu_ns - thread->cpu_ns);
     thread->cpu_ns = cpu_ns;
     return true;
-}
-
-static int64_t cycles_ns(const struct watch_context *context, const struct watched_thread *thread) {
-    ULONG64 cycles = 0;
-    QueryThreadCycleTime(thread->remote.handle, &cycles);
-    return (int64_t)((double)cycles * context->ns_per_cycle);
 }
 
 // Only a thread that has run since the last visit is suspended. If its cycles are rising even
@@ -179,11 +195,21 @@ static bool keep_up(struct watch_context *context, struct watched_thread *thread
     return true;
 }
 
+static int64_t cpu_ns_of(HANDLE process) {
+    FILETIME unused, kernel = {0}, user = {0};
+    GetProcessTimes(process, &unused, &unused, &kernel, &user);
+    return duration_ns_of(kernel) + duration_ns_of(user);
+}
+
 struct watched_process *watched_process_create(struct watch_context *context, HANDLE handle) {
     get_next_thread = SYSTEM_FUNCTION(get_next_thread, L"ntdll.dll", "NtGetNextThread");
     get_description = SYSTEM_FUNCTION(get_description, L"kernelbase.dll", "GetThreadDescription");
     struct watched_process *process = memory_zeroed(1, sizeof *process);
     process->context = context;
+    if (context->options.attach) {
+        process->found_ns = watch_now_ns(context);
+        process->seen_ns = cpu_ns_of(handle);
+    }
     process->images = (struct remote_images){.process = handle,
                                              .pid = GetProcessId(handle),
                                              .modules = stacks_modules(context->options.stacks)};
@@ -213,10 +239,8 @@ bool watched_process_visit(struct watched_process *process) {
 
 // The process's own clock also has the threads that came and went between two searches.
 static void count_unseen_threads(struct watched_process *process) {
-    FILETIME unused, kernel, user;
-    if (GetProcessTimes(process->images.process, &unused, &unused, &kernel, &user))
-        process->context->totals.unseen_ns +=
-            max_i64(duration_ns_of(kernel) + duration_ns_of(user) - process->seen_ns, 0);
+    process->context->totals.unseen_ns +=
+        max_i64(cpu_ns_of(process->images.process) - process->seen_ns, 0);
 }
 
 void watched_process_finish(struct watched_process *process) {

@@ -1,6 +1,7 @@
 #include "record/stacks/code_mapping.h"
 
 #include "base/memory.h"
+#include "base/windows/path_forms.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,20 +15,9 @@ bool code_mapping_may_be_generated(const struct code_mapping *mapping) {
     return false;
 }
 
-// With forward slashes, which Windows takes too, so that every reader can find the file's name.
+// With forward slashes, so that every reader can find the file's name.
 char *code_mapping_module_path(const struct code_mapping *mapping) {
-    static const char verbatim[] = "\\\\?\\", share[] = "\\\\?\\UNC\\";
-    const char *given = mapping->path;
-    char *path;
-    if (strncmp(given, share, strlen(share)) == 0)
-        path = string_format("//%s", given + strlen(share));
-    else if (strncmp(given, verbatim, strlen(verbatim)) == 0 && strchr(given, ':'))
-        path = string_copy(given + strlen(verbatim));
-    else
-        path = string_copy(given);
-    for (char *slash = path; (slash = strchr(slash, '\\'));)
-        *slash = '/';
-    return path;
+    return path_with_slashes(mapping->path);
 }
 
 const char *code_mapping_known_build(const struct code_mapping *mapping) {

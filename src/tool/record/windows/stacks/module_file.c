@@ -2,11 +2,13 @@
 #include "record/stacks/module_file.h"
 
 #include "record/stacks/module_code.h"
+#include "record/windows/stacks/held_pe.h"
+#include "symbols/pe_dwarf.h"
 #include "symbols/pe_file.h"
 #include "symbols/pe_functions.h"
+#include "symbols/pe_symbolizer.h"
 #include "symbols/pe_symbols.h"
 #include "symbols/windows/files.h"
-#include "symbols/windows/pe_symbolizer.h"
 
 #include <windows.h>
 
@@ -81,8 +83,7 @@ static bool is_part_of_windows(const char *path) {
     return is_inside;
 }
 
-static struct pe_file *read_build(const char *path, const struct build_id *id,
-                                  enum pe_parts parts) {
+struct pe_file *pe_read_build(const char *path, const struct build_id *id, enum pe_parts parts) {
     struct pe_file *file = pe_file_read(open_without_locking(path), parts);
     if (!file || !id->text[0] || strcmp(file->build_id.text, id->text) == 0)
         return file;
@@ -93,13 +94,14 @@ static struct pe_file *read_build(const char *path, const struct build_id *id,
 struct module_file *module_file_open(const struct code_mapping *mapping, const char *path) {
     // The system's many libraries stay where they are, and most are never in a stack.
     enum pe_parts parts = is_part_of_windows(path) ? PE_PARTS_HEADERS : PE_PARTS_CODE;
-    struct pe_file *file = read_build(path, &mapping->build_id, parts);
+    struct pe_file *file = pe_read_build(path, &mapping->build_id, parts);
     if (!file)
         return NULL;
     struct held_pe *held = memory_zeroed(1, sizeof *held);
     *held = (struct held_pe){
         {.size = file->image.image_size, .build_id = file->build_id}, .file = file, .parts = parts};
-    held->common.has_fragile_symbols = parts == PE_PARTS_CODE && pe_pdb_path(&file->image);
+    held->common.has_fragile_symbols =
+        parts == PE_PARTS_CODE && (pe_pdb_path(&file->image) || pe_has_dwarf(file));
     return &held->common;
 }
 
@@ -117,15 +119,25 @@ void module_file_read_code(struct module_file *file, const char *path, struct mo
     struct held_pe *held = (struct held_pe *)file;
     if (held->parts == PE_PARTS_HEADERS) {
         pe_file_free(held->file);
-        held->file = read_build(path, &file->build_id, held->parts = PE_PARTS_CODE);
+        held->file = pe_read_build(path, &file->build_id, held->parts = PE_PARTS_CODE);
     }
     if (held->file)
         module_code_read_pe(code, held->file, path);
 }
 
+const struct pe_file *module_pe_file(const struct module_file *file) {
+    return file ? ((const struct held_pe *)file)->file : NULL;
+}
+
+// DWARF is large, so it is read only here, on the thread that names. It needs the copy no longer.
 struct symbolizer *module_file_read_symbols(struct module_file *file, const char *path) {
-    const struct held_pe *held = (struct held_pe *)file;
-    return held->file ? symbolizer_open_pe(held->file, path) : NULL;
+    const struct pe_file *held = module_pe_file(file);
+    struct pe_file *whole = held && pe_has_dwarf(held) && !is_part_of_windows(path)
+                                ? pe_read_build(path, &file->build_id, PE_PARTS_ALL)
+                                : NULL;
+    struct symbolizer *symbolizer = held ? symbolizer_open_pe(whole ? whole : held, path) : NULL;
+    pe_file_free(whole);
+    return symbolizer;
 }
 
 struct fingerprint module_file_fingerprint(const struct module_file *file) {

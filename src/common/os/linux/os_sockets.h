@@ -1,0 +1,5 @@
+// Addresses of the internet, and their texts.
+#pragma once
+
+#include <arpa/inet.h>
+#include <netinet/in.h>

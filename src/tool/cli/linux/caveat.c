@@ -1,3 +1,0 @@
-#include "cli/commands.h"
-
-const char commands_caveat[] = "";

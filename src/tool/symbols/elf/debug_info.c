@@ -1,0 +1,245 @@
+// libdw's own lookups need .debug_aranges, which clang leaves out, and walk a whole unit for each
+// address. So units and their functions are indexed here, each unit when it is first needed.
+#include "symbols/elf/debug_info.h"
+
+#include "base/memory.h"
+#include "symbols/elf/debug_file.h"
+#include "symbols/range_index.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+enum { DEEPEST_NESTING = 256 };
+
+struct unit {
+    Dwarf_Die die; // with split DWARF the skeleton, which has the lines
+    bool indexed;
+    ARRAY(Dwarf_Die) functions;
+    struct range_index function_ranges;
+};
+
+struct debug_info {
+    Dwarf *dwarf;
+    uint64_t code_start;
+    ARRAY(struct unit) units;
+    struct range_index unit_ranges;
+    ARRAY(Dwarf_Die) calls; // of the present lookup: the function, then what is inlined into it
+    struct {
+        struct elf_file *file;
+        Elf *elf;
+        Dwarf *dwarf;
+    } shared;
+};
+
+// False if the entry has no code. What the linker discarded is left at or near address 0.
+static bool add_ranges(const struct debug_info *info, struct range_index *index, Dwarf_Die *die,
+                       uint64_t value) {
+    size_t before = index->count;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (start >= info->code_start && start < end)
+            ARRAY_PUSH(index, (struct range){.start = start, .end = end, .value = value});
+    return index->count > before;
+}
+
+static void index_units(struct debug_info *info) {
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        if (die.addr && add_ranges(info, &info->unit_ranges, &die, info->units.count))
+            ARRAY_PUSH(&info->units, (struct unit){.die = die});
+    range_index_sort(&info->unit_ranges);
+}
+
+static bool may_hold_functions(int tag) {
+    return tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+           tag == DW_TAG_module || tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+           tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+}
+
+static void index_functions(const struct debug_info *info, struct unit *unit, Dwarf_Die *parent,
+                            int depth) {
+    Dwarf_Die die;
+    if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram &&
+            add_ranges(info, &unit->function_ranges, &die, unit->functions.count))
+            ARRAY_PUSH(&unit->functions, die);
+        if (may_hold_functions(tag))
+            index_functions(info, unit, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void index_unit(const struct debug_info *info, struct unit *unit) {
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    index_functions(info, unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, 0);
+    range_index_sort(&unit->function_ranges);
+    unit->indexed = true;
+}
+
+// Adds the inlined calls below `parent` that hold the address. False if there is none.
+static bool find_calls(struct debug_info *info, Dwarf_Die *parent, uint64_t address, int depth) {
+    Dwarf_Die die;
+    if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+            ARRAY_PUSH(&info->calls, die);
+            find_calls(info, &die, address, depth + 1);
+            return true;
+        }
+        // A block's own ranges may be missing, or leave out some of what it holds.
+        if (tag == DW_TAG_lexical_block && find_calls(info, &die, address, depth + 1))
+            return true;
+    } while (dwarf_siblingof(&die, &die) == 0);
+    return false;
+}
+
+static void find_function_and_calls(struct debug_info *info, struct unit *unit, uint64_t address) {
+    if (!unit->indexed)
+        index_unit(info, unit);
+    info->calls.count = 0;
+    const struct range *range = range_index_find(&unit->function_ranges, address);
+    if (!range)
+        return;
+    Dwarf_Die *function = &unit->functions.items[range->value];
+    ARRAY_PUSH(&info->calls, *function);
+    find_calls(info, function, address, 0);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number) {
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), number) == 0;
+}
+
+static void set_name(struct debug_frame *frame, Dwarf_Die *function) {
+    frame->name = text_of(function, DW_AT_linkage_name);
+    if (!frame->name)
+        frame->name = text_of(function, DW_AT_MIPS_linkage_name);
+    frame->is_linkage_name = frame->name != NULL;
+    if (!frame->name)
+        frame->name = text_of(function, DW_AT_name);
+}
+
+static struct debug_frame place_of_address(struct unit *unit, uint64_t address) {
+    struct debug_frame frame = {.folder = text_of(&unit->die, DW_AT_comp_dir)};
+    Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
+    int number;
+    if (line && dwarf_lineno(line, &number) == 0) {
+        frame.file = dwarf_linesrc(line, NULL, NULL);
+        frame.line = (uint32_t)number;
+    }
+    return frame;
+}
+
+static void move_to_call_site(struct debug_frame *frame, struct unit *unit, Dwarf_Die *call) {
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    bool has_file =
+        number_of(call, DW_AT_call_file, &file) && dwarf_getsrcfiles(&unit->die, &files, NULL) == 0;
+    frame->file = has_file ? dwarf_filesrc(files, file, NULL, NULL) : NULL;
+    frame->line = number_of(call, DW_AT_call_line, &line) ? (uint32_t)line : 0;
+}
+
+void debug_info_find(struct debug_info *info, uint64_t address, struct debug_frames *frames) {
+    const struct range *range = range_index_find(&info->unit_ranges, address);
+    if (!range)
+        return;
+    struct unit *unit = &info->units.items[range->value];
+    struct debug_frame frame = place_of_address(unit, address);
+    find_function_and_calls(info, unit, address);
+    if (!info->calls.count)
+        ARRAY_PUSH(frames, frame);
+    for (size_t i = info->calls.count; i-- > 0;) {
+        set_name(&frame, &info->calls.items[i]);
+        ARRAY_PUSH(frames, frame);
+        move_to_call_site(&frame, unit, &info->calls.items[i]);
+    }
+}
+
+// libdw trusts a section of strings to end with a NUL. The data is our own copy, not a mapping.
+static void terminate_strings(Elf *elf, const char *section_name) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(elf, section_name, &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    if (data && data->d_buf && data->d_size)
+        ((char *)data->d_buf)[data->d_size - 1] = '\0';
+}
+
+// libdw reads and decompresses every section that it knows, unless that seems to be empty.
+static Dwarf *begin_dwarf(Elf *elf) {
+    static const char *const unused[] = {
+        ".debug_loc",      ".debug_loclists", ".debug_macro", ".debug_macinfo",
+        ".debug_pubnames", ".debug_aranges",  ".debug_frame",
+    };
+    for (size_t i = 0; i < COUNT_OF(unused); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = elf_section_named(elf, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    terminate_strings(elf, ".debug_str");
+    terminate_strings(elf, ".debug_line_str");
+    return dwarf;
+}
+
+// Left to itself, libdw would look beside the descriptor, which may be that of a copy.
+static void open_shared_part(struct debug_info *info, const char *path) {
+    const char *name;
+    const void *bytes;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &bytes);
+    if (size <= 0)
+        return;
+    struct build_id build_id = build_id_of(bytes, (size_t)size);
+    info->shared.file = debug_file_find_shared(path, name, &build_id);
+    info->shared.elf = info->shared.file ? elf_file_begin(info->shared.file) : NULL;
+    if (info->shared.elf)
+        info->shared.dwarf = begin_dwarf(info->shared.elf);
+    if (info->shared.dwarf)
+        dwarf_setalt(info->dwarf, info->shared.dwarf);
+}
+
+struct debug_info *debug_info_open(Elf *elf, const char *path, uint64_t code_start) {
+    GElf_Shdr header;
+    if (!elf_section_named(elf, ".debug_info", &header) &&
+        !elf_section_named(elf, ".zdebug_info", &header))
+        return NULL;
+    Dwarf *dwarf = begin_dwarf(elf);
+    if (!dwarf)
+        return NULL;
+    struct debug_info *info = memory_zeroed(1, sizeof *info);
+    info->dwarf = dwarf;
+    info->code_start = code_start;
+    open_shared_part(info, path);
+    index_units(info);
+    return info;
+}
+
+void debug_info_close(struct debug_info *info) {
+    if (!info)
+        return;
+    ARRAY_EACH (unit, &info->units) {
+        ARRAY_FREE(&unit->functions);
+        ARRAY_FREE(&unit->function_ranges);
+    }
+    ARRAY_FREE(&info->units);
+    ARRAY_FREE(&info->unit_ranges);
+    ARRAY_FREE(&info->calls);
+    dwarf_end(info->dwarf);
+    dwarf_end(info->shared.dwarf);
+    elf_end(info->shared.elf);
+    elf_file_close(info->shared.file);
+    free(info);
+}

@@ -1,1 +1,0 @@
-target_link_libraries(weft_symbols PRIVATE dbghelp stdc++)
