@@ -44,7 +44,7 @@ if(WEFT_TOOL AND WEFT_OS STREQUAL linux)
     include(cmake/Package.cmake)
 endif()
 
-if(weft_is_top_level)
+if(weft_is_top_level AND NOT CMAKE_SYSROOT) # which has no C++ library
     add_subdirectory(examples)
 endif()
 if(WEFT_TESTS)

@@ -1,5 +1,5 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: sources all demo check test test-slow fuzz lint bench package windows install clean
+.PHONY: sources all demo check test test-slow fuzz lint bench package windows aarch64 install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
@@ -8,9 +8,11 @@ FUZZ_SECONDS ?= 600
 cmake = cmake -S . -B build/$(1) -G Ninja --log-level=WARNING $(2) && cmake --build build/$(1)
 QUICK_TESTS = api cli cut docs export layers locks query record report report_heap report_waits \
 	sampling trace_file unit view_answers
-INSIDE_ONLY = -DWEFT_TOOL=OFF -DWEFT_HOOKS=ON -DWEFT_WERROR=ON
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
 SAME_ENGINE = -DWEFT_ENGINE=$(CURDIR)/build/release/engine/engine.wasm
+# For the builds that only tests run, which are waited for far longer than they run.
+QUICKLY = -DCMAKE_C_FLAGS_RELWITHDEBINFO='$(1)' $(SAME_ENGINE)
+SANITIZED = $(CHECKED) -DCMAKE_C_COMPILER=clang -DWEFT_SANITIZE=ON $(call QUICKLY,-O0 -g1)
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
 all: sources

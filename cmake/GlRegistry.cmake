@@ -1,5 +1,7 @@
 # The signatures of GL, GLES, GLX, WGL, EGL and Vulkan, and the names of their constants. Without a
 # registry its part is left out, and `record` says what is missing.
+# They are the same for every target, so they are this machine's.
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE NEVER)
 find_file(WEFT_GL_REGISTRY gl.xml PATHS /usr/share /usr/local/share
     PATH_SUFFIXES khronos-api opengl/api DOC "gl.xml of the Khronos registry, with the others beside it")
 find_file(WEFT_EGL_HEADER EGL/egl.h DOC "egl.h, with eglext.h beside it"

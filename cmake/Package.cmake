@@ -10,7 +10,10 @@ install(FILES packaging/weft@.service DESTINATION share/doc/weft)
 install(FILES LICENSE DESTINATION share/doc/weft RENAME copyright)
 
 # The page is written from the tool's help, so the tool has to run here.
-if(NOT CMAKE_CROSSCOMPILING)
+set(WEFT_MANUAL "" CACHE FILEPATH "The weft.1 of another build folder, to use it here too")
+if(WEFT_MANUAL)
+    install(FILES ${WEFT_MANUAL} DESTINATION share/man/man1)
+elseif(NOT CMAKE_CROSSCOMPILING)
     set(writer ${PROJECT_SOURCE_DIR}/packaging/write-manual)
     add_custom_command(OUTPUT weft.1 COMMAND sh ${writer} $<TARGET_FILE:weft_cli> weft.1
         DEPENDS weft_cli ${writer} packaging/weft.1.in VERBATIM)
@@ -19,7 +22,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 if(weft_is_top_level)
-    set(CPACK_GENERATOR DEB TGZ)
+    set(CPACK_GENERATOR DEB) # scripts/build-tarball asks for TGZ
     set(CPACK_PACKAGE_FILE_NAME weft-${PROJECT_VERSION}-${WEFT_OS}-${WEFT_ARCH})
     set(CPACK_PACKAGE_CONTACT "The weft project" CACHE STRING "Maintainer of the .deb")
     set(CPACK_PACKAGE_DESCRIPTION "It records zones, CPU samples, waits, locks, allocations and \

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "scripts", "wine")
+pytest.register_assert_rewrite("guest", "harness", "scripts", "whole_tool", "wine")
 import harness  # noqa: E402
 import selection  # noqa: E402
 import wine  # noqa: E402

@@ -13,7 +13,7 @@ import test_locks
 import test_signals
 import test_symbol_versions
 import test_tracy
-from harness import BUILD, ROOT, Weft, needs, run
+from harness import BUILD, Weft, needs, run
 from sampling import in_order, samples_of, within
 
 TRIPLE = "aarch64-linux-gnu"
@@ -46,12 +46,9 @@ class Emulated(Weft):
 
 @pytest.fixture(scope="module")
 def prefix(installation):
-    build, prefix = BUILD / "aarch64", installation / "aarch64"
-    run(["cmake", "-S", ROOT, "-B", build, "-G", "Ninja", "-DWEFT_TOOL=OFF", "-DWEFT_HOOKS=ON",
-         "-DWEFT_WERROR=ON", f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/aarch64-linux.cmake"])
-    run(["cmake", "--build", build], timeout=600)
+    build, prefix = BUILD.parent / "aarch64", installation / "aarch64"
     run(["cmake", "--install", build, "--prefix", prefix])
-    shutil.copytree(installation / "prefix" / "bin", prefix / "bin")
+    shutil.copytree(installation / "prefix" / "bin", prefix / "bin", dirs_exist_ok=True)
     # The emulator itself preloads empty libraries.
     run(["gcc", "-shared", "-nostdlib", "-xc", "/dev/null", "-o", prefix / "empty.so"])
     for native in installation.glob("prefix/lib/weft/*/*.so"):

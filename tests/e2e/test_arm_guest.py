@@ -1,81 +1,93 @@
 """The whole tool on a real arm64 kernel, with pointer authentication, BTI and SVE."""
-import copy
+import dataclasses
 import re
+from pathlib import Path
 
 import pytest
 
 from annotating import annotate, totals_of
-from calling import VERSIONS, call_counts
-from guest import ARM_ROOT, ArmMachine, needs_arm_guest, run_in_guest
-from harness import Trace, columns
-from test_attach_hooks import blocks
+from calling import call_counts, functions_of
+from guest import Guest, Machine, fetched
+from harness import BUILD, columns, needs, release_only, run
 from test_probes import ROUNDS
 from test_probes_attached import JOBS, check_jobs
 from test_usdt import TURNS, check_orders
+from whole_tool import add_exits, check_the_whole_tool
 
-pytestmark = [pytest.mark.slow, needs_arm_guest]
-
-SCRIPT = """
-unchanged() { name=$1 options=$2; shift 2
-    "$@" > plain; weft record -o $name.weft --no-sample $options -- "$@" > recorded 2> $name.said
-    cmp plain recorded && rm plain recorded || echo "FAILED: $name"; }
-serve() { rm -f /tmp/in /tmp/out; mkfifo /tmp/in /tmp/out; "$@" < /tmp/in > /tmp/out & server=$!
-    exec 3> /tmp/in 4< /tmp/out; tell hello; }
-tell() { echo "$1" >&3; read -r answer <&4 || echo "FAILED: no answer to $1"; }
-attach() { name=$1; shift; : > $name.said
-    weft record -o $name.weft -p $server --no-sample "$@" 2> $name.said 3>&- & recorder=$!
-    until grep -q 'attached to' $name.said || ! kill -0 $recorder; do sleep 0.2; done; }
-detach() { kill $recorder; wait $recorder; }
-finish() { exec 3>&- 4<&-; wait $server || echo "FAILED: the server gave $?"; }
-set -f
-"""
+pytestmark = [release_only, needs("aarch64-linux-gnu-g++")]
+SIGNED = ["-mbranch-protection=standard"]
+OTHER_KERNELS = {"39-bits": "39-bits", "16k-pages": "aarch64-debian13/boot/vmlinuz-*",
+                 "64k-pages": "64k-pages"}
 
 
 @pytest.fixture(scope="module")
 def machine(installation):
-    return ArmMachine(installation / "arm64")
+    build, prefix = BUILD.parent / "aarch64", installation / "arm64"
+    if not (build / "bin/weft").exists():
+        pytest.skip("needs `make aarch64`")
+    run(["cmake", "--install", build, "--prefix", prefix])
+    return Machine("aarch64", fetched("aarch64/boot/vmlinuz-*"), prefix,
+                   [Path("/usr/aarch64-linux-gnu/lib")],
+                   [f"-idirafter{fetched('aarch64/usr/include/aarch64-linux-gnu')}"])
 
 
-class Guest:
-    def __init__(self, weft, machine, flags):
-        self.weft, self.machine, self.flags, self.programs = weft, machine, flags, []
-
-    def add(self, source, *flags, name=None):
-        compiler = f"aarch64-linux-gnu-{'g++' if source.endswith('.cpp') else 'gcc'}"
-        self.programs.append(self.weft.compile(
-            source, *self.flags, *flags, f"-idirafter{ARM_ROOT}/usr/include/aarch64-linux-gnu",
-            compiler=compiler, link=None, name=name or source.split(".")[0]))
-        return self.programs[-1]
-
-    def run(self, script):
-        self.results = run_in_guest(self.weft, SCRIPT + script, self.programs, self.machine)
-        said = {file.name: file.read_text() for file in self.results.glob("*.said")}
-        assert (self.results / "log").read_text() == "", said
-
-    def trace(self, name):
-        trace = Trace(self.weft, self.results / f"{name}.weft")
-        trace.said = (self.results / f"{name}.said").read_text()
-        return trace
-
-
-@pytest.fixture(params=[[], ["-mbranch-protection=standard"]], ids=["plain", "signed"])
+@pytest.fixture(params=[[], SIGNED], ids=["plain", "signed"])
 def guest(request, weft, machine):
     return Guest(weft, machine, request.param)
 
 
+def test_the_whole_tool(weft, machine):
+    check_the_whole_tool(Guest(weft, machine, SIGNED))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel", OTHER_KERNELS)
+def test_other_sizes_of_addresses_and_pages(weft, machine, kernel):
+    other = dataclasses.replace(machine, kernel=fetched(OTHER_KERNELS[kernel]))
+    check_the_whole_tool(Guest(weft, other, SIGNED))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel", OTHER_KERNELS)
+def test_exceptions_pass_a_signed_landing(weft, machine, kernel):
+    guest = Guest(weft, dataclasses.replace(machine, kernel=fetched(OTHER_KERNELS[kernel])), SIGNED)
+    add_exits(guest)
+    guest.run("""for way in throw longjmp cancel; do
+        unchanged $way '--no-sample --calls lib_* --call-stacks' call_exits $way; done""")
+    for way in "throw", "longjmp", "cancel":
+        assert call_counts(guest.trace(way), "NOT ended")["lib_call_back"] == 200
+    assert "main" in functions_of(guest.trace("throw"), "SELECT max(stack) FROM calls")
+
+
+@pytest.mark.slow
+def test_scalable_vectors_pass_every_hook(weft, machine):
+    guest = Guest(weft, machine, ["-march=armv8.2-a+sve"])
+    library = guest.add("aarch64/scalable.c", "-DLIBRARY", "-shared", "-fPIC", name="blending")
+    guest.add("aarch64/scalable.c", library, name="scalable")
+    guest.run(f"""mkdir -p {library.parent}; cp /programs/blending {library}
+        for bytes in 16 64 256; do
+            unchanged calls$bytes '--no-sample --call-stacks --calls blend' scalable $bytes
+            unchanged probes$bytes '--no-sample --call-stacks --probe blend' scalable $bytes
+        done""")
+    for name in "calls16", "calls64", "calls256", "probes16", "probes64", "probes256":
+        assert call_counts(guest.trace(name)) == {"blend": 10}
+
+
+@pytest.mark.slow
 def test_probes_in_started_programs(guest):
     guest.add("probed.c")
     guest.add("probed.c", "-static", "-Wl,--no-warnings", name="static")
     guest.add("usdt_points.c")
     guest.add("parses.cpp", "-std=c++17", "-w")
-    called = guest.add("called.c", "-shared", "-fPIC", VERSIONS, "-Wl,-soname,called")
-    guest.add("call_exits.cpp", called, "-rdynamic", "-Wl,-rpath,/programs")
+    add_exits(guest)
     guest.run("""
-        unchanged shapes '--probe *@probed' probed shapes
-        unchanged static '--probe weigh,depth_of' static shapes
-        unchanged marks '--probe usdt:shop:*,usdt:shop:order__start(str),adjacent' usdt_points
-        unchanged parses '--probe *' parses
-        for way in throw longjmp cancel; do unchanged $way '--probe *' call_exits $way; done""")
+        unchanged shapes '--no-sample --probe *@probed' probed shapes
+        unchanged static '--no-sample --probe weigh,depth_of' static shapes
+        unchanged marks '--no-sample --probe usdt:shop:*,usdt:shop:order__start(str),adjacent' \\
+            usdt_points
+        unchanged parses '--no-sample --probe *' parses
+        for way in throw longjmp cancel; do
+            unchanged $way '--no-sample --probe *' call_exits $way; done""")
     counts = call_counts(guest.trace("shapes"), "ended")
     expected = {"main": 1, "weigh": 1, "depth_of": 5, "jumping": 1, "jumped_to": 1, "scaled": 2,
                 "own_id": 1, "keep_registers": 1, "count_round": ROUNDS}
@@ -95,32 +107,28 @@ def test_probes_in_started_programs(guest):
         assert call_counts(guest.trace(way), "NOT ended")["lib_call_back"] == 200
 
 
-def test_probes_and_hooks_in_running_programs(guest):
+@pytest.mark.slow
+def test_probes_in_running_programs(guest):
     guest.add("probed_server.c")
-    guest.add("unaware.c")
     guest.run(f"""
         serve probed_server 2; before=$answer
-        attach jobs --probe '{JOBS[1]}'; tell work; detach
+        attach jobs --no-sample --probe '{JOBS[1]}'; tell work; detach
         for round in 1 2 3; do
-            attach spins --probe 'mix,usdt:shop:spin' --on-full=drop; tell progress
+            attach spins --probe 'mix,usdt:shop:spin' --no-sample --on-full=drop
+            tell progress
             kill -KILL $recorder; wait $recorder 2> /dev/null; tell progress
         done
         tell work; [ $answer = $before ] || echo 'FAILED: the code has changed'
-        finish; rm spins.weft
-        serve unaware v; read -r answer <&4
-        attach heap --heap --locks; tell grow; tell contend; detach; tell progress; finish""")
+        finish; rm spins.weft""")
     check_jobs(guest.trace("jobs"), 100)
     assert "no patched probes" not in guest.trace("spins").said
-    heap = guest.trace("heap")
-    assert blocks(heap).get("grow_cache") == (1000, 1_000_000), heap.said
-    assert "hold_ledger" in heap.report("locks")
 
 
+@pytest.mark.slow
 def test_the_processors_counters(weft, machine):
     """Under -icount the emulator counts each instruction, as one cycle: of all CPUs alike."""
-    counting = copy.copy(machine)
-    counting.emulator = [*machine.emulator, "-icount", "shift=0", "-smp", "1"]
-    guest = Guest(weft, counting, [])
+    guest = Guest(weft, dataclasses.replace(
+        machine, emulator_options=["-icount", "shift=0", "-smp", "1"]))
     guest.add("annotated.c", machine.prefix / "lib/libweft.a")
     guest.add("counts_itself.c")
     guest.run("""

@@ -34,12 +34,6 @@ def make_package(kind, folder):
     return package
 
 
-def test_the_tarball(weft):
-    run(["tar", "-xf", make_package("TGZ", weft.folder / "out")], cwd=weft.folder)
-    [prefix] = weft.folder.glob("weft-*")
-    check_installation(prefix.rename(weft.folder / "moved"), weft.folder)
-
-
 @needs("dpkg-shlibdeps", "file")
 def test_the_deb(weft):
     package = make_package("DEB", weft.folder / "out")

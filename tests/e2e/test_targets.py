@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from guest import needs_guest, run_in_guest
+from guest import run_in_guest
 from harness import Trace, Weft
 from sampling import MS
 from test_hangs import CYCLE, deadlocked
@@ -80,7 +80,6 @@ def served_ns(trace):
 
 
 @pytest.mark.slow
-@needs_guest
 class TestInGuest:
     def test_a_unit_has_its_processes_and_no_others(self, guest):
         trace = recorded(guest, "unit.weft")

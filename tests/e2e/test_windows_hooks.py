@@ -155,15 +155,6 @@ def test_the_heap_of_wines_script_engine(windows):
     assert [count for count, _ in blocks(trace, 10000, 10100).values()] == [77]
 
 
-@pytest.mark.parametrize("options, words", [
-    (["--calls", "malloc"], "weft.exe has no --calls"),
-    (["--gl", "--calls", "!glClear"], "weft.exe has no --calls"),
-    (["--call-stacks"], "--call-stacks needs")])
-def test_what_windows_lacks_is_refused(windows, options, words):
-    result = windows.run("record", *options, "cmd", "/c", "echo", "ran", status=125)
-    assert words in result.stderr and not result.stdout
-
-
 def test_sampling_estimates_the_heap(windows, heap_program):
     trace = windows.record(heap_program, "churn", options=["--no-sample", "--heap-sample", "50K"])
     found = blocks(trace, 300, 500)

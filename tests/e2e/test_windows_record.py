@@ -35,8 +35,7 @@ def test_unicode_paths_and_awkward_arguments_arrive_intact(windows, scenes):
     (["missing.exe"], 127, "cannot run missing.exe"),
     (["text.exe"], 126, "cannot run text.exe"),
     (["-o", "no\\such\\folder.weft", "cmd"], 125, "no\\such\\folder.weft"),
-    (["-p", "1"], 125, "cannot attach"),
-    (["--locks", "cmd"], 125, "no --locks")])
+    (["--all"], 125, "has no --cgroup")])
 def test_what_cannot_be_recorded_is_named_and_spares_the_old_trace(windows, arguments, status,
                                                                    words):
     (windows.folder / "text.exe").write_text("MZ, and no program")

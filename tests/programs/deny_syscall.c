@@ -1,9 +1,10 @@
-// deny_syscall perf_event_open|fsopen ERRNO COMMAND...: runs the command as a container might.
+// deny_syscall perf_event_open|fsopen|newer ERRNO COMMAND...: runs the command as a container
+// might. The newer calls are all that Linux 4.18 lacks.
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,10 +12,16 @@
 int main(int argc, char **argv) {
     if (argc < 4)
         return 2;
-    unsigned denied = strcmp(argv[1], "fsopen") == 0 ? SYS_fsopen : SYS_perf_event_open;
+    enum { FIRST_NEWER = 424, FSOPEN = 430, CLONE3 = 435 };
+    unsigned denied = *argv[1] == 'n'   ? FIRST_NEWER
+                      : *argv[1] == 'f' ? FSOPEN
+                                        : SYS_perf_event_open;
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, denied, 0, 1),
+        // libc itself falls back from clone3 only if that is missing.
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, denied == FIRST_NEWER ? CLONE3 : ~0U, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+        BPF_JUMP(BPF_JMP | (denied == FIRST_NEWER ? BPF_JGE : BPF_JEQ) | BPF_K, denied, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | atoi(argv[2])),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

@@ -16,6 +16,8 @@ enum {
     PE_SECTION_DISCARDABLE = 0x02000000,
 };
 
+#define PE_SECTION_WRITABLE 0x80000000U
+
 enum pe_layout { PE_AS_FILE, PE_AS_LOADED };
 
 enum pe_directory {

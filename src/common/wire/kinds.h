@@ -145,7 +145,7 @@ struct wire_shape {
     /* union wire_timeout or 0; bytes; the subject and its name's hash, if they are known only */ \
     /* now. With a condition variable or a signal, the subject is a second one. */ \
     KIND(43, BLOCKING_CALL_END, BLOCKING_CALLS, HAS_VALUES(4)) \
-    /* code that was interrupted, periods, stack of its callers */ \
+    /* code that was interrupted, union wire_timer_sample, stack of its callers */ \
     KIND(44, TIMER_SAMPLE, SAMPLES, HAS_VALUES(2), HAS_STACK, HAS_CODE) \
     /* site, enum wire_fiber_step, the process's dropped ones, id, text: a name */ \
     KIND(45, FIBER, ASYNC_EVENTS, HAS_SITE, HAS_VALUES(2), HAS_WIDE_VALUE, HAS_TEXT) \

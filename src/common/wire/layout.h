@@ -44,6 +44,7 @@ enum wire_flag {
     WIRE_KERNEL_HAS_STACKS = 256, // of waits, which lack only the frames of scripts
     WIRE_RECORDS_WAITS = 512,
     WIRE_RECORDS_LOCKS = 1024,
+    WIRE_TIMERS_INTERRUPT = 2048, // one that expires in a system call can make that fail with EINTR
 };
 
 // The pool is `small_count` small chunks and then the large ones.

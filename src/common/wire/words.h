@@ -142,6 +142,14 @@ static inline uint64_t wire_frame(uint32_t module, uint64_t offset) {
     return WIRE_FRAME_HAS_MODULE | (uint64_t)module << WIRE_OFFSET_BITS | offset;
 }
 
+union wire_timer_sample {
+    struct {
+        uint64_t periods : 24;
+        uint64_t kernel_us : 32; // since the last one, if the timer counts only user mode
+    };
+    uint64_t word;
+};
+
 union wire_timeout {
     struct {
         uint64_t ns : 60;

@@ -28,4 +28,7 @@ struct debug_source {
     void *reader;
     // Names a file that was there but of no use so far, or gives NULL. May itself be NULL.
     const char *(*refused_file)(void *reader);
+    // For a format that has the variables which the file's symbols lack: the name of the one at
+    // that address, or NULL. May itself be NULL.
+    const char *(*find_variable)(void *reader, uint64_t address, uint64_t *start);
 };

@@ -97,5 +97,5 @@ struct debug_source pe_dwarf_open(const struct pe_file *file) {
     reader->elf = elf_memory((char *)reader->wrapped.items, reader->wrapped.count);
     if (reader->elf)
         reader->info = debug_info_open(reader->elf, "", reader->base + file->image.headers_size);
-    return (struct debug_source){find_frames, close_reader, reader, NULL};
+    return (struct debug_source){.find = find_frames, .close = close_reader, .reader = reader};
 }

@@ -61,18 +61,26 @@ static uint64_t guess_end(const struct pe_image *image, uint32_t start, uint64_t
     return start + min_u64(length, size);
 }
 
+static bool starts_with(const char *name, const char *prefix) {
+    return name && *name && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
 static void add_symbol(struct symbol_table *table, const struct pe_image *image,
                        const struct symbol *symbol) {
     struct pe_section section;
-    if (!pe_section_at(image, symbol->rva, &section) || !(section.flags & PE_SECTION_EXECUTABLE) ||
-        table->names.count > MOST_NAME_BYTES)
+    if (!pe_section_at(image, symbol->rva, &section) || table->names.count > MOST_NAME_BYTES)
+        return;
+    bool is_code = section.flags & PE_SECTION_EXECUTABLE;
+    // Variables name locks. The linker's own marks start with two underscores.
+    if (!is_code && !(section.flags & PE_SECTION_WRITABLE && symbol->has_all_neighbours &&
+                      !starts_with(symbol->name, "__") && strcmp(section.name, ".idata") != 0))
         return;
     struct range range = {.start = symbol->rva,
                           .end = (uint64_t)section.rva + section.size,
                           .rank = symbol_rank(symbol->name, symbol->is_function, symbol->is_public),
                           .open_ended = true};
     struct pe_function_part part;
-    bool has_part = pe_function_part_from(image, symbol->rva, &part);
+    bool has_part = is_code && pe_function_part_from(image, symbol->rva, &part);
     bool is_listed = has_part && part.start <= symbol->rva;
     if (is_listed && part.start < symbol->rva && !symbol->is_function)
         return; // a label
@@ -81,10 +89,6 @@ static void add_symbol(struct symbol_table *table, const struct pe_image *image,
     if (!is_listed && !symbol->has_all_neighbours)
         range.end = guess_end(image, symbol->rva, range.end);
     symbol_table_add(table, range, symbol->name, strnlen(symbol->name, LONGEST_NAME));
-}
-
-static bool starts_with(const char *name, const char *prefix) {
-    return name && *name && strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
 static void add_coff_symbols(struct symbol_table *table, const struct pe_file *file,

@@ -111,13 +111,18 @@ const char *symbolizer_refused_file(const struct symbolizer *symbolizer) {
 
 char *symbolizer_name_variable(const struct symbolizer *symbolizer, uint64_t address) {
     const struct range *range = range_index_find(&symbolizer->symbols.ranges, address);
-    if (!range)
+    const struct debug_source *debug = &symbolizer->debug;
+    uint64_t start = range ? range->start : 0;
+    const char *symbol = range ? symbol_table_find(&symbolizer->symbols, address)
+                         : debug->find_variable
+                             ? debug->find_variable(debug->reader, address, &start)
+                             : NULL;
+    if (!symbol)
         return NULL;
-    const char *symbol = symbol_table_find(&symbolizer->symbols, address);
     char *name = symbol_is_mangled(symbol) ? symbol_demangled(symbol) : string_copy(symbol);
-    if (address == range->start)
+    if (address == start)
         return name;
-    char *member = string_format("%s+0x%" PRIx64, name, address - range->start);
+    char *member = string_format("%s+0x%" PRIx64, name, address - start);
     free(name);
     return member;
 }

@@ -23,11 +23,20 @@ inline bool IsProfilerStarted() {
 
 template <class... Arguments> void weft_ignore(const Arguments &...) {}
 
+#ifdef WEFT_LACKS_ATTRIBUTES_
+__forceinline void weft_log(int8_t severity, int32_t rgb, int32_t depth, size_t size, const char *text) {
+    ___tracy_emit_logString(severity, rgb, depth, size, text);
+}
+__forceinline void weft_log(int8_t severity, int32_t rgb, int32_t depth, const char *text) {
+    ___tracy_emit_logStringL(severity, rgb, depth, text);
+}
+#else
 // Other names for the C functions, since a wrapper would show in the message's stack.
 WEFT_TRACY_API_ void weft_log(int8_t severity, int32_t rgb, int32_t depth, size_t size,
                               const char *text) __asm__("___tracy_emit_logString");
 WEFT_TRACY_API_ void weft_log(int8_t severity, int32_t rgb, int32_t depth,
                               const char *text) __asm__("___tracy_emit_logStringL");
+#endif
 
 class ScopedZone {
   public:

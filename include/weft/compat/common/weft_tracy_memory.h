@@ -7,7 +7,16 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
 // The short forms have symbols of their own, or link-time optimisation would warn of the two types.
-#ifdef __cplusplus
+#if defined(__cplusplus) && defined(WEFT_LACKS_ATTRIBUTES_)
+#define WEFT_TRACY_SHORT_(attributes, name, ...)                                                   \
+    extern "C" attributes void weft_tracy_short_##name(__VA_ARGS__);                               \
+    extern "C++" template <class... Values>                                                        \
+    __forceinline auto ___tracy_emit_memory_##name(Values... values)                               \
+        ->decltype(weft_tracy_short_##name(values...)) {                                           \
+        return weft_tracy_short_##name(values...);                                                 \
+    }                                                                                              \
+    static_assert(true, "takes the semicolon")
+#elif defined(__cplusplus)
 #define WEFT_TRACY_SHORT_(attributes, name, ...)                                                   \
     extern "C++" attributes void ___tracy_emit_memory_##name(__VA_ARGS__) __asm__(                 \
         "weft_tracy_short_" #name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instructions.h"
+#include "registers.h"
 
 enum { ARCH_CALL_BYTES = A64_BYTES, ARCH_STUB_BYTES = 2 * A64_BYTES };
 

@@ -32,9 +32,12 @@ __attribute__((always_inline)) static inline struct arch_registers arch_register
     return here;
 }
 
-// Without the signature of pointer authentication.
+// Without the signature of pointer authentication, which takes the bits that this kernel's
+// addresses leave: from bit 39 up on some. A processor that has none skips the instruction.
 static inline uint64_t arch_return_address(uint64_t saved) {
-    return saved & ((UINT64_C(1) << ARCH_ADDRESS_BITS) - 1);
+    register uint64_t link __asm__("x30") = saved;
+    __asm__("hint 7" : "+r"(link)); // xpaclri
+    return link & ((UINT64_C(1) << ARCH_ADDRESS_BITS) - 1);
 }
 
 // The code that a handler returns to has no call frame information. But the kernel's frame, which

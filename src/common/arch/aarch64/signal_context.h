@@ -16,3 +16,6 @@ enum { ARCH_GENERAL_REGISTERS = 29 };
 static inline const uint64_t *arch_general_registers(const ucontext_t *context) {
     return (const uint64_t *)context->uc_mcontext.regs;
 }
+
+// With CONFIG_POSIX_CPU_TIMERS_TASK_WORK.
+#define ARCH_FIRST_LINUX_WITH_LATE_TIMERS "5.16"

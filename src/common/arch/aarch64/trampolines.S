@@ -152,7 +152,7 @@ end arch_mark_entrance
 
 // DWARF, in 18 bytes: the real return address, from the site that the word at x30 + 4 leads to.
 // Valgrind aborts on DW_OP_dup and DW_OP_deref_size, so that word is the upper half of a wider one.
-#define UNSIGNED_X30 0x8e, 0, 0x40, 0x24, 0x40, 0x25 // the shifts remove a signature
+#define UNSIGNED_X30 0x8e, 0, 0x40, 0x24, 0x40, 0x25 // the shifts remove a signature: see call.h
 #define CALLER UNSIGNED_X30, UNSIGNED_X30, 0x06, 0x08, 32, 0x25, 0x22, 0x06
 #define IS 0x16 // DW_CFA_val_expression
 
@@ -215,21 +215,64 @@ end arch_leave
 
 .macro vectors move
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-        \move q\number, [sp, 16 * \number]
+        \move q\number, [x19, 16 * \number]
     .endr
     .irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
-        \move q\number, [sp, 16 * \number]
+        \move q\number, [x19, 16 * \number]
     .endr
+.endm
+
+    .arch_extension sve
+// In `area`, or where that is too small on the stack: the vectors, the predicates, and then the
+// first-fault register. x19 holds the place.
+.macro scalable_vectors move
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \move z\number, [x19, \number, mul vl]
+    .endr
+    .irp number, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+        \move z\number, [x19, \number, mul vl]
+    .endr
+    .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \move p\number, [x9, \number, mul vl]
+    .endr
+.endm
+
+.macro find_predicates
+    addvl x9, x19, 16
+    addvl x9, x9, 16
 .endm
 
 function arch_keeping_vectors
     open_frame
-    sub sp, sp, 16 * 32
-    vectors str
-    mov x9, x0
+    str x19, [sp, -16]!
+    .cfi_offset x19, -32
+    mov x10, x0
     mov x0, x1
-    blr x9
+    mov x19, x2
+    adrp x9, has_sve
+    ldrb w9, [x9, :lo12:has_sve]
+    cbnz w9, 1f
+    vectors str
+    blr x10
     vectors ldr
+    b 3f
+1:  rdvl x9, 1
+    cmp x9, ARCH_VECTOR_BYTES / 35
+    b.ls 2f
+    addvl sp, sp, -18
+    addvl sp, sp, -17
+    mov x19, sp
+2:  find_predicates
+    scalable_vectors str
+    rdffr p0.b
+    str p0, [x9, 16, mul vl]
+    blr x10
+    find_predicates
+    ldr p0, [x9, 16, mul vl]
+    wrffr p0.b
+    scalable_vectors ldr
+3:  ldr x19, [x29, -16]
+    .cfi_restore x19
     close_frame
 end arch_keeping_vectors
 
@@ -238,8 +281,16 @@ function arch_keep_all_vectors
 end arch_keep_all_vectors
 
 function arch_trampolines_start
-    ret
+    open_frame
+    mov x0, 16 // AT_HWCAP
+    bl getauxval
+    ubfx x0, x0, 22, 1 // HWCAP_SVE
+    adrp x9, has_sve
+    strb w0, [x9, :lo12:has_sve]
+    close_frame
 end arch_trampolines_start
+
+    .lcomm has_sve, 1
 
 // Lays down a frame for the epilogue at x4 to pop. One that checks the address gets it signed.
 function arch_call_through

@@ -1,6 +1,7 @@
 // A hooked call, as trampolines.S lays it out.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum { ARCH_INTEGER_ARGUMENTS = 6, ARCH_REAL_ARGUMENTS = 8, ARCH_ARGUMENTS_KEEP_POSITION = 0 };
@@ -19,4 +20,10 @@ struct arch_call {
 // Where a landing's callee has its return address, by the CFA that the landing claims.
 static inline uint64_t *arch_return_slot(uint64_t cfa) {
     return (uint64_t *)(cfa - 1) - 1;
+}
+
+// The landings' unwind rules suit every kernel. aarch64/call.h says what this is for.
+static inline size_t arch_landing_rule_change(const uint8_t *built, const uint8_t *wanted) {
+    (void)built, (void)wanted;
+    return 0;
 }

@@ -15,3 +15,6 @@ enum { ARCH_GENERAL_REGISTERS = REG_RSP };
 static inline const uint64_t *arch_general_registers(const ucontext_t *context) {
     return (const uint64_t *)context->uc_mcontext.gregs;
 }
+
+// With CONFIG_POSIX_CPU_TIMERS_TASK_WORK.
+#define ARCH_FIRST_LINUX_WITH_LATE_TIMERS "5.9"

@@ -51,15 +51,27 @@ static int take_if_it_holds(struct dl_phdr_info *loaded, size_t size, void *cont
     return 1;
 }
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-// Takes no lock, where dl_iterate_phdr could deadlock against a thread that holds the program's.
+// glibc has it since 2.35, and the same build runs on older ones.
+struct found_object {
+    uint64_t flags;
+    void *start, *end;
+    const struct link_map *module;
+    uint64_t rest[8];
+};
+__attribute__((weak)) int find_object(void *address,
+                                      struct found_object *) __asm__("_dl_find_object");
+
+// That takes no lock, where dl_iterate_phdr could deadlock against a thread that holds the
+// program's.
 bool os_find_module(uint64_t address, struct os_module *module) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    struct found_object found;
+    if (!find_object)
+        return dl_iterate_phdr(take_if_it_holds, &(struct search){address, module});
+    if (find_object((void *)address, &found) != 0)
         return false;
-    const ElfW(Ehdr) *header = found.dlfo_map_start;
-    struct dl_phdr_info loaded = {.dlpi_addr = found.dlfo_link_map->l_addr,
-                                  .dlpi_name = found.dlfo_link_map->l_name};
+    const ElfW(Ehdr) *header = found.start;
+    struct dl_phdr_info loaded = {.dlpi_addr = found.module->l_addr,
+                                  .dlpi_name = found.module->l_name};
     if (!*loaded.dlpi_name) {
         loaded.dlpi_phdr = (const void *)getauxval(AT_PHDR);
         loaded.dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM);
@@ -73,11 +85,6 @@ bool os_find_module(uint64_t address, struct os_module *module) {
     }
     return take_if_it_holds(&loaded, sizeof loaded, &(struct search){address, module});
 }
-#else
-bool os_find_module(uint64_t address, struct os_module *module) {
-    return dl_iterate_phdr(take_if_it_holds, &(struct search){address, module});
-}
-#endif
 
 // The name that the kernel has for the file behind that segment. Returns its length, or -1.
 static long read_mapped_name(const struct os_module *module, char *path) {

@@ -65,7 +65,7 @@ endif()
 set_source_files_properties(calls/call_path.c PROPERTIES COMPILE_OPTIONS "${WEFT_NO_VECTOR_FLAGS}")
 
 # This one is not preloaded: a recorder has a running process load it.
-list(FILTER calls_parts INCLUDE REGEX "/(call_path|fork_guard|loaded|marks|personality)\\.c$")
+list(FILTER calls_parts INCLUDE REGEX "/(call_path|fork_guard|landing_rules|loaded|marks|personality)\\.c$")
 file(GLOB patches_parts CONFIGURE_DEPENDS patches/*.c)
 add_library(weft_attach SHARED ${shared_heap_parts} ../services.c binding.c lookup.c heap/mmap.c
     ${patches_parts} waits/gil.c waits/locks.c ${calls_parts} ../calls/packing.c ../calls/slow_path.c

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "old_libc.h"
+#include "os/linux/newer_system.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -63,3 +64,17 @@ HOOK extern struct wire_patching weft_patching;
 #define DECLARE_OLD(name)                                                                          \
     DECLARE_WAY(next_old_##name, name, ARCH_FIRST_GLIBC)                                           \
     __asm__(".symver old_hook_" #name ", " #name "@" ARCH_FIRST_GLIBC);
+
+// For the hook of a function that the oldest glibc lacks. It bears that version, and not as its
+// default, so a program that asks by dlsym or a weak symbol whether the function exists is told the
+// truth.
+#ifdef WEFT_ATTACHED
+#define HOOK_SINCE(name, version)
+#define HOOK_ALSO_IN(name, version)
+#else
+#define HOOK_SINCE(name, version)                                                                  \
+    __asm__(".symver " #name ", " #name "@GLIBC_" #version ", remove");
+#define HOOK_ALSO_IN(name, version) __asm__(".symver " #name ", " #name "@GLIBC_" #version);
+#endif
+// glibc 2.34 gave all functions of threads a second version.
+#define THREADS_HOOK_SINCE(name, version) HOOK_ALSO_IN(name, 2.34) HOOK_SINCE(name, version)

@@ -1,6 +1,7 @@
 #include "hooks/linux/signal_stack.h"
 
 #include "hooks/services.h"
+#include "os/linux/newer_system.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -77,14 +77,30 @@ static uint64_t read_clock_ns(clockid_t clock) {
 }
 
 // These two clocks of the calling thread advance at ticks, by where each tick found it.
-static bool ticked_in_kernel(void) {
-    enum { USER_AND_SYSTEM_CLOCK = -4, USER_CLOCK = -3 };
+enum { USER_AND_SYSTEM_CLOCK = -4, USER_CLOCK = -3 };
+
+struct ticked {
+    uint64_t user_ns, system_ns;
+};
+
+// Since the last call.
+static struct ticked take_ticked_time(void) {
     uint64_t user_ns = read_clock_ns(USER_CLOCK);
     uint64_t system_ns = read_clock_ns(USER_AND_SYSTEM_CLOCK) - user_ns;
-    bool in_kernel = system_ns - own_timer.system_ns > user_ns - own_timer.user_ns;
+    struct ticked since = {user_ns - own_timer.user_ns, system_ns - own_timer.system_ns};
     own_timer.user_ns = user_ns;
     own_timer.system_ns = system_ns;
-    return in_kernel;
+    return since;
+}
+
+static bool ticked_in_kernel(void) {
+    struct ticked since = take_ticked_time();
+    return since.system_ns > since.user_ns;
+}
+
+// A timer on that clock expires only at a tick in user mode, and so never within a system call.
+static bool counts_only_user_mode(void) {
+    return launch_recording.settings.flags & WIRE_TIMERS_INTERRUPT;
 }
 
 // False if that signal is to give no sample.
@@ -99,7 +115,8 @@ static bool choose_for_scripts(const struct tick *tick, struct event *event) {
         event->values[1] = WIRE_SAMPLE_PACED;
         return true;
     }
-    event->values[1] = ticked_in_kernel() ? WIRE_SAMPLE_AFTER_KERNEL : WIRE_SAMPLE_AT_TICK;
+    event->values[1] = !counts_only_user_mode() && ticked_in_kernel() ? WIRE_SAMPLE_AFTER_KERNEL
+                                                                      : WIRE_SAMPLE_AT_TICK;
     return event->values[1] == WIRE_SAMPLE_AT_TICK ||
            launch_recording.settings.flags & WIRE_SAMPLES_KERNEL;
 }
@@ -112,9 +129,11 @@ static void take_sample(void *context) {
         return;
     }
     struct arch_registers interrupted = arch_interrupted_registers(tick->context);
-    struct event event = {.kind = WIRE_TIMER_SAMPLE,
-                          .values = {interrupted.ip, 1 + (uint64_t)tick->info->si_overrun},
-                          .origin = &interrupted};
+    union wire_timer_sample sample = {.periods = 1 + (uint64_t)tick->info->si_overrun};
+    if (counts_only_user_mode() && !is_for_scripts)
+        sample.kernel_us = take_ticked_time().system_ns / 1000;
+    struct event event = {
+        .kind = WIRE_TIMER_SAMPLE, .values = {interrupted.ip, sample.word}, .origin = &interrupted};
     if (is_for_scripts && !choose_for_scripts(tick, &event))
         return;
     sampled_registers = (struct interrupted_registers){arch_general_registers(tick->context),
@@ -185,9 +204,12 @@ static void start_timer_from(uint64_t start_ns) {
     own_timer.id = NO_TIMER;
     own_timer.start_ns = start_ns;
     own_timer.user_ns = own_timer.system_ns = 0;
+    if (start_ns)
+        take_ticked_time();
     own_timer.process = (pid_t)syscall(SYS_getpid);
     if (!signal_stack_provide() || !claim_signal() ||
-        syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &target, &own_timer.id) != 0 ||
+        syscall(SYS_timer_create, counts_only_user_mode() ? USER_CLOCK : CLOCK_THREAD_CPUTIME_ID,
+                &target, &own_timer.id) != 0 ||
         syscall(SYS_timer_settime, own_timer.id, 0, &times, NULL) != 0)
         hook_note("some threads have no samples, as they got no timer: raise `ulimit -i`");
     errno = saved_errno;

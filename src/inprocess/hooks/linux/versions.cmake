@@ -34,7 +34,8 @@ set(WEFT_GLIBC_2.28 thrd_sleep fcntl64)
 # A processor's first version stands for all before it. It must come first in the script, as the
 # loader gives that one to callers that name no version.
 set(versions ${WEFT_FIRST_GLIBC})
-foreach(version 2.2.5 2.3 2.3.2 2.4 2.5 2.6 2.7 2.9 2.10 2.11 2.13 2.15 2.16 2.26 2.27 2.28)
+foreach(version 2.2.5 2.3 2.3.2 2.4 2.5 2.6 2.7 2.9 2.10 2.11 2.13 2.15 2.16 2.26 2.27 2.28
+        2.30 2.34 2.35)
     if(version VERSION_GREATER WEFT_FIRST_GLIBC)
         list(APPEND versions ${version})
     elseif(version VERSION_LESS WEFT_FIRST_GLIBC)
@@ -48,7 +49,10 @@ set(script "")
 foreach(version IN LISTS versions)
     # Each library has only some of these. lld refuses a name that is missing, but not a pattern.
     list(TRANSFORM WEFT_GLIBC_${version} REPLACE "(.)$" "[\\1]" OUTPUT_VARIABLE patterns)
-    string(APPEND script "GLIBC_${version} { global: ${patterns}; ${hidden}};\n")
+    if(patterns)
+        set(patterns "global: ${patterns};")
+    endif()
+    string(APPEND script "GLIBC_${version} { ${patterns} ${hidden}};\n")
     set(hidden "")
 endforeach()
 set(version_script ${CMAKE_CURRENT_BINARY_DIR}/versions.map)

@@ -19,10 +19,9 @@ static inline bool is_on(void) {
     return has_feature(WIRE_RECORDS_LOCKS);
 }
 
-static inline bool note_taken(const void *lock, const void *caller, bool is_taken) {
+static inline void note_taken(const void *lock, const void *caller, bool is_taken) {
     if (is_taken)
         lock_note_taken(lock_note_of(&notes, lock), lock, GetCurrentThreadId(), caller);
-    return is_taken;
 }
 
 // Before the real call, so that it is stamped earlier than the end of the wait.
@@ -46,19 +45,22 @@ __attribute__((noinline)) static void wait_for(void *lock, void (*take)(void *))
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these take names
-#define LOCK_HOOKS(name, result, take, try, release)                                               \
+#define LOCK_HOOKS(name, result, take, try, release, is_outermost)                                 \
     static void (*next_take_##name)(void *), (*next_release_##name)(void *);                       \
     static result (*next_try_##name)(void *);                                                      \
     static void take_##name(void *lock) {                                                          \
         if (!LIKELY(try(lock)))                                                                    \
             wait_for(lock, next_take_##name);                                                      \
-        note_taken(lock, CALLER, true);                                                            \
+        note_taken(lock, CALLER, is_outermost);                                                    \
     }                                                                                              \
     static result try_##name(void *lock) {                                                         \
-        return note_taken(lock, CALLER, next_try_##name(lock));                                    \
+        result is_taken = next_try_##name(lock);                                                   \
+        note_taken(lock, CALLER, is_taken && (is_outermost));                                      \
+        return is_taken;                                                                           \
     }                                                                                              \
     static void release_##name(void *lock) {                                                       \
-        note_release(lock);                                                                        \
+        if (is_outermost)                                                                          \
+            note_release(lock);                                                                    \
         next_release_##name(lock);                                                                 \
     }                                                                                              \
     static const struct system_hook name##_hooks[] = {                                             \
@@ -67,10 +69,12 @@ __attribute__((noinline)) static void wait_for(void *lock, void (*take)(void *))
         {#release, &next_release_##name, release_##name}};
 // NOLINTEND(bugprone-macro-parentheses)
 
-LOCK_HOOKS(section, BOOL, EnterCriticalSection, TryEnterCriticalSection, LeaveCriticalSection)
+LOCK_HOOKS(section, BOOL, EnterCriticalSection, TryEnterCriticalSection, LeaveCriticalSection,
+           ((CRITICAL_SECTION *)lock)->RecursionCount == 1)
 LOCK_HOOKS(exclusive, BOOLEAN, AcquireSRWLockExclusive, TryAcquireSRWLockExclusive,
-           ReleaseSRWLockExclusive)
-LOCK_HOOKS(shared, BOOLEAN, AcquireSRWLockShared, TryAcquireSRWLockShared, ReleaseSRWLockShared)
+           ReleaseSRWLockExclusive, true)
+LOCK_HOOKS(shared, BOOLEAN, AcquireSRWLockShared, TryAcquireSRWLockShared, ReleaseSRWLockShared,
+           true)
 
 static __typeof__(SleepConditionVariableCS) *next_sleep_section;
 static __typeof__(SleepConditionVariableSRW) *next_sleep_slim;

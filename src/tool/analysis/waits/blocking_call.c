@@ -16,7 +16,10 @@ enum {
 };
 
 static const char *const system_modules[] = {
-    "\\[kernel]", "\\[vdso]", "*/libc.so*", "*/libc-2*", "*/libpthread[.-]*", "*/ld-musl-*",
+    "\\[kernel]",        "\\[vdso]",
+    "*/libc.so*",        "*/libc-2*",
+    "*/libpthread[.-]*", "*/ld-musl-*",
+    "*/ntdll.dll",       "*/[Kk][Ee][Rr][Nn][Ee][Ll][3Bb]*.[Dd][Ll][Ll]",
 };
 
 // Go calls the kernel without libc.
@@ -36,6 +39,10 @@ static const struct {
      AWAITS_INPUT},
     {"accept accept4 pause sig*wait* sigsuspend", AWAITS_CALLER},
     {"*sleep", AWAITS_MAYBE_WORK},
+    // Windows
+    {"*EnterCriticalSection *AcquireSRWLock*", AWAITS_LOCK},
+    {"*SleepConditionVariable*", AWAITS_CONDITION},
+    {"*WaitOnAddress", AWAITS_FUTEX},
 };
 
 // What the frames of the kernel and of libc show.

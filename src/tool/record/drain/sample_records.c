@@ -20,16 +20,27 @@ static uint32_t stack_at_code(struct stream *stream, const struct record *record
     return stacks_intern_sample(live->stacks, caller, &frame, 1);
 }
 
+static void add_kernel_time(struct stream *stream, int64_t ns) {
+    if (ns <= 0)
+        return;
+    stream->samples.total_ns += ns;
+    sampled_time_add_kernel(
+        stream->context->sampled,
+        &(struct trace_unsampled_time){stream->time_ns, stream->task.thread, ns});
+}
+
 static void add_sample(struct stream *stream, const struct record *record, int64_t period_ns) {
     struct stream_context *context = stream->context;
     uint32_t stack = stack_at_code(stream, record, record->stack);
     struct timer_samples *samples = &stream->samples;
+    union wire_timer_sample sample = {.word = record->values[1]};
+    add_kernel_time(stream, (int64_t)sample.kernel_us * NS_PER_US);
     samples->last = (struct trace_sample){
         .time_ns = stream->time_ns,
         .thread = stream->task.thread,
         .stack = stack,
         .complete = stacks_reaches_entry(context->stacks.stacks, stack),
-        .weight_ns = (int64_t)min_u64(record->values[1], MOST_PERIODS) * period_ns,
+        .weight_ns = (int64_t)min_u64(sample.periods, MOST_PERIODS) * period_ns,
         .by_timer = 1};
     samples->total_ns += samples->last.weight_ns;
     sampled_time_add(context->sampled, &samples->last);
@@ -37,6 +48,9 @@ static void add_sample(struct stream *stream, const struct record *record, int64
 
 static void add_leftover(struct stream *stream, const struct record *record, int64_t period_ns) {
     struct timer_samples *samples = &stream->samples;
+    if (stream->context->shared->settings.flags & WIRE_TIMERS_INTERRUPT)
+        add_kernel_time(stream, (int64_t)record->values[1] - samples->total_ns - period_ns -
+                                    LONGEST_TICK_NS);
     int64_t ns = (int64_t)record->values[1] - samples->total_ns;
     struct leftover leftover = {
         .ns =

@@ -78,10 +78,12 @@ static void write_done(struct etw_matcher *matcher, struct etw_causes *causes) {
     size_t count = 0;
     for (; count < causes->waiting.count && causes->waiting.items[count].is_done; count++) {
         struct etw_cause *cause = &causes->waiting.items[count];
-        if (cause->kind == CAUSE_SAMPLE)
+        if (cause->kind == CAUSE_SAMPLE) {
+            stacks_count_sample(matcher->stacks, cause->sample.stack);
             trace_writer_add(matcher->writer, TRACE_SAMPLES, &cause->sample);
-        else if (cause->kind == CAUSE_WAIT)
+        } else if (cause->kind == CAUSE_WAIT) {
             switched_wait_write(&cause->wait, matcher->writer);
+        }
         matcher->held_bytes -= sizeof *cause + cause->kernel_count * sizeof *cause->kernel_half;
         free(cause->kernel_half);
     }

@@ -5,11 +5,11 @@
 #include "record/linux/attach/target.h"
 #include "record/linux/patching/attach_library.h"
 #include "record/linux/perf/sampler.h"
+#include "record/linux/process_end.h"
 #include "record/linux/procfs.h"
 #include "record/linux/tracee_state.h"
 #include "wire/attachment.h"
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool find_cpu_wide(struct session *session, struct error *error) {
@@ -63,7 +63,7 @@ static void await_next(struct session *session) {
         pid = tracee->tree.members.items->pid;
     if (tracee->awaited >= 0)
         close(tracee->awaited);
-    tracee->awaited = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    tracee->awaited = pid ? process_end_open(pid) : -1;
 }
 
 void attaching_look_after(struct session *session) {

@@ -10,10 +10,12 @@
 #include "record/linux/tracee_state.h"
 #include "record/sampling/sampler.h"
 #include "record/tasks/untraced.h"
+#include "signal_context.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 const char *session_obstacle(const struct session_options *options) {
@@ -38,12 +40,19 @@ static void leave_input_and_output_to_the_program(void) {
     close(null);
 }
 
+// A newer kernel lets CPU timers expire on the way back to user mode, and not at the tick itself.
+static bool timers_interrupt_calls(void) {
+    struct utsname system;
+    return uname(&system) != 0 || strverscmp(system.release, ARCH_FIRST_LINUX_WITH_LATE_TIMERS) < 0;
+}
+
 static void choose_fallbacks(struct session *session) {
     enum sampler_reach reach = session->options->sample_hz ? sampler_probe() : SAMPLER_KERNEL;
     session->takes_timer_samples = reach == SAMPLER_DENIED;
     if (reach == SAMPLER_KERNEL)
         session->hook_flags = WIRE_SAMPLES_KERNEL | WIRE_KERNEL_HAS_STACKS;
-    session->hook_flags |= (session->options->waits ? WIRE_RECORDS_WAITS : 0) |
+    session->hook_flags |= (timers_interrupt_calls() ? WIRE_TIMERS_INTERRUPT : 0) |
+                           (session->options->waits ? WIRE_RECORDS_WAITS : 0) |
                            (session->options->locks ? WIRE_RECORDS_LOCKS : 0);
 }
 

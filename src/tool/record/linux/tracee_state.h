@@ -22,7 +22,7 @@ struct tracee {
 
     struct process_tree tree; // empty unless the session is attached
     struct invitations invitations;
-    int awaited; // a pidfd of one of the tree's processes, or -1
+    int awaited; // a pidfd of one of the tree's processes; with -1 its end shows at the next look
     uint64_t cgroup_identity;
     int64_t next_look_ns;
 };

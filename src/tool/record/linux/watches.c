@@ -1,13 +1,13 @@
 #include "record/tasks/watches.h"
 
 #include "record/drain/clock.h"
+#include "record/linux/process_end.h"
 #include "record/linux/procfs.h"
 #include "wire/layout.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -37,9 +37,12 @@ void watches_add(struct tasks *tasks, struct process *process) {
             return;
     if (!process->is_keyed || process->is_gone || tasks->watches.count == MOST_WATCHES)
         return;
-    int pidfd = (int)syscall(SYS_pidfd_open, process->row.pid, 0);
+    int pidfd = process_end_open(process->row.pid);
+    bool is_entry = pidfd < 0 && errno != ESRCH;
+    if (is_entry)
+        pidfd = process_end_open_entry(process->row.pid);
     if (pidfd >= 0 && (process->was_found || is_of_the_recording(tasks, process->row.pid))) {
-        ARRAY_PUSH(&tasks->watches, (struct watch){pidfd, process->row.id});
+        ARRAY_PUSH(&tasks->watches, (struct watch){pidfd, process->row.id, is_entry});
     } else if (pidfd >= 0) {
         close(pidfd);
     } else if (errno == ESRCH) {
@@ -61,7 +64,7 @@ static bool check(struct tasks *tasks, struct watch *watch, short events, int64_
     struct process *process = registry_process(tasks, watch->process);
     if (!process)
         return true;
-    if (!events)
+    if (watch->is_entry ? !process_end_shows_in_entry((int)watch->handle) : !events)
         return false;
     registry_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, now_ns);
     registry_mark_gone(tasks, process);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "record/stacks/stacks.h"
 
 // Older CPU time is not charged to a look, which would no longer tell where it went.
 static int64_t most_owed_ns(const struct cpu_totals *totals) {
@@ -25,6 +26,8 @@ void cpu_account_credit(struct cpu_totals *totals, struct cpu_account *account, 
         row->weight_ns = account->owed_ns / (int64_t)(count - i);
         account->owed_ns -= row->weight_ns;
         totals->sampled_ns += row->weight_ns;
+        if (totals->stacks)
+            stacks_count_sample(totals->stacks, row->stack);
         trace_writer_add(totals->writer, TRACE_SAMPLES, row);
     }
     totals->samples += count;

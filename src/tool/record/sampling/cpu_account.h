@@ -14,6 +14,7 @@ struct cpu_totals {
     int64_t clock_step_ns; // how far a thread's clock may be behind
     int64_t sampled_ns, kernel_ns, unseen_ns;
     uint64_t samples;
+    struct stacks *stacks; // which count those too, or NULL
 };
 
 // Zero-initialised it is empty.

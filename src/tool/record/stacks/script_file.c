@@ -135,6 +135,7 @@ static void keep_open(void *context) {
 }
 
 struct symbolizer *script_file_symbolizer(struct script_file *file) {
-    return symbolizer_create((struct symbol_table){0},
-                             (struct debug_source){find_frames, keep_open, file, NULL});
+    return symbolizer_create(
+        (struct symbol_table){0},
+        (struct debug_source){.find = find_frames, .close = keep_open, .reader = file});
 }

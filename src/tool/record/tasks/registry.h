@@ -49,6 +49,7 @@ struct retired_entry {
 struct watch {
     intptr_t handle;
     uint32_t process;
+    bool is_entry; // of /proc, which is always readable
 };
 
 struct deferred_event;

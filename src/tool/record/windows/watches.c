@@ -14,7 +14,7 @@ void watches_add(struct tasks *tasks, struct process *process) {
     HANDLE handle =
         OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION, FALSE, process->row.pid);
     if (handle)
-        ARRAY_PUSH(&tasks->watches, (struct watch){(intptr_t)handle, process->row.id});
+        ARRAY_PUSH(&tasks->watches, (struct watch){(intptr_t)handle, process->row.id, false});
     else if (GetLastError() == ERROR_INVALID_PARAMETER)
         registry_end_process(tasks, process, TRACE_ENDED_UNSEEN, 0, clock_now_ns(tasks->clock));
 }

@@ -79,8 +79,9 @@ struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *
     symbol_table_add_plt(&symbols, elf, "");
     if (elf != reader->elf)
         elf_end(elf);
-    struct symbolizer *symbolizer =
-        symbolizer_create(symbols, (struct debug_source){find_frames, close_reader, reader, NULL});
+    struct symbolizer *symbolizer = symbolizer_create(
+        symbols,
+        (struct debug_source){.find = find_frames, .close = close_reader, .reader = reader});
     if (elf_file_is_intact(file))
         return symbolizer;
     symbolizer_close(symbolizer);

@@ -15,6 +15,7 @@ enum {
     BASE = 0x10000000,          // each module has a session of its own, so any will do
     MOST_BYTES_AHEAD = 1 << 30, // further PDBs are copied only when a stack needs them
     TAG_FUNCTION = 5,           // SymTagFunction
+    TAG_DATA = 7,
     MOST_INLINED = 256,
 };
 
@@ -219,6 +220,7 @@ struct lookup {
     struct pdb *pdb;
     uint64_t rva;
     struct debug_frames *frames;
+    const char *variable;
 };
 
 static void look_up(void *context) {
@@ -239,17 +241,40 @@ static void look_up(void *context) {
     ARRAY_PUSH(lookup->frames, function);
 }
 
-static void find_frames(void *context, uint64_t rva, struct debug_frames *frames) {
-    struct pdb *pdb = context;
-    size_t count = frames->count;
+static bool ask(struct lookup *lookup, void (*question)(void *lookup)) {
+    struct pdb *pdb = lookup->pdb;
     end_closed_sessions();
     if (!pdb->was_sought)
         seek(pdb, false);
-    if (pdb->is_loaded && rva < pdb->file->image.image_size &&
-        !run_guarded(look_up, &(struct lookup){pdb, rva, frames})) {
-        frames->count = count;
+    if (!pdb->is_loaded || lookup->rva >= pdb->file->image.image_size)
+        return false;
+    if (!run_guarded(question, lookup))
         unload(pdb);
+    return pdb->is_loaded;
+}
+
+static void find_frames(void *pdb, uint64_t rva, struct debug_frames *frames) {
+    size_t count = frames->count;
+    if (!ask(&(struct lookup){pdb, rva, .frames = frames}, look_up))
+        frames->count = count;
+}
+
+static void look_up_variable(void *context) {
+    struct lookup *lookup = context;
+    union named_symbol symbol;
+    DWORD64 distance = 0;
+    if (SymFromAddrW(lookup->pdb, BASE + lookup->rva, &distance, blank_symbol(&symbol)) &&
+        symbol.info.Tag == TAG_DATA && (!distance || distance < symbol.info.Size)) {
+        lookup->variable = keep(lookup->pdb, symbol.info.Name);
+        lookup->rva -= distance;
     }
+}
+
+static const char *find_variable(void *pdb, uint64_t rva, uint64_t *start) {
+    struct lookup lookup = {.pdb = pdb, .rva = rva};
+    bool is_answered = ask(&lookup, look_up_variable);
+    *start = lookup.rva;
+    return is_answered ? lookup.variable : NULL;
 }
 
 static const char *refused_file(void *context) {
@@ -265,7 +290,7 @@ struct debug_source pdb_open(const struct pe_file *file, const char *path) {
     struct pdb *pdb = memory_zeroed(1, sizeof *pdb);
     *pdb = (struct pdb){.file = file, .path = string_copy(path)};
     seek(pdb, true);
-    return (struct debug_source){find_frames, close_pdb, pdb, refused_file};
+    return (struct debug_source){find_frames, close_pdb, pdb, refused_file, find_variable};
 }
 
 char *pdb_undecorated(const char *name) {

@@ -2,6 +2,7 @@
 
 #include "hooks/calls/gl.h"
 #include "hooks/linux/calls/elf_hooks.h"
+#include "hooks/linux/calls/landing_rules.h"
 #include "hooks/linux/calls/loader_calls.h"
 #include "hooks/linux/calls/own_addresses.h"
 #include "hooks/linux/calls/probes.h"
@@ -111,6 +112,7 @@ static bool start(void) {
     if (!settings || !settings->version)
         return false;
     arch_trampolines_start();
+    landing_rules_fit();
     calls_take_request();
     calls.before_loader = loader_calls_prepare;
     calls.before_gl = gl_before;

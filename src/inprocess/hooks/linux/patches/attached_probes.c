@@ -1,5 +1,6 @@
 #include "hooks/linux/patches/attached_probes.h"
 
+#include "hooks/linux/calls/landing_rules.h"
 #include "hooks/linux/patches/gate.h"
 
 struct calls calls;
@@ -33,6 +34,7 @@ void attached_probes_start_round(void) {
 
 __attribute__((constructor)) static void prepare(void) {
     arch_trampolines_start();
+    landing_rules_fit();
     arch_keep_all_vectors();
     weft_hook_find_module((uintptr_t)prepare, &calls.self);
 }

@@ -183,3 +183,6 @@ WRAP(daemon, replace(call, STDIN_FILENO, STDERR_FILENO))
 WRAP(close_range, replace(call, a, b))
 WRAP(closefrom, replace(call, a, UINT32_MAX))
 #endif
+
+HOOK_SINCE(close_range, 2.34)
+HOOK_SINCE(closefrom, 2.34)

@@ -156,6 +156,11 @@ CONDITION_HOOK(pthread_cond_clockwait,
                 const struct timespec *abstime),
                (cond, mutex, clock_id, abstime))
 
+THREADS_HOOK_SINCE(pthread_mutex_clocklock, 2.30)
+THREADS_HOOK_SINCE(pthread_rwlock_clockrdlock, 2.30)
+THREADS_HOOK_SINCE(pthread_rwlock_clockwrlock, 2.30)
+THREADS_HOOK_SINCE(pthread_cond_clockwait, 2.30)
+
 HOOK_OF(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) {
     if (__builtin_expect(mutex == __atomic_load_n(&gil_mutex, __ATOMIC_RELAXED), 0))
         gil_note_change(thread_id());

@@ -74,3 +74,4 @@ static word control(struct call call) {
 }
 
 WRAP(epoll_ctl, control(call))
+HOOK_SINCE(epoll_pwait2, 2.35)

@@ -168,3 +168,5 @@ WRAP_AS_LOCK(sem_timedwait, await_semaphore(call, TIMEOUT(AT_TIMESPEC, b, SETS_E
 WRAP_AS_LOCK(sem_clockwait, await_semaphore(call, TIMEOUT(AT_TIMESPEC, c, SETS_ETIMEDOUT)))
 WRAP_AS_LOCK(sem_trywait, note_taken(a, call_run(call)))
 WRAP_AS_LOCK(sem_post, post_semaphore(call))
+
+THREADS_HOOK_SINCE(sem_clockwait, 2.30)

@@ -1,5 +1,6 @@
 #include "record/linux/launch/sentinel.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -30,6 +31,18 @@ static void change_name(void) {
     memcpy(arguments, name, room > sizeof name ? sizeof name : 0);
 }
 
+// glibc has closefrom() only since 2.34.
+static void close_all_but_input(void) {
+    DIR *folder = opendir("/proc/self/fd");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int descriptor = atoi(entry->d_name);
+        if (descriptor > STDIN_FILENO && descriptor != dirfd(folder))
+            close(descriptor);
+    }
+    if (folder)
+        closedir(folder);
+}
+
 static _Noreturn void answer_questions(int link) {
     sigset_t signals;
     sigfillset(&signals);
@@ -37,7 +50,7 @@ static _Noreturn void answer_questions(int link) {
     change_name();
     // The other ends of the program's pipes must see it close them.
     dup2(link, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    close_all_but_input();
     for (struct question question; read(STDIN_FILENO, &question, sizeof question) > 0;) {
         siginfo_t info;
         sigemptyset(&signals);

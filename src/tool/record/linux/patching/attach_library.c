@@ -113,6 +113,8 @@ static bool explain_failure(const struct remote_caller *caller, const char *path
                             struct error *error) {
     struct remote_call call = {.function = HELPER_DLERROR};
     char text[400] = "";
+    if (!process_image_helper(caller->image, HELPER_DLERROR))
+        return error_set(error, "it could not load the hooks");
     if (!remote_call(caller, &call, error))
         return false;
     for (size_t i = 0; i < sizeof text - 1 && (!i || text[i - 1]); i++)
@@ -125,8 +127,10 @@ static bool explain_failure(const struct remote_caller *caller, const char *path
 
 static bool open_library(const struct remote_caller *caller, int descriptor, struct error *error) {
     char *path = spell_path(descriptor);
-    struct remote_call call = {
-        HELPER_DLOPEN, {REMOTE_TEXT, RTLD_NOW | RTLD_NODELETE}, .text = path};
+    bool has_libdl = process_image_helper(caller->image, HELPER_DLOPEN);
+    struct remote_call call = {has_libdl ? HELPER_DLOPEN : HELPER_OWN_DLOPEN,
+                               {REMOTE_TEXT, RTLD_NOW | RTLD_NODELETE},
+                               .text = path};
     bool is_loaded =
         remote_call(caller, &call, error) && (call.result || explain_failure(caller, path, error));
     free(path);

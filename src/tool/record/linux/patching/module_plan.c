@@ -10,7 +10,7 @@
 #define AS_NAME(name) [WIRE_FORM_##name] = #name,
 static const char *const libc_names[WIRE_FORMS] = {WIRE_LIBC_FUNCTIONS(AS_NAME)};
 static const char *const helper_names[HELPERS] = {
-    "__errno_location", "mmap", "memfd_create", "close", "dlopen", "dlerror"};
+    "__errno_location", "mmap", "memfd_create", "close", "dlopen", "dlerror", "__libc_dlopen_mode"};
 
 struct planning {
     struct module_plan *plan;

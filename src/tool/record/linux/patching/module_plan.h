@@ -21,6 +21,7 @@ enum libc_helper {
     HELPER_CLOSE,
     HELPER_DLOPEN,
     HELPER_DLERROR,
+    HELPER_OWN_DLOPEN, // before glibc 2.34 a process may lack libdl
     HELPERS
 };
 

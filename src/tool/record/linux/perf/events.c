@@ -1,6 +1,7 @@
 #include "record/linux/perf/events.h"
 
 #include "base/numbers.h"
+#include "os/host.h"
 #include "record/linux/perf/headroom.h"
 #include "record/linux/perf/settings.h"
 
@@ -125,6 +126,7 @@ static enum outcome open_cpus(struct events *events, uint32_t pid, const struct 
     return outcome;
 }
 
+// None gets smaller than a page, which may have 64 KiB.
 static bool shrink_rings(struct event_plan *plan, uint64_t smallest) {
     uint64_t *bytes = plan->ring_bytes;
     enum ring_kind larger = bytes[RING_WAIT_STACKS] > bytes[RING_SAMPLES] ? RING_WAIT_STACKS
@@ -132,11 +134,11 @@ static bool shrink_rings(struct event_plan *plan, uint64_t smallest) {
                             : bytes[RING_SAMPLES] > TASK_RING_DIVISOR * bytes[RING_TASKS]
                                 ? RING_SAMPLES
                                 : RING_KINDS;
-    if (larger == RING_KINDS && bytes[RING_SAMPLES] <= smallest)
+    if (larger == RING_KINDS && bytes[RING_SAMPLES] <= max_u64(smallest, host_page_bytes()))
         return false;
     for (enum ring_kind kind = 0; kind < RING_KINDS; kind++)
         if (larger == RING_KINDS || kind == larger)
-            bytes[kind] /= 2;
+            bytes[kind] /= bytes[kind] > host_page_bytes() ? 2 : 1;
     return true;
 }
 

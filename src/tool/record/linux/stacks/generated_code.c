@@ -234,8 +234,9 @@ static void keep_open(void *context) {
 }
 
 struct symbolizer *generated_code_symbolizer(struct generated_code *code) {
-    return symbolizer_create((struct symbol_table){0},
-                             (struct debug_source){find_frames, keep_open, code, NULL});
+    return symbolizer_create(
+        (struct symbol_table){0},
+        (struct debug_source){.find = find_frames, .close = keep_open, .reader = code});
 }
 
 static void close_once(int *fd) {

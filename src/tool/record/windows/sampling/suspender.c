@@ -122,6 +122,7 @@ struct suspender *suspender_start(const struct sampler_options *options, struct 
     context->ns_per_cycle = measure_ns_per_cycle(context);
     context->totals =
         (struct cpu_totals){.writer = options->writer,
+                            .stacks = options->stacks,
                             .period_ns = NS_PER_S / options->hz,
                             .clock_step_ns = context->ns_per_cycle ? 0 : TIMES_STEP_NS};
     suspender->stop = CreateEventW(NULL, TRUE, FALSE, NULL);
