@@ -1,5 +1,6 @@
 # A thin front to CMake. Each target first installs the packages that it needs and lacks.
-.PHONY: sources all demo check test test-slow fuzz lint bench package windows aarch64 install clean
+.PHONY: sources all demo check test test-slow test-packages fuzz lint lint-packages bench package
+.PHONY: windows aarch64 install clean
 PREFIX ?= /usr/local
 PYTHON ?= /usr/bin/python3
 FUZZ_SECONDS ?= 600
@@ -10,13 +11,14 @@ QUICK_TESTS = api cli cut docs export layers locks query record report report_he
 	sampling trace_file unit view_answers
 CHECKED = -DWEFT_TESTS=ON -DWEFT_WERROR=ON
 SAME_ENGINE = -DWEFT_ENGINE=$(CURDIR)/build/release/engine/engine.wasm
-# For the builds that only tests run, which are waited for far longer than they run.
-QUICKLY = -DCMAKE_C_FLAGS_RELWITHDEBINFO='$(1)' $(SAME_ENGINE)
-SANITIZED = $(CHECKED) -DCMAKE_C_COMPILER=clang -DWEFT_SANITIZE=ON $(call QUICKLY,-O0 -g1)
+# Only tests run these builds, and they are waited for longer than they run.
+QUICKLY = -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O1 -g1' $(SAME_ENGINE)
+SANITIZED = -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(QUICKLY)
+WITH_CLANG = $(CHECKED) $(SAME_ENGINE) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug
 FUZZING = -DCMAKE_C_COMPILER=clang -DWEFT_TESTS=ON -DWEFT_SANITIZE=ON -DWEFT_FUZZ=ON -DWEFT_VIEWER=OFF
 
 all: sources
-	@$(call cmake,release,)
+	@$(call cmake,release,$(RELEASE_OPTIONS))
 
 # Without these the build goes on, and says what will not work.
 sources:
@@ -36,28 +38,28 @@ check: sources
 	@$(call cmake,release,-DWEFT_TESTS=ON)
 	@$(PYTHON) -m pytest -q -n auto $(QUICK_TESTS:%=tests/e2e/test_%.py)
 
-test: sources windows
-	@scripts/install-packages build test multilib rust wine
+test test-slow: RELEASE_OPTIONS = -DWEFT_TESTS=ON
+test: test-packages windows aarch64
+	@$(call cmake,sanitize,$(SANITIZED))
+	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize
+
+# Also what takes too long for every change. `make test` shows those tests as skipped.
+test-slow: test-packages windows aarch64
+	@scripts/install-packages slow
+	@scripts/install-engines $(CURDIR)/build/engines pyspark openjdk=17
+	@scripts/fetch-guests all
+	@scripts/fetch-source lua5.4 build/sources/lua && scripts/fetch-source python3.11 build/sources/python || true
+	@$(call cmake,clang,$(WITH_CLANG))
+	@$(call cmake,sanitize,$(SANITIZED))
+	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
+	@WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 PYTHON=$(PYTHON) \
+		scripts/run-tests build/release build/sanitize build/threads
+
+test-packages:
+	@scripts/install-packages build test multilib rust wine aarch64 guest
 	@scripts/install-pythons $(CURDIR)/build/pythons
 	@scripts/install-engines $(CURDIR)/build/engines
-	@$(call cmake,release,-DWEFT_TESTS=ON)
-	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
-	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
-	@PYTHON=$(PYTHON) scripts/run-tests build/release build/sanitize build/threads
-
-# What takes too long for every change. `make test` shows these as skipped.
-test-slow: all
-	@scripts/install-packages test rust aarch64 slow
-	@scripts/install-pythons $(CURDIR)/build/pythons
-	@scripts/install-engines $(CURDIR)/build/engines pyspark openjdk=17
-	@scripts/fetch-guest-kernel build/guest/vmlinuz
-	@scripts/fetch-arm64-root build/guest/arm64
-	@scripts/fetch-source lua5.4 build/sources/lua && scripts/fetch-source python3.11 build/sources/python || true
-	WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q -m slow
-	@$(call cmake,sanitize,-DWEFT_TESTS=ON -DWEFT_SANITIZE=ON $(SAME_ENGINE))
-	WEFT_BUILD=build/sanitize WEFT_SLOW_TESTS=1 $(PYTHON) -m pytest -q -n auto -m 'not slow' tests/e2e
-	@$(call cmake,threads,-DWEFT_SANITIZE_THREADS=ON $(SAME_ENGINE))
-	WEFT_BUILD=build/threads WEFT_SLOW_TESTS=1 WEFT_TEST_TIMEOUT=900 $(PYTHON) -m pytest -q
+	@scripts/fetch-guests arm
 
 # make fuzz ONLY="trace import" FUZZ_SECONDS=60 runs some of the fuzzers, each for that long.
 fuzz:
@@ -65,13 +67,14 @@ fuzz:
 	@$(call cmake,fuzz,$(FUZZING))
 	@scripts/fuzz build/fuzz $(FUZZ_SECONDS) $(ONLY)
 
-lint: WINDOWS_OPTIONS = -DWEFT_WERROR=ON
-lint: sources windows
-	@scripts/install-packages build lint rust aarch64
-	@CMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake $(call cmake,aarch64,$(INSIDE_ONLY))
-	@$(call cmake,release,$(CHECKED))
-	@$(call cmake,lint-clang,$(CHECKED) $(SAME_ENGINE) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug)
-	@scripts/lint build/lint-clang build/mingw
+lint: RELEASE_OPTIONS = $(CHECKED)
+lint: CROSS_OPTIONS = -DWEFT_WERROR=ON
+lint: lint-packages windows aarch64
+	@cmake -S . -B build/clang -G Ninja --log-level=WARNING $(WITH_CLANG)
+	@scripts/lint build/clang build/mingw build/release
+
+lint-packages:
+	@scripts/install-packages build lint rust
 
 # make bench ONLY="zones sampling" runs some of the groups.
 bench: all windows
@@ -79,15 +82,24 @@ bench: all windows
 	@$(PYTHON) bench/run.py build/release $(ONLY)
 
 package: all
-	@scripts/install-packages package
+	@scripts/install-packages package aarch64
 	cpack --config build/release/CPackConfig.cmake -B build/package
+	scripts/build-tarball x86_64
+	scripts/build-tarball aarch64
 
 # Installed under build/windows as bin/, include/ and lib/.
-windows: sources
+windows: all
 	@scripts/install-packages windows
 	@scripts/fetch-sources all
-	@CMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(call cmake,mingw,$(WINDOWS_OPTIONS))
+	@CMAKE_TOOLCHAIN_FILE=cmake/x86_64-windows.cmake $(call cmake,mingw,$(CROSS_OPTIONS) $(SAME_ENGINE))
 	@cmake --install build/mingw --prefix build/windows >/dev/null
+
+# For the tests in a guest. `make package` has the build for users.
+aarch64: all
+	@scripts/install-packages aarch64
+	@scripts/fetch-sources all
+	@CMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake $(call cmake,aarch64,$(CROSS_OPTIONS) \
+		$(SAME_ENGINE) -DCMAKE_C_FLAGS_RELWITHDEBINFO=-O0)
 
 install: all
 	cmake --install build/release --prefix $(PREFIX)

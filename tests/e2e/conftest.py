@@ -24,10 +24,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if MEASURING.search(item.nodeid):
             item.add_marker(pytest.mark.flaky(reruns=2))
+        if selection.LONG.search(item.nodeid):
+            item.add_marker(pytest.mark.slow)
     if harness.SANITIZED:
         is_slow_run = bool(os.environ.get("WEFT_SLOW_TESTS"))
-        items[:] = [item for item in items
-                    if selection.is_chosen(item.nodeid, harness.FINDS_RACES, is_slow_run)]
+        items[:] = [item for item in items if selection.is_chosen_when_sanitized(
+            item.nodeid, harness.FINDS_RACES, is_slow_run)]
 
 
 # Before any other reason, as `make test` does not install what slow tests need.

@@ -1,25 +1,28 @@
-"""Which tests run against the sanitizers' builds. `make test-slow` runs more than `make test`."""
+"""Which tests `make test` runs, and against which build. `make test-slow` runs more."""
 import re
 
-# Under ThreadSanitizer. Between them these start each of weft's threads, within a minute.
-FEW_RACES = re.compile("|".join([
-    r"test_view.py::test_(only_the_page|the_browser|a_slow_question|follows_a_file|record_view)",
-    r"test_threads.py::test_(main_returns|pthread_exit|system_names)",
-    r"test_async.py::test_(zones_follow_a_fiber|spans_end)",
-    r"test_flight.py::test_(a_signal_saves|a_crash_of_a_child)",
-    r"test_leaks.py::test_(an_exit_after_the_first_thread|a_forked_child)",
+# These take from several seconds to a minute each, and a quicker test covers the same code.
+LONG = re.compile("|".join([
+    r"test_view.py::test_the_build_goes_on", r"test_everything.py::test_(node|glmark2|make)",
+    r"test_windows_runtime.py::test_(many_threads_end|a_marked_plugin_really)",
+    r"test_windows_hooks.py::test_(gl_is_seen|an_odd_driver|children_get|the_heap_of_wines)",
+    r"test_windows_record.py::test_(unicode_paths|children_are_recorded)",
+    r"test_windows_sampling.py::test_(builds_that_take_turns|the_unwinder_finds)",
+    r"test_footprint.py::test_every_source_under", r"test_lua.py::test_the_interpreter_runs.*hooks",
+    r"test_python.py::test_the_interpreter_runs.*plain", r"test_signals.py::test_a_10_khz",
+    r"test_threads.py::test_many_short_threads", r"test_start.py::test_hooks_that_were_linked",
+    r"test_probes.py::test_uprobes_serve_a_static", r"test_attach_hooks.py::test_rounds_of",
+    r"test_packages.py::test_fetch_content", r"test_protocol_model.py::test_each_safeguard",
+    r"test_flight.py::test_ids_of_threads", r"test_calls.py::test_real_programs_run",
 ]))
-ALL_RACES = re.compile(r"test_(view|threads|async|flight|leaks).py::")
 
-# Under AddressSanitizer these take long, and mostly test the code inside the program.
-SLOW_WHEN_SANITIZED = re.compile(
-    r"test_(attach|attach_hooks|attach_tree|calls|cpu_books|everything|footprint|gl|guides|idle"
-    r"|kernel_limits|leaks|oddities|overload|processes|remote|signals|start|threads|vulkan|why"
-    r"|windows_symbols)"
-    r".py::|::test_the_interpreter_runs_unchanged")
+# Under AddressSanitizer `make test` runs those that feed the tool files and requests.
+PARSING = re.compile(r"test_(cut|export|fixtures|fuzz_corpus|import|import_pprof|query"
+                     r"|sql_functions|trace_file|unit|view_answers|view_requests).py::")
+RACES = re.compile(r"test_(view|threads|async|flight|leaks).py::")
 
 
-def is_chosen(test_id, finds_races, is_slow_run):
+def is_chosen_when_sanitized(test_id, finds_races, is_slow_run):
     if finds_races:
-        return bool((ALL_RACES if is_slow_run else FEW_RACES).search(test_id))
-    return is_slow_run or not SLOW_WHEN_SANITIZED.search(test_id) or bool(FEW_RACES.search(test_id))
+        return bool(RACES.search(test_id))
+    return is_slow_run or bool(PARSING.search(test_id))

@@ -4,8 +4,10 @@ import sys
 from collections import Counter
 
 import pytest
-from harness import needs, run
+from harness import BUILD, needs, run
 from importing import ZONES, folded, import_file, import_path, places, weights
+
+PY_SPY = BUILD.parent / "engines/bin/py-spy"
 
 
 def reverse_keys(value):
@@ -214,11 +216,11 @@ def test_every_sample_of_nodes_trace_events_arrives(weft):
     assert leaves(trace) == expected and expected["spin"] and trace.losses() == {}
 
 
-@needs("py-spy")
+@pytest.mark.skipif(not PY_SPY.exists(), reason="not installed: conda-forge's py-spy")
 def test_every_sample_of_py_spy_arrives(weft):
     (weft.folder / "a.py").write_text("def add():\n    return sum(range(10**6))\n"
                                       "for _ in range(60):\n    add()\n")
-    run(["py-spy", "record", "-f", "speedscope", "-o", "out", "--", sys.executable, "a.py"],
+    run([PY_SPY, "record", "-f", "speedscope", "-o", "out", "--", sys.executable, "a.py"],
         cwd=weft.folder, status=None)
     if not (weft.folder / "out").exists():
         pytest.skip("py-spy cannot record here")

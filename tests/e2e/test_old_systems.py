@@ -40,7 +40,7 @@ def oldest(request, installation):
     """The tarball, on Debian 11's kernel with glibc 2.28 and nothing else."""
     processor = request.param
     sysroot = BUILD.parent / f"sysroots/{processor}-conda-linux-gnu/sysroot"
-    run([ROOT / "scripts/build-tarball", processor], timeout=1800)
+    run(["flock", BUILD, ROOT / "scripts/build-tarball", processor], timeout=1800)
     if not sysroot.exists():
         pytest.skip("needs micromamba, for glibc 2.28")
     version = run([BUILD / "bin/weft", "--version"]).stdout.split()[1]

@@ -1,5 +1,6 @@
 // libdw's own lookups need .debug_aranges, which clang leaves out, and walk a whole unit for each
-// address. So units and their functions are indexed here, each unit when it is first needed.
+// address. So units, their functions and the calls inlined there are indexed here, each when it is
+// first needed.
 #include "symbols/elf/debug_info.h"
 
 #include "base/memory.h"
@@ -11,10 +12,17 @@
 
 enum { DEEPEST_NESTING = 256 };
 
+// A function or an inlined call.
+struct scope {
+    Dwarf_Die die;
+    bool indexed;
+    struct range_index calls; // each value is the number of a scope
+};
+
 struct unit {
     Dwarf_Die die; // with split DWARF the skeleton, which has the lines
     bool indexed;
-    ARRAY(Dwarf_Die) functions;
+    ARRAY(struct scope) scopes;
     struct range_index function_ranges;
 };
 
@@ -65,8 +73,8 @@ static void index_functions(const struct debug_info *info, struct unit *unit, Dw
     do {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram &&
-            add_ranges(info, &unit->function_ranges, &die, unit->functions.count))
-            ARRAY_PUSH(&unit->functions, die);
+            add_ranges(info, &unit->function_ranges, &die, unit->scopes.count))
+            ARRAY_PUSH(&unit->scopes, (struct scope){.die = die});
         if (may_hold_functions(tag))
             index_functions(info, unit, &die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
@@ -81,35 +89,43 @@ static void index_unit(const struct debug_info *info, struct unit *unit) {
     unit->indexed = true;
 }
 
-// Adds the inlined calls below `parent` that hold the address. False if there is none.
-static bool find_calls(struct debug_info *info, Dwarf_Die *parent, uint64_t address, int depth) {
+// A block's own ranges may be missing, or leave out some of what it holds.
+static void index_calls(const struct debug_info *info, struct unit *unit, struct range_index *calls,
+                        Dwarf_Die *parent, int depth) {
     Dwarf_Die die;
     if (depth == DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
-        return false;
+        return;
     do {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
-            ARRAY_PUSH(&info->calls, die);
-            find_calls(info, &die, address, depth + 1);
-            return true;
-        }
-        // A block's own ranges may be missing, or leave out some of what it holds.
-        if (tag == DW_TAG_lexical_block && find_calls(info, &die, address, depth + 1))
-            return true;
+        if (tag == DW_TAG_inlined_subroutine && add_ranges(info, calls, &die, unit->scopes.count))
+            ARRAY_PUSH(&unit->scopes, (struct scope){.die = die});
+        else if (tag == DW_TAG_lexical_block)
+            index_calls(info, unit, calls, &die, depth + 1);
     } while (dwarf_siblingof(&die, &die) == 0);
-    return false;
+}
+
+static const struct scope *indexed_scope(const struct debug_info *info, struct unit *unit,
+                                         uint64_t number) {
+    struct scope scope = unit->scopes.items[number]; // a copy, as indexing moves them
+    if (!scope.indexed) {
+        index_calls(info, unit, &scope.calls, &scope.die, 0);
+        range_index_sort(&scope.calls);
+        scope.indexed = true;
+        unit->scopes.items[number] = scope;
+    }
+    return &unit->scopes.items[number];
 }
 
 static void find_function_and_calls(struct debug_info *info, struct unit *unit, uint64_t address) {
     if (!unit->indexed)
         index_unit(info, unit);
     info->calls.count = 0;
-    const struct range *range = range_index_find(&unit->function_ranges, address);
-    if (!range)
-        return;
-    Dwarf_Die *function = &unit->functions.items[range->value];
-    ARRAY_PUSH(&info->calls, *function);
-    find_calls(info, function, address, 0);
+    for (const struct range *range = range_index_find(&unit->function_ranges, address);
+         range && info->calls.count <= DEEPEST_NESTING;) {
+        const struct scope *scope = indexed_scope(info, unit, range->value);
+        ARRAY_PUSH(&info->calls, scope->die);
+        range = range_index_find(&scope->calls, address);
+    }
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned name) {
@@ -231,7 +247,9 @@ void debug_info_close(struct debug_info *info) {
     if (!info)
         return;
     ARRAY_EACH (unit, &info->units) {
-        ARRAY_FREE(&unit->functions);
+        ARRAY_EACH (scope, &unit->scopes)
+            ARRAY_FREE(&scope->calls);
+        ARRAY_FREE(&unit->scopes);
         ARRAY_FREE(&unit->function_ranges);
     }
     ARRAY_FREE(&info->units);

@@ -170,3 +170,7 @@ WRAP_AS_LOCK(sem_trywait, note_taken(a, call_run(call)))
 WRAP_AS_LOCK(sem_post, post_semaphore(call))
 
 THREADS_HOOK_SINCE(sem_clockwait, 2.30)
+THREADS_HOOK_SINCE(pthread_mutex_clocklock, 2.30)
+THREADS_HOOK_SINCE(pthread_rwlock_clockrdlock, 2.30)
+THREADS_HOOK_SINCE(pthread_rwlock_clockwrlock, 2.30)
+THREADS_HOOK_SINCE(pthread_cond_clockwait, 2.30)
