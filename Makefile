@@ -56,7 +56,8 @@ test-slow: test-packages windows aarch64
 		scripts/run-tests build/release build/sanitize build/threads
 
 test-packages:
-	@scripts/install-packages build test multilib rust wine aarch64 guest
+	@scripts/install-packages build
+	@scripts/install-packages test multilib rust wine aarch64 guest
 	@scripts/install-pythons $(CURDIR)/build/pythons
 	@scripts/install-engines $(CURDIR)/build/engines
 	@scripts/fetch-guests arm

@@ -157,7 +157,8 @@ def test_real_programs_have_whole_stacks_in_a_small_file(weft, command, script):
     trace = weft.record(*command, input=(WORKLOADS / script).read_text())
     [(count, complete)] = trace.rows("SELECT count(*), sum(complete) FROM samples")
     assert count > 50 and complete >= 0.97 * count
-    assert trace.path.stat().st_size < 10_000 + 100 * count
+    # The code of Python's interpreter loop, with its lines, is stored whatever the count.
+    assert trace.path.stat().st_size < (50_000 if script.endswith(".py") else 10_000) + 100 * count
 
 
 @as_root_and_user

@@ -37,7 +37,10 @@ def test_hooks_have_the_versions_of_the_installed_libraries(weft, compiler="gcc"
     for file, name, versions in hooks:
         where = f"{name} of {file}: see src/inprocess/hooks/linux/versions.cmake"
         assert len(set(versions.values())) == len(set(hidden[name].values())), where
-        assert set(versions) in ({""}, set(hidden[name])), where
+        # What is newer than glibc 2.28 has no default, lest a program take it for being there.
+        assert set(versions) == {""} or ({version.lstrip("@") for version in versions}
+                                         == {version.lstrip("@") for version in hidden[name]}), where
+        assert {v for v in versions if v.startswith("@")} <= set(hidden[name]), where
 
 
 def asking_for(weft, version):

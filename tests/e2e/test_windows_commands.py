@@ -23,7 +23,7 @@ def trace(windows):
 def test_questions_have_the_same_answers(windows, weft, trace):
     name = trace.path.name
     for command in [
-            ["query", name, "SELECT name, median(dur_ns) FROM zones WHERE 'é' || name REGEXP '^.r'"],
+            ["query", name, "SELECT median(dur_ns) FROM zones WHERE 'é' || name REGEXP '^.r'"],
             ["query", name, "SELECT * FROM allocations JOIN stacks USING (stack)", "--from", "1ms",
              "--format", "csv"],
             ["why", name, "--zone", "request", "--format", "json"],

@@ -230,4 +230,7 @@ def test_delayed_imports_are_seen(windows, driver, helper):
     (windows.folder / "driver.def").write_text("\n".join(["LIBRARY odd_driver", "EXPORTS", *names]))
     run(["x86_64-w64-mingw32-dlltool", "-d", "driver.def", "-y", "delayed.a"], cwd=windows.folder)
     program = windows.compile("windows/odd_gl.cpp", helper, windows.folder / "delayed.a", link=None)
+    # Binutils 2.44 puts the table into a read-only section, where the first call crashes.
+    run(["x86_64-w64-mingw32-objcopy", "--set-section-flags=.idata=contents,alloc,load,data",
+         program])
     assert call_counts(windows.record(program, options=GL)) == ODD_CALLS

@@ -1,4 +1,4 @@
-"""Names in a Windows recording: from COFF's table, exports and PDB files, and later from DWARF."""
+"""Names in a Windows recording: from COFF's table, exports, PDB files and DWARF."""
 import collections
 import os
 import shutil
@@ -110,8 +110,6 @@ def test_two_dlls_come_and_go_at_one_address(windows, options):
                             name=f"plügin 一/{build}.dll") for build in ("one", "two")]
     trace = record_each(windows, *plugins, options=options)
     assert len(trace.addresses) == 1
-    assert plugin_frames(trace) == [without_lines(mingw_names(build)) for build in ("one", "two")]
-    symbolize(trace)
     assert plugin_frames(trace) == [dwarf_frames("one"), dwarf_frames("two")]
 
 
@@ -119,10 +117,12 @@ def test_two_dlls_come_and_go_at_one_address(windows, options):
 def test_a_dll_is_rebuilt_and_loaded_again(windows, options):
     builds = [mingw_plugin(windows, build, name=f"{build}/game.dll").parent
               for build in ("first", "second")]
+    shutil.copytree(builds[0], windows.folder / "symbols")
+    run(["x86_64-w64-mingw32-strip", "--strip-debug", builds[0] / "game.dll"])
     trace = record_rebuilds(windows, builds, options)
     symbolize(trace)
     assert plugin_frames(trace) == [without_lines(mingw_names("first")), dwarf_frames("second")]
-    symbolize(trace, "--symbols", "first")
+    symbolize(trace, "--symbols", "symbols")
     assert plugin_frames(trace) == [dwarf_frames("first"), dwarf_frames("second")]
 
 

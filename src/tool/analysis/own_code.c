@@ -195,7 +195,8 @@ static bool is_kept_by_mingw(struct stack_walk walk) {
     if (is_left && strstr(walk.symbol->function, "+0x"))
         return stack_walk_next(&walk) && strcmp(walk.symbol->function, "__do_global_ctors") == 0;
     while (is_left && !MATCHES_ANY(walk.symbol->function, mingw_keepers))
-        is_left = MATCHES_ANY(walk.symbol->function, mingw_helpers) && stack_walk_next(&walk);
+        is_left = (walk.inlined || MATCHES_ANY(walk.symbol->function, mingw_helpers)) &&
+                  stack_walk_next(&walk);
     return is_left;
 }
 

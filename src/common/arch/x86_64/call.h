@@ -17,9 +17,10 @@ struct arch_call {
     uint64_t stack[];
 };
 
-// Where a landing's callee has its return address, by the CFA that the landing claims.
-static inline uint64_t *arch_return_slot(uint64_t cfa) {
-    return (uint64_t *)(cfa - 1) - 1;
+// Where a landing's callee has its return address, by the CFA or the stack pointer that the landing
+// claims. Both are a little too high.
+static inline uint64_t *arch_return_slot(uint64_t claimed) {
+    return (uint64_t *)(claimed - claimed % sizeof(uint64_t)) - 1;
 }
 
 // The landings' unwind rules suit every kernel. aarch64/call.h says what this is for.

@@ -155,9 +155,9 @@ end arch_keep_all_vectors
 .endm
 
 // A landing has no frame, and unwinders disagree on how to say so. libgcc knows a frame by the CFA
-// of its callee, and aborts a throw if two frames have the same. libunwind takes the CFA for the
-// stack pointer, whatever the rule for rsp says. So a landing claims a CFA that is too high by 1,
-// and arch_relay for its caller. There rsp shows which kind of unwinder is at work.
+// of its callee, and aborts a throw if two frames have the same. libunwind before 1.8 takes the
+// CFA for the stack pointer, whatever the rule for rsp says. So a landing claims a CFA that is too
+// high by 1, and arch_relay for its caller. There rsp shows which kind of unwinder is at work.
     .set .Lindex, 0
     .balign ARCH_LANDING_BYTES
 function arch_landings
@@ -176,7 +176,7 @@ function arch_tail_landings
     landings ARCH_TAIL_LANDINGS
 end arch_tail_landings
 
-// Never runs. Its CFA is the true stack pointer for libunwind, and 2 more for the others.
+// Never runs. Its CFA is the true stack pointer for an old libunwind, and 2 more for the others.
 // LLVM's unwinder takes a frame with a personality and the handler's stack pointer for the handler.
 // So the personality is here, where rsp is too high for all of them, and not on the landings.
 function arch_relay

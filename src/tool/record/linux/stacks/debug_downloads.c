@@ -13,6 +13,9 @@
 // After the program's end. What has arrived by then is in the cache, also for the next recording.
 #define SILENT_WAIT_NS (300 * NS_PER_MS)
 #define LONGEST_WAIT_NS (2 * NS_PER_S)
+// libdebuginfod asks once a second whether to go on. Version 0.192 asks only once a server has
+// answered, so then the thread is left behind.
+#define CANCELLING_NS (1100 * NS_PER_MS)
 
 struct debug_downloads {
     void (*arrived)(void *context, struct module *);
@@ -24,6 +27,7 @@ struct debug_downloads {
     ARRAY(struct module *) queue;
     size_t served;
     bool is_given_up;
+    bool is_fetching; // it then uses nothing of the recording
 };
 
 static bool goes_on(void *context, uint64_t bytes, uint64_t total) {
@@ -35,13 +39,21 @@ static bool goes_on(void *context, uint64_t bytes, uint64_t total) {
     return !is_given_up;
 }
 
+static void set_fetching(struct debug_downloads *downloads, bool is_fetching) {
+    pthread_mutex_lock(&downloads->lock);
+    downloads->is_fetching = is_fetching;
+    pthread_mutex_unlock(&downloads->lock);
+}
+
 static void download(struct debug_downloads *downloads, struct module *module) {
     const struct held_elf *held = (const struct held_elf *)module_file(module);
     if (!held || module->path[0] == '[' || debug_file_is_at_hand(held->file, module->path))
         return;
-    char *path =
-        debuginfod_fetch_debug_file(&module->build_id, (struct fetch_watcher){goes_on, downloads});
-    if (path)
+    struct build_id id = module->build_id;
+    set_fetching(downloads, true);
+    char *path = debuginfod_fetch_debug_file(&id, (struct fetch_watcher){goes_on, downloads});
+    set_fetching(downloads, false);
+    if (path && goes_on(downloads, 0, 0))
         downloads->arrived(downloads->context, module);
     free(path);
 }
@@ -90,16 +102,34 @@ void debug_downloads_request(struct debug_downloads *downloads, struct module *m
     pthread_cond_broadcast(&downloads->changed);
 }
 
+static struct timespec deadline_in(int64_t ns) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    ns += now.tv_nsec;
+    return (struct timespec){now.tv_sec + ns / NS_PER_S, ns % NS_PER_S};
+}
+
 // Returns how many are left.
 static size_t wait_for(struct debug_downloads *downloads, int64_t ns) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    ns += deadline.tv_nsec;
-    deadline = (struct timespec){deadline.tv_sec + ns / NS_PER_S, ns % NS_PER_S};
+    struct timespec deadline = deadline_in(ns);
     while (downloads->served < downloads->queue.count &&
            pthread_cond_timedwait(&downloads->changed, &downloads->lock, &deadline) == 0) {
     }
     return downloads->queue.count - downloads->served;
+}
+
+// False if it is left behind in a fetch.
+static bool join(struct debug_downloads *downloads) {
+    for (bool is_fetching = false; !is_fetching;) {
+        struct timespec deadline = deadline_in(CANCELLING_NS);
+        if (pthread_timedjoin_np(downloads->thread, NULL, &deadline) == 0)
+            return true;
+        pthread_mutex_lock(&downloads->lock);
+        is_fetching = downloads->is_fetching;
+        pthread_mutex_unlock(&downloads->lock);
+    }
+    pthread_detach(downloads->thread);
+    return false;
 }
 
 void debug_downloads_finish(struct debug_downloads *downloads, struct trace_writer *writer) {
@@ -114,12 +144,13 @@ void debug_downloads_finish(struct debug_downloads *downloads, struct trace_writ
     downloads->is_given_up = true;
     pthread_mutex_unlock(&downloads->lock);
     pthread_cond_broadcast(&downloads->changed);
-    pthread_join(downloads->thread, NULL);
+    bool has_ended = join(downloads);
     if (left)
         trace_writer_note(writer, "debuginfod had not answered for every module when the recording "
                                   "ended: `weft symbolize` fetches the rest");
     while (downloads->served < downloads->queue.count)
         module_release(downloads->queue.items[downloads->served++]);
     ARRAY_FREE(&downloads->queue);
-    free(downloads);
+    if (has_ended)
+        free(downloads);
 }

@@ -240,7 +240,7 @@ static bool is_straight(struct decoder *decoder, uint64_t end, const struct map 
             (has_ended && instruction->id != X86_INS_NOP && instruction->id != X86_INS_INT3))
             return false;
         has_ended |= ends_the_flow(instruction) || instruction->id == X86_INS_UD2 ||
-                     instruction->id == X86_INS_UD2B || instruction->id == X86_INS_HLT;
+                     strncmp(instruction->mnemonic, "ud", 2) == 0 || instruction->id == X86_INS_HLT;
     }
     return true;
 }
