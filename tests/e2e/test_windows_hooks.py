@@ -231,6 +231,7 @@ def test_delayed_imports_are_seen(windows, driver, helper):
     run(["x86_64-w64-mingw32-dlltool", "-d", "driver.def", "-y", "delayed.a"], cwd=windows.folder)
     program = windows.compile("windows/odd_gl.cpp", helper, windows.folder / "delayed.a", link=None)
     # Binutils 2.44 puts the table into a read-only section, where the first call crashes.
-    run(["x86_64-w64-mingw32-objcopy", "--set-section-flags=.idata=contents,alloc,load,data",
-         program])
+    image = bytearray(program.read_bytes())
+    image[image.index(b".idata\0\0") + 39] |= 0x80  # IMAGE_SCN_MEM_WRITE
+    program.write_bytes(image)
     assert call_counts(windows.record(program, options=GL)) == ODD_CALLS
