@@ -38,8 +38,8 @@ def test_hooks_have_the_versions_of_the_installed_libraries(weft, compiler="gcc"
         where = f"{name} of {file}: see src/inprocess/hooks/linux/versions.cmake"
         assert len(set(versions.values())) == len(set(hidden[name].values())), where
         # What is newer than glibc 2.28 has no default, lest a program take it for being there.
-        assert set(versions) == {""} or ({version.lstrip("@") for version in versions}
-                                         == {version.lstrip("@") for version in hidden[name]}), where
+        assert {v.lstrip("@") for v in versions} in (
+            {""}, {v.lstrip("@") for v in hidden[name]}), where
         assert {v for v in versions if v.startswith("@")} <= set(hidden[name]), where
 
 

@@ -51,6 +51,13 @@ def test_each_recording_has_its_own_zones_and_samples(windows, link):
     assert finish(server.process).returncode == 0
 
 
+def test_the_runtimes_own_pages_are_not_the_programs(windows):
+    server = Server(windows)
+    trace, _ = server.record(2, "--heap")
+    assert trace.rows("SELECT DISTINCT pool FROM allocations") == [("malloc",)]
+    assert finish(server.process).returncode == 0
+
+
 def test_hooks_come_and_go_also_after_a_killed_recorder(windows):
     server = Server(windows, "-DWEFT_DISABLE", link=None)
     _, recorder = server.attach("--heap", "--locks", "--no-sample")

@@ -164,7 +164,9 @@ static const char *fault_of_subject(const struct session_options *session, bool 
                            session->probes.wire.rule_count))
         return "--heap, --locks and --probe load hooks into each process, so they do not go with --all";
     if (call_request_is_of_libraries(&session->calls))
-        return "--calls, --gl, --vulkan and --gpu preload a library, so they need a command; with -p try --probe";
+        return session_obstacle(&(struct session_options){.probes.wire.rule_count = 1})
+                   ? "--calls, --gl and --gpu need a command, and do not go with -p"
+                   : "--calls, --gl, --vulkan and --gpu preload a library, so they need a command; with -p try --probe";
     return NULL;
 }
 
@@ -218,15 +220,45 @@ static bool option_functions(const char *value, void *target, struct error *erro
     return function_filter_add(target, value, error);
 }
 
+enum preset { PRESET_NONE, PRESET_GAME, PRESET_SERVER, PRESET_MEMORY };
+
+static bool option_preset(const char *value, void *target, struct error *error) {
+    int choice;
+    if (!parse_choice(value, WORDS("game", "server", "memory"), &choice, error))
+        return false;
+    *(unsigned *)target |= 1U << (PRESET_GAME + choice);
+    return true;
+}
+
+// A preset leaves out what this system or this way of recording cannot have.
+static void add_if_possible(struct session_options *session, bool *source, bool has_command) {
+    bool was_asked = *source;
+    *source = true;
+    *source = was_asked || !fault_of_subject(session, has_command);
+}
+
+static void apply_presets(struct session_options *session, unsigned presets, bool has_command) {
+    if (presets & (1U << PRESET_GAME | 1U << PRESET_SERVER)) {
+        add_if_possible(session, &session->locks, has_command);
+        if (session->sample_hz)
+            add_if_possible(session, &session->waits, has_command);
+    }
+    // There is no memory hunt without it, so its faults are told.
+    session->heap |= presets & 1U << PRESET_MEMORY;
+}
+
 bool record_request_parse(struct record_request *request, int argc, char **argv, int *status) {
     *request = (struct record_request){
         .session = {.flight.around_ns = FLIGHT_UNSET, .buffer_bytes = DEFAULT_BUFFER_BYTES}};
     struct session_options *session = &request->session;
     bool gl = false, vulkan = false, gpu = false, gpu_draws = false, call_stacks = false;
     bool no_sample = false;
+    unsigned presets = 0;
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
          &session->output},
+        {"preset", 0, "game|server|memory", "the sources for that job; other options add to them",
+         option_preset, &presets},
         {"label", 0, "KEY=VALUE", "keep that with the trace, such as version=1.4; may be repeated",
          option_label, session},
         {"host", 0, "[USER@]HOST", "record there, through ssh, into a file here", option_text,
@@ -328,7 +360,8 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
-    gpu |= gpu_draws;
+    gpu |=
+        gpu_draws || (presets & 1U << PRESET_GAME && operands.count && call_request_can_have_gl());
     if (gpu && !gl && !vulkan) {
         gl = true;
         vulkan = call_request_can_have_vulkan();
@@ -340,9 +373,11 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     bool has_rate = session->sample_hz;
     if (!no_sample && !has_rate)
         session->sample_hz = session->flight.every_ns ? CONTINUOUS_SAMPLE_HZ : DEFAULT_SAMPLE_HZ;
+    apply_presets(session, presets, operands.count);
     struct error error;
     const char *fault =
-        !call_request_check(&session->calls, &error) ||
+        session_obstacle(session) ? session_obstacle(session)
+        : !call_request_check(&session->calls, &error) ||
                 !call_request_check(&session->probes, &error)
             ? error.message
         : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)

@@ -99,3 +99,8 @@ void document_line(struct document *document, enum tone tone, const char *format
     document->renderer->line(document, tone, text);
     free(text);
 }
+
+void document_hold(struct document *document, enum hold step) {
+    if (document->renderer->hold)
+        document->renderer->hold(document, step);
+}

@@ -67,3 +67,8 @@ void document_heading(struct document *document, enum tone tone, const char *tit
                       const char *remark, ...) PRINTF_LIKE(4, 5);
 void document_line(struct document *document, enum tone tone, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+// For text whose first paragraph is known last. The steps come in this order: what follows the
+// first is held back, what follows the second goes ahead of it, and the third prints what was held.
+enum hold { HOLD_BACK, HOLD_OVERTAKE, HOLD_RELEASE };
+void document_hold(struct document *document, enum hold step);

@@ -15,6 +15,7 @@ struct renderer {
     void (*heading)(struct document *document, enum tone tone, const char *title,
                     const char *remark);
     void (*line)(struct document *document, enum tone tone, const char *text);
+    void (*hold)(struct document *document, enum hold step);
     void (*release)(struct document *document);
 };
 

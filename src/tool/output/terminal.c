@@ -1,5 +1,6 @@
 #include "output/terminal.h"
 
+#include "base/bytes.h"
 #include "base/units.h"
 #include "os/host.h"
 
@@ -34,17 +35,30 @@ const char *color_of_tone(enum tone tone) {
     return colors[tone];
 }
 
+static void put(const struct terminal *terminal, const char *text, size_t length) {
+    if (terminal->held)
+        bytes_put(terminal->held, text, length);
+    else
+        fwrite(text, 1, length, stdout);
+}
+
 void terminal_put(const struct terminal *terminal, const char *color, const char *printable,
                   size_t length) {
     bool colored = color && length && terminal->has_color;
+    char start[16];
     if (colored)
-        printf("\033[%sm", color);
-    fwrite(printable, 1, length, stdout);
+        put(terminal, start, (size_t)snprintf(start, sizeof start, "\033[%sm", color));
+    put(terminal, printable, length);
     if (colored)
-        fputs("\033[0m", stdout);
+        put(terminal, "\033[0m", strlen("\033[0m"));
 }
 
-void terminal_put_blanks(size_t count) {
-    while (count--)
-        putchar(' ');
+void terminal_put_blanks(const struct terminal *terminal, size_t count) {
+    static const char blanks[] = "                ";
+    for (size_t part; count; count -= part)
+        put(terminal, blanks, part = count < strlen(blanks) ? count : strlen(blanks));
+}
+
+void terminal_end_line(const struct terminal *terminal) {
+    put(terminal, "\n", 1);
 }

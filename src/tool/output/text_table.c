@@ -165,7 +165,7 @@ static void print_cell(const struct text_table *table, size_t column, const char
     bool aligns_left = layout->has_text || table->columns[column].style == STYLE_BAR;
     *blanks += aligns_left ? 0 : padding;
     if (*cell) {
-        terminal_put_blanks(*blanks);
+        terminal_put_blanks(table->terminal, *blanks);
         terminal_put(table->terminal, color, shown, strlen(shown));
         *blanks = 0;
     }
@@ -181,7 +181,7 @@ static void print_row(const struct text_table *table, char *const *cells, bool i
         if (table->layouts[i].is_shown)
             print_cell(table, i, cells[i], color, &blanks);
     }
-    putchar('\n');
+    terminal_end_line(table->terminal);
 }
 
 static bool has_any_heading(const struct text_table *table) {

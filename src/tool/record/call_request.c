@@ -199,6 +199,10 @@ bool call_request_check(const struct call_request *request, struct error *error)
            error_set(error, "--call-stacks needs --calls or --gl, --vulkan or --probe");
 }
 
+bool call_request_can_have_gl(void) {
+    return !*WEFT_GL_MISSING;
+}
+
 bool call_request_can_have_vulkan(void) {
     return !*WEFT_VULKAN_MISSING;
 }
@@ -232,11 +236,13 @@ void call_request_conclude(const struct call_request *request, const struct wire
     }
     if (request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_VULKAN) &&
         !trace_writer_row_count(writer, TRACE_CALLS))
-        say(context, !(request->wire.flags & WIRE_CALLS_VULKAN)
-                         ? "--gl saw no GL call; for Vulkan, add --vulkan"
-                     : request->wire.flags & WIRE_CALLS_GL
-                         ? "--gpu saw no GL call, and no Vulkan call" LAYER_ADVICE
-                         : "--vulkan saw no Vulkan call" LAYER_ADVICE);
+        say(context,
+            !(request->wire.flags & WIRE_CALLS_VULKAN)
+                ? (call_request_can_have_vulkan() ? "--gl saw no GL call; for Vulkan, add --vulkan"
+                                                  : "--gl saw no GL call")
+            : request->wire.flags & WIRE_CALLS_GL
+                ? "--gpu saw no GL call, and no Vulkan call" LAYER_ADVICE
+                : "--vulkan saw no Vulkan call" LAYER_ADVICE);
     uint64_t closed = __atomic_load_n(&shared->gpu_zones, __ATOMIC_RELAXED);
     uint64_t timed = trace_writer_row_count(writer, TRACE_GPU_ZONES);
     if (request->wire.flags & WIRE_CALLS_GPU && closed > timed)

@@ -17,7 +17,9 @@ struct call_request {
 bool call_request_add(struct call_request *request, const char *list, struct error *error);
 // False if the request as a whole makes no sense, or this build cannot serve it.
 bool call_request_check(const struct call_request *request, struct error *error);
-bool call_request_can_have_vulkan(void); // in this build
+// In this build.
+bool call_request_can_have_gl(void);
+bool call_request_can_have_vulkan(void);
 void call_request_free(struct call_request *request);
 
 static inline bool call_request_is_of_libraries(const struct call_request *request) {

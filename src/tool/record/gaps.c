@@ -98,9 +98,11 @@ static void check_marks(struct session *session, struct drain_totals drained) {
 static void check_kernel(struct session *session, struct drain_totals drained) {
     if (session->options->waits && !has_rows(session, TRACE_WAITS))
         say_nothing_came(session, "--waits saw no wait",
-                         session->sampler ? "no thread left its CPU"
-                                          : "no call of libc's blocked, and the kernel's switches "
-                                            "are not recorded");
+                         session->options->etw ? "the kernel logger gave no context switch"
+                         : session->sampler
+                             ? "no thread left its CPU"
+                             : "no call of libc's blocked, and the kernel's switches "
+                               "are not recorded");
     if (session->attached_command && (session->sampler || !session->patcher) && !drained.zones &&
         !has_rows(session, TRACE_SAMPLES))
         say_nothing_came(session, "no samples and no zones",

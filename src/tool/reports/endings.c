@@ -2,6 +2,7 @@
 #include "analysis/endings.h"
 #include "analysis/calls/call_text.h"
 #include "base/numbers.h"
+#include "patterns/glob.h"
 #include "reports/report.h"
 #include "trace/deaths.h"
 
@@ -259,9 +260,23 @@ static void put_untraced(struct report *report, const struct endings *endings) {
     put_rest(report, count, room);
 }
 
+static bool has_crashed(const struct trace_process *process) {
+    return process->ending == TRACE_KILLED
+               ? glob_list_matches("SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGSYS",
+                                   signal_name(process->status).text)
+               : process->ending == TRACE_EXITED && trace_exception_name(process);
+}
+
 void put_endings(struct report *report, struct call_stats *calls) {
     struct endings endings = endings_compute(report->trace, &report->filter, calls);
     put_processes(report, &endings);
+    ARRAY_EACH (ending, &endings.processes)
+        if (has_crashed(ending->process) && report->finding.rank < FOUND_CRASH)
+            offer_finding(report, (struct finding){FOUND_CRASH, .command = "view"},
+                          "At %s, process %u %s%s.", format_duration(ending->process->end_ns).text,
+                          ending->process->pid,
+                          ending->process->ending == TRACE_KILLED ? "was " : "",
+                          text_of_ending(report, ending->process));
     put_last_moments(report, &endings);
     put_untraced(report, &endings);
     endings_free(&endings);

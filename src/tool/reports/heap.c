@@ -42,6 +42,19 @@ static void put_pools(struct report *report, const struct heap_profile *profile)
     put_rest(report, count, room);
 }
 
+static void offer_heap(struct report *report, const struct heap_account *pool) {
+    int64_t peak = pool->measures[HEAP_AT_PEAK].bytes;
+    if (pool->lost.bytes > peak / 100)
+        offer_finding(report, (struct finding){FOUND_HEAP, .command = "report leaks"},
+                      "The heap lost %s, and had a peak of %s.",
+                      format_size((uint64_t)pool->lost.bytes).text,
+                      format_size((uint64_t)peak).text);
+    else if (peak > 0)
+        offer_finding(report, (struct finding){FOUND_HEAP, .command = "report heap"},
+                      "The heap had its peak of %s at %s.", format_size((uint64_t)peak).text,
+                      format_duration(pool->peak_ns).text);
+}
+
 bool put_heap_summary(struct report *report) {
     struct heap_profile profile = heap_profile_compute(report->trace, &report->filter, 0);
     bool has_heap = false;
@@ -49,6 +62,10 @@ bool put_heap_summary(struct report *report) {
         has_heap |= pool->id != 0;
     if (has_heap || has_blind_spots(report->trace))
         document_heading(report->out, TONE_STRONG, "Heap", NULL);
+    // Marked pools and device memory come unasked, and are not what the recording was for.
+    uint32_t usual = has_heap ? heap_pool_named(report->trace, "malloc") : 0;
+    if (usual && usual < profile.pools.count)
+        offer_heap(report, &profile.pools.items[usual]);
     put_pools(report, &profile);
     put_blind_spots(report);
     heap_profile_free(&profile);

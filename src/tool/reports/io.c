@@ -41,7 +41,10 @@ void report_io(struct report *report) {
         document_heading(report->out, TONE_STRONG, "Files, sockets and pipes",
                          "--sort count or bytes ranks them by those");
     else
-        put_nothing(report, "reads or writes", "Start the program under `weft record --waits`.");
+        put_nothing(report, "reads or writes",
+                    trace_is_of_windows(report->trace)
+                        ? "Only Linux records them."
+                        : "Start the program under `weft record --waits`.");
     size_t shown = rows_to_show(report, stats.count, all_unless_text(report, USUAL_TARGETS));
     BEGIN_TABLE(report, "targets", columns);
     for (const struct io_stat *stat = stats.items; shown && stat < stats.items + shown; stat++)

@@ -214,8 +214,9 @@ void report_memory(struct report *report) {
         put_heading(report, largest);
     else
         put_nothing(report, "resident sizes",
-                    trace_info(report->trace, "memory", 0) ? "No process lived long enough."
-                                                           : "Record with --memory or --heap.");
+                    trace_is_of_windows(report->trace)       ? "Only Linux splits them."
+                    : trace_info(report->trace, "memory", 0) ? "No process lived long enough."
+                                                             : "Record with --memory or --heap.");
     put_parts(report, &residence);
     if (largest)
         put_verdict(report, &largest->peak);

@@ -19,6 +19,25 @@ enum { NAME_WIDTH = 200, MOST_MADE_COLUMNS = 32 };
 
 enum heap_order { HEAP_BY_PEAK, HEAP_BY_BYTES, HEAP_BY_COUNT };
 
+// What a summary may lead with. A later one says more.
+enum finding_rank {
+    FOUND_NOTHING,
+    FOUND_ZONE,
+    FOUND_FUNCTION,
+    FOUND_BLOCKING,
+    FOUND_HEAP,
+    FOUND_SLOW_FRAME,
+    FOUND_DEADLOCK,
+    FOUND_CRASH
+};
+
+// The next step is `weft COMMAND FILE OPTION NAME`, of which the last two may be NULL.
+struct finding {
+    enum finding_rank rank;
+    const char *command, *option, *name; // the name is the trace's
+    char *text;
+};
+
 struct report {
     struct trace *trace;
     const char *path;
@@ -33,7 +52,8 @@ struct report {
     enum heap_order heap_order; // of the tree
     uint32_t pool;              // 0 if the user did not say
     struct suppressions suppressions;
-    bool keeps_keys; // see sampled_key()
+    bool keeps_keys;        // see sampled_key()
+    struct finding finding; // the best so far
     ARRAY(char *) texts;
     struct interner keys;
     struct column columns[MOST_MADE_COLUMNS]; // of a table whose columns depend on the trace
@@ -162,6 +182,11 @@ bool put_hangs(struct report *report, const struct hangs *hangs);
 void put_still_waiting(struct report *report, const struct hangs *hangs);
 void put_waits_summary(struct report *report);
 void put_longest_block(struct report *report, const struct trace_filter *filter);
+
+// Each part of the summary offers what it found, and the best goes ahead of them all.
+void offer_finding(struct report *report, struct finding finding, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void put_finding(struct report *report);
 
 // The summary's lines on those. False if there are none.
 bool put_heap_summary(struct report *report);

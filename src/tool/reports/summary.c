@@ -9,6 +9,9 @@ enum { USUAL_ROWS = 8, USUAL_SERIES = 4, USUAL_NOTES = 10, COMMAND_WIDTH = 120 }
 
 #include <sys/stat.h>
 
+// For a finding.
+enum { LEAST_SAMPLES = 20, LEAST_FRAMES = 10, SLOW_FRAME_FACTOR = 2, FINDING_WIDTH = 80 };
+
 // Another tool's file is read through a temporary trace, whose size means nothing to the user.
 static uint64_t size_of_file(const struct report *report) {
     struct stat status;
@@ -40,17 +43,50 @@ static bool put_zones(struct report *report) {
     struct zone_stats stats = zone_stats_compute(report->trace, &report->filter, ZONES_BY_SELF);
     put_field(report, "zone_count", value_count(stats.count));
     put_zone_table(report, &stats, USUAL_ROWS);
+    if (stats.self_ns > 0 && stats.names.count)
+        offer_finding(report, (struct finding){FOUND_ZONE, .command = "report zones"},
+                      "`%s` itself takes %.0f%% of the time in zones.",
+                      text_cut_to(report, stats.names.items->name, FINDING_WIDTH),
+                      100 * value_share(stats.names.items->self_ns, stats.self_ns).real);
     zone_stats_free(&stats);
     return stats.count;
+}
+
+static void offer_slow_frame(struct report *report, const struct frame_stat *stat) {
+    const struct duration_stats *all = &stat->durations;
+    const char *name = stat->series->name;
+    if (all->count >= LEAST_FRAMES && all->max_ns / SLOW_FRAME_FACTOR > all->median_ns)
+        offer_finding(report,
+                      (struct finding){FOUND_SLOW_FRAME, "why", .option = "--frame", .name = name},
+                      "The slowest frame of `%s` took %s, against a median of %s.",
+                      text_cut_to(report, name, FINDING_WIDTH), format_duration(all->max_ns).text,
+                      format_duration(all->median_ns).text);
 }
 
 static bool put_frames(struct report *report) {
     struct frames *frames = frames_load(report->trace);
     struct frame_stats stats = frame_stats_compute(report->trace, frames, &report->filter);
     put_frame_table(report, &stats, USUAL_SERIES);
+    if (stats.series.count)
+        offer_slow_frame(report, stats.series.items);
     frame_stats_free(&stats);
     frames_free(frames);
     return stats.count;
+}
+
+static void offer_function(struct report *report, const struct call_tree *calls) {
+    const struct function *top = NULL;
+    ARRAY_EACH (function, &calls->functions)
+        top = !top || function->self.weight > top->self.weight ? function : top;
+    if (!top || top->self.weight <= 0)
+        return;
+    bool has_lines = top->line_weight && *top->name != '-' && strlen(top->name) <= FINDING_WIDTH;
+    offer_finding(report,
+                  (struct finding){FOUND_FUNCTION, has_lines ? "annotate" : "report cpu",
+                                   .name = has_lines ? top->name : NULL},
+                  "`%s` itself takes %.0f%% of %s.", text_cut_to(report, top->name, FINDING_WIDTH),
+                  100 * value_share(top->self.weight, calls->total.weight).real,
+                  text_of_sampled(report, calls->total.weight));
 }
 
 static bool put_cpu(struct report *report) {
@@ -61,6 +97,8 @@ static bool put_cpu(struct report *report) {
     if (has_cpu)
         put_cpu_heading(report, &profile);
     put_function_table(report, &profile, USUAL_ROWS);
+    if (profile.samples >= LEAST_SAMPLES)
+        offer_function(report, &profile.calls);
     cpu_profile_free(&profile);
     return has_cpu;
 }
@@ -136,9 +174,14 @@ void report_summary(struct report *report) {
     report_names more = {0};
     put_recording(report);
     put_origin(report);
+    document_hold(report->out, HOLD_BACK);
     put_endings(report, &calls);
     struct hangs hangs = hangs_find(report->trace, &report->filter);
     bool has_put_waiting = put_hangs(report, &hangs);
+    if (hangs.deadlocked.count)
+        offer_finding(report, (struct finding){FOUND_DEADLOCK, .command = "report locks"},
+                      "A deadlock holds %s.",
+                      text_of_count(report, hangs.deadlocked.count, "thread"));
     put_waits_summary(report);
     offer_if(put_zones(report), &more, "zones");
     offer_if(put_frames(report), &more, "frames");
@@ -154,6 +197,9 @@ void report_summary(struct report *report) {
     put_shortfalls(report);
     put_notes(report);
     put_next_steps(report, &more);
+    document_hold(report->out, HOLD_OVERTAKE);
+    put_finding(report);
+    document_hold(report->out, HOLD_RELEASE);
     call_stats_free(&calls);
     ARRAY_FREE(&more);
 }

@@ -64,6 +64,13 @@ void put_waits_summary(struct report *report) {
                          format_duration(profile.total.blocked_ns).text,
                          format_duration(profile.total.running_ns).text,
                          format_duration(profile.total.idle_ns).text);
+    if (causes.count && causes.items->cost.weight > profile.total.running_ns / 2)
+        offer_finding(
+            report, (struct finding){FOUND_BLOCKING, .command = "report waits"},
+            "Threads ran for %s, and were blocked for %s in %s.",
+            format_duration(profile.total.running_ns).text,
+            format_duration(causes.items->cost.weight).text,
+            text_cut_to(report, text_of_blocking_call(report, &causes.items->call), NAME_WIDTH));
     put_wait_causes(report, "blocked", &causes, profile.total.blocked_ns);
     ARRAY_FREE(&causes);
     wait_profile_free(&profile);

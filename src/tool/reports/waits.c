@@ -128,7 +128,10 @@ void report_waits(struct report *report) {
     put_field(report, "blocked_ns", value_integer(profile.total.blocked_ns));
     put_field(report, "idle_ns", value_integer(profile.total.idle_ns));
     if (!profile.threads.count)
-        put_nothing(report, "waits", "Sampling was off, or the summary's notes say why it failed.");
+        put_nothing(report, "waits",
+                    trace_is_of_windows(report->trace)
+                        ? "Record with --etw --waits, from an elevated prompt."
+                        : "Sampling was off, or the summary's notes say why it failed.");
     if (report->wants_tree) {
         document_heading(report->out, TONE_STRONG, "Blocked", "%s with a stack",
                          format_duration(profile.calls.total.weight).text);

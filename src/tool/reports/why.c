@@ -290,6 +290,8 @@ static bool has_kernel_frames(const struct trace *trace) {
 
 static const char *advice_on(const struct trace *trace, enum unknown_reason reason) {
     bool is_attached = trace_info(trace, "attached", 0);
+    if (trace_is_of_windows(trace) && (reason == LACKS_WAITS || reason == LACKS_SWITCHES))
+        return "Record with --etw --waits, from an elevated prompt, to follow waits.";
     switch (reason) {
     case LACKS_WAITS:
         return is_attached ? "Record with --waits, as root, to follow those waits."

@@ -102,7 +102,7 @@ static const char *text_of_node(struct report *report, const struct story *story
         return text_of(report, "%s for a page%s", waiting, place);
     case STATE_UNKNOWN:
         return node->who ? text_of(report, "%s for an unknown cause (%s)%s", waiting, what, place)
-                         : text_of(report, "%sunknown: %s", is_past ? "is " : "", name);
+                         : text_of(report, "%sunknown: %s", is_past ? "did something " : "", name);
     default:
         return text_of(report, "%s for %s%s%s", waiting,
                        node->state == STATE_FILE && what != name && node->kind == WAIT_FOR_FILE

@@ -201,8 +201,11 @@ static _Thread_local struct error *start_failure;
 
 static int note_message(const struct mg_connection *connection, const char *message) {
     (void)connection;
+    // It looks for the words of Winsock's errors among the C library's, which has none.
+    const char *in_use = strstr(message, ": 10048 (");
     if (start_failure && !*start_failure->message)
-        error_set(start_failure, "%.900s", message);
+        error_set(start_failure, "%.*s%s", in_use ? (int)(in_use - message) : 900, message,
+                  in_use ? ": the address is in use" : "");
     return 1;
 }
 

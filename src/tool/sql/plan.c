@@ -156,11 +156,8 @@ static void enclose(sqlite3_value *argument, int64_t *below, int64_t *above) {
 
 bool sql_plan_bounds(const struct sql_plan *plan, const struct table *table,
                      sqlite3_value **arguments, struct table_bounds *bounds) {
+    *bounds = table_bounds_of_all();
     bounds->used_columns = plan->used_columns;
-    for (size_t role = 0; role < ROLE_COUNT; role++) {
-        bounds->of[role].least = INT64_MIN;
-        bounds->of[role].most = INT64_MAX;
-    }
     for (size_t i = 0; i < plan->condition_count; i++) {
         if (sqlite3_value_type(arguments[i]) == SQLITE_NULL)
             return false;
@@ -168,11 +165,8 @@ bool sql_plan_bounds(const struct sql_plan *plan, const struct table *table,
         unsigned limits = role ? limits_of_comparison(plan->conditions[i].comparison) : 0;
         int64_t below = INT64_MIN, above = INT64_MAX;
         enclose(arguments[i], &below, &above);
-        if (limits & HAS_LOWER)
-            bounds->of[role].least = max_i64(bounds->of[role].least, below);
-        if (limits & HAS_UPPER)
-            bounds->of[role].most = min_i64(bounds->of[role].most, above);
-        if (bounds->of[role].least > bounds->of[role].most)
+        if (!table_bounds_narrow(bounds, role, limits & HAS_LOWER ? below : INT64_MIN,
+                                 limits & HAS_UPPER ? above : INT64_MAX))
             return false;
     }
     return true;

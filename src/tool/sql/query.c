@@ -3,7 +3,9 @@
 #include "base/interner.h"
 #include "base/memory.h"
 #include "sql/functions.h"
+#include "sql/group_table.h"
 #include "sql/read_only.h"
+#include "sql/rewrite.h"
 #include "sql/values.h"
 #include "sql/virtual_table.h"
 
@@ -41,15 +43,16 @@ static int is_interrupted(void *trace) {
     return trace_is_interrupted(trace);
 }
 
-static bool open_database(struct sql_query *query, struct error *error) {
+// It has the trace's tables, or with a grouping only the table of its groups.
+static bool open_database(sqlite3 **database, struct table_source *source,
+                          const struct grouping *grouping) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(":memory:", &query->database, flags, NULL) != SQLITE_OK ||
-        !virtual_tables_create(query->database, &query->source) ||
-        !sql_functions_create(query->database, query->source.trace) ||
-        !read_only_enforce(query->database))
-        return error_set(error, "cannot set up SQLite: %s", sqlite3_errmsg(query->database));
-    sqlite3_progress_handler(query->database, STEPS_BETWEEN_CHECKS, is_interrupted,
-                             query->source.trace);
+    if (sqlite3_open_v2(":memory:", database, flags, NULL) != SQLITE_OK ||
+        !(grouping ? group_table_create(*database, grouping, source)
+                   : virtual_tables_create(*database, source)) ||
+        !sql_functions_create(*database, source->trace) || !read_only_enforce(*database))
+        return false;
+    sqlite3_progress_handler(*database, STEPS_BETWEEN_CHECKS, is_interrupted, source->trace);
     return true;
 }
 
@@ -63,6 +66,8 @@ static bool holds_statement(sqlite3 *database, const char *sql) {
 
 static bool prepare(struct sql_query *query, const char *sql, struct error *error) {
     const char *rest;
+    if (!open_database(&query->database, &query->source, NULL))
+        return error_set(error, "cannot set up SQLite: %s", sqlite3_errmsg(query->database));
     if (sqlite3_prepare_v2(query->database, sql, -1, &query->statement, &rest) != SQLITE_OK)
         return explain_failure(query->database, error);
     if (!query->statement)
@@ -72,6 +77,25 @@ static bool prepare(struct sql_query *query, const char *sql, struct error *erro
     if (holds_statement(query->database, rest))
         return error_set(error, "give one SQL statement at a time");
     return true;
+}
+
+// Puts the query on the groups of its table in place of the prepared one, where that works.
+static void try_groups(struct sql_query *query, const char *sql) {
+    struct grouping grouping = {0};
+    char *rewritten = sql_rewrite_for_groups(sql, &grouping);
+    sqlite3 *database = NULL;
+    sqlite3_stmt *statement = NULL;
+    if (rewritten && open_database(&database, &query->source, &grouping) &&
+        sqlite3_prepare_v2(database, rewritten, -1, &statement, NULL) == SQLITE_OK) {
+        sqlite3_finalize(query->statement);
+        sqlite3_close(query->database);
+        query->database = database;
+        query->statement = statement;
+    } else {
+        sqlite3_close(database);
+    }
+    sqlite3_free(rewritten);
+    grouping_free(&grouping);
 }
 
 static void add_distinct_name(struct interner *names, const char *name) {
@@ -88,7 +112,7 @@ struct sql_query *sql_query_open(struct trace *trace, const char *sql, struct er
     struct sql_query *query = memory_zeroed(1, sizeof *query);
     query->source.trace = trace;
     query->status = SQLITE_ROW;
-    if (!open_database(query, error) || !prepare(query, sql, error)) {
+    if (!prepare(query, sql, error)) {
         sql_query_close(query);
         return NULL;
     }
@@ -97,6 +121,7 @@ struct sql_query *sql_query_open(struct trace *trace, const char *sql, struct er
         add_distinct_name(&query->names, name ? name : "");
     }
     query->row = memory_zeroed(sql_query_column_count(query), sizeof *query->row);
+    try_groups(query, sql);
     return query;
 }
 

@@ -5,6 +5,10 @@
 
 #include <sqlite3.h>
 
+static inline const char *sql_type_name(enum value_type type) {
+    return type == VALUE_TEXT ? "TEXT" : type == VALUE_REAL ? "REAL" : "INTEGER";
+}
+
 // Text lasts until the statement's next step.
 static inline struct value sql_column_value(sqlite3_stmt *statement, int column) {
     switch (sqlite3_column_type(statement, column)) {

@@ -37,20 +37,11 @@ struct cursor {
     sqlite3_stmt *lookup;
 };
 
-static const struct table *find_table(const char *name) {
-    const struct table *const *table = table_list();
-    while (*table && strcmp((*table)->name, name) != 0)
-        table++;
-    return *table;
-}
-
 static int declare_columns(sqlite3 *database, const struct table *table) {
-    static const char *const type_names[] = {
-        [VALUE_INTEGER] = "INTEGER", [VALUE_REAL] = "REAL", [VALUE_TEXT] = "TEXT"};
     sqlite3_str *composed = sqlite3_str_new(NULL);
     for (size_t i = 0; i < table->column_count; i++)
         sqlite3_str_appendf(composed, "%s\"%w\" %s", i ? ", " : "CREATE TABLE x(",
-                            table->columns[i].name, type_names[table->columns[i].type]);
+                            table->columns[i].name, sql_type_name(table->columns[i].type));
     sqlite3_str_appendall(composed, ")");
     char *sql = sqlite3_str_finish(composed);
     int status = sql ? sqlite3_declare_vtab(database, sql) : SQLITE_NOMEM;
@@ -62,7 +53,7 @@ static int declare_columns(sqlite3 *database, const struct table *table) {
 static int connect_table(sqlite3 *database, void *source, int argc, const char *const *argv,
                          sqlite3_vtab **result, char **message) {
     (void)argc, (void)message;
-    const struct table *table = find_table(argv[2]);
+    const struct table *table = table_named(argv[2]);
     int status = table ? declare_columns(database, table) : SQLITE_ERROR;
     if (status != SQLITE_OK)
         return status;

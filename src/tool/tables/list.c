@@ -3,6 +3,7 @@
 #include "tables/default_table.h"
 
 #include <pthread.h>
+#include <strings.h>
 
 extern const struct table allocations_table, calls_table, counters_table, cpu_runs_table,
     flows_table, frames_table, gl_frames_table, gpu_zones_table, info_table, io_calls_table,
@@ -53,4 +54,11 @@ const struct table *const *table_list(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_list);
     return list;
+}
+
+const struct table *table_named(const char *name) {
+    const struct table *const *table = table_list();
+    while (*table && strcasecmp((*table)->name, name) != 0)
+        table++;
+    return *table;
 }

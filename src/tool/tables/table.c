@@ -2,6 +2,7 @@
 
 #include "analysis/frames/frames.h"
 #include "analysis/path/slices.h"
+#include "base/numbers.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -72,6 +73,22 @@ int64_t table_row_id(const struct table *table, const struct trace *trace, const
     for (size_t i = 0; i < table->column_count; i++)
         hash = hash_value(table_value(table, trace, row, i), hash);
     return (int64_t)hash;
+}
+
+struct table_bounds table_bounds_of_all(void) {
+    struct table_bounds bounds = {0};
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        bounds.of[role].least = INT64_MIN;
+        bounds.of[role].most = INT64_MAX;
+    }
+    return bounds;
+}
+
+bool table_bounds_narrow(struct table_bounds *bounds, enum column_role role, int64_t least,
+                         int64_t most) {
+    bounds->of[role].least = max_i64(bounds->of[role].least, least);
+    bounds->of[role].most = min_i64(bounds->of[role].most, most);
+    return bounds->of[role].least <= bounds->of[role].most;
 }
 
 struct trace_filter table_bounds_filter(const struct table_bounds *bounds) {

@@ -59,8 +59,9 @@ struct table_column {
     size_t offset;
     struct value (*compute)(const struct trace *trace, const void *row);
     enum column_role role;
-    bool is_optional;  // 0 or "" becomes NULL
-    bool has_any_type; // in each row
+    bool is_optional;      // 0 or "" becomes NULL
+    bool has_any_type;     // in each row
+    bool has_lasting_text; // it stays in place as long as the trace is open
 };
 
 // clang-format off
@@ -97,6 +98,8 @@ struct table {
     enum trace_table stored_in; // for the scanners that serve several tables
 };
 
+// NULL if there is none of that name, in any case.
+const struct table *table_named(const char *name);
 // All of them, and then NULL. They last for good, and any thread may ask.
 const struct table *const *table_list(void);
 
@@ -109,6 +112,11 @@ void table_values(const struct table *table, const struct trace *trace, const vo
 // rows of a RIGHT JOIN, by this; in both, equal rows share their fate.
 int64_t table_row_id(const struct table *table, const struct trace *trace, const void *row);
 
+// They leave out no row, and use no column.
+struct table_bounds table_bounds_of_all(void);
+// False if no row is left.
+bool table_bounds_narrow(struct table_bounds *bounds, enum column_role role, int64_t least,
+                         int64_t most);
 // The bounds of ROLE_TIME and ROLE_THREAD.
 struct trace_filter table_bounds_filter(const struct table_bounds *bounds);
 

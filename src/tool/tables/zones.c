@@ -73,7 +73,7 @@ static struct value color(const struct trace *trace, const void *row) {
 
 static const struct table_column columns[] = {
     {"thread", COLUMN_MEMBER(struct trace_zone, thread), .role = ROLE_THREAD},
-    {"name", VALUE_TEXT, .compute = name},
+    {"name", VALUE_TEXT, .compute = name, .has_lasting_text = true},
     {"start_ns", COLUMN_MEMBER(struct trace_zone, start_ns), .role = ROLE_TIME},
     {"dur_ns", COLUMN_MEMBER(struct trace_zone, dur_ns)},
     {"self_ns", COLUMN_MEMBER(struct trace_zone, self_ns)},
@@ -81,7 +81,7 @@ static const struct table_column columns[] = {
     {"ended", COLUMN_MEMBER(struct trace_zone, ended)},
     {"text", COLUMN_MEMBER(struct trace_zone, text)},
     {"value", VALUE_INTEGER, .compute = annotated_value},
-    {"file", VALUE_TEXT, .compute = file},
+    {"file", VALUE_TEXT, .compute = file, .has_lasting_text = true},
     {"line", VALUE_INTEGER, .compute = line},
     {"end_ns", VALUE_INTEGER, .compute = end_ns, .role = ROLE_END},
     {"color", VALUE_INTEGER, .compute = color},

@@ -12,9 +12,13 @@
 enum { VERIFY_ALL_BYTES = 256 << 20 };
 
 static size_t read_at(struct trace *trace, uint64_t offset, void *data, size_t size) {
-    if (!size || fseeko(trace->file, (off_t)offset, SEEK_SET) != 0)
-        return 0;
-    return fread(data, 1, size, trace->file);
+    if (trace->file_lock)
+        pthread_mutex_lock(trace->file_lock);
+    bool is_there = size && fseeko(trace->file, (off_t)offset, SEEK_SET) == 0;
+    size = is_there ? fread(data, 1, size, trace->file) : 0;
+    if (trace->file_lock)
+        pthread_mutex_unlock(trace->file_lock);
+    return size;
 }
 
 static const char *content_of(unsigned type) {

@@ -111,3 +111,8 @@ bool trace_is_finished(const struct trace *trace) {
 const char *trace_warning(const struct trace *trace, size_t index) {
     return index < trace->warnings.count ? trace->warnings.items[index] : NULL;
 }
+
+bool trace_is_of_windows(const struct trace *trace) {
+    const char *system = trace_info(trace, "system", 0);
+    return system && strstr(system, "Windows");
+}

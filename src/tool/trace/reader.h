@@ -42,6 +42,7 @@ bool trace_is_finished(const struct trace *trace);
 const char *trace_warning(const struct trace *trace, size_t index);
 // The value of the key's row of that index, from 0, or NULL past the last.
 const char *trace_info(const struct trace *trace, const char *key, size_t index);
+bool trace_is_of_windows(const struct trace *trace);
 // The row of that index among those of all keys, or NULL past the last.
 const struct trace_info *trace_info_row(const struct trace *trace, size_t index);
 

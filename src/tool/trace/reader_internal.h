@@ -1,5 +1,4 @@
-// What the parts of the reader share. Nothing here has a lock, as a trace is for one thread at a
-// time.
+// What the parts of the reader share. A trace is for one thread at a time.
 #pragma once
 
 #include "base/interner.h"
@@ -8,6 +7,7 @@
 #include "trace/wait_calls.h"
 #include "trace/zones.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 struct block {
@@ -48,6 +48,7 @@ struct derived {
 
 struct trace {
     FILE *file;
+    pthread_mutex_t *file_lock; // or NULL, unless this is a view of zones/zone_parts.c
     uint64_t file_size;
     ARRAY(struct block) blocks;
     bool finished;

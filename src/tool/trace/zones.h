@@ -83,6 +83,15 @@ typedef void trace_edge_visitor(void *context, const struct trace_zone *zone, bo
 void trace_walk_zone_edges(struct trace *trace, const struct trace_filter *filter,
                            trace_edge_visitor *visit, void *context);
 
+// Reads on several threads. `read` is called once for each of `count` parts, at the same time, with
+// a view that has the definitions and a share of the zones that the filter may select. A view
+// serves the streams and trace_walk_zone_paths(), with that filter.
+typedef void trace_part_reader(void *context, size_t part, struct trace *view);
+void trace_read_zone_parts(struct trace *trace, const struct trace_filter *filter, size_t count,
+                           trace_part_reader *read, void *context);
+// As many as are worth their threads.
+size_t trace_zone_part_count(const struct trace *trace, const struct trace_filter *filter);
+
 // The zones in the whole trace, without reading them.
 uint64_t trace_zone_count(const struct trace *trace);
 

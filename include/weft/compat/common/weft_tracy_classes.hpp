@@ -24,7 +24,8 @@ inline bool IsProfilerStarted() {
 template <class... Arguments> void weft_ignore(const Arguments &...) {}
 
 #ifdef WEFT_LACKS_ATTRIBUTES_
-__forceinline void weft_log(int8_t severity, int32_t rgb, int32_t depth, size_t size, const char *text) {
+__forceinline void weft_log(int8_t severity, int32_t rgb, int32_t depth, size_t size,
+                            const char *text) {
     ___tracy_emit_logString(severity, rgb, depth, size, text);
 }
 __forceinline void weft_log(int8_t severity, int32_t rgb, int32_t depth, const char *text) {

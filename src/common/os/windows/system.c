@@ -98,8 +98,15 @@ size_t os_page_bytes(void) {
     return 4096;
 }
 
+// Not by VirtualAlloc. A copy of the runtime in the program would reach the hook of that, and its
+// pages would pass for the program's.
 void *os_map_private(size_t bytes) {
-    return VirtualAlloc(NULL, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE,
+                                        (DWORD)(bytes >> 32), (DWORD)bytes, NULL);
+    void *memory = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, 0) : NULL;
+    if (section)
+        CloseHandle(section);
+    return memory;
 }
 
 void *os_map_inherited(size_t bytes) {
@@ -108,8 +115,7 @@ void *os_map_inherited(size_t bytes) {
 
 void os_unmap(void *memory, size_t bytes) {
     (void)bytes;
-    if (!VirtualFree(memory, 0, MEM_RELEASE))
-        UnmapViewOfFile(memory);
+    UnmapViewOfFile(memory);
 }
 
 // A view cannot replace another in one step.

@@ -9,4 +9,4 @@ enum imports_reach {
 };
 
 // Patches the modules that are loaded, and from then on each new one ahead of its DllMain.
-void imports_patch(enum imports_reach reach);
+void imports_patch(enum imports_reach wanted);

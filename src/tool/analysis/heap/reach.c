@@ -26,7 +26,6 @@ enum trace_reach block_reach(const struct trace *trace, const struct trace_alloc
 const char *why_unscanned(const struct trace *trace, uint32_t process,
                           const struct trace_allocation *block) {
     const struct trace_process *row = trace_process(trace, process);
-    const char *system = trace_info(trace, "system", 0);
     if (is_device_memory(trace, block))
         return "no scan can tell of device memory, to which the driver has pointers too";
     if (block->reach == REACH_UNKNOWN)
@@ -37,7 +36,7 @@ const char *why_unscanned(const struct trace *trace, uint32_t process,
         return "the process still ran when the trace ended";
     if (*row->unscanned)
         return row->unscanned;
-    if (system && strstr(system, "Windows"))
+    if (trace_is_of_windows(trace))
         return "there is no scan on Windows";
     if (!trace_info(trace, "heap", 0))
         return "the scan needs --heap";

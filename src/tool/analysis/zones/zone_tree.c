@@ -1,5 +1,6 @@
 #include "analysis/zones/zone_tree.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/zones.h"
 
@@ -59,13 +60,46 @@ static void add_zones(void *context, const struct trace_zone *zones, size_t coun
     }
 }
 
+static void gather_part(void *context, size_t part, struct trace *view) {
+    struct gathering *gathering = (struct gathering *)context + part;
+    trace_walk_zone_paths(view, gathering->filter, add_zones, gathering);
+}
+
+// `tree` may be the gathering's own.
+static void charge(struct call_tree *tree, const struct gathering *gathering) {
+    const struct call_tree *part = &gathering->tree;
+    uint32_t *nodes = memory_zeroed(gathering->costs.count + 1, sizeof *nodes);
+    for (uint32_t node = 1; node < gathering->costs.count; node++) {
+        const struct call_node *own = &part->nodes.all.items[node];
+        const struct function *function = &part->functions.items[own->function];
+        nodes[node] = tree == part
+                          ? node
+                          : call_tree_child(tree, nodes[own->parent],
+                                            &(struct trace_symbol){.function = function->name,
+                                                                   .file = function->file,
+                                                                   .line = function->line});
+        call_tree_charge(tree, nodes[node], gathering->costs.items[node]);
+    }
+    free(nodes);
+}
+
 struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter) {
-    struct gathering gathering = {.tree.trace = trace, .filter = filter};
-    trace_walk_zone_paths(trace, filter, add_zones, &gathering);
-    for (uint32_t node = 1; node < gathering.costs.count; node++)
-        call_tree_charge(&gathering.tree, node, gathering.costs.items[node]);
-    ARRAY_FREE(&gathering.path);
-    ARRAY_FREE(&gathering.costs);
-    call_tree_finish(&gathering.tree);
-    return gathering.tree;
+    size_t count = trace_zone_part_count(trace, filter);
+    struct gathering *parts = memory_zeroed(count, sizeof *parts);
+    for (size_t i = 0; i < count; i++) {
+        parts[i].tree.trace = trace;
+        parts[i].filter = filter;
+    }
+    trace_read_zone_parts(trace, filter, count, gather_part, parts);
+    for (struct gathering *part = parts; part < parts + count; part++) {
+        charge(&parts->tree, part);
+        ARRAY_FREE(&part->path);
+        ARRAY_FREE(&part->costs);
+        if (part != parts)
+            call_tree_free(&part->tree);
+    }
+    struct call_tree tree = parts->tree;
+    free(parts);
+    call_tree_finish(&tree);
+    return tree;
 }

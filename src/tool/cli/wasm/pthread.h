@@ -10,6 +10,7 @@
 #define pthread_mutex_destroy(mutex) ((void)(mutex))
 #define pthread_mutex_lock(mutex) ((void)(mutex))
 #define pthread_mutex_unlock(mutex) ((void)(mutex))
+#define pthread_join(thread, result) __builtin_trap()
 #define pthread_cond_init(condition, attributes) ((void)(condition))
 #define pthread_cond_destroy(condition) ((void)(condition))
 #define pthread_cond_broadcast(condition) ((void)(condition))

@@ -4,6 +4,7 @@
 #include "os/host.h"
 #include "os/os.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <wchar.h>
@@ -18,6 +19,15 @@ uint64_t os_clock_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)(now.tv_sec * NS_PER_S + now.tv_nsec);
+}
+
+uint32_t host_own_processors(void) {
+    return 1;
+}
+
+int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
+    (void)thread, (void)name, (void)run, (void)argument;
+    return ENOSYS;
 }
 
 size_t host_character_width(uint32_t character) {

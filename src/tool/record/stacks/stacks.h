@@ -33,8 +33,8 @@ uint32_t stacks_location(struct stacks *stacks, struct code_place place);
 // `caller` is the stack that they continue, or 0.
 uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stack_frame *frames,
                        size_t count);
-// The same for the frames of a CPU sample, in which weft's libraries get one frame if the time was
-// theirs: they stand in for functions that would seem slow.
+// The same for the frames of a sample or a wait, in which weft's libraries get one frame if the
+// time was theirs: they stand in for functions that would seem slow.
 uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
                               const struct stack_frame *frames, size_t count);
 // The code of the functions with the most samples is stored in the trace.

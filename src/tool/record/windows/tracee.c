@@ -30,10 +30,11 @@ const char *session_obstacle(const struct session_options *options) {
                ? "--etw needs a command, and does not go with -p"
            : options->events.counter_count || *options->events.sampled.name
                ? "weft.exe has no --counters and no --sample-event"
-           : options->flight.every_ns                      ? "weft.exe has no --every"
-           : options->memory                               ? "weft.exe has no --memory"
-           : options->waits && !options->etw               ? "on Windows --waits needs --etw"
-           : options->probes.wire.rule_count               ? "weft.exe has no --probe"
+           : options->flight.every_ns ? "weft.exe has no --every"
+           : options->memory          ? "weft.exe has no --memory"
+           : options->waits && !options->etw
+               ? "on Windows --waits needs --etw, from an elevated prompt"
+           : options->probes.wire.rule_count ? "weft.exe has no --probe and no --frame-at"
            : options->calls.wire.flags & WIRE_CALLS_VULKAN ? "weft.exe has no --vulkan"
                                                            : NULL;
 }

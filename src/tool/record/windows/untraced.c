@@ -4,9 +4,10 @@
 #include "wire/words.h"
 
 const char *untraced_in_silence(bool is_attached) {
-    return is_attached ? "it does not link weft, or had no event meanwhile"
-                       : "weft's DLL did not report from it, as without " INVITATION_VARIABLE
-                         " in its environment";
+    return is_attached
+               ? "it does not link weft, or had no event meanwhile"
+               : "weft's DLL did not report from it, as when it fails to load its own DLLs, or is "
+                 "without " INVITATION_VARIABLE " in its environment";
 }
 
 const char *untraced_reason(const char *program, uint32_t flags) {

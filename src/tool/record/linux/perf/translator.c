@@ -93,7 +93,6 @@ static struct unwound_stack unwind(struct translator *translator, const struct e
         live_processes_space(&translator->processes, entry->task.pid);
     copy.tid = entry->task.tid;
     copy.time = record_origin(entry->record)->time;
-    copy.is_sample = entry->ring->kind != RING_WAIT_STACKS;
     struct unwound_stack stack = copy_unwinder_run(translator->unwinder, space, &copy);
     stack.complete |= translator->plan.is_cpu_wide && !copy.has_registers; // a kernel thread's
     return stack;

@@ -101,8 +101,8 @@ struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
         copy->has_registers ? add_user_frames(unwinder, space, copy) : (struct unwound_stack){0};
     if (!unwinder->frames.count && !stack.id)
         add_frame(unwinder, unwinder->unmapped, 0);
-    stack.id = (copy->is_sample ? stacks_intern_sample : stacks_intern)(
-        unwinder->stacks, stack.id, unwinder->frames.items, unwinder->frames.count);
+    stack.id = stacks_intern_sample(unwinder->stacks, stack.id, unwinder->frames.items,
+                                    unwinder->frames.count);
     return stack;
 }
 

@@ -15,7 +15,6 @@ struct stack_copy {
     uint64_t memory_size;
     uint32_t tid;
     uint64_t time; // by perf_clock_ns()
-    bool is_sample;
     bool lacks_frame_pointer;
 };
 

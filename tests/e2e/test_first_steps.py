@@ -1,0 +1,53 @@
+"""The presets of `record`, and the finding with which a summary leads."""
+import re
+import shlex
+import shutil
+
+import pytest
+
+from harness import ROOT, Trace
+
+
+@pytest.mark.parametrize("fixture, finding, command", [
+    ("0.1.0c-windows-crash", r"process 432 crashed: access violation", "view"),
+    ("0.1.0d-deadlock", r"A deadlock holds 2 threads", "report locks"),
+    ("0.1.0d-heap", r"The heap lost 2.93 KiB", "report leaks"),
+    ("0.1.0e-waits", r"blocked for 60.5 ms in pthread_mutex_lock < contend", "report waits"),
+    ("0.1.0c-busy", r"`step` itself takes 71% of the time in zones", "report zones")])
+def test_the_summary_leads_with_a_finding(weft, fixture, finding, command):
+    trace = Trace(weft, shutil.copy(ROOT / f"tests/fixtures/{fixture}.weft", weft.folder / "a b"))
+    title, text, step = weft.run("report", trace.path).stdout.split("\n\n")[1].splitlines()
+    assert title == "Finding" and re.search(finding, text)
+    assert shlex.split(step) == ["Next:", "weft", *command.split(), str(trace.path)]
+
+
+def follow(trace):
+    step = re.search(r"Next: weft (.*)", trace.weft.run("report", trace.path).stdout)[1]
+    return step.split()[0], trace.weft.run(*shlex.split(step)).stdout
+
+
+def test_the_next_step_shows_the_hot_function(weft):
+    command, output = follow(weft.record(weft.compile("named_work.c", "-DMS=200", link=None)))
+    assert command == "annotate" and "%" in output
+
+
+def test_the_next_step_explains_the_slow_frame(weft):
+    command, output = follow(weft.record(weft.compile(ROOT / "examples/particles.c", "-lm")))
+    assert command == "why" and "the slowest of" in output
+
+
+@pytest.mark.parametrize("presets, tables", [
+    (["server"], {"lock_waits", "io_calls"}), (["game"], {"lock_waits", "io_calls"}),
+    (["memory"], {"allocations"}),
+    (["server", "memory"], {"lock_waits", "io_calls", "allocations"})])
+def test_presets(weft, presets, tables):
+    trace = weft.record(weft.compile(ROOT / "examples/store.c"),
+                        options=[f"--preset={name}" for name in presets])
+    assert tables == {table for table in ("lock_waits", "io_calls", "allocations")
+                      if trace.value(f"SELECT count(*) FROM {table}")}
+
+
+def test_a_preset_leaves_out_what_cannot_be_had(weft):
+    trace = weft.record(weft.compile(ROOT / "examples/store.c"),
+                        options=["--preset", "server", "--no-sample"])
+    assert trace.value("SELECT count(*) FROM lock_waits")
