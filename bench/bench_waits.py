@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import Optional
 
 from lockstep import compile_timer, run_in_lockstep, slowdowns
 from measure import PROGRAMS, ROOT, ROUNDS, Bench, Command, interleave, ratios, run
@@ -35,8 +36,8 @@ def redis_session(timer: Path, port: int, prefix: Command) -> Command:
             "--port", str(port), "--save", "", "--dir", timer.parent]
 
 
-def measure_redis(bench: Bench) -> None:
-    label = "redis-server: throughput in a default recording"
+def measure_redis(bench: Bench, options: list[str], target: Optional[float]) -> None:
+    label = f"redis-server: throughput under {' '.join(['record', *options])}"
     if not shutil.which("redis-server") or not shutil.which("redis-benchmark"):
         bench.skip(label, "redis is not installed")
         return
@@ -46,8 +47,8 @@ def measure_redis(bench: Bench) -> None:
         first, second = free_port(), free_port()
         rounds.append(run_in_lockstep({"plain": redis_session(timer, first, []),
                                        "weft": redis_session(timer, second,
-                                                             bench.recording([], []))}))
-    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=0.95)
+                                                             bench.recording(options, []))}))
+    bench.show(label, [1 / slowdown for slowdown in slowdowns(rounds)], "x", at_least=target)
 
 
 def measure_ping_pong(bench: Bench) -> None:
@@ -90,5 +91,5 @@ def measure_ping_pong(bench: Bench) -> None:
 
 def measure(bench: Bench) -> None:
     measure_running_time(bench)
-    measure_redis(bench)
+    measure_redis(bench, [], 0.95)
     measure_ping_pong(bench)

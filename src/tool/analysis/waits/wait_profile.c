@@ -163,7 +163,8 @@ static int compare_threads(const void *first, const void *second) {
 
 static void gather(struct gathering *gathering, size_t thread_count) {
     struct wait_profile *profile = &gathering->profile;
-    for (uint32_t id = 0; id < thread_count && trace_has_waits(gathering->trace); id++)
+    bool has_waits = trace_has_waits(gathering->trace);
+    for (uint32_t id = 0; id < thread_count && has_waits; id++)
         if (trace_filter_has_thread(&gathering->index.filter, id) &&
             !trace_thread(gathering->trace, id)->is_fiber)
             start_thread(gathering, id);
