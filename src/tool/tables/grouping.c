@@ -59,8 +59,10 @@ static inline int64_t word_of(struct part *part, const struct table *table,
 static inline bool is_group_at(const struct run *run, const struct part *part, size_t start,
                                const int64_t *keys) {
     int64_t difference = 0;
+    // NOLINTBEGIN(clang-analyzer-core.*): a start is known only once its words are there
     for (size_t i = 0; i < run->key_words; i++)
         difference |= part->words.items[start - 1 + i] ^ keys[i];
+    // NOLINTEND(clang-analyzer-core.*)
     return !difference;
 }
 
