@@ -1,5 +1,6 @@
 """What each preset costs a program of its kind."""
-from bench_graphics import lacks, measure_glmark2, virtual_display
+from bench_calls import lacks
+from bench_graphics import measure_glmark2, virtual_display
 from bench_sampling import CASES
 from bench_waits import measure_redis
 from lockstep import compile_timer, run_in_lockstep, slowdowns

@@ -1,6 +1,4 @@
 """Common aggregates against DuckDB on the same rows."""
-import shutil
-
 from measure import WORKLOADS, Bench, interleave, ratios, run
 
 ZONES = 20_000_000
@@ -15,9 +13,9 @@ QUERIES = {
 def measure(bench: Bench) -> None:
     program = bench.compile("zones", WORKLOADS / "zones.c", bench.static_library)
     bench.record(["--no-sample"], [program, str(ZONES), "varied"])
-    duckdb = shutil.which("duckdb", path=bench.weft.parents[2] / "engines/bin")
-    if not duckdb:
-        print("  skipped: DuckDB needs micromamba and `make test`")
+    duckdb = bench.build.parent / "engines/bin/duckdb"
+    if not duckdb.exists():
+        bench.skip("queries", "DuckDB needs micromamba and `make test`")
         return
     folder, database = bench.scratch / "rows", bench.scratch / "rows.duckdb"
     run([bench.weft, "export", bench.trace, "--format", "parquet", "-o", folder])

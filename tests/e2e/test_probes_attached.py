@@ -107,6 +107,7 @@ def test_rounds_of_attaching_and_killing_under_load(weft, rounds):
             options = ["--probe", chance.choice(["*@probed_server", "mix", "usdt:shop:*,mix"])]
             attach_briefly(program, *options, "--on-full=drop")
             if number % 2:
+                program.tell("a kill follows")
                 kill_at_some_moment(program, chance, 0.01, options)
             program.tell("progress")
         with program.recorded(*JOBS) as trace:

@@ -1,6 +1,7 @@
 // probed_server THREADS: answers each line, and aborts if anything about it has changed.
 #define _SDT_HAS_SEMAPHORES 1 // NOLINT: the header's name
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -108,9 +109,12 @@ int main(int argc, char **argv) {
     struct epoll_event event = {.events = EPOLLIN};
     epoll_ctl(poller, EPOLL_CTL_ADD, STDIN_FILENO, &event);
     setvbuf(stdin, NULL, _IONBF, 0);
-    for (char line[512];; obey(line)) {
-        if (epoll_wait(poller, &event, 1, -1) != 1)
-            abort();
+    for (char line[512] = "";; obey(line)) {
+        // A recorder that is killed while it has this thread stopped cannot restart the call.
+        for (int spare = strcmp(line, "a kill follows") == 0;
+             epoll_wait(poller, &event, 1, -1) != 1;)
+            if (errno != EINTR || !spare--)
+                abort();
         if (!fgets(line, sizeof line, stdin))
             return 0;
         line[strcspn(line, "\n")] = '\0';

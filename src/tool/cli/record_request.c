@@ -376,8 +376,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     apply_presets(session, presets, operands.count);
     struct error error;
     const char *fault =
-        session_obstacle(session) ? session_obstacle(session)
-        : !call_request_check(&session->calls, &error) ||
+        !call_request_check(&session->calls, &error) ||
                 !call_request_check(&session->probes, &error)
             ? error.message
         : !flight_request_complete(&session->flight, request->wants_view, session->output, &error)

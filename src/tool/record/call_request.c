@@ -187,8 +187,7 @@ bool call_request_check(const struct call_request *request, struct error *error)
     if (includes && *WEFT_GL_MISSING)
         return error_set(error, "--gl is not in this build, which lacked %s", WEFT_GL_MISSING);
     if (wire->flags & WIRE_CALLS_VULKAN && *WEFT_VULKAN_MISSING)
-        return error_set(error, "--vulkan is not in this build, which lacked %s",
-                         WEFT_VULKAN_MISSING);
+        return error_set(error, "this build has no --vulkan, for want of %s", WEFT_VULKAN_MISSING);
     includes |= (wire->flags & WIRE_CALLS_VULKAN) != 0;
     for (size_t i = 0; i < wire->rule_count; i++)
         includes |= !wire->rules[i].excludes;

@@ -1,5 +1,6 @@
 // A flow's first step precedes its others, and its last follows them, on whichever host they are.
 #include "analysis/hosts/delays.h"
+#include "analysis/numbering.h"
 #include "base/array.h"
 #include "base/map.h"
 #include "base/numbers.h"
@@ -30,11 +31,9 @@ static void add_end(struct gathering *gathering, uint64_t key, uint32_t step,
                     struct flow_end here) {
     if (step != TRACE_STEP_FIRST && step != TRACE_STEP_LAST)
         return;
-    if (!map_get(&gathering->numbers, key)) {
-        ARRAY_EXTEND(&gathering->flows, gathering->flows.count + 1);
-        map_put(&gathering->numbers, key, gathering->flows.count);
-    }
-    struct known_flow *flow = &gathering->flows.items[map_get(&gathering->numbers, key) - 1];
+    size_t number = number_key(&gathering->numbers, key);
+    ARRAY_EXTEND(&gathering->flows, number + 1);
+    struct known_flow *flow = &gathering->flows.items[number];
     struct flow_end *end = step == TRACE_STEP_FIRST ? &flow->first : &flow->last;
     here.count += end->count;
     *end = here;
