@@ -17,7 +17,7 @@ import wine  # noqa: E402
 # and depends on the scheduler, so a figure out of bounds is measured again. The count says so.
 MEASURING = re.compile(r"test_(annotate|continuous|counters|cpu_books|cpu_runs|everything|go|guides"
                        r"|idle|jit|lua|memory|merge|python|sampling|titles|vulkan_mock|waits|why"
-                       r"|windows_sampling|without_perf)\.py::")
+                       r"|first_steps|windows_sampling|without_perf)\.py::")
 
 
 def pytest_collection_modifyitems(items):

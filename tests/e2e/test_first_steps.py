@@ -12,7 +12,7 @@ from harness import ROOT, Trace
     ("0.1.0c-windows-crash", r"process 432 crashed: access violation", "view"),
     ("0.1.0d-deadlock", r"A deadlock holds 2 threads", "report locks"),
     ("0.1.0d-heap", r"The heap lost 2.93 KiB", "report leaks"),
-    ("0.1.0e-waits", r"blocked for 60.5 ms in pthread_mutex_lock < contend", "report waits"),
+    ("0.1.0e-waits", r"blocked for 60.5 ms in pthread_mutex_lock < contend", "report locks"),
     ("0.1.0c-busy", r"`step` itself takes 71% of the time in zones", "report zones")])
 def test_the_summary_leads_with_a_finding(weft, fixture, finding, command):
     trace = Trace(weft, shutil.copy(ROOT / f"tests/fixtures/{fixture}.weft", weft.folder / "a b"))
@@ -34,6 +34,19 @@ def test_the_next_step_shows_the_hot_function(weft):
 def test_the_next_step_explains_the_slow_frame(weft):
     command, output = follow(weft.record(weft.compile(ROOT / "examples/particles.c", "-lm")))
     assert command == "why" and "the slowest of" in output
+
+
+def test_the_next_step_finds_what_holds_a_script_up(weft):
+    command, output = follow(weft.record("sh", "-c", "seq 12 | xargs -n1 true; sleep 0.3; :"))
+    assert command == "why" and "sleep 0.3" in output
+
+
+def test_a_brief_peak_of_the_resident_size_is_told(weft):
+    script = "import time; b'x' * (300 << 20); time.sleep(0.3)"
+    trace = weft.record("/usr/bin/python3", "-c", script, options=["--heap"])
+    highest = trace.value("SELECT max(value) FROM counters WHERE name = 'resident memory'")
+    told = re.findall(r"([\d.]+) MiB at [\d.]+ m?s", trace.report("memory"))
+    assert max(map(float, told)) * 2**20 > 0.8 * highest
 
 
 @pytest.mark.parametrize("presets, tables", [

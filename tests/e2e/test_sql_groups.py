@@ -68,6 +68,7 @@ def test_random_queries(weft, table):
     "SELECT name, sum(self_ns) AS self_ns FROM zones GROUP BY 1 ORDER BY self_ns DESC LIMIT 3;",
     "select Name /* max( */, COUNT(*) -- (\nFROM ZONES where name != 'it''s; line > 5' group by 1",
     'SELECT count(*) AS "a b", avg(dur_ns) FROM zones WHERE dur_ns < 0',
+    "SELECT count(*) FROM zones WHERE name = 'x' OR name = 'STEP' COLLATE NOCASE",
     "SELECT name, max(dur_ns) FROM zones", "SELECT *, max(dur_ns) FROM zones",
     "SELECT name, start_ns, max(dur_ns) FROM zones GROUP BY 1",
     "SELECT median(depth), group_concat(DISTINCT ended), sum(depth + 1) FROM zones",

@@ -260,6 +260,8 @@ static void put_untraced(struct report *report, const struct endings *endings) {
     put_rest(report, count, room);
 }
 
+enum { FEWEST_COMMANDS = 10 }; // of a build or a script
+
 static bool has_crashed(const struct trace_process *process) {
     return process->ending == TRACE_KILLED
                ? glob_list_matches("SIGSEGV SIGBUS SIGILL SIGFPE SIGABRT SIGTRAP SIGSYS",
@@ -277,6 +279,11 @@ void put_endings(struct report *report, struct call_stats *calls) {
                           ending->process->pid,
                           ending->process->ending == TRACE_KILLED ? "was " : "",
                           text_of_ending(report, ending->process));
+    if (count_execs(&endings) >= FEWEST_COMMANDS && trace_has_waits(report->trace) &&
+        !trace_info(report->trace, "attached", 0))
+        offer_finding(report, (struct finding){FOUND_COMMANDS, .command = "why"},
+                      "It ran %s, so its time is decided by those on the critical path.",
+                      text_of_count(report, count_execs(&endings), "command"));
     put_last_moments(report, &endings);
     put_untraced(report, &endings);
     endings_free(&endings);

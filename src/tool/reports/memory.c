@@ -191,6 +191,11 @@ static void put_heading(struct report *report, const struct process_residence *r
                      text_cut_to(report, short_command(process), 40), process->pid,
                      format_size((uint64_t)residence->first.resident_bytes).text,
                      format_size((uint64_t)residence->last.resident_bytes).text);
+    struct trace_counter top = residence_highest_total(report->trace, &report->filter, process->id);
+    if (top.value > 1.2 * (double)residence->peak.resident_bytes)
+        document_line(report->out, TONE_WARNING,
+                      "It reached %s at %s, too briefly to be split into parts.",
+                      format_size((uint64_t)top.value).text, format_duration(top.time_ns).text);
 }
 
 bool put_memory_summary(struct report *report) {

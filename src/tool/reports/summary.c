@@ -77,7 +77,8 @@ static bool put_frames(struct report *report) {
 static void offer_function(struct report *report, const struct call_tree *calls) {
     const struct function *top = NULL;
     ARRAY_EACH (function, &calls->functions)
-        top = !top || function->self.weight > top->self.weight ? function : top;
+        if (*function->name != '[' && (!top || function->self.weight > top->self.weight))
+            top = function;
     if (!top || top->self.weight <= 0)
         return;
     bool has_lines = top->line_weight && *top->name != '-' && strlen(top->name) <= FINDING_WIDTH;

@@ -52,6 +52,22 @@ static bool has_wait_stacks(struct trace *trace) {
     return has_stacks && trace_has_waits(trace);
 }
 
+// A sleep, or a wait for a condition or for input, may well be what the program means to do.
+static void offer_cause(struct report *report, const struct wait_cause *cause, int64_t running_ns) {
+    enum { WIDTH = 120 };
+    enum awaited awaited = cause->call.awaited;
+    if (cause->cost.weight <= running_ns / 2 || awaited > AWAITS_FUTEX ||
+        (awaited != AWAITS_LOCK && !cause->call.purpose))
+        return;
+    offer_finding(report,
+                  (struct finding){FOUND_BLOCKING, .command = awaited == AWAITS_OTHER
+                                                                  ? "report waits"
+                                                                  : "report locks"},
+                  "Threads ran for %s, and were blocked for %s in %s.",
+                  format_duration(running_ns).text, format_duration(cause->cost.weight).text,
+                  text_cut_to(report, text_of_blocking_call(report, &cause->call), WIDTH));
+}
+
 void put_waits_summary(struct report *report) {
     struct wait_profile profile = {0};
     if (has_wait_stacks(report->trace))
@@ -64,13 +80,8 @@ void put_waits_summary(struct report *report) {
                          format_duration(profile.total.blocked_ns).text,
                          format_duration(profile.total.running_ns).text,
                          format_duration(profile.total.idle_ns).text);
-    if (causes.count && causes.items->cost.weight > profile.total.running_ns / 2)
-        offer_finding(
-            report, (struct finding){FOUND_BLOCKING, .command = "report waits"},
-            "Threads ran for %s, and were blocked for %s in %s.",
-            format_duration(profile.total.running_ns).text,
-            format_duration(causes.items->cost.weight).text,
-            text_cut_to(report, text_of_blocking_call(report, &causes.items->call), NAME_WIDTH));
+    ARRAY_EACH (cause, &causes)
+        offer_cause(report, cause, profile.total.running_ns);
     put_wait_causes(report, "blocked", &causes, profile.total.blocked_ns);
     ARRAY_FREE(&causes);
     wait_profile_free(&profile);

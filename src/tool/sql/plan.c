@@ -120,17 +120,20 @@ static void estimate(const struct sql_plan *plan, const struct table *table, str
     request->estimatedCost = cost_of_start(plan, table, table_rows) + read + 1;
 }
 
-static bool is_usable(sqlite3_index_info *request, int index) {
+// SQLite turns an OR into an IN, and then no longer tells of a COLLATE in one of its terms.
+static bool is_usable(const struct table *table, sqlite3_index_info *request, int index) {
     const struct sqlite3_index_constraint *constraint = &request->aConstraint[index];
     return constraint->usable && constraint->iColumn >= 0 && limits_of_comparison(constraint->op) &&
-           sqlite3_stricmp(sqlite3_vtab_collation(request, index), "BINARY") == 0;
+           sqlite3_stricmp(sqlite3_vtab_collation(request, index), "BINARY") == 0 &&
+           !(table->columns[constraint->iColumn].type == VALUE_TEXT &&
+             sqlite3_vtab_in(request, index, -1));
 }
 
 struct sql_plan sql_plan_choose(const struct table *table, struct trace *trace, uint64_t table_rows,
                                 sqlite3_index_info *request) {
     struct sql_plan plan = {.used_columns = request->colUsed};
     for (int i = 0; i < request->nConstraint && plan.condition_count < PLAN_MAX_CONDITIONS; i++) {
-        if (!is_usable(request, i))
+        if (!is_usable(table, request, i))
             continue;
         const struct sqlite3_index_constraint *constraint = &request->aConstraint[i];
         plan.conditions[plan.condition_count++] =

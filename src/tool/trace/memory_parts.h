@@ -33,3 +33,5 @@ static inline const char *memory_part_title(const struct trace_memory *row, enum
         return part == PART_blocks ? "new live blocks" : "allocator, with older blocks";
     return !row->known_blocks && part == PART_allocator ? "malloc's heap" : titles[part];
 }
+
+#define RESIDENT_COUNTER "resident memory"

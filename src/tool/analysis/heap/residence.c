@@ -96,3 +96,18 @@ struct map page_faults_by_stack(struct trace *trace, const struct trace_filter *
     trace_rows_close(rows);
     return counts;
 }
+
+struct trace_counter residence_highest_total(struct trace *trace, const struct trace_filter *filter,
+                                             uint32_t process) {
+    struct trace_counter highest = {0};
+    struct trace_rows *rows =
+        trace_rows_open(trace, TRACE_COUNTERS,
+                        &(struct trace_filter){.from_ns = filter->from_ns, .to_ns = filter->to_ns});
+    for (const struct trace_counter *row; (row = trace_rows_next(rows));)
+        if (row->value > highest.value && row->value < 0x1p62 &&
+            trace_thread(trace, row->thread)->process == process &&
+            strcmp(trace_site(trace, row->site)->name, RESIDENT_COUNTER) == 0)
+            highest = *row;
+    trace_rows_close(rows);
+    return highest;
+}

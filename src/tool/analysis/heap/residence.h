@@ -21,5 +21,9 @@ struct residence {
 struct residence residence_compute(struct trace *trace, const struct trace_filter *filter);
 void residence_free(struct residence *residence);
 
+// The highest value of that process's counter, which is cheaper to take and so is taken more often.
+struct trace_counter residence_highest_total(struct trace *trace, const struct trace_filter *filter,
+                                             uint32_t process);
+
 // The numbers of page faults by stack.
 struct map page_faults_by_stack(struct trace *trace, const struct trace_filter *filter);

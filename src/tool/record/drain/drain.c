@@ -12,6 +12,7 @@
 #include "record/sampling/sampled_time.h"
 #include "record/sampling/sampler.h"
 #include "record/sampling/script_stacks.h"
+#include "trace/memory_parts.h"
 
 #include <errno.h>
 
@@ -204,7 +205,7 @@ static void give_flight_its_turn(struct drain *drain, int64_t read_ns) {
 static void add_resident_memory(void *context, uint32_t thread, uint64_t bytes) {
     struct drain *drain = context;
     struct trace_counter row = {drain->measured_ns, thread,
-                                site_table_named(&drain->context.sites, 0, "resident memory"),
+                                site_table_named(&drain->context.sites, 0, RESIDENT_COUNTER),
                                 (double)bytes};
     trace_writer_add(drain->context.writer, TRACE_COUNTERS, &row);
 }
