@@ -47,7 +47,7 @@ def check_the_whole_tool(guest):
     assert "hold_ledger" in heap.report("locks")
 
     assert json.loads(guest.text("counted")) == [{"n": len(within(family, "in_worker"))}]
-    assert re.search(r" (cmp|subs) .*burn.h", guest.text("annotated"))
+    assert re.search(r" (cmp|subs?) .*burn.h", guest.text("annotated"))
     assert "<script" in guest.text("page")
     served = json.loads(guest.text("served"))["report"]["zones"]
     assert {zone["name"] for zone in served} == set(zones)
