@@ -150,7 +150,9 @@ def test_the_heap_of_wines_script_engine(windows):
     (windows.folder / "keeps.js").write_text(
         "for (var kept = [], i = 0; i < 77; i++) kept.push(new Array(5001).join('x'));"
         "WScript.Echo(kept.length); WScript.Quit(3)")
-    trace = windows.record_unchanged("cscript", "//nologo", "keeps.js", options=["--heap"])
+    # Wine may start its desktop as a child, which then stays.
+    trace = windows.record_unchanged("cscript", "//nologo", "keeps.js",
+                                     options=["--heap", "--leave-children"])
     assert trace.result.returncode == 3 and trace.losses() == {}
     assert [count for count, _ in blocks(trace, 10000, 10100).values()] == [77]
 
