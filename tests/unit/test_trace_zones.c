@@ -292,6 +292,40 @@ static void check_summaries(const struct model *model, struct trace *trace,
     assert_memory_equal(got.totals.sites, wanted.totals.sites, sizeof got.totals.sites);
 }
 
+// Sums in which each zone is weighted by a hash of its path.
+struct path_sums {
+    uint64_t count, self_ns, summaries;
+};
+
+static uint64_t path_hash(uint64_t parent, uint32_t site) {
+    return (parent + site) * UINT64_C(0x9e3779b97f4a7c15) >> 8;
+}
+
+static void add_paths(void *context, const struct trace_path_summary *paths, size_t count) {
+    struct path_sums *sums = context;
+    uint64_t *hashes = memory_zeroed(count + 1, sizeof *hashes);
+    for (size_t i = 0; i < count; i++) {
+        hashes[i + 1] = path_hash(hashes[paths[i].parent], paths[i].site);
+        sums->count += hashes[i + 1] * paths[i].count;
+        sums->self_ns += hashes[i + 1] * (uint64_t)paths[i].self_ns;
+    }
+    sums->summaries += count > 0;
+    free(hashes);
+}
+
+static void add_zone_paths(void *context, const struct trace_zone *zones, size_t count,
+                           const uint32_t *around) {
+    struct path_sums *sums = context;
+    uint64_t hashes[DEEPEST + 1] = {0};
+    for (size_t depth = 0; depth < zones[count - 1].depth; depth++)
+        hashes[depth + 1] = path_hash(hashes[depth], around[depth]);
+    for (const struct trace_zone *zone = zones + count; zone-- > zones;) {
+        uint64_t hash = hashes[zone->depth + 1] = path_hash(hashes[zone->depth], zone->site);
+        sums->count += hash;
+        sums->self_ns += hash * (uint64_t)zone->self_ns;
+    }
+}
+
 static void check_filter(const struct model *model, struct trace *trace,
                          const struct trace_filter *filter) {
     check_stream(model, trace_zones_open(trace, filter), filter, starts_in);
@@ -360,6 +394,34 @@ static void busy_track_is_read_through_its_summaries(void **state) {
     trace_close(trace);
 }
 
+// The first half has few paths, and the second too many for a summary.
+static void summaries_by_path_equal_the_zones(void **state) {
+    (void)state;
+    enum { EVENTS = 1 << 20 };
+    struct trace_writer *writer = open_writer();
+    struct zone_track *track = zone_track_open(writer, 1);
+    struct path_sums wanted = {0}, got = {0};
+    uint64_t random = 1, hashes[DEEPEST + 1] = {0};
+    int64_t time_ns = 0;
+    for (size_t i = 0, depth = 0; i < EVENTS || depth; i++) {
+        bool begins = i < EVENTS && (!depth || (depth < 7 && random_below(&random, 2)));
+        uint32_t site = begins ? 1 + random_below(&random, i < EVENTS / 2 ? 2 : SITES) : 0;
+        int64_t step_ns = (int64_t)random_below(&random, 200);
+        wanted.self_ns += hashes[depth] * (uint64_t)step_ns;
+        zone_track_append(track, &(struct zone_event){time_ns += step_ns, site}, 1);
+        depth += begins ? 1 : -1;
+        if (begins)
+            wanted.count += hashes[depth] = path_hash(hashes[depth - 1], site);
+    }
+    zone_track_close(track, time_ns);
+    struct trace *trace = close_and_read(writer, time_ns);
+    trace_walk_zone_paths(trace, &TRACE_EVERYTHING, add_zone_paths, add_paths, &got);
+    assert_int_equal(got.count, wanted.count);
+    assert_int_equal(got.self_ns, wanted.self_ns);
+    assert_in_range(got.summaries, 3, 4);
+    trace_close(trace);
+}
+
 static void what_does_not_nest_is_counted(void **state) {
     (void)state;
     struct trace_writer *writer = open_writer();
@@ -396,6 +458,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_tracks_round_trip),
         cmocka_unit_test(busy_track_is_read_through_its_summaries),
+        cmocka_unit_test(summaries_by_path_equal_the_zones),
         cmocka_unit_test(what_does_not_nest_is_counted),
         cmocka_unit_test(bucket_middles_are_within_one_percent),
     };

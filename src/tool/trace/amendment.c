@@ -3,15 +3,6 @@
 #include "base/numbers.h"
 #include "trace/reader_internal.h"
 
-// Before the end block, or else before what is left of a block that was cut.
-static uint64_t place_for_blocks(const struct trace *trace) {
-    if (!trace->blocks.count)
-        return trace->file_size;
-    const struct block *last = ARRAY_LAST(&trace->blocks);
-    return last->header.type == BLOCK_END ? last->offset
-                                          : last->offset + BLOCK_HEADER_BYTES + last->header.size;
-}
-
 // False if reading failed.
 static bool copy_bytes(FILE *in, uint64_t size, FILE *out) {
     uint8_t buffer[64 << 10];
@@ -37,7 +28,7 @@ static void write_blocks(const struct held_blocks *blocks, FILE *out) {
 
 bool trace_copy_amended(struct trace *trace, const struct held_blocks *blocks, FILE *out,
                         const char *path, struct error *error) {
-    uint64_t place = place_for_blocks(trace);
+    uint64_t place = trace->amendment_offset;
     rewind(trace->file);
     bool is_read = copy_bytes(trace->file, place, out);
     write_blocks(blocks, out);

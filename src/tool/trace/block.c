@@ -49,6 +49,12 @@ void block_header_encode(const struct block_header *header, uint8_t out[BLOCK_HE
     put_le(&next, block_checksum(out, HEADER_CHECKSUM_OFFSET), 4);
 }
 
+bool block_header_is_sound(const struct block_header *header) {
+    return header->size <= BLOCK_MAX_BYTES && header->count <= BLOCK_MAX_COUNT &&
+           header->first_ns > -TRACE_TIME_LIMIT && header->first_ns <= header->last_ns &&
+           header->last_ns < TRACE_TIME_LIMIT;
+}
+
 bool block_header_decode(const uint8_t in[BLOCK_HEADER_BYTES], struct block_header *header) {
     if (memcmp(in, BLOCK_MARKER, BLOCK_MARKER_BYTES) != 0)
         return false;
@@ -62,9 +68,7 @@ bool block_header_decode(const uint8_t in[BLOCK_HEADER_BYTES], struct block_head
     header->last_ns = (int64_t)get_le(&next, 8);
     header->checksum = (uint32_t)get_le(&next, 4);
     return get_le(&next, 4) == block_checksum(in, HEADER_CHECKSUM_OFFSET) &&
-           header->size <= BLOCK_MAX_BYTES && header->count <= BLOCK_MAX_COUNT &&
-           header->first_ns > -TRACE_TIME_LIMIT && header->first_ns <= header->last_ns &&
-           header->last_ns < TRACE_TIME_LIMIT;
+           block_header_is_sound(header);
 }
 
 void block_cover(struct block_header *header, int64_t first_ns, int64_t last_ns) {

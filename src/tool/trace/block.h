@@ -31,6 +31,7 @@ enum block_type {
     BLOCK_SITE_SUMMARY = 129, // of the zone block right before it
     BLOCK_TILE = 130,         // of the pyramid; `flags` is the log2 of its cells' width
     BLOCK_HEAP = 131,         // `track` is the process
+    BLOCK_INDEX = 132,        // the headers of the blocks before it
     BLOCK_END = 255,          // `last_ns` is the end of the recording
 };
 
@@ -41,11 +42,11 @@ enum {
 
 struct block_header {
     uint16_t type, flags;
-    uint32_t size;  // of the payload
-    uint32_t track; // that all of the block belongs to, or 0
-    uint64_t count; // of rows or zones
-    int64_t first_ns, last_ns;
+    uint32_t size;     // of the payload
+    uint32_t track;    // that all of the block belongs to, or 0
     uint32_t checksum; // of the payload
+    uint64_t count;    // of rows or zones
+    int64_t first_ns, last_ns;
 };
 
 void file_header_encode(uint8_t out[FILE_HEADER_BYTES]);
@@ -53,6 +54,7 @@ uint32_t file_header_version(const uint8_t in[FILE_HEADER_BYTES]);
 
 uint32_t block_checksum(const void *data, size_t size);
 void block_header_encode(const struct block_header *header, uint8_t out[BLOCK_HEADER_BYTES]);
+bool block_header_is_sound(const struct block_header *header);
 // False if the bytes are no intact header.
 bool block_header_decode(const uint8_t in[BLOCK_HEADER_BYTES], struct block_header *header);
 

@@ -86,8 +86,12 @@ bool columns_unpack(struct column_unpacker *unpacker, const struct bytes *payloa
     uint8_t *out = unpacker->raw.items;
     unpacker->count = count;
     for (size_t i = 0; i < BLOCK_MAX_COLUMNS; out += sizes[i++]) {
-        if (i < count && !unpack_column(unpacker, &reader, out, sizes[i]))
+        if (i < count && unpacker->skipped >> i & 1) {
+            read_bytes(&reader, read_varint(&reader));
+            sizes[i] = 0;
+        } else if (i < count && !unpack_column(unpacker, &reader, out, sizes[i])) {
             return false;
+        }
         unpacker->columns[i] = byte_reader_of(out, sizes[i]);
     }
     return !reader.failed;

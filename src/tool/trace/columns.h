@@ -14,6 +14,7 @@ struct column_packer {
 
 struct column_unpacker {
     ZSTD_DCtx *context;
+    uint32_t skipped; // a bit for each column that is to be left empty
     struct bytes raw;
     // Columns that the block lacks are empty. Valid until the next block is unpacked.
     struct byte_reader columns[BLOCK_MAX_COLUMNS];

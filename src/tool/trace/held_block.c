@@ -54,8 +54,7 @@ static struct trace *open_blocks(const struct held_blocks *blocks, int64_t end_n
     trace->finished = true;
     trace->end_ns = end_ns;
     ARRAY_EACH (block, blocks)
-        ARRAY_PUSH(&trace->blocks,
-                   (struct block){.header = (*block)->header, .payload = (*block)->payload});
+        blocks_add(trace, (struct block){.header = (*block)->header, .payload = (*block)->payload});
     definitions_load(trace);
     return trace;
 }

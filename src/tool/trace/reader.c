@@ -68,9 +68,8 @@ void trace_close(struct trace *trace) {
     ARRAY_EACH (warning, &trace->warnings)
         free(*warning);
     ARRAY_FREE(&trace->warnings);
-    ARRAY_EACH (block, &trace->blocks)
-        ARRAY_FREE(&block->early_rows);
-    ARRAY_FREE(&trace->blocks);
+    blocks_free(&trace->blocks);
+    blocks_free(&trace->zone_blocks);
     ARRAY_FREE(&trace->left_open);
     wait_calls_free(&trace->wait_calls);
     ARRAY_FREE(&trace->fiber_runs);
@@ -95,13 +94,18 @@ uint64_t trace_file_size(const struct trace *trace) {
     return trace->file_size;
 }
 
-uint64_t trace_bytes_within(const struct trace *trace, int64_t from_ns, int64_t to_ns) {
+static uint64_t bytes_within(const struct blocks *blocks, int64_t from_ns, int64_t to_ns) {
     uint64_t bytes = 0;
-    ARRAY_EACH (block, &trace->blocks)
+    ARRAY_EACH (block, blocks)
         if (block->header.type >= TRACE_FIRST_EVENT_TABLE && block->header.first_ns >= from_ns &&
             block->header.last_ns < to_ns)
             bytes += BLOCK_HEADER_BYTES + block->header.size;
     return bytes;
+}
+
+uint64_t trace_bytes_within(const struct trace *trace, int64_t from_ns, int64_t to_ns) {
+    return bytes_within(&trace->blocks, from_ns, to_ns) +
+           bytes_within(&trace->zone_blocks, from_ns, to_ns);
 }
 
 bool trace_is_finished(const struct trace *trace) {

@@ -10,18 +10,29 @@
 #include <pthread.h>
 #include <stdio.h>
 
+// What reading a block of rows has shown.
+struct row_ends {
+    int64_t after_ns; // all end before this
+    // If not 0, `early_rows` has all that start before this. Those are a few long ones, for which
+    // the block would else be decoded at every look at an earlier time.
+    int64_t first_ns;
+    struct bytes early_rows;
+};
+
+// Ten billion zones make half a million of these.
 struct block {
     struct block_header header;
     uint64_t offset;        // of its header in the file
     const uint8_t *payload; // if it is in memory instead
+    struct row_ends *ends;  // or NULL
     bool damaged;           // found so, and warned of
-    int64_t after_ends_ns;  // if not 0, its rows were read, and all end before this
-    // If not 0, `early_rows` has all that start before this. Those are a few long ones, for which
-    // the block would else be decoded at every look at an earlier time.
-    int64_t first_end_ns;
-    struct bytes early_rows;
     bool knows_columns;
     uint32_t empty_columns; // a bit for each, once it knows
+};
+
+struct blocks {
+    struct block *items; // in the order of the file
+    size_t count, capacity;
 };
 
 struct symbol_range {
@@ -50,7 +61,9 @@ struct trace {
     FILE *file;
     pthread_mutex_t *file_lock; // or NULL, unless this is a view of zones/zone_parts.c
     uint64_t file_size;
-    ARRAY(struct block) blocks;
+    struct blocks zone_blocks; // with their summaries and tiles
+    struct blocks blocks;      // all others
+    uint64_t amendment_offset; // of the end block, or else behind the last whole block
     bool finished;
     int64_t end_ns;
     ARRAY(char *) warnings;
@@ -84,8 +97,15 @@ void block_mark_damaged(struct trace *trace, struct block *block);
 bool block_is_selected(const struct trace *trace, const struct block *block,
                        const struct trace_filter *filter);
 
-// Fills `blocks` and `finished` from the file, and warns of what is amiss.
+// Returns how many bytes there were.
+size_t trace_read_at(struct trace *trace, uint64_t offset, void *data, size_t size);
+// Checks the payload without unpacking it.
+bool block_verify(struct trace *trace, struct block *block, struct bytes *payload);
+// Call it in the order of the file.
+void blocks_add(struct trace *trace, struct block block);
+// Adds the file's blocks, and warns of what is amiss.
 void blocks_scan(struct trace *trace);
+void blocks_free(struct blocks *blocks);
 
 void definitions_load(struct trace *trace);
 void definitions_free(struct definitions *definitions);

@@ -55,7 +55,7 @@ struct trace_rows *trace_rows_open_touching(struct trace *trace, enum trace_tabl
 
 static bool is_wanted(const struct trace_rows *rows, const struct block *block) {
     bool knows_ends = rows->duration && block->header.flags & BLOCK_COVERS_ENDS;
-    if (rows->duration && block->after_ends_ns && block->after_ends_ns <= rows->touched.from_ns)
+    if (rows->duration && block->ends && block->ends->after_ns <= rows->touched.from_ns)
         return false;
     return block->header.type == rows->table && block->header.count &&
            block_is_selected(rows->trace, block, knows_ends ? &rows->touched : &rows->stored);
@@ -71,10 +71,11 @@ static bool load_next_block(struct trace_rows *rows) {
         struct block *block = rows->block = &rows->trace->blocks.items[rows->next_block++];
         if (!is_wanted(rows, block))
             continue;
-        rows->is_among_early = block->first_end_ns && rows->stored.to_ns <= block->first_end_ns;
-        rows->learns_ends = rows->duration && !block->after_ends_ns;
+        rows->is_among_early =
+            block->ends && block->ends->first_ns && rows->stored.to_ns <= block->ends->first_ns;
+        rows->learns_ends = rows->duration && !block->ends;
         rows->rows_left = rows->is_among_early
-                              ? block->early_rows.count / schema_of(rows->table)->row_size
+                              ? block->ends->early_rows.count / schema_of(rows->table)->row_size
                           : block_load(rows->trace, block, &rows->loader) ? block->header.count
                                                                           : 0;
         if (rows->rows_left) {
@@ -98,9 +99,9 @@ static void keep_early_rows(struct trace_rows *rows) {
         struct trace_event event;
         memcpy(&event, rows->early_rows.items + at, sizeof event);
         if (event.time_ns < rows->first_end_ns)
-            bytes_put(&rows->block->early_rows, rows->early_rows.items + at, size);
+            bytes_put(&rows->block->ends->early_rows, rows->early_rows.items + at, size);
     }
-    rows->block->first_end_ns = rows->first_end_ns;
+    rows->block->ends->first_ns = rows->first_end_ns;
 }
 
 static inline int64_t end_of_row(const struct trace_rows *rows) {
@@ -114,16 +115,17 @@ static void learn_end(struct trace_rows *rows) {
     rows->last_end_ns = max_i64(rows->last_end_ns, end_of_row(rows));
     if (rows->row.event.time_ns < rows->first_end_ns && keeps_early_rows(rows->table))
         bytes_put(&rows->early_rows, &rows->row, schema_of(rows->table)->row_size);
-    if (rows->rows_left || rows->block->after_ends_ns)
+    if (rows->rows_left || rows->block->ends)
         return;
-    rows->block->after_ends_ns = rows->last_end_ns + 1;
+    rows->block->ends = memory_zeroed(1, sizeof *rows->block->ends);
+    rows->block->ends->after_ns = rows->last_end_ns + 1;
     if (keeps_early_rows(rows->table))
         keep_early_rows(rows);
 }
 
 static inline bool decode_row(struct trace_rows *rows, const struct schema *schema) {
-    const struct bytes *early = &rows->block->early_rows;
     if (rows->is_among_early) {
+        const struct bytes *early = &rows->block->ends->early_rows;
         memcpy(&rows->row, early->items + early->count - (rows->rows_left + 1) * schema->row_size,
                schema->row_size);
         return true;

@@ -11,13 +11,13 @@ static int compare_ends(const void *first, const void *second) {
 struct time_slices trace_time_slices(const struct trace *trace, const enum trace_table *tables,
                                      bool counts_zones, uint64_t events) {
     ARRAY(struct block_header) headers = {0};
-    ARRAY_EACH (block, &trace->blocks) {
-        bool counts = counts_zones && block->header.type == BLOCK_ZONES;
-        for (const enum trace_table *table = tables; *table; table++)
-            counts |= block->header.type == *table;
-        if (counts)
+    ARRAY_EACH (block, &trace->zone_blocks)
+        if (counts_zones && block->header.type == BLOCK_ZONES)
             ARRAY_PUSH(&headers, block->header);
-    }
+    ARRAY_EACH (block, &trace->blocks)
+        for (const enum trace_table *table = tables; *table; table++)
+            if (block->header.type == *table)
+                ARRAY_PUSH(&headers, block->header);
     ARRAY_SORT(&headers, compare_ends);
     struct time_slices slices = {0};
     ARRAY_PUSH(&slices, -2 * TRACE_TIME_LIMIT);

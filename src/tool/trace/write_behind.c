@@ -59,7 +59,7 @@ static void destroy(struct write_behind *behind) {
 struct write_behind *write_behind_start(FILE *file) {
     struct write_behind *behind = memory_zeroed(1, sizeof *behind);
     behind->file = file;
-    pthread_mutex_init(&behind->lock, NULL);
+    helper_lock_init(&behind->lock);
     pthread_cond_init(&behind->has_work, NULL);
     pthread_cond_init(&behind->has_room, NULL);
     if (helper_thread_start(&behind->thread, "weft-write", run, behind) == 0)

@@ -1,6 +1,7 @@
 #include "trace/writer_internal.h"
 
 #include "base/memory.h"
+#include "os/host.h"
 #include "trace/write_behind.h"
 
 #include <errno.h>
@@ -38,11 +39,11 @@ static void write_bytes(struct trace_writer *writer, const void *data, size_t si
 struct trace_writer *trace_writer_open(FILE *file, const char *path) {
     struct trace_writer *writer = memory_zeroed(1, sizeof *writer);
     for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
-        pthread_mutex_init(&writer->tables[table].lock, NULL);
-    pthread_mutex_init(&writer->shared_zones.lock, NULL);
-    pthread_mutex_init(&writer->pools.lock, NULL);
-    pthread_mutex_init(&writer->definitions_lock, NULL);
-    pthread_mutex_init(&writer->lock, NULL);
+        helper_lock_init(&writer->tables[table].lock);
+    helper_lock_init(&writer->shared_zones.lock);
+    helper_lock_init(&writer->pools.lock);
+    helper_lock_init(&writer->definitions_lock);
+    helper_lock_init(&writer->lock);
     writer->block_events = BLOCK_EVENTS;
     writer->file = file;
     writer->path = string_copy(path);
@@ -93,12 +94,41 @@ static void hold_blocks(struct trace_writer *writer, const struct bytes *blocks)
     writer->size += blocks->count;
 }
 
+static void write_blocks(struct trace_writer *writer, struct bytes *blocks) {
+    struct block_header header;
+    for (size_t offset = 0;
+         offset < blocks->count && block_header_decode(blocks->items + offset, &header);
+         offset += BLOCK_HEADER_BYTES + header.size)
+        file_index_add(&writer->index, &header);
+    write_bytes(writer, blocks->items, blocks->count);
+    blocks->count = 0;
+}
+
+// It comes before the buffer's own blocks, so that none follows the end.
+static void write_index_if_due(struct trace_writer *writer, struct block_buffer *buffer) {
+    struct file_index *index = &writer->index;
+    if (index->bytes < FILE_INDEX_SPACING)
+        return;
+    struct bytes own = buffer->blocks;
+    buffer->blocks = (struct bytes){0};
+    struct block_header header = {.type = BLOCK_INDEX, .count = index->bytes};
+    if (block_header_is_sound(&header))
+        block_buffer_add_block(buffer, header, index->columns, FILE_INDEX_COLUMNS, 0);
+    columns_free(index->columns, FILE_INDEX_COLUMNS);
+    *index = (struct file_index){0};
+    write_blocks(writer, &buffer->blocks);
+    ARRAY_FREE(&buffer->blocks);
+    buffer->blocks = own;
+}
+
 static void block_buffer_write(struct trace_writer *writer, struct block_buffer *buffer) {
     pthread_mutex_lock(&writer->lock);
-    if (!writer->file)
+    if (!writer->file) {
         hold_blocks(writer, &buffer->blocks);
-    else if (buffer->blocks.count)
-        write_bytes(writer, buffer->blocks.items, buffer->blocks.count);
+    } else if (buffer->blocks.count) {
+        write_index_if_due(writer, buffer);
+        write_blocks(writer, &buffer->blocks);
+    }
     buffer->blocks.count = 0;
     ARRAY_PUSH(&writer->idle_buffers, buffer);
     pthread_mutex_unlock(&writer->lock);
@@ -107,7 +137,7 @@ static void block_buffer_write(struct trace_writer *writer, struct block_buffer 
 static void block_buffer_free(struct block_buffer *buffer) {
     column_packer_free(&buffer->packer);
     zone_decoder_free(&buffer->decoder);
-    site_summary_builder_free(&buffer->summary);
+    digester_free(&buffer->digester);
     ARRAY_FREE(&buffer->payload);
     ARRAY_FREE(&buffer->blocks);
     free(buffer);
@@ -336,6 +366,7 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
         columns_free(writer->tables[table].columns, BLOCK_MAX_COLUMNS);
     columns_free(writer->shared_zones.columns, ZONE_COLUMNS);
+    columns_free(writer->index.columns, FILE_INDEX_COLUMNS);
     interner_free(&writer->pools.ids);
     ARRAY_FREE(&writer->pools.rows);
     ARRAY_EACH (buffer, &writer->idle_buffers)

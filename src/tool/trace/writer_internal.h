@@ -5,11 +5,12 @@
 #pragma once
 
 #include "base/interner.h"
+#include "trace/file_index.h"
 #include "trace/held_block.h"
 #include "trace/row_codec.h"
 #include "trace/writer.h"
-#include "trace/zones/site_summary.h"
 #include "trace/zones/zone_codec.h"
+#include "trace/zones/zone_digest.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -40,7 +41,7 @@ struct pool_ids {
 struct block_buffer {
     struct column_packer packer;
     struct zone_decoder decoder;
-    struct site_summary_builder summary;
+    struct digester digester;
     struct bytes payload;
     struct bytes blocks; // made, and not yet written
 };
@@ -61,6 +62,7 @@ struct trace_writer {
     ARRAY(uint32_t) unused_ids[TRACE_FIRST_EVENT_TABLE];
     FILE *file;                  // or NULL; never changes
     struct write_behind *behind; // or NULL
+    struct file_index index;     // of what follows the last one in the file
     char *path;
     uint64_t size;
     bool failed;

@@ -74,8 +74,19 @@ void trace_zone_finder_close(struct trace_zone_finder *finder);
 // backwards, each zone's parent is the latest one level up, or else among those.
 typedef void trace_path_visitor(void *context, const struct trace_zone *zones, size_t count,
                                 const uint32_t *around);
+// The zones of one site within the same zones.
+struct trace_path_summary {
+    uint32_t parent; // its place in the list from 1, which is an earlier one; or 0
+    uint32_t site;
+    uint64_t count;
+    int64_t self_ns;
+};
+// Stands for the zones of a block that lies wholly inside the range.
+typedef void trace_path_summary_visitor(void *context, const struct trace_path_summary *paths,
+                                        size_t count);
 void trace_walk_zone_paths(struct trace *trace, const struct trace_filter *filter,
-                           trace_path_visitor *visit, void *context);
+                           trace_path_visitor *visit, trace_path_summary_visitor *visit_summary,
+                           void *context);
 
 // Visits the beginning and the end of each zone that overlaps the filter's range, in order on each
 // thread. A beginning has only `start_ns`, `thread`, `site` and `depth`.

@@ -19,6 +19,7 @@ struct gathering {
     const struct trace_filter *filter;
     struct step recent[RECENT_STEPS]; // spares most of them looking up the name
     ARRAY(struct level) path;
+    ARRAY(uint32_t) summary_nodes;
     ARRAY(struct cost) costs; // by node
 };
 
@@ -60,9 +61,20 @@ static void add_zones(void *context, const struct trace_zone *zones, size_t coun
     }
 }
 
+static void add_paths(void *context, const struct trace_path_summary *paths, size_t count) {
+    struct gathering *gathering = context;
+    ARRAY_EXTEND(&gathering->summary_nodes, count + 1);
+    uint32_t *nodes = gathering->summary_nodes.items;
+    for (size_t i = 0; i < count; i++) {
+        nodes[i + 1] = child_of(gathering, nodes[paths[i].parent], paths[i].site);
+        cost_add(&gathering->costs.items[nodes[i + 1]],
+                 (struct cost){paths[i].self_ns, paths[i].count});
+    }
+}
+
 static void gather_part(void *context, size_t part, struct trace *view) {
     struct gathering *gathering = (struct gathering *)context + part;
-    trace_walk_zone_paths(view, gathering->filter, add_zones, gathering);
+    trace_walk_zone_paths(view, gathering->filter, add_zones, add_paths, gathering);
 }
 
 // `tree` may be the gathering's own.
@@ -94,6 +106,7 @@ struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filte
     for (struct gathering *part = parts; part < parts + count; part++) {
         charge(&parts->tree, part);
         ARRAY_FREE(&part->path);
+        ARRAY_FREE(&part->summary_nodes);
         ARRAY_FREE(&part->costs);
         if (part != parts)
             call_tree_free(&part->tree);

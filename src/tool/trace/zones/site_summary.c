@@ -21,10 +21,7 @@ static struct site_tally *start_tally(struct site_summary_builder *builder, uint
 
 struct site_tally *site_summary_find(struct site_summary_builder *builder, uint32_t site) {
     struct site_tally *tally = map_get_pointer(&builder->tally_by_site, site);
-    if (!tally)
-        tally = start_tally(builder, site);
-    builder->recent[site % RECENT_TALLIES] = (struct recent_tally){site, tally};
-    return tally;
+    return tally ? tally : start_tally(builder, site);
 }
 
 // Leaves the buckets zeroed for their next use. Returns how many had zones.
@@ -68,7 +65,6 @@ bool site_summary_encode(struct site_summary_builder *builder, int64_t first_ns)
     }
     bool whole = !builder->too_many_sites;
     map_clear(&builder->tally_by_site);
-    memset(builder->recent, 0, sizeof builder->recent);
     builder->used = 0;
     builder->too_many_sites = false;
     return whole;

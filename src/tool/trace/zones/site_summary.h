@@ -11,10 +11,9 @@ enum {
     SUMMARY_BUCKET_GAPS,
     SUMMARY_BUCKET_COUNTS,
     SUMMARY_PARENTS,
+    SUMMARY_PATHS, // see path_summary.h
     SUMMARY_COLUMNS
 };
-
-enum { RECENT_TALLIES = 256 };
 
 struct site_figures {
     uint32_t site;
@@ -32,29 +31,16 @@ struct site_tally {
     uint32_t buckets[HISTOGRAM_BUCKETS];
 };
 
-struct recent_tally {
-    uint32_t site;
-    struct site_tally *tally;
-};
-
 // Zero-initialised it is ready, and again after each site_summary_encode().
 struct site_summary_builder {
     struct map tally_by_site;
-    struct recent_tally recent[RECENT_TALLIES]; // a cache of that map
-    ARRAY(struct site_tally *) tallies;         // those past `used` are spare
+    ARRAY(struct site_tally *) tallies; // those past `used` are spare
     size_t used;
     bool too_many_sites;
     struct bytes columns[SUMMARY_COLUMNS];
 };
 
 struct site_tally *site_summary_find(struct site_summary_builder *builder, uint32_t site);
-
-// The same if it was found lately, and else NULL.
-static inline struct site_tally *site_summary_recent(const struct site_summary_builder *builder,
-                                                     uint32_t site) {
-    const struct recent_tally *recent = &builder->recent[site % RECENT_TALLIES];
-    return __builtin_expect(recent->site == site, 1) ? recent->tally : NULL;
-}
 
 static inline void site_tally_add(struct site_tally *tally, int64_t start_ns, int64_t dur_ns,
                                   int64_t child_ns) {

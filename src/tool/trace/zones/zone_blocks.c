@@ -44,16 +44,23 @@ static void summarize(struct block_buffer *buffer, const struct zone_run *run, s
     struct zone_decoder *decoder = &buffer->decoder;
     zone_decoder_start(decoder, columns);
     zone_decoder_next_run(decoder);
-    zone_digest(decoder, &buffer->summary, tile);
+    zone_digest(decoder, &buffer->digester, tile);
+}
+
+static bool is_small_beside(const struct bytes *columns, const struct zone_run *run) {
+    return columns_size(columns, SUMMARY_COLUMNS) * SUMMARY_SIZE_SHARE <=
+           columns_size(run->columns, ZONE_COLUMNS);
 }
 
 static void add_summary(struct block_buffer *buffer, const struct zone_run *run) {
-    const struct bytes *columns = buffer->summary.columns;
+    struct bytes *columns = buffer->digester.sites.columns;
     struct block_header header = run->header;
     header.type = BLOCK_SITE_SUMMARY;
-    if (site_summary_encode(&buffer->summary, header.first_ns) &&
-        columns_size(columns, SUMMARY_COLUMNS) * SUMMARY_SIZE_SHARE <=
-            columns_size(run->columns, ZONE_COLUMNS))
+    bool is_whole = site_summary_encode(&buffer->digester.sites, header.first_ns);
+    path_summary_encode(&buffer->digester.paths, &columns[SUMMARY_PATHS]);
+    if (!is_small_beside(columns, run))
+        columns[SUMMARY_PATHS].count = 0;
+    if (is_whole && is_small_beside(columns, run))
         block_buffer_add_block(buffer, header, columns, SUMMARY_COLUMNS, 0);
 }
 

@@ -2,7 +2,7 @@
 
 struct digest {
     struct zone_decoder *decoder;
-    struct site_summary_builder *summary;
+    struct digester *digester;
     struct tile *tile;
 };
 
@@ -23,19 +23,27 @@ static inline uint64_t take_varint(const uint8_t **next) {
     return value;
 }
 
-static inline struct site_tally *tally_of(struct site_summary_builder *summary, uint32_t site) {
-    struct site_tally *tally = site_summary_recent(summary, site);
-    return tally ? tally : site_summary_find(summary, site);
+static inline struct path_tally *tally_of(struct digester *digester, size_t depth, uint32_t site) {
+    uint32_t parent = digester->parents.items[depth];
+    struct path_tally *tally = path_summary_recent(&digester->paths, parent, site);
+    return tally ? tally : path_summary_find(&digester->paths, &digester->sites, parent, site);
+}
+
+static inline void enter(struct digester *digester, size_t depth, uint32_t site) {
+    struct path_tally *tally = tally_of(digester, depth, site);
+    ARRAY_RESERVE(&digester->parents, depth + 2);
+    digester->parents.items[depth + 1] = tally->number;
+    site_tally_enter(tally->site);
 }
 
 __attribute__((always_inline)) static inline void add_zone(struct digest digest,
                                                            struct tile_column *column,
                                                            struct open_zone zone, size_t depth,
                                                            int64_t dur_ns, bool is_parent) {
-    struct site_tally *tally = tally_of(digest.summary, zone.site);
+    struct path_tally *tally = tally_of(digest.digester, depth, zone.site);
     if (is_parent)
-        site_tally_leave(tally);
-    site_tally_add(tally, zone.start_ns, dur_ns, zone.child_ns);
+        site_tally_leave(tally->site);
+    path_tally_add(tally, zone.start_ns, dur_ns, zone.child_ns);
     if (__builtin_expect(tile_column_add(column, depth, zone.site, zone.start_ns, dur_ns), 1))
         return;
     struct trace_zone whole = {
@@ -46,20 +54,21 @@ __attribute__((always_inline)) static inline void add_zone(struct digest digest,
 
 // At the highest rates, zones without children follow one another. This takes them as far as the
 // column reaches, in a loop that calls nothing and so has all in registers. Returns their time.
-static inline int64_t add_leaves(struct position *position, struct site_summary_builder *summary,
+static inline int64_t add_leaves(struct position *position,
+                                 const struct path_summary_builder *paths, uint32_t parent,
                                  struct tile_cell *cell, int64_t to_ns) {
     struct position at = *position;
     struct tile_cell sum = *cell;
     for (struct position next = at; at.site; at = next) {
         uint64_t step = take_varint(&next.steps);
-        struct site_tally *tally = site_summary_recent(summary, at.site);
+        struct path_tally *tally = path_summary_recent(paths, parent, at.site);
         if ((step & STEP_MANY_ENDS) != 1 || !tally)
             break;
         int64_t start_ns = at.time_ns + (int64_t)take_varint(&next.begins);
         int64_t dur_ns = (int64_t)take_varint(&next.ends);
         if ((next.time_ns = start_ns + dur_ns) >= to_ns || dur_ns > sum.longest_ns)
             break;
-        site_tally_add(tally, start_ns, dur_ns, 0);
+        path_tally_add(tally, start_ns, dur_ns, 0);
         sum.count++;
         sum.busy_ns += dur_ns;
         next.site = (uint32_t)(step >> STEP_END_BITS);
@@ -97,8 +106,8 @@ static void add_ended_zones(struct digest digest) {
             if (depth)
                 decoder->open.items[depth - 1].child_ns += child_ns;
             child_ns = 0;
+            enter(digest.digester, depth, zone.site);
             decoder->open.items[depth++] = zone;
-            site_tally_enter(tally_of(digest.summary, zone.site));
             continue;
         }
         int64_t dur_ns = (int64_t)take_varint(&at.ends);
@@ -109,19 +118,26 @@ static void add_ended_zones(struct digest digest) {
             ends_due += take_varint(&at.steps);
         if (!ends_due && depth < column.rows && at.time_ns >= column.from_ns)
             child_ns +=
-                add_leaves(&at, digest.summary, tile_column_cell(&column, depth), column.to_ns);
+                add_leaves(&at, &digest.digester->paths, digest.digester->parents.items[depth],
+                           tile_column_cell(&column, depth), column.to_ns);
     }
     decoder->open.count = depth;
 }
 
-void zone_digest(struct zone_decoder *decoder, struct site_summary_builder *summary,
-                 struct tile *tile) {
-    ARRAY_EACH (zone, &decoder->open)
-        site_tally_enter(tally_of(summary, zone->site));
-    add_ended_zones((struct digest){decoder, summary, tile});
+void zone_digest(struct zone_decoder *decoder, struct digester *digester, struct tile *tile) {
+    ARRAY_EXTEND(&digester->parents, 1);
+    for (size_t depth = 0; depth < decoder->open.count; depth++)
+        enter(digester, depth, decoder->open.items[depth].site);
+    add_ended_zones((struct digest){decoder, digester, tile});
     while (decoder->open.count) {
         struct trace_zone zone = zone_decoder_abandon(decoder, tile->last_ns);
-        site_tally_leave(tally_of(summary, zone.site));
+        site_tally_leave(tally_of(digester, zone.depth, zone.site)->site);
         tile_add_piece(tile, zone_piece_of(decoder, &zone));
     }
+}
+
+void digester_free(struct digester *digester) {
+    site_summary_builder_free(&digester->sites);
+    path_summary_builder_free(&digester->paths);
+    ARRAY_FREE(&digester->parents);
 }

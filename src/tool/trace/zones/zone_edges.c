@@ -100,7 +100,7 @@ void trace_walk_zone_edges(struct trace *trace, const struct trace_filter *filte
     size_t threads = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
     struct walk walk = {
         {.trace = trace}, filter, visit, context, memory_zeroed(threads, sizeof *walk.tracks)};
-    ARRAY_EACH (block, &trace->blocks)
+    ARRAY_EACH (block, &trace->zone_blocks)
         if (block->header.type == BLOCK_ZONES && block_is_selected(trace, block, filter) &&
             zone_reader_load(&walk.reader, block))
             while (zone_reader_next_run(&walk.reader))

@@ -62,7 +62,7 @@ struct trace_zone_finder *trace_zone_finder_open(struct trace *trace,
     wanted.from_ns = trace->finished ? filter->from_ns : INT64_MIN;
     if (trace_fiber_runs(trace)->count)
         wanted.thread = 0, wanted.threads = NULL;
-    ARRAY_EACH (block, &trace->blocks) {
+    ARRAY_EACH (block, &trace->zone_blocks) {
         if (block->header.type != BLOCK_ZONES || !block_is_selected(trace, block, &wanted))
             continue;
         if (block->header.track)

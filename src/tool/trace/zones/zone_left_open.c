@@ -12,7 +12,7 @@ struct last_run {
 
 static void find_last_runs(struct zone_reader *reader, struct last_run *last_runs) {
     struct trace *trace = reader->trace;
-    ARRAY_EACH (block, &trace->blocks) {
+    ARRAY_EACH (block, &trace->zone_blocks) {
         if (block->header.type != BLOCK_ZONES || block->damaged)
             continue;
         if (block->header.track) {
@@ -46,14 +46,14 @@ static void take_left_open(struct zone_reader *reader, const struct last_run *la
 void zones_find_left_open(struct trace *trace) {
     size_t tracks = (size_t)trace_last_id(trace, TRACE_THREADS) + 1;
     struct last_run *last_runs = memory_zeroed(tracks, sizeof *last_runs);
-    bool *wanted = memory_zeroed(trace->blocks.count, sizeof *wanted);
+    bool *wanted = memory_zeroed(trace->zone_blocks.count, sizeof *wanted);
     struct zone_reader reader = {.trace = trace};
     find_last_runs(&reader, last_runs);
     for (size_t track = 0; track < tracks; track++)
         if (last_runs[track].block)
-            wanted[last_runs[track].block - trace->blocks.items] = true;
-    for (size_t i = 0; i < trace->blocks.count; i++)
-        if (wanted[i] && zone_reader_load(&reader, &trace->blocks.items[i]))
+            wanted[last_runs[track].block - trace->zone_blocks.items] = true;
+    for (size_t i = 0; i < trace->zone_blocks.count; i++)
+        if (wanted[i] && zone_reader_load(&reader, &trace->zone_blocks.items[i]))
             take_left_open(&reader, last_runs);
     reentries_mark(&reader.reentries, trace, trace->left_open.items, trace->left_open.count, NULL);
     zone_reader_free(&reader);

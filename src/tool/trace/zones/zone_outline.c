@@ -101,8 +101,8 @@ void trace_outline_zones(struct trace *trace, const struct trace_filter *filter,
     walk.tracks = memory_zeroed(track_count, sizeof *walk.tracks);
     for (size_t i = 0; i < track_count; i++)
         walk.tracks[i] = (struct track_state){INT64_MAX, INT64_MIN};
-    for (size_t i = trace->blocks.count; i-- > 0;)
-        visit_block(&walk, &trace->blocks.items[i], resolution_ns);
+    for (size_t i = trace->zone_blocks.count; i-- > 0;)
+        visit_block(&walk, &trace->zone_blocks.items[i], resolution_ns);
     // The runs have covered these up to their track's last event.
     ARRAY_EACH (zone, &trace->left_open) {
         int64_t from_ns = max_i64(zone->start_ns, walk.tracks[zone->thread].last_event_ns);

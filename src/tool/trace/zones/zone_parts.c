@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "os/host.h"
 #include "trace/reader_internal.h"
+#include "trace/zones/zone_reader.h"
 
 enum { FEWEST_ZONES = 250000, MOST_PARTS = 32 };
 
@@ -32,7 +33,7 @@ static bool is_wanted(const struct trace *trace, const struct block *block,
 
 size_t trace_zone_part_count(const struct trace *trace, const struct trace_filter *filter) {
     uint64_t zones = 0;
-    ARRAY_EACH (block, &trace->blocks)
+    ARRAY_EACH (block, &trace->zone_blocks)
         zones += is_wanted(trace, block, filter) ? block->header.count : 0;
     return max_u64(1, min_u64(zones / FEWEST_ZONES, min_u64(host_own_processors(), MOST_PARTS)));
 }
@@ -61,20 +62,24 @@ static void open_view(struct sharing *sharing, struct part *part) {
         part->view.left_open = trace->left_open;
 }
 
+static void hand_over(struct part *part, struct block *block) {
+    ARRAY_PUSH(&part->view.zone_blocks, *block);
+    ARRAY_PUSH(&part->originals, block);
+}
+
 // A clipper needs all blocks that cross an edge of the range, so the first part has those.
 static void deal(struct sharing *sharing, size_t count, const struct trace_filter *filter) {
-    ARRAY_EACH (block, &sharing->trace->blocks) {
+    ARRAY_EACH (block, &sharing->trace->zone_blocks) {
         if (!is_wanted(sharing->trace, block, filter))
             continue;
         struct part *part = sharing->parts;
         if (block->header.first_ns >= filter->from_ns && block->header.last_ns < filter->to_ns)
             for (size_t i = 1; i < count; i++)
                 part = sharing->parts[i].zones < part->zones ? &sharing->parts[i] : part;
-        ARRAY_PUSH(&part->view.blocks, (struct block){.header = block->header,
-                                                      .offset = block->offset,
-                                                      .payload = block->payload,
-                                                      .damaged = block->damaged});
-        ARRAY_PUSH(&part->originals, block);
+        hand_over(part, block);
+        struct block *summary = zone_block_summary(sharing->trace, block);
+        if (summary)
+            hand_over(part, summary);
         part->zones += block->header.count;
     }
 }
@@ -89,12 +94,12 @@ static void *read_part(void *argument) {
 static void close_view(struct trace *trace, struct part *part) {
     trace->events_loaded += part->view.events_loaded;
     for (size_t i = 0; i < part->originals.count; i++)
-        if (part->view.blocks.items[i].damaged)
+        if (part->view.zone_blocks.items[i].damaged)
             block_mark_damaged(trace, part->originals.items[i]);
     ARRAY_EACH (warning, &part->view.warnings)
         free(*warning);
     ARRAY_FREE(&part->view.warnings);
-    ARRAY_FREE(&part->view.blocks);
+    ARRAY_FREE(&part->view.zone_blocks);
     ARRAY_FREE(&part->originals);
 }
 

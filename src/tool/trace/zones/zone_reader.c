@@ -8,6 +8,25 @@ bool zone_reader_load(struct zone_reader *reader, struct block *block) {
     return true;
 }
 
+struct block *zone_block_summary(const struct trace *trace, struct block *zones) {
+    struct block *next = zones + 1;
+    bool found = zones != ARRAY_LAST(&trace->zone_blocks) &&
+                 next->header.type == BLOCK_SITE_SUMMARY &&
+                 next->offset == zones->offset + BLOCK_HEADER_BYTES + zones->header.size;
+    return found ? next : NULL;
+}
+
+struct block *zone_reader_load_summary(struct zone_reader *reader, struct block *zones,
+                                       const struct trace_filter *range, uint32_t skipped) {
+    struct block *block = zone_block_summary(reader->trace, zones);
+    if (!block || zones->header.first_ns < range->from_ns || zones->header.last_ns >= range->to_ns)
+        return NULL;
+    reader->loader.unpacker.skipped = skipped;
+    bool is_loaded = block_load(reader->trace, block, &reader->loader);
+    reader->loader.unpacker.skipped = 0;
+    return is_loaded ? block : NULL;
+}
+
 bool zone_reader_next_run(struct zone_reader *reader) {
     struct zone_decoder *decoder = &reader->decoder;
     bool found = zone_decoder_next_run(decoder);

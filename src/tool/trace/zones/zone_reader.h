@@ -17,6 +17,12 @@ struct zone_reader {
 
 // False if the block is damaged, or reading is interrupted.
 bool zone_reader_load(struct zone_reader *reader, struct block *block);
+// NULL if it has none.
+struct block *zone_block_summary(const struct trace *trace, struct block *zones);
+// Loads that instead, without the columns of `skipped`. NULL unless it can stand for the block's
+// zones in the range.
+struct block *zone_reader_load_summary(struct zone_reader *reader, struct block *zones,
+                                       const struct trace_filter *range, uint32_t skipped);
 // False after the block's last run. The run's thread is `decoder.track`.
 bool zone_reader_next_run(struct zone_reader *reader);
 // Fills `zones`, and returns how many; 0 at the end of the run.

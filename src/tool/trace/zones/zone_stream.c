@@ -79,8 +79,8 @@ static bool load_if_wanted(struct trace_zones *zones, struct block *block) {
 
 static bool load_next_block(struct trace_zones *zones) {
     struct trace *trace = zones->reader.trace;
-    while (zones->next_block < trace->blocks.count) {
-        struct block *block = &trace->blocks.items[zones->next_block++];
+    while (zones->next_block < trace->zone_blocks.count) {
+        struct block *block = &trace->zone_blocks.items[zones->next_block++];
         if (block->header.type == BLOCK_ZONES && block_is_selected(trace, block, &zones->filter) &&
             (zones->selection != UNENDED || block->header.flags & BLOCK_HAS_UNENDED_ZONES) &&
             !is_skipped(zones, &block->header) && load_if_wanted(zones, block))
@@ -131,7 +131,7 @@ void trace_zones_close(struct trace_zones *zones) {
 
 uint64_t trace_zone_count(const struct trace *trace) {
     uint64_t count = trace->left_open.count;
-    ARRAY_EACH (block, &trace->blocks)
+    ARRAY_EACH (block, &trace->zone_blocks)
         if (block->header.type == BLOCK_ZONES && !block->damaged)
             count += block->header.count;
     return count;

@@ -58,21 +58,13 @@ static bool knows_reentries(struct walk *walk) {
     return walk->clipper.reader.loader.unpacker.count > SUMMARY_PARENTS;
 }
 
-static struct block *summary_of(struct trace *trace, struct block *zones) {
-    struct block *next = zones + 1;
-    bool found = zones != ARRAY_LAST(&trace->blocks) && next->header.type == BLOCK_SITE_SUMMARY &&
-                 next->offset == zones->offset + BLOCK_HEADER_BYTES + zones->header.size;
-    return found ? next : NULL;
-}
-
 // False if the block's zones have to be decoded instead.
 static bool visit_summary(struct walk *walk, struct block *zones) {
-    const struct trace_filter *range = walk->clipper.range;
     struct trace *trace = walk->clipper.reader.trace;
     struct block_loader *loader = &walk->clipper.reader.loader;
-    struct block *block = summary_of(trace, zones);
-    if (!block || zones->header.first_ns < range->from_ns ||
-        zones->header.last_ns >= range->to_ns || !block_load(trace, block, loader))
+    struct block *block = zone_reader_load_summary(&walk->clipper.reader, zones,
+                                                   walk->clipper.range, 1 << SUMMARY_PATHS);
+    if (!block)
         return false;
     if (!site_summaries_decode(&walk->summaries, &zones->header, loader->unpacker.columns)) {
         block_mark_damaged(trace, block);
@@ -91,7 +83,7 @@ static bool visit_summary(struct walk *walk, struct block *zones) {
 static void summarize(struct walk *walk) {
     struct zone_clipper *clipper = &walk->clipper;
     struct zone_reader *reader = &clipper->reader;
-    ARRAY_EACH (block, &reader->trace->blocks) {
+    ARRAY_EACH (block, &reader->trace->zone_blocks) {
         // The summary of a damaged block is left out with it, so that reports agree with SQL.
         if (block->header.type != BLOCK_ZONES || block->damaged ||
             !block_is_selected(reader->trace, block, clipper->range) ||
