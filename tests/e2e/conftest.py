@@ -52,6 +52,7 @@ def installation():
     root.chmod(0o755)
     (root / "programs").mkdir()
     harness.run(["cmake", "--install", harness.BUILD, "--prefix", root / "prefix"])
+    os.environ["XDG_CACHE_HOME"] = str(root / "cache")
     yield root
     shutil.rmtree(root)
 

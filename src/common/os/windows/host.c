@@ -83,6 +83,15 @@ int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *
     return status;
 }
 
+void helper_thread_hurry(void) {
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
+}
+
+// Windows boosts a starved holder by itself.
+void helper_lock_init(pthread_mutex_t *lock) {
+    pthread_mutex_init(lock, NULL);
+}
+
 void helper_thread_lower_priority(void) {
     SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL);
 }

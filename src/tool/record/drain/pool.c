@@ -6,6 +6,9 @@
 enum {
     FIRST_PREPARE = 16, // chunks of each size
     PREPARE_STEP_BYTES = 2 << 20,
+    // Between steps while no thread is busy. A short command would else spend more time on
+    // touching the pool than on all its events.
+    CALM_PREPARE_NS = 500 * NS_PER_MS,
     IDLE_LEASE_NS = 100 * NS_PER_MS,
     // A writer's swap is not atomic against other processors, so one that is under way can undo a
     // seal. It is a single instruction, and long over after this.
@@ -117,8 +120,11 @@ uint32_t pool_survey(struct pool *pool, int64_t now_ns,
     uint32_t free_small = survey_chunks(pool, &survey, 0, pool->prepared_small);
     uint32_t free_large = survey_chunks(pool, &survey, settings->small_count, pool->prepared_large);
     pool->is_short = free_small * 2 < pool->prepared_small || free_large * 2 < pool->prepared_large;
-    if (pool->is_used)
+    bool is_in_demand = pool->is_short || free_large < pool->prepared_large;
+    if (pool->is_used && (is_in_demand || now_ns - pool->prepared_ns >= CALM_PREPARE_NS)) {
+        pool->prepared_ns = now_ns;
         prepare_both(pool, PREPARE_STEP_BYTES / 4 / sizeof(uint64_t) / settings->small_words + 1,
                      PREPARE_STEP_BYTES / sizeof(uint64_t) / settings->large_words + 1);
+    }
     return survey.damaged;
 }

@@ -19,6 +19,7 @@ struct pool {
     struct shared *shared;
     struct chunk chunks[WIRE_MAX_POOL_CHUNKS];
     uint32_t prepared_small, prepared_large;
+    int64_t prepared_ns;
     bool is_used, is_short;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/host.h"
 #include "record/sampling/script_stacks.h"
 
 #include <pthread.h>
@@ -34,7 +35,7 @@ struct sampled_time *sampled_time_create(struct trace_writer *writer, struct sta
     time->writer = writer;
     time->stacks = stacks;
     time->scripts = script_stacks_create(writer, stacks);
-    pthread_mutex_init(&time->lock, NULL);
+    helper_lock_init(&time->lock);
     return time;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/host.h"
 
 #include <pthread.h>
 
@@ -57,7 +58,7 @@ struct script_stacks *script_stacks_create(struct trace_writer *writer, struct s
     struct script_stacks *scripts = memory_zeroed(1, sizeof *scripts);
     scripts->writer = writer;
     scripts->stacks = stacks;
-    pthread_mutex_init(&scripts->lock, NULL);
+    helper_lock_init(&scripts->lock);
     return scripts;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/interner.h"
 #include "base/memory.h"
+#include "os/host.h"
 #include "record/stacks/module_file.h"
 
 #include <inttypes.h>
@@ -41,7 +42,7 @@ struct modules {
 static struct module_contents *contents_create(struct module_file *file) {
     struct module_contents *contents = memory_zeroed(1, sizeof *contents);
     contents->file = file;
-    pthread_mutex_init(&contents->reading, NULL);
+    helper_lock_init(&contents->reading);
     return contents;
 }
 
@@ -90,7 +91,7 @@ struct modules *modules_create(void) {
         [MODULE_UNMAPPED] = "[unknown]",        [MODULE_LEFT_OUT] = "[truncated]",
         [MODULE_NOT_SAMPLED] = "[not sampled]", [MODULE_OWN_COST] = "[weft]"};
     struct modules *modules = memory_zeroed(1, sizeof *modules);
-    pthread_mutex_init(&modules->lock, NULL);
+    helper_lock_init(&modules->lock);
     for (enum module_kind kind = 0; kind < MODULE_SCRIPT; kind++)
         modules->fileless[kind] = add_fileless(modules, kind, names[kind], "");
     return modules;

@@ -229,7 +229,7 @@ static void *run(void *argument) {
 struct naming *naming_start(struct trace_writer *writer) {
     struct naming *naming = memory_zeroed(1, sizeof *naming);
     naming->writer = writer;
-    pthread_mutex_init(&naming->lock, NULL);
+    helper_lock_init(&naming->lock);
     pthread_cond_init(&naming->changed, NULL);
     // Without a thread, everything is named at the end.
     naming->has_thread = helper_thread_start(&naming->thread, "weft-symbols", run, naming) == 0;

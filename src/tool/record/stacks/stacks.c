@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/host.h"
 #include "record/stacks/debug_downloads.h"
 #include "record/stacks/generated_notes.h"
 #include "record/stacks/hot_code.h"
@@ -102,7 +103,7 @@ struct stacks *stacks_create(struct trace_writer *writer) {
     stacks->modules = modules_create();
     stacks->naming = naming_start(writer);
     modules_announce_to(stacks->modules, naming_prepare, stacks->naming);
-    pthread_mutex_init(&stacks->lock, NULL);
+    helper_lock_init(&stacks->lock);
     stacks->downloads = debug_downloads_start(name_again, stacks);
     return stacks;
 }

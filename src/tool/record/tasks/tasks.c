@@ -2,6 +2,7 @@
 #include "base/command.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "os/host.h"
 #include "record/tasks/deferred_events.h"
 #include "record/tasks/registry.h"
 #include "record/tasks/task_facts.h"
@@ -16,7 +17,7 @@
 
 struct tasks *tasks_create(struct trace_writer *writer, const struct tick_clock *clock) {
     struct tasks *tasks = memory_zeroed(1, sizeof *tasks);
-    pthread_mutex_init(&tasks->lock, NULL);
+    helper_lock_init(&tasks->lock);
     tasks->writer = writer;
     tasks->clock = clock;
     return tasks;

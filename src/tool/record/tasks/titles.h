@@ -5,7 +5,7 @@
 #include "record/tasks/registry.h"
 
 void titles_read(struct tasks *tasks, struct process *process);
-// Reads those that are due, less often as a process gets older.
+// Reads those that are due, less often as a process gets older. It releases the lock meanwhile.
 void titles_renew(struct tasks *tasks);
 // Takes what has been read. The kernel's reports must have come up to that time.
 void titles_settle(struct tasks *tasks, int64_t until_ns);

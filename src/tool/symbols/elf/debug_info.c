@@ -9,6 +9,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <string.h>
 
 enum { DEEPEST_NESTING = 256 };
 
@@ -20,7 +21,8 @@ struct scope {
 };
 
 struct unit {
-    Dwarf_Die die; // with split DWARF the skeleton, which has the lines
+    Dwarf_Off offset; // of `die`, which is looked up when it is first needed
+    Dwarf_Die die;    // with split DWARF the skeleton, which has the lines
     bool indexed;
     ARRAY(struct scope) scopes;
     struct range_index function_ranges;
@@ -55,8 +57,41 @@ static void index_units(struct debug_info *info) {
     for (Dwarf_CU *unit = NULL;
          dwarf_get_units(info->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
         if (die.addr && add_ranges(info, &info->unit_ranges, &die, info->units.count))
-            ARRAY_PUSH(&info->units, (struct unit){.die = die});
+            ARRAY_PUSH(&info->units, (struct unit){.offset = dwarf_dieoffset(&die), .die = die});
     range_index_sort(&info->unit_ranges);
+}
+
+// One of the ranges in DEBUG_UNITS_SECTION.
+struct listed_range {
+    uint64_t start, end, unit, unit_offset;
+};
+
+void debug_info_list_units(const struct debug_info *info, struct bytes *section) {
+    ARRAY_EACH (range, &info->unit_ranges) {
+        struct listed_range listed = {range->start, range->end, range->value,
+                                      info->units.items[range->value].offset};
+        bytes_put(section, &listed, sizeof listed);
+    }
+}
+
+// False if there is no such list.
+static bool take_listed_units(struct debug_info *info, Elf *elf) {
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(elf, DEBUG_UNITS_SECTION, &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    size_t count = data && data->d_buf ? data->d_size / sizeof(struct listed_range) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct listed_range listed;
+        memcpy(&listed, (const char *)data->d_buf + i * sizeof listed, sizeof listed);
+        if (listed.unit >= count)
+            continue;
+        ARRAY_EXTEND(&info->units, listed.unit + 1);
+        info->units.items[listed.unit].offset = listed.unit_offset;
+        ARRAY_PUSH(&info->unit_ranges,
+                   (struct range){.start = listed.start, .end = listed.end, .value = listed.unit});
+    }
+    range_index_sort(&info->unit_ranges);
+    return count > 0;
 }
 
 static bool may_hold_functions(int tag) {
@@ -172,6 +207,8 @@ void debug_info_find(struct debug_info *info, uint64_t address, struct debug_fra
     if (!range)
         return;
     struct unit *unit = &info->units.items[range->value];
+    if (!unit->die.addr && !dwarf_offdie(info->dwarf, unit->offset, &unit->die))
+        return;
     struct debug_frame frame = place_of_address(unit, address);
     find_function_and_calls(info, unit, address);
     if (!info->calls.count)
@@ -239,8 +276,18 @@ struct debug_info *debug_info_open(Elf *elf, const char *path, uint64_t code_sta
     info->dwarf = dwarf;
     info->code_start = code_start;
     open_shared_part(info, path);
-    index_units(info);
+    if (!take_listed_units(info, elf))
+        index_units(info);
     return info;
+}
+
+bool debug_info_is_split(const struct debug_info *info) {
+    uint8_t type = 0;
+    ARRAY_EACH (unit, &info->units)
+        if (dwarf_cu_info(unit->die.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 &&
+            type == DW_UT_skeleton)
+            return true;
+    return false;
 }
 
 void debug_info_close(struct debug_info *info) {

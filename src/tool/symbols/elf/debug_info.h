@@ -1,6 +1,7 @@
 // What DWARF says of an address: its function, the calls inlined there, and their lines.
 #pragma once
 
+#include "base/bytes.h"
 #include "symbols/debug_frames.h"
 
 #include <libelf.h>
@@ -16,3 +17,9 @@ void debug_info_close(struct debug_info *info); // takes NULL too
 
 // Appends the frames, innermost first; none if no compilation unit has the address.
 void debug_info_find(struct debug_info *info, uint64_t address, struct debug_frames *frames);
+// Whether some of it is in .dwo files.
+bool debug_info_is_split(const struct debug_info *info);
+
+// A section of weft's own, which spares debug_info_open() reading the start of every unit.
+#define DEBUG_UNITS_SECTION ".weft_units"
+void debug_info_list_units(const struct debug_info *info, struct bytes *section);

@@ -6,12 +6,14 @@
 #include "symbols/elf/debug_info.h"
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/elf/go_file.h"
+#include "symbols/elf/inflated.h"
 #include "symbols/elf/mini_debug_info.h"
 
 struct elf_reader {
     struct debug_info *info;
     Elf *elf;                    // which `info` points into
     struct elf_file *debug_file; // if that is not the module itself
+    struct inflated inflated;    // which it points into instead, if that is not empty
     struct go_table *go;         // or NULL
 };
 
@@ -27,6 +29,7 @@ static void close_reader(void *context) {
     struct elf_reader *reader = context;
     go_file_close(reader->go);
     debug_info_close(reader->info);
+    inflated_close(&reader->inflated);
     elf_end(reader->elf);
     elf_file_close(reader->debug_file);
     free(reader);
@@ -41,6 +44,19 @@ static uint64_t code_start_of(Elf *elf) {
     return start;
 }
 
+static void read_dwarf(struct elf_reader *reader, const struct elf_file *file, Elf *elf,
+                       const char *path) {
+    bool is_kept = inflated_is_worth_keeping(file, elf);
+    if (is_kept)
+        reader->inflated = inflated_open(file);
+    Elf *cached = reader->inflated.elf;
+    reader->info = debug_info_open(cached ? cached : elf, path, code_start_of(elf));
+    if (is_kept && !cached && reader->info)
+        inflated_store(file, elf, reader->info);
+    if (!reader->info)
+        inflated_close(&reader->inflated);
+}
+
 static void read_debug_file(struct elf_reader *reader, struct symbol_table *symbols,
                             const struct elf_file *file, Elf *elf, const char *path) {
     char *debug_path;
@@ -48,7 +64,7 @@ static void read_debug_file(struct elf_reader *reader, struct symbol_table *symb
     reader->elf = reader->debug_file ? elf_file_begin(reader->debug_file) : NULL;
     if (reader->elf) {
         symbol_table_add_all(symbols, reader->elf);
-        reader->info = debug_info_open(reader->elf, debug_path, code_start_of(reader->elf));
+        read_dwarf(reader, reader->debug_file, reader->elf, debug_path);
     }
     free(debug_path);
 }
@@ -68,7 +84,7 @@ struct symbolizer *symbolizer_open_elf(const struct elf_file *file, const char *
     struct symbol_table symbols = {.is_by_clang = is_by_clang(elf)};
     struct elf_reader *reader = memory_zeroed(1, sizeof *reader);
     symbol_table_add_all(&symbols, elf);
-    reader->info = debug_info_open(elf, path, code_start_of(elf));
+    read_dwarf(reader, file, elf, path);
     if (reader->info)
         reader->elf = elf;
     else

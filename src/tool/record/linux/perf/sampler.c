@@ -21,10 +21,14 @@
 #define MOST_EXITS_WHILE_POLLING 4
 #define TIMED_PAUSE_NS (2 * NS_PER_MS)
 
+// When that many wake at once, a thread that waits its turn among them finds the rings overrun.
+enum { MANY_THREADS = 128 };
+
 enum { LARGEST_TASK_RECORD = 4 << 10 }; // and, roughly, what a sample holds beside its stack copy
 
 struct sampler {
     pthread_t thread;
+    _Atomic size_t threads;      // of the programs, at the last drain
     ARRAY(struct pollfd) polled; // an eventfd that asks the thread to stop, and then the rings
 
     pthread_mutex_t lock; // for all below
@@ -65,6 +69,7 @@ static uint64_t drain(struct sampler *sampler) {
             translator_take(sampler->translator, ring, record);
     }
     translator_reached(sampler->translator, now);
+    sampler->threads = translator_thread_count(sampler->translator);
     counters_look(&sampler->counters, events, (int64_t)now - sampler->origin_ns);
     pthread_mutex_unlock(&sampler->lock);
     return exits;
@@ -92,8 +97,11 @@ static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
 
 static void *run(void *argument) {
     struct sampler *sampler = argument;
+    bool is_hurried = false;
     for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);) {
         exits = drain(sampler);
+        if (!is_hurried && (is_hurried = sampler->threads >= MANY_THREADS))
+            helper_thread_hurry();
         while (sampler->running && follow_step(sampler))
             drain(sampler);
     }
@@ -239,7 +247,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
     }
     free(uncounted);
     sampler->translator = translator_create(options, &events, &sampler->counters);
-    pthread_mutex_init(&sampler->lock, NULL);
+    helper_lock_init(&sampler->lock);
     if (is_cpu_wide) {
         sampler->on_cpus = cpu_threads_create(options);
     } else if (options->attach &&

@@ -70,6 +70,10 @@ static void note_brief_threads(const struct translator *translator) {
                           format_duration(brief_ns).text);
 }
 
+size_t translator_thread_count(const struct translator *translator) {
+    return translator->waits.threads_by_tid.count;
+}
+
 void translator_write_open(const struct translator *translator, struct trace_writer *writer) {
     waits_write_open(&translator->waits, writer, translator->reached_ns);
 }

@@ -28,3 +28,5 @@ void translator_reached(struct translator *translator, uint64_t time);
 void translator_overrun(struct translator *translator, const struct ring *ring, uint64_t time);
 void translator_lost(struct translator *translator, const struct ring *ring, uint64_t count,
                      uint64_t time);
+// Those that are alive.
+size_t translator_thread_count(const struct translator *translator);
