@@ -75,6 +75,14 @@ void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size
         record_block_slowly(writer, kind, address, size, origin);
 }
 
+void weft_hook_record_move(uint64_t old, uint64_t address, uint64_t size,
+                           const struct arch_registers *origin) {
+    struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
+    if (!writer || !live_stack_append_move(writer, old, address, size, origin))
+        weft_hook_record(&(struct event){
+            .kind = WIRE_REALLOC, .values = {old, address, size}, .origin = origin});
+}
+
 void weft_hook_record_values(enum wire_kind kind, const uint64_t *values, uint32_t count) {
     struct writer *writer = front_writer_offset ? os_thread_word(front_writer_offset) : NULL;
     if (writer && append_at_hint(writer, wire_head(kind, count), values, count))

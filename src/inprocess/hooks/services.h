@@ -34,6 +34,9 @@ HOOK void weft_hook_record(const struct event *event);
 // address, its size and a stack.
 HOOK void weft_hook_record_block(enum wire_kind kind, uint64_t address, uint64_t size,
                                  const struct arch_registers *origin);
+// Likewise for WIRE_REALLOC.
+HOOK void weft_hook_record_move(uint64_t old, uint64_t address, uint64_t size,
+                                const struct arch_registers *origin);
 // Likewise for a kind that has nothing but `count` values, of which none is code.
 HOOK void weft_hook_record_values(enum wire_kind kind, const uint64_t *values, uint32_t count);
 // The code of the module that holds that address.

@@ -252,8 +252,10 @@ static inline uint32_t entry_by_shape(struct stack_memory *memory,
     return 0;
 }
 
-bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,
-                             uint64_t size, const struct arch_registers *origin) {
+// `values` has room for one more.
+__attribute__((always_inline)) static inline bool
+append_if_familiar(struct writer *writer, enum wire_kind kind, uint64_t *values, uint32_t count,
+                   const struct arch_registers *origin) {
     struct stack_memory *memory = writer->stack;
     if (!memory || __atomic_load_n(&memory->user_sp, __ATOMIC_RELAXED))
         return false;
@@ -261,10 +263,21 @@ bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_
     bool is_current = memory->epoch == __atomic_load_n(&live_modules_epoch, __ATOMIC_ACQUIRE) &&
                       window_holds(&memory->window, origin->sp);
     union wire_stack_label label = {.entry = is_current ? entry_by_shape(memory, origin) : 0};
-    bool is_appended = label.entry && append_at_hint(writer, wire_head(kind, 3),
-                                                     (uint64_t[]){address, size, label.word}, 3);
+    values[count] = label.word;
+    bool is_appended =
+        label.entry && append_at_hint(writer, wire_head(kind, count + 1), values, count + 1);
     release_memory(memory);
     return is_appended;
+}
+
+bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,
+                             uint64_t size, const struct arch_registers *origin) {
+    return append_if_familiar(writer, kind, (uint64_t[3]){address, size}, 2, origin);
+}
+
+bool live_stack_append_move(struct writer *writer, uint64_t old, uint64_t address, uint64_t size,
+                            const struct arch_registers *origin) {
+    return append_if_familiar(writer, WIRE_REALLOC, (uint64_t[4]){old, address, size}, 3, origin);
 }
 
 bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_t *values,

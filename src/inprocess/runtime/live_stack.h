@@ -12,5 +12,8 @@ bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_
 // live_stack_append() has to take over.
 bool live_stack_append_block(struct writer *writer, enum wire_kind kind, uint64_t address,
                              uint64_t size, const struct arch_registers *origin);
+// Likewise for a realloc.
+bool live_stack_append_move(struct writer *writer, uint64_t old, uint64_t address, uint64_t size,
+                            const struct arch_registers *origin);
 // For a writer that has a new thread.
 void live_stack_reset(struct writer *writer);

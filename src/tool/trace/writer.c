@@ -38,7 +38,7 @@ static void write_bytes(struct trace_writer *writer, const void *data, size_t si
 
 struct trace_writer *trace_writer_open(FILE *file, const char *path) {
     struct trace_writer *writer = memory_zeroed(1, sizeof *writer);
-    for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
+    for (unsigned table = 0; table < ROW_BUFFERS; table++)
         helper_lock_init(&writer->tables[table].lock);
     helper_lock_init(&writer->shared_zones.lock);
     helper_lock_init(&writer->pools.lock);
@@ -192,9 +192,19 @@ void shared_zones_write(struct trace_writer *writer) {
     shared->blocks_written++;
 }
 
-static pthread_mutex_t *lock_of(struct trace_writer *writer, enum trace_table table) {
-    return table < TRACE_FIRST_EVENT_TABLE ? &writer->definitions_lock
-                                           : &writer->tables[table].lock;
+static pthread_mutex_t *lock_of(struct trace_writer *writer, unsigned buffer) {
+    return buffer < TRACE_FIRST_EVENT_TABLE ? &writer->definitions_lock
+                                            : &writer->tables[buffer].lock;
+}
+
+static struct trace_event event_of(const void *row) {
+    struct trace_event event;
+    memcpy(&event, row, sizeof event);
+    return event;
+}
+
+static unsigned buffer_of(enum trace_table table, const void *row) {
+    return table == TRACE_CALLS ? TRACE_TABLE_LIMIT + event_of(row).thread % CALL_BUFFERS : table;
 }
 
 // These come by the million, so a reader must be able to skip those that ended before its range.
@@ -207,11 +217,13 @@ static size_t duration_offset(enum trace_table table) {
                                            : 0;
 }
 
-// Takes the table's lock, which end_rows() releases.
-static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_table table) {
+// Takes the lock of the row's buffer, which end_rows() releases.
+static struct row_buffer *begin_rows(struct trace_writer *writer, enum trace_table table,
+                                     const void *row) {
     INVARIANT((unsigned)table < TRACE_TABLE_LIMIT && schema_of(table));
-    struct row_buffer *rows = &writer->tables[table];
-    pthread_mutex_lock(lock_of(writer, table));
+    unsigned buffer = buffer_of(table, row);
+    struct row_buffer *rows = &writer->tables[buffer];
+    pthread_mutex_lock(lock_of(writer, buffer));
     if (!rows->header.count) {
         rows->header = (struct block_header){
             .type = table, .flags = duration_offset(table) ? BLOCK_COVERS_ENDS : 0};
@@ -231,8 +243,8 @@ static void cover_events(struct block_header *header, uint32_t thread, int64_t f
     block_cover(header, first_ns, last_ns);
 }
 
-static void end_rows(struct trace_writer *writer, enum trace_table table, size_t count) {
-    struct row_buffer *rows = &writer->tables[table];
+static void end_rows(struct trace_writer *writer, struct row_buffer *rows, size_t count) {
+    enum trace_table table = rows->header.type;
     rows->header.count += count;
     rows->total_rows += count;
     if (columns_size(rows->columns, schema_of(table)->field_count) >= ROW_BLOCK_BYTES) {
@@ -241,13 +253,7 @@ static void end_rows(struct trace_writer *writer, enum trace_table table, size_t
         else
             write_events(writer, rows);
     }
-    pthread_mutex_unlock(lock_of(writer, table));
-}
-
-static struct trace_event event_of(const void *row) {
-    struct trace_event event;
-    memcpy(&event, row, sizeof event);
-    return event;
+    pthread_mutex_unlock(lock_of(writer, (unsigned)(rows - writer->tables)));
 }
 
 static int64_t reach_of(enum trace_table table, const void *row) {
@@ -258,25 +264,25 @@ static int64_t reach_of(enum trace_table table, const void *row) {
 }
 
 void trace_writer_add(struct trace_writer *writer, enum trace_table table, const void *row) {
-    struct row_buffer *rows = begin_rows(writer, table);
+    struct row_buffer *rows = begin_rows(writer, table, row);
     row_encode(schema_of(table), row, &rows->history, rows->columns);
     if (table >= TRACE_FIRST_EVENT_TABLE) {
         struct trace_event event = event_of(row);
         cover_events(&rows->header, event.thread, event.time_ns,
                      event.time_ns + reach_of(table, row));
     }
-    end_rows(writer, table, 1);
+    end_rows(writer, rows, 1);
 }
 
 void trace_writer_add_alike(struct trace_writer *writer, enum trace_table table,
                             const struct alike_rows *events) {
     INVARIANT(table >= TRACE_FIRST_EVENT_TABLE && events->count);
-    struct row_buffer *rows = begin_rows(writer, table);
+    struct row_buffer *rows = begin_rows(writer, table, events->model);
     rows_encode_alike(schema_of(table), events, &rows->history, rows->columns);
     const int64_t *times_ns = events->varying->integers;
     cover_events(&rows->header, event_of(events->model).thread, times_ns[0],
                  times_ns[events->count - 1] + events->last_dur_ns);
-    end_rows(writer, table, events->count);
+    end_rows(writer, rows, events->count);
 }
 
 void trace_writer_note(struct trace_writer *writer, const char *format, ...) {
@@ -313,7 +319,7 @@ void trace_writer_flush(struct trace_writer *writer) {
     pthread_mutex_lock(&writer->shared_zones.lock);
     shared_zones_write(writer);
     pthread_mutex_unlock(&writer->shared_zones.lock);
-    for (unsigned table = TRACE_FIRST_EVENT_TABLE; table < TRACE_TABLE_LIMIT; table++) {
+    for (unsigned table = TRACE_FIRST_EVENT_TABLE; table < ROW_BUFFERS; table++) {
         pthread_mutex_lock(lock_of(writer, table));
         write_events(writer, &writer->tables[table]);
         pthread_mutex_unlock(lock_of(writer, table));
@@ -342,10 +348,18 @@ uint64_t trace_writer_size(struct trace_writer *writer) {
     return size;
 }
 
+static uint64_t rows_through(struct trace_writer *writer, unsigned buffer) {
+    pthread_mutex_lock(lock_of(writer, buffer));
+    uint64_t count = writer->tables[buffer].total_rows;
+    pthread_mutex_unlock(lock_of(writer, buffer));
+    return count;
+}
+
 uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table table) {
-    pthread_mutex_lock(lock_of(writer, table));
-    uint64_t count = writer->tables[table].total_rows;
-    pthread_mutex_unlock(lock_of(writer, table));
+    uint64_t count = rows_through(writer, table);
+    for (unsigned buffer = TRACE_TABLE_LIMIT; table == TRACE_CALLS && buffer < ROW_BUFFERS;
+         buffer++)
+        count += rows_through(writer, buffer);
     return count;
 }
 
@@ -363,7 +377,7 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
         note_write_failure(writer);
     bool failed = trace_writer_failed(writer, error);
 
-    for (unsigned table = 0; table < TRACE_TABLE_LIMIT; table++)
+    for (unsigned table = 0; table < ROW_BUFFERS; table++)
         columns_free(writer->tables[table].columns, BLOCK_MAX_COLUMNS);
     columns_free(writer->shared_zones.columns, ZONE_COLUMNS);
     columns_free(writer->index.columns, FILE_INDEX_COLUMNS);

@@ -46,8 +46,12 @@ struct block_buffer {
     struct bytes blocks; // made, and not yet written
 };
 
+// Calls come fast enough for one lock to cap their rate, so threads are dealt out to that many
+// buffers, which follow those of the tables.
+enum { CALL_BUFFERS = 16, ROW_BUFFERS = TRACE_TABLE_LIMIT + CALL_BUFFERS };
+
 struct trace_writer {
-    struct row_buffer tables[TRACE_TABLE_LIMIT];
+    struct row_buffer tables[ROW_BUFFERS];
     struct shared_zones shared_zones;
     struct pool_ids pools;
     _Atomic uint64_t heap_allocations;

@@ -98,7 +98,8 @@ static inline bool heap_is_uncounted(const struct heap_state *before, const void
 // Takes the place of heap_enter() before a block whose free matters is reallocated. Another thread
 // may be given the old address before that is over, so its end is announced first.
 static inline uint64_t heap_enter_to_move(void *old) {
-    heap_record(&(struct event){.kind = WIRE_REALLOC_BEGIN, .values = {(uintptr_t)old}});
+    keep_order_with_other_threads();
+    weft_hook_record_block(WIRE_REALLOC_BEGIN, (uintptr_t)old, 0, NULL);
     return heap_enter();
 }
 
@@ -110,10 +111,9 @@ static inline void heap_moved(uint64_t bytes_left, void *old, void *block, size_
     if (is_kept || has_failed)
         heap_keep(is_kept ? block : old);
     struct arch_registers here = arch_registers_here();
-    heap_record(&(struct event){
-        .kind = WIRE_REALLOC,
-        .values = {(uintptr_t)old, is_kept ? (uintptr_t)block : 0, is_kept ? size : has_failed},
-        .origin = &here});
+    keep_order_with_other_threads();
+    weft_hook_record_move((uintptr_t)old, is_kept ? (uintptr_t)block : 0,
+                          is_kept ? size : has_failed, &here);
 }
 
 #pragma GCC visibility pop

@@ -307,10 +307,10 @@ static void *run(void *argument) {
 }
 
 static void destroy(struct drain *drain) {
-    workers_destroy(drain->workers);
     if (drain->memory_watch)
         memory_watch_finish(drain->memory_watch, take_memory_subjects(drain));
     heaps_finish(&drain->context.heaps);
+    workers_destroy(drain->workers);
     live_stacks_free(&drain->context.stacks);
     function_sites_free(&drain->context.functions);
     gpu_contexts_free(&drain->context.gpu);
@@ -354,7 +354,7 @@ struct drain *drain_start(const struct drain_options *options, struct error *err
             min_u64(drain->context.sites.most_name_bytes, flight_name_bytes(options->flight));
     drain->slots.sampler = options->sampler;
     drain->context.has_switches = options->sampler != NULL;
-    drain->workers = workers_create();
+    drain->workers = drain->context.heaps.workers = workers_create();
     if (options->splits_resident_memory)
         drain->memory_watch = memory_watch_start(options->writer, options->clock);
     if ((errno = helper_thread_start(&drain->thread, "weft-drain", run, drain)) == 0)

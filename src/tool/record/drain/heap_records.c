@@ -47,20 +47,25 @@ static inline void enqueue(struct stream *stream, enum queued_kind kind, uint32_
     event->kind = kind;
 }
 
+// `values` are the old address, the new one and the size.
+static inline void enqueue_move(struct stream *stream, uint32_t pool, const uint64_t *values,
+                                uint32_t stack) {
+    enqueue(stream, values[1] || !values[2] ? QUEUED_FREED_INDEED : QUEUED_NOT_FREED, pool,
+            values[0], 0, 0);
+    if (values[1])
+        enqueue(stream, QUEUED_ALLOCATION, pool, values[1], values[2], stack);
+}
+
 static void take_malloc_record(struct stream *stream, const struct record *record) {
     uint32_t pool = fixed_pool(stream->context, &stream->context->pools.malloc, TRACE_POOL_MALLOC);
     const uint64_t *values = record->values;
-    if (record->kind == WIRE_MALLOC) {
+    if (record->kind == WIRE_MALLOC)
         enqueue(stream, QUEUED_ALLOCATION, pool, values[0], values[1], record->stack);
-    } else if (record->kind != WIRE_REALLOC) {
+    else if (record->kind == WIRE_REALLOC)
+        enqueue_move(stream, pool, values, record->stack);
+    else
         enqueue(stream, record->kind == WIRE_FREE ? QUEUED_FREE : QUEUED_MAYBE_FREE, pool,
                 values[0], 0, 0);
-    } else {
-        enqueue(stream, values[1] || !values[2] ? QUEUED_FREED_INDEED : QUEUED_NOT_FREED, pool,
-                values[0], 0, 0);
-        if (values[1])
-            enqueue(stream, QUEUED_ALLOCATION, pool, values[1], values[2], record->stack);
-    }
 }
 
 static void take_exit(struct stream *stream, uint64_t state) {
@@ -119,28 +124,46 @@ static inline void move_to(struct stream *stream, uint64_t ticks) {
     stream->time_ns = max_i64(stream->time_ns, clock_ns_at(stream->context->clock, ticks));
 }
 
+// False unless the word is the label of a known stack, and no more.
+static inline bool take_stack(const struct stream *stream, const uint64_t *word, uint32_t *stack) {
+    uint64_t label;
+    if (!take_field(word, &label) || label >= stream->stacks.entries.count)
+        return false;
+    *stack = stream->stacks.entries.items[label];
+    return true;
+}
+
 uint32_t plain_blocks_read(struct stream *stream, const uint64_t *words, uint32_t count) {
-    enum { FREE_FIELDS = 1, MALLOC_FIELDS = 3, PREFETCH_WORDS = 128 };
-    uint32_t pool = __atomic_load_n(&stream->context->pools.malloc, __ATOMIC_RELAXED), at = 0;
+    enum { FREE_FIELDS = 1, MALLOC_FIELDS = 3, REALLOC_FIELDS = 4, PREFETCH_WORDS = 128 };
+    uint32_t pool = __atomic_load_n(&stream->context->pools.malloc, __ATOMIC_RELAXED), at = 0,
+             stack;
     if (!stream->heap || !pool)
         return 0;
-    while (at + MALLOC_FIELDS < count) {
+    while (at + REALLOC_FIELDS < count) {
         __builtin_prefetch(words + at + PREFETCH_WORDS);
-        uint64_t head = __atomic_load_n(&words[at], __ATOMIC_ACQUIRE), address, size, label;
+        uint64_t head = __atomic_load_n(&words[at], __ATOMIC_ACQUIRE), values[3];
         uint64_t ticks = stream->ticks + ticks_since(stream->ticks, head);
-        if (ticks > stream->latest_ticks || !take_field(&words[at + 1], &address))
+        if (ticks > stream->latest_ticks || !take_field(&words[at + 1], &values[0]))
             break;
-        if (wire_timeless(head) == wire_head(WIRE_FREE, FREE_FIELDS)) {
+        uint32_t timeless = wire_timeless(head);
+        bool is_free = timeless == wire_head(WIRE_FREE, FREE_FIELDS);
+        if (is_free || timeless == wire_head(WIRE_REALLOC_BEGIN, FREE_FIELDS)) {
             move_to(stream, ticks);
-            enqueue(stream, QUEUED_FREE, pool, address, 0, 0);
+            enqueue(stream, is_free ? QUEUED_FREE : QUEUED_MAYBE_FREE, pool, values[0], 0, 0);
             at += 1 + FREE_FIELDS;
-        } else if (wire_timeless(head) == wire_head(WIRE_MALLOC, MALLOC_FIELDS) &&
-                   take_field(&words[at + 2], &size) && take_field(&words[at + 3], &label) &&
-                   label < stream->stacks.entries.count) { // so it is an entry and no more
+        } else if (timeless == wire_head(WIRE_MALLOC, MALLOC_FIELDS) &&
+                   take_field(&words[at + 2], &values[1]) &&
+                   take_stack(stream, &words[at + 3], &stack)) {
             move_to(stream, ticks);
-            enqueue(stream, QUEUED_ALLOCATION, pool, address, size,
-                    stream->stacks.entries.items[label]);
+            enqueue(stream, QUEUED_ALLOCATION, pool, values[0], values[1], stack);
             at += 1 + MALLOC_FIELDS;
+        } else if (timeless == wire_head(WIRE_REALLOC, REALLOC_FIELDS) &&
+                   take_field(&words[at + 2], &values[1]) &&
+                   take_field(&words[at + 3], &values[2]) &&
+                   take_stack(stream, &words[at + 4], &stack)) {
+            move_to(stream, ticks);
+            enqueue_move(stream, pool, values, stack);
+            at += 1 + REALLOC_FIELDS;
         } else {
             break;
         }

@@ -6,8 +6,10 @@
 #include "record/drain/heap_scan.h"
 
 enum { BATCH_EVENTS = 512, IDLE_QUEUE_EVENTS = 256, PREFETCH_EVENTS = 32 };
+enum { EVENTS_WORTH_A_THREAD = 8 << 10 };
 
 struct process_heap {
+    struct heaps *owner;
     uint32_t process;
     struct heap_stream *stream;
     ARRAY(struct heap_queue *) queues;
@@ -32,6 +34,7 @@ struct heap_queue *heaps_add_queue(struct heaps *heaps, struct task_binding task
     struct process_heap *heap = map_get_pointer(&heaps->by_process, task.process);
     if (!heap) {
         heap = memory_zeroed(1, sizeof *heap);
+        heap->owner = heaps;
         heap->process = task.process;
         heap->stream = heap_stream_open(heaps->writer, task.process, start);
         map_put(&heaps->by_process, task.process, (uintptr_t)heap);
@@ -177,15 +180,34 @@ static void close_heap(struct heaps *heaps, struct process_heap *heap) {
     free(heap);
 }
 
-bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
+static void merge_heap(void *item) {
     struct merge merge;
-    merge.heaps = heaps;
+    merge.heap = item;
+    merge.heaps = merge.heap->owner;
     merge.count = 0;
+    merge_queues(&merge, merge.heaps->until_ticks);
+}
+
+// Those beside the thread that merges the busiest process.
+static size_t helpers_worth_having(const struct heaps *heaps) {
+    size_t all = 0, most = 0;
+    ARRAY_EACH (heap, &heaps->all) {
+        size_t events = 0;
+        ARRAY_EACH (queue, &(*heap)->queues)
+            events += (*queue)->events.count;
+        all += events;
+        most = max_u64(most, events);
+    }
+    return (all - most) / EVENTS_WORTH_A_THREAD;
+}
+
+bool heaps_merge(struct heaps *heaps, uint64_t ticks) {
+    heaps->until_ticks = ticks;
+    workers_run(heaps->workers, helpers_worth_having(heaps), merge_heap, (void **)heaps->all.items,
+                heaps->all.count);
     bool has_events = false;
     size_t kept = 0;
     ARRAY_EACH (heap, &heaps->all) {
-        merge.heap = *heap;
-        merge_queues(&merge, ticks);
         heap_scan_advance(&(*heap)->scan, scanned(heaps, *heap));
         has_events |= tidy_queues(*heap);
         if (!(*heap)->queues.count && (*heap)->had_ended && !(*heap)->scan.running) {

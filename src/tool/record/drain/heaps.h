@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "record/drain/workers.h"
 #include "record/leak_scan.h"
 #include "record/tasks/images.h"
 #include "trace/heap_writer.h"
@@ -53,7 +54,9 @@ struct heap_pools {
 struct heaps {
     struct trace_writer *writer;
     struct tasks *tasks;
-    pthread_mutex_t lock; // for heaps_add_queue()
+    struct workers *workers; // which merge several processes at once
+    uint64_t until_ticks;    // of that merge
+    pthread_mutex_t lock;    // for heaps_add_queue()
     ARRAY(struct process_heap *) all;
     struct map by_process;
 };

@@ -22,7 +22,7 @@
 #define TIMED_PAUSE_NS (2 * NS_PER_MS)
 
 // When that many wake at once, a thread that waits its turn among them finds the rings overrun.
-enum { MANY_THREADS = 128 };
+enum { MANY_THREADS = 512 };
 
 enum { LARGEST_TASK_RECORD = 4 << 10 }; // and, roughly, what a sample holds beside its stack copy
 
