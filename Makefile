@@ -80,6 +80,7 @@ lint-packages:
 # make bench ONLY="zones sampling" runs some of the groups.
 bench: all windows
 	@scripts/install-packages bench rust wine
+	@scripts/install-tracy $(CURDIR)/build/tracy
 	@$(PYTHON) bench/run.py build/release $(ONLY)
 
 package: all

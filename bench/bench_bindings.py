@@ -2,7 +2,7 @@
 import sys
 
 from bench_zones import SOURCE, ZONES, record_whole, thread_ns
-from measure import PROGRAMS, ROOT, Bench, interleave, ratios, run
+from measure import COMPAT, PROGRAMS, ROOT, Bench, interleave, ratios, run
 
 CRATE = ROOT / "bindings" / "rust"
 
@@ -15,7 +15,7 @@ def measure(bench: Bench) -> None:
         run([*rustc, f"--crate-type={kind}", f"--extern=weft={bench.scratch}/libweft.rlib",
              CRATE / "examples" / "cost.rs"])
     in_c = bench.compile("static", SOURCE, bench.static_library)
-    in_tracy = bench.compile("tracy", SOURCE, "-include", PROGRAMS / "as_tracy.h",
+    in_tracy = bench.compile("tracy", SOURCE, f"-I{COMPAT}", "-include", PROGRAMS / "as_tracy.h",
                              bench.static_library)
     load = f"import ctypes; ctypes.CDLL('{bench.scratch}/libcost.so').measure_zones({ZONES})"
     runs = interleave({

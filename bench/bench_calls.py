@@ -19,7 +19,7 @@ def lacks(bench: Bench, label: str, *commands: str) -> bool:
 
 
 def compare(bench: Bench, label: str, options: Command, program: Command, peer_name: str,
-            peer: Callable[[], Run], at_most: float, floor_goal: Optional[float] = None) -> None:
+            peer: Callable[[], Run], at_most: float, most_floors: Optional[float] = None) -> None:
     """The baseline is the same program with nothing recording it."""
     command = [*program, str(CALLS)]
     floor = compile_floor(bench)
@@ -33,7 +33,7 @@ def compare(bench: Bench, label: str, options: Command, program: Command, peer_n
                     for result, plain in zip(runs[name], runs["plain"])] for name in runs}
     bench.show(f"{label}: weft adds", added["weft"], "ns")
     bench.show(f"{label}: the same, against a zone's floor", ratios(added["weft"], floor_ns),
-               "x floor", goal=floor_goal)
+               "x floor", at_most=most_floors)
     bench.show(f"{label}: {peer_name} adds", added["peer"], "ns")
     bench.show(f"{label}: weft's over {peer_name}'s", ratios(added["weft"], added["peer"]), "x",
                at_most=at_most)
@@ -52,7 +52,7 @@ def measure_library_call(bench: Bench) -> None:
     library = bench.compile("libcalled.so", SOURCE, "-DLIBRARY", "-shared", "-fPIC")
     program = bench.compile("caller", SOURCE, library)
     compare(bench, "library call", ["--calls", "called()"], [program], "uftrace",
-            lambda: under_uftrace(bench, "--force", str(program)), 1 / 3, floor_goal=1.5)
+            lambda: under_uftrace(bench, "--force", str(program)), 1 / 3, most_floors=1.4)
 
 
 def measure_function(bench: Bench) -> None:

@@ -42,7 +42,7 @@ def measure_gl_call(bench: Bench) -> None:
     program = bench.compile("gl-caller", SOURCE, "-DGL", "-lEGL", "-lGLESv2")
     peer: Command = ["apitrace", "trace", "--api", "egl", "-o", bench.scratch / "gl.trace", program,
                      str(PEER_CALLS)]
-    compare(bench, "GL call", ["--gl"], [program], "apitrace", lambda: run(peer), 1 / 10)
+    compare(bench, "GL call", ["--gl"], [program], "apitrace", lambda: run(peer), 0.08)
 
 
 @contextmanager
@@ -111,7 +111,7 @@ def measure(bench: Bench) -> None:
     with virtual_display() as first, virtual_display() as second:
         measure_vkcube(bench, (first, second))
         measure_glmark2(bench, "glmark2", (first, second),
-                        {"--gl": 0.97, "--gl --no-sample": 0, "--gpu --no-sample": 0.93,
+                        {"--gl": 0.95, "--gl --no-sample": 0, "--gpu --no-sample": 0.93,
                          "--gpu-draws --no-sample": 0})
         measure_glmark2(bench, "glmark2 through Zink", ([*first, *ZINK], [*second, *ZINK]),
                         {"--vulkan --no-sample": 0.97, "--vulkan --gpu --no-sample": 0.93})

@@ -71,8 +71,7 @@ def measure_synthetic(bench: Bench, workload: Workload) -> None:
     ours = added(thread_ns(runs["weft"]), plain)
     bench.show(f"{workload.name}: added to a malloc and free", ours, "ns")
     bench.show(f"{workload.name}: time added on the thread",
-               ratios(ours, added(printed_ns(runs["heaptrack"]), plain)), "x peer", at_most=1 / 3,
-               goal=1 / 6)
+               ratios(ours, added(printed_ns(runs["heaptrack"]), plain)), "x peer", at_most=1 / 6)
     measure_file_and_report(bench, workload.name, 4)
 
 
@@ -81,7 +80,7 @@ def measure_real(bench: Bench, workload: Workload) -> None:
     plain = wall(runs["plain"])
     bench.show(f"{workload.name}: wall time added",
                ratios(added(wall(runs["weft"]), plain), added(wall(runs["heaptrack"]), plain)),
-               "x peer", at_most=1 / 3, goal=1 / 6)
+               "x peer", at_most=1 / 8)
     measure_file_and_report(bench, workload.name, 2)
     if workload.name != "sqlite3":
         mixed = interleave({"weft": lambda: workload.under_weft(bench, ["--heap"])})["weft"]

@@ -14,7 +14,7 @@ def measure_call(bench: Bench) -> None:
     program = bench.compile("probed", SOURCE, "-DWHOLE", "-O0")
     compare(bench, "probe", ["--probe", "called()"], [program], "uftrace",
             lambda: under_uftrace(bench, "-P", "called", "--no-libcall", str(program)), 1 / 3,
-            floor_goal=1.6)
+            most_floors=1.6)
 
 
 def measure_against_bpftrace(bench: Bench) -> None:

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Optional
 
 from lockstep import compile_timer, run_in_lockstep, slowdowns
-from measure import PROGRAMS, ROUNDS, WORKLOADS, Bench, Command, interleave, run
+from measure import PROGRAMS, ROUNDS, WORKLOADS, Bench, Command, interleave, ratios, run
 
+SHORT_S, TRIAL_ROWS = 0.4, 400_000
 CASES: dict[str, tuple[Command, Optional[Path]]] = {
     "sqlite3": (["sqlite3", ":memory:"], WORKLOADS / "queries.sql"),
     "lua5.4": (["lua5.4", WORKLOADS / "trees.lua"], None),
@@ -56,7 +57,24 @@ def measure_interruptions(bench: Bench) -> None:
                    "%")
 
 
+def measure_short_command(bench: Bench) -> None:
+    def counting(rows: int) -> Command:
+        return ["sqlite3", ":memory:", "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 "
+                f"FROM n LIMIT {rows}) SELECT count(DISTINCT printf('%x', i * i)) FROM n"]
+
+    command = counting(round(TRIAL_ROWS * SHORT_S / run(counting(TRIAL_ROWS)).cpu_s))
+    bench.record([], command)  # fills the cache
+    runs = interleave({"plain": lambda: run(command), "weft": lambda: bench.record([], command),
+                       "cold": lambda: bench.record([], command, env={"WEFT_NO_CACHE": "1"})},
+                      rounds=2 * ROUNDS + 1)
+    cpu_s = {name: [result.cpu_s for result in results] for name, results in runs.items()}
+    bench.show(f"CPU of all processes for a command of {SHORT_S} s",
+               ratios(cpu_s["weft"], cpu_s["plain"]), "x plain", at_most=1.08)
+    bench.show("the same without the cache", ratios(cpu_s["cold"], cpu_s["plain"]), "x plain")
+
+
 def measure(bench: Bench) -> None:
+    measure_short_command(bench)
     measure_interruptions(bench)
     timed = compile_timer(bench)
     for name, (command, stdin) in CASES.items():

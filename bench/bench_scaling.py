@@ -1,4 +1,4 @@
-"""What ten times the events, threads, processes, stacks or modules cost, with every source on.
+"""What ten times the events, threads, processes, stacks, names or modules cost, with every source on.
 
 SCALE multiplies the usual amounts, and DIMENSIONS names some of them. The program's own time has no
 target: the system's share of it grows faster than the threads and modules, also without weft.
@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 from measure import MB, PROGRAMS, Bench, Command, run
 
-USUAL = {"events": 1_000_000, "threads": 500, "processes": 500, "stacks": 20_000, "modules": 200}
+USUAL = {"events": 1_000_000, "threads": 500, "processes": 2000, "stacks": 100_000,
+         "names": 300_000, "modules": 200}
 SCALE = float(os.environ.get("SCALE", "1"))
 GROWTH = 10
 SLACK = 1.25  # for sorting, caches and noise
@@ -74,6 +75,7 @@ def costs_at(bench: Bench, command: Command) -> dict[str, Cost]:
             # The peak is that of the program, if it is the larger.
             "recorder": Cost(recording.cpu_s - program_s, recording.peak_bytes),
             "reports": cost_of([[bench.weft, "report", kind, bench.trace] for kind in REPORTS]),
+            "report waits": cost_of([[bench.weft, "report", "waits", bench.trace]]),
             "SQL": cost_of([[bench.weft, "query", bench.trace, sql] for sql in QUERIES]),
             "viewer": open_in_viewer(bench)}
 
@@ -99,7 +101,8 @@ def measure(bench: Bench) -> None:
                         for count in (usual, usual * GROWTH))
         print(f"  {usual * GROWTH:,} {dimension} against {usual:,}")
         bench.show(f"  {dimension}: lost by the kernel's rings",
-                   [bench.query("SELECT total(count) FROM losses")], "records")
+                   [bench.query("SELECT total(count) FROM losses")], "records",
+                   at_most=0 if dimension == "threads" else None)
         for part, cost in large.items():
             bench.show(f"  {dimension}: {part}, CPU time of {cost.cpu_s:.2f} s",
                        [cost.cpu_s / small[part].cpu_s], "times",

@@ -1,7 +1,8 @@
-"""The viewer on a billion zones and on millions of samples, in Chromium at 1920 by 1080.
+"""The viewer on ten billion zones, on millions of samples and on a build, in Chromium at 1920 by
+1080; and the flame graph of a billion zones.
 
-VIEWER_TRACE and VIEWER_SAMPLES_TRACE name traces to use instead of recording them, which takes
-three minutes and 1 GB.
+VIEWER_TRACE, VIEWER_SAMPLES_TRACE and VIEWER_BUILD_TRACE name traces to use instead of recording
+them, which takes twelve minutes and 4 GB.
 """
 import json
 import os
@@ -9,15 +10,15 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from measure import MB, ROOT, WORKLOADS, Bench, run
+from measure import MB, ROOT, ROUNDS, WORKLOADS, Bench, Command, run
 
-ZONES = 1_000_000_000
+ZONES, FLAME_ZONES = 10_000_000_000, 1_000_000_000
 SAMPLES, SAMPLE_HZ = 3_000_000, 20_000
 
 
 def record_zones(bench: Bench) -> Path:
     program = bench.compile("zones", WORKLOADS / "zones.c", bench.static_library)
-    bench.record([], [program, str(ZONES), "varied"])
+    bench.record([], [program, str(ZONES)])
     return bench.trace
 
 
@@ -25,6 +26,23 @@ def record_samples(bench: Bench) -> Path:
     program = bench.compile("stacks", WORKLOADS / "stacks.c")
     bench.record(["--sample", str(SAMPLE_HZ), "--waits"], [program, str(SAMPLES / SAMPLE_HZ)])
     return bench.trace
+
+
+def record_build(bench: Bench) -> Path:
+    """weft's own."""
+    folder = bench.scratch / "build"
+    run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DWEFT_VIEWER=OFF"])
+    bench.record([], ["cmake", "--build", folder])
+    return bench.trace
+
+
+def measure_flame_graph(bench: Bench) -> None:
+    program = bench.compile("zones", WORKLOADS / "zones.c", bench.static_library)
+    bench.record([], [program, str(FLAME_ZONES), "varied"])
+    command: Command = [bench.weft, "export", bench.trace, "--format", "folded", "--profile",
+                        "zones", "-o", "-"]
+    bench.show("the flame graph of a billion zones, from the command",
+               [run(command).wall_s for _ in range(ROUNDS)], "s", at_most=0.3)
 
 
 def explore(bench: Bench, trace: Path) -> Any:
@@ -41,7 +59,7 @@ def show(bench: Bench, subject: str, result: Any) -> None:
     bench.show(f"{subject}: first picture, from the command", result["firstPictureMs"], "ms",
                at_most=1000)
     bench.show(f"{subject}: answer to a pan or zoom, 95th percentile",
-               [percentile_95(result, "replyMs")], "ms", at_most=50)
+               [percentile_95(result, "replyMs")], "ms", at_most=16)
     bench.show(f"{subject}: the same until it is painted", [percentile_95(result, "pictureMs")],
                "ms")
     bench.show(f"{subject}: server's peak memory", [result["serverBytes"] / MB], "MB", at_most=256)
@@ -50,8 +68,10 @@ def show(bench: Bench, subject: str, result: Any) -> None:
 
 
 def measure(bench: Bench) -> None:
+    measure_flame_graph(bench)
     run([ROOT / "scripts" / "viewer-tool"])
     for subject, variable, record in [("zones", "VIEWER_TRACE", record_zones),
-                                      ("samples", "VIEWER_SAMPLES_TRACE", record_samples)]:
+                                      ("samples", "VIEWER_SAMPLES_TRACE", record_samples),
+                                      ("build", "VIEWER_BUILD_TRACE", record_build)]:
         given = os.environ.get(variable)
         show(bench, subject, explore(bench, Path(given) if given else record(bench)))

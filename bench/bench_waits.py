@@ -77,7 +77,7 @@ def measure_ping_pong(bench: Bench) -> None:
                           "waits": with_wait_stacks, "perf": under_perf},
                          rounds=3 * ROUNDS)  # they are short, and differ by more than the effect
     seconds = {name: [float(output.split()[0]) for output in outputs[name]] for name in outputs}
-    bench.show(label, ratios(seconds["waits"], seconds["perf"]), "x", at_most=1)
+    bench.show(label, ratios(seconds["waits"], seconds["perf"]), "x", at_most=0.9)
     bench.show("ping-pong with --waits: blocking waits that have a stack", kept, "%")
     statistics = run(["perf", "report", "--stats", "-i", data]).stdout
     samples = int(re.findall(r"SAMPLE events: +(\d+)", statistics)[0])

@@ -1,4 +1,4 @@
-"""The same zones under uftrace and LTTng-UST."""
+"""The same zones under uftrace and LTTng-UST, and in Tracy's client."""
 import os
 import shutil
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from bench_zones import SOURCE, thread_ns
-from measure import PROGRAMS, Bench, Run, interleave, ratios, run
+from measure import COMPAT, MB, PROGRAMS, Bench, Run, interleave, ratios, run
 
 ZONES = 2_000_000
 
@@ -59,7 +59,34 @@ def compare(bench: Bench, name: str, peer: Callable[[], Run], output: Path) -> N
     bench.show(f"{name}: file", [folder_bytes(output) / ZONES], "B/zone")
 
 
+def compare_with_tracy(bench: Bench) -> None:
+    """With no collector, which is not packaged, the client keeps all zones in the program."""
+    prefix = bench.build.parent / "tracy"
+    # The client announces itself on the network, so it gets one of its own.
+    offline = ["unshare", "--map-root-user", "--net"]
+    if not (prefix / "lib" / "libTracyClient.so").exists():
+        bench.skip("Tracy", "conda-forge's tracy-profiler-client is not installed")
+        return
+    if subprocess.run([*offline, "true"], capture_output=True).returncode:
+        bench.skip("Tracy", "this user may not make a network namespace")
+        return
+
+    def build(name: str, headers: Path, libraries: Path, library: str) -> Path:
+        return bench.compile(name, SOURCE, f"-I{headers}", "-include", PROGRAMS / "as_tracy.h",
+                             f"-L{libraries}", f"-Wl,-rpath,{libraries}", f"-l{library}")
+
+    theirs = build("tracy", prefix / "include" / "tracy", prefix / "lib", "TracyClient")
+    ours = build("as-tracy", COMPAT, bench.build / "lib", "weft")
+    runs = interleave({"weft": lambda: bench.record([], [ours, str(ZONES)]),
+                       "peer": lambda: run([*offline, theirs, str(ZONES)])})
+    bench.show("Tracy, shared: a zone on its thread", thread_ns(runs["peer"]), "ns")
+    bench.show("Tracy, shared: that over weft's",
+               ratios(thread_ns(runs["peer"]), thread_ns(runs["weft"])), "x", at_least=1)
+    bench.show("Tracy: memory of the program", [each.peak_bytes / MB for each in runs["peer"]], "MB")
+
+
 def measure(bench: Bench) -> None:
+    compare_with_tracy(bench)
     if shutil.which("uftrace"):
         program = bench.compile("uftraced", SOURCE, "-DWEFT_DISABLE", "-pg")
         data = bench.scratch / "uftrace.data"

@@ -44,12 +44,12 @@ def measure_time(bench: Bench, static: str) -> None:
     floor_ns = thread_ns(runs["floor"])
     bench.show("the floor", floor_ns, "ns")
     bench.show("a zone on its thread, static", ratios(thread_ns(runs["static"]), floor_ns),
-               "x floor", at_most=1.15, goal=1.05)
+               "x floor", at_most=1.05)
     bench.show("a zone on its thread, shared", ratios(thread_ns(runs["shared"]), floor_ns),
                "x floor", at_most=1.3)
     bench.show("CPU of program and recorder",
                ratios([result.cpu_s * 1e9 / ZONES for result in runs["static"]], floor_ns),
-               "x floor", at_most=2.5, goal=1.7)
+               "x floor", at_most=1.35)
     bench.show("a zone with no recorder, over compiled out",
                [idle - none for idle, none in zip(thread_ns(runs["idle"]),
                                                   thread_ns(runs["disabled"]))], "ns", at_most=1)

@@ -12,6 +12,7 @@ from typing import Callable, Mapping, Optional, Sequence, TypeVar, Union
 ROOT = Path(__file__).resolve().parents[1]
 WORKLOADS = ROOT / "bench" / "workloads"
 PROGRAMS = ROOT / "bench" / "programs"
+COMPAT = ROOT / "include" / "weft" / "compat"
 ROUNDS = int(os.environ.get("ROUNDS", "9"))
 MB = 1e6
 
@@ -99,12 +100,8 @@ class Bench:
                      .stdout.splitlines()[1])
 
     def show(self, label: str, values: Sequence[float], unit: str,
-             at_most: Optional[float] = None, at_least: Optional[float] = None,
-             goal: Optional[float] = None) -> None:
-        """Prints a median with its interval, and whether it meets its target if it has one.
-
-        A goal is a further upper bound, which fails nothing.
-        """
+             at_most: Optional[float] = None, at_least: Optional[float] = None) -> None:
+        """Prints a median with its interval, and whether it meets its target if it has one."""
         median = statistics.median(values)
         low, high = median_interval(values)
         interval = f"[{low:.4g}, {high:.4g}]" if len(values) > 1 else ""
@@ -115,8 +112,6 @@ class Bench:
             verdict = f">= {at_least:.3g}  {'ok' if median >= at_least else 'MISS'}"
         if verdict.endswith("MISS"):
             self.misses.append(label)
-        if goal is not None:
-            verdict = f"{verdict:<14} goal {goal:.3g}  {'reached' if median <= goal else 'not yet'}"
         print(f"  {label:<56} {median:>8.4g} {unit:<8} {interval:<18} {verdict}".rstrip(),
               flush=True)
 

@@ -1,6 +1,8 @@
-// Included ahead of workloads/zones.c, this makes its zones those of Tracy's macros.
+// Included ahead of workloads/zones.c, this makes its zones those of Tracy's macros: weft's or
+// Tracy's own, as the include path has it.
 #define TRACY_ENABLE
-#include <weft/compat/tracy/TracyC.h>
+#include <tracy/TracyC.h>
+#include <weft.h>
 
 #undef WEFT_BEGIN
 #undef WEFT_END

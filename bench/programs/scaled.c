@@ -95,6 +95,12 @@ static void use_module(const char *folder, long number) {
     ((void (*)(void))dlsym(module, "step"))();
 }
 
+static void use_name(long number) {
+    char name[32];
+    snprintf(name, sizeof name, "request %ld", number);
+    WEFT_ZONE_DYNAMIC(name);
+}
+
 static double cpu_seconds(int who) {
     struct rusage usage;
     getrusage(who, &usage);
@@ -117,6 +123,8 @@ int main(int argc, char **argv) {
         descend(i, STACK_DEPTH);
     for (long i = 0; strcmp(dimension, "modules") == 0 && i < count; i++)
         use_module(argv[3], i);
+    for (long i = 0; strcmp(dimension, "names") == 0 && i < count; i++)
+        use_name(i);
     printf("%f\n", cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN));
     return 0;
 }
