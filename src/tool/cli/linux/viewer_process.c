@@ -1,10 +1,9 @@
-#include "cli/live_view.h"
+#include "cli/viewer_process.h"
 
-#include "base/text.h"
-#include "cli/desktop.h"
 #include "cli/serving.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,45 +26,26 @@ static int move_up(int descriptor) {
 }
 
 // A grandchild, since the recorder goes on until it has no children left.
-static bool fork_viewer(struct live_view *view, const char *path, struct error *error) {
+bool viewer_process_start(intptr_t *link, const char *path, struct error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return error_set_errno(error, "cannot start the viewer");
-    view->link = move_up(ends[0]);
-    int link = move_up(ends[1]);
+    *link = move_up(ends[0]);
+    int other_end = move_up(ends[1]);
     pid_t child = fork();
     if (child == 0) {
-        close((int)view->link);
+        close((int)*link);
         if (fork() == 0)
-            serve(link, path);
+            serve(other_end, path);
         _exit(EXIT_SUCCESS);
     }
     if (child < 0)
         return error_set_errno(error, "cannot start the viewer");
-    close(link);
+    close(other_end);
     waitpid(child, NULL, 0);
     return true;
 }
 
-bool live_view_prepare(struct live_view *view, const char *path) {
-    struct error error;
-    if (serving_can_follow(path, &error) && fork_viewer(view, path, &error))
-        return true;
-    text_say("%s", error.message);
-    return false;
-}
-
-void live_view_release(struct live_view *view) {
-    if (view->link && !view->is_released)
-        send((int)view->link, "", 1, MSG_NOSIGNAL);
-    view->is_released = true;
-}
-
-void live_view_linger(struct live_view *view) {
-    if (!view->link)
-        return;
-    intptr_t endings = desktop_catch_endings();
-    live_view_release(view);
-    text_say("the viewer goes on; Ctrl-C stops it");
-    desktop_wait(endings, view->link, -1);
+void viewer_process_release(intptr_t link) {
+    send((int)link, "", 1, MSG_NOSIGNAL);
 }
