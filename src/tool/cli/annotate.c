@@ -5,8 +5,7 @@
 #include "analysis/cpu/line_costs.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/input.h"
-#include "cli/report_request.h"
+#include "cli/reading.h"
 #include "cli/source_lines.h"
 #include "record/code/code_reader.h"
 
@@ -14,13 +13,10 @@ enum { MOST_SUGGESTIONS = 5 };
 
 struct annotate_request {
     struct annotation annotation;
-    struct report report;
-    struct words threads, folders;
-    struct frame_options frames;
-    struct time_range range;
-    enum format format;
+    struct reading reading;
+    struct words folders;
     int syntax; // -1 if not given
-    const char *table, *name;
+    const char *name;
 };
 
 static bool option_syntax(const char *value, void *target, struct error *error) {
@@ -28,28 +24,19 @@ static bool option_syntax(const char *value, void *target, struct error *error) 
                         error);
 }
 
-static bool check_request(struct annotate_request *request, const struct operands *operands,
-                          struct error *error) {
-    struct trace_filter *filter = &request->report.filter;
+static bool check_request(void *context, const struct operands *operands, struct error *error) {
+    struct annotate_request *request = context;
     if (operands->count != 2 || !*operands->words[1])
         return error_set(error, "give a trace file and a function");
-    request->report.path = operands->words[0];
     request->name = operands->words[1];
-    input_take_offsets(request->report.path, &request->range, &filter->from_ns, &filter->to_ns);
-    if (filter->from_ns >= filter->to_ns)
-        return error_set(error, "--from must be earlier than --to");
-    if (request->table && request->format != FORMAT_CSV)
-        return error_set(error, "--table goes with --format csv");
-    int index = 0;
-    struct error cause;
-    if (request->table &&
-        !parse_choice(request->table, WORDS("lines", "instructions", "loops", "parts"), &index,
-                      &cause))
-        return error_set(error, "--table: %.900s", cause.message);
-    request->annotation.wants_assembly |= index > 0 || request->syntax >= 0;
+    int table;
+    if (!reading_check(&request->reading, operands->words[0],
+                       WORDS("lines", "instructions", "loops", "parts"), &table, error))
+        return false;
+    request->annotation.wants_assembly |= table > 0 || request->syntax >= 0;
     request->annotation.syntax = request->syntax == SYNTAX_ATT ? SYNTAX_ATT : SYNTAX_INTEL;
-    if (!request->table)
-        request->table = request->annotation.wants_assembly ? "instructions" : "lines";
+    if (!request->reading.table)
+        request->reading.table = request->annotation.wants_assembly ? "instructions" : "lines";
     return true;
 }
 
@@ -61,16 +48,12 @@ static bool parse(struct annotate_request *request, int argc, char **argv, int *
          &request->syntax},
         {"source", 0, "DIR", "also look for source files there; may be repeated", option_paths,
          &request->folders},
-        {"from", 0, "TIME", "leave out the time before", option_moment, &request->range.from},
-        {"to", 0, "TIME", "leave out the time from then on", option_moment, &request->range.to},
-        {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
-         &request->threads},
+        PART_OPTIONS(request->reading),
         {"top", 0, "N", "parts and loops to show; 'all' also shows code far from any sample",
-         option_limit, &request->report.top},
-        FRAME_OPTIONS(request->frames),
-        {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &request->format},
-        {"table", 0, "NAME", "which table CSV shows: lines, instructions, loops or parts",
-         option_text, &request->table},
+         option_limit, &request->reading.report.top},
+        FRAME_OPTIONS(request->reading.frames),
+        FORM_OPTIONS(request->reading,
+                     "which table CSV shows: lines, instructions, loops or parts"),
     };
     const struct syntax syntax = {
         .command = "annotate",
@@ -79,14 +62,7 @@ static bool parse(struct annotate_request *request, int argc, char **argv, int *
         .options = options,
         .option_count = COUNT_OF(options),
     };
-    struct operands operands;
-    struct error error;
-    if (!options_parse(&syntax, argc, argv, &operands, status))
-        return false;
-    if (check_request(request, &operands, &error))
-        return true;
-    *status = usage_error(&syntax, "%s", error.message);
-    return false;
+    return options_parse_checked(&syntax, argc, argv, check_request, request, status);
 }
 
 static const char *text_of_names(struct report *report, const struct function_match *matches,
@@ -101,7 +77,7 @@ static const char *text_of_names(struct report *report, const struct function_ma
 }
 
 static const char *choose_function(struct annotate_request *request) {
-    struct report *report = &request->report;
+    struct report *report = &request->reading.report;
     struct function_matches matches =
         functions_matching(report->trace, request->annotation.by_stack, request->name);
     size_t equals = 0;
@@ -123,8 +99,9 @@ static const char *choose_function(struct annotate_request *request) {
     return chosen;
 }
 
-static bool answer(struct annotate_request *request) {
-    struct report *report = &request->report;
+static bool answer(void *context) {
+    struct annotate_request *request = context;
+    struct report *report = &request->reading.report;
     struct map by_stack = weights_by_stack(report->trace, &report->filter);
     struct source_lines sources = source_lines_open(report->trace, &request->folders);
     request->annotation.by_stack = &by_stack;
@@ -132,7 +109,7 @@ static bool answer(struct annotate_request *request) {
     request->annotation.source_line = source_lines_get;
     request->annotation.context = &sources;
     if ((request->annotation.function = choose_function(request))) {
-        report->out = document_open(request->format, request->table);
+        report->out = document_open(request->reading.format, request->reading.table);
         report_annotation(report, &request->annotation);
         document_close(report->out);
     }
@@ -142,23 +119,11 @@ static bool answer(struct annotate_request *request) {
 }
 
 int command_annotate(int argc, char **argv) {
-    struct annotate_request request = {.report.filter = TRACE_EVERYTHING, .syntax = -1};
-    struct report *report = &request.report;
+    struct annotate_request request = {.reading = READING_OF_EVERYTHING, .syntax = -1};
     int status;
-    if (parse(&request, argc, argv, &status)) {
-        status = EXIT_FAILURE;
-        if ((report->trace = input_open_range(report->path, &request.range))) {
-            frame_options_apply(&request.frames, report->trace);
-            status = report_select_threads(report, &request.threads) && answer(&request)
-                         ? EXIT_SUCCESS
-                         : EXIT_FAILURE;
-            free((void *)report->filter.threads);
-            release_texts(report);
-            input_close(report->trace);
-        }
-    }
-    frame_options_release(&request.frames);
-    ARRAY_FREE(&request.threads);
+    if (parse(&request, argc, argv, &status))
+        status = reading_run(&request.reading, answer, &request);
+    reading_release(&request.reading);
     ARRAY_FREE(&request.folders);
     return status;
 }

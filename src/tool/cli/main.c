@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/offers.h"
 #include "cli/options.h"
 #include "os/host.h"
 
@@ -34,7 +35,8 @@ static void print_help(FILE *out) {
           "Usage: weft COMMAND [ARGUMENTS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
+        if (system_offers(commands[i].name, NULL))
+            fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
     fputs("  help       show the options of a command\n\n"
           "To begin:\n"
           "  weft record -- ./program\n"

@@ -1,8 +1,10 @@
 #include "cli/options.h"
 
+#include "base/numbers.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/offers.h"
 
 #include <stdio.h>
 
@@ -60,21 +62,36 @@ bool option_percent(const char *value, void *target, struct error *error) {
             error_set(error, "'%.200s' is not a percentage of at most 100%%", value));
 }
 
-static void print_option_help(const struct cli_option *option) {
-    char letter[] = {'-', option->letter, ',', '\0'};
-    char *form =
-        string_format("--%s %s", option->name, option->value_name ? option->value_name : "");
-    printf("  %-3s %-20s %s\n", option->letter ? letter : "", form, option->help);
+static char *form_of(const struct cli_option *option) {
+    return string_format("--%s %s", option->name, option->value_name ? option->value_name : "");
+}
+
+static int width_of_forms(const struct syntax *syntax) {
+    size_t width = strlen("--help ");
+    for (size_t i = 0; i < syntax->option_count; i++) {
+        char *form = form_of(&syntax->options[i]);
+        width = max_u64(width, strlen(form));
+        free(form);
+    }
+    return (int)width;
+}
+
+// The completions and the manual page read these lines.
+static void print_option_help(const struct cli_option *option, int width) {
+    char letter[] = {'-', option->letter, ',', '\0'}, *form = form_of(option);
+    printf("  %-3s %-*s  %s\n", option->letter ? letter : "", width, form, option->help);
     free(form);
 }
 
 static void print_help(const struct syntax *syntax) {
+    int width = width_of_forms(syntax);
     printf("Usage: weft %s %s\n\n%s\n\nOptions:\n", syntax->command, syntax->usage,
            syntax->description);
     for (size_t i = 0; i < syntax->option_count; i++)
-        print_option_help(&syntax->options[i]);
-    print_option_help(
-        &(struct cli_option){.name = "help", .letter = 'h', .help = "show this help"});
+        if (system_offers(syntax->command, syntax->options[i].name))
+            print_option_help(&syntax->options[i], width);
+    print_option_help(&(struct cli_option){.name = "help", .letter = 'h', .help = "show this help"},
+                      width);
     if (syntax->print_more_help)
         syntax->print_more_help();
 }
@@ -172,4 +189,17 @@ bool options_parse(const struct syntax *syntax, int argc, char **argv, struct op
     }
     operands->words[operands->count] = NULL;
     return true;
+}
+
+bool options_parse_checked(const struct syntax *syntax, int argc, char **argv,
+                           bool (*check)(void *request, const struct operands *, struct error *),
+                           void *request, int *status) {
+    struct operands operands;
+    struct error error;
+    if (!options_parse(syntax, argc, argv, &operands, status))
+        return false;
+    if (check(request, &operands, &error))
+        return true;
+    *status = usage_error(syntax, "%s", error.message);
+    return false;
 }

@@ -56,5 +56,10 @@ struct operands {
 bool options_parse(const struct syntax *syntax, int argc, char **argv, struct operands *operands,
                    int *status);
 
+// The same, and then `check` takes the operands into the request. Its error is one of usage.
+bool options_parse_checked(const struct syntax *syntax, int argc, char **argv,
+                           bool (*check)(void *request, const struct operands *, struct error *),
+                           void *request, int *status);
+
 // Prints one line and returns the exit status of wrong usage.
 int usage_error(const struct syntax *syntax, const char *format, ...) PRINTF_LIKE(2, 3);

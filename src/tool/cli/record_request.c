@@ -3,77 +3,9 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/units.h"
+#include "cli/flight_request.h"
+#include "cli/offers.h"
 #include "cli/options.h"
-#include "record/flight/flight.h"
-
-enum { FLIGHT_UNSET = -1 }; // what `around_ns` starts as
-
-// Of the flight recorder.
-enum { LEAST_BYTES = 16 << 10, USUAL_BYTES = 64 << 20, USUAL_SAVES = 10 };
-#define MOST_BYTES (UINT64_C(1) << 40)
-#define USUAL_AROUND_NS (2 * NS_PER_S)
-#define LONGEST_AROUND_NS (INT64_C(1) << 58)
-
-// The target of both is a struct flight_options.
-static bool option_last(const char *value, void *target, struct error *error) {
-    struct flight_options *options = target;
-    options->saves_at_end = true;
-    return parse_size(value, &options->bytes, error) &&
-           ((options->bytes >= LEAST_BYTES && options->bytes <= MOST_BYTES) ||
-            error_set(error, "'%s' is not between 16k and 1024g", value));
-}
-
-static bool option_trigger(const char *value, void *target, struct error *error) {
-    return flight_options_add_trigger(target, value, error);
-}
-
-static bool option_every(const char *value, void *target, struct error *error) {
-    int64_t *ns = target;
-    return parse_duration(value, ns, error) &&
-           ((*ns >= NS_PER_S && *ns <= 24 * 3600 * NS_PER_S) ||
-            error_set(error, "'%s' is not between 1s and 24h", value));
-}
-
-// "30m" is minutes, and a number alone is neither.
-static bool option_keep(const char *value, void *target, struct error *error) {
-    struct flight_options *options = target;
-    bool has_unit = value[strspn(value, "0123456789.")];
-    return (has_unit &&
-            (parse_duration(value, &options->keep_ns, error)
-                 ? options->keep_ns > 0
-                 : parse_size(value, &options->keep_bytes, error) && options->keep_bytes)) ||
-           error_set(error, "'%s' is neither a time such as 24h nor a size such as 10g", value);
-}
-
-static const char *fault_of_periods(const struct flight_options *options, bool has_output) {
-    if (!options->every_ns)
-        return options->keep_ns || options->keep_bytes ? "--keep goes with --every" : NULL;
-    if (options->bytes || options->triggers.count || options->most_saves)
-        return "--every keeps all events, so it has no --last, --trigger or --max-saves";
-    return has_output ? NULL : "--every needs a folder: give -o DIR";
-}
-
-// Fills in the defaults. False if the options contradict each other.
-static bool flight_request_complete(struct flight_options *options, bool wants_view,
-                                    bool has_output, struct error *error) {
-    if (fault_of_periods(options, has_output))
-        return error_set(error, "%s", fault_of_periods(options, has_output));
-    if (wants_view && options->every_ns)
-        return error_set(error, "--view follows a growing file: with --every, use weft view DIR");
-    if (!options->bytes && (options->triggers.count || options->every_ns))
-        options->bytes = USUAL_BYTES;
-    if (options->around_ns != FLIGHT_UNSET && !options->triggers.count)
-        return error_set(error, "--around goes with --trigger");
-    if (options->most_saves && !options->bytes)
-        return error_set(error, "--max-saves goes with --last or --trigger");
-    if (wants_view && options->bytes)
-        return error_set(error, "--view follows a growing file, and a flight recorder has none");
-    options->around_ns = options->around_ns == FLIGHT_UNSET
-                             ? USUAL_AROUND_NS
-                             : min_i64(options->around_ns, LONGEST_AROUND_NS);
-    options->most_saves = options->most_saves ? options->most_saves : USUAL_SAVES;
-    return true;
-}
 
 enum { DEFAULT_SAMPLE_HZ = 999, CONTINUOUS_SAMPLE_HZ = 99, MOST_SAMPLE_HZ = 100000 };
 
@@ -164,9 +96,9 @@ static const char *fault_of_subject(const struct session_options *session, bool 
                            session->probes.wire.rule_count))
         return "--heap, --locks and --probe load hooks into each process, so they do not go with --all";
     if (call_request_is_of_libraries(&session->calls))
-        return session_obstacle(&(struct session_options){.probes.wire.rule_count = 1})
-                   ? "--calls, --gl and --gpu need a command, and do not go with -p"
-                   : "--calls, --gl, --vulkan and --gpu preload a library, so they need a command; with -p try --probe";
+        return system_offers("record", "probe")
+                   ? "--calls, --gl, --vulkan and --gpu preload a library, so they need a command; with -p try --probe"
+                   : "--calls, --gl and --gpu need a command, and do not go with -p";
     return NULL;
 }
 
@@ -220,13 +152,14 @@ static bool option_functions(const char *value, void *target, struct error *erro
     return function_filter_add(target, value, error);
 }
 
-enum preset { PRESET_NONE, PRESET_GAME, PRESET_SERVER, PRESET_MEMORY };
+// In the order of their names.
+enum { PRESET_GAME = 1 << 0, PRESET_SERVER = 1 << 1, PRESET_MEMORY = 1 << 2 };
 
 static bool option_preset(const char *value, void *target, struct error *error) {
     int choice;
     if (!parse_choice(value, WORDS("game", "server", "memory"), &choice, error))
         return false;
-    *(unsigned *)target |= 1U << (PRESET_GAME + choice);
+    *(unsigned *)target |= 1U << choice;
     return true;
 }
 
@@ -238,13 +171,13 @@ static void add_if_possible(struct session_options *session, bool *source, bool 
 }
 
 static void apply_presets(struct session_options *session, unsigned presets, bool has_command) {
-    if (presets & (1U << PRESET_GAME | 1U << PRESET_SERVER)) {
+    if (presets & (PRESET_GAME | PRESET_SERVER)) {
         add_if_possible(session, &session->locks, has_command);
         if (session->sample_hz)
             add_if_possible(session, &session->waits, has_command);
     }
     // There is no memory hunt without it, so its faults are told.
-    session->heap |= presets & 1U << PRESET_MEMORY;
+    session->heap |= (presets & PRESET_MEMORY) != 0;
 }
 
 bool record_request_parse(struct record_request *request, int argc, char **argv, int *status) {
@@ -257,7 +190,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     const struct cli_option options[] = {
         {"output", 'o', "FILE", "where to write the trace (trace.weft)", option_text,
          &session->output},
-        {"preset", 0, "game|server|memory", "the sources for that job; other options add to them",
+        {"preset", 0, "JOB", "game, server or memory: the sources for it, to which options add",
          option_preset, &presets},
         {"label", 0, "KEY=VALUE", "keep that with the trace, such as version=1.4; may be repeated",
          option_label, session},
@@ -333,7 +266,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
         {"max-saves", 0, "N", "the most files that the program may cause (10)", option_limit,
          &session->flight.most_saves},
         {"every", 0, "TIME", "write a trace for each such period, into the folder that -o names",
-         option_every, &session->flight.every_ns},
+         option_every, &session->flight},
         {"keep", 0, "TIME|SIZE", "of those remove the oldest beyond that, such as 24h or 10g",
          option_keep, &session->flight},
         {"buffer", 0, "SIZE", "memory for events on their way to the recorder (24m)", option_buffer,
@@ -348,7 +281,9 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     const struct syntax syntax = {
         .command = "record",
         .usage =
-            "[OPTIONS] {[--] COMMAND... | -p PID[,PID...] | --cgroup PATH | --unit NAME | --all}",
+            system_offers("record", "cgroup")
+                ? "[OPTIONS] {[--] COMMAND... | -p PID[,PID...] | --cgroup PATH | --unit NAME | --all}"
+                : "[OPTIONS] {[--] COMMAND... | -p PID[,PID...]}",
         .description =
             "Runs the command, and records it and all that it starts until they end.\n"
             "With -p it records running processes and their descendants, and leaves them running.",
@@ -360,8 +295,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
-    gpu |=
-        gpu_draws || (presets & 1U << PRESET_GAME && operands.count && call_request_can_have_gl());
+    gpu |= gpu_draws || (presets & PRESET_GAME && operands.count && call_request_can_have_gl());
     if (gpu && !gl && !vulkan) {
         gl = true;
         vulkan = call_request_can_have_vulkan();
@@ -397,9 +331,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     session->argv = operands.words;
     session->output = session->output ? session->output : "trace.weft";
     session->heap |= session->heap_sample_bytes != 0;
-    session->memory |= session->heap;
-    if (session_obstacle(session)) // the system has only the heap
-        session->memory = false;
+    session->memory |= session->heap && system_offers("record", "memory");
     return true;
 }
 

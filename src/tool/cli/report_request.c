@@ -1,7 +1,5 @@
 #include "cli/report_request.h"
 
-#include "cli/input.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -37,32 +35,25 @@ static void print_kinds(void) {
          "continuous recording.");
 }
 
-static bool take_operands(struct report_request *request, const struct operands *operands,
-                          struct error *error) {
+static bool choose_kind(struct report_request *request, const struct operands *operands,
+                        struct error *error) {
     if (operands->count > 2)
         return error_set(error, "unexpected '%.200s': give one trace file", operands->words[2]);
     if (!operands->count || (operands->count == 1 && report_kind_named(operands->words[0], error)))
         return error_set(error, "give a trace file");
-    const struct report_kind *kind =
+    request->kind =
         operands->count == 2 ? report_kind_named(operands->words[0], error) : report_kinds;
-    if (!kind)
-        return false;
-    request->kind = kind;
-    request->report.path = operands->words[operands->count - 1];
-    return true;
+    return request->kind;
 }
 
-static bool choose_table(struct report_request *request, struct error *error) {
+static bool check_reading(struct report_request *request, const char *path, struct error *error) {
     const char *const *tables = request->kind->tables;
-    int index = 0;
-    struct error cause;
-    if (request->table && request->format != FORMAT_CSV)
-        return error_set(error, "--table goes with --format csv");
-    if (request->table && !parse_choice(request->table, tables, &index, &cause))
-        return error_set(error, "--table: %.900s", cause.message);
-    request->table = strcmp(tables[index], "all") == 0 ? NULL : tables[index];
-    if (request->tree >= 0 && index == 0)
-        request->table = "tree";
+    int table;
+    if (!reading_check(&request->reading, path, tables, &table, error))
+        return false;
+    request->reading.table = strcmp(tables[table], "all") == 0 ? NULL : tables[table];
+    if (request->tree >= 0 && table == 0)
+        request->reading.table = "tree";
     return true;
 }
 
@@ -71,12 +62,13 @@ static bool check_applicability(const struct report_request *request, struct err
         const char *name;
         bool is_given;
         unsigned needs;
-    } options[] = {{"sort", request->order >= 0, TAKES_SORT},
-                   {"tree", request->tree >= 0, TAKES_TREE},
-                   {"depth", request->report.depth > 0, TAKES_TREE | TAKES_STACKS | TAKES_CALLERS},
-                   {"by", request->heap_order >= 0, TAKES_BY},
-                   {"pool", request->pool != NULL, TAKES_STACKS},
-                   {"suppressions", request->suppression_files.count > 0, TAKES_SUPPRESSIONS}};
+    } options[] = {
+        {"sort", request->order >= 0, TAKES_SORT},
+        {"tree", request->tree >= 0, TAKES_TREE},
+        {"depth", request->reading.report.depth > 0, TAKES_TREE | TAKES_STACKS | TAKES_CALLERS},
+        {"by", request->heap_order >= 0, TAKES_BY},
+        {"pool", request->pool != NULL, TAKES_STACKS},
+        {"suppressions", request->suppression_files.count > 0, TAKES_SUPPRESSIONS}};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (options[i].is_given && !(request->kind->takes & options[i].needs))
             return error_set(error, "the %s report has no --%s", request->kind->name,
@@ -85,14 +77,8 @@ static bool check_applicability(const struct report_request *request, struct err
 }
 
 static bool check_options(struct report_request *request, struct error *error) {
-    struct report *report = &request->report;
+    struct report *report = &request->reading.report;
     const struct report_kind *kind = request->kind;
-    if (!check_applicability(request, error))
-        return false;
-    input_take_offsets(report->path, &request->range, &report->filter.from_ns,
-                       &report->filter.to_ns);
-    if (report->filter.from_ns >= report->filter.to_ns)
-        return error_set(error, "--from must be earlier than --to");
     if (request->order == ZONES_BY_BYTES && kind->run != report_io)
         return error_set(error, "only the io report sorts by bytes");
     if (request->order > ZONES_BY_TOTAL && kind->run != report_zones && kind->run != report_io)
@@ -106,22 +92,26 @@ static bool check_options(struct report_request *request, struct error *error) {
     report->wants_tree = request->tree >= 0;
     report->tree = request->tree == TREE_BOTTOM_UP ? TREE_BOTTOM_UP : TREE_TOP_DOWN;
     report->least_share = request->least_share < 0 ? 0.01 : request->least_share;
-    return choose_table(request, error);
+    return true;
+}
+
+static bool check_request(void *context, const struct operands *operands, struct error *error) {
+    struct report_request *request = context;
+    return choose_kind(request, operands, error) && check_applicability(request, error) &&
+           check_options(request, error) &&
+           check_reading(request, operands->words[operands->count - 1], error);
 }
 
 bool report_request_parse(struct report_request *request, int argc, char **argv, int *status) {
     *request = (struct report_request){.kind = report_kinds,
-                                       .report.filter = TRACE_EVERYTHING,
+                                       .reading = READING_OF_EVERYTHING,
                                        .order = -1,
                                        .tree = -1,
                                        .heap_order = -1,
                                        .least_share = -1};
-    struct report *report = &request->report;
+    struct report *report = &request->reading.report;
     const struct cli_option options[] = {
-        {"from", 0, "TIME", "leave out the time before", option_moment, &request->range.from},
-        {"to", 0, "TIME", "leave out the time from then on", option_moment, &request->range.to},
-        {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
-         &request->threads},
+        PART_OPTIONS(request->reading),
         {"top", 0, "N", "rows in each list, or 'all'", option_limit, &report->top},
         {"sort", 0, "KEY", "self or total; for zones and io also count, mean or max; for io bytes",
          option_order, &request->order},
@@ -130,14 +120,13 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
          &request->least_share},
         {"depth", 0, "N", "levels of a tree or frames of a stack, or 'all'", option_limit,
          &report->depth},
-        FRAME_OPTIONS(request->frames),
+        FRAME_OPTIONS(request->reading.frames),
         {"by", 0, "MEASURE", "of the heap's tree: peak, bytes or count", option_heap_order,
          &request->heap_order},
         {"pool", 0, "NAME", "malloc, mmap or a pool of WEFT_ALLOC", option_text, &request->pool},
         {"suppressions", 0, "FILE", "leaks to set apart, in LeakSanitizer's format", option_paths,
          &request->suppression_files},
-        {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &request->format},
-        {"table", 0, "NAME", "which of a report's tables CSV shows", option_text, &request->table},
+        FORM_OPTIONS(request->reading, "which of a report's tables CSV shows"),
     };
     const struct syntax syntax = {
         .command = "report",
@@ -147,18 +136,10 @@ bool report_request_parse(struct report_request *request, int argc, char **argv,
         .option_count = COUNT_OF(options),
         .print_more_help = print_kinds,
     };
-    struct operands operands;
-    struct error error;
-    if (!options_parse(&syntax, argc, argv, &operands, status))
-        return false;
-    if (take_operands(request, &operands, &error) && check_options(request, &error))
-        return true;
-    *status = usage_error(&syntax, "%s", error.message);
-    return false;
+    return options_parse_checked(&syntax, argc, argv, check_request, request, status);
 }
 
 void report_request_release(struct report_request *request) {
-    frame_options_release(&request->frames);
-    ARRAY_FREE(&request->threads);
+    reading_release(&request->reading);
     ARRAY_FREE(&request->suppression_files);
 }

@@ -4,20 +4,14 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/frame_options.h"
-#include "cli/input.h"
-#include "cli/report_request.h"
+#include "cli/reading.h"
 
 static const char *const kind_options[] = {NULL, "zone", "frame", "span", "flow"};
 
 struct why_request {
     struct why_question question;
-    struct report report;
-    const char *names[COUNT_OF(kind_options)], *at, *table;
-    struct words threads;
-    struct frame_options frames;
-    struct time_range range;
-    enum format format;
+    struct reading reading;
+    const char *names[COUNT_OF(kind_options)], *at;
     struct interner change_names;
 };
 
@@ -61,23 +55,15 @@ static bool check_subject(struct why_request *request, struct error *error) {
            error_set(error, "--at picks one, so it does not go with --slowest or --above");
 }
 
-static bool check_request(struct why_request *request, const struct operands *operands,
-                          struct error *error) {
-    struct trace_filter *filter = &request->report.filter;
+static bool check_request(void *context, const struct operands *operands, struct error *error) {
+    struct why_request *request = context;
     if (operands->count != 1)
         return error_set(error, "give one trace file");
-    request->report.path = operands->words[0];
-    input_take_offsets(request->report.path, &request->range, &filter->from_ns, &filter->to_ns);
-    if (filter->from_ns >= filter->to_ns)
-        return error_set(error, "--from must be earlier than --to");
-    if (request->table && request->format != FORMAT_CSV)
-        return error_set(error, "--table goes with --format csv");
-    int index;
-    struct error cause;
-    if (request->table &&
-        !parse_choice(request->table, WORDS("causes", "path", "steps", "commands", "changes"),
-                      &index, &cause))
-        return error_set(error, "--table: %.900s", cause.message);
+    const char *const *tables = WORDS("causes", "path", "steps", "commands", "changes");
+    int table;
+    if (!reading_check(&request->reading, operands->words[0], tables, &table, error))
+        return false;
+    request->reading.table = tables[table];
     return check_subject(request, error);
 }
 
@@ -96,16 +82,13 @@ static bool parse(struct why_request *request, int argc, char **argv, int *statu
         {"faster", 0, "NAME=PERCENT",
          "predict the time if a function, zone, lock or program took that much less; may be repeated",
          option_faster, request},
-        {"from", 0, "TIME", "leave out the time before", option_moment, &request->range.from},
-        {"to", 0, "TIME", "leave out the time from then on", option_moment, &request->range.to},
-        {"thread", 0, "NAME", "only this name, tid or 'pattern*'; may be repeated", option_words,
-         &request->threads},
-        {"top", 0, "N", "rows in each list, or 'all'", option_limit, &request->report.top},
-        {"depth", 0, "N", "frames of a stack, or 'all'", option_limit, &request->report.depth},
-        FRAME_OPTIONS(request->frames),
-        {"format", 0, "FORMAT", "text (the default), json or csv", option_format, &request->format},
-        {"table", 0, "NAME", "which table CSV shows: causes, path, steps, commands or changes",
-         option_text, &request->table},
+        PART_OPTIONS(request->reading),
+        {"top", 0, "N", "rows in each list, or 'all'", option_limit, &request->reading.report.top},
+        {"depth", 0, "N", "frames of a stack, or 'all'", option_limit,
+         &request->reading.report.depth},
+        FRAME_OPTIONS(request->reading.frames),
+        FORM_OPTIONS(request->reading,
+                     "which table CSV shows: causes, path, steps, commands or changes"),
     };
     const struct syntax syntax = {
         .command = "why",
@@ -117,14 +100,7 @@ static bool parse(struct why_request *request, int argc, char **argv, int *statu
         .options = options,
         .option_count = COUNT_OF(options),
     };
-    struct operands operands;
-    struct error error;
-    if (!options_parse(&syntax, argc, argv, &operands, status))
-        return false;
-    if (check_request(request, &operands, &error))
-        return true;
-    *status = usage_error(&syntax, "%s", error.message);
-    return false;
+    return options_parse_checked(&syntax, argc, argv, check_request, request, status);
 }
 
 static void say_none(struct why_request *request, const struct subjects *subjects) {
@@ -141,23 +117,22 @@ static void say_none(struct why_request *request, const struct subjects *subject
         text_say("no %s is named '%s'%s (weft report %ss %s lists them)", noun, query->name,
                  is_filtered ? " within these filters" : "",
                  query->kind == SUBJECT_ZONE &&
-                         trace_row_count(request->report.trace, TRACE_CALLS) &&
-                         !trace_zone_count(request->report.trace)
+                         trace_row_count(request->reading.report.trace, TRACE_CALLS) &&
+                         !trace_zone_count(request->reading.report.trace)
                      ? "call"
                      : noun,
-                 text_of_path(&request->report));
+                 text_of_path(&request->reading.report));
 }
 
-static bool answer(struct why_request *request) {
-    struct report *report = &request->report;
-    if (!report_select_threads(report, &request->threads))
-        return false;
+static bool answer(void *context) {
+    struct why_request *request = context;
+    struct report *report = &request->reading.report;
     request->question.query.filter = report->filter;
     struct subjects subjects = subjects_find(report->trace, &request->question.query);
     struct error error;
     bool is_answered = subjects.chosen.count;
     if (is_answered) {
-        report->out = document_open(request->format, request->table ? request->table : "causes");
+        report->out = document_open(request->reading.format, request->reading.table);
         if (!(is_answered = report_why(report, &request->question, &subjects, &error)))
             text_say("%s", error.message);
         document_close(report->out);
@@ -169,22 +144,11 @@ static bool answer(struct why_request *request) {
 }
 
 int command_why(int argc, char **argv) {
-    struct why_request request = {.question.saving = 0.5, .report.filter = TRACE_EVERYTHING};
-    int status = EXIT_FAILURE;
-    if (parse(&request, argc, argv, &status)) {
-        struct trace *trace = request.report.trace =
-            input_open_range(request.report.path, &request.range);
-        status = EXIT_FAILURE;
-        if (trace) {
-            frame_options_apply(&request.frames, trace);
-            status = answer(&request) ? EXIT_SUCCESS : EXIT_FAILURE;
-            free((void *)request.report.filter.threads);
-            release_texts(&request.report);
-            input_close(trace);
-        }
-    }
-    frame_options_release(&request.frames);
-    ARRAY_FREE(&request.threads);
+    struct why_request request = {.question.saving = 0.5, .reading = READING_OF_EVERYTHING};
+    int status;
+    if (parse(&request, argc, argv, &status))
+        status = reading_run(&request.reading, answer, &request);
+    reading_release(&request.reading);
     interner_free(&request.change_names);
     return status;
 }

@@ -1,7 +1,18 @@
-// The commands that are about Linux alone.
+// The commands and options that are about Linux alone.
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/offers.h"
 #include "cli/remote.h"
+#include "patterns/glob.h"
+
+#include <string.h>
+
+bool system_offers(const char *command, const char *option) {
+    static const char lacked[] = "all cgroup counters every frame-at host host-weft ignore-seccomp "
+                                 "keep memory probe sample-event unit vulkan";
+    return option ? strcmp(command, "record") != 0 || !glob_list_matches(lacked, option)
+                  : strcmp(command, "doctor") != 0;
+}
 
 int command_doctor(int argc, char **argv) {
     (void)argc, (void)argv;
