@@ -37,7 +37,7 @@ def test_a_cpuprofile(load):
     assert {f"{main};work": 20000, main: 20000}.items() <= weights(trace).items()
     assert places(trace) >= {(main, "/my app/a.js", 1), ("work", "/my app/a.js", 10)}
     assert trace.losses() == {"unknown frames": 1, "malformed events": 1}
-    assert "1 samples of (idle)" in trace.result.stderr
+    assert "1 sample of (idle)" in trace.result.stderr
 
 
 def test_the_oldest_cpuprofile_nests_its_nodes(load):

@@ -188,7 +188,7 @@ def test_ctrl_c_and_the_status_line_on_a_terminal(weft):
          "until_interrupted"], stdin=terminal, stdout=terminal, stderr=terminal,
         env={**os.environ, "TERM": "xterm"})
     screen, deadline = b"", time.monotonic() + 30
-    while not (b"ready" in screen and b"1 zones" in screen):
+    while not (b"ready" in screen and b"1 zone," in screen):
         assert time.monotonic() < deadline
         screen += os.read(user, 4096)
     os.write(user, b"\x03")

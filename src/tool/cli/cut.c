@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/conversion.h"
 #include "cli/input.h"
+#include "output/nouns.h"
 
 struct request {
     const char *input, *output;
@@ -32,10 +33,12 @@ static int run_request(struct request *request) {
     int status = conversion_run(request->output, PRODUCT_TRACE, write_cut, request);
     const struct cut_counts *counts = &request->counts;
     if (status == EXIT_SUCCESS)
-        text_say("cut %s to %s: %s zones, %s samples, %s allocations, %s other events",
-                 format_duration(counts->dur_ns).text, conversion_output_name(request->output),
-                 format_count(counts->zones).text, format_count(counts->samples).text,
-                 format_count(counts->allocations).text, format_count(counts->other_events).text);
+        text_say("cut %s to %s: %s, %s, %s, %s", format_duration(counts->dur_ns).text,
+                 conversion_output_name(request->output),
+                 format_counted(counts->zones, "zone").text,
+                 format_counted(counts->samples, "sample").text,
+                 format_counted(counts->allocations, "allocation").text,
+                 format_counted(counts->other_events, "other event").text);
     return status;
 }
 

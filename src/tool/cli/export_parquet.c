@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "convert/parquet/folder.h"
 #include "os/host.h"
+#include "output/nouns.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -66,8 +67,8 @@ int export_parquet_run(char *const *paths, const struct trace_choice *choice, co
     for (; *paths; paths++)
         export_path(&exporting, *paths);
     if (exporting.done)
-        text_say("exported %s trace%s to %s: %s rows, %s", format_count(exporting.done).text,
-                 exporting.done == 1 ? "" : "s", folder, format_count(exporting.counts.rows).text,
+        text_say("exported %s to %s: %s, %s", format_counted(exporting.done, "trace").text, folder,
+                 format_counted(exporting.counts.rows, "row").text,
                  format_size(exporting.counts.bytes).text);
     if (exporting.done && exporting.unread)
         text_say("%s could not be read", format_count(exporting.unread).text);

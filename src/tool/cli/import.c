@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/conversion.h"
 #include "cli/input.h"
+#include "output/nouns.h"
 #include "trace/block.h"
 
 static FILE *open_input(const char *path, struct error *error) {
@@ -111,9 +112,10 @@ int command_import(int argc, char **argv) {
     const struct import_result *result = &request.result;
     if ((status = conversion_run(request.output, PRODUCT_TRACE, write_trace, &request)) ==
         EXIT_SUCCESS)
-        text_say("imported %s of %s to %s: %s zones, %s samples, %s other events",
-                 format_duration(result->end_ns).text, result->format,
-                 conversion_output_name(request.output), format_count(result->zones).text,
-                 format_count(result->samples).text, format_count(result->other_events).text);
+        text_say("imported %s of %s to %s: %s, %s, %s", format_duration(result->end_ns).text,
+                 result->format, conversion_output_name(request.output),
+                 format_counted(result->zones, "zone").text,
+                 format_counted(result->samples, "sample").text,
+                 format_counted(result->other_events, "other event").text);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/conversion.h"
 #include "cli/input.h"
+#include "output/nouns.h"
 #include "trace/counted_events.h"
 #include "trace/labels.h"
 
@@ -68,10 +69,12 @@ static bool write_merge(void *context, FILE *stream, struct error *error) {
 
 static void say_result(const struct request *request) {
     enum { MOST_SAID = 10 };
-    text_say("merged %zu traces of %zu host%s to %s: %s, %s zones, %s samples",
-             request->parts.count, request->host_count, request->host_count == 1 ? "" : "s",
+    text_say("merged %s of %s to %s: %s, %s, %s",
+             format_counted(request->parts.count, "trace").text,
+             format_counted(request->host_count, "host").text,
              conversion_output_name(request->output), format_duration(request->counts.dur_ns).text,
-             format_count(request->counts.zones).text, format_count(request->counts.samples).text);
+             format_counted(request->counts.zones, "zone").text,
+             format_counted(request->counts.samples, "sample").text);
     for (const struct trace_host *host = request->hosts + 1;
          host < request->hosts + request->host_count && host <= request->hosts + MOST_SAID;
          host++) {

@@ -7,6 +7,7 @@
 #include "cli/remote.h"
 #include "cli/status_line.h"
 #include "os/host.h"
+#include "output/nouns.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -46,20 +47,21 @@ static void show_progress(void *context, const struct session_progress *progress
         return;
     }
     char *text = string_format(
-        "weft: recording, %s: %s zones, %s samples, %s%s",
-        format_duration(progress->elapsed_ns).text, format_count(progress->zones).text,
-        format_count(progress->samples).text, format_size(progress->bytes).text,
+        "weft: recording, %s: %s, %s, %s%s", format_duration(progress->elapsed_ns).text,
+        format_counted(progress->zones, "zone").text,
+        format_counted(progress->samples, "sample").text, format_size(progress->bytes).text,
         progress->has_losses ? ", with losses" : "");
     status_line_show(status_line, text);
     free(text);
 }
 
-// Adds "3 zones" to a list with commas.
-static void list_count(struct bytes *list, uint64_t count, const char *one, const char *many) {
-    char *item = string_format("%s%s %s", list->count ? ", " : "", format_count(count).text,
-                               count == 1 ? one : many);
+static void list_item(struct bytes *list, const char *item) {
+    bytes_put_text(list, list->count ? ", " : "");
     bytes_put_text(list, item);
-    free(item);
+}
+
+static void list_count(struct bytes *list, uint64_t count, const char *noun) {
+    list_item(list, format_counted(count, noun).text);
 }
 
 static void say_losses(const char *path) {
@@ -73,8 +75,11 @@ static void say_losses(const char *path) {
     }
     struct loss_totals totals = loss_totals_compute(trace);
     struct bytes list = {0};
-    ARRAY_EACH (loss, &totals.kinds)
-        list_count(&list, loss->count, loss->kind, loss->kind);
+    ARRAY_EACH (loss, &totals.kinds) {
+        char *item = string_format("%s %s", format_count(loss->count).text, loss->kind);
+        list_item(&list, item);
+        free(item);
+    }
     text_say("lost or mended: %.*s", (int)list.count, (const char *)list.items);
     ARRAY_FREE(&list);
     loss_totals_free(&totals);
@@ -86,17 +91,16 @@ static void say_result(const struct session_options *options, const struct sessi
     const char *path = local_output ? local_output : result->path ? result->path : options->output;
     const struct session_progress *totals = &result->totals;
     struct bytes list = {0};
-    list_count(&list, totals->zones, "zone", "zones");
-    list_count(&list, totals->samples, "sample", "samples");
+    list_count(&list, totals->zones, "zone");
+    list_count(&list, totals->samples, "sample");
     if (totals->allocations)
-        list_count(&list, totals->allocations, "allocation", "allocations");
+        list_count(&list, totals->allocations, "allocation");
     if (totals->calls)
-        list_count(&list, totals->calls, "call", "calls");
-    list_count(&list, result->tasks.threads - result->tasks.fibers - result->tasks.execs, "thread",
-               "threads");
+        list_count(&list, totals->calls, "call");
+    list_count(&list, result->tasks.threads - result->tasks.fibers - result->tasks.execs, "thread");
     if (result->tasks.fibers)
-        list_count(&list, result->tasks.fibers, "fiber", "fibers");
-    list_count(&list, result->tasks.processes - result->tasks.execs, "process", "processes");
+        list_count(&list, result->tasks.fibers, "fiber");
+    list_count(&list, result->tasks.processes - result->tasks.execs, "process");
     if (options->flight.every_ns)
         text_say("recorded %s to the folder %s: %.*s", format_duration(totals->elapsed_ns).text,
                  path, (int)list.count, (const char *)list.items);

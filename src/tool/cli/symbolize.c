@@ -8,6 +8,7 @@
 #include "cli/conversion.h"
 #include "cli/input.h"
 #include "os/host.h"
+#include "output/nouns.h"
 #include "trace/amendment.h"
 
 #include <unistd.h>
@@ -24,9 +25,10 @@ static char *describe_outcome(const struct module_report *report) {
     switch (report->outcome) {
     case OUTCOME_IMPROVED:
         return string_format(
-            "added %s names and %s lines from %s",
-            format_count(report->after.named - report->before.named).text,
-            format_count(report->after.with_lines - report->before.with_lines).text, report->file);
+            "added %s and %s from %s",
+            format_counted(report->after.named - report->before.named, "name").text,
+            format_counted(report->after.with_lines - report->before.with_lines, "line").text,
+            report->file);
     case OUTCOME_NOTHING_NEW:
         return string_format("%s knows no more", report->file);
     case OUTCOME_OTHER_BUILD:
@@ -50,9 +52,9 @@ static void print_report(void *context, const struct module_report *report) {
     struct request *request = context;
     request->improved_modules += report->outcome == OUTCOME_IMPROVED;
     char *outcome = describe_outcome(report);
-    text_say("%s: %s (of %s addresses, %s have names and %s lines)", report->module->path, outcome,
-             format_count(report->locations).text, format_count(report->after.named).text,
-             format_count(report->after.with_lines).text);
+    text_say("%s: %s (%s: %s with a name, %s with a line)", report->module->path, outcome,
+             format_counted(report->locations, "address").text,
+             format_count(report->after.named).text, format_count(report->after.with_lines).text);
     free(outcome);
 }
 

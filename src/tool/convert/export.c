@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "convert/export/profile.h"
 #include "convert/export/timeline.h"
+#include "output/nouns.h"
 #include "trace/heap.h"
 
 static bool export_timeline(struct trace *trace, const struct export_options *options, FILE *out,
@@ -12,8 +13,8 @@ static bool export_timeline(struct trace *trace, const struct export_options *op
     else if (!firefox_write(trace, out, error))
         return false;
     if (trace_allocation_count(trace))
-        options->notice("left out %s allocations: --format pprof --profile heap exports them",
-                        format_count(trace_allocation_count(trace)).text);
+        options->notice("left out %s: --format pprof --profile heap exports them",
+                        format_counted(trace_allocation_count(trace), "allocation").text);
     return true;
 }
 

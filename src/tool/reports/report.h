@@ -105,7 +105,7 @@ void put_sample_unit(struct report *report);
 
 // The texts of these last until the next row is put.
 const char *text_of(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
-// "1 zone", "1,200 zones". A noun that ends in s takes "es".
+// As format_counted().
 const char *text_of_count(struct report *report, uint64_t count, const char *noun);
 // "1.25 ms" or "1,200 page-faults".
 const char *text_of_sampled(struct report *report, int64_t weight);

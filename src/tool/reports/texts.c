@@ -3,6 +3,7 @@
 #include "base/command.h"
 #include "base/text.h"
 #include "output/abbreviation.h"
+#include "output/nouns.h"
 #include "patterns/glob.h"
 #include "reports/report.h"
 
@@ -32,8 +33,7 @@ const char *text_of(struct report *report, const char *format, ...) {
 }
 
 const char *text_of_count(struct report *report, uint64_t count, const char *noun) {
-    const char *plural = noun[strlen(noun) - 1] == 's' ? "es" : "s";
-    return text_of(report, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : plural);
+    return text_of(report, "%s", format_counted(count, noun).text);
 }
 
 const char *text_of_thread(struct report *report, uint32_t id) {

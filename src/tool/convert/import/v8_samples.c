@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "convert/import/v8_profiles.h"
+#include "output/nouns.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -198,6 +199,6 @@ void v8_profiles_finish(struct v8_profiles *profiles, struct importer *importer)
         first = end;
     }
     if (joining.idle_samples)
-        importer_note(importer, "%s samples of (idle) are left out, since they are no CPU time",
-                      format_count(joining.idle_samples).text);
+        importer_note(importer, "left out %s of (idle), which is no CPU time",
+                      format_counted(joining.idle_samples, "sample").text);
 }
