@@ -14,6 +14,7 @@ LONG = re.compile("|".join([
     r"test_probes.py::test_uprobes_serve_a_static", r"test_attach_hooks.py::test_rounds_of",
     r"test_packages.py::test_fetch_content", r"test_protocol_model.py::test_each_safeguard",
     r"test_flight.py::test_ids_of_threads", r"test_calls.py::test_real_programs_run",
+    r"test_help.py::test_the_help_leaves_out",
 ]))
 
 # Under AddressSanitizer `make test` runs those that feed the tool files and requests.
