@@ -10,9 +10,8 @@
 #include "cli/page_assets.h"
 #include "cli/page_sources.h"
 #include "convert/export.h"
+#include "reports/report.h"
 #include "trace/cut.h"
-
-#include <sys/stat.h>
 
 // The browser holds the trace as text, and once more for each worker.
 enum { MOST_TRACE_BYTES = 64 << 20 };
@@ -56,16 +55,10 @@ static bool read_trace(const struct page *page, struct bytes *bytes, struct erro
     return is_read;
 }
 
-static uint64_t size_of_import(const struct page *page) {
-    struct stat status;
-    bool is_whole_import = page->whole_file.scratch && page->chosen == page->whole &&
-                           trace_info(page->whole, "imported", 0) &&
-                           !page->request->choice->threads.count &&
-                           !page->request->choice->processes.count;
-    return is_whole_import && !path_is_dash(page->request->input) &&
-                   stat(page->request->input, &status) == 0
-               ? (uint64_t)status.st_size
-               : 0;
+static bool is_whole_import(const struct page *page) {
+    const struct trace_choice *choice = page->request->choice;
+    return page->whole_file.scratch && page->chosen == page->whole && !choice->threads.count &&
+           !choice->processes.count;
 }
 
 static bool write_page(void *context, FILE *out, struct error *error) {
@@ -75,7 +68,9 @@ static bool write_page(void *context, FILE *out, struct error *error) {
     bool is_read = read_trace(page, &trace, error);
     if (is_read) {
         bytes_put_string(&contents, page->name);
-        bytes_put_varint(&contents, size_of_import(page));
+        bytes_put_varint(&contents, is_whole_import(page)
+                                        ? size_of_imported_file(page->whole, request->input)
+                                        : 0);
         if (request->source_folders)
             page_sources_pack(page->chosen, request->source_folders, &contents);
         fputs(HTML_EXPORT_START, out);

@@ -1,8 +1,8 @@
 #include "analysis/hosts/alignment.h"
 
 #include "analysis/hosts/delays.h"
+#include "analysis/start_time.h"
 #include "base/array.h"
-#include "base/date.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -15,18 +15,12 @@ static int64_t within(int64_t ns, int64_t limit) {
     return max_i64(min_i64(ns, limit), -limit);
 }
 
-// An older trace has a date to the second, and an import has none.
 static struct trace_host host_of(const struct merge_part *part) {
     struct trace_host host =
         *(const struct trace_host *)trace_definition(part->trace, TRACE_HOSTS, 1);
-    const char *started = trace_info(part->trace, "started", 0);
-    int64_t seconds;
     if (!host.id)
-        host = (struct trace_host){.name = part->name,
-                                   .boot_id = "",
-                                   .wall_ns = started && date_parse(started, &seconds)
-                                                  ? within(seconds, LATEST_NS / NS_PER_S) * NS_PER_S
-                                                  : 0};
+        host = (struct trace_host){
+            .name = part->name, .boot_id = "", .wall_ns = start_wall_ns(part->trace)};
     host.wall_ns = within(host.wall_ns, LATEST_NS);
     host.monotonic_ns = within(host.monotonic_ns, LATEST_NS);
     host.aligned_by = host.wall_ns ? "wall clock" : "start";

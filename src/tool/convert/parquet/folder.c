@@ -1,6 +1,6 @@
 #include "convert/parquet/folder.h"
 
-#include "base/date.h"
+#include "analysis/start_time.h"
 #include "base/files.h"
 #include "base/memory.h"
 #include "base/new_file.h"
@@ -9,7 +9,6 @@
 #include "convert/parquet/zones.h"
 #include "tables/table.h"
 #include "trace/labels.h"
-#include "trace/periods.h"
 #include "trace/shown_stacks.h"
 
 #include <errno.h>
@@ -27,15 +26,6 @@ struct exporting {
     int64_t wall_ns; // at time 0, or 0
     struct parquet_counts *counts;
 };
-
-static int64_t wall_ns_of(const struct trace *trace) {
-    const char *started = trace_info(trace, "started", 0);
-    int64_t seconds;
-    return trace_wall_ns(trace) ? trace_wall_ns(trace)
-           : started && date_parse(started, &seconds) && llabs(seconds) < INT64_MAX / NS_PER_S
-               ? seconds * NS_PER_S
-               : 0;
-}
 
 // Past the last column if it has none.
 static size_t time_column_of(const struct table *table) {
@@ -142,7 +132,7 @@ static bool export_table(struct exporting *exporting, const struct table *table,
 bool parquet_export(struct trace *trace, const char *folder, struct parquet_counts *counts,
                     struct error *error) {
     struct exporting exporting = {
-        {.trace = trace}, folder, trace_identify(trace), wall_ns_of(trace), counts};
+        {.trace = trace}, folder, trace_identify(trace), start_wall_ns(trace), counts};
     bool is_done = make_folder(folder, error);
     for (const struct table *const *table = table_list(); is_done && *table; table++)
         is_done = export_table(&exporting, *table, error);

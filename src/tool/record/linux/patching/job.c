@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "os/host.h"
+#include "record/linux/deadline.h"
 #include "record/linux/patching/attach_library.h"
 #include "record/linux/procfs.h"
 #include "record/stacks/modules.h"
@@ -47,10 +48,8 @@ static enum patch_outcome try_on_new_thread(struct job *job) {
     pthread_t thread;
     if (helper_thread_start(&thread, "weft-patch", try_step, job) != 0)
         return job_fail(job, PATCH_NOT_NOW, "the recorder cannot start a thread");
-    for (struct timespec until;; reap_threads(job->image.pid)) {
-        clock_gettime(CLOCK_REALTIME, &until);
-        int64_t ns = until.tv_nsec + REAPING_PERIOD_MS * NS_PER_MS;
-        until = (struct timespec){until.tv_sec + ns / NS_PER_S, ns % NS_PER_S};
+    for (;; reap_threads(job->image.pid)) {
+        struct timespec until = deadline_in(REAPING_PERIOD_MS * NS_PER_MS);
         if (pthread_timedjoin_np(thread, NULL, &until) != ETIMEDOUT)
             return job->outcome;
     }

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "os/host.h"
+#include "record/linux/deadline.h"
 #include "record/linux/stacks/held_elf.h"
 #include "symbols/debuginfod.h"
 #include "symbols/elf/debug_file.h"
@@ -100,13 +101,6 @@ void debug_downloads_request(struct debug_downloads *downloads, struct module *m
     ARRAY_PUSH(&downloads->queue, module);
     pthread_mutex_unlock(&downloads->lock);
     pthread_cond_broadcast(&downloads->changed);
-}
-
-static struct timespec deadline_in(int64_t ns) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    ns += now.tv_nsec;
-    return (struct timespec){now.tv_sec + ns / NS_PER_S, ns % NS_PER_S};
 }
 
 // Returns how many are left.
