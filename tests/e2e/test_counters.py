@@ -3,6 +3,7 @@
 test_arm_guest.py has those of a processor.
 """
 import gzip
+import json
 import re
 
 import pytest
@@ -128,6 +129,18 @@ def test_refusals(weft, words, error):
 
 def test_a_command_may_follow_the_option_at_once(weft):
     assert weft.run("record", "--counters", "echo", "-n", "x").stdout == "x"
+
+
+def test_diff_compares_the_kernels_events(weft):
+    program = weft.compile("annotated.c")
+    none, same, other = (weft.record(program, *arguments, options=["--counters"]).path
+                         for arguments in (["work", "1"], ["faults"], ["faults"]))
+    gate = "--only", "events", "--fail-above", "20%", "--format", "json"
+    weft.run("diff", same, other, *gate)
+    changes = json.loads(weft.run("diff", none, same, *gate, status=3).stdout)["changes"]
+    faults = {row["name"]: row for row in changes if row["pool"] == "page-faults"}
+    assert faults["[all]"]["regression"] and faults["touch"]["after"] == FAULTS
+    assert "context-switches" not in {row["pool"] for row in changes}
 
 
 def test_diff_compares_no_event_with_another(weft):

@@ -2,7 +2,6 @@
 #include "analysis/diff/steps.h"
 #include "analysis/frames/frames.h"
 #include "base/numbers.h"
-#include "trace/counted_events.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -49,8 +48,9 @@ static void choose_unit(struct comparison *comparison, const struct runs *sides,
         all_have_frames && (unit == DIFF_PER_FRAME || (unit == DIFF_PER_EITHER && !are_alike));
 }
 
-static void measure_run(struct comparison *comparison, struct trace *trace, enum side side) {
-    struct run run = {trace, side, TRACE_EVERYTHING, 1};
+static void measure_run(struct comparison *comparison, struct trace *trace, enum side side,
+                        const struct counted_events *events) {
+    struct run run = {trace, side, TRACE_EVERYTHING, 1, events};
     if (comparison->is_per_frame) {
         struct pace pace = pace_of(trace, comparison->frame_name);
         run.filter = pace.range;
@@ -62,15 +62,22 @@ static void measure_run(struct comparison *comparison, struct trace *trace, enum
             run_measure(&run, kind, &comparison->tables[kind]);
 }
 
-static bool has_event_of(const struct trace *trace, const struct trace *first) {
-    return !trace_sample_event(first) ||
-           strcmp(trace_sample_event(trace), trace_sample_event(first)) == 0;
+// Keeps those that the trace has too, and returns how many.
+static size_t narrow_events(struct counted_events *events, const struct trace *trace) {
+    struct counted_events own = run_comparable_events(trace);
+    size_t kept = 0;
+    for (size_t i = 0; i < events->count; i++)
+        if (counted_event_named(&own, events->all[i].name) != NO_EVENT)
+            events->all[kept++] = events->all[i];
+    return events->count = kept;
 }
 
 // What one side did not record would look new on the other.
-static size_t choose_kinds(struct comparison *comparison, const struct runs *sides,
-                           unsigned wanted) {
+static size_t choose_kinds(struct comparison *comparison, const struct runs *sides, unsigned wanted,
+                           struct counted_events *events) {
     size_t count = 0;
+    *events = run_comparable_events(*sides->items);
+    bool has_events = events->count;
     for (enum diff_kind kind = 0; kind < DIFF_KINDS; kind++) {
         struct diff_table *table = &comparison->tables[kind];
         table->is_compared = wanted >> kind & 1;
@@ -78,7 +85,7 @@ static size_t choose_kinds(struct comparison *comparison, const struct runs *sid
             ARRAY_EACH (trace, &sides[side])
                 table->runs_with[side] +=
                     run_has_kind(*trace, kind) &&
-                    (kind != DIFF_EVENTS || has_event_of(*trace, *sides->items));
+                    (kind != DIFF_EVENTS || !has_events || narrow_events(events, *trace));
             table->is_compared &= table->runs_with[side] == sides[side].count;
         }
         count += table->is_compared;
@@ -139,10 +146,11 @@ struct comparison comparison_compute(const struct runs sides[SIDES],
     struct comparison comparison = {.runs = {sides[BEFORE].count, sides[AFTER].count}};
     comparison.guesses_noise = sides[BEFORE].count + sides[AFTER].count < LEAST_FREEDOM + 2;
     choose_unit(&comparison, sides, options->unit);
-    size_t kinds = choose_kinds(&comparison, sides, options->kinds);
+    struct counted_events events;
+    size_t kinds = choose_kinds(&comparison, sides, options->kinds, &events);
     for (enum side side = 0; side < SIDES; side++)
         ARRAY_EACH (trace, &sides[side])
-            measure_run(&comparison, *trace, side);
+            measure_run(&comparison, *trace, side, &events);
     for (enum diff_kind kind = 0; kind < DIFF_KINDS; kind++) {
         struct diff_table *table = &comparison.tables[kind];
         complete_rows(&comparison, table, options);

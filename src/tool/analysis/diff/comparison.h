@@ -14,7 +14,7 @@ enum diff_kind {
     DIFF_GPU,
     DIFF_CPU,
     DIFF_INSTRUCTIONS,
-    DIFF_EVENTS, // that the samples count
+    DIFF_EVENTS, // the others that were counted or sampled
     DIFF_BLOCKED,
     DIFF_HEAP,
     DIFF_KINDS
@@ -64,7 +64,7 @@ struct change {
 
 struct diff_row {
     const char *name;
-    const char *pool; // of allocations; the event that samples count; or ""
+    const char *pool; // of allocations; an event's name; or ""
     bool is_sum;      // of the rows of its kind or pool
     bool is_regression;
     struct change changes[MEASURES];

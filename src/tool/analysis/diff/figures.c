@@ -151,27 +151,42 @@ static void add_count(struct figure *of, double count, double sampling, double n
 }
 
 // The sum of samples is off by one at most, and the kernel's total not at all.
-static void measure_counter(struct measuring *measuring, enum diff_kind kind) {
-    struct event_profile profile =
-        event_profile_compute(measuring->run->trace, &measuring->run->filter);
-    const char *name =
-        kind == DIFF_EVENTS ? trace_sample_event(measuring->run->trace) : "instructions";
-    const char *pool = kind == DIFF_EVENTS ? name : "";
-    size_t event = counted_event_named(&profile.events, name);
+static void add_event(struct measuring *measuring, const struct event_profile *profile,
+                      const char *pool, const char *name) {
+    size_t event = counted_event_named(&profile->events, name);
     double noise = strcmp(name, "instructions") == 0 ? GUESSED_INSTRUCTION_NOISE : GUESSED_NOISE;
     double period =
-        (double)profile.sampled.counts[event] / fmax((double)profile.sampled.samples[event], 1);
-    bool is_exact = event != NO_EVENT && profile.events.all[event].has_total;
-    add_count(figures_named(measuring, pool, NULL, 0), (double)profile.all.counts[event],
+        (double)profile->sampled.counts[event] / fmax((double)profile->sampled.samples[event], 1);
+    bool is_exact = event != NO_EVENT && profile->events.all[event].has_total;
+    add_count(figures_named(measuring, pool, NULL, 0), (double)profile->all.counts[event],
               is_exact ? 0 : square(period), noise);
-    ARRAY_EACH (function, &profile.functions) {
+    ARRAY_EACH (function, &profile->functions) {
         double count = (double)function->tally.counts[event],
                samples = (double)function->tally.samples[event];
         if (samples > 0)
             add_count(figures_of_function(measuring, pool, function->name), count,
                       square(count) / samples, noise);
     }
+}
+
+static void measure_counters(struct measuring *measuring, enum diff_kind kind) {
+    const struct run *run = measuring->run;
+    struct event_profile profile = event_profile_compute(run->trace, &run->filter);
+    if (kind == DIFF_INSTRUCTIONS)
+        add_event(measuring, &profile, "", "instructions");
+    for (size_t i = 0; kind == DIFF_EVENTS && i < run->events->count; i++)
+        add_event(measuring, &profile, run->events->all[i].name, run->events->all[i].name);
     event_profile_free(&profile);
+}
+
+// Context switches and migrations have no places. They tell of the machine's load more than of the
+// program.
+struct counted_events run_comparable_events(const struct trace *trace) {
+    struct counted_events counted = counted_events_of(trace), comparable = {0};
+    for (size_t i = 0; i < counted.count; i++)
+        if (counted.all[i].has_places && strcmp(counted.all[i].name, "instructions") != 0)
+            comparable.all[comparable.count++] = counted.all[i];
+    return comparable;
 }
 
 double run_wall_ns(const struct run *run) {
@@ -300,7 +315,7 @@ bool run_has_kind(struct trace *trace, enum diff_kind kind) {
     if (kind == DIFF_INSTRUCTIONS)
         return counted_event_named(&events, "instructions") != NO_EVENT;
     if (kind == DIFF_EVENTS)
-        return trace_sample_event(trace) && strcmp(trace_sample_event(trace), "instructions") != 0;
+        return run_comparable_events(trace).count;
     if (kind == DIFF_CPU && trace_info(trace, "sample_hz", 0))
         return !trace_sample_event(trace);
     return kind == DIFF_ZONES ? trace_zone_count(trace) : trace_row_count(trace, tables[kind]);
@@ -332,7 +347,7 @@ void run_measure(const struct run *run, enum diff_kind kind, struct diff_table *
     else if (kind == DIFF_CPU)
         measure_cpu(&measuring);
     else if (diff_is_of_counter(kind))
-        measure_counter(&measuring, kind);
+        measure_counters(&measuring, kind);
     else if (kind != DIFF_HEAP)
         measure_calls(&measuring, kind == DIFF_GPU);
     for (uint32_t id = 1; kind == DIFF_HEAP && id <= trace_last_id(run->trace, TRACE_POOLS); id++)

@@ -62,7 +62,7 @@ static void choose_amounts(const struct judging *judging, struct diff_row *row) 
         judge_from(judging, &row->changes[MEASURE_PEAK], LEAST_BYTES);
 }
 
-// Runs that sampled different events have nothing in common.
+// An event that one side never had gives no share to go by.
 static void choose_count(const struct judging *judging, struct diff_row *row) {
     const struct diff_row *sum = sum_of(judging->table, row);
     if (diff_row_is_on(sum, BEFORE) && diff_row_is_on(sum, AFTER))

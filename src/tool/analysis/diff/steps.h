@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff/comparison.h"
+#include "analysis/events/event_profile.h"
 
 static inline void moments_add(struct moments *moments, double value) {
     double deviation = value - moments->mean;
@@ -13,11 +14,14 @@ struct run {
     struct trace *trace;
     enum side side;
     struct trace_filter filter;
-    double scale; // of its amounts
+    double scale;                        // of its amounts
+    const struct counted_events *events; // for DIFF_EVENTS: those that every run has
 };
 
 // From the start of the first process to the end of the last, without the recorder's own time.
 double run_wall_ns(const struct run *run);
+// Those of DIFF_EVENTS.
+struct counted_events run_comparable_events(const struct trace *trace);
 // Whether the run could have something of that kind.
 bool run_has_kind(struct trace *trace, enum diff_kind kind);
 // Adds the run's figures to the rows of their names.
