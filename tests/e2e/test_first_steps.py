@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from harness import ROOT, Trace
+from sampling import needs_perf
 
 
 @pytest.mark.parametrize("fixture, finding, command", [
@@ -41,12 +42,35 @@ def test_the_next_step_finds_what_holds_a_script_up(weft):
     assert command == "why" and "sleep 0.3" in output
 
 
+@pytest.mark.parametrize("options", [[], ["--no-sample"]], ids=str)
+def test_why_names_the_recording_that_would_tell(weft, options):
+    text = weft.run("why", weft.record("sleep", "0.1", options=options).path).stdout
+    assert text.splitlines()[2] == "  Next: weft record --waits -- sleep 0.1"
+    weft.run(*shlex.split(text.splitlines()[2])[2:])
+    again = weft.run("why", "trace.weft").stdout
+    assert "sleeping" in again.splitlines()[1] and "Next:" not in again
+
+
+@needs_perf
+def test_a_serial_command_is_called_so(weft):
+    line = weft.record("sleep", "0.3").report("processes").splitlines()[2]
+    peak, rest = re.fullmatch(r".* on average, and ([\d.]+) at the peak\. (.*)", line).groups()
+    assert float(peak) < 1 and rest == "Next to nothing ran in parallel."
+
+
+def test_the_summary_leads_to_locks_that_only_waits_show(weft):
+    trace = weft.record(weft.compile("held_up.c", link=None), "futex", options=["--waits"])
+    assert "weft report locks" in trace.report("summary").partition("\nMore")[2]
+
+
 def test_a_brief_peak_of_the_resident_size_is_told(weft):
     script = "import time; b'x' * (300 << 20); time.sleep(0.3)"
     trace = weft.record("/usr/bin/python3", "-c", script, options=["--heap"])
     highest = trace.value("SELECT max(value) FROM counters WHERE name = 'resident memory'")
     told = re.findall(r"([\d.]+) MiB at [\d.]+ m?s", trace.report("memory"))
     assert max(map(float, told)) * 2**20 > 0.8 * highest
+    for report in "summary", "heap":
+        assert trace.report(report).count("objects of up to 512 bytes") == 1
 
 
 @pytest.mark.parametrize("presets, tables", [

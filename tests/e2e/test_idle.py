@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from explaining import main_cause, why
 from harness import AS_ORDINARY_USER, finish, needs_root, release_only, run, start, wait_until
 from sampling import MS, needs_perf
 from test_attach import RESTRICTION
+from test_heap import allocator
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin/pgbench"), default=Path("/none")).parent
 may_attach = pytest.mark.skipif(RESTRICTION > 0, reason="Yama forbids debugging other processes")
@@ -111,3 +113,24 @@ def test_postgresqls_backends_wait_for_row_locks(weft):
     first = trace.report_json("summary")["blocked"][0]
     assert first["waiting_for"] == "row lock" and first["share"] > 0.5
     assert ms_in(trace.report_json("waits")["idle"], "secure_read") > 0
+
+
+@in_each_way
+def test_a_server_that_nobody_calls(weft, container, how):
+    trace = weft.record(weft.compile("idle_server.c", link=None), options=["--waits"],
+                        prefix=prefix_for(how, container))
+    report = trace.report_json("waits")
+    assert ms_in(report["idle"], "serve") > 280 and report["blocked_ns"] < 100 * MS
+    assert how == "timer" or ms_in(report["idle"], "await_job") > 250
+    answer = why(trace)
+    assert main_cause(answer) == ("idle", "serve") and answer["changes"] == []
+    assert "It was not slow" in weft.run("why", trace.path).stdout
+
+
+@needs_perf
+def test_an_allocators_own_thread_is_idle(weft):
+    trace = weft.record("env", f"LD_PRELOAD={allocator(weft, 'jemalloc')}", "sleep", "0.2",
+                        env={"MALLOC_CONF": "background_thread:true"}, options=["--waits"])
+    report = trace.report_json("waits", "--thread", "jemalloc_bg*")
+    assert report["idle_ns"] > 150 * MS and report["blocked_ns"] < 20 * MS
+    assert main_cause(why(trace))[0] == "sleep"

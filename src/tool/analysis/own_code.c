@@ -110,6 +110,10 @@ static bool is_in_library(const struct stack_walk *walk) {
                : MATCHES_ANY(without_return_type(walk->symbol->function), library_functions);
 }
 
+bool module_is_allocator(const char *path) {
+    return MATCHES_ANY(path, allocator_libraries);
+}
+
 // An allocator in the executable has helpers whose names could be anybody's, so all is skipped up
 // to the outermost function that is surely its own. False if there is none.
 static bool skip_allocator(struct stack_walk *walk) {
@@ -121,7 +125,7 @@ static bool skip_allocator(struct stack_walk *walk) {
         if (!stack_walk_next(&ahead))
             break;
         if (MATCHES_ANY(ahead.symbol->function, allocator_functions) ||
-            MATCHES_ANY(ahead.module, allocator_libraries)) {
+            module_is_allocator(ahead.module)) {
             *walk = before;
             is_found = true;
         }

@@ -5,6 +5,8 @@
 
 // Whether it is a source file of C++'s or Rust's standard library.
 bool file_is_of_language_library(const char *file);
+// Whether it is the file of jemalloc, mimalloc or tcmalloc.
+bool module_is_allocator(const char *path);
 // The walk of a shown stack without the insides of the language's library: of `strdup`
 // or `std::vector::push_back` just the function that the program called is kept.
 struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t stack);

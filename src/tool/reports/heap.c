@@ -67,7 +67,7 @@ bool put_heap_summary(struct report *report) {
     if (usual && usual < profile.pools.count)
         offer_heap(report, &profile.pools.items[usual]);
     put_pools(report, &profile);
-    put_blind_spots(report);
+    put_blind_spots(report, true);
     heap_profile_free(&profile);
     return has_heap;
 }

@@ -15,5 +15,6 @@ void put_site_table(struct report *report, const char *key, const struct heap_si
 // Says that figures are estimates, or may be too high, where that is so.
 void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt);
 // Names the processes whose allocations were not seen. put_heap_caveats() does that too.
-void put_blind_spots(struct report *report);
+// The summary has the trace's notes further down, so its text leaves them out here.
+void put_blind_spots(struct report *report, bool is_in_summary);
 void explain_missing_heap(struct report *report);

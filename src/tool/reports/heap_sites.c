@@ -95,12 +95,14 @@ void put_site_table(struct report *report, const char *key, const struct heap_si
     put_rest(report, sites->all.count, shown);
 }
 
-void put_blind_spots(struct report *report) {
+void put_blind_spots(struct report *report, bool is_in_summary) {
     enum { USUAL_SPOTS = 5, COMMAND_WIDTH = 40 };
     static const struct column columns[] = {
         {.key = "process"}, {.key = "pid"}, {.key = "command"}, {.key = "why"}};
     struct blind_spots spots = blind_spots_find(report->trace);
     if (document_is_text(report->out)) {
+        while (is_in_summary && spots.count && !ARRAY_LAST(&spots)->process)
+            spots.count--;
         size_t shown = rows_to_show(report, spots.count, USUAL_SPOTS);
         for (const struct blind_spot *spot = spots.items; shown && spot < spots.items + shown;
              spot++) {
@@ -141,7 +143,7 @@ void put_heap_caveats(struct report *report, bool is_sampled, const char *doubt)
         document_line(report->out, TONE_ALARM,
                       "This report is unreliable: %s, so blocks that were freed may seem live.",
                       doubt);
-    put_blind_spots(report);
+    put_blind_spots(report, false);
 }
 
 void explain_missing_heap(struct report *report) {

@@ -4,10 +4,18 @@
 
 enum { USUAL_PROGRAMS = 10, USUAL_PROCESSES = 20, DEEPEST_INDENT = 20 };
 
+static const char *text_of_serial(struct report *report, int64_t serial_ns, int64_t wall_ns) {
+    if (serial_ns >= wall_ns)
+        return "Next to nothing ran in parallel.";
+    return serial_ns ? text_of(report, "For %s, next to nothing ran in parallel.",
+                               format_duration(serial_ns).text)
+                     : "Work ran in parallel throughout.";
+}
+
 static void put_parallelism(struct report *report, const struct process_times *times) {
     static const struct column columns[] = {
         {.key = "start_ns"}, {.key = "dur_ns"}, {.key = "cpus"}};
-    int64_t cell_ns = parallelism_cell_ns(times), most_ns = cell_ns, serial_ns = 0;
+    int64_t cell_ns = parallelism_cell_ns(times), most_ns = 0, serial_ns = 0;
     int64_t wall_ns = max_i64(times->to_ns - times->from_ns, 1),
             cpu_ns = times->processes->tree_cpu_ns;
     for (size_t cell = 0; cell < PARALLELISM_CELLS; cell++) {
@@ -20,12 +28,13 @@ static void put_parallelism(struct report *report, const struct process_times *t
     document_heading(report->out, TONE_STRONG, "Parallelism", "%s used %s of CPU time in %s",
                      text_of_count(report, times->count, "process"), format_duration(cpu_ns).text,
                      format_duration(wall_ns).text);
-    document_line(report->out, TONE_PLAIN, "%s",
-                  text_of_levels(report, times->busy_ns, PARALLELISM_CELLS, most_ns));
+    document_line(
+        report->out, TONE_PLAIN, "%s",
+        text_of_levels(report, times->busy_ns, PARALLELISM_CELLS, max_i64(most_ns, cell_ns)));
     document_line(report->out, TONE_PLAIN,
-                  "%.2f CPUs were busy on average, and %.2f at most. For %s it was one or less.",
+                  "%.2f CPUs were busy on average, and %.2f at the peak. %s",
                   (double)cpu_ns / (double)wall_ns, (double)most_ns / (double)cell_ns,
-                  format_duration(min_i64(serial_ns, wall_ns)).text);
+                  text_of_serial(report, serial_ns, wall_ns));
     BEGIN_TABLE(report, "parallelism", columns);
     for (int64_t cell = 0; cell < PARALLELISM_CELLS; cell++)
         PUT_ROW(report, value_integer(times->from_ns + cell * cell_ns), value_integer(cell_ns),

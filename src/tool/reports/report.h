@@ -138,6 +138,10 @@ const char *text_of_path(struct report *report);
 const char *short_command(const struct trace_process *process);
 // If it is long, as a compiler's is: the program, and the files that it was given.
 const char *text_of_brief_command(struct report *report, const struct trace_process *process);
+// "Record with --waits PURPOSE.", with what else that takes on the trace's system.
+const char *text_of_advice_on_waits(struct report *report, const char *purpose);
+// The command that records the same again, with its waits.
+const char *text_of_recording_waits(struct report *report);
 // What follows the last slash of a module's path; NULL if the module is unknown.
 const char *module_name(const struct report *report, uint32_t module);
 // Both end the life of those texts. The first keeps the room for more.
@@ -181,7 +185,8 @@ struct hangs;
 // The deadlocks, and the threads that still wait if that is news. False if those are left to do.
 bool put_hangs(struct report *report, const struct hangs *hangs);
 void put_still_waiting(struct report *report, const struct hangs *hangs);
-void put_waits_summary(struct report *report);
+// True if threads were blocked on a lock.
+bool put_waits_summary(struct report *report);
 void put_longest_block(struct report *report, const struct trace_filter *filter);
 
 // Each part of the summary offers what it found, and the best goes ahead of them all.
@@ -205,6 +210,9 @@ void put_work(struct report *report, const struct frame *slow, const struct fram
 void put_explanation(struct report *report, const struct stretch *slow,
                      const struct stretch *median);
 
+// Another tool's file is read through a temporary trace, whose size means nothing to the user. 0
+// for any other.
+uint64_t size_of_imported_file(const struct trace *trace, const char *path);
 void put_origin(struct report *report);
 // How the processes ended, and what those that ended badly were doing.
 // Also gives the statistics of the calls, which it reads anyway.

@@ -1,24 +1,28 @@
 // The first look at a trace: a little of each report, and whatever went wrong.
 #include "analysis/counter_stats.h"
+#include "analysis/waits/futex_locks.h"
 #include "analysis/waits/hangs.h"
+#include "base/files.h"
 #include "base/numbers.h"
+#include "base/paths.h"
 #include "reports/report.h"
 #include "trace/heap.h"
 
 enum { USUAL_ROWS = 8, USUAL_SERIES = 4, USUAL_NOTES = 10, COMMAND_WIDTH = 120 };
 
-#include <sys/stat.h>
-
 // For a finding.
 enum { LEAST_SAMPLES = 20, LEAST_FRAMES = 10, SLOW_FRAME_FACTOR = 2, FINDING_WIDTH = 80 };
 
-// Another tool's file is read through a temporary trace, whose size means nothing to the user.
+uint64_t size_of_imported_file(const struct trace *trace, const char *path) {
+    struct file_facts facts;
+    return trace_info(trace, "imported", 0) && !path_is_dash(path) && path_describe(path, &facts)
+               ? facts.size
+               : 0;
+}
+
 static uint64_t size_of_file(const struct report *report) {
-    struct stat status;
-    return trace_info(report->trace, "imported", 0) && stat(report->path, &status) == 0 &&
-                   status.st_size > 0
-               ? (uint64_t)status.st_size
-               : trace_file_size(report->trace);
+    uint64_t imported = size_of_imported_file(report->trace, report->path);
+    return imported ? imported : trace_file_size(report->trace);
 }
 
 static void put_recording(struct report *report) {
@@ -148,14 +152,16 @@ static void offer_if(bool has_content, report_names *names, const char *name) {
         ARRAY_PUSH(names, name);
 }
 
-static void put_next_steps(struct report *report, report_names *names) {
-    const struct trace *trace = report->trace;
+static void put_next_steps(struct report *report, report_names *names, bool has_lock_stacks) {
+    struct trace *trace = report->trace;
     offer_if(trace_row_count(trace, TRACE_EVENT_COUNTS), names, "counters");
     offer_if(trace_row_count(trace, TRACE_GPU_ZONES), names, "gpu");
     offer_if(trace_row_count(trace, TRACE_FIBER_RUNS), names, "fibers");
     offer_if(trace_row_count(trace, TRACE_SPANS), names, "spans");
     offer_if(trace_row_count(trace, TRACE_FLOW_STEPS), names, "flows");
-    offer_if(trace_row_count(trace, TRACE_LOCK_WAITS), names, "locks");
+    offer_if(trace_row_count(trace, TRACE_LOCK_WAITS) || has_lock_stacks ||
+                 trace_has_futex_locks(trace),
+             names, "locks");
     offer_if(trace_has_waits(trace), names, "waits");
     offer_if(trace_row_count(trace, TRACE_IO_CALLS), names, "io");
     offer_if(trace_last_id(trace, TRACE_PROCESSES) > 2, names, "processes");
@@ -183,7 +189,7 @@ void report_summary(struct report *report) {
         offer_finding(report, (struct finding){FOUND_DEADLOCK, .command = "report locks"},
                       "A deadlock holds %s.",
                       text_of_count(report, hangs.deadlocked.count, "thread"));
-    put_waits_summary(report);
+    bool has_lock_stacks = put_waits_summary(report);
     offer_if(put_zones(report), &more, "zones");
     offer_if(put_frames(report), &more, "frames");
     offer_if(put_cpu(report), &more, "cpu");
@@ -197,7 +203,7 @@ void report_summary(struct report *report) {
     hangs_free(&hangs);
     put_shortfalls(report);
     put_notes(report);
-    put_next_steps(report, &more);
+    put_next_steps(report, &more, has_lock_stacks);
     document_hold(report->out, HOLD_OVERTAKE);
     put_finding(report);
     document_hold(report->out, HOLD_RELEASE);

@@ -68,11 +68,14 @@ static void offer_cause(struct report *report, const struct wait_cause *cause, i
                   text_cut_to(report, text_of_blocking_call(report, &cause->call), WIDTH));
 }
 
-void put_waits_summary(struct report *report) {
+bool put_waits_summary(struct report *report) {
     struct wait_profile profile = {0};
     if (has_wait_stacks(report->trace))
         profile = wait_profile_compute(report->trace, &report->filter);
     struct wait_causes causes = wait_causes_of(report->trace, &profile);
+    bool has_locks = false;
+    ARRAY_EACH (cause, &causes)
+        has_locks |= cause->call.awaited == AWAITS_LOCK;
     if (causes.total_ns <= profile.total.running_ns / 10)
         causes.count = 0;
     if (causes.count)
@@ -85,4 +88,5 @@ void put_waits_summary(struct report *report) {
     put_wait_causes(report, "blocked", &causes, profile.total.blocked_ns);
     ARRAY_FREE(&causes);
     wait_profile_free(&profile);
+    return has_locks;
 }

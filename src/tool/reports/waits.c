@@ -129,9 +129,9 @@ void report_waits(struct report *report) {
     put_field(report, "idle_ns", value_integer(profile.total.idle_ns));
     if (!profile.threads.count)
         put_nothing(report, "waits",
-                    trace_is_of_windows(report->trace)
-                        ? "Record with --etw --waits, from an elevated prompt."
-                        : "Sampling was off, or the summary's notes say why it failed.");
+                    trace_info(report->trace, "waits", 0)
+                        ? "The summary's notes say why."
+                        : text_of_advice_on_waits(report, "to see them"));
     if (report->wants_tree) {
         document_heading(report->out, TONE_STRONG, "Blocked", "%s with a stack",
                          format_duration(profile.calls.total.weight).text);
@@ -141,8 +141,9 @@ void report_waits(struct report *report) {
         put_places(report, &profile, true);
     }
     if (profile.places.count && !profile.stacks)
-        document_line(report->out, TONE_FAINT,
-                      "Record with --waits to see where threads block, and to tell idle ones.");
+        document_line(
+            report->out, TONE_FAINT, "%s",
+            text_of_advice_on_waits(report, "to see where threads block, and to tell idle ones"));
     put_threads(report, &profile);
     wait_profile_free(&profile);
     put_shortfalls(report);

@@ -2,6 +2,7 @@
 
 #include "analysis/path/replay.h"
 #include "analysis/selection.h"
+#include "analysis/sums.h"
 #include "analysis/waits/blocking_call.h"
 #include "trace/labels.h"
 
@@ -35,6 +36,7 @@ static struct story tell(struct answer *answer, struct subject_list *subjects, b
     const struct subject_query *query = &answer->question->query;
     struct story story =
         story_begin(answer->slices, query->kind == SUBJECT_ZONE ? query->name : NULL);
+    story.may_be_idle = query->kind == SUBJECT_COMMAND;
     ARRAY_SORT(subjects, compare_starts);
     ARRAY_EACH (subject, subjects) {
         story.keeps_steps = keeps_path && !story.steps.count && is_slowest(answer, subject);
@@ -61,7 +63,7 @@ static void propose_changes(struct answer *answer) {
     changes->are_apart = true;
     ARRAY_EACH (cause, &answer->story.causes)
         if (changes->count < MOST_OF_CAUSES && cause->state != STATE_PREEMPTED &&
-            cause->state != STATE_UNKNOWN && !cause->is_program)
+            cause->state != STATE_IDLE && cause->state != STATE_UNKNOWN && !cause->is_program)
             propose(answer, cause->name, cause->dur_ns);
     ARRAY_EACH (node, &answer->story.nodes)
         if (node->is_lock || (node->is_wait && node->kind == WAIT_FOR_CHILD))
@@ -105,6 +107,25 @@ static const char *text_of_title(struct report *report, const struct answer *ans
                    format_duration(answer->total_ns / answer->count).text);
 }
 
+// Where the path explains little, the one command that would tell more.
+static void put_next_step(struct report *report, const struct answer *answer) {
+    const struct story *story = &answer->story;
+    int64_t idle_ns = 0;
+    ARRAY_EACH (cause, &story->causes)
+        add_capped(&idle_ns, cause->state == STATE_IDLE ? cause->dur_ns : 0);
+    if (idle_ns > answer->total_ns / 2) {
+        document_line(report->out, TONE_PLAIN,
+                      "It was not slow, but had nothing to do for %.0f%% of that time.",
+                      100 * value_share(idle_ns, answer->total_ns).real);
+        document_line(report->out, TONE_PLAIN, "Next: weft %s %s%s",
+                      trace_zone_count(report->trace) ? "why" : "report cpu", text_of_path(report),
+                      trace_zone_count(report->trace) ? " --zone NAME" : "");
+    } else if (story->unknown_ns[LACKS_WAITS] > answer->total_ns / 2 ||
+               story->unknown_ns[LACKS_SWITCHES] > answer->total_ns / 2) {
+        document_line(report->out, TONE_PLAIN, "Next: %s", text_of_recording_waits(report));
+    }
+}
+
 static void put_heading(struct report *report, const struct answer *answer) {
     const struct subject_query *query = &answer->question->query;
     const struct subject *slowest = &answer->slowest;
@@ -123,6 +144,7 @@ static void put_heading(struct report *report, const struct answer *answer) {
                      query->kind == SUBJECT_COMMAND ? NULL : "%s", remark);
     const char *story = text_of_story(report, &answer->story, (size_t)answer->count);
     document_line(report->out, TONE_PLAIN, "%s", story);
+    put_next_step(report, answer);
     put_field(report, "start_ns", value_integer(slowest->start_ns));
     put_field(report, "dur_ns", value_integer(slowest->dur_ns));
     put_field(report, "thread", value_integer(slowest->thread));
@@ -288,20 +310,17 @@ static bool has_kernel_frames(const struct trace *trace) {
     return false;
 }
 
-static const char *advice_on(const struct trace *trace, enum unknown_reason reason) {
-    bool is_attached = trace_info(trace, "attached", 0);
-    if (trace_is_of_windows(trace) && (reason == LACKS_WAITS || reason == LACKS_SWITCHES))
-        return "Record with --etw --waits, from an elevated prompt, to follow waits.";
+static const char *advice_on(struct report *report, enum unknown_reason reason) {
+    const struct trace *trace = report->trace;
     switch (reason) {
     case LACKS_WAITS:
-        return is_attached ? "Record with --waits, as root, to follow those waits."
-                           : "Record with --waits to follow those waits.";
+        return text_of_advice_on_waits(report, "to follow those waits");
     case LACKS_SWITCHES:
-        return "Record with --waits, and without --no-sample, to tell running from waiting.";
+        return text_of_advice_on_waits(report, "to tell running from waiting");
     case LACKS_RECORDS:
         return "Records were lost then: try a larger --buffer, without --on-full drop.";
     default:
-        if (is_attached)
+        if (trace_info(trace, "attached", 0))
             return "No recorded thread ended those waits, as far as the kernel says. Start the "
                    "program under `weft record --waits` to see files and sockets.";
         return has_kernel_frames(trace)
@@ -325,7 +344,7 @@ static void put_doubts(struct report *report, const struct answer *answer) {
         if ((double)story->unknown_ns[reason] * percent >= NOTABLE_PERCENT)
             ARRAY_PUSH(&lines, text_of(report, "%.0f%% is unknown. %s",
                                        (double)story->unknown_ns[reason] * percent,
-                                       advice_on(report->trace, reason)));
+                                       advice_on(report, reason)));
     put_field(report, "inferred_ns", value_integer(story->inferred_ns));
     if (lines.count)
         document_heading(report->out, TONE_STRONG, "How sure", NULL);

@@ -98,6 +98,8 @@ static const char *text_of_node(struct report *report, const struct story *story
         return text_of(report, "%spreempted by %s", is_past ? "was " : "", what);
     case STATE_SLEEP:
         return text_of(report, "%s%s", is_past ? "slept" : "sleeping", place);
+    case STATE_IDLE:
+        return text_of(report, "%sidle%s", is_past ? "was " : "", place);
     case STATE_FAULT:
         return text_of(report, "%s for a page%s", waiting, place);
     case STATE_UNKNOWN:

@@ -6,8 +6,10 @@
 #include "analysis/path/story.h"
 #include "analysis/selection.h"
 #include "analysis/sums.h"
+#include "analysis/waits/idleness.h"
 #include "analysis/waits/wait_index.h"
 #include "analysis/waits/wait_kinds.h"
+#include "patterns/glob.h"
 
 enum {
     DEEPEST_STORY = 12,
@@ -199,6 +201,23 @@ static enum path_state state_of_kind(enum trace_wait_kind kind) {
                                                           : STATE_UNKNOWN;
 }
 
+// A client's loop looks like a server's, so the socket decides. A sleep is the program's own doing.
+static bool awaits_work(struct walk *walk, const struct slice_wait *wait, const char *target) {
+    static const char served[] = "listening?on?* *,?listening *,?a?client*";
+    if (!walk->story->may_be_idle || !wait->stack || (target && !glob_list_matches(served, target)))
+        return false;
+    struct idleness *idleness = idleness_of(walk->slices->trace);
+    struct blocking_call call;
+    idleness_point_of(idleness, wait->stack, &call);
+    uint32_t nest = slice_nest_at(walk->slice, wait->thread, walk->time_ns - 1);
+    struct trace_wait row = {.time_ns = wait->start_ns,
+                             .thread = wait->thread,
+                             .dur_ns = wait->end_ns - wait->start_ns,
+                             .stack = wait->stack};
+    return (call.awaited == AWAITS_INPUT || call.awaited == AWAITS_CALLER) &&
+           idleness_says_idle(idleness, &row, walk->slices->nests.items[nest].site);
+}
+
 // For a wait that no thread is known to have ended.
 static void take_wait(struct walk *walk, const struct slice_wait *wait, int64_t start_ns) {
     struct story *story = walk->story;
@@ -223,6 +242,12 @@ static void take_wait(struct walk *walk, const struct slice_wait *wait, int64_t 
     if (slices_lack_switches(walk->slices, wait->start_ns, wait->end_ns) ||
         slices_lack_calls(walk->slices, wait->start_ns, wait->end_ns))
         take_lost(walk, start_ns);
+    else if (awaits_work(walk, wait, target))
+        take_leaf(walk, start_ns,
+                  (struct story_node){.state = STATE_IDLE,
+                                      .name = story_function_of(story, wait->stack),
+                                      .who = leaf.who,
+                                      .stack = wait->stack});
     else if (leaf.state == STATE_UNKNOWN)
         take_unknown(walk, start_ns, walk->has_hooks ? LACKS_WAKER : LACKS_WAITS, leaf);
     else

@@ -13,6 +13,7 @@ enum path_state {
     STATE_SLEEP,
     STATE_FAULT,
     STATE_GPU,
+    STATE_IDLE,
     STATE_UNKNOWN,
     PATH_STATES
 };
@@ -69,6 +70,7 @@ struct story {
     struct slices *slices;
     const char *subject_zone; // whose time goes by function; or NULL
     bool keeps_steps;
+    bool may_be_idle;              // its subject is a whole command, and no unit of work
     ARRAY(struct path_step) steps; // from the last
     ARRAY(struct story_node) nodes;
     ARRAY(struct cause) causes;           // the largest first

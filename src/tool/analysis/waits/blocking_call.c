@@ -133,6 +133,20 @@ static void read_go_callers(const struct trace *trace, struct blocking_call *cal
     }
 }
 
+// An allocator's own thread wakes now and then to give memory back, and nobody waits for it.
+static bool is_of_allocators_thread(const struct trace *trace, uint32_t stack) {
+    static const char entries[] = "*background_thread_entry *::ProcessBackgroundActions*";
+    bool has_others = false, has_left_allocator = false;
+    struct stack_walk walk = stack_walk_of(trace, stack);
+    for (int depth = 0; depth < LOCK_MANAGER_FRAMES && stack_walk_next(&walk); depth++) {
+        if (glob_list_matches(entries, walk.symbol->function))
+            return true;
+        has_left_allocator = MATCHES_ANY(walk.module, system_modules);
+        has_others |= !has_left_allocator && !module_is_allocator(walk.module);
+    }
+    return has_left_allocator && !has_others;
+}
+
 // CPython waits on no other condition variable, and a stripped one does not name the function.
 static bool is_for_gil(const struct trace *trace, const struct blocking_call *call) {
     uint32_t location = trace_stack(trace, call->caller)->location;
@@ -193,6 +207,8 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
                                  .telling_caller = skip_language_library(trace, frame->id)};
     read_callers(trace, &call);
     read_go_callers(trace, &call);
+    if (call.awaited == AWAITS_CONDITION || call.awaited == AWAITS_MAYBE_WORK)
+        call.is_known_idle |= is_of_allocators_thread(trace, call.caller);
     if (is_for_gil(trace, &call))
         know_lock(&call, lock_kind_taken_by("take_gil"), call.caller);
     if (call.awaited == AWAITS_LOCK && !call.purpose)

@@ -23,7 +23,7 @@ struct blocking_call {
     enum awaited awaited;
     const char *purpose; // such as "disk" or "row lock", or NULL
     bool is_known_lock;  // a well-known function has given the purpose
-    bool is_known_idle;  // a language's scheduler has no work for the thread
+    bool is_known_idle;  // a language's scheduler or the allocator has no work for the thread
     // `caller` without the plumbing: from that function on, or else past the language's library.
     uint32_t telling_caller;
 };

@@ -11,7 +11,8 @@ enum verdict { NO_EVIDENCE = 1, AWAITS_WORK, HELD_UP };
 struct idleness {
     struct trace *trace;
     struct wait_points evidence;
-    struct map verdicts; // by point and thread
+    struct map verdicts;     // by point and thread
+    struct map idle_servers; // by process
     struct gl_waits gl;
 };
 
@@ -100,7 +101,21 @@ static bool awaits_work_in_loop(const struct idleness *idleness, const struct us
            (is_polling(point) || (is_signalled(point) && may_be_fed(&idleness->evidence, point)));
 }
 
-// A thread that does next to nothing but wait there, while the program gets on without it.
+// Those with a thread that awaits input or a connection in a loop, for most of the trace.
+static void find_idle_servers(struct idleness *idleness) {
+    struct wait_points *evidence = &idleness->evidence;
+    for (uint32_t id = 0; id < evidence->thread_count; id++) {
+        const struct thread_usages *thread = &evidence->threads[id];
+        const struct usage *usage = thread->usages.items; // the longest
+        if (thread->telling && is_polling(&evidence->points.items[usage->point]) &&
+            usage->blocked_ns > trace_end_ns(idleness->trace) / 2 &&
+            awaits_work_in_loop(idleness, usage) && !is_held_up(evidence, thread, usage))
+            map_put(&idleness->idle_servers, trace_thread(idleness->trace, id)->process, true);
+    }
+}
+
+// A thread that does next to nothing but wait there, while the program gets on without it or has
+// nothing to do.
 static bool is_spare(const struct idleness *idleness, uint32_t id, const struct usage *usage) {
     const struct thread_usages *thread = &idleness->evidence.threads[id];
     const struct point *point = &idleness->evidence.points.items[usage->point];
@@ -110,7 +125,9 @@ static bool is_spare(const struct idleness *idleness, uint32_t id, const struct 
     return !is_one_pause && usage->blocked_ns > thread->blocked_ns / 10 * 9 &&
            thread->running_ns < usage->blocked_ns / 20 &&
            (usage->is_open || usage->blocked_ns > trace_end_ns(idleness->trace) / 2) &&
-           (point->call.awaited == AWAITS_CALLER || others_ns > usage->blocked_ns / 20);
+           (point->call.awaited == AWAITS_CALLER || others_ns > usage->blocked_ns / 20 ||
+            (point->call.awaited > AWAITS_FUTEX &&
+             map_get(&idleness->idle_servers, trace_thread(idleness->trace, id)->process)));
 }
 
 static enum verdict verdict_on(struct idleness *idleness, uint32_t id, const struct usage *usage) {
@@ -149,6 +166,7 @@ static void follow_peers(struct idleness *idleness) {
 static void *create(struct trace *trace) {
     struct idleness *idleness = memory_zeroed(1, sizeof *idleness);
     *idleness = (struct idleness){trace, wait_points_gather(trace), .gl = gl_waits_load(trace)};
+    find_idle_servers(idleness);
     for (uint32_t id = 0; id < idleness->evidence.thread_count; id++)
         judge(idleness, id);
     follow_peers(idleness);
@@ -159,6 +177,7 @@ static void destroy(void *made) {
     struct idleness *idleness = made;
     wait_points_free(&idleness->evidence);
     map_free(&idleness->verdicts);
+    map_free(&idleness->idle_servers);
     ARRAY_FREE(&idleness->gl);
     free(idleness);
 }
