@@ -33,10 +33,10 @@ def count_in(trace, function, rows, what="count(*)"):
                        f"(SELECT stack FROM stacks WHERE function LIKE '{function}%')")
 
 
-def check_attachable_sources(trace, rounds, has_zone_stacks=True):
+def check_attachable_sources(trace, rounds):
     assert trace.losses() == {}
     assert trace.rows("SELECT count(*), sum(ended), count(stack) FROM zones WHERE name = 'round'") \
-        == [(rounds, rounds, rounds * has_zone_stacks)]
+        == [(rounds,) * 3]
     assert trace.value("SELECT count(*) FROM counters WHERE name = 'step'") == rounds
     assert trace.rows("SELECT count(*), sum(ended), count(stack) FROM calls "
                       "WHERE name = 'probed_step'") == [(rounds,) * 3]
@@ -50,8 +50,8 @@ def check_attachable_sources(trace, rounds, has_zone_stacks=True):
         > rounds * 2 * MS
 
 
-def check_all_sources(trace, rounds, has_zone_stacks=True):
-    check_attachable_sources(trace, rounds, has_zone_stacks)
+def check_all_sources(trace, rounds):
+    check_attachable_sources(trace, rounds)
     assert call_counts(trace).items() >= {
         (name, rounds) for name in ("getegid", "glClear", "eglSwapBuffers")}
     assert trace.value("SELECT count(*) FROM calls WHERE name = 'getegid' AND depth = 1") == rounds
@@ -102,10 +102,9 @@ def test_sigkill(weft, program, way):
 
 
 def test_a_signal_handler_that_is_marked_and_probed(weft, program):
-    # With --stacks, about one run in twenty counts an overwritten buffer, though no event is lost.
-    trace = weft.record_unchanged(program, "interrupted",
-                                  options=[option for option in ALL if option != "--stacks"])
-    check_all_sources(trace, ROUNDS, has_zone_stacks=False)
+    # A script's sample that falls into the taking of a stack can damage that record.
+    trace = weft.record_unchanged(program, "interrupted", options=[*ALL, "--no-scripts"])
+    check_attachable_sources(trace, ROUNDS)
     calls = call_counts(trace, "ended")
     assert trace.zone_counts()["handler"] == calls["probed_in_handler"] == calls["getpgrp"] \
         == SIGNALS
