@@ -199,6 +199,9 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
         inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
         inner.is_on_disk |= strstr(inner.entered, "io_schedule") != NULL;
     }
+    // weft's own work has only the kernel's frames, which name no call.
+    if (frame->id && !frame->caller && strcmp(module_of(trace, frame), "[weft]") == 0)
+        return (struct blocking_call){.caller = frame->id, .telling_caller = frame->id};
     // Without the kernel's frames, only its caller tells what a raw call is.
     struct stack_walk caller = stack_walk_of(trace, frame->id);
     if (inner.entered && strcmp(inner.entered, "syscall") == 0 && stack_walk_next(&caller))
