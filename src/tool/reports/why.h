@@ -20,3 +20,6 @@ bool report_why(struct report *report, struct why_question *question, struct sub
 const char *text_of_story(struct report *report, const struct story *story, size_t subjects);
 // The branches that matter, as a table. Both give the mean of the subjects.
 void put_story_tree(struct report *report, const struct story *story, size_t subjects);
+// Where the path explains little, the one command that would tell more.
+void put_story_next_step(struct report *report, const struct story *story);
+void put_story_doubts(struct report *report, const struct story *story);
