@@ -35,6 +35,7 @@ static struct story tell(struct answer *answer, struct subject_list *subjects, b
     const struct subject_query *query = &answer->question->query;
     struct story story =
         story_begin(answer->slices, query->kind == SUBJECT_ZONE ? query->name : NULL);
+    story.may_be_idle = query->kind == SUBJECT_COMMAND;
     ARRAY_SORT(subjects, compare_starts);
     ARRAY_EACH (subject, subjects) {
         story.keeps_steps = keeps_path && !story.steps.count && is_slowest(answer, subject);
@@ -61,7 +62,7 @@ static void propose_changes(struct answer *answer) {
     changes->are_apart = true;
     ARRAY_EACH (cause, &answer->story.causes)
         if (changes->count < MOST_OF_CAUSES && cause->state != STATE_PREEMPTED &&
-            cause->state != STATE_UNKNOWN && !cause->is_program)
+            cause->state != STATE_IDLE && cause->state != STATE_UNKNOWN && !cause->is_program)
             propose(answer, cause->name, cause->dur_ns);
     ARRAY_EACH (node, &answer->story.nodes)
         if (node->is_lock || (node->is_wait && node->kind == WAIT_FOR_CHILD))
@@ -123,6 +124,7 @@ static void put_heading(struct report *report, const struct answer *answer) {
                      query->kind == SUBJECT_COMMAND ? NULL : "%s", remark);
     const char *story = text_of_story(report, &answer->story, (size_t)answer->count);
     document_line(report->out, TONE_PLAIN, "%s", story);
+    put_story_next_step(report, &answer->story);
     put_field(report, "start_ns", value_integer(slowest->start_ns));
     put_field(report, "dur_ns", value_integer(slowest->dur_ns));
     put_field(report, "thread", value_integer(slowest->thread));
@@ -281,63 +283,6 @@ static void put_path(struct report *report, const struct answer *answer) {
     document_end_table(report->out);
 }
 
-static bool has_kernel_frames(const struct trace *trace) {
-    for (uint32_t id = 1; id <= trace_last_id(trace, TRACE_MODULES); id++)
-        if (strcmp(trace_module(trace, id)->path, "[kernel]") == 0)
-            return true;
-    return false;
-}
-
-static const char *advice_on(const struct trace *trace, enum unknown_reason reason) {
-    bool is_attached = trace_info(trace, "attached", 0);
-    if (trace_is_of_windows(trace) && (reason == LACKS_WAITS || reason == LACKS_SWITCHES))
-        return "Record with --etw --waits, from an elevated prompt, to follow waits.";
-    switch (reason) {
-    case LACKS_WAITS:
-        return is_attached ? "Record with --waits, as root, to follow those waits."
-                           : "Record with --waits to follow those waits.";
-    case LACKS_SWITCHES:
-        return "Record with --waits, and without --no-sample, to tell running from waiting.";
-    case LACKS_RECORDS:
-        return "Records were lost then: try a larger --buffer, without --on-full drop.";
-    default:
-        if (is_attached)
-            return "No recorded thread ended those waits, as far as the kernel says. Start the "
-                   "program under `weft record --waits` to see files and sockets.";
-        return has_kernel_frames(trace)
-                   ? "No recorded thread ended those waits. If another program did, start it in "
-                     "the same command."
-                   : "No recorded thread is known to have ended those waits. If they do not go "
-                     "through libc, as OpenMP's and Go's do not, record as root.";
-    }
-}
-
-static void put_doubts(struct report *report, const struct answer *answer) {
-    const struct story *story = &answer->story;
-    ARRAY(const char *) lines = {0};
-    double percent = 100 / (double)max_i64(answer->total_ns, 1);
-    if ((double)story->inferred_ns * percent >= 0.5)
-        ARRAY_PUSH(&lines, text_of(report,
-                                   "%.0f%% of the path is inferred from the program's calls and "
-                                   "exits, and not from the kernel's wake-ups.",
-                                   (double)story->inferred_ns * percent));
-    for (enum unknown_reason reason = 0; reason < UNKNOWN_REASONS; reason++)
-        if ((double)story->unknown_ns[reason] * percent >= NOTABLE_PERCENT)
-            ARRAY_PUSH(&lines, text_of(report, "%.0f%% is unknown. %s",
-                                       (double)story->unknown_ns[reason] * percent,
-                                       advice_on(report->trace, reason)));
-    put_field(report, "inferred_ns", value_integer(story->inferred_ns));
-    if (lines.count)
-        document_heading(report->out, TONE_STRONG, "How sure", NULL);
-    document_begin_list(report->out, "notes");
-    ARRAY_EACH (line, &lines) {
-        document_line(report->out, TONE_PLAIN, "%s", *line);
-        put_field(report, NULL, value_text(*line));
-    }
-    document_end(report->out);
-    ARRAY_FREE(&lines);
-}
-
 static void put_bound(struct report *report, const struct subject *slowest) {
     struct frame_bounds bounds = frame_bounds_load(report->trace);
     struct frame frame = {.process = trace_thread(report->trace, slowest->thread)->process,
@@ -360,7 +305,7 @@ static void put_answer(struct report *report, const struct answer *answer) {
     put_commands(report, answer);
     put_causes(report, answer);
     (answer->question->changes.are_apart ? put_best_changes : put_prediction)(report, answer);
-    put_doubts(report, answer);
+    put_story_doubts(report, &answer->story);
     put_path(report, answer);
     put_shortfalls(report);
     document_end(report->out);
