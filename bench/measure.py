@@ -94,9 +94,9 @@ class Bench:
                env: Optional[Mapping[str, str]] = None) -> Run:
         return run(self.recording(options, command), stdin, env)
 
-    def query(self, sql: str) -> float:
-        """The one number that a query of the last trace gives."""
-        return float(run([self.weft, "query", self.trace, sql, "--format", "csv"])
+    def query(self, sql: str, trace: Optional[Path] = None) -> float:
+        """The one number that a query gives, by default of the last trace."""
+        return float(run([self.weft, "query", trace or self.trace, sql, "--format", "csv"])
                      .stdout.splitlines()[1])
 
     def show(self, label: str, values: Sequence[float], unit: str,

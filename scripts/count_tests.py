@@ -15,7 +15,7 @@ EXPECTED_SKIPS = re.compile("|".join([
     r"^slow\b", r"same in (every build|both builds)", r"valgrind is slow", r"AddressSanitizer",
     r"^not installed: (flamegraph.pl|qemu-|conda)", r"^no io_uring",
     r"^fsync does not block", r"mounted nosuid", r"does not work on this kernel",
-    r"does not run 32-bit", r"^py-spy cannot record"]))
+    r"does not run 32-bit", r"^py-spy cannot record", r"^real-time priority is not allowed"]))
 
 
 def outcome_of(case: ElementTree.Element, is_strict: bool) -> str:

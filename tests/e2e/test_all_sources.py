@@ -102,9 +102,8 @@ def test_sigkill(weft, program, way):
 
 
 def test_a_signal_handler_that_is_marked_and_probed(weft, program):
-    # A script's sample that falls into the taking of a stack can damage that record.
-    trace = weft.record_unchanged(program, "interrupted", options=[*ALL, "--no-scripts"])
-    check_attachable_sources(trace, ROUNDS)
+    trace = weft.record_unchanged(program, "interrupted", options=ALL)
+    check_all_sources(trace, ROUNDS)
     calls = call_counts(trace, "ended")
     assert trace.zone_counts()["handler"] == calls["probed_in_handler"] == calls["getpgrp"] \
         == SIGNALS

@@ -246,3 +246,13 @@ def test_a_recorder_that_is_killed_while_the_hooks_are_loaded(weft, rounds):
             with program.recorded("--heap", "--no-sample") as trace:
                 program.tell("grow")
             assert blocks(trace)["grow_cache"] == (1000, 1_000_000)
+
+
+@needs_root
+def test_the_loading_of_the_hooks_is_not_among_the_programs_waits(weft):
+    with serving(weft) as program:
+        with program.recorded("--heap", "--waits") as trace:
+            program.tell("grow")
+    rows = trace.rows("SELECT function FROM waits JOIN stacks USING (stack)")
+    functions = {name for name, in rows}
+    assert "[weft]" in functions and not functions & {"dlopen", "memfd_create", "mmap64"}

@@ -84,6 +84,11 @@ def test_presets(weft, presets, tables):
                       if trace.value(f"SELECT count(*) FROM {table}")}
 
 
+def test_a_preset_advises_nothing_that_was_not_asked_for(weft):
+    said = weft.record("sleep", "0.01", options=["--preset", "game"]).result.stderr
+    assert "Vulkan" not in said and "--waits shows" not in said
+
+
 def test_a_preset_leaves_out_what_cannot_be_had(weft):
     trace = weft.record(weft.compile(ROOT / "examples/store.c"),
                         options=["--preset", "server", "--no-sample"])

@@ -2,10 +2,12 @@
 import errno
 import os
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
-from harness import AS_ORDINARY_USER, finish, needs_root, run, start
+from harness import AS_ORDINARY_USER, finish, needs_root, run, start, wait_until
 from sampling import (as_root_and_user, needs_command, needs_perf, needs_usual_paranoia, notes_of,
                       samples_of, within)
 
@@ -109,3 +111,24 @@ def test_doctor_tells_a_user_the_command_that_unlocks_the_rest(weft):
     assert (found["CPU samples"], found["context switches"]) == ("yes", "yes")
     assert (found["kernel frames"], found["wait stacks"], found["wakers"]) == ("no", "no", "no")
     assert any(line.endswith("sudo sysctl kernel.perf_event_paranoid=1") for line in lines)
+
+
+@needs_root
+@pytest.mark.parametrize("threads, policy", [(100, os.SCHED_OTHER), (600, os.SCHED_FIFO)])
+def test_the_sampler_goes_ahead_of_many_threads(weft, threads, policy):
+    """Else a burst of their waits would overrun its rings before its turn came."""
+    if run(["chrt", "--fifo", "1", "true"], status=None).returncode:
+        pytest.skip("real-time priority is not allowed here")
+    _, recorder = weft.start_recording(weft.compile("parked_threads.c", link=None), threads)
+    recorder.stdout.readline()
+    time.sleep(0.1)
+
+    def policies():
+        return {(task / "comm").read_text().strip():
+                os.sched_getscheduler(int(task.name)) & ~os.SCHED_RESET_ON_FORK
+                for task in Path(f"/proc/{recorder.pid}/task").iterdir()}
+
+    wait_until(lambda: policies()["weft-sampler"] == policy)
+    assert {found for name, found in policies().items() if name != "weft-sampler"} == {
+        os.SCHED_OTHER}
+    assert finish(recorder).returncode == 0

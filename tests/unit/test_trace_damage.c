@@ -227,7 +227,8 @@ static void check_cell(void *trace, const struct trace_cell *cell) {
 }
 
 static void analyse_zones(struct trace *trace, const struct trace_filter *filter) {
-    struct zone_stats zones = zone_stats_compute(trace, filter, ZONES_BY_MEAN);
+    struct zone_stats zones =
+        zone_stats_compute(trace, filter, (struct zone_choice){.order = ZONES_BY_MEAN});
     ARRAY_EACH (zone, &zones.names)
         assert_true(distribution_stats(&zone->durations).count > 0);
     zone_stats_free(&zones);

@@ -28,7 +28,7 @@ struct model_track {
 struct model {
     struct model_track tracks[THREADS + 1];
     uint64_t random;
-    bool favours_short_leaves; // which the encoder takes several at once
+    bool favours_short_leaves; // mostly of one site, which are taken several at once
 };
 
 static bool next_is_begin(struct model *model, size_t depth) {
@@ -109,7 +109,9 @@ static void emit(struct model *model, uint32_t thread) {
     track->time_ns += (int64_t)random_below(random, random_below(random, 500) ? usual_ns : 50000);
     struct zone_event event = {track->time_ns, 0};
     if (next_is_begin(model, track->open.count))
-        event.site = 1 + random_below(random, 1 + random_below(random, SITES));
+        event.site = model->favours_short_leaves && random_below(random, 8)
+                         ? 2
+                         : 1 + random_below(random, 1 + random_below(random, SITES));
     if (track->batched == BATCH)
         append_batch(track);
     track->times_ns[track->batched] = event.time_ns;

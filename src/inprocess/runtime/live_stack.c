@@ -291,7 +291,11 @@ bool live_stack_append(struct writer *writer, enum wire_kind kind, const uint64_
     if (is_checked)
         os_hold_memory_checks(1);
     bool is_appended;
-    if (writer->stack && take_memory(writer->stack, origin->sp)) {
+    // A sample's origin may be this very function, whose use of the memory then is not over.
+    bool is_sample = kind == WIRE_TIMER_SAMPLE || kind == WIRE_SCRIPT_SAMPLE;
+    if (writer->stack &&
+        !(is_sample && __atomic_load_n(&writer->stack->user_sp, __ATOMIC_RELAXED) == origin->sp) &&
+        take_memory(writer->stack, origin->sp)) {
         struct fields *fields = &writer->stack->fields;
         copy_fields(fields, values, count);
         uint32_t entry = entry_by_shape(writer->stack, origin);

@@ -1,6 +1,8 @@
 #include "analysis/own_code.h"
 
 #include "analysis/patterns.h"
+#include "base/map.h"
+#include "base/memory.h"
 
 #include <string.h>
 
@@ -102,7 +104,7 @@ bool file_is_of_language_library(const char *file) {
     return MATCHES_ANY(file, library_sources);
 }
 
-static bool is_in_library(const struct stack_walk *walk) {
+static bool matches_library(const struct stack_walk *walk) {
     if (is_in_runtime(walk) || is_in_windows(walk))
         return true;
     return *walk->symbol->file
@@ -112,6 +114,36 @@ static bool is_in_library(const struct stack_walk *walk) {
 
 bool module_is_allocator(const char *path) {
     return MATCHES_ANY(path, allocator_libraries);
+}
+
+enum { IS_KNOWN = 1, IS_IN_LIBRARY = 2, IS_ALLOCATOR = 4, IS_USERS = 8 };
+
+static void *create_kinds(struct trace *trace) {
+    (void)trace;
+    return memory_zeroed(1, sizeof(struct map));
+}
+
+static void destroy_kinds(void *kinds) {
+    map_free(kinds);
+    free(kinds);
+}
+
+// Matching a frame takes microseconds, and a million stacks have the same few.
+static uint64_t kind_of(const struct stack_walk *walk) {
+    static const struct trace_derivation derivation = {create_kinds, destroy_kinds};
+    struct map *kinds = trace_derived((struct trace *)walk->trace, &derivation);
+    uint64_t kind = map_get(kinds, (uintptr_t)walk->symbol);
+    if (kind)
+        return kind;
+    const char *function = walk->symbol->function;
+    kind = IS_KNOWN | (matches_library(walk) ? IS_IN_LIBRARY : 0);
+    if (MATCHES_ANY(function, allocator_functions) || module_is_allocator(walk->module))
+        kind |= IS_ALLOCATOR;
+    if (!(kind & IS_IN_LIBRARY) && walk->module[0] != '[' &&
+        !MATCHES_ANY(walk->module, installed) && !MATCHES_ANY(function, go_library))
+        kind |= IS_USERS;
+    map_put(kinds, (uintptr_t)walk->symbol, kind);
+    return kind;
 }
 
 // An allocator in the executable has helpers whose names could be anybody's, so all is skipped up
@@ -124,8 +156,7 @@ static bool skip_allocator(struct stack_walk *walk) {
         struct stack_walk before = ahead;
         if (!stack_walk_next(&ahead))
             break;
-        if (MATCHES_ANY(ahead.symbol->function, allocator_functions) ||
-            module_is_allocator(ahead.module)) {
+        if (kind_of(&ahead) & IS_ALLOCATOR) {
             *walk = before;
             is_found = true;
         }
@@ -140,7 +171,7 @@ static const struct trace_symbol *find_own_frame(struct stack_walk walk, struct 
     if (is_in_allocator)
         stack_walk_next(&walk);
     for (struct stack_walk before = walk; stack_walk_next(&walk); before = walk) {
-        if (!is_in_library(&walk)) {
+        if (!(kind_of(&walk) & IS_IN_LIBRARY)) {
             *entry = before_callee;
             return walk.symbol;
         }
@@ -156,9 +187,7 @@ struct stack_walk stack_walk_near_own_code(const struct trace *trace, uint32_t s
 }
 
 static bool is_users(const struct stack_walk *walk) {
-    return !is_in_library(walk) && walk->module[0] != '[' &&
-           !MATCHES_ANY(walk->module, installed) &&
-           !MATCHES_ANY(walk->symbol->function, go_library);
+    return kind_of(walk) & IS_USERS;
 }
 
 bool cut_walk_next(struct cut_walk *cut) {

@@ -295,6 +295,7 @@ bool record_request_parse(struct record_request *request, int argc, char **argv,
     struct operands operands;
     if (!options_parse(&syntax, argc, argv, &operands, status))
         return false;
+    session->calls.may_lack_graphics = !gl && !vulkan && !gpu && !gpu_draws;
     gpu |= gpu_draws || (presets & PRESET_GAME && operands.count && call_request_can_have_gl());
     if (gpu && !gl && !vulkan) {
         gl = true;

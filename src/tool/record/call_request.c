@@ -233,7 +233,7 @@ void call_request_conclude(const struct call_request *request, const struct wire
             say(context, line);
         free(line);
     }
-    if (request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_VULKAN) &&
+    if (request->wire.flags & (WIRE_CALLS_GL | WIRE_CALLS_VULKAN) && !request->may_lack_graphics &&
         !trace_writer_row_count(writer, TRACE_CALLS))
         say(context,
             !(request->wire.flags & WIRE_CALLS_VULKAN)

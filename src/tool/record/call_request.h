@@ -11,6 +11,7 @@ struct call_request {
     char *patterns[WIRE_MAX_CALL_RULES]; // of each rule, as it was typed
     // Of --probe, whose rules stay with the recorder. Those for USDT have the provider as `caller`.
     bool is_of_probes, marks_frames[WIRE_MAX_CALL_RULES];
+    bool may_lack_graphics; // only a preset has asked for them
 };
 
 // Adds the rules of a list with commas. Each is [!][CALLER:]NAME[@CALLEE][(ARGUMENTS)[->RESULT]].

@@ -72,15 +72,17 @@ static void check_hooks(struct session *session) {
     if (options->locks && !has_rows(session, TRACE_LOCK_WAITS) && !has_rows(session, TRACE_WAKES))
         say_nothing_came(session, "--locks saw no wait",
                          unentered ? unentered
-                                   : "none of the system's own locks was contended; --waits shows "
-                                     "other kinds of lock");
+                         : options->waits
+                             ? "none of the system's own locks was contended"
+                             : "none of the system's own locks was contended; --waits shows "
+                               "other kinds of lock");
     if (options->calls.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
         say_nothing_came(session, "--calls saw no call", "what it matched was never called");
     if (options->probes.wire.rule_count && !has_rows(session, TRACE_CALLS) && !is_told_of_calls)
         say_nothing_came(session, "--probe saw no call",
                          "what it matched was never called, or the summary's notes say why");
-    if (options->calls.wire.flags & WIRE_CALLS_GPU && has_rows(session, TRACE_CALLS) &&
-        !has_rows(session, TRACE_GPU_ZONES))
+    if (options->calls.wire.flags & WIRE_CALLS_GPU && !options->calls.may_lack_graphics &&
+        has_rows(session, TRACE_CALLS) && !has_rows(session, TRACE_GPU_ZONES))
         say_nothing_came(session, "--gpu has no times",
                          "nothing was drawn, or the driver has no timer queries");
 }

@@ -44,7 +44,9 @@ static void put_recording(struct report *report) {
 }
 
 static bool put_zones(struct report *report) {
-    struct zone_stats stats = zone_stats_compute(report->trace, &report->filter, ZONES_BY_SELF);
+    struct zone_stats stats = zone_stats_compute(
+        report->trace, &report->filter,
+        (struct zone_choice){.most = rows_to_show(report, SIZE_MAX, USUAL_ROWS)});
     put_field(report, "zone_count", value_count(stats.count));
     put_zone_table(report, &stats, USUAL_ROWS);
     if (stats.self_ns > 0 && stats.names.count)

@@ -49,14 +49,14 @@ void put_zone_table(struct report *report, const struct zone_stats *stats, size_
     if (stats->count)
         document_heading(report->out, TONE_STRONG, "Zones", "%s of %s, %s inside them",
                          text_of_count(report, stats->count, "zone"),
-                         text_of_count(report, stats->names.count, "name"),
+                         text_of_count(report, stats->name_count, "name"),
                          format_duration(stats->self_ns).text);
     size_t shown = rows_to_show(report, stats->names.count, usual_rows);
     BEGIN_TABLE(report, "zones", columns);
     for (size_t i = 0; i < shown; i++)
         put_zone(report, &stats->names.items[i], stats->self_ns);
     document_end_table(report->out);
-    put_rest(report, stats->names.count, shown);
+    put_rest(report, stats->name_count, shown);
 }
 
 // For people only: the other formats have these figures in each zone's row.
@@ -90,12 +90,14 @@ static void put_time_off_cpu(struct report *report, const struct zone_stats *sta
 }
 
 void report_zones(struct report *report) {
-    struct zone_stats stats = zone_stats_compute(report->trace, &report->filter, report->order);
+    size_t usual_rows = all_unless_text(report, USUAL_ROWS);
+    struct zone_choice choice = {report->order, .most = rows_to_show(report, SIZE_MAX, usual_rows)};
+    struct zone_stats stats = zone_stats_compute(report->trace, &report->filter, choice);
     put_field(report, "count", value_count(stats.count));
     put_field(report, "self_ns", value_integer(stats.self_ns));
     if (!stats.count)
         put_nothing(report, "zones", "Mark scopes with WEFT_ZONE(\"name\") from <weft.h>.");
-    put_zone_table(report, &stats, all_unless_text(report, USUAL_ROWS));
+    put_zone_table(report, &stats, usual_rows);
     put_time_off_cpu(report, &stats);
     zone_stats_free(&stats);
     put_shortfalls(report);

@@ -19,6 +19,8 @@ struct stop {
 
 struct readers {
     const char *path;
+    pthread_mutex_t opening; // for the next
+    struct reader original;  // of the latest version and view; nothing reads through it
     pthread_mutex_t lock;
     pthread_cond_t returned;
     struct reader all[READER_COUNT];
@@ -60,26 +62,43 @@ static void close_reader(struct reader *reader) {
     reader->view_name = NULL;
 }
 
-static bool bring_up_to_date(struct reader *reader, const char *path, uint64_t version,
+static bool is_up_to_date(const struct reader *reader, uint64_t version, const struct job *job) {
+    return reader->trace && reader->version == version &&
+           strcmp(reader->view_name, job->view_name) == 0;
+}
+
+static void give_trace(struct reader *reader, struct trace *trace, uint64_t version,
+                       const struct job *job) {
+    reader->layers.cache.trace = reader->trace = trace;
+    reader->version = version;
+    reader->view_name = string_copy(job->view_name);
+}
+
+static bool bring_up_to_date(struct readers *readers, struct reader *reader, uint64_t version,
                              const struct job *job, struct error *error) {
-    if (!reader->trace || reader->version != version ||
-        strcmp(reader->view_name, job->view_name) != 0) {
-        close_reader(reader);
-        reader->layers.cache.trace = reader->trace = trace_open(path, error);
-        reader->version = version;
-        reader->view_name = string_copy(job->view_name);
-        if (reader->trace)
-            frame_view_apply(&job->view, reader->trace);
+    if (is_up_to_date(reader, version, job))
+        return true;
+    close_reader(reader);
+    struct reader *original = &readers->original;
+    pthread_mutex_lock(&readers->opening);
+    if (!is_up_to_date(original, version, job)) {
+        close_reader(original);
+        give_trace(original, trace_open(readers->path, error), version, job);
+        if (original->trace)
+            frame_view_apply(&job->view, original->trace);
     }
+    give_trace(reader, original->trace ? trace_share(original->trace) : NULL, version, job);
+    pthread_mutex_unlock(&readers->opening);
     return reader->trace != NULL;
 }
 
 struct readers *readers_open(const char *path, struct error *error) {
     struct readers *readers = memory_zeroed(1, sizeof *readers);
     readers->path = path;
+    pthread_mutex_init(&readers->opening, NULL);
     pthread_mutex_init(&readers->lock, NULL);
     pthread_cond_init(&readers->returned, NULL);
-    if (bring_up_to_date(&readers->all[READER_OF_TRACKS], path, readers_refresh(readers),
+    if (bring_up_to_date(readers, &readers->all[READER_OF_TRACKS], readers_refresh(readers),
                          &(struct job){.view_name = ""}, error))
         return readers;
     readers_close(readers);
@@ -99,6 +118,8 @@ void readers_interrupt(struct readers *readers) {
 void readers_close(struct readers *readers) {
     for (size_t i = 0; i < READER_COUNT; i++)
         close_reader(&readers->all[i]);
+    close_reader(&readers->original);
+    pthread_mutex_destroy(&readers->opening);
     pthread_mutex_destroy(&readers->lock);
     pthread_cond_destroy(&readers->returned);
     free(readers);
@@ -184,7 +205,7 @@ struct reader *readers_take(struct readers *readers, enum reader_kind kind, stru
     reader->is_lent = true;
     uint64_t version = readers->version;
     pthread_mutex_unlock(&readers->lock);
-    if (!bring_up_to_date(reader, readers->path, version, job, error)) {
+    if (!bring_up_to_date(readers, reader, version, job, error)) {
         readers_give_back(readers, reader, job);
         return NULL;
     }

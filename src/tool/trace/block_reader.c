@@ -69,12 +69,11 @@ bool block_load(struct trace *trace, struct block *block, struct block_loader *l
 }
 
 bool block_lacks_column(struct trace *trace, struct block *block, unsigned column) {
-    if (!block->knows_columns && !block->payload) {
+    if (!block->empty_columns && !block->payload) {
         uint8_t start[COLUMN_SIZES_BYTES];
         size_t size = trace_read_at(trace, block->offset + BLOCK_HEADER_BYTES, start,
                                     min_u64(sizeof start, block->header.size));
-        block->empty_columns = columns_find_empty(byte_reader_of(start, size));
-        block->knows_columns = true;
+        block->empty_columns = columns_find_empty(byte_reader_of(start, size)) | UINT32_C(1) << 31;
     }
     return block->empty_columns >> column & 1;
 }

@@ -137,6 +137,30 @@ static void index_symbols(struct trace *trace) {
         }
 }
 
+struct name_search {
+    const struct trace *trace;
+    const char *name;
+};
+
+static bool has_name(const void *context, uint32_t site) {
+    const struct name_search *search = context;
+    return trace_site(search->trace, site)->name == search->name;
+}
+
+static void find_first_sites(struct trace *trace) {
+    uint32_t last = trace->definitions.last_ids[TRACE_SITES];
+    uint32_t *firsts = memory_zeroed((size_t)last + 1, sizeof *firsts);
+    struct id_table table = {0};
+    id_table_reserve(&table, last, NULL, NULL);
+    for (uint32_t site = 1; site <= last; site++) {
+        struct name_search search = {trace, trace_site(trace, site)->name};
+        if (search.name != trace_site(trace, 0)->name)
+            firsts[site] = id_table_insert(&table, (uintptr_t)search.name, site, has_name, &search);
+    }
+    id_table_free(&table);
+    trace->definitions.first_sites = firsts;
+}
+
 static void settle_lifetime(int64_t *start_ns, int64_t *end_ns, bool ended, int64_t trace_end_ns) {
     *start_ns %= TRACE_TIME_LIMIT;
     *end_ns = max_i64(*start_ns, ended ? *end_ns % TRACE_TIME_LIMIT : trace_end_ns);
@@ -171,6 +195,8 @@ void definitions_load(struct trace *trace) {
     if (!trace->is_excerpt)
         check_references(trace);
     index_symbols(trace);
+    interner_forget(&trace->definitions.strings);
+    find_first_sites(trace);
     settle_lifetimes(trace);
 }
 
@@ -180,6 +206,7 @@ void definitions_free(struct definitions *definitions) {
     ARRAY_FREE(&definitions->symbols);
     ARRAY_FREE(&definitions->symbols_by_location);
     interner_free(&definitions->strings);
+    free(definitions->first_sites);
     free(definitions->shown_stacks);
 }
 
@@ -237,4 +264,8 @@ const struct trace_symbol *trace_symbols(const struct trace *trace, uint32_t loc
         definitions->symbols_by_location.items[checked_id(trace, TRACE_LOCATIONS, location)];
     *count = range.count;
     return &definitions->symbols.items[range.first];
+}
+
+uint32_t trace_first_site_named_like(const struct trace *trace, uint32_t id) {
+    return trace->definitions.first_sites[checked_id(trace, TRACE_SITES, id)];
 }

@@ -59,21 +59,58 @@ void *trace_derived(struct trace *trace, const struct trace_derivation *derivati
     return made;
 }
 
+struct trace *trace_share(struct trace *trace) {
+    INVARIANT(trace->file);
+    if (!trace->sharing) {
+        trace->sharing = memory_zeroed(1, sizeof *trace->sharing);
+        trace->sharing->traces = 1;
+        trace->file_lock = &trace->sharing->file_lock;
+        pthread_mutex_init(trace->file_lock, NULL);
+    }
+    trace->sharing->traces++;
+    struct trace *copy = memory_zeroed(1, sizeof *copy);
+    *copy = (struct trace){.sharing = trace->sharing,
+                           .file = trace->file,
+                           .file_lock = trace->file_lock,
+                           .file_size = trace->file_size,
+                           .zone_blocks = trace->zone_blocks,
+                           .amendment_offset = trace->amendment_offset,
+                           .finished = trace->finished,
+                           .end_ns = trace->end_ns,
+                           .definitions = trace->definitions,
+                           .left_open = trace->left_open};
+    ARRAY_EACH (block, &trace->blocks)
+        ARRAY_PUSH(&copy->blocks, (struct block){.header = block->header,
+                                                 .offset = block->offset,
+                                                 .damaged = block->damaged});
+    ARRAY_EACH (warning, &trace->warnings)
+        ARRAY_PUSH(&copy->warnings, string_copy(*warning));
+    return copy;
+}
+
+static void free_shared_parts(struct trace *trace) {
+    if (trace->file)
+        fclose(trace->file);
+    blocks_free(&trace->zone_blocks);
+    ARRAY_FREE(&trace->left_open);
+    definitions_free(&trace->definitions);
+    if (trace->sharing)
+        pthread_mutex_destroy(&trace->sharing->file_lock);
+    free(trace->sharing);
+}
+
 void trace_close(struct trace *trace) {
     ARRAY_EACH (derived, &trace->derived)
         derived->how->destroy(derived->made);
     ARRAY_FREE(&trace->derived);
-    if (trace->file)
-        fclose(trace->file);
     ARRAY_EACH (warning, &trace->warnings)
         free(*warning);
     ARRAY_FREE(&trace->warnings);
     blocks_free(&trace->blocks);
-    blocks_free(&trace->zone_blocks);
-    ARRAY_FREE(&trace->left_open);
     wait_calls_free(&trace->wait_calls);
     ARRAY_FREE(&trace->fiber_runs);
-    definitions_free(&trace->definitions);
+    if (!trace->sharing || !--trace->sharing->traces)
+        free_shared_parts(trace);
     free(trace);
 }
 

@@ -13,6 +13,9 @@ struct trace;
 
 // NULL if the file is unreadable, no trace, or of a newer format.
 struct trace *trace_open(const char *path, struct error *error);
+// One more for another thread, which shares the file and the definitions. Those must not be added
+// to any more. Either may be closed first.
+struct trace *trace_share(struct trace *trace);
 void trace_close(struct trace *trace);
 
 // While `is_given_up` says so no block is read, so that whatever is being computed soon ends, with
@@ -53,6 +56,8 @@ const void *trace_definition(const struct trace *trace, enum trace_table table, 
 const struct trace_process *trace_process(const struct trace *trace, uint32_t id);
 const struct trace_thread *trace_thread(const struct trace *trace, uint32_t id);
 const struct trace_site *trace_site(const struct trace *trace, uint32_t id);
+// An id that all sites of one name share. It is 0 for those without a name.
+uint32_t trace_first_site_named_like(const struct trace *trace, uint32_t id);
 const struct trace_module *trace_module(const struct trace *trace, uint32_t id);
 const struct trace_location *trace_location(const struct trace *trace, uint32_t id);
 const struct trace_stack *trace_stack(const struct trace *trace, uint32_t id);

@@ -25,9 +25,9 @@ struct block {
     uint64_t offset;        // of its header in the file
     const uint8_t *payload; // if it is in memory instead
     struct row_ends *ends;  // or NULL
-    bool damaged;           // found so, and warned of
-    bool knows_columns;
-    uint32_t empty_columns; // a bit for each, once it knows
+    // Shared traces share their blocks of zones.
+    _Atomic bool damaged;           // found so, and warned of
+    _Atomic uint32_t empty_columns; // a bit for each, and the highest once that is known
 };
 
 struct blocks {
@@ -47,6 +47,7 @@ struct definitions {
     ARRAY(struct trace_symbol) symbols;
     ARRAY(struct symbol_range) symbols_by_location;
     struct interner strings;
+    uint32_t *first_sites;  // by site, the first that has its name
     uint32_t *shown_stacks; // or NULL; see shown_stacks.h
     uint32_t last_recorded_stack;
 };
@@ -57,9 +58,15 @@ struct derived {
     bool is_partial;
 };
 
+struct trace_sharing {
+    pthread_mutex_t file_lock;
+    _Atomic size_t traces;
+};
+
 struct trace {
+    struct trace_sharing *sharing; // or NULL
     FILE *file;
-    pthread_mutex_t *file_lock; // or NULL, unless this is a view of zones/zone_parts.c
+    pthread_mutex_t *file_lock; // or NULL, unless it is shared or a view of zones/zone_parts.c
     uint64_t file_size;
     struct blocks zone_blocks; // with their summaries and tiles
     struct blocks blocks;      // all others

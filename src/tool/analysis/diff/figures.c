@@ -104,8 +104,8 @@ static void measure_frames(struct measuring *measuring) {
 }
 
 static void measure_zones(struct measuring *measuring) {
-    struct zone_stats stats =
-        zone_stats_summarize(measuring->run->trace, &measuring->run->filter, ZONES_BY_SELF);
+    struct zone_stats stats = zone_stats_summarize(measuring->run->trace, &measuring->run->filter,
+                                                   (struct zone_choice){.most = SIZE_MAX});
     ARRAY_EACH (zone, &stats.names)
         add_durations(measuring, zone->name,
                       distribution_stats_with_total(&zone->durations, zone->total_ns),

@@ -7,8 +7,24 @@
 
 #include <string.h>
 
+struct child_search {
+    const struct call_node *nodes;
+    uint64_t key;
+};
+
+static uint64_t key_of(const void *search, uint32_t id) {
+    const struct call_node *node = &((const struct child_search *)search)->nodes[id];
+    return map_pair_key(node->parent, node->function);
+}
+
+static bool has_key(const void *search, uint32_t id) {
+    return key_of(search, id) == ((const struct child_search *)search)->key;
+}
+
 uint32_t call_nodes_child(struct call_nodes *nodes, uint32_t parent, uint32_t function) {
-    uint32_t child = number_key(&nodes->by_parent_and_function, map_pair_key(parent, function)) + 1;
+    struct child_search search = {nodes->all.items, map_pair_key(parent, function)};
+    uint32_t child =
+        id_table_add(&nodes->by_parent_and_function, search.key, key_of, has_key, &search);
     ARRAY_EXTEND(&nodes->all, (size_t)child + 1);
     nodes->all.items[child].function = function;
     nodes->all.items[child].parent = parent;
@@ -17,7 +33,7 @@ uint32_t call_nodes_child(struct call_nodes *nodes, uint32_t parent, uint32_t fu
 
 void call_nodes_free(struct call_nodes *nodes) {
     ARRAY_FREE(&nodes->all);
-    map_free(&nodes->by_parent_and_function);
+    id_table_free(&nodes->by_parent_and_function);
 }
 
 static uint32_t function_of(struct call_tree *tree, const struct trace_symbol *symbol,

@@ -3,6 +3,7 @@
 
 #include "analysis/sums.h"
 #include "base/array.h"
+#include "base/id_table.h"
 #include "base/map.h"
 #include "trace/reader.h"
 
@@ -36,7 +37,7 @@ struct call_node {
 // Node 0 is the root and has no function. A parent precedes its children.
 struct call_nodes {
     ARRAY(struct call_node) all;
-    struct map by_parent_and_function;
+    struct id_table by_parent_and_function;
 };
 
 // Zero-initialised but for `trace` it is empty.

@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 #include "trace/fiber_runs.h"
 
+#include <string.h>
+
 bool trace_has_waits(const struct trace *trace) {
     return trace_row_count(trace, TRACE_WAITS) > 0;
 }
@@ -104,6 +106,17 @@ struct wait_index wait_index_load(struct trace *trace, const struct trace_filter
     if (has_fibers)
         add_fibers(&index, thread_count);
     return index;
+}
+
+struct wait_index wait_index_borrow(const struct wait_index *index, struct trace *view) {
+    size_t count = (size_t)trace_last_id(view, TRACE_THREADS) + 1;
+    struct thread_waits *threads = memory_resize(NULL, count, sizeof *threads);
+    memcpy(threads, index->threads, count * sizeof *threads);
+    return (struct wait_index){view, index->filter, threads};
+}
+
+void wait_index_give_back(struct wait_index *borrowed) {
+    free(borrowed->threads);
 }
 
 void wait_index_free(struct wait_index *index) {

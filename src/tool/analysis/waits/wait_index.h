@@ -38,6 +38,9 @@ bool trace_has_waits(const struct trace *trace);
 // Holds the waits of the filter's threads that overlap its range.
 struct wait_index wait_index_load(struct trace *trace, const struct trace_filter *filter);
 void wait_index_free(struct wait_index *index);
+// The same waits, for another thread with its own view of the trace.
+struct wait_index wait_index_borrow(const struct wait_index *index, struct trace *view);
+void wait_index_give_back(struct wait_index *borrowed);
 // Streams those waits: the Nth that it gives of a thread is that thread's Nth in the index.
 struct trace_rows *wait_index_open_rows(const struct wait_index *index);
 const struct trace_wait *wait_index_next_row(const struct wait_index *index,

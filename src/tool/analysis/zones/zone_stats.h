@@ -19,9 +19,9 @@ struct zone_stat {
 
 struct zone_stats {
     ARRAY(struct zone_stat) names;
+    size_t name_count; // of those that match, with those that were left out
     uint64_t count;
     int64_t self_ns; // of all, which is the time that threads spent inside zones
-    int64_t stalled_ns;
 };
 
 // The last is for the report of files and sockets, which shares the option.
@@ -34,10 +34,18 @@ enum zone_order {
     ZONES_BY_BYTES
 };
 
-// Of the zones that touch the filter's range, largest first.
+// Which names are wanted. A program may make millions.
+struct zone_choice {
+    enum zone_order order;
+    size_t most;
+    const char *part; // that they must contain, or NULL
+    const char *also; // one that is wanted even if it is small, or NULL
+};
+
+// Of the zones that touch the filter's range, largest first. There may be more than `most`.
 struct zone_stats zone_stats_compute(struct trace *trace, const struct trace_filter *filter,
-                                     enum zone_order order);
+                                     struct zone_choice choice);
 // The same without `off_cpu`, for which most blocks would have to be decoded.
 struct zone_stats zone_stats_summarize(struct trace *trace, const struct trace_filter *filter,
-                                       enum zone_order order);
+                                       struct zone_choice choice);
 void zone_stats_free(struct zone_stats *stats);

@@ -1,5 +1,6 @@
 #include "analysis/zones/zone_tree.h"
 
+#include "analysis/zones/zone_ranking.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "trace/zones.h"
@@ -17,6 +18,7 @@ struct step {
 struct gathering {
     struct call_tree tree;
     const struct trace_filter *filter;
+    const struct map *chosen; // the first sites of the names that are told apart, or NULL for all
     struct step recent[RECENT_STEPS]; // spares most of them looking up the name
     ARRAY(struct level) path;
     ARRAY(uint32_t) summary_nodes;
@@ -24,7 +26,12 @@ struct gathering {
 };
 
 static uint32_t find_child(struct gathering *gathering, uint32_t parent, uint32_t id) {
-    const struct trace_site *site = trace_site(gathering->tree.trace, id);
+    static const struct trace_site others = {.name = "[other names]", .file = ""};
+    const struct trace *trace = gathering->tree.trace;
+    const struct trace_site *site =
+        !gathering->chosen || map_get(gathering->chosen, trace_first_site_named_like(trace, id))
+            ? trace_site(trace, id)
+            : &others;
     uint32_t node = call_tree_child(
         &gathering->tree, parent,
         &(struct trace_symbol){.function = site->name, .file = site->file, .line = site->line});
@@ -95,12 +102,18 @@ static void charge(struct call_tree *tree, const struct gathering *gathering) {
     free(nodes);
 }
 
-struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter) {
+struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter,
+                                   size_t most_names) {
+    struct map chosen = {0};
+    if (zone_names_are_worth_choosing(trace, most_names))
+        zone_names_choose(trace, filter, (struct zone_choice){ZONES_BY_TOTAL, .most = most_names},
+                          &chosen);
     size_t count = trace_zone_part_count(trace, filter);
     struct gathering *parts = memory_zeroed(count, sizeof *parts);
     for (size_t i = 0; i < count; i++) {
         parts[i].tree.trace = trace;
         parts[i].filter = filter;
+        parts[i].chosen = chosen.count ? &chosen : NULL;
     }
     trace_read_zone_parts(trace, filter, count, gather_part, parts);
     for (struct gathering *part = parts; part < parts + count; part++) {
@@ -113,6 +126,7 @@ struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filte
     }
     struct call_tree tree = parts->tree;
     free(parts);
+    map_free(&chosen);
     call_tree_finish(&tree);
     return tree;
 }

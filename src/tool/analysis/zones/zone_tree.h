@@ -5,4 +5,6 @@
 
 // Of the zones that touch the filter's range: a cost is their self time within it, and their
 // number. Finished.
-struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter);
+// Where there are far more than `most_names`, those with the least time become one.
+struct call_tree zone_tree_compute(struct trace *trace, const struct trace_filter *filter,
+                                   size_t most_names);

@@ -134,7 +134,7 @@ static void put_survey(const struct survey *survey, const struct symbols_request
     document_close(out);
     fflush(stdout);
     ARRAY_EACH (gap, &survey->gaps.strings)
-        input_warn("%s", gap->bytes);
+        input_warn("%s", *gap);
 }
 
 int doctor_symbols(const char *name, const struct symbols_request *request) {

@@ -208,7 +208,7 @@ static void write_thread(struct firefox *firefox, uint32_t id) {
     json_decimal(&head, "unregisterTime", thread->end_ns, MILLISECOND_DECIMALS);
     json_open(&head, "stringTable", '[');
     ARRAY_EACH (string, &tables->strings.strings)
-        json_text(&head, NULL, string->bytes);
+        json_text(&head, NULL, *string);
     json_close(&head, ']');
     write_json(file, &head);
     write_table(file, "samples", WORDS("stack", "time", "eventDelay", "threadCPUDelta"),

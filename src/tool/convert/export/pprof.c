@@ -198,7 +198,7 @@ static void put_definitions(struct pprof *pprof) {
         proto_end(out, function);
     }
     ARRAY_EACH (string, &pprof->strings.strings) {
-        proto_text(out, STRINGS, string->bytes);
+        proto_text(out, STRINGS, *string);
         compress_pending(pprof, Z_NO_FLUSH);
     }
 }

@@ -141,7 +141,7 @@ static void gather_faults(struct builder *builder) {
 
 static void gather_zones(struct builder *builder) {
     struct profile *profile = builder->profile;
-    struct call_tree tree = zone_tree_compute(profile->trace, &TRACE_EVERYTHING);
+    struct call_tree tree = zone_tree_compute(profile->trace, &TRACE_EVERYTHING, SIZE_MAX);
     ARRAY_EACH (function, &tree.functions)
         add_label(profile, function->name, function->file, function->line);
     for (size_t i = 1; i < tree.nodes.all.count; i++) {

@@ -113,7 +113,7 @@ static int64_t put_dictionary(struct parquet_writer *writer, const struct parque
     writer->page.count = 0;
     ARRAY_EACH (entry, &column->dictionary.strings) {
         size_t start = begin_sized(&writer->page);
-        text_put_valid(&writer->page, entry->bytes);
+        text_put_valid(&writer->page, *entry);
         size_t size = end_sized(&writer->page, start);
         bool is_first = entry == column->dictionary.strings.items;
         if (is_first || compare_bytes(writer->page.items + start, size, &writer->least) < 0)
@@ -242,7 +242,7 @@ uint64_t parquet_index_of(struct parquet_writer *writer, struct parquet_column *
                           const char *text) {
     uint32_t *id =
         &column->recent_ids[((uintptr_t)text ^ (uintptr_t)text >> 8) % PARQUET_RECENT_TEXTS];
-    if (!*id || strcmp(column->dictionary.strings.items[*id - 1].bytes, text) != 0) {
+    if (!*id || strcmp(interner_text(&column->dictionary, *id), text) != 0) {
         size_t known = column->dictionary.strings.count, length = strlen(text);
         *id = interner_add(&column->dictionary, text, length);
         writer->text_bytes += *id > known ? length : 0;

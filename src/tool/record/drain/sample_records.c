@@ -17,7 +17,7 @@ static uint32_t stack_at_code(struct stream *stream, const struct record *record
         return caller;
     struct stack_frame frame = {
         .place = live_stacks_place(live, record->values[0], stream->identity.image.outer_pid)};
-    return stacks_intern_sample(live->stacks, caller, &frame, 1);
+    return stacks_intern_with_hooks(live->stacks, caller, &frame, 1);
 }
 
 static void add_kernel_time(struct stream *stream, int64_t ns) {

@@ -218,8 +218,8 @@ uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stac
     return intern(stacks, caller, frames, count, false);
 }
 
-uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
-                              const struct stack_frame *frames, size_t count) {
+uint32_t stacks_intern_with_hooks(struct stacks *stacks, uint32_t caller,
+                                  const struct stack_frame *frames, size_t count) {
     return intern(stacks, caller, frames, count, true);
 }
 

@@ -35,8 +35,8 @@ uint32_t stacks_intern(struct stacks *stacks, uint32_t caller, const struct stac
                        size_t count);
 // The same for the frames of a sample or a wait, in which weft's libraries get one frame if the
 // time was theirs: they stand in for functions that would seem slow.
-uint32_t stacks_intern_sample(struct stacks *stacks, uint32_t caller,
-                              const struct stack_frame *frames, size_t count);
+uint32_t stacks_intern_with_hooks(struct stacks *stacks, uint32_t caller,
+                                  const struct stack_frame *frames, size_t count);
 // The code of the functions with the most samples is stored in the trace.
 void stacks_count_sample(struct stacks *stacks, uint32_t id);
 // With one more frame, which is named after that kind of module.

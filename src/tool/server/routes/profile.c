@@ -7,6 +7,8 @@
 #include "analysis/zones/zone_tree.h"
 #include "base/memory.h"
 
+enum { MOST_ZONE_NAMES = 20000 }; // far more than a flame graph has pixels
+
 enum profile { CPU, WAITS, ZONES, HEAP_PEAK, HEAP_BYTES, HEAP_COUNT };
 
 static struct call_tree take(struct call_tree *tree) {
@@ -64,7 +66,7 @@ static struct call_tree tree_of(struct request *request, struct trace *trace,
     case WAITS:
         return wait_tree(trace, filter);
     case ZONES:
-        return zone_tree_compute(trace, filter);
+        return zone_tree_compute(trace, filter, MOST_ZONE_NAMES);
     case HEAP_PEAK:
     case HEAP_BYTES:
     case HEAP_COUNT:

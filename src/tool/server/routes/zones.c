@@ -3,7 +3,6 @@
 
 #include "analysis/zones/median_zone.h"
 #include "analysis/zones/zone_stats.h"
-#include "base/text.h"
 
 enum { USUAL_NAMES = 500 };
 
@@ -57,21 +56,19 @@ void route_zones(struct request *request) {
     size_t top = request_top(request, USUAL_NAMES);
     if (request_failed(request))
         return;
-    struct zone_stats stats = zone_stats_summarize(request->trace, &filter, order);
+    struct zone_stats stats =
+        zone_stats_summarize(request->trace, &filter, (struct zone_choice){order, top, part, name});
     struct json *out = &request->out;
     const struct zone_stat *chosen = NULL;
-    size_t matches = 0;
     json_open(out, "zones", '[');
     ARRAY_EACH (zone, &stats.names) {
-        if (!text_contains(zone->name, part))
-            continue;
         if (!chosen || strcmp(zone->name, name) == 0)
             chosen = zone;
-        if (matches++ < top)
+        if ((size_t)(zone - stats.names.items) < top)
             put_zone(request, NULL, zone);
     }
     json_close(out, ']');
-    json_count(out, "names", matches);
+    json_count(out, "names", stats.name_count);
     json_count(out, "count", stats.count);
     json_integer(out, "self_ns", stats.self_ns);
     if (chosen)

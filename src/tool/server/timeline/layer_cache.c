@@ -27,9 +27,10 @@ const struct stack_chart *layer_cache_chart(struct layer_cache *cache) {
 }
 
 uint32_t layer_cache_site_named(struct layer_cache *cache, const char *name) {
-    if (!cache->sites_by_name.count)
-        for (uint32_t id = trace_last_id(cache->trace, TRACE_SITES); id; id--)
-            map_put(&cache->sites_by_name, (uintptr_t)trace_site(cache->trace, id)->name, id);
+    uint32_t last = trace_last_id(cache->trace, TRACE_SITES);
+    for (uint32_t id = 1; id <= last && !map_get(&cache->sites_by_name, (uintptr_t)name); id++)
+        if (trace_site(cache->trace, id)->name == name)
+            map_put(&cache->sites_by_name, (uintptr_t)name, id);
     return (uint32_t)map_get(&cache->sites_by_name, (uintptr_t)name);
 }
 

@@ -168,8 +168,8 @@ static void read_counters(struct layer_cache *cache, const struct trace_filter *
     struct trace_rows *rows = trace_rows_open(trace, TRACE_COUNTERS, filter);
     ROWS_EACH (struct trace_counter, counter, rows)
         put_value(sink, trace_thread(trace, counter->thread)->process,
-                  layer_cache_site_named(cache, trace_site(trace, counter->site)->name),
-                  counter->time_ns, counter->value);
+                  trace_first_site_named_like(trace, counter->site), counter->time_ns,
+                  counter->value);
     trace_rows_close(rows);
 }
 

@@ -2,39 +2,28 @@
 
 #include "trace/reader_internal.h"
 
-uint32_t reentries_name_number(struct reentries *reentries, const struct trace *trace,
-                               uint32_t site) {
-    site = checked_id(trace, TRACE_SITES, site);
-    ARRAY_EXTEND(&reentries->numbers_by_site, (size_t)site + 1);
-    uint32_t *number = &reentries->numbers_by_site.items[site];
-    if (*number)
-        return *number;
-    struct map *numbers = &reentries->numbers_by_name;
-    uintptr_t name = (uintptr_t)trace_site(trace, site)->name;
-    if (!map_get(numbers, name))
-        map_put(numbers, name, numbers->count + 1);
-    ARRAY_EXTEND(&reentries->open_by_number, numbers->count + 1);
-    return *number = (uint32_t)map_get(numbers, name);
-}
-
 // True if one of that name was on the path already.
 static inline bool enter(struct reentries *reentries, const struct trace *trace, uint32_t site) {
-    uint32_t number =
-        site < reentries->numbers_by_site.count ? reentries->numbers_by_site.items[site] : 0;
-    if (!number)
-        number = reentries_name_number(reentries, trace, site);
-    ARRAY_PUSH(&reentries->path, number);
-    return reentries->open_by_number.items[number]++;
+    uint32_t name = trace->definitions.first_sites[checked_id(trace, TRACE_SITES, site)];
+    uint64_t *word = &reentries->open_names.items[name / 64], bit = UINT64_C(1) << name % 64;
+    bool was_open = *word & bit;
+    *word |= bit;
+    ARRAY_PUSH(&reentries->path, was_open ? 0 : name + 1);
+    return was_open;
 }
 
 static inline void leave_down_to(struct reentries *reentries, size_t depth) {
-    while (reentries->path.count > depth)
-        reentries->open_by_number.items[reentries->path.items[--reentries->path.count]]--;
+    while (reentries->path.count > depth) {
+        uint32_t name = reentries->path.items[--reentries->path.count];
+        if (name--)
+            reentries->open_names.items[name / 64] &= ~(UINT64_C(1) << name % 64);
+    }
 }
 
 // Going backwards, each zone comes before those inside it.
 void reentries_mark(struct reentries *reentries, const struct trace *trace,
                     struct trace_zone *zones, size_t count, const struct open_zone *around) {
+    ARRAY_EXTEND(&reentries->open_names, trace_last_id(trace, TRACE_SITES) / 64 + 1);
     for (size_t depth = 0; count && depth < zones[count - 1].depth; depth++)
         enter(reentries, trace, around[depth].site);
     while (count--) {
@@ -45,8 +34,6 @@ void reentries_mark(struct reentries *reentries, const struct trace *trace,
 }
 
 void reentries_free(struct reentries *reentries) {
-    map_free(&reentries->numbers_by_name);
-    ARRAY_FREE(&reentries->numbers_by_site);
-    ARRAY_FREE(&reentries->open_by_number);
+    ARRAY_FREE(&reentries->open_names);
     ARRAY_FREE(&reentries->path);
 }

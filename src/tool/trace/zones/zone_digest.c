@@ -1,5 +1,7 @@
 #include "trace/zones/zone_digest.h"
 
+#include <string.h>
+
 struct digest {
     struct zone_decoder *decoder;
     struct digester *digester;
@@ -52,6 +54,39 @@ __attribute__((always_inline)) static inline void add_zone(struct digest digest,
     *column = tile_column_at(digest.tile, zone.start_ns + dur_ns);
 }
 
+// Several times, or a mix of sites would mispredict this. The column has room behind its end.
+static inline bool is_repeated(const uint8_t *steps, uint64_t step) {
+    uint32_t next;
+    memcpy(&next, steps, sizeof next);
+    return next == step * 0x01010101 && step <= INT8_MAX;
+}
+
+// A zone in a hot loop is followed by more of its site. This takes those whose times fit a byte
+// and set no record, with their sums in registers. `step` must fit one too.
+static inline void add_repeats(struct position *at, uint8_t step, struct path_tally *tally,
+                               struct tile_cell *cell, int64_t to_ns) {
+    struct site_tally *site = tally->site;
+    int64_t min_ns = site->figures.min_ns, total_ns = 0, time_ns = at->time_ns;
+    int64_t max_ns = min_i64(min_i64(site->figures.max_ns, cell->longest_ns), INT8_MAX);
+    size_t count = 0;
+    for (; at->steps[count] == step; count++) {
+        int64_t gap_ns = at->begins[count], dur_ns = at->ends[count];
+        if (gap_ns > INT8_MAX || dur_ns < min_ns || dur_ns > max_ns ||
+            time_ns + gap_ns + dur_ns >= to_ns)
+            break;
+        time_ns += gap_ns + dur_ns;
+        total_ns += dur_ns;
+        site->buckets[dur_ns]++;
+    }
+    *at = (struct position){at->steps + count, at->begins + count, at->ends + count, time_ns,
+                            at->site};
+    site->figures.total_ns += total_ns;
+    tally->self_ns += total_ns;
+    tally->count += (uint32_t)count;
+    cell->busy_ns += total_ns;
+    cell->count += count;
+}
+
 // At the highest rates, zones without children follow one another. This takes them as far as the
 // column reaches, in a loop that calls nothing and so has all in registers. Returns their time.
 static inline int64_t add_leaves(struct position *position,
@@ -72,6 +107,8 @@ static inline int64_t add_leaves(struct position *position,
         sum.count++;
         sum.busy_ns += dur_ns;
         next.site = (uint32_t)(step >> STEP_END_BITS);
+        if (__builtin_expect(is_repeated(next.steps, step), 0) && next.site == at.site)
+            add_repeats(&next, (uint8_t)step, tally, &sum, to_ns);
     }
     int64_t total_ns = sum.busy_ns - cell->busy_ns;
     *position = at;

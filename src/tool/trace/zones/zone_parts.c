@@ -50,14 +50,15 @@ static bool is_given_up(void *context) {
 static void open_view(struct sharing *sharing, struct part *part) {
     const struct trace *trace = sharing->trace;
     part->sharing = sharing;
-    part->view = (struct trace){.file = trace->file,
-                                .file_lock = &sharing->file_lock,
-                                .file_size = trace->file_size,
-                                .finished = trace->finished,
-                                .end_ns = trace->end_ns,
-                                .definitions = trace->definitions,
-                                .is_given_up = is_given_up,
-                                .interruption_context = part};
+    part->view =
+        (struct trace){.file = trace->file,
+                       .file_lock = trace->file_lock ? trace->file_lock : &sharing->file_lock,
+                       .file_size = trace->file_size,
+                       .finished = trace->finished,
+                       .end_ns = trace->end_ns,
+                       .definitions = trace->definitions,
+                       .is_given_up = is_given_up,
+                       .interruption_context = part};
     if (part == sharing->parts)
         part->view.left_open = trace->left_open;
 }

@@ -36,8 +36,7 @@ static void visit_zones(struct walk *walk, const struct trace_zone *zones, size_
 }
 
 static uint64_t name_key(struct walk *walk, uint32_t site) {
-    struct zone_reader *reader = &walk->clipper.reader;
-    return reentries_name_number(&reader->reentries, reader->trace, site);
+    return trace_first_site_named_like(walk->clipper.reader.trace, site);
 }
 
 // A summary knows only of zones inside one of their own site. Another site of the same name may be

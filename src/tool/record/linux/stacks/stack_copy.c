@@ -1,7 +1,9 @@
 #include "record/linux/stacks/stack_copy.h"
 
 #include "base/memory.h"
+#include "os/host.h"
 #include "record/linux/perf/settings.h"
+#include "record/linux/stacks/held_elf.h"
 #include "record/linux/stacks/outer_frames.h"
 
 enum { MOST_FRAMES = 8192 }; // more than a copy holds; signal frames may lead in a circle
@@ -36,13 +38,30 @@ static void add_frame(struct copy_unwinder *unwinder, struct module *module, uin
     ARRAY_PUSH(&unwinder->frames, (struct stack_frame){.place = {module, offset}});
 }
 
+// Only the calls by which the recorder loads its hooks return to the unused rest of a module's last
+// page of code: see place_code().
+static bool lies_past_code(const struct stack_frame *frame) {
+    const struct module *module = frame->place.module;
+    const struct module_file *file = module->kind == MODULE_FILE ? module_file(module) : NULL;
+    if (!file)
+        return false;
+    ARRAY_EACH (segment, &((const struct held_elf *)file)->file->segments) {
+        uint64_t end = segment->p_vaddr + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+            frame->place.offset - end < -end % host_page_bytes())
+            return true;
+    }
+    return false;
+}
+
 // weft's signal handler and its side stacks have no callers in the copy. After a signal come the
 // frame that has delivered it and the one that it has interrupted.
 static bool ends_in_own_work(const struct copy_unwinder *unwinder, bool has_left_stack) {
     size_t count = unwinder->frames.count, skipped = has_left_stack ? 2 : 0;
     while (count && skipped && !unwinder->frames.items[--count].delivers_signal)
         skipped--;
-    return count && unwinder->frames.items[count - 1].place.module->kind == MODULE_WEFT;
+    return count && (unwinder->frames.items[count - 1].place.module->kind == MODULE_WEFT ||
+                     lies_past_code(&unwinder->frames.items[count - 1]));
 }
 
 static struct unwound_stack charge_to_weft(struct copy_unwinder *unwinder,
@@ -101,8 +120,8 @@ struct unwound_stack copy_unwinder_run(struct copy_unwinder *unwinder,
         copy->has_registers ? add_user_frames(unwinder, space, copy) : (struct unwound_stack){0};
     if (!unwinder->frames.count && !stack.id)
         add_frame(unwinder, unwinder->unmapped, 0);
-    stack.id = stacks_intern_sample(unwinder->stacks, stack.id, unwinder->frames.items,
-                                    unwinder->frames.count);
+    stack.id = stacks_intern_with_hooks(unwinder->stacks, stack.id, unwinder->frames.items,
+                                        unwinder->frames.count);
     return stack;
 }
 
