@@ -30,8 +30,8 @@ def refusal(run_weft, option, value):
     value = {"SIZE": "1m", "TIME": "1s", "TIME|SIZE": "1h", "NAME>TIME": "a>1s", "JOB": "memory",
              "KEY=VALUE": "a=b", "wait|drop": "wait", "EVENT": "page-faults",
              "[EVENT,...]": "page-faults", "": None}.get(value, "1")
-    return run_weft("record", f"{option}={value}" if value else option, "-o", "out", "--no-children",
-                    "--", "missing", status=125).stderr
+    return run_weft("record", f"{option}={value}" if value else option, "-o", "out",
+                    "--no-children", "--", "missing", status=125).stderr
 
 
 def test_the_help_leaves_out_what_the_system_refuses(weft, windows):
@@ -43,7 +43,7 @@ def test_the_help_leaves_out_what_the_system_refuses(weft, windows):
     others = {"--help", "--keep", "--ignore-seccomp", "--host", "--host-weft"}
     assert not of_windows.keys() & others - {"--help"}
     for option in of_linux.keys() - others:
-        is_refused = "weft.exe has no" in refusal(windows.run, option, of_linux[option])
+        is_refused = " has no --" in refusal(windows.run, option, of_linux[option])
         assert is_refused == (option not in of_windows), option
     assert "--cgroup" not in windows.run("help", "record").stdout
     assert "doctor" not in windows.run("help").stdout

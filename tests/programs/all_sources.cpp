@@ -18,8 +18,6 @@ extern "C" {
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define WHOLE __attribute__((noipa))
-
 enum { ROUNDS = 10, SIGNALS = 500, PAGES = 16, PAGE_BYTES = 4096, SMALL_STACK_BYTES = 16 << 10 };
 
 static char display[1], window[1];
@@ -30,13 +28,14 @@ static std::atomic<bool> is_held;
 static void *volatile kept;
 static volatile int sink;
 
-extern "C" WHOLE int probed_step(int number) {
-    free(kept = malloc(4321));
+extern "C" NOINLINE int probed_step(int number) {
+    kept = malloc(4321);
+    free(kept);
     sink = (int)getegid();
     return number + 1;
 }
 
-WHOLE static void touch_pages() {
+NOINLINE static void touch_pages() {
     const size_t bytes = size_t{PAGES} * PAGE_BYTES;
     void *pages = mmap(nullptr, bytes, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (size_t at = 0; at < bytes; at += PAGE_BYTES)
@@ -44,8 +43,9 @@ WHOLE static void touch_pages() {
     munmap(pages, bytes);
 }
 
-WHOLE static int host_function(lua_State *) {
-    free(kept = malloc(5432));
+NOINLINE static int host_function(lua_State *) {
+    kept = malloc(5432);
+    free(kept);
     burn_ms(4);
     usleep(1000);
     KEEP_FRAME();
@@ -53,7 +53,7 @@ WHOLE static int host_function(lua_State *) {
 }
 
 // Lets go once glibc has marked the mutex as awaited.
-WHOLE static void *hold_ledger(void *) {
+NOINLINE static void *hold_ledger(void *) {
     pthread_mutex_lock(&ledger);
     is_held = true;
     while (__atomic_load_n(&ledger.__data.__lock, __ATOMIC_RELAXED) != 2)
@@ -65,7 +65,7 @@ WHOLE static void *hold_ledger(void *) {
     return nullptr;
 }
 
-WHOLE static void await_ledger() {
+NOINLINE static void await_ledger() {
     pthread_t holder;
     pthread_create(&holder, nullptr, hold_ledger, nullptr);
     while (!is_held)
@@ -128,7 +128,7 @@ static void killed(char **) {
     raise(SIGKILL);
 }
 
-extern "C" WHOLE int probed_in_handler(int number) {
+extern "C" NOINLINE int probed_in_handler(int number) {
     sink = (int)getpgrp();
     return number + 1;
 }
@@ -170,7 +170,7 @@ static int compare_and_throw(const void *, const void *) {
     throw std::runtime_error("through a library's call and a probe");
 }
 
-extern "C" WHOLE void probed_sort(int *pair) {
+extern "C" NOINLINE void probed_sort(int *pair) {
     qsort(pair, 2, sizeof *pair, compare_and_throw);
     KEEP_FRAME();
 }
