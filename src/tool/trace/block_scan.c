@@ -18,10 +18,14 @@ static uint64_t end_of(const struct block *block) {
 
 void blocks_add(struct trace *trace, struct block block) {
     unsigned type = block.header.type;
-    if (type == BLOCK_ZONES || type == BLOCK_SITE_SUMMARY || type == BLOCK_TILE)
+    if (type == BLOCK_ZONES || type == BLOCK_SITE_SUMMARY || type == BLOCK_TILE) {
+        if (trace->zone_blocks.count % BLOCKS_PER_SPAN == 0)
+            ARRAY_PUSH(&trace->zone_spans, (struct block_header){BLOCK_EMPTY_RANGE});
+        block_cover(ARRAY_LAST(&trace->zone_spans), block.header.first_ns, block.header.last_ns);
         ARRAY_PUSH(&trace->zone_blocks, block);
-    else if (type != BLOCK_INDEX)
+    } else if (type != BLOCK_INDEX) {
         ARRAY_PUSH(&trace->blocks, block);
+    }
 }
 
 void blocks_free(struct blocks *blocks) {

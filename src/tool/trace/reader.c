@@ -74,6 +74,7 @@ struct trace *trace_share(struct trace *trace) {
                            .file_lock = trace->file_lock,
                            .file_size = trace->file_size,
                            .zone_blocks = trace->zone_blocks,
+                           .zone_spans = trace->zone_spans,
                            .amendment_offset = trace->amendment_offset,
                            .finished = trace->finished,
                            .end_ns = trace->end_ns,
@@ -92,6 +93,7 @@ static void free_shared_parts(struct trace *trace) {
     if (trace->file)
         fclose(trace->file);
     blocks_free(&trace->zone_blocks);
+    ARRAY_FREE(&trace->zone_spans);
     ARRAY_FREE(&trace->left_open);
     definitions_free(&trace->definitions);
     if (trace->sharing)

@@ -35,6 +35,14 @@ struct blocks {
     size_t count, capacity;
 };
 
+// The time that so many neighbouring blocks of zones cover, by which a short range skips them.
+enum { BLOCKS_PER_SPAN = 64 };
+
+struct block_spans {
+    struct block_header *items;
+    size_t count, capacity;
+};
+
 struct symbol_range {
     size_t first, count;
 };
@@ -69,6 +77,7 @@ struct trace {
     pthread_mutex_t *file_lock; // or NULL, unless it is shared or a view of zones/zone_parts.c
     uint64_t file_size;
     struct blocks zone_blocks; // with their summaries and tiles
+    struct block_spans zone_spans;
     struct blocks blocks;      // all others
     uint64_t amendment_offset; // of the end block, or else behind the last whole block
     bool finished;

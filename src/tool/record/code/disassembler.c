@@ -3,6 +3,7 @@
 
 #include <capstone/capstone.h>
 #include <stdio.h>
+#include <string.h>
 
 // Capstone lacks some vector instructions, and the next one must still be found.
 static size_t vector_instruction_size(const uint8_t *bytes, size_t left) {
@@ -58,6 +59,17 @@ static void describe_aarch64(uint32_t word, uint64_t address, struct instruction
     out->target = address + (uint64_t)(4 * words);
 }
 
+// Without printf, which took a sixth of the time of storing a function. The text starts as NULs.
+static void spell(const cs_insn *decoded, struct instruction *out) {
+    enum { LONGEST_MNEMONIC = 20, LONGEST_OPERANDS = 80 };
+    _Static_assert(LONGEST_MNEMONIC + LONGEST_OPERANDS + 2 <= sizeof out->text, "both must fit");
+    size_t length = strnlen(decoded->mnemonic, LONGEST_MNEMONIC);
+    memcpy(out->text, decoded->mnemonic, length);
+    if (*decoded->op_str)
+        out->text[length++] = ' ';
+    memcpy(out->text + length, decoded->op_str, strnlen(decoded->op_str, LONGEST_OPERANDS));
+}
+
 static void spell_bytes(const uint8_t *bytes, struct instruction *out) {
     int length = snprintf(out->text, sizeof out->text, ".byte");
     for (size_t i = 0; i < out->size; i++)
@@ -89,8 +101,7 @@ struct instructions disassemble(const struct function_code *code, enum assembly_
                              address, &instruction);
         if (cs_disasm_iter(handle, &next, &left, &address, decoded)) {
             instruction.size = (uint8_t)decoded->size;
-            snprintf(instruction.text, sizeof instruction.text, "%.20s%s%.80s", decoded->mnemonic,
-                     *decoded->op_str ? " " : "", decoded->op_str);
+            spell(decoded, &instruction);
             if (is_x86)
                 describe_x86(handle, decoded, &instruction);
         } else {

@@ -101,8 +101,14 @@ void trace_outline_zones(struct trace *trace, const struct trace_filter *filter,
     walk.tracks = memory_zeroed(track_count, sizeof *walk.tracks);
     for (size_t i = 0; i < track_count; i++)
         walk.tracks[i] = (struct track_state){INT64_MAX, INT64_MIN};
-    for (size_t i = trace->zone_blocks.count; i-- > 0;)
-        visit_block(&walk, &trace->zone_blocks.items[i], resolution_ns);
+    for (size_t i = trace->zone_blocks.count; i-- > 0;) {
+        const struct block_header *span = &trace->zone_spans.items[i / BLOCKS_PER_SPAN];
+        if (trace->left_open.count ||
+            (span->first_ns < filter->to_ns && span->last_ns >= filter->from_ns))
+            visit_block(&walk, &trace->zone_blocks.items[i], resolution_ns);
+        else
+            i -= i % BLOCKS_PER_SPAN;
+    }
     // The runs have covered these up to their track's last event.
     ARRAY_EACH (zone, &trace->left_open) {
         int64_t from_ns = max_i64(zone->start_ns, walk.tracks[zone->thread].last_event_ns);
