@@ -51,6 +51,7 @@ static void a_heap_outlasts_the_reading_in_which_its_process_ends(void **state) 
     struct tick_clock clock = {.scale = INT64_C(1) << CLOCK_FRACTION_BITS};
     struct heaps heaps = {.writer = sketch.writer,
                           .tasks = tasks_create(sketch.writer, &clock),
+                          .workers = workers_create(),
                           .lock = PTHREAD_MUTEX_INITIALIZER};
     tasks_launched(heaps.tasks, PID, "app", (char *[]){"app", NULL}, 0);
     add_last_event(&heaps, 100, QUEUED_ALLOCATION);
@@ -58,6 +59,7 @@ static void a_heap_outlasts_the_reading_in_which_its_process_ends(void **state) 
     heaps_merge(&heaps, 200);
     add_last_event(&heaps, 300, QUEUED_FREE);
     heaps_finish(&heaps);
+    workers_destroy(heaps.workers);
     tasks_destroy(heaps.tasks);
 
     struct trace *trace = sketch_finish(&sketch, END_NS);

@@ -35,7 +35,7 @@ static inline uint32_t id_table_insert(struct id_table *table, uint64_t hash, ui
 static inline void id_table_reserve(struct id_table *table, size_t more, id_hasher *hash_of,
                                     const void *context) {
     size_t capacity = table->capacity;
-    while ((table->count + more) * 4 > capacity * 3)
+    while (!capacity || (table->count + more) * 4 > capacity * 3)
         capacity = capacity ? capacity * 2 : 16;
     if (capacity == table->capacity)
         return;

@@ -6,8 +6,10 @@
 #include "symbols/symbolizer.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 // The list gives no sizes. This keeps a function from claiming unlisted code far behind it.
@@ -70,10 +72,20 @@ static uint64_t hash_lines(const char *path, uint64_t hash) {
     return hash;
 }
 
+// The list's start tells whether this user may still see it.
+static uint64_t hash_start_of_list(uint64_t hash) {
+    char start[1024];
+    int file = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 ? 0 : read(file, start, sizeof start);
+    if (file >= 0)
+        close(file);
+    return XXH3_64bits_withSeed(start, size > 0 ? (size_t)size : 0, hash);
+}
+
 // This boot, with these modules at these addresses. 0 if that is unknown.
 static uint64_t kernel_version(void) {
     uint64_t boot = hash_lines("/proc/sys/kernel/random/boot_id", 0);
-    return boot ? hash_lines("/proc/modules", boot) : 0;
+    return boot ? hash_start_of_list(hash_lines("/proc/modules", boot)) : 0;
 }
 
 static const char *module_of(const struct symbol_table *table, const struct range *range) {
