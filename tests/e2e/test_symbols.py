@@ -243,3 +243,10 @@ def test_a_build_that_is_gone_before_it_is_read_is_said_to_be(weft):
     samples = samples_of(trace)
     assert any(function.startswith("app+0x") for sample in samples for function in sample.functions)
     assert not within(samples, "second")
+
+
+def test_a_build_id_of_an_odd_length(weft):
+    program = build_shapes(weft, f"-Wl,--build-id=0x{'5c' * 18}")
+    trace = weft.record(program)
+    assert_inlined_calls_are_named(trace)
+    assert trace.value(f"SELECT build_id FROM modules WHERE module = '{program}'") == "5c" * 18

@@ -16,7 +16,16 @@ __attribute__((constructor)) static void start_libelf(void) {
 static struct build_id read_build_id(Elf *elf) {
     const void *bytes = NULL;
     ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-    return build_id_of(bytes, size > 0 ? (size_t)size : 0);
+    if (size > 0 || !elf)
+        return build_id_of(bytes, size > 0 ? (size_t)size : 0);
+    // ld does not pad an id of an odd length, so libelf refuses the note that the kernel takes.
+    enum { NAME_END = sizeof(GElf_Nhdr) + sizeof ELF_NOTE_GNU };
+    GElf_Shdr header;
+    Elf_Scn *section = elf_section_named(elf, ".note.gnu.build-id", &header);
+    const Elf_Data *note = section ? elf_rawdata(section, NULL) : NULL;
+    return note && note->d_buf && note->d_size > NAME_END && note->d_size % 4
+               ? build_id_of((const char *)note->d_buf + NAME_END, note->d_size - NAME_END)
+               : build_id_of(NULL, 0);
 }
 
 static bool read_headers(struct elf_file *file) {
