@@ -7,6 +7,7 @@ import pytest
 
 from harness import ROOT, Trace
 from sampling import needs_perf
+from trace_format import Sketch
 
 
 @pytest.mark.parametrize("fixture, finding, command", [
@@ -93,3 +94,11 @@ def test_a_preset_leaves_out_what_cannot_be_had(weft):
     trace = weft.record(weft.compile(ROOT / "examples/store.c"),
                         options=["--preset", "server", "--no-sample"])
     assert trace.value("SELECT count(*) FROM lock_waits")
+
+
+def test_the_summary_says_when_recording_is_most_of_the_work(weft):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for time_ns, path in enumerate(["main>work", *["main>[weft] in [weft]"] * 3]):
+        sketch.sample(thread, path, time_ns)
+    assert "Recording itself takes 75%" in sketch.save(weft).report("summary")

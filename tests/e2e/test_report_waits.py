@@ -178,3 +178,11 @@ def test_random_waits_go_to_the_zones_around_them(weft, seed):
     trace = sketch.save(weft, 4000 * MS)
     assert dict(pick(trace.report_json("zones")["zones"], "name", "blocked_ns")) == inside
     assert dict(pick(trace.report_json("waits")["blocked"], "zone", "total_ns")) == innermost
+
+
+def test_a_wait_of_libcs_own_is_named_after_its_call(weft):
+    sketch = Sketch()
+    sketch.add("waits", thread=sketch.thread("worker"), time_ns=MS, dur_ns=MS, ended=1,
+               stack=sketch.stack("clone3>start_thread>madvise", "/lib/libc.so.6"))
+    text = sketch.save(weft, 3 * MS).report("waits")
+    assert "madvise" in text and "clone3" not in text

@@ -127,3 +127,25 @@ def test_a_child_that_started_after_a_wait_has_not_ended_it(weft):
     sketch.add("waits", thread=waiter, time_ns=1010 * us, dur_ns=190 * us, ended=1)
     path = why(sketch.save(weft, 9000 * us))["path"]
     assert {step["thread"] for step in path} == {waiter, before_exec[0]}
+
+
+def test_a_wait_for_the_recorder_is_called_so(weft):
+    scene = Scene()
+    scene.wait(10, 40)
+    scene.wait(50, 90)
+    scene.add("stalls", thread=scene.client, time_ns=49 * MS, dur_ns=42 * MS)
+    scene.add("stalls", thread=scene.other, time_ns=9 * MS, dur_ns=32 * MS)
+    assert in_ms(scene.explain(weft)) == {
+        ("stalled", "the recorder"): 40, ("unknown", "a wait"): 30, ("running", "app"): 30}
+
+
+def test_the_first_line_leaves_out_the_middle_of_a_long_chain(weft):
+    scene = Scene()
+    waiter = scene.client
+    for step in range(8):
+        waker = scene.thread(f"stage {step}")
+        scene.wait(0, 99 - step, thread=waiter, waker=waker, kind=CONDITION)
+        waiter = waker
+    text = weft.run("why", scene.save(weft, 200 * MS).path, "--zone", "request").stdout
+    assert ("for `stage 0`, which waited for `stage 1`, and so on through 5 more threads, the last "
+            "of which waited for `stage 7`, which was running") in " ".join(text.split())

@@ -34,7 +34,7 @@ int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *
 void helper_thread_lower_priority(void);
 // Puts the calling thread ahead of all ordinary ones, if this user may. It must then take no lock
 // but those of helper_lock_init().
-void helper_thread_hurry(void);
+bool helper_thread_hurry(void);
 // Whoever holds it runs at the priority of those that wait for it.
 void helper_lock_init(pthread_mutex_t *lock);
 

@@ -25,6 +25,7 @@ enum finding_rank {
     FOUND_ZONE,
     FOUND_FUNCTION,
     FOUND_BLOCKING,
+    FOUND_OWN_COST,
     FOUND_COMMANDS,
     FOUND_HEAP,
     FOUND_SLOW_FRAME,

@@ -81,6 +81,18 @@ static bool put_frames(struct report *report) {
 }
 
 static void offer_function(struct report *report, const struct call_tree *calls) {
+    ARRAY_EACH (function, &calls->functions)
+        if (strcmp(function->name, "[weft]") == 0 &&
+            function->self.weight > calls->total.weight / 2)
+            offer_finding(
+                report,
+                (struct finding){FOUND_OWN_COST,
+                                 .command = trace_row_count(report->trace, TRACE_CALLS)
+                                                ? "report calls"
+                                                : "report cpu"},
+                "Recording itself takes %.0f%% of %s: counts are right, but for true times record less.",
+                100 * value_share(function->self.weight, calls->total.weight).real,
+                text_of_sampled(report, calls->total.weight));
     const struct function *top = NULL;
     ARRAY_EACH (function, &calls->functions)
         if (*function->name != '[' && (!top || function->self.weight > top->self.weight))

@@ -62,7 +62,8 @@ static void propose_changes(struct answer *answer) {
     changes->are_apart = true;
     ARRAY_EACH (cause, &answer->story.causes)
         if (changes->count < MOST_OF_CAUSES && cause->state != STATE_PREEMPTED &&
-            cause->state != STATE_IDLE && cause->state != STATE_UNKNOWN && !cause->is_program)
+            cause->state != STATE_IDLE && cause->state != STATE_STALLED &&
+            cause->state != STATE_UNKNOWN && !cause->is_program)
             propose(answer, cause->name, cause->dur_ns);
     ARRAY_EACH (node, &answer->story.nodes)
         if (node->is_lock || (node->is_wait && node->kind == WAIT_FOR_CHILD))

@@ -91,7 +91,11 @@ static const char *text_of_node(struct report *report, const struct story *story
         return text_of(report, "%s %s%s", waiting, text_of_wait(report, story, node, is_brief),
                        is_brief || !*place ? "" : text_of(report, ";%s", place));
     switch (node->state) {
+    case STATE_STALLED:
+        return text_of(report, "%s for weft's recorder", waiting);
     case STATE_RUNNING:
+        if (is_past && what != name && !*place)
+            return "was running";
         return text_of(report, "%s%s", is_past ? "ran" : "running",
                        what == name ? text_of(report, " in %s", name) : place);
     case STATE_PREEMPTED:
@@ -123,10 +127,28 @@ static const struct story_node *largest_child(const struct story *story, uint32_
     return largest;
 }
 
+static const struct story_node *next_in_chain(const struct story *story,
+                                              const struct story_node *node) {
+    return largest_child(story, (uint32_t)(node - story->nodes.items));
+}
+
 const char *text_of_story(struct report *report, const struct story *story, size_t subjects) {
+    enum { FIRST_STEPS = 2, LAST_STEPS = 2 }; // of a long chain; the tree has the others
     const struct story_node *node = largest_child(story, 0), *above = NULL;
     const char *text = "";
-    for (; node; above = node, node = largest_child(story, (uint32_t)(node - story->nodes.items))) {
+    size_t steps = 0;
+    for (const struct story_node *counted = node; counted; counted = next_in_chain(story, counted))
+        steps++;
+    for (size_t step = 0; node; above = node, node = next_in_chain(story, node), step++) {
+        if (steps > FIRST_STEPS + LAST_STEPS + 1 && step >= FIRST_STEPS &&
+            step < steps - LAST_STEPS) {
+            if (step == FIRST_STEPS)
+                text =
+                    text_of(report, "%s, and so on through %s, the last of", text,
+                            text_of_count(report, steps - FIRST_STEPS - LAST_STEPS, "more thread"));
+            continue;
+        }
+        bool has_gap = steps > FIRST_STEPS + LAST_STEPS + 1 && step == steps - LAST_STEPS;
         const char *dur =
             text_of(report, "%s", format_duration(node->dur_ns / (int64_t)subjects).text);
         const char *place = text_of_place(report, node);
@@ -136,9 +158,10 @@ const char *text_of_story(struct report *report, const struct story *story, size
                  node->dur_ns > above->dur_ns / 2)
             text = text_of(report, "%s%s", text, place);
         else
-            text = text_of(
-                report, "%s, which %s%s", text, text_of_node(report, story, node, true, true),
-                node->dur_ns < above->dur_ns / 10 * 8 ? text_of(report, " for %s", dur) : "");
+            text = text_of(report, "%s%s which %s%s", text, has_gap ? "" : ",",
+                           text_of_node(report, story, node, true, true),
+                           node->dur_ns < above->dur_ns / 10 * 8 ? text_of(report, " for %s", dur)
+                                                                 : "");
     }
     return text;
 }

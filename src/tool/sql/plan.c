@@ -120,12 +120,14 @@ static void estimate(const struct sql_plan *plan, const struct table *table, str
     request->estimatedCost = cost_of_start(plan, table, table_rows) + read + 1;
 }
 
-// SQLite turns an OR into an IN, and then no longer tells of a COLLATE in one of its terms.
+// SQLite turns an OR into an IN, and then no longer tells of a COLLATE in one of its terms. And
+// unless the file can seek by the column, one scan is far quicker than a lookup for each value.
 static bool is_usable(const struct table *table, sqlite3_index_info *request, int index) {
     const struct sqlite3_index_constraint *constraint = &request->aConstraint[index];
     return constraint->usable && constraint->iColumn >= 0 && limits_of_comparison(constraint->op) &&
            sqlite3_stricmp(sqlite3_vtab_collation(request, index), "BINARY") == 0 &&
-           !(table->columns[constraint->iColumn].type == VALUE_TEXT &&
+           !((table->columns[constraint->iColumn].type == VALUE_TEXT ||
+              table->columns[constraint->iColumn].role == ROLE_NONE) &&
              sqlite3_vtab_in(request, index, -1));
 }
 

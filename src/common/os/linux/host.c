@@ -99,12 +99,12 @@ void helper_thread_lower_priority(void) {
 }
 
 // With a limit on real time, the kernel would kill a thread that works for long.
-void helper_thread_hurry(void) {
+bool helper_thread_hurry(void) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_RTTIME, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
-        sched_getscheduler(0) == SCHED_OTHER)
-        sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
-                           &(struct sched_param){.sched_priority = 1});
+    return getrlimit(RLIMIT_RTTIME, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
+           sched_getscheduler(0) == SCHED_OTHER &&
+           sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
+                              &(struct sched_param){.sched_priority = 1}) == 0;
 }
 
 void helper_lock_init(pthread_mutex_t *lock) {

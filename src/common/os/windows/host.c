@@ -83,8 +83,8 @@ int helper_thread_start(pthread_t *thread, const char *name, void *(*run)(void *
     return status;
 }
 
-void helper_thread_hurry(void) {
-    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
+bool helper_thread_hurry(void) {
+    return SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
 }
 
 // Windows boosts a starved holder by itself.

@@ -325,6 +325,9 @@ static void step_back(struct walk *walk) {
         take_running(walk, wait ? max_i64(wait->end_ns, floor_ns) : floor_ns);
     else if (wait->is_preempted)
         take_preempted(walk, wait, max_i64(wait->start_ns, floor_ns));
+    else if (slice_has_stall_at(slice, walk->thread, wait->start_ns / 2 + wait->end_ns / 2))
+        take_leaf(walk, wait->start_ns,
+                  (struct story_node){.state = STATE_STALLED, .name = "the recorder"});
     else
         take_blocked(walk, wait);
 }

@@ -69,6 +69,7 @@ void slices_close(struct slices *slices) {
     for (struct slice *slice = slices->kept; slice < slices->kept + KEPT_SLICES; slice++) {
         ARRAY_FREE(&slice->waits);
         ARRAY_FREE(&slice->samples);
+        ARRAY_FREE(&slice->stalls);
         ARRAY_FREE(&slice->zones);
         ARRAY_FREE(&slice->wakes);
         ARRAY_FREE(&slice->runs);
@@ -102,6 +103,23 @@ static int compare_wakes(const void *first, const void *second) {
     const struct slice_wake *a = first, *b = second;
     return a->object != b->object ? COMPARE(a->object, b->object)
                                   : COMPARE(a->start_ns, b->start_ns);
+}
+
+static int compare_stalls(const void *first, const void *second) {
+    const struct slice_stall *a = first, *b = second;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread)
+                                  : COMPARE(a->start_ns, b->start_ns);
+}
+
+static void load_stalls(struct trace *trace, struct slice *slice,
+                        const struct trace_filter *range) {
+    slice->stalls.count = 0;
+    struct trace_rows *rows = trace_rows_open_touching(trace, TRACE_STALLS, range);
+    for (const struct trace_stall *row; (row = trace_rows_next(rows));)
+        ARRAY_PUSH(&slice->stalls,
+                   (struct slice_stall){row->time_ns, row->thread, row->time_ns + row->dur_ns});
+    trace_rows_close(rows);
+    ARRAY_SORT(&slice->stalls, compare_stalls);
 }
 
 static void load_waits(struct trace *trace, struct slice *slice, const struct trace_filter *range) {
@@ -267,6 +285,7 @@ static void load(struct slices *slices, struct slice *slice, const int64_t *boun
     if (!slices->has_only_waits)
         load_samples(slices->trace, slice);
     load_waits(slices->trace, slice, &range);
+    load_stalls(slices->trace, slice, &range);
     if (!trace_has_waits(slices->trace))
         load_waits_for_children(slices->trace, slice, &range);
     load_lock_waits(slices->trace, slice, &range);

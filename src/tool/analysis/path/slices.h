@@ -34,6 +34,13 @@ struct slice_zone {
     size_t order;
 };
 
+// The thread waited for the recorder. They are sorted like those.
+struct slice_stall {
+    int64_t start_ns;
+    uint32_t thread;
+    int64_t end_ns;
+};
+
 // It happened at some moment from its start to its end.
 struct slice_wake {
     uint64_t object;
@@ -51,6 +58,7 @@ struct slice {
     uint64_t last_use;
     ARRAY(struct slice_wait) waits;
     ARRAY(struct slice_sample) samples;
+    ARRAY(struct slice_stall) stalls;
     ARRAY(struct slice_zone) zones;
     ARRAY(struct slice_wake) wakes; // by object and time
     struct map waiters;             // by object: its one waiter, or SEVERAL_WAITERS
@@ -109,6 +117,12 @@ static inline uint32_t slice_nest_at(const struct slice *slice, uint32_t thread,
     size_t next = SLICE_FIND(&slice->zones, thread, time_ns + 1);
     return next && slice->zones.items[next - 1].thread == thread ? slice->zones.items[next - 1].nest
                                                                  : 0;
+}
+
+static inline bool slice_has_stall_at(const struct slice *slice, uint32_t thread, int64_t time_ns) {
+    size_t next = SLICE_FIND(&slice->stalls, thread, time_ns + 1);
+    return next && slice->stalls.items[next - 1].thread == thread &&
+           slice->stalls.items[next - 1].end_ns > time_ns;
 }
 
 // Whether samples account for much of that time.

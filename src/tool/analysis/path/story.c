@@ -5,8 +5,9 @@
 #include "analysis/waits/blocking_call.h"
 #include "patterns/glob.h"
 
-const char *const path_state_names[PATH_STATES] = {
-    "running", "preempted", "file", "network", "sleep", "fault", "gpu", "idle", "unknown"};
+const char *const path_state_names[PATH_STATES] = {"running", "preempted", "file", "network",
+                                                   "sleep",   "fault",     "gpu",  "idle",
+                                                   "stalled", "unknown"};
 
 // The functions that samples found on the path hang below a leaf, with this as their state.
 #define STATE_SAMPLED PATH_STATES

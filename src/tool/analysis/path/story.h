@@ -14,6 +14,7 @@ enum path_state {
     STATE_FAULT,
     STATE_GPU,
     STATE_IDLE,
+    STATE_STALLED,
     STATE_UNKNOWN,
     PATH_STATES
 };

@@ -47,7 +47,7 @@ static const struct {
 
 // What the frames of the kernel and of libc show.
 struct inner_frames {
-    const char *entered;
+    const char *entered, *innermost; // the latter outside the kernel
     bool has_kernel, is_on_futex, is_on_disk;
 };
 
@@ -194,11 +194,16 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
                          glob_list_matches(go_system_calls, function_of(trace, frame)));
          frame = trace_stack(trace, frame->caller)) {
         inner.entered = function_of(trace, frame);
+        if (!inner.innermost && *module_of(trace, frame) != '[')
+            inner.innermost = inner.entered;
         // A kernel without names shows nothing.
         inner.has_kernel |= strcmp(inner.entered, "schedule") == 0;
         inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
         inner.is_on_disk |= strstr(inner.entered, "io_schedule") != NULL;
     }
+    // libc's own work at a thread's start or end has no caller.
+    if (!frame->id && inner.innermost && glob_list_matches("*clone*", inner.entered))
+        inner.entered = inner.innermost;
     // weft's own work has only the kernel's frames, which name no call.
     if (frame->id && !frame->caller && strcmp(module_of(trace, frame), "[weft]") == 0)
         return (struct blocking_call){.caller = frame->id, .telling_caller = frame->id};

@@ -28,8 +28,8 @@ enum { LARGEST_TASK_RECORD = 4 << 10 }; // and, roughly, what a sample holds bes
 
 struct sampler {
     pthread_t thread;
-    _Atomic size_t threads;      // of the programs, at the last drain
-    ARRAY(struct pollfd) polled; // an eventfd that asks the thread to stop, and then the rings
+    _Atomic size_t threads; // of the programs, at the last drain
+    int stop_fd;            // an eventfd that asks the threads to stop, or -1
 
     pthread_mutex_t lock; // for all below
     struct events events;
@@ -83,46 +83,75 @@ static bool follow_step(struct sampler *sampler) {
     return has_more;
 }
 
-// False when it is time to stop.
-static bool wait_for_records(struct sampler *sampler, bool polls_rings) {
+// What one thread waits for: the request to stop, and then the rings.
+struct polled {
+    struct pollfd *items;
+    size_t count, capacity;
+};
+
+static struct polled polled_of(const struct sampler *sampler) {
+    struct polled all = {0};
+    ARRAY_PUSH(&all, (struct pollfd){.fd = sampler->stop_fd, .events = POLLIN});
+    ARRAY_EACH (ring, &sampler->events.rings)
+        ARRAY_PUSH(&all, (struct pollfd){.fd = ring->fd, .events = POLLIN});
+    return all;
+}
+
+// False when it is time to stop. `exits` are those of the last drain.
+static bool wait_for_records(const struct sampler *sampler, struct polled *all, uint64_t exits) {
+    bool polls_rings = exits <= MOST_EXITS_WHILE_POLLING;
     struct timespec pause = {.tv_nsec = polls_rings ? plan_longest_pause_ns(&sampler->events.plan)
                                                     : TIMED_PAUSE_NS};
-    ppoll(sampler->polled.items, polls_rings ? sampler->polled.count : 1, &pause, NULL);
+    ppoll(all->items, polls_rings ? all->count : 1, &pause, NULL);
     // Once the last thread is gone, the rings would end every poll at once.
-    ARRAY_EACH (polled, &sampler->polled)
+    ARRAY_EACH (polled, all)
         if (polled->revents & (POLLHUP | POLLERR))
             polled->fd = -1;
-    return !sampler->polled.items[0].revents;
+    return !all->items[0].revents;
+}
+
+// A real-time thread waits for the CPU that it last ran on, even while one system call there wakes
+// thousands of threads. The kernel puts a second one on another.
+static void *stand_by(void *argument) {
+    struct sampler *sampler = argument;
+    struct polled polled = polled_of(sampler);
+    helper_thread_hurry();
+    for (uint64_t exits = 0; wait_for_records(sampler, &polled, exits);)
+        exits = drain(sampler);
+    ARRAY_FREE(&polled);
+    return NULL;
 }
 
 static void *run(void *argument) {
     struct sampler *sampler = argument;
-    bool is_hurried = false;
-    for (uint64_t exits = 0; wait_for_records(sampler, exits <= MOST_EXITS_WHILE_POLLING);) {
+    struct polled polled = polled_of(sampler);
+    pthread_t standby;
+    bool had_many = false, has_standby = false;
+    for (uint64_t exits = 0; wait_for_records(sampler, &polled, exits);) {
         exits = drain(sampler);
-        if (!is_hurried && (is_hurried = sampler->threads >= MANY_THREADS))
-            helper_thread_hurry();
+        if (!had_many && (had_many = sampler->threads >= MANY_THREADS))
+            has_standby = helper_thread_hurry() &&
+                          sampler->events.plan.ring_bytes[RING_WAIT_STACKS] &&
+                          helper_thread_start(&standby, "weft-standby", stand_by, sampler) == 0;
         while (sampler->running && follow_step(sampler))
             drain(sampler);
     }
+    if (has_standby)
+        pthread_join(standby, NULL);
+    ARRAY_FREE(&polled);
     return NULL;
 }
 
 // Returns 0 or an error number.
 static int start_thread(struct sampler *sampler) {
-    int stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (stop_fd < 0)
+    if ((sampler->stop_fd = eventfd(0, EFD_CLOEXEC)) < 0)
         return errno;
-    ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = stop_fd, .events = POLLIN});
-    ARRAY_EACH (ring, &sampler->events.rings)
-        ARRAY_PUSH(&sampler->polled, (struct pollfd){.fd = ring->fd, .events = POLLIN});
     return helper_thread_start(&sampler->thread, "weft-sampler", run, sampler);
 }
 
 static void destroy(struct sampler *sampler) {
-    if (sampler->polled.count)
-        close(sampler->polled.items[0].fd);
-    ARRAY_FREE(&sampler->polled);
+    if (sampler->stop_fd >= 0)
+        close(sampler->stop_fd);
     if (sampler->running)
         running_threads_destroy(sampler->running);
     if (sampler->on_cpus)
@@ -236,6 +265,7 @@ struct sampler *sampler_start(const struct sampler_options *options, struct erro
         return NULL;
     }
     struct sampler *sampler = memory_zeroed(1, sizeof *sampler);
+    sampler->stop_fd = -1;
     sampler->events = events;
     sampler->origin_ns = options->origin_ns;
     sampler->counters = (struct counters){
@@ -301,7 +331,7 @@ void sampler_resume(struct sampler *sampler) {
 }
 
 void sampler_finish(struct sampler *sampler) {
-    eventfd_write(sampler->polled.items[0].fd, 1);
+    eventfd_write(sampler->stop_fd, 1);
     pthread_join(sampler->thread, NULL);
     events_stop(&sampler->events);
     drain(sampler);
