@@ -20,7 +20,7 @@ LONG = re.compile("|".join([
 # Under AddressSanitizer `make test` runs those that feed the tool files and requests.
 PARSING = re.compile(r"test_(cut|export|fixtures|fuzz_corpus|import|import_pprof|query"
                      r"|sql_functions|trace_file|unit|view_answers|view_requests).py::")
-RACES = re.compile(r"test_(view|threads|async|flight|leaks).py::")
+RACES = re.compile(r"test_(view|view_answers|threads|async|flight|leaks|sql_groups).py::")
 
 
 def is_chosen_when_sanitized(test_id, finds_races, is_slow_run):

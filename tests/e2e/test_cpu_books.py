@@ -60,6 +60,17 @@ def test_the_time_of_a_setuid_program_is_a_row(weft):
 
 @needs_perf
 @needs_root
+def test_an_unrelated_loss_is_not_blamed_for_missing_time(weft):
+    program = weft.compile("cpu_books.c", link=None, name="setuid")
+    program.chmod(0o4755)
+    trace = weft.record("sh", "-c", '"$1" unbalanced; "$2" buffer 8', "sh",
+                        weft.compile("oddities.c"), program, prefix=AS_ORDINARY_USER)
+    assert "unmatched ends" in trace.losses()
+    assert "has no samples: the kernel hides a setuid program" in trace.result.stderr
+
+
+@needs_perf
+@needs_root
 @needs_command("unshare", "-m", "true")
 def test_cpus_that_are_not_listed_as_online(weft):
     (weft.folder / "online").write_text("0\n")

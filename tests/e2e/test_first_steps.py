@@ -99,6 +99,6 @@ def test_a_preset_leaves_out_what_cannot_be_had(weft):
 def test_the_summary_says_when_recording_is_most_of_the_work(weft):
     sketch = Sketch()
     thread = sketch.thread("main")
-    for time_ns, path in enumerate(["main>work", *["main>[weft] in [weft]"] * 3]):
+    for time_ns, path in enumerate(["main>work"] * 10 + ["main>[weft] in [weft]"] * 30):
         sketch.sample(thread, path, time_ns)
     assert "Recording itself takes 75%" in sketch.save(weft).report("summary")

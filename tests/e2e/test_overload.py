@@ -35,6 +35,7 @@ def test_waiting_loses_nothing_and_shows_its_stalls(weft):
     assert trace.losses() == {}
     assert trace.value("SELECT sum(dur_ns) FROM stalls") > 0
     assert "weft's, not the program's" in trace.report("summary")
+    assert "for the recorder: for true times" in trace.result.stderr
 
 
 def test_dropping_counts_exactly_and_keeps_the_nesting(weft):
@@ -50,6 +51,7 @@ def test_dropping_counts_exactly_and_keeps_the_nesting(weft):
                        "OR (value AND name != 'depth 1')") == 0
     assert trace.value("SELECT count(*) FROM stalls") == 0
     assert f"{lost['zones']:,} zones" in trace.result.stderr
+    assert "for the recorder" not in trace.result.stderr
 
 
 def test_a_thread_is_killed_while_it_drops(weft):

@@ -1,6 +1,7 @@
 // weft record: runs a session, and tells the user how it goes.
 #include "analysis/shortfalls.h"
 #include "base/command.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
@@ -113,6 +114,10 @@ static void say_result(const struct session_options *options, const struct sessi
     if (result->tasks.untraced)
         text_say("the runtime could not enter %s of the processes: the summary says why",
                  format_count(result->tasks.untraced).text);
+    if (result->stalled_ns > max_i64(totals->elapsed_ns / 100, NS_PER_MS))
+        text_say(
+            "threads waited %s for the recorder: for true times record less, or raise --buffer",
+            format_duration(result->stalled_ns).text);
     if (totals->has_losses)
         say_losses(local_output ? options->output : path);
     else if (!result->has_gaps && result->tasks.blind_spots)

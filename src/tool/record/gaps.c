@@ -25,6 +25,15 @@ static bool has_rows(const struct session *session, enum trace_table table) {
     return trace_writer_row_count(session->writer, table);
 }
 
+static bool has_lost_cpu_time(const struct session *session) {
+    static const char *const kinds[] = {"samples", "sampling pauses", "scheduler records",
+                                        "kernel records"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (trace_writer_has_lost(session->writer, kinds[i]))
+            return true;
+    return false;
+}
+
 static void check_cpu_time(struct session *session, int64_t sampled_ns) {
     enum { NOTABLE_PERIODS = 20, NOTABLE_SHARE = 10 };
     int64_t cpu_ns = session->result->cpu_ns, missing_ns = cpu_ns - sampled_ns;
@@ -42,7 +51,7 @@ static void check_cpu_time(struct session *session, int64_t sampled_ns) {
                                format_duration(missing_ns).text, format_duration(cpu_ns).text);
     say_nothing_came(
         session, what,
-        has_rows(session, TRACE_LOSSES) ? "records were lost"
+        has_lost_cpu_time(session) ? "records were lost"
         : !session->sampler ? "a timer samples only programs that weft can enter, up to their exec"
         : session->result->tasks.untraced
             ? "the kernel hides a setuid program, and the time in which it frees a process"

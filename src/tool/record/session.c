@@ -217,6 +217,7 @@ static bool finish(struct session *session, struct error *error) {
     if (session->drain)
         yields.drained = drain_finish(session->drain);
     result->totals.zones = yields.drained.zones;
+    result->stalled_ns = (int64_t)min_u64(yields.drained.stalled_ns, INT64_MAX);
     session->drain = NULL;
     // Closing the kernel's events takes long, and nothing is known of that time.
     int64_t end_ns = clock_now_ns(&session->clock);

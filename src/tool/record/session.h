@@ -55,6 +55,7 @@ struct session_result {
     bool was_interrupted; // it died of a Ctrl-C that the shell got too
     bool was_killed;      // or has crashed
     int64_t cpu_ns;       // as the system has counted it; 0 or less if that is not known
+    int64_t stalled_ns;   // for which threads waited for the recorder, added up
     bool has_gaps;        // a source gave nothing or too little, and the observer was told
     struct session_progress totals;
     struct task_counts tasks;

@@ -271,6 +271,8 @@ void trace_writer_add(struct trace_writer *writer, enum trace_table table, const
         cover_events(&rows->header, event.thread, event.time_ns,
                      event.time_ns + reach_of(table, row));
     }
+    if (table == TRACE_LOSSES)
+        interner_keep(&writer->lost_kinds, ((const struct trace_loss *)row)->kind);
     end_rows(writer, rows, 1);
 }
 
@@ -363,6 +365,15 @@ uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table ta
     return count;
 }
 
+bool trace_writer_has_lost(struct trace_writer *writer, const char *kind) {
+    bool has_lost = false;
+    pthread_mutex_lock(&writer->tables[TRACE_LOSSES].lock);
+    ARRAY_EACH (lost, &writer->lost_kinds.strings)
+        has_lost |= strcmp(*lost, kind) == 0;
+    pthread_mutex_unlock(&writer->tables[TRACE_LOSSES].lock);
+    return has_lost;
+}
+
 bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct error *error) {
     INVARIANT(!writer->tracks.count); // an open one would lose its zones
     trace_writer_flush(writer);
@@ -383,6 +394,7 @@ bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct erro
     columns_free(writer->index.columns, FILE_INDEX_COLUMNS);
     interner_free(&writer->pools.ids);
     ARRAY_FREE(&writer->pools.rows);
+    interner_free(&writer->lost_kinds);
     ARRAY_EACH (buffer, &writer->idle_buffers)
         block_buffer_free(*buffer);
     ARRAY_FREE(&writer->idle_buffers);

@@ -35,5 +35,7 @@ bool trace_writer_failed(struct trace_writer *writer, struct error *error);
 uint64_t trace_writer_size(struct trace_writer *writer);
 // How many rows the table has been given.
 uint64_t trace_writer_row_count(struct trace_writer *writer, enum trace_table table);
+// Whether it has been given a loss of that kind.
+bool trace_writer_has_lost(struct trace_writer *writer, const char *kind);
 // Marks the trace as whole and frees the writer. False if any write failed.
 bool trace_writer_close(struct trace_writer *writer, int64_t end_ns, struct error *error);

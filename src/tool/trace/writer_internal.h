@@ -54,6 +54,7 @@ struct trace_writer {
     struct row_buffer tables[ROW_BUFFERS];
     struct shared_zones shared_zones;
     struct pool_ids pools;
+    struct interner lost_kinds; // under the lock of the table of losses
     _Atomic uint64_t heap_allocations;
     pthread_mutex_t definitions_lock;
     uint64_t block_events; // about the most zones or allocations in a block; set before any

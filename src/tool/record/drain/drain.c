@@ -385,7 +385,8 @@ struct drain_totals drain_finish(struct drain *drain) {
     relay_finish(&drain->context);
     losses_write(&drain->losses, drain->context.writer, 0);
     const struct function_sites *functions = &drain->context.functions;
-    struct drain_totals totals = {drain_zone_count(drain), functions->count, functions->admitted};
+    struct drain_totals totals = {drain_zone_count(drain), drain->context.stalled_ns,
+                                  functions->count, functions->admitted};
     destroy(drain);
     return totals;
 }

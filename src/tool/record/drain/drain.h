@@ -31,7 +31,7 @@ struct drain_options {
 };
 
 struct drain_totals {
-    uint64_t zones;
+    uint64_t zones, stalled_ns;
     uint64_t functions, functions_kept; // instrumented ones that ran, and that passed the patterns
 };
 

@@ -162,6 +162,7 @@ void records_add_stall(struct stream *stream, int64_t end_ns, uint64_t ticks) {
         (uint64_t)clock_span_ns(stream->context->clock, (int64_t)ticks), (uint64_t)end_ns);
     uint32_t site =
         stream->track && !stream->fiber_depth ? zone_track_innermost_site(stream->track) : 0;
+    __atomic_fetch_add(&stream->context->stalled_ns, (uint64_t)dur_ns, __ATOMIC_RELAXED);
     trace_writer_add(stream->context->writer, TRACE_STALLS,
                      &(struct trace_stall){end_ns - dur_ns, stream->task.thread, site, dur_ns});
 }

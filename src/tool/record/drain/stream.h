@@ -42,7 +42,7 @@ struct stream_context {
     struct flight *flight;        // or NULL
     struct patcher *patcher;      // or NULL
     bool has_switches;            // the kernel's context switches are recorded
-    uint64_t zones;               // a total, added to atomically
+    uint64_t zones, stalled_ns;   // totals, added to atomically
 };
 
 enum { PARTIAL_TEXTS = 4 };
