@@ -66,11 +66,16 @@ static void check_round_trip(const struct schema *schema, uint64_t random) {
     struct column_unpacker unpacker = {0};
     assert_true(columns_unpack(&unpacker, &payload));
     struct row_history history = {{0}};
-    union any_row got = {.bytes = {0}};
-    while (count--) {
-        union any_row wanted = random_row(schema, &random);
-        assert_true(row_decode(schema, &unpacker, &history, &got));
-        assert_same_row(schema, &got, &wanted);
+    union any_row got = {.bytes = {0}}, batch[40];
+    for (uint64_t sizes = random; count;) {
+        size_t asked = 1 + random_below(&sizes, COUNT_OF(batch));
+        size_t whole = rows_decode(schema, &unpacker, &history, batch, asked);
+        assert_int_equal(whole, asked < count ? asked : count);
+        for (size_t i = 0; i < whole; i++, count--) {
+            union any_row wanted = random_row(schema, &random);
+            memcpy(&got, (char *)batch + i * schema->row_size, schema->row_size);
+            assert_same_row(schema, &got, &wanted);
+        }
     }
     assert_false(row_decode(schema, &unpacker, &history, &got));
     column_unpacker_free(&unpacker);

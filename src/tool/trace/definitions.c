@@ -80,15 +80,18 @@ static void load_block(struct trace *trace, struct block *block, struct block_lo
     }
 }
 
-void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row) {
+void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *rows,
+                           size_t count) {
+    size_t stride = schema->row_size;
     for (const struct field *field = schema->fields; field < schema->fields + schema->field_count;
          field++) {
-        if (!field->refers_to)
-            continue;
-        uint32_t id;
-        memcpy(&id, (char *)row + field->offset, sizeof id);
-        id = checked_id(trace, field->refers_to, id);
-        memcpy((char *)row + field->offset, &id, sizeof id);
+        char *place = (char *)rows + field->offset;
+        for (size_t i = 0; field->refers_to && i < count; i++, place += stride) {
+            uint32_t id;
+            memcpy(&id, place, sizeof id);
+            if (!checked_id(trace, field->refers_to, id))
+                memset(place, 0, sizeof id);
+        }
     }
 }
 
@@ -96,7 +99,7 @@ static void check_references(struct trace *trace) {
     struct definitions *definitions = &trace->definitions;
     for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
         for (uint32_t id = 1; id <= definitions->last_ids[table]; id++)
-            definitions_check_ids(trace, schema_of(table), row_at(definitions, table, id));
+            definitions_check_ids(trace, schema_of(table), row_at(definitions, table, id), 1);
     for (uint32_t id = 1; id <= definitions->last_ids[TRACE_STACKS]; id++) {
         struct trace_stack *stack = row_at(definitions, TRACE_STACKS, id);
         if (stack->caller >= id)

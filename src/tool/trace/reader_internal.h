@@ -125,8 +125,9 @@ void blocks_free(struct blocks *blocks);
 
 void definitions_load(struct trace *trace);
 void definitions_free(struct definitions *definitions);
-// Turns each id in the row that has no definition into 0.
-void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *row);
+// Turns each id in an array of rows that has no definition into 0.
+void definitions_check_ids(const struct trace *trace, const struct schema *schema, void *rows,
+                           size_t count);
 
 static inline uint32_t checked_id(const struct trace *trace, enum trace_table table, uint32_t id) {
     return id <= trace->definitions.last_ids[table] ? id : 0;

@@ -93,32 +93,60 @@ void rows_encode_alike(const struct schema *schema, const struct alike_rows *row
     }
 }
 
-bool row_decode(const struct schema *schema, struct column_unpacker *unpacker,
-                struct row_history *history, void *row) {
-    for (size_t i = 0; i < schema->field_count; i++) {
-        const struct field *field = &schema->fields[i];
-        struct byte_reader *column = &unpacker->columns[i];
-        char *place = (char *)row + field->offset;
-        const char *text;
-        switch (field->coding) {
-        case FIELD_NUMBER:
-            field_store(field, row, read_varint(column));
-            break;
-        case FIELD_DELTA:
-            history->previous[i] += (uint64_t)zigzag_decode(read_varint(column));
-            field_store(field, row, history->previous[i]);
-            break;
-        case FIELD_REAL:
-            field_store(field, row, decode_real(column));
-            break;
-        case FIELD_TEXT:
-            text = read_string(column);
-            memcpy(place, &text, sizeof text);
-            break;
-        }
-        // A column that an older version did not write reads as zeroes, and is no fault.
-        if (column->failed && (i == 0 || i < unpacker->count))
-            return false;
+// Returns how many values it has read before the column failed. It is inlined for each coding and
+// size, and works on copies, as stores to the rows may change any memory.
+__attribute__((always_inline)) static inline size_t
+decode_values(enum field_coding coding, size_t size, struct byte_reader *column, uint64_t *previous,
+              char *place, size_t stride, size_t count) {
+    struct byte_reader reader = *column;
+    uint64_t value = *previous;
+    size_t whole = 0;
+    for (size_t i = 0; i < count; i++, place += stride) {
+        value = coding == FIELD_DELTA  ? value + (uint64_t)zigzag_decode(read_varint(&reader))
+                : coding == FIELD_REAL ? decode_real(&reader)
+                                       : read_varint(&reader);
+        field_store(&(struct field){.size = (uint16_t)size}, place, value);
+        whole += !reader.failed;
     }
-    return true;
+    *column = reader;
+    *previous = value;
+    return whole;
+}
+
+static size_t decode_texts(struct byte_reader *column, char *place, size_t stride, size_t count) {
+    size_t whole = 0;
+    for (size_t i = 0; i < count; i++, place += stride) {
+        const char *text = read_string(column);
+        memcpy(place, &text, sizeof text);
+        whole += !column->failed;
+    }
+    return whole;
+}
+
+static size_t decode_column(const struct field *field, struct byte_reader *column,
+                            uint64_t *previous, char *rows, size_t stride, size_t count) {
+    char *place = rows + field->offset;
+    if (field->coding == FIELD_TEXT)
+        return decode_texts(column, place, stride, count);
+    if (field->coding == FIELD_NUMBER && field->size == sizeof(uint32_t))
+        return decode_values(FIELD_NUMBER, sizeof(uint32_t), column, previous, place, stride,
+                             count);
+    if (field->coding == FIELD_NUMBER)
+        return decode_values(FIELD_NUMBER, sizeof(uint64_t), column, previous, place, stride,
+                             count);
+    if (field->coding == FIELD_DELTA)
+        return decode_values(FIELD_DELTA, field->size, column, previous, place, stride, count);
+    return decode_values(FIELD_REAL, field->size, column, previous, place, stride, count);
+}
+
+size_t rows_decode(const struct schema *schema, struct column_unpacker *unpacker,
+                   struct row_history *history, void *rows, size_t count) {
+    for (size_t i = 0; i < schema->field_count; i++) {
+        size_t whole = decode_column(&schema->fields[i], &unpacker->columns[i],
+                                     &history->previous[i], rows, schema->row_size, count);
+        // A column that an older version did not write reads as zeroes, and is no fault.
+        if (i == 0 || i < unpacker->count)
+            count = whole;
+    }
+    return count;
 }

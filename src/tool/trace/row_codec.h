@@ -21,6 +21,12 @@ void row_encode(const struct schema *schema, const void *row, struct row_history
                 struct bytes *columns);
 void rows_encode_alike(const struct schema *schema, const struct alike_rows *rows,
                        struct row_history *history, struct bytes *columns);
-// Strings point into the unpacker. False if a column ends early.
-bool row_decode(const struct schema *schema, struct column_unpacker *unpacker,
-                struct row_history *history, void *row);
+// Fills an array of rows, whose strings point into the unpacker. Returns how many are whole: fewer
+// than `count` if a column ends early.
+size_t rows_decode(const struct schema *schema, struct column_unpacker *unpacker,
+                   struct row_history *history, void *rows, size_t count);
+
+static inline bool row_decode(const struct schema *schema, struct column_unpacker *unpacker,
+                              struct row_history *history, void *row) {
+    return rows_decode(schema, unpacker, history, row, 1);
+}

@@ -117,32 +117,68 @@ static uint64_t position_at(struct wait_points *evidence, uint32_t stack, uint32
                : trace_location(walk.trace, trace_stack(walk.trace, stack)->location)->offset;
 }
 
-static void add_to_side(struct wait_points *evidence, uint32_t number,
-                        const struct trace_sample *sample, uint32_t depth) {
+// Samples that tell the same, added up.
+struct work {
+    uint32_t thread, stack;
+    uint32_t between; // a bit for each telling usage between whose first and last wait they lie
+    int64_t weight_ns;
+};
+_Static_assert(MOST_TELLING_USAGES <= 32, "`between` has a bit for each");
+
+static void add_to_side(struct wait_points *evidence, uint32_t number, const struct work *work,
+                        uint32_t depth) {
     struct point *point = &evidence->points.items[number];
-    uint64_t key = map_pair_key(number, sample->stack), side = map_get(&evidence->sides, key);
+    uint64_t key = map_pair_key(number, work->stack), side = map_get(&evidence->sides, key);
     if (!side) {
-        side = 1 + (position_at(evidence, sample->stack, depth) >=
+        side = 1 + (position_at(evidence, work->stack, depth) >=
                     position_at(evidence, point->call.caller, depth));
         map_put(&evidence->sides, key, side);
     }
-    add_capped(&point->work_around_ns[depth][side - 1], sample->weight_ns);
+    add_capped(&point->work_around_ns[depth][side - 1], work->weight_ns);
 }
 
-static void add_sample(struct wait_points *evidence, const struct trace_sample *sample) {
-    struct thread_usages *thread = &evidence->threads[sample->thread];
-    thread->events++;
-    uint32_t path = thread->telling ? name_paths_of(&evidence->paths, sample->stack) : 0;
+static void add_work(struct wait_points *evidence, const struct work *work) {
+    const struct thread_usages *thread = &evidence->threads[work->thread];
+    uint32_t path = name_paths_of(&evidence->paths, work->stack);
     for (size_t i = 0; i < thread->telling; i++) {
         const struct usage *usage = &thread->usages.items[i];
         struct point *point = &evidence->points.items[usage->point];
         uint32_t depth = name_paths_common_depth(&evidence->paths, point->path, path);
-        add_capped(&point->work_ns[depth], sample->weight_ns);
+        add_capped(&point->work_ns[depth], work->weight_ns);
         if (point->work_around_ns && depth)
-            add_to_side(evidence, usage->point, sample, depth);
-        if (sample->time_ns > usage->first_ns && sample->time_ns < usage->last_ns)
-            add_capped(&point->work_between_ns[depth], sample->weight_ns);
+            add_to_side(evidence, usage->point, work, depth);
+        if (work->between >> i & 1)
+            add_capped(&point->work_between_ns[depth], work->weight_ns);
     }
+}
+
+// The latest work of each thread and stack, which is yet to be added to the points.
+struct pending_work {
+    ARRAY(struct work) all;
+    struct map numbers;
+};
+
+static void add_sample(struct wait_points *evidence, struct pending_work *pending,
+                       const struct trace_sample *sample) {
+    struct thread_usages *thread = &evidence->threads[sample->thread];
+    thread->events++;
+    if (!thread->telling)
+        return;
+    struct work fresh = {.thread = sample->thread, .stack = sample->stack};
+    for (size_t i = 0; i < thread->telling; i++) {
+        const struct usage *usage = &thread->usages.items[i];
+        fresh.between |=
+            (uint32_t)(sample->time_ns > usage->first_ns && sample->time_ns < usage->last_ns) << i;
+    }
+    uint32_t number = number_key(&pending->numbers, map_pair_key(sample->thread, sample->stack));
+    if (number == pending->all.count)
+        ARRAY_PUSH(&pending->all, fresh);
+    struct work *work = &pending->all.items[number];
+    if (work->between != fresh.between) {
+        add_work(evidence, work);
+        *work = fresh;
+    }
+    add_capped(&work->weight_ns, sample->weight_ns);
 }
 
 // A sample that shares nothing has a stack that is cut, and tells nothing.
@@ -153,10 +189,15 @@ static void sum_up(int64_t *by_depth, uint32_t depth) {
 }
 
 static void add_samples(struct wait_points *evidence, struct trace *trace) {
+    struct pending_work pending = {0};
     struct trace_rows *rows = trace_rows_open(trace, TRACE_SAMPLES, &TRACE_EVERYTHING);
     for (const struct trace_sample *row; evidence->points.count && (row = trace_rows_next(rows));)
-        add_sample(evidence, row);
+        add_sample(evidence, &pending, row);
     trace_rows_close(rows);
+    ARRAY_EACH (work, &pending.all)
+        add_work(evidence, work);
+    ARRAY_FREE(&pending.all);
+    map_free(&pending.numbers);
     ARRAY_EACH (point, &evidence->points) {
         if (point->work_ns) {
             sum_up(point->work_ns, point->depth);
