@@ -4,7 +4,7 @@ A part that every core can share sets no ceiling. The others do, at one core's w
 """
 import os
 
-from measure import PROGRAMS, ROOT, WORKLOADS, Bench, Command, run
+from measure import PROGRAMS, ROOT, WORKLOADS, Bench, Command
 
 CORES, SAMPLE_HZ = 64, 999
 # What runs under these is shared out among threads, by recorded thread or by process.
@@ -18,10 +18,11 @@ def seconds_of(bench: Bench, threads: str, functions: str = "") -> float:
 
 
 def profile(bench: Bench, options: Command, command: Command, count: str) -> float:
-    """Leaves the profile in `bench.trace`, and returns the millions of events that were recorded."""
+    """Leaves the profile in `bench.trace`, and returns the millions of events recorded."""
     inner = bench.scratch / "inner.weft"
     inner.unlink(missing_ok=True)
-    bench.record(["--sample", "4001"], [bench.weft, "record", "-o", inner, *options, "--", *command])
+    bench.record(["--sample", "4001"],
+                 [bench.weft, "record", "-o", inner, *options, "--", *command])
     return bench.query(count, inner) / 1e6
 
 

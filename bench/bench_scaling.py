@@ -1,4 +1,4 @@
-"""What ten times the events, threads, processes, stacks, names or modules cost, with every source on.
+"""What ten times the events, threads, processes, stacks, names or modules cost, with all sources.
 
 SCALE multiplies the usual amounts, and DIMENSIONS names some of them. The program's own time has no
 target: the system's share of it grows faster than the threads and modules, also without weft.

@@ -82,7 +82,8 @@ def compare_with_tracy(bench: Bench) -> None:
     bench.show("Tracy, shared: a zone on its thread", thread_ns(runs["peer"]), "ns")
     bench.show("Tracy, shared: that over weft's",
                ratios(thread_ns(runs["peer"]), thread_ns(runs["weft"])), "x", at_least=1)
-    bench.show("Tracy: memory of the program", [each.peak_bytes / MB for each in runs["peer"]], "MB")
+    bench.show("Tracy: memory of the program",
+               [each.peak_bytes / MB for each in runs["peer"]], "MB")
 
 
 def measure(bench: Bench) -> None:

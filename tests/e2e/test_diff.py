@@ -106,6 +106,14 @@ def test_noise_that_hides_the_answer_is_said(weft, runs, noise, duration, verdic
     assert answer["noise"] == ("guessed" if runs == 1 else "measured")
 
 
+@pytest.mark.parametrize("before, after, verdict", [(560, 2050, "inconclusive"),
+                                                    (20000, 60000, "slower!")])
+def test_one_call_in_one_run_may_have_been_preempted(weft, before, after, verdict):
+    write_side(weft, "before", {"z": (1, 100)}, 0, runs=1, startup=before)
+    write_side(weft, "after", {"z": (1, 100)}, 0, runs=1, startup=after)
+    assert verdicts(diff(weft))["start"] == verdict
+
+
 def test_runs_of_different_lengths_are_compared_by_frame(weft):
     write_side(weft, "before", {"z": (2, 1000)}, frames=30, startup=9000)
     write_side(weft, "after", {"z": (2, 1000)}, frames=60, startup=9000)

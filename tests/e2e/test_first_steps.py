@@ -102,3 +102,12 @@ def test_the_summary_says_when_recording_is_most_of_the_work(weft):
     for time_ns, path in enumerate(["main>work"] * 10 + ["main>[weft] in [weft]"] * 30):
         sketch.sample(thread, path, time_ns)
     assert "Recording itself takes 75%" in sketch.save(weft).report("summary")
+
+
+def test_the_summary_leads_with_memory_that_malloc_did_not_give(weft):
+    script = ("import mmap, time; memory = mmap.mmap(-1, 200 << 20, mmap.MAP_PRIVATE)\n"
+              "for at in range(0, len(memory), 4096): memory[at] = 1\n"
+              "time.sleep(0.6)")
+    trace = weft.record("/usr/bin/python3", "-c", script, options=["--heap"])
+    assert re.search(r"Finding\n.*of which 20\d MiB are mappings", trace.report("summary"))
+    assert "anonymous mappings" in follow(trace)[1]

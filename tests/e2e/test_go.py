@@ -43,3 +43,11 @@ def test_the_schedulers_spare_threads_are_idle(weft):
             "AND stack IN (SELECT stack FROM stacks WHERE function = 'runtime.sysmon')"
     assert trace.rows(f"SELECT DISTINCT idle FROM {waits}") == [(1,)]
     assert "runtime.usleep < runtime.sysmon" in trace.report("waits").partition("\nIdle")[2]
+
+
+@needs(GO)
+@needs_perf
+def test_reports_say_what_go_hides(weft):
+    trace = weft.record(built(weft), options=["--preset", "server"])
+    assert "Go's own locks" in trace.report("locks")
+    assert "Only those through libc" in trace.report("io")

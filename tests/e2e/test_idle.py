@@ -1,5 +1,6 @@
 """Idle or blocked, on programs whose answer is known."""
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -125,6 +126,21 @@ def test_a_server_that_nobody_calls(weft, container, how):
     answer = why(trace)
     assert main_cause(answer) == ("idle", "serve") and answer["changes"] == []
     assert "It was not slow" in weft.run("why", trace.path).stdout
+
+
+@needs_perf
+@needs_root
+def test_a_request_that_is_stuck_until_the_end(weft):
+    trace = weft.record(weft.compile("stuck_request.c", "-O1", link=None), options=["--waits"])
+
+    def idle_under(function):
+        return trace.rows(f"""SELECT DISTINCT idle FROM waits JOIN stacks USING (stack)
+                              WHERE function = '{function}' AND dur_ns > 2e8""")
+    assert idle_under("update_row") == [(0,)]
+    assert idle_under("await_chores") == [(1,)]
+    assert idle_under("await_completions") == [(1,)]
+    assert "io_getevents < await_completions" in trace.report("waits")
+    assert re.search(r"Finding\n.* were blocked for .* descend", trace.report("summary"))
 
 
 @needs_perf

@@ -105,7 +105,7 @@ def test_the_blocks_of_pools(weft):
 
 @pytest.mark.parametrize("scene, arguments, why", [
     ("kill", {"status": 137}, "was killed"),
-    ("raw", {}, "did not end by exit"),
+    ("raw", {}, "did not end by libc's exit"),
     ("return", {"options": ["--heap-sample", "1k"]}, "was sampled"),
     ("secret", {"prefix": AS_ORDINARY_USER}, "may not read")])
 def test_the_report_starts_with_why_there_was_no_scan(weft, scene, arguments, why):

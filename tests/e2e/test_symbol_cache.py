@@ -55,7 +55,8 @@ def test_the_least_recently_used_entries_make_room(weft, cache, program):
     assert not (cache / "oldest").exists()
 
 
-@pytest.mark.parametrize("case", ["switched off", "shared", pytest.param("foreign", marks=needs_root)])
+@pytest.mark.parametrize("case", ["switched off", "shared",
+                                  pytest.param("foreign", marks=needs_root)])
 def test_only_a_folder_of_ones_own_is_used(weft, cache, program, case, monkeypatch):
     cache.mkdir(parents=True, mode=0o700)
     if case == "switched off":

@@ -149,3 +149,11 @@ def test_the_first_line_leaves_out_the_middle_of_a_long_chain(weft):
     text = weft.run("why", scene.save(weft, 200 * MS).path, "--zone", "request").stdout
     assert ("for `stage 0`, which waited for `stage 1`, and so on through 5 more threads, the last "
             "of which waited for `stage 7`, which was running") in " ".join(text.split())
+
+
+def test_time_in_functions_without_names_goes_to_their_named_caller(weft):
+    scene = Scene()
+    for ms in range(100):
+        path = f"main>autosave>app+0x10>app+0x{ms % 7}0" if ms < 80 else "main>app+0x500"
+        scene.sample(scene.client, path, ms * MS)
+    assert in_ms(scene.explain(weft)) == {("running", "autosave"): 80, ("running", "app"): 20}

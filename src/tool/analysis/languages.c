@@ -39,6 +39,16 @@ const char *language_name(enum trace_language language) {
     return names[language];
 }
 
+bool trace_has_go(const struct trace *trace) {
+    for (uint32_t id = trace_last_id(trace, TRACE_LOCATIONS); id; id--) {
+        size_t count;
+        const char *function = trace_symbols(trace, id, &count)->function;
+        if (strcmp(function, "runtime.goexit") == 0 || strcmp(function, "runtime.mcall") == 0)
+            return true;
+    }
+    return false;
+}
+
 bool trace_has_language(const struct trace *trace, enum trace_language language) {
     for (uint32_t id = trace_last_id(trace, TRACE_MODULES); id; id--)
         if (module_language(trace_module(trace, id)) == language)

@@ -17,6 +17,8 @@ static inline enum trace_language location_language(const struct trace *trace, u
 }
 
 bool trace_has_language(const struct trace *trace, enum trace_language language);
+// Go's frames count as native ones.
+bool trace_has_go(const struct trace *trace);
 // Whether the file is an interpreter and nothing else, or one of its standard modules.
 bool module_is_interpreter(const struct trace_module *module);
 

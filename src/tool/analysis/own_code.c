@@ -216,10 +216,26 @@ const struct trace_symbol *stack_users_frame(const struct trace *trace, uint32_t
     return NULL;
 }
 
+const struct trace_symbol *stack_named_users_frame(const struct trace *trace, uint32_t stack) {
+    static const char *const entries[] = {"main", "_start"};
+    struct stack_walk walk = stack_walk_as_shown(trace, stack);
+    while (stack_walk_next(&walk) && !MATCHES_ANY(walk.symbol->function, entries))
+        if (is_users(&walk) && !strstr(walk.symbol->function, "+0x"))
+            return walk.symbol;
+    return NULL;
+}
+
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack) {
     struct stack_walk walk = stack_walk_as_shown(trace, stack);
     const struct trace_symbol *own = find_own_frame(walk, &walk);
     return own ? own : stack_walk_next(&walk) ? walk.symbol : NULL;
+}
+
+bool stack_is_in_language_library(const struct trace *trace, uint32_t stack) {
+    struct stack_walk walk = stack_walk_of(trace, stack);
+    while (stack_walk_next(&walk) && walk.inlined)
+        continue;
+    return walk.symbol && kind_of(&walk) & IS_IN_LIBRARY;
 }
 
 static bool is_kept_by_mingw(struct stack_walk walk) {

@@ -23,8 +23,12 @@ bool cut_walk_next(struct cut_walk *cut);
 
 // The innermost frame of the user's own, as above, or NULL.
 const struct trace_symbol *stack_users_frame(const struct trace *trace, uint32_t stack);
+// The same among those that have a name, short of `main`.
+const struct trace_symbol *stack_named_users_frame(const struct trace *trace, uint32_t stack);
 // The innermost frame of the program's own code, or if there is none the innermost; NULL for 0.
 const struct trace_symbol *stack_own_frame(const struct trace *trace, uint32_t stack);
+// Whether the innermost function, apart from inlined ones, is of the language's library.
+bool stack_is_in_language_library(const struct trace *trace, uint32_t stack);
 // Whether the C or C++ runtime allocated there for itself, to keep until the process ends.
 bool stack_is_runtimes_own(const struct trace *trace, uint32_t stack);
 // Whether the loader allocated there, as for a thread's storage.

@@ -56,10 +56,13 @@ static void put_deadlock_table(struct report *report, const struct hangs *hangs)
 }
 
 static const char *text_of_awaited(struct report *report, const struct blocked_group *group) {
-    static const char *const kinds[AWAITS_MAYBE_WORK + 1] = {
-        [AWAITS_LOCK] = "lock",           [AWAITS_FUTEX] = "futex",
-        [AWAITS_SEMAPHORE] = "semaphore", [AWAITS_CONDITION] = "condition",
-        [AWAITS_INPUT] = "input",         [AWAITS_END] = "thread or child"};
+    static const char *const kinds[AWAITS_MAYBE_WORK + 1] = {[AWAITS_LOCK] = "lock",
+                                                             [AWAITS_FUTEX] = "futex",
+                                                             [AWAITS_SEMAPHORE] = "semaphore",
+                                                             [AWAITS_CONDITION] = "condition",
+                                                             [AWAITS_INPUT] = "input",
+                                                             [AWAITS_END] = "thread or child",
+                                                             [AWAITS_COMPLETION] = "completion"};
     const struct lock_wait *lock = group->lock;
     if (!lock && group->call.awaited == AWAITS_MAYBE_WORK)
         return strstr(group->call.name, "sleep") ? "time" : "input";

@@ -45,7 +45,7 @@ static void put_pools(struct report *report, const struct heap_profile *profile)
 static void offer_heap(struct report *report, const struct heap_account *pool) {
     int64_t peak = pool->measures[HEAP_AT_PEAK].bytes;
     if (pool->lost.bytes > peak / 100)
-        offer_finding(report, (struct finding){FOUND_HEAP, .command = "report leaks"},
+        offer_finding(report, (struct finding){FOUND_LEAK, .command = "report leaks"},
                       "The heap lost %s, and had a peak of %s.",
                       format_size((uint64_t)pool->lost.bytes).text,
                       format_size((uint64_t)peak).text);

@@ -42,8 +42,10 @@ void report_io(struct report *report) {
                          "--sort count or bytes ranks them by those");
     else
         put_nothing(report, "reads or writes",
-                    trace_is_of_windows(report->trace)
-                        ? "Only Linux records them."
+                    trace_is_of_windows(report->trace) ? "Only Linux records them."
+                    : trace_info(report->trace, "waits", 0) &&
+                            !trace_info(report->trace, "attached", 0)
+                        ? "Only those through libc are seen, and Go and static programs make none."
                         : "Start the program under `weft record --waits`.");
     size_t shown = rows_to_show(report, stats.count, all_unless_text(report, USUAL_TARGETS));
     BEGIN_TABLE(report, "targets", columns);

@@ -1,3 +1,4 @@
+#include "analysis/languages.h"
 #include "analysis/waits/futex_locks.h"
 #include "analysis/waits/lock_profile.h"
 #include "analysis/waits/wait_causes.h"
@@ -183,5 +184,8 @@ void report_locks(struct report *report) {
     ARRAY_FREE(&others);
     wait_profile_free(&waits);
     lock_profile_free(&profile);
+    if (trace_has_go(report->trace))
+        document_line(report->out, TONE_WARNING,
+                      "Go's own locks hold up goroutines, not threads, and are not seen.");
     put_shortfalls(report);
 }

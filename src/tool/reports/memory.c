@@ -39,7 +39,8 @@ static void put_parts(struct report *report, const struct residence *residence) 
     document_end_table(report->out);
 }
 
-static const char *advice_for(const struct trace_memory *row, enum memory_part part) {
+static const char *advice_for(const struct trace *trace, const struct trace_memory *row,
+                              enum memory_part part) {
     switch (part) {
     case PART_blocks:
         return "`report heap` says who allocated them.";
@@ -50,9 +51,10 @@ static const char *advice_for(const struct trace_memory *row, enum memory_part p
                    ? "Blocks from before the recording cannot be told from freed memory."
                    : "Record with --heap to tell live blocks from freed memory.";
     case PART_mappings:
-        return row->known_blocks
+        return !row->known_blocks ? "They may be an allocator's: record with --heap to tell."
+               : heap_pool_named(trace, "mmap")
                    ? "`report heap --pool mmap` says who made those that were recorded."
-                   : "They may be an allocator's: record with --heap to tell.";
+                   : "None was made through libc during the recording.";
     case PART_stacks:
         return "A thread's stack stays as large as it has ever been.";
     case PART_files:
@@ -70,7 +72,7 @@ static void put_verdict(struct report *report, const struct trace_memory *peak) 
         if (part != PART_weft && memory_part_bytes(peak, part) > memory_part_bytes(peak, largest))
             largest = part;
     document_line(report->out, TONE_PLAIN, "The largest part: %s. %s",
-                  memory_part_title(peak, largest), advice_for(peak, largest));
+                  memory_part_title(peak, largest), advice_for(report->trace, peak, largest));
     if (peak->swapped_bytes > 0)
         document_line(report->out, TONE_WARNING, "Another %s was swapped out.",
                       format_size((uint64_t)peak->swapped_bytes).text);
@@ -198,12 +200,25 @@ static void put_heading(struct report *report, const struct process_residence *r
                       format_size((uint64_t)top.value).text, format_duration(top.time_ns).text);
 }
 
+// The program may have an allocator that weft cannot see, as Go's is.
+static void offer_resident(struct report *report, const struct trace_memory *peak) {
+    enum { NOTABLE_BYTES = 32 << 20 };
+    int64_t mapped = memory_part_bytes(peak, PART_mappings);
+    if (peak->known_blocks == TRACE_KNOWS_ALL_BLOCKS && mapped > NOTABLE_BYTES &&
+        mapped > peak->resident_bytes / 2)
+        offer_finding(report, (struct finding){FOUND_RESIDENT, .command = "report memory"},
+                      "The resident size reached %s, of which %s are mappings and not malloc's.",
+                      format_size((uint64_t)peak->resident_bytes).text,
+                      format_size((uint64_t)mapped).text);
+}
+
 bool put_memory_summary(struct report *report) {
     struct residence residence = residence_compute(report->trace, &report->filter);
     bool has_any = residence.processes.count;
     if (has_any) {
         put_heading(report, residence.processes.items);
         put_verdict(report, &residence.processes.items->peak);
+        offer_resident(report, &residence.processes.items->peak);
     }
     residence_free(&residence);
     return has_any;

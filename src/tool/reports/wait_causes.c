@@ -56,13 +56,15 @@ static bool has_wait_stacks(struct trace *trace) {
 static void offer_cause(struct report *report, const struct wait_cause *cause, int64_t running_ns) {
     enum { WIDTH = 120 };
     enum awaited awaited = cause->call.awaited;
-    if (cause->cost.weight <= running_ns / 2 || awaited > AWAITS_FUTEX ||
-        (awaited != AWAITS_LOCK && !cause->call.purpose))
+    bool is_unintended = awaited == AWAITS_LOCK || cause->call.is_amid_work ||
+                         (awaited <= AWAITS_FUTEX && cause->call.purpose);
+    if (cause->cost.weight <= running_ns / 2 || !is_unintended)
         return;
     offer_finding(report,
-                  (struct finding){FOUND_BLOCKING, .command = awaited == AWAITS_OTHER
-                                                                  ? "report waits"
-                                                                  : "report locks"},
+                  (struct finding){FOUND_BLOCKING,
+                                   .command = awaited == AWAITS_OTHER || awaited > AWAITS_FUTEX
+                                                  ? "report waits"
+                                                  : "report locks"},
                   "Threads ran for %s, and were blocked for %s in %s.",
                   format_duration(running_ns).text, format_duration(cause->cost.weight).text,
                   text_cut_to(report, text_of_blocking_call(report, &cause->call), WIDTH));

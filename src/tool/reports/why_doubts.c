@@ -1,4 +1,5 @@
 // What a story leaves open, and how to learn it.
+#include "analysis/languages.h"
 #include "analysis/sums.h"
 #include "reports/why.h"
 
@@ -39,6 +40,8 @@ static const char *advice_on(struct report *report, enum unknown_reason reason) 
     case LACKS_RECORDS:
         return "Records were lost then: try a larger --buffer, without --on-full drop.";
     default:
+        if (trace_has_go(trace))
+            return "The path follows Go's threads, and not its goroutines, so it ends where those had nothing to run.";
         if (trace_info(trace, "attached", 0))
             return "No recorded thread ended those waits, as far as the kernel says. Start the "
                    "program under `weft record --waits` to see files and sockets.";

@@ -18,6 +18,7 @@
 #define GUESSED_SINGLE_NOISE 0.1 // of one occurrence
 #define GUESSED_WAIT_NOISE 0.1   // others decide how long a wait takes
 #define GUESSED_JITTER_NS 5e6    // of a run of any length, as from a cold cache
+#define GUESSED_HICCUP_NS 1e6    // that may hit one occurrence, as when it is preempted
 #define GUESSED_INSTRUCTION_NOISE 0.002
 #define BUCKET_NOISE 0.004 // percentiles come from a histogram
 
@@ -84,6 +85,9 @@ static void add_durations(struct measuring *measuring, const char *name, struct 
         of[MEASURE_MEDIAN] =
             typical_time(all.median_ns, ((double)all.p90_ns - median) / sqrt((double)all.count),
                          all.count, BUCKET_NOISE);
+        double hiccup = square(GUESSED_HICCUP_NS / (double)all.count);
+        of[MEASURE_MEAN].guessed += hiccup;
+        of[MEASURE_MEDIAN].guessed += all.count <= 2 ? hiccup : 0;
         of[MEASURE_P99] =
             typical_time(all.p99_ns, (double)all.p99_ns - median, all.count, BUCKET_NOISE);
     }

@@ -45,5 +45,5 @@ const char *why_unscanned(const struct trace *trace, uint32_t process,
             return "the heap was sampled";
     if (trace_warning(trace, 0))
         return "the file is not whole";
-    return "the process did not end by exit or _exit, or an older weft recorded it";
+    return "the process did not end by libc's exit or _exit, or an older weft recorded it";
 }

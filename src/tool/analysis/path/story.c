@@ -61,7 +61,8 @@ static const char *loaders_work(const struct trace *trace, uint32_t stack) {
 // Every wait of some servers goes through the same few functions, which tell nothing.
 const struct trace_symbol *story_frame_of(const struct trace *trace, uint32_t stack) {
     static const char plumbing[] = "WaitEventSetWait* WaitLatch* pg_usleep aeApiPoll uv__io_poll";
-    const struct trace_symbol *symbol = stack_users_frame(trace, stack);
+    const struct trace_symbol *symbol = stack_named_users_frame(trace, stack);
+    symbol = symbol ? symbol : stack_users_frame(trace, stack);
     struct stack_walk walk = stack_walk_as_shown(trace, stack);
     while (symbol && walk.symbol != symbol && stack_walk_next(&walk))
         continue;

@@ -38,6 +38,7 @@ static const struct {
     {"*epoll_*wait* poll ppoll __*poll_chk select pselect recv* __recv_chk msgrcv mq_*receive",
      AWAITS_INPUT},
     {"accept accept4 pause sig*wait* sigsuspend", AWAITS_CALLER},
+    {"io_uring_enter io_*getevents", AWAITS_COMPLETION},
     {"*sleep", AWAITS_MAYBE_WORK},
     // Windows
     {"*EnterCriticalSection *AcquireSRWLock*", AWAITS_LOCK},
@@ -48,6 +49,7 @@ static const struct {
 // What the frames of the kernel and of libc show.
 struct inner_frames {
     const char *entered, *innermost; // the latter outside the kernel
+    const char *system_call;         // by the kernel's frames, or NULL
     bool has_kernel, is_on_futex, is_on_disk;
 };
 
@@ -196,6 +198,8 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
         inner.entered = function_of(trace, frame);
         if (!inner.innermost && *module_of(trace, frame) != '[')
             inner.innermost = inner.entered;
+        if (*module_of(trace, frame) == '[' && glob_list_matches("__*_sys_*", inner.entered))
+            inner.system_call = strstr(inner.entered, "_sys_") + strlen("_sys_");
         // A kernel without names shows nothing.
         inner.has_kernel |= strcmp(inner.entered, "schedule") == 0;
         inner.is_on_futex |= strstr(inner.entered, "futex") != NULL;
@@ -207,6 +211,13 @@ struct blocking_call blocking_call_of(const struct trace *trace, uint32_t stack)
     // weft's own work has only the kernel's frames, which name no call.
     if (frame->id && !frame->caller && strcmp(module_of(trace, frame), "[weft]") == 0)
         return (struct blocking_call){.caller = frame->id, .telling_caller = frame->id};
+    // No function of libc's names a raw call.
+    bool is_raw = !inner.innermost || (strcmp(inner.entered, "syscall") == 0 && !inner.is_on_futex);
+    if (is_raw && inner.system_call)
+        inner.entered = inner.system_call;
+    else if (is_raw && !inner.has_kernel &&
+             glob_list_matches("*/liburing*", module_of(trace, frame)))
+        inner.entered = "io_uring_enter";
     // Without the kernel's frames, only its caller tells what a raw call is.
     struct stack_walk caller = stack_walk_of(trace, frame->id);
     if (inner.entered && strcmp(inner.entered, "syscall") == 0 && stack_walk_next(&caller))

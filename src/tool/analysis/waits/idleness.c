@@ -1,12 +1,16 @@
 #include "analysis/waits/idleness.h"
 
 #include "analysis/waits/gl_waits.h"
-#include "analysis/waits/wait_points.h"
+#include "analysis/waits/peer_work.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/units.h"
 #include "trace/zones.h"
 
 enum verdict { NO_EVIDENCE = 1, AWAITS_WORK, HELD_UP };
+
+#define SLOWEST_IO_NS                                                                              \
+    (100 * NS_PER_MS) // on average; longer waits for completions had none under way
 
 struct idleness {
     struct trace *trace;
@@ -84,8 +88,11 @@ static bool is_held_up(struct wait_points *evidence, const struct thread_usages 
         if (&thread->usages.items[i] != usage &&
             is_beneath(evidence, usage, &thread->usages.items[i]))
             return true;
-    return is_signalled(point) ? is_inside_work(point) || is_passed_among_peers(point)
-                               : is_amid_work(point);
+    if (point->call.awaited == AWAITS_COMPLETION)
+        return usage->blocked_ns / (int64_t)usage->count < SLOWEST_IO_NS;
+    return is_signalled(point)
+               ? point->call.is_amid_work || is_inside_work(point) || is_passed_among_peers(point)
+               : is_amid_work(point);
 }
 
 // Work comes from another kind of thread.
@@ -166,6 +173,7 @@ static void follow_peers(struct idleness *idleness) {
 static void *create(struct trace *trace) {
     struct idleness *idleness = memory_zeroed(1, sizeof *idleness);
     *idleness = (struct idleness){trace, wait_points_gather(trace), .gl = gl_waits_load(trace)};
+    peer_work_mark(&idleness->evidence);
     find_idle_servers(idleness);
     for (uint32_t id = 0; id < idleness->evidence.thread_count; id++)
         judge(idleness, id);

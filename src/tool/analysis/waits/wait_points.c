@@ -162,6 +162,7 @@ static void add_sample(struct wait_points *evidence, struct pending_work *pendin
                        const struct trace_sample *sample) {
     struct thread_usages *thread = &evidence->threads[sample->thread];
     thread->events++;
+    thread->last_sample_stack = sample->stack;
     if (!thread->telling)
         return;
     struct work fresh = {.thread = sample->thread, .stack = sample->stack};

@@ -38,7 +38,8 @@ struct thread_usages {
     int64_t blocked_ns; // in waits that have a stack
     int64_t running_ns;
     uint64_t events; // blocking waits and samples
-    bool has_marks;  // zones or fibers
+    uint32_t last_sample_stack;
+    bool has_marks; // zones or fibers
 };
 
 struct wait_points {

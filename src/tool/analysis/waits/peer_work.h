@@ -1,0 +1,8 @@
+// Finds the waits that lie deep inside a part of the routine that other threads of the process run
+// too, as a stuck request's does. A thread that awaits work does so close to its loop.
+#pragma once
+
+#include "analysis/waits/wait_points.h"
+
+// Sets `is_amid_work` in the calls of those points.
+void peer_work_mark(struct wait_points *evidence);
