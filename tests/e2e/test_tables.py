@@ -13,7 +13,7 @@ from viewing import needs_page, viewing
 FIRST_EVENT_TABLE = 32
 EVENT = [("time_ns", "d"), ("thread", "d")]
 CODINGS = {"NUMBER": "", "ID": "", "DELTA": "d", "DELTA_ID": "d", "REAL": "r", "STRING": "t",
-           "STRING_OR_NONE": "t", "NUMBER_OR_NONE": ""}
+           "STRING_OR_NONE": "t", "PACKED_STRING": "t", "NUMBER_OR_NONE": ""}
 MARKS = {"": "", "d": " Δ", "r": " R", "t": " T"}
 
 Table = namedtuple("Table", "number fields defaults")

@@ -23,6 +23,10 @@ enum trace_table {
 #include "trace/tables.inc"
 };
 
+// For a table that may have millions of rows in memory, and would have padding. Take no address of
+// such a field.
+typedef const char *packed_text __attribute__((aligned(4)));
+
 // NOLINTBEGIN(bugprone-macro-parentheses): these declare names
 // clang-format off
 #define TABLE(constant, number, name, row, defaults, fields) struct row { fields };

@@ -24,6 +24,7 @@
 #define DELTA(type, name)      FIELD(type, name, .coding = FIELD_DELTA)
 #define REAL(name)             FIELD(double, name, .coding = FIELD_REAL)
 #define STRING(name)           FIELD(const char *, name, .coding = FIELD_TEXT)
+#define PACKED_STRING(name)    FIELD(packed_text, name, .coding = FIELD_TEXT)
 #define STRING_OR_NONE(name)   FIELD(const char *, name, .coding = FIELD_TEXT, .is_optional = true)
 #define ID(table, name)        FIELD(uint32_t, name, .coding = FIELD_NUMBER, .refers_to = (table))
 #define DELTA_ID(table, name)  FIELD(uint32_t, name, .coding = FIELD_DELTA, .refers_to = (table))
@@ -79,9 +80,9 @@ TABLE(TRACE_SITES, 4, sites, trace_site, NO_DEFAULTS,
     DELTA(uint32_t, id)
     NUMBER(uint32_t, line)
     NUMBER(uint32_t, color)              // 0xRRGGBB, or 0 for none
-    STRING(name)
-    STRING(file)
-    STRING(function)
+    PACKED_STRING(name)
+    PACKED_STRING(file)
+    PACKED_STRING(function)
     DELTA_ID(TRACE_LOCATIONS, location)) // of the function, if the site has its name from symbols
 
 TABLE(TRACE_MODULES, 5, modules, trace_module, NO_DEFAULTS,
