@@ -99,12 +99,27 @@ void helper_thread_lower_priority(void) {
 }
 
 // With a limit on real time, the kernel would kill a thread that works for long.
+// glibc grows a thread's arena with mprotect, which waits for any thread that was preempted in a
+// page fault, and lends it no priority. What the arena has once had, it gets back without that
+// call.
+static void stretch_arena(void) {
+    enum { BLOCK_BYTES = 120 << 10, BLOCKS = 400 }; // malloc would map a larger block by itself
+    void *volatile blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++)
+        blocks[i] = malloc(BLOCK_BYTES);
+    for (size_t i = 0; i < BLOCKS; i++)
+        free(blocks[i]);
+}
+
 bool helper_thread_hurry(void) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_RTTIME, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY &&
-           sched_getscheduler(0) == SCHED_OTHER &&
-           sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
-                              &(struct sched_param){.sched_priority = 1}) == 0;
+    if (getrlimit(RLIMIT_RTTIME, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY ||
+        sched_getscheduler(0) != SCHED_OTHER ||
+        sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
+                           &(struct sched_param){.sched_priority = 1}) != 0)
+        return false;
+    stretch_arena();
+    return true;
 }
 
 void helper_lock_init(pthread_mutex_t *lock) {
