@@ -118,7 +118,9 @@ bool helper_thread_hurry(void) {
         sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
                            &(struct sched_param){.sched_priority = 1}) != 0)
         return false;
-    stretch_arena();
+    // Under a limit, that room may be what another thread needs.
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY)
+        stretch_arena();
     return true;
 }
 
