@@ -50,7 +50,8 @@ def measure_sampler(bench: Bench) -> None:
     bench.show(f"samples: busy cores at {SAMPLE_HZ} Hz that the sampler serves", [rate / SAMPLE_HZ],
                "cores", at_least=CORES)
     program = bench.compile("ping_pong", ROOT / "tests/programs/ping_pong.c", "-D_GNU_SOURCE")
-    for options in ([], ["--waits"])[:2 if os.geteuid() == 0 else 1]:
+    choices: list[list[str]] = [[], ["--waits"]] if os.geteuid() == 0 else [[]]
+    for options in choices:
         millions = profile(bench, options, [program, "200000"],
                            "SELECT count(*) FROM waits WHERE NOT preempted")
         bench.show(f"blocking waits: ceiling under {' '.join(['record', *options])}",

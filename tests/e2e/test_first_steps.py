@@ -111,3 +111,14 @@ def test_the_summary_leads_with_memory_that_malloc_did_not_give(weft):
     trace = weft.record("/usr/bin/python3", "-c", script, options=["--heap"])
     assert re.search(r"Finding\n.*of which 20\d MiB are mappings", trace.report("summary"))
     assert "anonymous mappings" in follow(trace)[1]
+
+
+@pytest.mark.parametrize("top", ["clear_page in [kernel]", "app+0x40"])
+def test_a_top_function_that_says_little_leads_to_its_callers(weft, top):
+    sketch = Sketch()
+    thread = sketch.thread("main")
+    for time_ns in range(30):
+        sketch.sample(thread, f"main>load_level>{top}", time_ns)
+    sketch.rows["symbols"][-1].update(file="", line=0)
+    command, output = follow(sketch.save(weft))
+    assert command == "report" and "load_level" in output.partition(top.split()[0])[2]

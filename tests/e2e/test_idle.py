@@ -11,6 +11,7 @@ from harness import AS_ORDINARY_USER, finish, needs_root, release_only, run, sta
 from sampling import MS, needs_perf
 from test_attach import RESTRICTION
 from test_heap import allocator
+from trace_format import Sketch
 
 POSTGRES = max(Path("/usr/lib/postgresql").glob("*/bin/pgbench"), default=Path("/none")).parent
 may_attach = pytest.mark.skipif(RESTRICTION > 0, reason="Yama forbids debugging other processes")
@@ -141,6 +142,43 @@ def test_a_request_that_is_stuck_until_the_end(weft):
     assert idle_under("await_completions") == [(1,)]
     assert "io_getevents < await_completions" in trace.report("waits")
     assert re.search(r"Finding\n.* were blocked for .* descend", trace.report("summary"))
+
+
+@needs_perf
+@pytest.mark.parametrize("stuck", ["lock.acquire(timeout=0.8)", "ours.recv(1)"])
+def test_a_stuck_task_of_a_python_pool(weft, stuck):
+    script = f"""import concurrent.futures, socket, threading, time
+lock, (ours, theirs) = threading.Lock(), socket.socketpair()
+lock.acquire()
+def stuck_task(): {stuck}
+with concurrent.futures.ThreadPoolExecutor(3) as pool:
+    pool.submit(stuck_task)
+    for _ in range(40):
+        pool.submit(sum, range(100000))
+        time.sleep(0.02)
+    theirs.close()"""
+    report = weft.record("/usr/bin/python3", "-c", script, options=["--waits"]).report_json("waits")
+    assert ms_in(report["blocked"], "stuck_task") > 700 and ms_in(report["idle"], "stuck_task") == 0
+    assert ms_in(report["idle"], "_worker") > 500
+
+
+def test_the_threads_of_a_jvm(weft):
+    sketch = Sketch()
+    sketch.add("info", key="waits", value="1")
+    sketch.process(end_ns=1000 * MS)
+    layers = ">".join(f"Layer::call{i}" for i in range(9))
+    for name, inner in ("finalizer", "ObjectMonitor::wait"), ("task", "ObjectMonitor::EnterI"):
+        path = (f"Thread::run>{layers}>[generated] in [generated]>{inner}>"
+                "pthread_cond_wait in /lib/libc.so.6")
+        sketch.add("waits", thread=sketch.thread(name), time_ns=0, dur_ns=1000 * MS,
+                   stack=sketch.stack(path))
+    elsewhere = sketch.add("locations", module=1)
+    sketch.add("symbols", location=elsewhere, function="Thread::run")
+    sketch.add("samples", thread=sketch.thread("main"), time_ns=0, weight_ns=MS,
+               stack=sketch.add("stacks", location=elsewhere))
+    report = sketch.save(weft, 1000 * MS).report_json("waits")
+    assert [place["waiting_for"] for place in report["blocked"]] == ["Java monitor"]
+    assert ms_in(report["idle"], "ObjectMonitor::wait") == 1000
 
 
 @needs_perf

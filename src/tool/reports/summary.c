@@ -1,5 +1,6 @@
 // The first look at a trace: a little of each report, and whatever went wrong.
 #include "analysis/counter_stats.h"
+#include "analysis/languages.h"
 #include "analysis/waits/futex_locks.h"
 #include "analysis/waits/hangs.h"
 #include "base/files.h"
@@ -99,6 +100,17 @@ static void offer_function(struct report *report, const struct call_tree *calls)
             top = function;
     if (!top || top->self.weight <= 0)
         return;
+    // Such a name says little without its callers.
+    bool is_kernels = module_language(trace_module(report->trace, top->module)) == TRACE_KERNEL;
+    if (is_kernels || (!top->line_weight && strstr(top->name, "+0x"))) {
+        offer_finding(
+            report, (struct finding){FOUND_FUNCTION, "report cpu", "--tree", .name = "bottom-up"},
+            "%s `%s` takes %.0f%% of %s.", is_kernels ? "The kernel's" : "Code without a name at",
+            text_cut_to(report, top->name, FINDING_WIDTH),
+            100 * value_share(top->self.weight, calls->total.weight).real,
+            text_of_sampled(report, calls->total.weight));
+        return;
+    }
     bool has_lines = top->line_weight && *top->name != '-' && strlen(top->name) <= FINDING_WIDTH;
     offer_finding(report,
                   (struct finding){FOUND_FUNCTION, has_lines ? "annotate" : "report cpu",

@@ -1,5 +1,6 @@
 #include "analysis/waits/idleness.h"
 
+#include "analysis/stack_walk.h"
 #include "analysis/waits/gl_waits.h"
 #include "analysis/waits/peer_work.h"
 #include "base/memory.h"
@@ -75,24 +76,37 @@ static bool is_amid_work(const struct point *point) {
     return false;
 }
 
-// What the waiters hand each other is a lock. A pool's workers do pass a condition's signal on.
+// What the waiters hand each other is a lock.
 static bool is_passed_among_peers(const struct point *point) {
-    return point->call.awaited != AWAITS_CONDITION &&
-           point->woken_by_peers_ns > point->woken_ns / 2;
+    return point->woken_by_peers_ns > point->woken_ns / 2;
+}
+
+// Its frames all have one name, so samples cannot tell one branch of it from another.
+static bool is_in_nameless_code(const struct trace *trace, const struct point *point) {
+    for (struct stack_walk walk = stack_walk_of(trace, point->call.caller); stack_walk_next(&walk);)
+        if (strcmp(walk.module, "[generated]") == 0)
+            return true;
+    return false;
 }
 
 static bool is_held_up(struct wait_points *evidence, const struct thread_usages *thread,
                        const struct usage *usage) {
     const struct point *point = &evidence->points.items[usage->point];
+    if (point->call.is_amid_work)
+        return true;
+    if (is_signalled(point) && is_in_nameless_code(evidence->paths.trace, point))
+        return is_passed_among_peers(point);
     for (size_t i = 0; i < thread->telling; i++)
         if (&thread->usages.items[i] != usage &&
             is_beneath(evidence, usage, &thread->usages.items[i]))
             return true;
     if (point->call.awaited == AWAITS_COMPLETION)
         return usage->blocked_ns / (int64_t)usage->count < SLOWEST_IO_NS;
-    return is_signalled(point)
-               ? point->call.is_amid_work || is_inside_work(point) || is_passed_among_peers(point)
-               : is_amid_work(point);
+    if (!is_signalled(point))
+        return is_amid_work(point);
+    // A pool's workers do pass a condition's signal on.
+    return is_inside_work(point) ||
+           (point->call.awaited != AWAITS_CONDITION && is_passed_among_peers(point));
 }
 
 // Work comes from another kind of thread.
@@ -105,7 +119,8 @@ static bool may_be_fed(const struct wait_points *evidence, const struct point *p
 static bool awaits_work_in_loop(const struct idleness *idleness, const struct usage *usage) {
     const struct point *point = &idleness->evidence.points.items[usage->point];
     return (point->recurs || (trace_zone_count(idleness->trace) && !usage->is_open)) &&
-           (is_polling(point) || (is_signalled(point) && may_be_fed(&idleness->evidence, point)));
+           (is_polling(point) || point->call.awaited == AWAITS_COMPLETION ||
+            (is_signalled(point) && may_be_fed(&idleness->evidence, point)));
 }
 
 // Those with a thread that awaits input or a connection in a loop, for most of the trace.

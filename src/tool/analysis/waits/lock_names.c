@@ -19,6 +19,8 @@ static const struct {
     // InnoDB and SQLite
     {"row_mysql_handle_errors*", "row lock"},
     {"sqlite3InvokeBusyHandler sqliteDefaultBusyCallback", "database lock"},
+    // HotSpot
+    {"ObjectMonitor::EnterI* ObjectMonitor::ReenterI* ObjectMonitor::enter*", "Java monitor"},
     // CPython and Ruby
     {"take_gil PyEval_RestoreThread PyEval_AcquireThread PyGILState_Ensure gvl_acquire*",
      "interpreter lock"},

@@ -3,6 +3,7 @@
 #include "analysis/languages.h"
 #include "analysis/numbering.h"
 #include "analysis/own_code.h"
+#include "analysis/patterns.h"
 
 // The layers of a pool and its condition variable take fewer.
 enum { LEAST_FRAMES = 8 };
@@ -46,6 +47,9 @@ static bool is_deep_in_routine(struct routines *routines, uint32_t thread, uint3
     unsigned inner = 0;
     for (const struct trace_stack *frame = trace_stack(routines->trace, stack); frame->id;
          frame = trace_stack(routines->trace, frame->caller)) {
+        // A virtual machine's own layers are as deep around a thread that has nothing to do.
+        if (location_language(routines->trace, frame->location) == TRACE_JIT)
+            return false;
         if (!is_programs_own(routines->trace, frame) || inner++ < LEAST_FRAMES)
             continue;
         uint64_t place = map_get(&routines->places, key_of(routines, thread, frame));
@@ -61,6 +65,16 @@ static bool may_be_stuck(const struct point *point) {
            (point->call.awaited == AWAITS_CONDITION || point->call.awaited == AWAITS_SEMAPHORE);
 }
 
+// These run one task of a well-known pool. A task that waits again and again may be a loop itself.
+static bool is_in_task(const struct trace *trace, const struct point *point) {
+    static const char *const runners[] = {"_WorkItem.run", "uv__*_work"};
+    for (struct stack_walk walk = stack_walk_of(trace, point->call.caller);
+         !point->recurs && stack_walk_next(&walk);)
+        if (MATCHES_ANY(walk.symbol->function, runners))
+            return true;
+    return false;
+}
+
 // Where it waits longest, and where it was last seen at work.
 static void add_thread(struct routines *routines, const struct wait_points *evidence, uint32_t id) {
     const struct thread_usages *thread = &evidence->threads[id];
@@ -74,6 +88,9 @@ static void add_thread(struct routines *routines, const struct wait_points *evid
 
 void peer_work_mark(struct wait_points *evidence) {
     struct routines routines = {.trace = evidence->paths.trace};
+    ARRAY_EACH (point, &evidence->points)
+        point->call.is_amid_work =
+            point->call.awaited != AWAITS_MAYBE_WORK && is_in_task(routines.trace, point);
     for (uint32_t id = 0; id < evidence->thread_count; id++)
         add_thread(&routines, evidence, id);
     for (uint32_t id = 0; id < evidence->thread_count; id++)

@@ -1,5 +1,6 @@
 // Finds the waits that lie deep inside a part of the routine that other threads of the process run
-// too, as a stuck request's does. A thread that awaits work does so close to its loop.
+// too, as a stuck request's does, or inside a pool's task. A thread that awaits work does so close
+// to its loop.
 #pragma once
 
 #include "analysis/waits/wait_points.h"
