@@ -50,6 +50,12 @@ def test_the_clock_steps(weft):
     assert trace.losses() == {"clock steps": 3}
 
 
+def test_a_flow_step_in_the_same_tick_as_its_zones_end(weft):
+    trace = weft.record(weft.compile("oddities.c"), "coarse_clock", env={"WEFT_CLOCK": "system"})
+    assert trace.rows("SELECT zone, fiber IS NULL FROM flows ORDER BY time_ns") == [
+        ("around", 1), ("around", 0)]
+
+
 def fillers(weft):
     """Enough libraries to use up static TLS to the last word."""
     paths = []

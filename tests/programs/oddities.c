@@ -71,10 +71,13 @@ static void scribble(char **with) {
 }
 
 static long clock_offset_s;
+static int is_clock_stopped;
 
 // Stands in for libc's, which the runtime reads when it does not use the processor's clock.
 int clock_gettime(clockid_t clock_id, struct timespec *tp) {
     int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    static __thread struct timespec last;
+    *tp = last = is_clock_stopped ? last : *tp;
     tp->tv_sec += clock_offset_s;
     return result;
 }
@@ -89,6 +92,21 @@ static void clock_steps(UNUSED char **arguments) {
     clock_offset_s = 0;
     WEFT_ZONE("afterwards");
     usleep(20000);
+}
+
+static void step_at_a_zones_end(void) {
+    WEFT_BEGIN("around");
+    WEFT_FLOW_BEGIN("flow", 1);
+    is_clock_stopped = 1;
+    WEFT_END();
+    is_clock_stopped = 0;
+}
+
+static void coarse_clock(UNUSED char **arguments) {
+    step_at_a_zones_end();
+    WEFT_FIBER_ENTER("fiber", 1);
+    step_at_a_zones_end();
+    WEFT_FIBER_LEAVE();
 }
 
 // Prints how long each zone took by the system's clock, from inside and from outside.
@@ -110,4 +128,4 @@ static void timed(UNUSED char **arguments) {
 }
 
 SCENARIOS(SCENARIO(unbalanced), SCENARIO(texts), SCENARIO(many_sites), SCENARIO(scribble),
-          SCENARIO(clock_steps), SCENARIO(timed))
+          SCENARIO(clock_steps), SCENARIO(coarse_clock), SCENARIO(timed))

@@ -167,7 +167,7 @@ void fibers_end(struct fibers *fibers, uint64_t id, int64_t time_ns) {
     retire_if_done(fibers, fiber, time_ns);
 }
 
-const struct stream *fiber_runner_stream(const struct fiber_runner *runner) {
+struct stream *fiber_runner_stream(const struct fiber_runner *runner) {
     return running(runner) ? &running(runner)->stream : NULL;
 }
 

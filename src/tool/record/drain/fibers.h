@@ -35,7 +35,7 @@ void fibers_leave_all(struct fibers *fibers, struct fiber_runner *runner, int64_
 void fibers_end(struct fibers *fibers, uint64_t id, int64_t time_ns);
 
 // NULL outside a fiber.
-const struct stream *fiber_runner_stream(const struct fiber_runner *runner);
+struct stream *fiber_runner_stream(const struct fiber_runner *runner);
 // The same, ready for events from `ticks` on. The runner must be in a fiber.
 struct stream *fibers_stream_at(struct fibers *fibers, struct fiber_runner *runner, uint64_t ticks);
 // Adds what the running fiber's track has grown by to the relay's `buffered_bytes`.

@@ -56,6 +56,8 @@ void relay_add(struct stream *stream, const struct record *record) {
     for (uint32_t i = 0; i < wire_shape(record->kind).values; i++)
         entry.values[i] = record->values[i];
     add(stream, entry);
+    // The clock may not tick before the zone's end, and a step at that time would lie outside it.
+    stream->time_ns += record->kind == WIRE_FLOW;
 }
 
 uint32_t relay_add_zones(struct stream *stream, const uint64_t *words, uint32_t count) {

@@ -59,7 +59,11 @@ static void take_fiber_step(struct fibers *fibers, struct fiber_runner *runner,
 
 static void add_flow_step(struct stream_context *context, const struct fiber_runner *runner,
                           const struct record *record, int64_t time_ns) {
-    const struct stream *fiber = fiber_runner_stream(runner);
+    struct stream *fiber = fiber_runner_stream(runner);
+    if (fiber) { // its zones must end later, as a thread's do
+        time_ns = max_i64(time_ns, fiber->time_ns);
+        fiber->time_ns = time_ns + 1;
+    }
     struct trace_flow_step row = {time_ns,
                                   runner->task.thread,
                                   site_table_id(&context->sites, record->wire_id),
