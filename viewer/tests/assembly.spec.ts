@@ -15,6 +15,18 @@ function record({ folder }: Studio, scene: string, ...options: string[]): Trace 
   return new Trace(path);
 }
 
+test("source and assembly do not cancel each other", async ({ viewer, studio, page }) => {
+  const channels = new Map<string, string | null>();
+  page.on("request", (request) => {
+    const form = new URLSearchParams(request.postData() ?? "");
+    channels.set(request.url().split("/").pop() ?? "", form.get("channel"));
+  });
+  await viewer.open(record(studio, "work"), { tab: "functions", function: "work" });
+  await viewer.panel.getByRole("button", { name: "Assembly" }).click();
+  await expect.poll(() => channels.has("source") && channels.has("assembly")).toBe(true);
+  expect(channels.get("assembly")).not.toBe(channels.get("source"));
+});
+
 test("a line and its instructions choose each other", async ({ viewer, studio }) => {
   await viewer.open(record(studio, "work"), { tab: "functions", function: "work" });
   await viewer.panel.getByRole("button", { name: "Assembly" }).click();

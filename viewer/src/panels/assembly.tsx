@@ -100,7 +100,7 @@ export function Assembly() {
   const name = assemblyOf.value;
   const place = name ? { name } : { file: sourceFile.value, line: sourceLine.value };
   const parameters = { ...scope.value, ...place, syntax: syntax.value };
-  const answer = useAnswer<{ report?: Annotation }>("assembly", parameters);
+  const answer = useAnswer<{ report?: Annotation }>("assembly", parameters, "assembly");
   return (
     <div class="code-pane">
       <Awaited answer={answer} failure="The instructions cannot be shown">
