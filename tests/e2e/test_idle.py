@@ -162,6 +162,32 @@ with concurrent.futures.ThreadPoolExecutor(3) as pool:
     assert ms_in(report["idle"], "_worker") > 500
 
 
+def looping_threads(weft, path, waits, waker_of=lambda threads, i: 0):
+    """Two threads wait so many times at that place, for a second in all. Gives the idle share."""
+    sketch = Sketch()
+    sketch.add("info", key="waits", value="1")
+    sketch.process(end_ns=1000 * MS)
+    threads = [sketch.thread(name) for name in ("first", "second", "main")]
+    step_ns = 1000 * MS // waits
+    for wait in range(waits):
+        for i in range(2):
+            sketch.add("waits", thread=threads[i], time_ns=wait * step_ns, dur_ns=step_ns - 1000,
+                       ended=1, stack=sketch.stack(path), waker=waker_of(threads, i))
+    return sketch.save(weft, 1000 * MS).value("SELECT avg(idle) FROM waits")
+
+
+@pytest.mark.parametrize("waits, idle", [(4, 1), (200, 0)])
+def test_a_loop_on_io_uring_is_idle_unless_completions_come(weft, waits, idle):
+    assert looping_threads(weft, "loop>get_cqe in /usr/lib/liburing.so.2", waits) == idle
+
+
+@pytest.mark.parametrize("by_peer", [False, True])
+def test_a_condition_in_nameless_code_is_a_lock_if_peers_pass_it_on(weft, by_peer):
+    path = "run>[generated] in [generated]>Parker::park>pthread_cond_wait in /lib/libc.so.6"
+    idle = looping_threads(weft, path, 20, lambda threads, i: threads[1 - i if by_peer else 2])
+    assert idle == (not by_peer)
+
+
 def test_the_threads_of_a_jvm(weft):
     sketch = Sketch()
     sketch.add("info", key="waits", value="1")
