@@ -1,6 +1,7 @@
 #include "analysis/languages.h"
 
 #include "analysis/patterns.h"
+#include "analysis/stack_walk.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "patterns/glob.h"
@@ -56,12 +57,6 @@ bool trace_has_language(const struct trace *trace, enum trace_language language)
     return false;
 }
 
-static const struct trace_symbol *outermost_symbol(const struct trace *trace, uint32_t location) {
-    size_t count;
-    const struct trace_symbol *symbols = trace_symbols(trace, location, &count);
-    return symbols + count - 1;
-}
-
 bool module_is_interpreter(const struct trace_module *module) {
     const char *slash = strrchr(module->path, '/');
     return slash && module_language(module) == TRACE_NATIVE &&
@@ -72,7 +67,7 @@ bool module_is_interpreter(const struct trace_module *module) {
 static enum interpreter_part part_in_host(const struct trace_symbol *symbol) {
     if (MATCHES_ANY(symbol->function, functions) || MATCHES_ANY(symbol->file, sources))
         return IS_INTERPRETERS;
-    return strstr(symbol->function, "+0x") ? MAY_BE_INTERPRETERS : NOT_INTERPRETERS;
+    return function_is_nameless(symbol->function) ? MAY_BE_INTERPRETERS : NOT_INTERPRETERS;
 }
 
 enum interpreter_part *interpreter_parts_of(const struct trace *trace) {

@@ -220,7 +220,7 @@ const struct trace_symbol *stack_named_users_frame(const struct trace *trace, ui
     static const char *const entries[] = {"main", "_start"};
     struct stack_walk walk = stack_walk_as_shown(trace, stack);
     while (stack_walk_next(&walk) && !MATCHES_ANY(walk.symbol->function, entries))
-        if (is_users(&walk) && !strstr(walk.symbol->function, "+0x"))
+        if (is_users(&walk) && !function_is_nameless(walk.symbol->function))
             return walk.symbol;
     return NULL;
 }
@@ -241,7 +241,7 @@ bool stack_is_in_language_library(const struct trace *trace, uint32_t stack) {
 static bool is_kept_by_mingw(struct stack_walk walk) {
     bool is_left = stack_walk_next(&walk);
     // The pool for exceptions comes from a constructor whose name libstdc++.a has lost.
-    if (is_left && strstr(walk.symbol->function, "+0x"))
+    if (is_left && function_is_nameless(walk.symbol->function))
         return stack_walk_next(&walk) && strcmp(walk.symbol->function, "__do_global_ctors") == 0;
     while (is_left && !MATCHES_ANY(walk.symbol->function, mingw_keepers))
         is_left = (walk.inlined || MATCHES_ANY(walk.symbol->function, mingw_helpers)) &&

@@ -5,6 +5,21 @@
 
 #include "trace/shown_stacks.h"
 
+#include <string.h>
+
+// The function that has the location's instruction, and into which any others were inlined.
+static inline const struct trace_symbol *outermost_symbol(const struct trace *trace,
+                                                          uint32_t location) {
+    size_t count;
+    const struct trace_symbol *symbols = trace_symbols(trace, location, &count);
+    return symbols + count - 1;
+}
+
+// Such a function goes by its module and offset.
+static inline bool function_is_nameless(const char *function) {
+    return strstr(function, "+0x");
+}
+
 struct stack_walk {
     const struct trace *trace;
     uint32_t rest;  // the stack that follows the current location

@@ -102,7 +102,7 @@ static void offer_function(struct report *report, const struct call_tree *calls)
         return;
     // Such a name says little without its callers.
     bool is_kernels = module_language(trace_module(report->trace, top->module)) == TRACE_KERNEL;
-    if (is_kernels || (!top->line_weight && strstr(top->name, "+0x"))) {
+    if (is_kernels || (!top->line_weight && function_is_nameless(top->name))) {
         offer_finding(
             report, (struct finding){FOUND_FUNCTION, "report cpu", "--tree", .name = "bottom-up"},
             "%s `%s` takes %.0f%% of %s.", is_kernels ? "The kernel's" : "Code without a name at",

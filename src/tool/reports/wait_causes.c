@@ -56,7 +56,7 @@ static bool has_wait_stacks(struct trace *trace) {
 static void offer_cause(struct report *report, const struct wait_cause *cause, int64_t running_ns) {
     enum { WIDTH = 120 };
     enum awaited awaited = cause->call.awaited;
-    bool is_unintended = awaited == AWAITS_LOCK || cause->call.is_amid_work ||
+    bool is_unintended = awaited == AWAITS_LOCK || cause->call.is_in_task ||
                          (awaited <= AWAITS_FUTEX && cause->call.purpose);
     if (cause->cost.weight <= running_ns / 2 || !is_unintended)
         return;

@@ -34,7 +34,8 @@ static const char *text_of_who(struct report *report, const struct story *story,
 // " in `compact` (store.c:88)", or as much of that as is known.
 static const char *text_of_place(struct report *report, const struct story_node *node) {
     const struct trace_symbol *symbol = story_frame_of(report->trace, node->stack);
-    const char *function = symbol && !strstr(symbol->function, "+0x") ? symbol->function : NULL;
+    const char *function =
+        symbol && !function_is_nameless(symbol->function) ? symbol->function : NULL;
     bool is_named = !node->is_wait && (node->state == STATE_RUNNING || node->state == STATE_SLEEP ||
                                        node->state == STATE_FAULT);
     function = is_named && node->name ? node->name : function;

@@ -98,8 +98,9 @@ void definitions_check_ids(const struct trace *trace, const struct schema *schem
 static void check_references(struct trace *trace) {
     struct definitions *definitions = &trace->definitions;
     for (unsigned table = 0; table < TRACE_FIRST_EVENT_TABLE; table++)
-        for (uint32_t id = 1; id <= definitions->last_ids[table]; id++)
-            definitions_check_ids(trace, schema_of(table), row_at(definitions, table, id), 1);
+        if (definitions->last_ids[table])
+            definitions_check_ids(trace, schema_of(table), row_at(definitions, table, 1),
+                                  definitions->last_ids[table]);
     for (uint32_t id = 1; id <= definitions->last_ids[TRACE_STACKS]; id++) {
         struct trace_stack *stack = row_at(definitions, TRACE_STACKS, id);
         if (stack->caller >= id)

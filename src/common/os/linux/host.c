@@ -98,7 +98,6 @@ void helper_thread_lower_priority(void) {
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 }
 
-// With a limit on real time, the kernel would kill a thread that works for long.
 // glibc grows a thread's arena with mprotect, which waits for any thread that was preempted in a
 // page fault, and lends it no priority. What the arena has once had, it gets back without that
 // call.
@@ -111,6 +110,7 @@ static void stretch_arena(void) {
         free(blocks[i]);
 }
 
+// With a limit on real time, the kernel would kill a thread that works for long.
 bool helper_thread_hurry(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_RTTIME, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY ||

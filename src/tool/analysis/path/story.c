@@ -79,7 +79,7 @@ const char *story_function_of(struct story *story, uint32_t stack) {
         const struct trace_symbol *symbol = story_frame_of(trace, stack);
         uint32_t caller = symbol ? 0 : blocking_call_of(trace, stack).caller;
         symbol = symbol ? symbol : stack_own_frame(trace, caller ? caller : stack);
-        *name = symbol && !strstr(symbol->function, "+0x") ? symbol->function : "";
+        *name = symbol && !function_is_nameless(symbol->function) ? symbol->function : "";
     }
     return **name ? *name : NULL;
 }

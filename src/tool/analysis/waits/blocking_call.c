@@ -58,9 +58,7 @@ static const char *module_of(const struct trace *trace, const struct trace_stack
 }
 
 static const char *function_of(const struct trace *trace, const struct trace_stack *frame) {
-    size_t count;
-    const struct trace_symbol *symbols = trace_symbols(trace, frame->location, &count);
-    return symbols[count - 1].function;
+    return outermost_symbol(trace, frame->location)->function;
 }
 
 static enum awaited awaited_by_name(const struct inner_frames *inner) {
@@ -74,7 +72,7 @@ static enum awaited awaited_by_name(const struct inner_frames *inner) {
             return calls[i].awaited;
     // Joins and semaphores jump on to functions that a stripped libc does not name.
     if (inner->is_on_futex)
-        return strstr(name, "+0x") ? AWAITS_SEMAPHORE : AWAITS_FUTEX;
+        return function_is_nameless(name) ? AWAITS_SEMAPHORE : AWAITS_FUTEX;
     return AWAITS_OTHER;
 }
 

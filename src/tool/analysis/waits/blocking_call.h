@@ -25,7 +25,7 @@ struct blocking_call {
     const char *purpose; // such as "disk" or "row lock", or NULL
     bool is_known_lock;  // a well-known function has given the purpose
     bool is_known_idle;  // a language's scheduler or the allocator has no work for the thread
-    bool is_amid_work;   // by the stacks of other threads; only idleness_point_of() knows
+    bool is_in_task;     // as peer_work.h finds; only idleness_point_of() knows
     // `caller` without the plumbing: from that function on, or else past the language's library.
     uint32_t telling_caller;
 };

@@ -10,8 +10,8 @@
 
 enum verdict { NO_EVIDENCE = 1, AWAITS_WORK, HELD_UP };
 
-#define SLOWEST_IO_NS                                                                              \
-    (100 * NS_PER_MS) // on average; longer waits for completions had none under way
+// On average. Longer waits for completions had none under way.
+#define SLOWEST_IO_NS (100 * NS_PER_MS)
 
 struct idleness {
     struct trace *trace;
@@ -92,7 +92,7 @@ static bool is_in_nameless_code(const struct trace *trace, const struct point *p
 static bool is_held_up(struct wait_points *evidence, const struct thread_usages *thread,
                        const struct usage *usage) {
     const struct point *point = &evidence->points.items[usage->point];
-    if (point->call.is_amid_work)
+    if (point->call.is_in_task)
         return true;
     if (is_signalled(point) && is_in_nameless_code(evidence->paths.trace, point))
         return is_passed_among_peers(point);

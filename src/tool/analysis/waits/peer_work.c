@@ -19,9 +19,8 @@ struct routines {
 
 static uint64_t key_of(struct routines *routines, uint32_t thread,
                        const struct trace_stack *frame) {
-    size_t count;
-    const struct trace_symbol *symbols = trace_symbols(routines->trace, frame->location, &count);
-    uint32_t name = number_name(&routines->names, symbols[count - 1].function);
+    uint32_t name =
+        number_name(&routines->names, outermost_symbol(routines->trace, frame->location)->function);
     return map_pair_key(trace_thread(routines->trace, thread)->process,
                         number_key(&routines->numbers, map_pair_key(frame->caller, name)));
 }
@@ -66,7 +65,7 @@ static bool may_be_stuck(const struct point *point) {
 }
 
 // These run one task of a well-known pool. A task that waits again and again may be a loop itself.
-static bool is_in_task(const struct trace *trace, const struct point *point) {
+static bool is_under_runner(const struct trace *trace, const struct point *point) {
     static const char *const runners[] = {"_WorkItem.run", "uv__*_work"};
     for (struct stack_walk walk = stack_walk_of(trace, point->call.caller);
          !point->recurs && stack_walk_next(&walk);)
@@ -89,16 +88,16 @@ static void add_thread(struct routines *routines, const struct wait_points *evid
 void peer_work_mark(struct wait_points *evidence) {
     struct routines routines = {.trace = evidence->paths.trace};
     ARRAY_EACH (point, &evidence->points)
-        point->call.is_amid_work =
-            point->call.awaited != AWAITS_MAYBE_WORK && is_in_task(routines.trace, point);
+        point->call.is_in_task =
+            point->call.awaited != AWAITS_MAYBE_WORK && is_under_runner(routines.trace, point);
     for (uint32_t id = 0; id < evidence->thread_count; id++)
         add_thread(&routines, evidence, id);
     for (uint32_t id = 0; id < evidence->thread_count; id++)
         for (size_t i = 0; i < evidence->threads[id].telling; i++) {
             struct point *point =
                 &evidence->points.items[evidence->threads[id].usages.items[i].point];
-            if (may_be_stuck(point) && !point->call.is_amid_work)
-                point->call.is_amid_work = is_deep_in_routine(&routines, id, point->call.caller);
+            if (may_be_stuck(point) && !point->call.is_in_task)
+                point->call.is_in_task = is_deep_in_routine(&routines, id, point->call.caller);
         }
     map_free(&routines.names);
     map_free(&routines.numbers);

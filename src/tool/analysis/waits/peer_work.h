@@ -5,5 +5,5 @@
 
 #include "analysis/waits/wait_points.h"
 
-// Sets `is_amid_work` in the calls of those points.
+// Sets `is_in_task` in the calls of those points.
 void peer_work_mark(struct wait_points *evidence);

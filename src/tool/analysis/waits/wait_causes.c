@@ -18,10 +18,7 @@ static const char *waiting_function(const struct trace *trace, uint32_t stack) {
         const struct trace_symbol *users = stack_users_frame(trace, stack);
         return (users ? users : walk.symbol)->function;
     }
-    size_t count;
-    const struct trace_symbol *symbols =
-        trace_symbols(trace, trace_stack(trace, stack)->location, &count);
-    return symbols[count - 1].function;
+    return outermost_symbol(trace, trace_stack(trace, stack)->location)->function;
 }
 
 // A kind of lock that has a name of its own is one row, wherever it is taken.
